@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.21)
+file(STRINGS include/warpfold.h version_line REGEX "define WF_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(warpfold VERSION ${version} LANGUAGES C)
+
+option(WARPFOLD_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPFOLD_TESTS "Build the tests" OFF)
+option(WARPFOLD_BENCH "Build the benchmarks" OFF)
+set(WARPFOLD_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize, such as address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow>")
+if(WARPFOLD_WERROR)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>)
+endif()
+if(WARPFOLD_SANITIZE)
+  add_compile_options(-fsanitize=${WARPFOLD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${WARPFOLD_SANITIZE})
+endif()
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels kernels/*)
+list(JOIN kernel_files "," kernel_list)
+list(TRANSFORM kernel_files PREPEND ${PROJECT_SOURCE_DIR}/kernels/)
+add_custom_command(OUTPUT embedded.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/kernels -DFILES=${kernel_list} -DOUTPUT=embedded.c
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${kernel_files} cmake/embed.cmake VERBATIM)
+
+# Tests of internal parts link the objects; everything else links the library.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(warpfold_objects OBJECT ${sources} embedded.c)
+set_target_properties(warpfold_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+target_include_directories(warpfold_objects PUBLIC include src PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(warpfold_objects PUBLIC _GNU_SOURCE)
+target_compile_options(warpfold_objects PRIVATE -Wconversion -Wmissing-prototypes -fno-semantic-interposition)
+target_link_libraries(warpfold_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(warpfold SHARED)
+target_link_libraries(warpfold PRIVATE warpfold_objects)
+target_include_directories(warpfold PUBLIC include)
+# Pool threads and loaded kernels outlive any dlclose.
+target_link_options(warpfold PRIVATE -Wl,-z,nodelete)
+set_target_properties(warpfold PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_subdirectory(src/cli)
+add_subdirectory(examples)
+if(WARPFOLD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(WARPFOLD_BENCH)
+  add_subdirectory(bench)
+endif()

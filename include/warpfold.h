@@ -1,0 +1,434 @@
+/* Warpfold: parallel algorithms over your own types, operators and iterators, compiled at run time into fused
+ * kernels for NVIDIA GPUs and for CPUs.
+ *
+ * Describe the work in a scope, fill in an algorithm's arguments, and call it on a context. Every function may be
+ * called from any thread; only a scope belongs to one thread at a time. Enumerations are 32 bits wide, and their
+ * values never change. */
+#ifndef WARPFOLD_H
+#define WARPFOLD_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define WF_VERSION "0.1.0"
+#define WF_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+#define WF_ZEROED = {} /* lets C++ write `wf_reduce_args args = {WF_REDUCE};` without a warning */
+extern "C" {
+#else
+#define WF_ZEROED
+#endif
+
+/* ---- Errors ---- */
+
+typedef enum wf_status {
+    WF_OK = 0,
+    WF_ERROR_ARGUMENT = 1,    /* bad input, or input past a limit; no output was touched */
+    WF_ERROR_COMPILE = 2,     /* an operator does not compile or link */
+    WF_ERROR_MEMORY = 3,      /* host or device memory ran out */
+    WF_ERROR_UNAVAILABLE = 4, /* a driver, device, library or compiler is missing */
+    WF_ERROR_DEVICE = 5,      /* the CUDA driver reported a fault */
+    WF_ERROR_SYSTEM = 6       /* the operating system refused something */
+} wf_status;
+
+/* The message of this thread's latest failure, valid until its next call into the library. */
+WF_API const char *wf_last_error(void);
+WF_API const char *wf_status_name(wf_status status);
+/* The version of the library that is running; WF_VERSION is the header's. */
+WF_API const char *wf_version(void);
+
+/* ---- Limits ---- */
+
+enum {
+    WF_MAX_ACCUMULATOR_BYTES = 1024,
+    WF_MAX_ITEM_BYTES = 65536,
+    WF_MAX_ALIGNMENT = 128,
+    WF_MAX_STATE_BYTES = 16384, /* of one call: 16 for each array, plus constants and operator state */
+    WF_MAX_SOURCE_BYTES = 1 << 20,
+    WF_MAX_NAME_BYTES = 255,
+    WF_MAX_MEMBERS = 256, /* fields of a struct, members of a zip, parameters of an operator */
+    WF_MAX_DEPTH = 64,    /* nesting of types and of iterators */
+    WF_MAX_PARTS = 4096   /* iterators in one iterator or fields in one type, counting every use */
+};
+
+/* ---- Settings, logging and the kernel cache: one set for the process ---- */
+
+/* Each starts as the environment variable of its name: WF_SETTING_CC as WARPFOLD_CC. */
+typedef enum wf_setting {
+    WF_SETTING_DEVICE = 0,     /* what "auto" opens */
+    WF_SETTING_THREADS = 1,    /* CPU threads for one call; default: the processors this process may use */
+    WF_SETTING_CC = 2,         /* name or path of the C compiler; default "cc" */
+    WF_SETTING_CACHE_DIR = 3,  /* default: warpfold under XDG_CACHE_HOME, or under ~/.cache */
+    WF_SETTING_CACHE_SIZE = 4, /* bytes of the disk cache; default 256 MiB, and 0 turns it off */
+    WF_SETTING_DEBUG = 5,      /* a comma-separated list of log, sync and check */
+    WF_SETTING_DUMP_DIR = 6    /* where the source of each kernel is written; default: nowhere */
+} wf_setting;
+
+/* Copies `value`. NULL or "" restores the default. */
+WF_API wf_status wf_set(wf_setting setting, const char *value);
+
+/* Receives the lines of `log`, without a newline, on the calling threads. NULL restores stderr. */
+typedef void (*wf_log_function)(void *user, const char *line);
+WF_API void wf_set_log_function(wf_log_function function, void *user);
+
+/* Describes the disk cache. Any pointer may be NULL. */
+WF_API wf_status wf_cache_info(char *directory, size_t directory_capacity, int64_t *entries, int64_t *bytes);
+/* Empties the disk cache. Kernels that this process has loaded stay loaded. */
+WF_API wf_status wf_cache_clear(void);
+/* Unloads the kernels that no plan, running call or captured graph uses. May wait for the GPU. */
+WF_API void wf_cache_unload(void);
+
+/* ---- Contexts ---- */
+
+typedef struct wf_context wf_context;
+
+/* `device` is "cpu", "cuda:N", "cuda" (the thread's current CUDA context, else device 0) or "auto" (WARPFOLD_DEVICE
+ * if set, else "cuda" if that opens, else "cpu"). NULL means "auto". */
+WF_API wf_status wf_context_open(const char *device, wf_context **context);
+/* Accepts NULL. Waits for queued work that uses the context's scratch. Free its plans first. */
+WF_API void wf_context_close(wf_context *context);
+/* "cpu" or "cuda:N". */
+WF_API const char *wf_context_device(const wf_context *context);
+/* The hardware in words, such as "NVIDIA H200, sm_90, 132 multiprocessors, NVRTC 13.0". */
+WF_API const char *wf_context_description(const wf_context *context);
+
+/* Scratch past the megabyte that the library keeps for a stream comes from these, in stream order, except while the
+ * stream is captured. `allocate` returns memory aligned to 256 bytes, or NULL. Two NULLs restore the default. Not to be
+ * called while another thread uses the context. */
+typedef void *(*wf_allocate_function)(void *user, size_t bytes, void *stream);
+typedef void (*wf_release_function)(void *user, void *memory, size_t bytes, void *stream);
+WF_API wf_status wf_context_set_allocator(wf_context *context, wf_allocate_function allocate,
+                                          wf_release_function release, void *user);
+
+/* Memory on the context's device, aligned to 256 bytes; 0 bytes give NULL. Memory from anywhere else works as well.
+ * A `stream` is a CUstream or cudaStream_t, NULL being the legacy default stream. The CPU ignores it. */
+WF_API wf_status wf_alloc(wf_context *context, size_t bytes, void **memory);
+/* Accepts NULL. Work that uses the memory must have finished. */
+WF_API void wf_free(wf_context *context, void *memory);
+/* Copies between any two of host and device memory, in stream order: wait before touching the host side. */
+WF_API wf_status wf_copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
+WF_API wf_status wf_wait(wf_context *context, void *stream);
+
+/* ---- Descriptions ----
+ *
+ * Types, operators and iterators are immutable, belong to no device, copy their text and state, and keep their parts
+ * alive, parts from other scopes too. A constructor never returns NULL: a failed one returns a description that fails
+ * whatever uses it, with the first cause. */
+
+typedef struct wf_scope wf_scope;
+typedef struct wf_type wf_type;
+typedef struct wf_op wf_op;
+typedef struct wf_iter wf_iter;
+
+/* NULL when memory ran out, which the constructors then report. */
+WF_API wf_scope *wf_scope_new(void);
+/* Frees everything made in the scope. Accepts NULL. Plans and queued work are not affected. */
+WF_API void wf_scope_free(wf_scope *scope);
+/* Whether a type, operator or iterator was made without fault; sets wf_last_error() if not. */
+WF_API wf_status wf_check(const void *description);
+
+/* ---- Types ---- */
+
+typedef enum wf_kind {
+    WF_KIND_BOOL = 0,
+    WF_KIND_I8 = 1,
+    WF_KIND_I16 = 2,
+    WF_KIND_I32 = 3,
+    WF_KIND_I64 = 4,
+    WF_KIND_I128 = 5,
+    WF_KIND_U8 = 6,
+    WF_KIND_U16 = 7,
+    WF_KIND_U32 = 8,
+    WF_KIND_U64 = 9,
+    WF_KIND_U128 = 10,
+    WF_KIND_F16 = 11,
+    WF_KIND_BF16 = 12,
+    WF_KIND_F32 = 13,
+    WF_KIND_F64 = 14,
+    WF_KIND_C64 = 15,  /* two f32, `re` and `im` */
+    WF_KIND_C128 = 16, /* two f64 */
+    WF_KIND_POINTER = 64,
+    WF_KIND_STRUCT = 65,
+    WF_KIND_INVALID = 127
+} wf_kind;
+
+/* Lives for ever. In operator text these are bool, int8_t to uint64_t, wf_i128, wf_u128, wf_f16, wf_bf16, float,
+ * double, wf_c64 and wf_c128. */
+WF_API const wf_type *wf_primitive(wf_kind kind);
+#define WF_BOOL wf_primitive(WF_KIND_BOOL)
+#define WF_I8 wf_primitive(WF_KIND_I8)
+#define WF_I16 wf_primitive(WF_KIND_I16)
+#define WF_I32 wf_primitive(WF_KIND_I32)
+#define WF_I64 wf_primitive(WF_KIND_I64)
+#define WF_I128 wf_primitive(WF_KIND_I128)
+#define WF_U8 wf_primitive(WF_KIND_U8)
+#define WF_U16 wf_primitive(WF_KIND_U16)
+#define WF_U32 wf_primitive(WF_KIND_U32)
+#define WF_U64 wf_primitive(WF_KIND_U64)
+#define WF_U128 wf_primitive(WF_KIND_U128)
+#define WF_F16 wf_primitive(WF_KIND_F16)
+#define WF_BF16 wf_primitive(WF_KIND_BF16)
+#define WF_F32 wf_primitive(WF_KIND_F32)
+#define WF_F64 wf_primitive(WF_KIND_F64)
+#define WF_C64 wf_primitive(WF_KIND_C64)
+#define WF_C128 wf_primitive(WF_KIND_C128)
+
+typedef struct wf_field {
+    const char *name;
+    const wf_type *type;
+    int64_t length WF_ZEROED; /* 0 for one value, else an array of that many */
+} wf_field;
+
+/* A struct in C layout, which operator text knows by `name`. */
+WF_API const wf_type *wf_struct(wf_scope *scope, const char *name, const wf_field *fields, int field_count);
+/* The struct with a stricter alignment, a power of two; its size is rounded up to match. */
+WF_API const wf_type *wf_aligned(wf_scope *scope, const wf_type *struct_type, size_t alignment);
+/* A pointer to `target` in the device's memory; NULL gives `void *`. */
+WF_API const wf_type *wf_pointer(wf_scope *scope, const wf_type *target);
+
+/* For NULL or a failed type these give WF_KIND_INVALID, 0, 0 and -1. */
+WF_API wf_kind wf_type_kind(const wf_type *type);
+WF_API size_t wf_type_size(const wf_type *type);
+WF_API size_t wf_type_alignment(const wf_type *type);
+WF_API int64_t wf_type_field_offset(const wf_type *type, int field);
+
+/* ---- Operators ----
+ *
+ * Values are converted to an operator's parameter types, and its result to what the consumer needs. Numbers convert
+ * to numbers (except complex to real), and structs to structs field by field, by position. */
+
+typedef enum wf_builtin_kind {
+    WF_PLUS = 0,
+    WF_MINUS = 1,
+    WF_MULTIPLIES = 2,
+    WF_DIVIDES = 3,
+    WF_MODULUS = 4,
+    WF_EQUAL_TO = 5,
+    WF_NOT_EQUAL_TO = 6,
+    WF_GREATER = 7,
+    WF_LESS = 8,
+    WF_GREATER_EQUAL = 9,
+    WF_LESS_EQUAL = 10,
+    WF_LOGICAL_AND = 11,
+    WF_LOGICAL_OR = 12,
+    WF_LOGICAL_NOT = 13,
+    WF_BIT_AND = 14,
+    WF_BIT_OR = 15,
+    WF_BIT_XOR = 16,
+    WF_BIT_NOT = 17,
+    WF_IDENTITY = 18,
+    WF_NEGATE = 19,
+    WF_MINIMUM = 20,
+    WF_MAXIMUM = 21
+} wf_builtin_kind;
+
+/* Lives for ever, and takes the type of its operands, which must agree. */
+WF_API const wf_op *wf_builtin(wf_builtin_kind kind);
+/* The same, with its operands first converted to `operand`. */
+WF_API const wf_op *wf_builtin_on(wf_scope *scope, wf_builtin_kind kind, const wf_type *operand);
+
+/* `source` is C that defines `result name(parameters...)`, and any helpers, typedefs and macros; the library defines
+ * the structs. A NULL `result` is void. */
+WF_API const wf_op *wf_function(wf_scope *scope, const wf_type *result, const char *name,
+                                const wf_type *const *parameters, int parameter_count, const char *source);
+WF_API const wf_op *wf_unary(wf_scope *scope, const wf_type *result, const char *name, const wf_type *parameter,
+                             const char *source);
+/* `type name(type, type)`, as reduce and scan need. */
+WF_API const wf_op *wf_binary(wf_scope *scope, const wf_type *type, const char *name, const char *source);
+
+/* An operator compiled elsewhere: `void name([void *state,] void *parameter..., [void *result])`, where `state` points
+ * at a private copy. It runs on the devices that the two functions below give it code for. */
+WF_API const wf_op *wf_external(wf_scope *scope, const wf_type *result, const char *name,
+                                const wf_type *const *parameters, int parameter_count);
+/* Adds a module of LTO-IR, for the GPU. One defines `name`; add those it needs in the same way. */
+WF_API const wf_op *wf_with_ltoir(wf_scope *scope, const wf_op *external, const void *ltoir, size_t bytes);
+typedef void (*wf_host_function)(void); /* cast from the real signature */
+WF_API const wf_op *wf_with_host_function(wf_scope *scope, const wf_op *external, wf_host_function function);
+
+/* Copies one `type` from host memory. C source then takes `const type *` before its other parameters. The bytes are a
+ * launch argument: new ones never recompile. */
+WF_API const wf_op *wf_with_state(wf_scope *scope, const wf_op *op, const wf_type *type, const void *state);
+/* Declares that op(a, b) equals op(b, a), which lets reduce take items out of order. */
+WF_API const wf_op *wf_commutative(wf_scope *scope, const wf_op *op);
+
+/* ---- Iterators ----
+ *
+ * An iterator has a length or is endless. Addresses, strides, lengths, offsets and values are launch arguments. */
+
+#define WF_ENDLESS INT64_MAX
+
+/* `data` is in the device's memory and aligned for `type`. */
+WF_API const wf_iter *wf_array(wf_scope *scope, const void *data, const wf_type *type, int64_t length);
+/* Item i lies at `data + i * stride_bytes`. The stride may be negative, or zero for an input. */
+WF_API const wf_iter *wf_strided(wf_scope *scope, const void *data, const wf_type *type, int64_t length,
+                                 int64_t stride_bytes);
+
+typedef enum wf_cache_hint {
+    WF_CACHE_DEFAULT = 0,
+    WF_CACHE_STREAM = 1,  /* read once: evict first */
+    WF_CACHE_GLOBAL = 2,  /* bypass L1 */
+    WF_CACHE_VOLATILE = 3 /* fetch again on every read */
+} wf_cache_hint;
+/* An input array that the GPU reads with `hint`. The CPU reads it as usual. */
+WF_API const wf_iter *wf_cache_modified(wf_scope *scope, const wf_iter *array, wf_cache_hint hint);
+
+/* Endless: `start + i * step`, for an integer or real `type`. Both are in host memory; NULL means 0 and 1. */
+WF_API const wf_iter *wf_counting(wf_scope *scope, const wf_type *type, const void *start, const void *step);
+/* Endless: one `type` copied from host memory. */
+WF_API const wf_iter *wf_constant(wf_scope *scope, const wf_type *type, const void *value);
+/* An endless output that drops values of any type. */
+WF_API const wf_iter *wf_discard(wf_scope *scope);
+/* The i64 numbers 0 to length - 1 in a pseudo-random order, the same on every device. */
+WF_API const wf_iter *wf_shuffle(wf_scope *scope, int64_t length, uint64_t seed);
+
+/* Reads op(in[i]). An operator of several parameters takes the members of a zip or the fields of a struct. */
+WF_API const wf_iter *wf_map(wf_scope *scope, const wf_iter *in, const wf_op *op);
+/* Writing x stores op(x) to `out`. */
+WF_API const wf_iter *wf_output_map(wf_scope *scope, const wf_iter *out, const wf_op *op);
+/* Reads and writes structs with one field for each member, named field_0, field_1 and so on. The members that have a
+ * length must have the same one. */
+WF_API const wf_iter *wf_zip(wf_scope *scope, const wf_iter *const *members, int member_count);
+WF_API const wf_iter *wf_zip2(wf_scope *scope, const wf_iter *first, const wf_iter *second);
+/* values[indices[i]], to read or write. Where `values` has a length, an index outside it reads the nearest item and
+ * writes nothing. */
+WF_API const wf_iter *wf_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices);
+
+/* An endless iterator of your own. Item i is found by advancing a copy of the state by i, then reading or writing:
+ *     void advance(S *state, int64_t n);    T read(const S *state);    void write(const S *state, T value);
+ * Describe the three without the state, which the iterator supplies. One of `read` and `write` may be NULL. */
+WF_API const wf_iter *wf_custom(wf_scope *scope, const wf_type *state_type, const void *state, const wf_op *advance,
+                                const wf_op *read, const wf_op *write);
+
+/* From the last item to the first; `iter` needs a length known to the host. */
+WF_API const wf_iter *wf_reverse(wf_scope *scope, const wf_iter *iter);
+/* Starts `n` items later. Only an endless iterator can start earlier. */
+WF_API const wf_iter *wf_offset(wf_scope *scope, const wf_iter *iter, int64_t n);
+/* The first `n` items. */
+WF_API const wf_iter *wf_take(wf_scope *scope, const wf_iter *iter, int64_t n);
+/* The first `count[0]` items, read when the work runs and clamped to between 0 and the length of `iter`, which
+ * outputs must have room for. `count` is an array of 32- or 64-bit integers. */
+WF_API const wf_iter *wf_take_counted(wf_scope *scope, const wf_iter *iter, const wf_iter *count);
+
+/* WF_ENDLESS, or the most items there can be; -1 for NULL or a failed iterator. */
+WF_API int64_t wf_iter_length(const wf_iter *iter);
+/* The type that reading gives, alive as long as `iter`; NULL if it cannot be read. */
+WF_API const wf_type *wf_iter_type(const wf_iter *iter);
+
+/* ---- Algorithms ----
+ *
+ * Each takes one struct, begun with its macro: `wf_reduce_args args = {WF_REDUCE, .in = ...};`. A zeroed field is the
+ * default. The length of `in` is the count, and `out` needs room for the results. Transform and scan may write over
+ * their input, item for item; no other output may share bytes with another argument. On a GPU the work is queued on
+ * `stream`, and may be captured in a CUDA graph. */
+
+typedef enum wf_algorithm {
+    WF_ALGORITHM_REDUCE = 1,
+    WF_ALGORITHM_ARG_MIN = 2,
+    WF_ALGORITHM_ARG_MAX = 3,
+    WF_ALGORITHM_INCLUSIVE_SCAN = 4,
+    WF_ALGORITHM_EXCLUSIVE_SCAN = 5,
+    WF_ALGORITHM_TRANSFORM = 6,
+    WF_ALGORITHM_FILL = 7,
+    WF_ALGORITHM_FOR_EACH = 8
+} wf_algorithm;
+
+#define WF_ARGS_HEADER                                                                                  \
+    uint32_t size;           /* of the struct, as the caller was compiled */                            \
+    uint32_t algorithm;      /* a wf_algorithm */                                                       \
+    void *stream WF_ZEROED;  /* as for wf_copy */                                                       \
+    void *scratch WF_ZEROED; /* device memory of any alignment and contents; NULL: the library's own */ \
+    size_t scratch_bytes WF_ZEROED
+
+/* out[0] = init[0] op in[0] op in[1] ..., grouped in a fixed way, so `op` must be associative but need not commute.
+ * The accumulator is the first given of: `accumulator`, the type that `op` declares, the type of `init`, the type of
+ * `in`. With no items and no `init` the result is a built-in's identity; other operators are refused. */
+typedef struct wf_reduce_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED; /* optional: wf_constant for a host value, wf_array for one in device memory */
+    const wf_type *accumulator WF_ZEROED;
+} wf_reduce_args;
+#define WF_REDUCE sizeof(wf_reduce_args), WF_ALGORITHM_REDUCE
+WF_API wf_status wf_reduce(wf_context *context, const wf_reduce_args *args);
+
+/* The position of the least or greatest item. The lower position wins a tie, and the first NaN wins over numbers.
+ * No items give the index -1 and the value 0. At least one output is needed. */
+typedef struct wf_arg_extreme_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_iter *out_value WF_ZEROED;
+} wf_arg_extreme_args;
+#define WF_ARG_MIN sizeof(wf_arg_extreme_args), WF_ALGORITHM_ARG_MIN
+#define WF_ARG_MAX sizeof(wf_arg_extreme_args), WF_ALGORITHM_ARG_MAX
+WF_API wf_status wf_arg_min(wf_context *context, const wf_arg_extreme_args *args);
+WF_API wf_status wf_arg_max(wf_context *context, const wf_arg_extreme_args *args);
+
+/* out[i] is the reduction of `init` and the items up to i (inclusive) or before i (exclusive). An exclusive scan
+ * without `init` starts from a built-in's identity; other operators are refused. */
+typedef struct wf_scan_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+} wf_scan_args;
+#define WF_INCLUSIVE_SCAN sizeof(wf_scan_args), WF_ALGORITHM_INCLUSIVE_SCAN
+#define WF_EXCLUSIVE_SCAN sizeof(wf_scan_args), WF_ALGORITHM_EXCLUSIVE_SCAN
+WF_API wf_status wf_inclusive_scan(wf_context *context, const wf_scan_args *args);
+WF_API wf_status wf_exclusive_scan(wf_context *context, const wf_scan_args *args);
+
+/* out[i] = op(in[i]), calling `op` once an item; without `op`, a converting copy. Several inputs are a zip, as for
+ * wf_map. Several outputs are a zip too, fed by an operator that returns a struct. */
+typedef struct wf_transform_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+} wf_transform_args;
+#define WF_TRANSFORM sizeof(wf_transform_args), WF_ALGORITHM_TRANSFORM
+WF_API wf_status wf_transform(wf_context *context, const wf_transform_args *args);
+
+/* out[i] = value[0] for the whole length of `out`. */
+typedef struct wf_fill_args {
+    WF_ARGS_HEADER;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *value WF_ZEROED; /* like the `init` of reduce */
+} wf_fill_args;
+#define WF_FILL sizeof(wf_fill_args), WF_ALGORITHM_FILL
+WF_API wf_status wf_fill(wf_context *context, const wf_fill_args *args);
+
+/* Calls op(in[i]) once an item, in no set order, for what it does through pointers. Any result is dropped. */
+typedef struct wf_for_each_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+} wf_for_each_args;
+#define WF_FOR_EACH sizeof(wf_for_each_args), WF_ALGORITHM_FOR_EACH
+WF_API wf_status wf_for_each(wf_context *context, const wf_for_each_args *args);
+
+/* Runs whichever algorithm `args` names. */
+WF_API wf_status wf_run(wf_context *context, const void *args);
+
+/* ---- Plans ---- */
+
+typedef struct wf_plan wf_plan;
+
+/* Compiles and loads the kernel for the types, operators and iterator structure of `args`, any algorithm's. It ignores
+ * their lengths and addresses, so arrays may be NULL with length 0. */
+WF_API wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan);
+/* The scratch that running `args` needs, which also suffices for fewer items. May be 0. */
+WF_API wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes);
+/* Never compiles. `args` may differ from the planned ones in launch arguments only. */
+WF_API wf_status wf_plan_run(const wf_plan *plan, const void *args);
+/* Accepts NULL. Work queued or captured with the plan is not affected. */
+WF_API void wf_plan_free(wf_plan *plan);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,242 @@
+/* Every intrinsic and every line of PTX. The tests replace this file, and only this one, to run kernels on the host.
+ * Warp functions need all 32 lanes. */
+#define WF_INLINE static __device__ __forceinline__
+#define WF_OUTLINE static __device__ __noinline__
+/* A kernel's two parameters are a struct of the engine's and the wf_state. */
+#define WF_KERNEL(name, threads, resident_blocks, launch_type)             \
+    extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
+        name(const __grid_constant__ launch_type launch, const __grid_constant__ wf_state state)
+
+WF_INLINE int wf_thread(void) {
+    return (int)threadIdx.x;
+}
+
+WF_INLINE uint32_t wf_block(void) {
+    return blockIdx.x;
+}
+
+WF_INLINE uint32_t wf_blocks(void) {
+    return gridDim.x;
+}
+
+/* All shared memory is dynamic, and aligned to 128 bytes. */
+WF_INLINE char *wf_shared_memory(void) {
+    extern __shared__ __align__(128) char wf_shared_bytes[];
+    return wf_shared_bytes;
+}
+
+WF_INLINE void wf_sync_block(void) {
+    __syncthreads();
+}
+
+WF_INLINE void wf_sync_warp(void) {
+    __syncwarp();
+}
+
+/* `lane` is taken modulo 32. Neither this nor the ballot orders memory. */
+WF_INLINE uint32_t wf_shuffle_word(uint32_t word, int lane) {
+    return __shfl_sync(~0U, word, lane);
+}
+
+WF_INLINE uint32_t wf_ballot(bool vote) {
+    return __ballot_sync(~0U, vote);
+}
+
+/* Relaxed accesses at the scope of the GPU: each word is indivisible, and nothing else is ordered. */
+WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
+    uint64_t word;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+    return word;
+}
+
+WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+
+/* Between two polls. `polls` counts them, so that a wait that cannot end becomes a fault after about a minute. */
+WF_INLINE void wf_pause(uint32_t nanoseconds, uint32_t polls) {
+    if (polls > 1U << 20)
+        nanoseconds = 1U << 20;
+    if (polls > (1U << 20) + (1U << 16))
+        __trap();
+    if (nanoseconds)
+        __nanosleep(nanoseconds);
+}
+
+/* ---- Bulk copies. Addresses and sizes are multiples of 16, and one thread makes each call unless noted. ---- */
+
+#define WF_HAS_BULK_COPY (__CUDA_ARCH__ >= 900)
+
+#if WF_HAS_BULK_COPY
+WF_INLINE uint32_t wf_shared_address(const void *shared) {
+    return (uint32_t)__cvta_generic_to_shared(shared);
+}
+
+/* `barrier` is a word of shared memory that serves this one copy. */
+WF_INLINE void wf_bulk_load_start(uint64_t *barrier, void *shared, const void *global, uint32_t bytes) {
+    asm volatile("mbarrier.init.shared.b64 [%0], 1;\n"
+                 "fence.proxy.async.shared::cta;\n"
+                 "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;\n"
+                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" //
+                 ::"r"(wf_shared_address(barrier)),
+                 "r"(wf_shared_address(shared)), "l"(global), "r"(bytes)
+                 : "memory");
+}
+
+/* For every reader, after a barrier that follows the start. */
+WF_INLINE void wf_bulk_load_wait(uint64_t *barrier) {
+    asm volatile("{ .reg .pred done;\n"
+                 "again: mbarrier.try_wait.parity.shared.b64 done, [%0], 0;\n"
+                 "@!done bra again; }" ::"r"(wf_shared_address(barrier))
+                 : "memory");
+}
+
+/* For every thread that wrote what a bulk store will read, before the barrier that precedes the store. */
+WF_INLINE void wf_bulk_store_fence(void) {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+/* Returns once the shared memory has been read. */
+WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n"
+                 "cp.async.bulk.commit_group;\n"
+                 "cp.async.bulk.wait_group.read 0;" ::"l"(global),
+                 "r"(wf_shared_address(shared)), "r"(bytes)
+                 : "memory");
+}
+
+/* Into L2. The range must be valid memory. */
+WF_INLINE void wf_bulk_prefetch(const void *global, uint32_t bytes) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes) : "memory");
+}
+#endif
+
+/* ---- Aligned loads and stores of global memory, 1 to 16 bytes wide ---- */
+
+template <int BYTES> struct wf_word;
+#define WF_WORD(bytes, word_type) \
+    template <> struct wf_word<bytes> { typedef word_type type; }
+WF_WORD(1, unsigned char);
+WF_WORD(2, unsigned short);
+WF_WORD(4, unsigned);
+WF_WORD(8, uint2);
+WF_WORD(16, uint4);
+
+#define WF_HINTED_LOADS(hint, instruction)                                                          \
+    WF_INLINE void wf_load_##hint(unsigned char *to, const void *from) {                            \
+        unsigned wide;                                                                              \
+        asm volatile(instruction ".u8 %0, [%1];" : "=r"(wide) : "l"(from));                         \
+        *to = (unsigned char)wide;                                                                  \
+    }                                                                                               \
+    WF_INLINE void wf_load_##hint(unsigned short *to, const void *from) {                           \
+        asm volatile(instruction ".u16 %0, [%1];" : "=h"(*to) : "l"(from));                         \
+    }                                                                                               \
+    WF_INLINE void wf_load_##hint(unsigned *to, const void *from) {                                 \
+        asm volatile(instruction ".u32 %0, [%1];" : "=r"(*to) : "l"(from));                         \
+    }                                                                                               \
+    WF_INLINE void wf_load_##hint(uint2 *to, const void *from) {                                    \
+        asm volatile(instruction ".v2.u32 {%0, %1}, [%2];" : "=r"(to->x), "=r"(to->y) : "l"(from)); \
+    }                                                                                               \
+    WF_INLINE void wf_load_##hint(uint4 *to, const void *from) {                                    \
+        asm volatile(instruction ".v4.u32 {%0, %1, %2, %3}, [%4];"                                  \
+                     : "=r"(to->x), "=r"(to->y), "=r"(to->z), "=r"(to->w)                           \
+                     : "l"(from));                                                                  \
+    }
+WF_HINTED_LOADS(streaming, "ld.global.cs")
+WF_HINTED_LOADS(past_l1, "ld.global.cg")
+WF_HINTED_LOADS(volatile, "ld.volatile.global")
+
+/* WORD is a wf_word<BYTES>::type. */
+template <int HINT, class WORD> WF_INLINE WORD wf_load_word(const WORD *from) {
+    WORD word;
+    if (HINT == WF_CACHE_STREAM)
+        wf_load_streaming(&word, from);
+    else if (HINT == WF_CACHE_GLOBAL)
+        wf_load_past_l1(&word, from);
+    else if (HINT == WF_CACHE_VOLATILE)
+        wf_load_volatile(&word, from);
+    else
+        word = *from;
+    return word;
+}
+
+/* ---- What common/ builds on; the CPU's dialect.h defines the same ---- */
+
+WF_INLINE uint32_t wf_f32_bits(float x) {
+    return __float_as_uint(x);
+}
+
+WF_INLINE float wf_f32_from_bits(uint32_t bits) {
+    return __uint_as_float(bits);
+}
+
+WF_INLINE uint64_t wf_f64_bits(double x) {
+    return (uint64_t)__double_as_longlong(x);
+}
+
+WF_INLINE double wf_f64_from_bits(uint64_t bits) {
+    return __longlong_as_double((long long)bits);
+}
+
+WF_INLINE float wf_f16_to_f32(wf_f16 x) {
+    float wide;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x.bits));
+    return wide;
+}
+
+/* To nearest, ties to even. */
+WF_INLINE wf_f16 wf_f32_to_f16(float x) {
+    wf_f16 narrow;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(narrow.bits) : "f"(x));
+    return narrow;
+}
+
+WF_INLINE int wf_popcount(uint64_t x) {
+    return __popcll(x);
+}
+
+/* The two counts of zeros give the width for 0. */
+WF_INLINE int wf_leading_zeros32(uint32_t x) {
+    return __clz((int)x);
+}
+
+WF_INLINE int wf_leading_zeros64(uint64_t x) {
+    return __clzll((long long)x);
+}
+
+WF_INLINE int wf_trailing_zeros32(uint32_t x) {
+    return __clz((int)__brev(x));
+}
+
+WF_INLINE int wf_trailing_zeros64(uint64_t x) {
+    return __clzll((long long)__brevll(x));
+}
+
+/* Atomics are relaxed, and return the old value. */
+#define WF_ATOMIC(name, type, intrinsic, native)              \
+    WF_INLINE type name(type *address, type x) {              \
+        return (type)intrinsic((native *)address, (native)x); \
+    }
+WF_ATOMIC(wf_atomic_add_i32, int32_t, atomicAdd, int)
+WF_ATOMIC(wf_atomic_add_u32, uint32_t, atomicAdd, unsigned)
+WF_ATOMIC(wf_atomic_add_i64, int64_t, atomicAdd, unsigned long long)
+WF_ATOMIC(wf_atomic_add_u64, uint64_t, atomicAdd, unsigned long long)
+WF_ATOMIC(wf_atomic_add_f32, float, atomicAdd, float)
+WF_ATOMIC(wf_atomic_add_f64, double, atomicAdd, double)
+WF_ATOMIC(wf_atomic_min_i32, int32_t, atomicMin, int)
+WF_ATOMIC(wf_atomic_min_u32, uint32_t, atomicMin, unsigned)
+WF_ATOMIC(wf_atomic_min_i64, int64_t, atomicMin, long long)
+WF_ATOMIC(wf_atomic_min_u64, uint64_t, atomicMin, unsigned long long)
+WF_ATOMIC(wf_atomic_max_i32, int32_t, atomicMax, int)
+WF_ATOMIC(wf_atomic_max_u32, uint32_t, atomicMax, unsigned)
+WF_ATOMIC(wf_atomic_max_i64, int64_t, atomicMax, long long)
+WF_ATOMIC(wf_atomic_max_u64, uint64_t, atomicMax, unsigned long long)
+
+/* Stores `desired` if the word holds `expected`. */
+WF_INLINE uint32_t wf_atomic_cas_u32(uint32_t *address, uint32_t expected, uint32_t desired) {
+    return atomicCAS(address, expected, desired);
+}
+
+WF_INLINE uint64_t wf_atomic_cas_u64(uint64_t *address, uint64_t expected, uint64_t desired) {
+    return atomicCAS((unsigned long long *)address, expected, desired);
+}

@@ -1,0 +1,75 @@
+/* The seam between the library and a kind of device. A back end knows no algorithm. */
+#pragma once
+#include "support/hash.h"
+#include "support/text.h"
+
+typedef enum wfi_device_kind { WFI_CPU, WFI_CUDA, WFI_DEVICE_KINDS } wfi_device_kind;
+
+/* All that generating a kernel may know of a device. */
+typedef struct wfi_target {
+    wfi_device_kind kind;
+    int arch;         /* CUDA: 90 for sm_90 */
+    int shared_bytes; /* CUDA: the most shared memory that a block can have */
+} wfi_target;
+
+typedef struct wfi_bytes {
+    const void *data;
+    size_t size;
+} wfi_bytes;
+
+/* An external operator: the kernel calls `alias`, which must reach `symbol` as `modules` define it. The two are equal
+ * unless an earlier link of the source has the same symbol. Links may repeat each other's modules. */
+typedef struct wfi_link {
+    const char *symbol, *alias;
+    int pointer_count; /* parameters of the symbol */
+    const wfi_bytes *modules;
+    int module_count;
+} wfi_link;
+
+typedef struct wfi_source {
+    const char *name; /* of the algorithm */
+    wfi_text text;    /* one translation unit that includes nothing */
+    const wfi_link *links;
+    int link_count;
+} wfi_source;
+
+typedef struct wfi_backend {
+    /* Adds all that shapes a binary besides its source: the compiler, its options and the processor. */
+    wf_status (*identify_compiler)(wf_context *context, wfi_text *identity);
+    /* On WF_ERROR_COMPILE the message is the compiler's own output. */
+    wf_status (*compile)(wf_context *context, const wfi_source *source, wfi_text *binary);
+    wf_status (*load)(wf_context *context, const wfi_text *binary, void **module);
+    /* May come after the context that loaded the module was closed. */
+    void (*unload)(void *module);
+
+    wf_status (*allocate)(wf_context *context, size_t bytes, void **memory);
+    void (*release)(wf_context *context, void *memory);
+    wf_status (*copy)(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
+    wf_status (*wait)(wf_context *context, void *stream);
+    /* Frees the context itself. */
+    void (*close)(wf_context *context);
+} wfi_backend;
+
+/* The first member of a back end's own context. */
+struct wf_context {
+    const wfi_backend *backend;
+    wfi_target target;
+    uint64_t module_owner; /* contexts of one kind that agree in this can share loaded modules */
+    char device[16], description[256];
+    struct {
+        wf_allocate_function allocate;
+        wf_release_function release;
+        void *user;
+    } allocator;
+};
+
+/* The caller's choices for one call. */
+typedef struct wfi_queue {
+    void *stream;
+    void *scratch; /* NULL, or aligned to WFI_SCRATCH_ALIGNMENT and as large as the engine asked */
+} wfi_queue;
+
+enum { WFI_SCRATCH_ALIGNMENT = 256 };
+
+/* Loads `source` from the disk cache, or else compiles and stores it. */
+wf_status wfi_build_module(wf_context *context, const wfi_source *source, void **module);

@@ -1,0 +1,27 @@
+#pragma once
+#include <stdint.h>
+
+static inline int64_t wfi_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t wfi_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t wfi_clamp(int64_t x, int64_t low, int64_t high) {
+    return wfi_max(low, wfi_min(x, high));
+}
+
+/* For a >= 0 and b > 0; does not overflow. */
+static inline int64_t wfi_divide_up(int64_t a, int64_t b) {
+    return a / b + (a % b != 0);
+}
+
+static inline int64_t wfi_round_up(int64_t a, int64_t multiple) {
+    return wfi_divide_up(a, multiple) * multiple;
+}
+
+static inline int64_t wfi_gcd(int64_t a, int64_t b) {
+    return b ? wfi_gcd(b, a % b) : a;
+}
