@@ -1,3 +1,4 @@
+add_subdirectory(harness)
 add_subdirectory(standin)
 add_subdirectory(suite)
 add_subdirectory(runtime)

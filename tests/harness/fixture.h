@@ -1,0 +1,51 @@
+/* The library and its device, ready for a test. Everything here is released when the test ends or unwinds, and is for
+ * the test's own thread, except the checks and the download into given memory. */
+#pragma once
+#include "test.h"
+
+#include <warpfold.h>
+
+#define CHECK_OK(call) CHECK_FAILS(call, WF_OK, "")
+/* The call returns `status`, and wf_last_error() holds `part`. */
+#define CHECK_FAILS(call, status, part) test_check_status(HERE, #call, call, status, part)
+void test_check_status(test_place place, const char *what, wf_status actual, wf_status expected, const char *part);
+
+/* One for the process, on test_device(). With "cuda" and no card, every test is skipped. */
+wf_context *test_context(void);
+/* What wf_context_open calls that device. */
+const char *test_context_name(void);
+wf_scope *test_scope(void);
+/* Changes a setting, and afterwards restores the environment's. */
+void test_set(wf_setting setting, const char *value);
+
+/* ---- Device buffers, between guard bytes that are checked on release. Copies wait for the default stream. ---- */
+
+enum { POISON = 0xa5 };
+
+/* Filled with POISON, and `offset` bytes past a multiple of 256. */
+void *device_buffer_at(size_t bytes, size_t offset);
+void *device_buffer(size_t bytes);
+void *device_copy(const void *host, size_t bytes);
+void upload(void *device, const void *host, size_t bytes);
+void download_to(void *host, const void *device, size_t bytes);
+void *download(const void *device, size_t bytes); /* from test_alloc */
+
+/* A buffer of the device under test, for code that saves or restores them all. */
+typedef struct guarded_buffer {
+    char *allocation, *data;
+    size_t bytes;
+    struct guarded_buffer *older;
+} guarded_buffer;
+const guarded_buffer *newest_buffer(void);
+
+/* ---- The log, from any thread ---- */
+
+#define LOG_COMPILE "compile "
+#define LOG_CACHE_HIT "cache hit "
+#define LOG_LAUNCH "launch "
+
+/* Switches `log` on and forgets the lines so far. */
+void log_capture(void);
+int log_count(const char *prefix);
+/* A copy of the latest line with that prefix; fails if there is none. */
+const char *log_latest(const char *prefix);
