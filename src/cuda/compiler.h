@@ -2,8 +2,8 @@
 #pragma once
 #include "backend/backend.h"
 
-/* Opens NVRTC, once, and gives its version. It prefers a major version that `driver_version` (13000 for CUDA 13.0, 0
- * for any) can load. Fails with WF_ERROR_UNAVAILABLE, naming NVRTC. */
+/* Opens NVRTC, once, and gives its version. It takes the newest major version that `driver_version` (13000 for
+ * CUDA 13.0, 0 for any) can load. Fails with WF_ERROR_UNAVAILABLE, naming NVRTC. */
 wf_status wfi_nvrtc_open(int driver_version, int *major, int *minor);
 /* The back end's functions of these names, for a target alone. NVRTC must be open. */
 wf_status wfi_cuda_identify_compiler(const wfi_target *target, wfi_text *identity);
