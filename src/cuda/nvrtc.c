@@ -133,7 +133,9 @@ static wf_status fetch(void *program, int (*get_size)(void *, size_t *), int (*g
     size_t size = 0;
     WFI_TRY(status_of(get_size(program, &size)));
     char *bytes = wfi_text_extend(to, size);
-    return bytes ? status_of(get(program, bytes)) : wfi_out_of_memory();
+    if (!bytes)
+        return wfi_out_of_memory();
+    return status_of(get(program, bytes));
 }
 
 static wf_status fail_with_log(void *program, int result) {
