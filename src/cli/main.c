@@ -1,0 +1,170 @@
+/* The `warpfold` command. */
+#include <warpfold.h>
+
+#include <inttypes.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] = "usage: warpfold COMMAND\n"
+                            "\n"
+                            "  info          show the devices, whether each runs a kernel, the settings and the cache\n"
+                            "  cache [show]  show the disk cache of compiled kernels\n"
+                            "  cache clear   empty it\n"
+                            "  --version     show the library's version\n"
+                            "  --help        show this text\n";
+
+static int report_failure(void) {
+    fflush(stdout);
+    fprintf(stderr, "warpfold: %s\n", wf_last_error());
+    return EXIT_FAILURE;
+}
+
+static int show_help(void) {
+    fputs(usage, stdout);
+    return EXIT_SUCCESS;
+}
+
+static int show_version(void) {
+    printf("warpfold %s\n", wf_version());
+    return EXIT_SUCCESS;
+}
+
+static wf_status print_cache(const char *indent) {
+    char directory[PATH_MAX];
+    int64_t entries, bytes;
+    const wf_status status = wf_cache_info(directory, sizeof directory, &entries, &bytes);
+    if (status == WF_OK)
+        printf("%sdirectory %s\n%sentries %" PRId64 "\n%sbytes %" PRId64 "\n", indent, directory, indent, entries,
+               indent, bytes);
+    return status;
+}
+
+static int show_cache(void) {
+    return print_cache("") == WF_OK ? EXIT_SUCCESS : report_failure();
+}
+
+static int clear_cache(void) {
+    return wf_cache_clear() == WF_OK ? EXIT_SUCCESS : report_failure();
+}
+
+/* Sums 0 to 99 into `on_device`, and copies that to `sum`. */
+static wf_status run_kernel(wf_context *context, wf_scope *scope, void *on_device, int32_t *sum) {
+    const wf_reduce_args args = {WF_REDUCE, .in = wf_take(scope, wf_counting(scope, WF_I32, NULL, NULL), 100),
+                                 .out = wf_array(scope, on_device, WF_I32, 1), .op = wf_builtin(WF_PLUS)};
+    wf_status status = wf_reduce(context, &args);
+    if (status == WF_OK)
+        status = wf_copy(context, sum, on_device, sizeof *sum, NULL);
+    return status == WF_OK ? wf_wait(context, NULL) : status;
+}
+
+static bool try_compiler(wf_context *context) {
+    wf_scope *scope = wf_scope_new();
+    void *on_device = NULL;
+    int32_t sum = 0;
+    wf_status status = wf_set(WF_SETTING_CACHE_SIZE, "0"); /* a cached kernel would hide a broken compiler */
+    if (status == WF_OK)
+        status = wf_alloc(context, sizeof sum, &on_device);
+    if (status == WF_OK)
+        status = run_kernel(context, scope, on_device, &sum);
+    const bool works = status == WF_OK && sum == 4950;
+    if (works)
+        printf("  %-7s compiles and runs a kernel\n", "");
+    else
+        printf("  %-7s cannot run a kernel: %s\n", "", status == WF_OK ? "its result is wrong" : wf_last_error());
+    wf_free(context, on_device);
+    wf_scope_free(scope);
+    return works;
+}
+
+/* Returns whether the device opens, and counts it in `working` if it runs a kernel too. */
+static bool show_device(const char *device, bool expected, int *working) {
+    wf_context *context;
+    if (wf_context_open(device, &context) != WF_OK) {
+        if (expected)
+            printf("  %-7s unavailable: %s\n", device, wf_last_error());
+        return false;
+    }
+    printf("  %-7s %s\n", device, wf_context_description(context));
+    *working += try_compiler(context);
+    wf_context_close(context);
+    return true;
+}
+
+/* Returns whether any device works, and "auto" opens. */
+static bool show_devices(void) {
+    int working = 0;
+    show_device("cpu", true, &working);
+    for (int ordinal = 0;; ordinal++) {
+        char device[32];
+        snprintf(device, sizeof device, "cuda:%d", ordinal);
+        if (!show_device(device, ordinal == 0, &working))
+            break;
+    }
+    wf_context *context;
+    if (wf_context_open("auto", &context) != WF_OK) {
+        printf("  %-7s unavailable: %s\n", "auto", wf_last_error());
+        return false;
+    }
+    printf("  %-7s opens %s\n", "auto", wf_context_device(context));
+    wf_context_close(context);
+    return working > 0;
+}
+
+static void show_settings(void) {
+    static const char *const variables[] = {"WARPFOLD_DEVICE",    "WARPFOLD_THREADS",    "WARPFOLD_CC",
+                                            "WARPFOLD_CACHE_DIR", "WARPFOLD_CACHE_SIZE", "WARPFOLD_DEBUG",
+                                            "WARPFOLD_DUMP_DIR"};
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *value = getenv(variables[i]);
+        printf("  %-20s %s\n", variables[i], value && value[0] ? value : "(default)");
+    }
+}
+
+static int show_info(void) {
+    show_version();
+    puts("\ndevices");
+    const bool usable = show_devices();
+    puts("\nsettings");
+    show_settings();
+    puts("\ncache");
+    if (print_cache("  ") != WF_OK)
+        printf("  not used: %s\n", wf_last_error());
+    return usable ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static const struct command {
+    const char *first, *second;
+    int (*run)(void);
+} commands[] = {{"info", NULL, show_info},       {"cache", NULL, show_cache},       {"cache", "show", show_cache},
+                {"cache", "clear", clear_cache}, {"--version", NULL, show_version}, {"--help", NULL, show_help},
+                {"-h", NULL, show_help}};
+
+static bool matches(const struct command *command, int count, char **words) {
+    return count == (command->second ? 2 : 1) && strcmp(words[0], command->first) == 0 &&
+           (!command->second || strcmp(words[1], command->second) == 0);
+}
+
+int main(int argc, char **argv) {
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        if (!matches(&commands[i], argc - 1, argv + 1))
+            continue;
+        const int status = commands[i].run();
+        if (fflush(stdout) == 0 && !ferror(stdout))
+            return status;
+        perror("warpfold: cannot write the output");
+        return EXIT_FAILURE;
+    }
+    if (argc > 1) {
+        fputs("warpfold: unknown command:", stderr);
+        for (int i = 1; i < argc; i++)
+            fprintf(stderr, " %s", argv[i]);
+        fputc('\n', stderr);
+    }
+    fputs(usage, stderr);
+    return EXIT_USAGE;
+}
