@@ -3,3 +3,6 @@
 #include "backend/backend.h"
 
 wf_status wfi_cpu_open(wf_context **context);
+
+/* The most threads that one call may use now. */
+int wfi_cpu_threads(const wf_context *context);

@@ -1,0 +1,142 @@
+#include "cpu/compiler.h"
+
+#include "cpu/process.h"
+#include "support/settings.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* GCC and Clang both take all of these. */
+static const char *const options[] = {
+#ifdef __x86_64__
+    "-march=native",
+#else
+    "-mcpu=native",
+#endif
+    "-O3", "-std=c11", "-fno-math-errno", "-fno-trapping-math", "-fno-stack-protector",
+    /* Operators mean the same as on the GPU. */
+    "-ffp-contract=off", "-fwrapv", "-fno-strict-aliasing", "-fsigned-char", "-fgnu89-inline",
+    /* What C++ refuses. */
+    "-Werror=implicit-function-declaration", "-Werror=implicit-int", "-Werror=incompatible-pointer-types",
+    "-Werror=int-conversion", "-Werror=return-type", "-Wno-psabi", "-fdiagnostics-color=never",
+    /* The object names the libraries that it needs, since the process may have loaded ours privately. */
+    "-pipe", "-fPIC", "-fvisibility=hidden", "-shared", "-nostdlib", "-Wl,-z,defs", "-x", "c", "-", "-lm", "-lgcc",
+    "-lc"};
+
+typedef struct compiler {
+    char path[PATH_MAX];     /* to run: a wrapper may go by the name of its link */
+    char resolved[PATH_MAX]; /* with links followed */
+    struct stat file;
+} compiler;
+
+static wf_status find_compiler(compiler *cc) {
+    wfi_text setting = {0};
+    wfi_setting_text(WF_SETTING_CC, &setting);
+    const char *name = setting.size ? setting.data : "cc";
+    wf_status status = wfi_text_status(&setting);
+    if (status == WF_OK &&
+        !(wfi_find_program(name, cc->path) && realpath(cc->path, cc->resolved) && stat(cc->resolved, &cc->file) == 0))
+        status =
+            wfi_fail(WF_ERROR_UNAVAILABLE,
+                     "the C compiler \"%s\" was not found; install GCC or Clang, or name one in WARPFOLD_CC", name);
+    wfi_text_free(&setting);
+    return status;
+}
+
+wf_status wfi_cc_identify(wfi_text *identity) {
+    compiler cc;
+    WFI_TRY(find_compiler(&cc));
+    wfi_text_addf(identity, "%s %s %lld %lld.%09ld", strrchr(cc.path, '/') + 1, cc.resolved, (long long)cc.file.st_size,
+                  (long long)cc.file.st_mtim.tv_sec, cc.file.st_mtim.tv_nsec);
+    for (int k = 0; k < WFI_COUNT(options); k++)
+        wfi_text_addf(identity, " %s", options[k]);
+    return wfi_text_status(identity);
+}
+
+/* The files of one compilation, in a private directory. */
+typedef struct workspace {
+    char directory[PATH_MAX - 16], source[PATH_MAX], log[PATH_MAX], object[PATH_MAX];
+} workspace;
+
+static wf_status open_workspace(workspace *files) {
+    const char *parent = getenv("TMPDIR");
+    if (!parent || !*parent)
+        parent = "/tmp";
+    snprintf(files->directory, sizeof files->directory, "%s/warpfold-XXXXXX", parent);
+    if (!mkdtemp(files->directory))
+        return wfi_fail(WF_ERROR_SYSTEM, "cannot make a directory for the C compiler in %s (TMPDIR): %m", parent);
+    snprintf(files->source, sizeof files->source, "%s/kernel.c", files->directory);
+    snprintf(files->log, sizeof files->log, "%s/log", files->directory);
+    snprintf(files->object, sizeof files->object, "%s/kernel.so", files->directory);
+    return WF_OK;
+}
+
+static void remove_workspace(const workspace *files) {
+    unlink(files->source);
+    unlink(files->log);
+    unlink(files->object);
+    rmdir(files->directory);
+}
+
+static wf_status write_file(const char *path, const wfi_text *text) {
+    FILE *file = fopen(path, "we");
+    const bool written = file && fwrite(text->data, 1, text->size, file) == text->size;
+    if (!file || fclose(file) != 0 || !written)
+        return wfi_fail(WF_ERROR_SYSTEM, "cannot write %s: %m", path);
+    return WF_OK;
+}
+
+/* Whether the whole file was read. */
+static bool read_file(const char *path, wfi_text *text) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    char chunk[4096];
+    while (!feof(file) && !ferror(file))
+        wfi_text_add_bytes(text, chunk, fread(chunk, 1, sizeof chunk, file));
+    const bool whole = !ferror(file);
+    fclose(file);
+    return whole;
+}
+
+static wf_status report_failure(const compiler *cc, const workspace *files, int ending) {
+    if (WIFSIGNALED(ending))
+        return wfi_fail(WF_ERROR_SYSTEM, "the C compiler %s was ended by signal %d", cc->path, WTERMSIG(ending));
+    wfi_text log = {0};
+    read_file(files->log, &log);
+    const wf_status status =
+        log.size ? wfi_fail(WF_ERROR_COMPILE, "%s", log.data)
+                 : wfi_fail(WF_ERROR_UNAVAILABLE, "the C compiler %s gave neither a kernel nor a message", cc->path);
+    wfi_text_free(&log);
+    return status;
+}
+
+static wf_status compile_in(const workspace *files, const compiler *cc, const wfi_text *source, wfi_text *binary) {
+    WFI_TRY(write_file(files->source, source));
+    const char *arguments[WFI_COUNT(options) + 5] = {cc->path, "-o", files->object};
+    memcpy(arguments + 3, options, sizeof options);
+    /* GCC quotes no lines of a source that it reads from its input. */
+    if (strstr(strrchr(cc->resolved, '/'), "clang"))
+        arguments[WFI_COUNT(options) + 3] = "-fno-caret-diagnostics";
+    int ending;
+    WFI_TRY(wfi_run_program(arguments, files->source, files->log, &ending));
+    /* A failed compiler leaves no object, which tells even where the ending was lost. */
+    if (ending != 0 || !read_file(files->object, binary))
+        return report_failure(cc, files, ending);
+    return wfi_text_status(binary);
+}
+
+wf_status wfi_cc_compile(const wfi_text *source, wfi_text *binary) {
+    compiler cc;
+    workspace files;
+    WFI_TRY(find_compiler(&cc));
+    WFI_TRY(open_workspace(&files));
+    const wf_status status = compile_in(&files, &cc, source, binary);
+    remove_workspace(&files);
+    return status;
+}

@@ -1,0 +1,96 @@
+#include "cpu/cpu.h"
+
+#include "cpu/compiler.h"
+#include "cpu/module.h"
+#include "cpu/pool.h"
+#include "cpu/processor.h"
+#include "support/numbers.h"
+#include "support/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct cpu_context {
+    wf_context base;
+    wfi_processor processor;
+    int usable_processors;
+} cpu_context;
+
+static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
+    const wfi_processor *processor = &((const cpu_context *)context)->processor;
+    WFI_TRY(wfi_cc_identify(identity));
+    for (int k = 0; k < WFI_COUNT(processor->features); k++)
+        wfi_text_addf(identity, " %llx", (unsigned long long)processor->features[k]);
+    return wfi_text_status(identity);
+}
+
+static wf_status compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
+    (void)context;
+    return wfi_cc_compile(&source->text, binary);
+}
+
+static wf_status load(wf_context *context, const wfi_text *binary, void **module) {
+    (void)context;
+    return wfi_module_load(binary, module);
+}
+
+static wf_status allocate(wf_context *context, size_t bytes, void **memory) {
+    (void)context;
+    if (bytes > PTRDIFF_MAX || posix_memalign(memory, WFI_SCRATCH_ALIGNMENT, bytes) != 0)
+        return wfi_fail(WF_ERROR_MEMORY, "out of host memory for %zu bytes", bytes);
+    return WF_OK;
+}
+
+static void release(wf_context *context, void *memory) {
+    (void)context;
+    free(memory);
+}
+
+static wf_status copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream) {
+    (void)context, (void)stream;
+    if (bytes)
+        memmove(to, from, bytes);
+    return WF_OK;
+}
+
+/* Every call has finished when it returns. */
+static wf_status wait_for_nothing(wf_context *context, void *stream) {
+    (void)context, (void)stream;
+    return WF_OK;
+}
+
+static void close_context(wf_context *context) {
+    free(context);
+}
+
+static const wfi_backend backend = {
+    .identify_compiler = identify_compiler,
+    .compile = compile,
+    .load = load,
+    .unload = wfi_module_unload,
+    .allocate = allocate,
+    .release = release,
+    .copy = copy,
+    .wait = wait_for_nothing,
+    .close = close_context,
+};
+
+wf_status wfi_cpu_open(wf_context **context) {
+    cpu_context *cpu = malloc(sizeof *cpu);
+    if (!cpu)
+        return wfi_out_of_memory();
+    *cpu = (cpu_context){.base = {.backend = &backend, .target = {.kind = WFI_CPU}, .device = "cpu"},
+                         .processor = wfi_this_processor(),
+                         .usable_processors = wfi_usable_processors()};
+    const int threads = wfi_cpu_threads(&cpu->base);
+    snprintf(cpu->base.description, sizeof cpu->base.description, "%s, %d thread%s", cpu->processor.name, threads,
+             threads == 1 ? "" : "s");
+    *context = &cpu->base;
+    return WF_OK;
+}
+
+int wfi_cpu_threads(const wf_context *context) {
+    const int usable = ((const cpu_context *)context)->usable_processors;
+    return (int)wfi_clamp(wfi_setting_number(WF_SETTING_THREADS, usable), 1, WFI_MAX_THREADS);
+}

@@ -1,0 +1,58 @@
+/* Loading from an anonymous file means that the bytes that were verified are the bytes that run, and that no directory
+ * has to allow execution. */
+#include "cpu/module.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Given a path that it has seen, dlopen returns the earlier object, and descriptors' numbers recur. So the path spells
+ * out the file's inode, which is unique while the object is mapped, in steps that lead nowhere: "./" and "/". */
+static void add_unique_path(wfi_text *path, int descriptor, ino_t inode) {
+    wfi_text_add(path, "/proc/self/fd/");
+    for (; inode; inode /= 2)
+        wfi_text_add(path, inode % 2 ? ".//" : "./");
+    wfi_text_addf(path, "%d", descriptor);
+}
+
+static wf_status load_through(int descriptor, const wfi_text *binary, void **module) {
+    for (size_t done = 0; done < binary->size;) {
+        const ssize_t written = write(descriptor, binary->data + done, binary->size - done);
+        if (written < 0 && errno != EINTR)
+            return wfi_fail(WF_ERROR_SYSTEM, "cannot write a kernel to memory: %m");
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    struct stat file;
+    if (fstat(descriptor, &file) != 0)
+        return wfi_fail(WF_ERROR_SYSTEM, "cannot examine a kernel in memory: %m");
+    wfi_text path = {0};
+    add_unique_path(&path, descriptor, file.st_ino);
+    wf_status status = wfi_text_status(&path);
+    if (status == WF_OK) {
+        *module = dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
+        if (!*module)
+            status = wfi_fail(WF_ERROR_SYSTEM, "cannot load a kernel: %s", dlerror());
+    }
+    wfi_text_free(&path);
+    return status;
+}
+
+wf_status wfi_module_load(const wfi_text *binary, void **module) {
+    const int descriptor = memfd_create("warpfold", MFD_CLOEXEC);
+    if (descriptor < 0)
+        return wfi_fail(WF_ERROR_SYSTEM, "cannot load a kernel: memfd_create: %m");
+    const wf_status status = load_through(descriptor, binary, module);
+    close(descriptor);
+    return status;
+}
+
+void wfi_module_unload(void *module) {
+    dlclose(module);
+}
+
+wf_status wfi_module_symbol(void *module, const char *name, void **address) {
+    *address = dlsym(module, name);
+    return *address ? WF_OK : wfi_fail(WF_ERROR_SYSTEM, "the compiled kernel lacks %s", name);
+}
