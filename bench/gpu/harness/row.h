@@ -1,0 +1,56 @@
+/* What a file in rows/ tells the harness. Its peers are the calls in peers/ of the same algorithm and type. */
+#pragma once
+#include "operands.h"
+#include <functional>
+#include <string>
+#include <vector>
+#include <warpfold.h>
+
+/* One call of Warpfold, with its descriptions already built. */
+using Call = std::function<wf_status(wf_context *)>;
+
+template <class Args> Call call_of(wf_status (*algorithm)(wf_context *, const Args *), const Args &args) {
+    return [=](wf_context *context) { return algorithm(context, &args); };
+}
+
+using Describe = Call (*)(wf_scope *, const Operands &);
+/* Throws if the output is wrong. */
+using Verify = void (*)(const Operands &);
+
+struct Benchmark {
+    std::string algorithm, type;
+    std::vector<int> log2_sizes;
+    size_t item_bytes_read, item_bytes_written;
+    size_t result_bytes; /* written once, whatever the count */
+    void (*generate)(const Operands &);
+    Describe describe;
+    Verify verify = nullptr; /* without it, the output must equal every peer's, byte for byte */
+};
+
+inline std::vector<Benchmark> &all_benchmarks() {
+    static std::vector<Benchmark> benchmarks;
+    return benchmarks;
+}
+
+/* Each algorithm's file defines one of these. */
+struct Benchmarks {
+    Benchmarks(std::initializer_list<Benchmark> benchmarks) {
+        all_benchmarks().insert(all_benchmarks().end(), benchmarks);
+    }
+};
+
+/* A benchmark at one size. */
+struct Row {
+    const Benchmark *benchmark;
+    int log2_items;
+
+    std::string name() const {
+        return benchmark->algorithm + "," + benchmark->type + "," + std::to_string(log2_items);
+    }
+    size_t bytes_read() const {
+        return benchmark->item_bytes_read << log2_items;
+    }
+    size_t bytes_written() const {
+        return (benchmark->item_bytes_written << log2_items) + benchmark->result_bytes;
+    }
+};

@@ -1,0 +1,53 @@
+/* Overwriting a large buffer both empties L2 and keeps the stream busy for longer than the host needs to enqueue a
+ * call. Nothing waits until the last round is queued, so the host only gets further ahead, and its time is never
+ * counted. */
+#include "harness/timer.h"
+#include <cstdio>
+
+static Event new_event() {
+    cudaEvent_t event;
+    check(cudaEventCreate(&event), "creating an event");
+    return Event(event);
+}
+
+Timer::Timer(cudaStream_t stream, size_t l2_bytes)
+    : stream(stream), flush_bytes(std::max(4 * l2_bytes, size_t{256} << 20)), flush(allocate(flush_bytes)) {}
+
+/* Tells whether all of the call was queued before its time began. */
+bool Timer::enqueue_timed(const Enqueue &contestant, const Sample &sample) {
+    check(cudaMemsetAsync(flush.get(), 1, flush_bytes, stream), "flushing L2");
+    check(cudaEventRecord(sample.start.get(), stream), "recording an event");
+    contestant();
+    check(cudaEventRecord(sample.stop.get(), stream), "recording an event");
+    bool ahead = cudaEventQuery(sample.start.get()) == cudaErrorNotReady;
+    (void)cudaGetLastError(); /* not being ready is no failure */
+    return ahead;
+}
+
+std::vector<double> Timer::medians(const std::vector<Enqueue> &contestants, int rounds) {
+    const size_t count = contestants.size();
+    while (samples.size() < count * rounds)
+        samples.push_back({new_event(), new_event()});
+
+    for (const Enqueue &warm_up : contestants)
+        enqueue_timed(warm_up, samples[0]);
+    std::vector<int> late(count);
+    for (size_t i = 0; i < count * rounds; i++)
+        late[i % count] += !enqueue_timed(contestants[i % count], samples[i]);
+    check(cudaStreamSynchronize(stream), "running the timed calls");
+
+    std::vector<double> result;
+    for (size_t contestant = 0; contestant < count; contestant++) {
+        std::vector<double> microseconds;
+        for (size_t i = contestant; i < count * rounds; i += count) {
+            float milliseconds;
+            check(cudaEventElapsedTime(&milliseconds, samples[i].start.get(), samples[i].stop.get()), "reading a time");
+            microseconds.push_back(1e3 * milliseconds);
+        }
+        result.push_back(median(microseconds));
+        if (2 * late[contestant] > rounds)
+            fprintf(stderr, "warning: the median %.2f us may include host time: the GPU was ahead in %d of %d rounds\n",
+                    result.back(), late[contestant], rounds);
+    }
+    return result;
+}
