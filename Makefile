@@ -1,0 +1,33 @@
+# Shortcuts over CMake. Each kind of build has a directory of its own.
+JOBS ?= $(shell nproc)
+FILE ?= README.md
+
+# The path reaches the example through the environment, so that neither make nor a shell interprets it.
+export EXAMPLE_FILE := $(value FILE)
+unexport FILE MAKEFLAGS MFLAGS MAKELEVEL
+
+.PHONY: build run test lint bench clean
+
+build:
+	@cmake -S . -B build $(QUIET)
+	@cmake --build build --parallel $(JOBS) $(QUIET)
+
+run: QUIET = >/dev/null
+run: build
+	@build/examples/file_stats "$$EXAMPLE_FILE"
+
+test:
+	@scripts/test $(JOBS)
+
+lint:
+	@scripts/lint $(JOBS)
+
+bench:
+	cmake -S . -B build-bench -DWARPFOLD_BENCH=ON
+	cmake --build build-bench --parallel $(JOBS) --target bench_cpu
+	build-bench/bench/cpu/bench_cpu >build-bench/cpu.csv
+	install -D -m 644 build-bench/cpu.csv bench/results/cpu.csv
+	cmake --build build-bench --parallel $(JOBS) --target run_bench_gpu
+
+clean:
+	rm -rf build build-test build-sanitize build-lint build-bench .venv
