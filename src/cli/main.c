@@ -81,38 +81,38 @@ static bool try_compiler(wf_context *context) {
     return works;
 }
 
-/* Returns whether the device opens, and counts it in `working` if it runs a kernel too. */
-static bool show_device(const char *device, bool expected, int *working) {
+/* Returns NULL if the device does not open, and says why if it was `expected` to. */
+static wf_context *open_device(const char *device, bool expected) {
     wf_context *context;
-    if (wf_context_open(device, &context) != WF_OK) {
-        if (expected)
-            printf("  %-7s unavailable: %s\n", device, wf_last_error());
-        return false;
-    }
-    printf("  %-7s %s\n", device, wf_context_description(context));
-    *working += try_compiler(context);
-    wf_context_close(context);
-    return true;
+    if (wf_context_open(device, &context) == WF_OK)
+        return context;
+    if (expected)
+        printf("  %-7s unavailable: %s\n", device, wf_last_error());
+    return NULL;
 }
 
-/* Returns whether any device works, and "auto" opens. */
+/* Returns whether the device that "auto" opens can run a kernel. */
 static bool show_devices(void) {
-    int working = 0;
-    show_device("cpu", true, &working);
-    for (int ordinal = 0;; ordinal++) {
-        char device[32];
-        snprintf(device, sizeof device, "cuda:%d", ordinal);
-        if (!show_device(device, ordinal == 0, &working))
+    wf_context *chosen = open_device("auto", true);
+    if (chosen)
+        printf("  %-7s opens %s\n", "auto", wf_context_device(chosen));
+    bool usable = false;
+    for (int ordinal = -1;; ordinal++) {
+        char device[32] = "cpu";
+        if (ordinal >= 0)
+            snprintf(device, sizeof device, "cuda:%d", ordinal);
+        wf_context *context = open_device(device, ordinal <= 0);
+        if (context) {
+            printf("  %-7s %s\n", device, wf_context_description(context));
+            if (try_compiler(context) && chosen && strcmp(device, wf_context_device(chosen)) == 0)
+                usable = true;
+            wf_context_close(context);
+        } else if (ordinal >= 0) {
             break;
+        }
     }
-    wf_context *context;
-    if (wf_context_open("auto", &context) != WF_OK) {
-        printf("  %-7s unavailable: %s\n", "auto", wf_last_error());
-        return false;
-    }
-    printf("  %-7s opens %s\n", "auto", wf_context_device(context));
-    wf_context_close(context);
-    return working > 0;
+    wf_context_close(chosen);
+    return usable;
 }
 
 static void show_settings(void) {
