@@ -44,4 +44,4 @@ enum {
     ROW(int, nvJitLinkGetLinkedPtx, (void *handle, char *ptx))
 // clang-format on
 
-#define WFI_TOOLKIT_MEMBER(result, name, parameters) result(*name) parameters; // NOLINT(bugprone-macro-parentheses)
+#define WFI_TOOLKIT_MEMBER(result, name, parameters) result(*name) parameters;

@@ -1,0 +1,24 @@
+/* The driver that the library uses, real or stand-in, as a user's own code would call it. */
+#pragma once
+#include "standin.h"
+#include "test.h"
+
+#define CHECK_CU(name, ...) CHECK_INT(driver()->name(__VA_ARGS__), WFI_CUDA_SUCCESS)
+
+typedef struct driver_functions {
+#define MEMBER(name, parameters) wfi_cu_result(*name) parameters;
+    WFI_DRIVER_FUNCTIONS(MEMBER)
+    EXTRA_DRIVER_FUNCTIONS(MEMBER)
+#undef MEMBER
+} driver_functions;
+
+/* These two skip the test if there is no such driver. The first call is for the test's own thread. */
+const driver_functions *driver(void);
+const standin_controls *controls(void);
+
+/* Makes the device's primary context current, until the test ends. */
+void *enter_device(int device);
+/* A non-blocking stream of the current context, until the test ends. */
+void *test_stream(void);
+/* Sets an environment variable, until the test ends. */
+void test_setenv(const char *name, const char *value);

@@ -1,0 +1,186 @@
+/* kernels/cuda/hardware.cuh for the host, after common/base.h, machine.h and builtins.cuh. */
+#define WF_INLINE static inline
+#define WF_OUTLINE static inline
+#define WF_KERNEL(name, threads, resident_blocks, launch_type)                                         \
+    static void name##_body(const launch_type &launch, const wf_state &state);                         \
+    static void name##_run(const wf_standin_machine *machine, const void *launch, const void *state) { \
+        wf_machine = machine;                                                                          \
+        name##_body(*(const launch_type *)launch, *(const wf_state *)state);                           \
+    }                                                                                                  \
+    extern "C" __attribute__((visibility("default")))                                                  \
+    const wf_standin_kernel name = {name##_run, threads, {sizeof(launch_type), sizeof(wf_state)}};     \
+    static void name##_body(const launch_type &launch, const wf_state &state)
+
+/* As a default argument, this is the place of the call. */
+#define WF_CALL_SITE const char *file = __builtin_FILE(), int line = __builtin_LINE()
+
+static const wf_standin_machine *wf_machine;
+
+#ifdef WF_OWN_ALIGNMENT_HANDLER
+/* Called by the code that -fsanitize=alignment adds, in place of the sanitizer's library. */
+extern "C" void __ubsan_handle_type_mismatch_v1(void *check, void *address) {
+    const wf_standin_site *site = (const wf_standin_site *)check;
+    wf_machine->fault("misaligned address %p at %s:%d", address, site->file, site->line);
+}
+#endif
+
+WF_INLINE int wf_thread(void) {
+    return (int)wf_machine->thread;
+}
+
+WF_INLINE uint32_t wf_block(void) {
+    return wf_machine->block;
+}
+
+WF_INLINE uint32_t wf_blocks(void) {
+    return wf_machine->blocks;
+}
+
+WF_INLINE char *wf_shared_memory(void) {
+    return wf_machine->shared;
+}
+
+WF_INLINE void wf_sync_block(WF_CALL_SITE) {
+    wf_machine->sync_block({file, line});
+}
+
+WF_INLINE void wf_sync_warp(WF_CALL_SITE) {
+    wf_machine->exchange({file, line}, 0);
+}
+
+WF_INLINE uint32_t wf_shuffle_word(uint32_t word, int lane, WF_CALL_SITE) {
+    return wf_machine->exchange({file, line}, word)[lane & 31];
+}
+
+WF_INLINE uint32_t wf_ballot(bool vote, WF_CALL_SITE) {
+    const unsigned *votes = wf_machine->exchange({file, line}, vote);
+    uint32_t mask = 0;
+    for (int lane = 0; lane < 32; lane++)
+        mask |= votes[lane] << lane;
+    return mask;
+}
+
+WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
+    wf_machine->yield();
+    return *address;
+}
+
+WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
+    wf_machine->publish();
+    *address = word;
+}
+
+WF_INLINE void wf_pause(uint32_t, uint32_t polls) {
+    if (polls > 1U << 20)
+        wf_machine->fault("deadlock: a wait does not end");
+    wf_machine->pause();
+}
+
+/* ---- Bulk copies ---- */
+
+#define WF_HAS_BULK_COPY (__CUDA_ARCH__ >= 900)
+
+#if WF_HAS_BULK_COPY
+WF_INLINE void wf_bulk_load_start(uint64_t *barrier, void *shared, const void *global, uint32_t bytes) {
+    *barrier = 0;
+    wf_machine->bulk_load_start(barrier, shared, global, bytes);
+}
+
+WF_INLINE void wf_bulk_load_wait(uint64_t *barrier) {
+    wf_machine->bulk_load_wait(barrier);
+}
+
+WF_INLINE void wf_bulk_store_fence(void) {}
+
+WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
+    wf_machine->bulk_store(global, shared, bytes);
+}
+
+/* Reads both ends, for AddressSanitizer. */
+WF_INLINE void wf_bulk_prefetch(const void *global, uint32_t bytes) {
+    wf_machine->check_bulk(global, bytes);
+    const volatile char ends = ((const char *)global)[0] ^ ((const char *)global)[bytes - 1];
+}
+#endif
+
+/* ---- Aligned loads and stores ---- */
+
+template <int BYTES> struct wf_word;
+#define WF_WORD(bytes, word_type) \
+    template <> struct wf_word<bytes> { typedef word_type type; }
+WF_WORD(1, unsigned char);
+WF_WORD(2, unsigned short);
+WF_WORD(4, unsigned);
+WF_WORD(8, uint2);
+WF_WORD(16, uint4);
+
+template <int HINT, class WORD> WF_INLINE WORD wf_load_word(const WORD *from) {
+    return *from;
+}
+
+/* ---- What common/ builds on ---- */
+
+#define WF_BIT_CAST(name, to, from)       \
+    WF_INLINE to name(from x) {           \
+        return __builtin_bit_cast(to, x); \
+    }
+WF_BIT_CAST(wf_f32_bits, uint32_t, float)
+WF_BIT_CAST(wf_f32_from_bits, float, uint32_t)
+WF_BIT_CAST(wf_f64_bits, uint64_t, double)
+WF_BIT_CAST(wf_f64_from_bits, double, uint64_t)
+
+#ifdef __aarch64__
+typedef __fp16 wf_host_half;
+#else
+typedef _Float16 wf_host_half;
+#endif
+
+WF_INLINE float wf_f16_to_f32(wf_f16 x) {
+    return __builtin_bit_cast(wf_host_half, x);
+}
+
+WF_INLINE wf_f16 wf_f32_to_f16(float x) {
+    return __builtin_bit_cast(wf_f16, (wf_host_half)x);
+}
+
+WF_INLINE int wf_popcount(uint64_t x) {
+    return __builtin_popcountl(x);
+}
+
+#define WF_COUNT_ZEROS(name, type, builtin)            \
+    WF_INLINE int name(type x) {                       \
+        return x ? builtin(x) : 8 * (int)sizeof(type); \
+    }
+WF_COUNT_ZEROS(wf_leading_zeros32, uint32_t, __builtin_clz)
+WF_COUNT_ZEROS(wf_leading_zeros64, uint64_t, __builtin_clzl)
+WF_COUNT_ZEROS(wf_trailing_zeros32, uint32_t, __builtin_ctz)
+WF_COUNT_ZEROS(wf_trailing_zeros64, uint64_t, __builtin_ctzl)
+
+/* Nothing else runs between two switches, so plain code is atomic. */
+#define WF_ATOMIC(name, type, updated)           \
+    WF_INLINE type name(type *address, type x) { \
+        wf_machine->publish();                   \
+        const type old = *address;               \
+        *address = (type)(updated);              \
+        return old;                              \
+    }
+#define WF_INTEGER_ATOMICS(suffix, type)                                 \
+    WF_ATOMIC(wf_atomic_add_##suffix, type, (uint64_t)old + (uint64_t)x) \
+    WF_ATOMIC(wf_atomic_min_##suffix, type, x < old ? x : old)           \
+    WF_ATOMIC(wf_atomic_max_##suffix, type, x > old ? x : old)
+WF_INTEGER_ATOMICS(i32, int32_t)
+WF_INTEGER_ATOMICS(u32, uint32_t)
+WF_INTEGER_ATOMICS(i64, int64_t)
+WF_INTEGER_ATOMICS(u64, uint64_t)
+WF_ATOMIC(wf_atomic_add_f32, float, old + x)
+WF_ATOMIC(wf_atomic_add_f64, double, old + x)
+
+#define WF_COMPARE_AND_SWAP(name, type)                               \
+    WF_INLINE type name(type *address, type expected, type desired) { \
+        wf_machine->publish();                                        \
+        const type old = *address;                                    \
+        *address = old == expected ? desired : old;                   \
+        return old;                                                   \
+    }
+WF_COMPARE_AND_SWAP(wf_atomic_cas_u32, uint32_t)
+WF_COMPARE_AND_SWAP(wf_atomic_cas_u64, uint64_t)
