@@ -16,7 +16,7 @@ static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
 static wf_status bind_versioned(void *library, const char *name, void *function) {
     char versioned[64];
-    snprintf(versioned, sizeof versioned, "__%s_%d_0", name, wfi_nvrtc_major());
+    snprintf(versioned, sizeof versioned, "__%s_%d_0", name, wfi_nvrtc_version() / 100);
     return wfi_toolkit_bind(library, versioned, function);
 }
 
@@ -30,7 +30,7 @@ static wf_status adopt(void *library) {
 
 static wf_status open_linker(void) {
     char soname[32];
-    snprintf(soname, sizeof soname, "libnvJitLink.so.%d", wfi_nvrtc_major());
+    snprintf(soname, sizeof soname, "libnvJitLink.so.%d", wfi_nvrtc_version() / 100);
     /* One from NVRTC's own release is sure to read its LTO-IR. */
     void *library = wfi_toolkit_open_beside(wfi_nvrtc_path(), soname);
     if (!library)
@@ -62,7 +62,7 @@ static wf_status link_inputs(void *handle, bool to_ptx, const wfi_link_input *in
         const int type = input->ptx ? WFI_NVJITLINK_INPUT_PTX : WFI_NVJITLINK_INPUT_LTOIR;
         const int added = linker.nvJitLinkAddData(handle, type, input->code.data, input->code.size, input->name);
         if (added != WFI_NVJITLINK_SUCCESS)
-            return fail_with_log(handle, added, "read the LTO-IR of ", input->name);
+            return fail_with_log(handle, added, "read the code of ", input->name);
     }
     size_t size = 0;
     int result = linker.nvJitLinkComplete(handle);
@@ -74,7 +74,7 @@ static wf_status link_inputs(void *handle, bool to_ptx, const wfi_link_input *in
             return wfi_out_of_memory();
         result = (to_ptx ? linker.nvJitLinkGetLinkedPtx : linker.nvJitLinkGetLinkedCubin)(handle, bytes);
     }
-    return result == WFI_NVJITLINK_SUCCESS ? WF_OK : fail_with_log(handle, result, "link the LTO-IR", "");
+    return result == WFI_NVJITLINK_SUCCESS ? WF_OK : fail_with_log(handle, result, "link ", inputs->name);
 }
 
 wf_status wfi_nvjitlink(wfi_code_target target, const wfi_link_input *inputs, int input_count, wfi_text *code) {
@@ -85,9 +85,21 @@ wf_status wfi_nvjitlink(wfi_code_target target, const wfi_link_input *inputs, in
 
     char arch[32];
     snprintf(arch, sizeof arch, "-arch=sm_%d", target.arch);
-    const char *const options[] = {arch, "-lto", "-fma=0", target.ptx ? "-ptx" : "-O3"};
+    const char *options[5] = {arch};
+    uint32_t count = 1;
+    if (inputs->ptx) {
+        /* Functions are then assembled one by one, and must fit any launch bounds. A kernel keeps its own. */
+        options[count++] = "-maxrregcount=32";
+    } else {
+        options[count++] = "-lto";
+        options[count++] = "-fma=0";
+    }
+    if (target.ptx)
+        options[count++] = "-ptx";
+    if (wfi_nvrtc_version() >= WFI_TOOLKIT_CACHES_SINCE)
+        options[count++] = "-no-cache";
     void *handle = NULL;
-    const int created = linker.nvJitLinkCreate(&handle, WFI_COUNT(options), options);
+    const int created = linker.nvJitLinkCreate(&handle, count, options);
     status = created == WFI_NVJITLINK_SUCCESS ? link_inputs(handle, target.ptx, inputs, input_count, code)
                                               : fail_with_log(handle, created, "start with ", arch);
     if (handle)

@@ -9,5 +9,6 @@ typedef struct wfi_link_input {
     bool ptx; /* else LTO-IR */
 } wfi_link_input;
 
-/* Optimises the LTO-IR inputs together, and adds the linked code to `code`. PTX ends with its NUL. */
+/* Adds the linked code to `code`; PTX ends with its NUL. The inputs are all LTO-IR, which is optimised as a whole, or
+ * one of PTX, which is assembled. */
 wf_status wfi_nvjitlink(wfi_code_target target, const wfi_link_input *inputs, int input_count, wfi_text *code);

@@ -13,7 +13,7 @@ enum { NEWEST_MAJOR = 13, OLDEST_MAJOR = 12, MAX_ARCHS = 256 };
 
 static const struct {
     const char *text;
-    int since; /* 1204 for NVRTC 12.4 */
+    int since; /* as wfi_nvrtc_version */
 } options[] = {
     {"--std=c++17", 0},
     {"-default-device", 0},
@@ -22,7 +22,7 @@ static const struct {
     {"--modify-stack-limit=false", 0}, /* the limit belongs to the whole process */
     {"-w", 0},                         /* warnings could push the error out of the message */
     {"-minimal", 1204},
-    {"-no-cache", 1209}, /* we keep our own, and NVRTC's starts the driver */
+    {"-no-cache", WFI_TOOLKIT_CACHES_SINCE},
 };
 
 /* Written under `opening` until `path` is set, and constant from then on. */
@@ -89,8 +89,8 @@ const char *wfi_nvrtc_path(void) {
     return nvrtc.path;
 }
 
-int wfi_nvrtc_major(void) {
-    return nvrtc.major;
+int wfi_nvrtc_version(void) {
+    return 100 * nvrtc.major + nvrtc.minor;
 }
 
 wf_status wfi_nvrtc_choose_target(int card_arch, wfi_code_target *target) {
@@ -113,7 +113,7 @@ wf_status wfi_nvrtc_choose_target(int card_arch, wfi_code_target *target) {
 static int choose_options(const char **chosen) {
     int count = 0;
     for (int i = 0; i < WFI_COUNT(options); i++)
-        if (100 * nvrtc.major + nvrtc.minor >= options[i].since)
+        if (wfi_nvrtc_version() >= options[i].since)
             chosen[count++] = options[i].text;
     return count;
 }

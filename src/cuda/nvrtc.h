@@ -8,6 +8,9 @@ typedef struct wfi_code_target {
     bool ptx;
 } wfi_code_target;
 
+/* From this version on, NVRTC and nvJitLink have a cache, which starts the driver. We keep our own. */
+enum { WFI_TOOLKIT_CACHES_SINCE = 1209 };
+
 typedef enum wfi_code_form { WFI_LOADABLE, WFI_LTOIR } wfi_code_form;
 
 wf_status wfi_nvrtc_choose_target(int card_arch, wfi_code_target *target);
@@ -15,6 +18,6 @@ void wfi_nvrtc_identify(wfi_text *identity);
 /* Adds the code to `code`. PTX ends with its NUL. */
 wf_status wfi_nvrtc_compile(wfi_code_target target, wfi_code_form form, const char *name, const wfi_text *text,
                             wfi_text *code);
-/* The file of the library, and its major version: nvJitLink has to match. */
+/* The file of the library, and its version (1204 for 12.4), which nvJitLink has to match. */
 const char *wfi_nvrtc_path(void);
-int wfi_nvrtc_major(void);
+int wfi_nvrtc_version(void);
