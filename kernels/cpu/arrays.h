@@ -4,11 +4,14 @@
 /* No store of a kernel changes its state. Saying so keeps the state in registers. */
 typedef const wf_state *restrict wf_state_pointer;
 
-/* Before a loop whose iterations are independent, though an output may be its input. */
+/* WF_INDEPENDENT goes before a loop whose iterations are independent, though an output may be its input. WF_VECTOR_LOOP
+ * goes before a short one, which GCC would otherwise unroll before it looks for vectors. Clang does best without. */
 #ifdef __clang__
 #define WF_INDEPENDENT
+#define WF_VECTOR_LOOP
 #else
 #define WF_INDEPENDENT _Pragma("GCC ivdep")
+#define WF_VECTOR_LOOP _Pragma("GCC unroll 1")
 #endif
 
 WF_INLINE int64_t wf_least(int64_t a, int64_t b) {
@@ -37,4 +40,18 @@ WF_INLINE wf_out_pack wf_out_at(const wf_state *s, int64_t i) {
     wf_out_pack pack = {0};
     WF_OUT_ARRAYS(WF_POINT_AT_ITEM)
     return pack;
+}
+
+/* Asks for what lies a little past `n` dense items from `i`. The processor's own prefetcher stops at every page. */
+enum { WF_PREFETCH_BYTES = 2048, WF_LINE_BYTES = 64 };
+#define WF_PREFETCH_ARRAY(name, type, hint)                      \
+    for (size_t k = 0; k < n * sizeof(type); k += WF_LINE_BYTES) \
+        __builtin_prefetch(s->name.data + i * sizeof(type) + k + WF_PREFETCH_BYTES);
+
+WF_INLINE void wf_prefetch(const wf_state *s, int64_t i, int n){WF_IN_ARRAYS(WF_PREFETCH_ARRAY)}
+
+/* `dense` is a constant, and true only if the input is dense. */
+WF_INLINE wf_item wf_load_either(const wf_state *s, int64_t i, bool dense) {
+    const wf_in_pack in = wf_in_at(s, i);
+    return dense ? wf_load_packed(s, i, &in, 0) : wf_load(s, i);
 }

@@ -1,6 +1,8 @@
 /* A range is halved down to leaves of at most WF_LEAF items, so rounding errors grow with the logarithm of the count.
- * A leaf keeps WF_WAYS accumulators, written out here because a compiler may not regroup a sum of reals. With
- * WF_INTERLEAVED they take turns at the items, as the lanes of vectors; else each takes one stretch, in order. */
+ * A leaf is read as WF_STRETCHES stretches side by side, which hides the latency of the operator and of memory. In
+ * each, WF_LANES sums take turns at the items: compilers make vectors of those, but may not regroup reals to find them.
+ * An operator that does not commute has one lane. */
+enum { WF_SUMS = WF_STRETCHES * WF_LANES };
 
 /* A tree of neighbours, which overwrites `items`. */
 WF_OUTLINE wf_item wf_fold_pairwise(wf_state_pointer s, wf_item *items, int64_t n) {
@@ -10,36 +12,32 @@ WF_OUTLINE wf_item wf_fold_pairwise(wf_state_pointer s, wf_item *items, int64_t 
     return items[0];
 }
 
-/* `dense` is NULL or the pack at item `begin`. */
-WF_INLINE wf_item wf_leaf_item(const wf_state *s, const wf_in_pack *dense, int64_t begin, int j) {
-    return dense ? wf_load_packed(s, begin + j, dense, j) : wf_load(s, begin + j);
+/* Folds `rounds` items into each of WF_SUMS totals. */
+WF_INLINE void wf_fold_stretches(const wf_state *s, int64_t begin, int64_t rounds, wf_item *totals, bool dense) {
+    const int64_t length = rounds * WF_LANES;
+    wf_item sums[WF_STRETCHES][WF_LANES];
+    for (int k = 0; k < WF_STRETCHES; k++)
+        for (int lane = 0; lane < WF_LANES; lane++)
+            sums[k][lane] = wf_load_either(s, begin + k * length + lane, dense);
+    for (int64_t i = begin + WF_LANES; i < begin + length; i += WF_LANES)
+        for (int k = 0; k < WF_STRETCHES; k++)
+            WF_VECTOR_LOOP
+    for (int lane = 0; lane < WF_LANES; lane++)
+        sums[k][lane] = wf_join(s, sums[k][lane], wf_load_either(s, i + k * length + lane, dense));
+    memcpy(totals, sums, sizeof sums);
 }
 
-/* Folds `rounds` items into each of `ways`. */
-WF_INLINE void wf_fold_ways(const wf_state *s, const wf_in_pack *dense, int64_t begin, int rounds, wf_item *ways) {
-    const int way_step = WF_INTERLEAVED ? 1 : rounds, round_step = WF_INTERLEAVED ? WF_WAYS : 1;
-    wf_item sums[WF_WAYS];
-    for (int way = 0; way < WF_WAYS; way++)
-        sums[way] = wf_leaf_item(s, dense, begin, way * way_step);
-    for (int round = 1; round < rounds; round++)
-        for (int way = 0; way < WF_WAYS; way++)
-            sums[way] = wf_join(s, sums[way], wf_leaf_item(s, dense, begin, round * round_step + way * way_step));
-    memcpy(ways, sums, sizeof sums);
-}
-
-WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int n) {
-    const int rounds = n / WF_WAYS;
-    int done = rounds * WF_WAYS;
+WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
+    const int64_t rounds = n / WF_SUMS;
+    int64_t done = rounds * WF_SUMS;
     wf_item total;
     if (rounds) {
-        wf_item ways[WF_WAYS];
-        if (wf_in_is_dense(s)) {
-            const wf_in_pack in = wf_in_at(s, begin);
-            wf_fold_ways(s, &in, begin, rounds, ways);
-        } else {
-            wf_fold_ways(s, NULL, begin, rounds, ways);
-        }
-        total = wf_fold_pairwise(s, ways, WF_WAYS);
+        wf_item totals[WF_SUMS];
+        if (wf_in_is_dense(s))
+            wf_fold_stretches(s, begin, rounds, totals, true);
+        else
+            wf_fold_stretches(s, begin, rounds, totals, false);
+        total = wf_fold_pairwise(s, totals, WF_SUMS);
     } else {
         total = wf_load(s, begin + done++);
     }
@@ -50,7 +48,7 @@ WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int n) {
 
 WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t n) {
     if (n <= WF_LEAF)
-        return wf_fold_leaf(s, begin, (int)n);
+        return wf_fold_leaf(s, begin, n);
     const int64_t half = ((n - 1) / WF_LEAF + 1) / 2 * WF_LEAF;
     const wf_item left = wf_fold(s, begin, half);
     return wf_join(s, left, wf_fold(s, begin + half, n - half));

@@ -1,113 +1,137 @@
 /* A thread fills a buffer with a tile, scanned without regard to what precedes it; learns the tile's prefix from the
- * thread before it; and drains the buffer to the output, joining the prefix to every item. Draining one tile and
- * filling the next alternate block by block, so that memory is read and written at the same time.
+ * thread before it; and drains the buffer to the output. Draining one tile and filling the next alternate every
+ * WF_TURN items, so that memory is read and written at the same time.
  *
- * A tile is made of blocks, and a block of WF_WAYS runs, which are scanned side by side to hide the operator's latency.
- * Result = (prefix of the tile + earlier runs of the tile) + items of the run: small values meet large ones last. */
-enum { WF_RUN = WF_BLOCK / WF_WAYS };
-
+ * Blocks are short and scanned apart, so the processor overlaps them and hides the operator's latency. A result is
+ * (tile's prefix + earlier blocks) + (items of the block): the outer sum vectorises, and small values meet large last.
+ *
+ * An exclusive scan is the inclusive one of the items a place earlier. The item before a tile belongs to another
+ * thread, which may overwrite it, so it goes into the prefix and the tile's first slot stays empty. */
 typedef struct wf_tile {
-    wf_item items[WF_TILE];            /* each joined to those before it in its run */
-    wf_item through[WF_TILE / WF_RUN]; /* the tile up to the end of each run */
-    wf_item prefix;                    /* all before the tile */
+    wf_item slots[WF_TILE];             /* each joined to those before it in its block */
+    wf_item before[WF_TILE / WF_BLOCK]; /* the earlier blocks of the tile; unset for the first */
+    wf_item total;                      /* of all slots */
+    wf_item prefix;                     /* of all before the tile */
 } wf_tile;
 
-WF_INLINE void wf_load_block(const wf_state *s, int64_t i, int n, wf_item *restrict items) {
-    if (n == WF_BLOCK && wf_in_is_dense(s)) {
-        const wf_in_pack in = wf_in_at(s, i);
-        for (int j = 0; j < WF_BLOCK; j++)
-            items[j] = wf_load_packed(s, i + j, &in, j);
+WF_INLINE bool wf_has_prefix(int64_t begin) {
+    return WF_HAS_INIT || begin;
+}
+
+/* In what follows the tile starts at item `begin`, and `at` and `end` count its slots. A whole block has WF_BLOCK items
+ * and is not the tile's first. */
+
+/* Returns the block's total. */
+WF_INLINE wf_item wf_fill_whole(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, bool dense) {
+    const int64_t i = begin + at - WF_EXCLUSIVE;
+    wf_item *slots = tile->slots + at;
+#if WF_SCANS_VECTORS
+    wf_item items[WF_BLOCK];
+    for (int j = 0; j < WF_BLOCK; j++)
+        items[j] = wf_load_either(s, i + j, dense);
+    wf_scan_vectors(items, slots);
+#else
+    wf_item sum = slots[0] = wf_load_either(s, i, dense);
+    for (int j = 1; j < WF_BLOCK; j++)
+        slots[j] = sum = wf_join(s, sum, wf_load_either(s, i + j, dense));
+#endif
+    return slots[WF_BLOCK - 1];
+}
+
+/* Any block, with any strides. */
+WF_OUTLINE void wf_fill_block(wf_state_pointer s, wf_tile *restrict tile, int64_t begin, size_t at, size_t end) {
+    size_t slot = at ? at : WF_EXCLUSIVE;
+    if (slot == end)
+        return;
+    wf_item sum;
+    if (WF_SCANS_VECTORS && at && end == at + WF_BLOCK) {
+        sum = wf_fill_whole(s, tile, begin, at, false);
     } else {
-        for (int j = 0; j < n; j++)
-            items[j] = wf_load(s, i + j);
+        sum = tile->slots[slot] = wf_load(s, begin + slot - WF_EXCLUSIVE);
+        while (++slot < end)
+            tile->slots[slot] = sum = wf_join(s, sum, wf_load(s, begin + slot - WF_EXCLUSIVE));
     }
+    if (at)
+        tile->before[at / WF_BLOCK] = tile->total;
+    tile->total = at ? wf_join(s, tile->total, sum) : sum;
 }
 
-WF_INLINE void wf_store_block(const wf_state *s, int64_t i, int n, const wf_item *restrict items, bool streaming) {
-    if (n == WF_BLOCK && wf_out_is_dense(s)) {
-        wf_stage stage;
-        wf_out_pack out = streaming ? wf_stage_pack(&stage) : wf_out_at(s, i);
-        WF_INDEPENDENT
-        for (int j = 0; j < WF_BLOCK; j++)
-            wf_store_packed(s, i + j, &out, j, items[j]);
-        if (streaming)
-            wf_stream(s, i, &stage);
-    } else {
-        for (int j = 0; j < n; j++)
-            wf_store(s, i + j, items[j]);
-    }
-}
-
-WF_INLINE void wf_scan_runs(const wf_state *s, wf_item *items, int ways, int length) {
-    wf_item sums[WF_WAYS];
-    for (int way = 0; way < ways; way++)
-        sums[way] = items[way * WF_RUN];
-    for (int j = 1; j < length; j++)
-        for (int way = 0; way < ways; way++)
-            items[way * WF_RUN + j] = sums[way] = wf_join(s, sums[way], items[way * WF_RUN + j]);
-}
-
-/* Takes the `n` items from `begin + at` into the block at `at`. */
-WF_OUTLINE void wf_fill_block(wf_state_pointer s, wf_tile *restrict tile, int64_t begin, int at, int n) {
-    wf_load_block(s, begin + at, n, tile->items + at);
-    if (n == WF_BLOCK)
-        wf_scan_runs(s, tile->items + at, WF_WAYS, WF_RUN);
-    for (int first = at; first < at + n; first += WF_RUN) {
-        const int run = first / WF_RUN, length = (int)wf_least(at + n - first, WF_RUN);
-        if (n < WF_BLOCK)
-            wf_scan_runs(s, tile->items + first, 1, length);
-        const wf_item total = tile->items[first + length - 1];
-        tile->through[run] = run ? wf_join(s, tile->through[run - 1], total) : total;
-    }
-}
-
-/* `seed` is all that precedes the block, and is left as all that precedes the next. */
-WF_OUTLINE void wf_drain_block(wf_state_pointer s, const wf_tile *restrict tile, int64_t begin, int at, int n,
-                               wf_item *restrict seed, bool streaming) {
-    const bool has_prefix = WF_HAS_INIT || begin;
-    wf_item results[WF_BLOCK + 1];
-    for (int first = 0; first < n; first += WF_RUN) {
-        const int length = (int)wf_least(n - first, WF_RUN);
-        const wf_item *items = tile->items + at + first;
-        if (has_prefix || at + first) {
-            const wf_item left = *seed;
-            if (WF_EXCLUSIVE)
-                results[first] = left;
-            for (int j = 0; j < length; j++)
-                results[first + j + WF_EXCLUSIVE] = wf_join(s, left, items[j]);
-        } else {
-            memcpy(results, items, length * sizeof *items);
+WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end) {
+    for (; at < end; at += WF_BLOCK) {
+        if (at && wf_in_is_dense(s)) {
+            wf_item total = tile->total;
+            for (; at + WF_BLOCK <= end; at += WF_BLOCK) {
+                wf_prefetch(s, begin + at, WF_BLOCK);
+                tile->before[at / WF_BLOCK] = total;
+                total = wf_join(s, total, wf_fill_whole(s, tile, begin, at, true));
+            }
+            tile->total = total;
         }
-        const wf_item through = tile->through[(at + first) / WF_RUN];
-        *seed = has_prefix ? wf_join(s, tile->prefix, through) : through;
+        if (at < end)
+            wf_fill_block(s, tile, begin, at, wf_least(at + WF_BLOCK, end));
     }
-    wf_store_block(s, begin + at, n, results, streaming);
+}
+
+/* All that precedes a block other than the tile's first. */
+WF_INLINE wf_item wf_seed(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at) {
+    const wf_item before = tile->before[at / WF_BLOCK];
+    return wf_has_prefix(begin) ? wf_join(s, tile->prefix, before) : before;
+}
+
+WF_INLINE void wf_drain_whole(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, wf_out_pack out) {
+    const wf_item seed = wf_seed(s, tile, begin, at);
+    WF_INDEPENDENT
+    for (int j = 0; j < WF_BLOCK; j++)
+        wf_store_packed(s, begin + at + j, &out, j, wf_join(s, seed, tile->slots[at + j]));
+}
+
+/* Any block, with any strides. */
+WF_OUTLINE void wf_drain_block(wf_state_pointer s, const wf_tile *restrict tile, int64_t begin, size_t at, size_t end) {
+    const bool seeded = at || wf_has_prefix(begin);
+    const wf_item seed = at ? wf_seed(s, tile, begin, at) : tile->prefix;
+    for (size_t slot = at; slot < end; slot++) {
+        wf_item result = seed;
+        if (slot >= WF_EXCLUSIVE)
+            result = seeded ? wf_join(s, seed, tile->slots[slot]) : tile->slots[slot];
+        wf_store(s, begin + slot, result);
+    }
+}
+
+WF_INLINE void wf_drain(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, size_t end, bool streaming) {
+    for (; at < end; at += WF_BLOCK) {
+        if (at && wf_out_is_dense(s)) {
+            for (wf_stage stage; streaming && at + WF_BLOCK <= end; at += WF_BLOCK) {
+                wf_drain_whole(s, tile, begin, at, wf_stage_pack(&stage));
+                wf_stream(s, begin + at, &stage);
+            }
+            for (; at + WF_BLOCK <= end; at += WF_BLOCK)
+                wf_drain_whole(s, tile, begin, at, wf_out_at(s, begin + at));
+        }
+        if (at < end)
+            wf_drain_block(s, tile, begin, at, wf_least(at + WF_BLOCK, end));
+    }
 }
 
 /* Drains the tile that the buffer holds, and fills it with another. Either count may be 0. */
-static void wf_scan_exchange(wf_state_pointer s, wf_tile *tile, int64_t old_begin, int old_count, int64_t new_begin,
-                             int new_count, bool large) {
+static void wf_scan_exchange(wf_state_pointer s, wf_tile *restrict tile, int64_t old_begin, size_t old_count,
+                             int64_t new_begin, size_t new_count, bool large) {
     const bool streaming = large && wf_can_stream(s);
-    wf_item seed = tile->prefix;
-    for (int at = 0; at < old_count || at < new_count; at += WF_BLOCK) {
-        if (at < old_count)
-            wf_drain_block(s, tile, old_begin, at, (int)wf_least(old_count - at, WF_BLOCK), &seed, streaming);
-        if (at < new_count)
-            wf_fill_block(s, tile, new_begin, at, (int)wf_least(new_count - at, WF_BLOCK));
+    for (size_t at = 0; at < old_count || at < new_count; at += WF_TURN) {
+        wf_drain(s, tile, old_begin, at, wf_least(at + WF_TURN, old_count), streaming);
+        wf_fill(s, tile, new_begin, at, wf_least(at + WF_TURN, new_count));
     }
     if (streaming)
         wf_stream_fence();
 }
 
 /* Takes the tile's prefix from `carry`, and leaves the next tile's there. Tiles come here one at a time, in order. */
-static void wf_scan_link(wf_state_pointer s, wf_tile *tile, int64_t begin, int count, wf_item *carry) {
-    const wf_item total = tile->through[(count - 1) / WF_RUN];
-    if (WF_HAS_INIT || begin) {
+static void wf_scan_link(wf_state_pointer s, wf_tile *tile, int64_t begin, size_t count, wf_item *carry) {
+    if (wf_has_prefix(begin))
         tile->prefix = begin ? *carry : wf_init(s);
-        *carry = wf_join(s, tile->prefix, total);
-    } else {
-        *carry = total;
-    }
+    if (count < WF_TILE)
+        return;
+    const wf_item total = WF_EXCLUSIVE ? wf_join(s, tile->total, wf_load(s, begin + count - 1)) : tile->total;
+    *carry = wf_has_prefix(begin) ? wf_join(s, tile->prefix, total) : total;
 }
 
 WF_ENTRY const struct {

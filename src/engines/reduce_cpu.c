@@ -6,7 +6,7 @@
 #include "support/numbers.h"
 
 enum {
-    LANE_BYTES = 128, /* four 256-bit vectors hide the latency of an addition */
+    VECTOR_BYTES = 32,
     LEAF_BYTES = 32 << 10,
     TILE_BYTES = 64 << 10,
     MAX_TASKS = 1024,
@@ -28,11 +28,11 @@ typedef struct reduce_job {
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     (void)target;
     const int bytes = workload->item_bytes;
-    const bool interleaved = workload->commutative && bytes <= 8;
-    const int ways = interleaved ? wfi_floor_power_of_two(LANE_BYTES / bytes) : bytes <= 16 ? 4 : 1;
+    const int lanes = workload->commutative && bytes <= 8 ? wfi_floor_power_of_two(VECTOR_BYTES / bytes) : 1;
+    const int stretches = bytes > 16 ? 1 : bytes * lanes <= 4 ? 8 : 4; /* as many sums as stay in registers */
     shape->tile = wfi_floor_power_of_two(TILE_BYTES / bytes);
     shape->max_blocks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / bytes);
-    wfi_text_addf(defines, "#define WF_INTERLEAVED %d\n#define WF_WAYS %d\n#define WF_LEAF %d\n", interleaved, ways,
+    wfi_text_addf(defines, "#define WF_LANES %d\n#define WF_STRETCHES %d\n#define WF_LEAF %d\n", lanes, stretches,
                   wfi_floor_power_of_two(LEAF_BYTES / bytes));
 }
 

@@ -10,14 +10,14 @@
 #include <stdatomic.h>
 #include <time.h>
 
-enum { TILE_BYTES = 64 << 10, BLOCK_BYTES = 1024 };
+enum { TILE_BYTES = 64 << 10, TURN_BYTES = 1 << 10, BLOCK_ITEMS = 16 };
 
 /* The kernel's wf_scan_kernel. */
 typedef struct scan_kernel {
     size_t buffer_bytes;
-    void (*exchange)(const void *state, void *buffer, int64_t old_begin, int old_count, int64_t new_begin,
-                     int new_count, bool large);
-    void (*link)(const void *state, void *buffer, int64_t begin, int count, void *carry);
+    void (*exchange)(const void *state, void *buffer, int64_t old_begin, size_t old_count, int64_t new_begin,
+                     size_t new_count, bool large);
+    void (*link)(const void *state, void *buffer, int64_t begin, size_t count, void *carry);
 } scan_kernel;
 
 typedef struct scan_job {
@@ -30,10 +30,10 @@ typedef struct scan_job {
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     (void)target;
-    const int bytes = workload->item_bytes;
-    shape->tile = wfi_floor_power_of_two(TILE_BYTES / bytes);
-    wfi_cpu_define_block(workload, (int)wfi_clamp(wfi_floor_power_of_two(BLOCK_BYTES / bytes), 8, 256), defines);
-    wfi_text_addf(defines, "#define WF_TILE %d\n#define WF_WAYS %d\n", shape->tile, bytes <= 16 ? 4 : 1);
+    shape->tile = wfi_floor_power_of_two(TILE_BYTES / workload->item_bytes);
+    wfi_cpu_define_block(workload, BLOCK_ITEMS, defines);
+    const int turn = (int)wfi_max(wfi_floor_power_of_two(TURN_BYTES / workload->item_bytes), BLOCK_ITEMS);
+    wfi_text_addf(defines, "#define WF_TILE %d\n#define WF_TURN %d\n", shape->tile, turn);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -86,10 +86,10 @@ static void scan_tiles(void *argument) {
     buffer += -(uintptr_t)buffer % WF_MAX_ALIGNMENT;
 
     int64_t held_begin = 0;
-    int held_count = 0;
+    size_t held_count = 0;
     for (;;) {
         const int64_t tile = draw_ticket(job), begin = tile * tile_items;
-        const int count = (int)wfi_clamp(run->count.capacity - begin, 0, tile_items);
+        const size_t count = (size_t)wfi_clamp(run->count.capacity - begin, 0, tile_items);
         kernel->exchange(run->state, buffer, held_begin, held_count, begin, count, large);
         if (!count)
             return;
@@ -114,6 +114,7 @@ static wf_status run_scan(const wfi_run *run) {
     return WF_OK;
 }
 
-static const char *const files[] = {"cpu/arrays.h", "cpu/stream.h", "cpu/combine.h", "cpu/scan.c", NULL};
+static const char *const files[] = {"cpu/arrays.h",      "cpu/stream.h", "cpu/combine.h",
+                                    "cpu/vector_scan.h", "cpu/scan.c",   NULL};
 
 const wfi_engine wfi_scan_cpu = {.files = files, .tune = tune, .bind = bind, .run = run_scan};

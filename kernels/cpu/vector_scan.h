@@ -1,0 +1,43 @@
+/* Running sums of narrow numbers, which scalar code cannot produce as fast as memory takes them. The vectors have 16
+ * bytes on every processor, so the grouping is the same on all. */
+#define WF_SCANS_VECTORS (WF_OP_IS_PLUS && WF_ITEM_IS_NUMBER && WF_ITEM_BYTES <= 4)
+
+#if WF_SCANS_VECTORS
+typedef wf_item wf_vector __attribute__((vector_size(16)));
+typedef uint8_t wf_bytes __attribute__((vector_size(16)));
+
+/* Byte k of the result is byte `FROM(k, x)` of `a` followed by `b`. */
+#define WF_EACH_BYTE(FROM, x)                                                                                   \
+    FROM(0, x), FROM(1, x), FROM(2, x), FROM(3, x), FROM(4, x), FROM(5, x), FROM(6, x), FROM(7, x), FROM(8, x), \
+        FROM(9, x), FROM(10, x), FROM(11, x), FROM(12, x), FROM(13, x), FROM(14, x), FROM(15, x)
+#ifdef __clang__
+#define WF_PERMUTE(a, b, FROM, x) \
+    (wf_vector) __builtin_shufflevector((wf_bytes)(a), (wf_bytes)(b), WF_EACH_BYTE(FROM, x))
+#else
+#define WF_PERMUTE(a, b, FROM, x) \
+    (wf_vector) __builtin_shuffle((wf_bytes)(a), (wf_bytes)(b), (wf_bytes){WF_EACH_BYTE(FROM, x)})
+#endif
+#define WF_EARLIER_BY(k, bytes) (16 + (k) - (bytes))
+#define WF_LAST_ITEM(k, bytes) (16 - (bytes) + (k) % (bytes))
+
+WF_INLINE wf_vector wf_scan_vector(wf_vector v) {
+    const wf_vector nothing = -(wf_vector){0}; /* adding +0.0 would turn a sum of -0.0 positive */
+    if (WF_ITEM_BYTES <= 1)
+        v += WF_PERMUTE(nothing, v, WF_EARLIER_BY, 1);
+    if (WF_ITEM_BYTES <= 2)
+        v += WF_PERMUTE(nothing, v, WF_EARLIER_BY, 2);
+    v += WF_PERMUTE(nothing, v, WF_EARLIER_BY, 4);
+    return v + WF_PERMUTE(nothing, v, WF_EARLIER_BY, 8);
+}
+
+/* Of WF_BLOCK items. */
+WF_INLINE void wf_scan_vectors(const wf_item *items, wf_item *sums) {
+    wf_vector carry, v;
+    for (size_t j = 0; j < WF_BLOCK; j += sizeof v / sizeof *items) {
+        memcpy(&v, items + j, sizeof v);
+        v = j ? carry + wf_scan_vector(v) : wf_scan_vector(v);
+        memcpy(sums + j, &v, sizeof v);
+        carry = WF_PERMUTE(v, v, WF_LAST_ITEM, WF_ITEM_BYTES);
+    }
+}
+#endif
