@@ -1,6 +1,6 @@
 /* The stand-ins notice the mistakes that they exist to notice. Without this, passing on them would mean little. */
-#include "access.h"
 #include "cuda/compiler.h"
+#include "support/access.h"
 #include "support/embedded.h"
 
 #include <string.h>
@@ -26,8 +26,7 @@ static void unload(void *module) {
 static void *build(const char *body) {
     wfi_source source = {.name = "test"};
     wfi_text binary = {0};
-    wfi_text_addf(&source.text, "%s#line 1 \"cuda/hardware.cuh\"\n%s%s\n}\n", base_text(),
-                  kernel_start, body);
+    wfi_text_addf(&source.text, "%s#line 1 \"cuda/hardware.cuh\"\n%s%s\n}\n", base_text(), kernel_start, body);
     int major = 0, minor = 0;
     if (wfi_nvrtc_open(0, &major, &minor) != WF_OK || wfi_cuda_compile(&(wfi_target){.arch = 90}, &source, &binary))
         FAIL("%s", wf_last_error());
@@ -92,8 +91,7 @@ TEST(faults_are_reported) {
     static const char *const bodies[] = {
         "if (wf_thread() < 32) wf_sync_block();\nelse wf_sync_block();",
         "if (wf_thread() != 5) wf_ballot(true);",
-        "while (wf_block() && !wf_peek_word(words + wf_block() - 1)) wf_pause(0, 0);\n"
-        "wf_post_word(words + wf_block(), 1);",
+        "int b = wf_block(); while (b && !wf_peek_word(words + b - 1)) wf_pause(0, 0); wf_post_word(words + b, 1);",
         "wf_bulk_store(words + 1, shared, 16);",
         "if (wf_thread() == 0) wf_bulk_load_start(shared + 2, shared, words, 16);",
 #ifndef __SANITIZE_ADDRESS__ /* which ends the process instead */

@@ -1,6 +1,6 @@
 /* The driver that the library uses, real or stand-in, as a user's own code would call it. */
 #pragma once
-#include "standin.h"
+#include "../standin.h"
 #include "test.h"
 
 #define CHECK_CU(name, ...) CHECK_INT(driver()->name(__VA_ARGS__), WFI_CUDA_SUCCESS)
@@ -20,5 +20,9 @@ const standin_controls *controls(void);
 void *enter_device(int device);
 /* A non-blocking stream of the current context, until the test ends. */
 void *test_stream(void);
+/* In the strictest mode. A capture that a failure leaves open is ended with the test. */
+void begin_capture(void *stream);
+/* Gives a graph for cuGraphLaunch, until the test ends. */
+void *end_capture(void *stream);
 /* Sets an environment variable, until the test ends. */
 void test_setenv(const char *name, const char *value);

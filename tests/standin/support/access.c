@@ -63,6 +63,32 @@ void *test_stream(void) {
     return stream;
 }
 
+static void abandon_capture(void *stream) {
+    int status = WFI_CU_STREAM_CAPTURE_STATUS_NONE;
+    void *graph = NULL;
+    driver()->cuStreamIsCapturing(stream, &status);
+    if (status != WFI_CU_STREAM_CAPTURE_STATUS_NONE && driver()->cuStreamEndCapture(stream, &graph) == WFI_CUDA_SUCCESS)
+        driver()->cuGraphDestroy(graph);
+}
+
+void begin_capture(void *stream) {
+    CHECK_CU(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    test_defer(abandon_capture, stream);
+}
+
+static void destroy_executable(void *executable) {
+    driver()->cuGraphExecDestroy(executable);
+}
+
+void *end_capture(void *stream) {
+    void *graph = NULL, *executable = NULL;
+    CHECK_CU(cuStreamEndCapture, stream, &graph);
+    CHECK_CU(cuGraphInstantiateWithFlags, &executable, graph, 0);
+    test_defer(destroy_executable, executable);
+    CHECK_CU(cuGraphDestroy, graph);
+    return executable;
+}
+
 static void restore_variable(void *saved) {
     char **name_and_value = saved;
     if (name_and_value[1])

@@ -1,0 +1,141 @@
+#include "support/job.h"
+
+enum { KEPT_BYTES = 1 << 20, LANES = 32 };
+
+TEST(the_callers_scratch_may_hold_anything_at_any_address) {
+    job *work = new_job(test_context(), JOB_ITEMS, NULL);
+    for (size_t offset = 0; offset < 4; offset++) {
+        job_give_scratch(work, offset);
+        job_run(work, NULL);
+        job_run(work, NULL); /* on what the first run left */
+    }
+}
+
+/* A scan that needs more scratch than the library keeps, for few bytes of input and output: of i, in every lane of a
+ * wide accumulator. */
+typedef struct big_scan {
+    wf_context *context;
+    wf_scan_args args;
+    int64_t count;
+    uint32_t *out;
+} big_scan;
+
+static big_scan new_big_scan(void) {
+    enter_device(0);
+    test_setenv("STANDIN_SHARED_BYTES", "49152");
+    wf_scope *s = test_scope();
+    const wf_type *wide = wf_struct(s, "wide", &(wf_field){"lane", WF_U32, LANES}, 1);
+    const wf_op *spread = wf_unary(s, wide, "spread", WF_U32,
+                                   "wide spread(uint32_t x) {\n"
+                                   "    wide w;\n"
+                                   "    for (unsigned i = 0; i < sizeof w / 4; i++) w.lane[i] = x;\n"
+                                   "    return w;\n"
+                                   "}");
+    const wf_op *add = wf_binary(s, wide, "add",
+                                 "wide add(wide a, wide b) {\n"
+                                 "    for (unsigned i = 0; i < sizeof a / 4; i++) a.lane[i] += b.lane[i];\n"
+                                 "    return a;\n"
+                                 "}");
+    const wf_op *pick = wf_unary(s, WF_U32, "pick", wide, "uint32_t pick(wide w) { return w.lane[sizeof w / 4 - 1]; }");
+    const wf_iter *items = wf_map(s, wf_counting(s, WF_U32, NULL, NULL), spread);
+    big_scan big = {open_context("cuda"), {WF_INCLUSIVE_SCAN, .op = add, .stream = test_stream()}, 1024, NULL};
+    big.out = device_buffer(sizeof *big.out);
+    do {
+        big.count += big.count / 4;
+        CHECK(big.count < INT32_MAX);
+        big.args.in = wf_take(s, items, big.count);
+        big.args.out = wf_output_map(s, wf_array(s, big.out, WF_U32, big.count), pick);
+    } while (scratch_needed(big.context, &big.args) <= KEPT_BYTES + KEPT_BYTES / 16);
+    big.out = device_buffer((size_t)big.count * sizeof *big.out);
+    big.args.out = wf_output_map(s, wf_array(s, big.out, WF_U32, big.count), pick);
+    return big;
+}
+
+static void check_big_scan(const big_scan *big) {
+    CHECK_OK(wf_wait(big->context, big->args.stream));
+    const uint32_t *out = download(big->out, (size_t)big->count * sizeof *out);
+    for (int64_t i = 0; i < big->count; i++)
+        CHECK_INT(out[i], (uint32_t)(i * (i + 1) / 2));
+}
+
+/* Lends one buffer, or nothing if that is NULL. */
+typedef struct lender {
+    void *memory, *stream;
+    size_t capacity, lent;
+    int requests, returns;
+} lender;
+
+static void *lend(void *user, size_t bytes, void *stream) {
+    lender *self = user;
+    self->requests++;
+    self->lent = bytes;
+    self->stream = stream;
+    return bytes <= self->capacity ? self->memory : NULL;
+}
+
+static void take_back(void *user, void *memory, size_t bytes, void *stream) {
+    lender *self = user;
+    self->returns += memory == self->memory && bytes == self->lent && stream == self->stream;
+}
+
+static lender *install_lender(wf_context *context, size_t capacity) {
+    lender *made = test_alloc(sizeof *made);
+    *made = (lender){.memory = capacity ? device_buffer(capacity) : NULL, .capacity = capacity};
+    CHECK_OK(wf_context_set_allocator(context, lend, take_back, made));
+    return made;
+}
+
+TEST(large_scratch_comes_from_the_allocator_in_stream_order) {
+    const big_scan big = new_big_scan();
+    const lender *used = install_lender(big.context, scratch_needed(big.context, &big.args));
+    CHECK_OK(wf_inclusive_scan(big.context, &big.args));
+    CHECK_INT(used->requests, 1);
+    CHECK_INT(used->returns, 1);
+    CHECK(used->lent > KEPT_BYTES && used->stream == big.args.stream);
+    check_big_scan(&big);
+}
+
+TEST(a_failing_allocator_is_reported_and_can_be_removed) {
+    const big_scan big = new_big_scan();
+    const lender *empty = install_lender(big.context, 0);
+    CHECK_FAILS(wf_inclusive_scan(big.context, &big.args), WF_ERROR_MEMORY, "allocat");
+    CHECK_OK(wf_wait(big.context, big.args.stream));
+    CHECK_INT(*(const unsigned char *)download(big.out, 1), POISON);
+
+    CHECK_OK(wf_context_set_allocator(big.context, NULL, NULL, NULL));
+    CHECK_OK(wf_inclusive_scan(big.context, &big.args));
+    check_big_scan(&big);
+    CHECK_INT(empty->requests, 1);
+    CHECK_INT(empty->returns, 0);
+}
+
+TEST(a_capture_does_not_use_the_allocator) {
+    const big_scan big = new_big_scan();
+    const lender *empty = install_lender(big.context, 0);
+    begin_capture(big.args.stream);
+    CHECK_OK(wf_inclusive_scan(big.context, &big.args));
+    CHECK_CU(cuGraphLaunch, end_capture(big.args.stream), big.args.stream);
+    check_big_scan(&big);
+    CHECK_INT(empty->requests, 0);
+}
+
+TEST(small_scratch_does_not_use_the_allocator) {
+    wf_context *context = open_context("cuda");
+    const lender *empty = install_lender(context, 0);
+    job_run(new_job(context, JOB_ITEMS, NULL), NULL);
+    CHECK_INT(empty->requests, 0);
+}
+
+TEST(large_scratch_goes_back_when_the_launch_fails) {
+    const standin_controls *standin = controls();
+    const big_scan big = new_big_scan();
+    const int allocations = standin->count_live(STANDIN_ALLOCATION);
+    standin->fail_call("cuLaunchKernel", 1, CUDA_ERROR_UNKNOWN);
+    CHECK_FAILS(wf_inclusive_scan(big.context, &big.args), WF_ERROR_DEVICE, "CUDA_ERROR_UNKNOWN");
+    CHECK_INT(standin->count_live(STANDIN_ALLOCATION), allocations);
+
+    const lender *used = install_lender(big.context, scratch_needed(big.context, &big.args));
+    standin->fail_call("cuLaunchKernel", 1, CUDA_ERROR_UNKNOWN);
+    CHECK_FAILS(wf_inclusive_scan(big.context, &big.args), WF_ERROR_DEVICE, "CUDA_ERROR_UNKNOWN");
+    CHECK_INT(used->returns, 1);
+}

@@ -1,0 +1,65 @@
+/* Every family of kernels compiles for every architecture. */
+#include "toolkit.h"
+
+static const char *const library_user = "double use(wf_f16 x) { return sqrt(wf_f16_to_f32(x)) + wf_popcount(x.bits); }";
+
+static void check_families(int arch) {
+    wf_context *card = pretend_card(arch);
+    wf_scope *s = test_scope();
+    const wf_type *wide = wf_struct(s, "wide", &(wf_field){"word", WF_I64, 20}, 1);
+    const wf_op *plus = wf_builtin(WF_PLUS);
+    const wf_op *later = wf_binary(s, wide, "later", "wide later(wide a, wide b) { return b; }");
+    const wf_op *use = wf_unary(s, WF_F64, "use", WF_F16, library_user);
+    const wf_iter *floats = some_array(WF_F32), *wides = some_array(wide), *one = wf_discard(s);
+    const wf_iter *hinted = wf_map(s, wf_cache_modified(s, some_array(WF_F16), WF_CACHE_STREAM), use);
+    const wf_op *count = wf_unary(s, NULL, "count", wf_pointer(s, WF_I64), //
+                                  "void count(int64_t *at) { wf_atomic_add_i64(at, 1); }");
+    const struct {
+        const char *name;
+        const void *args;
+    } families[] = {
+        {"commutative reduce", &(wf_reduce_args){WF_REDUCE, .in = some_array(WF_I32), .out = one, .op = plus}},
+        {"ordered reduce", &(wf_reduce_args){WF_REDUCE, .in = wides, .out = one, .op = later}},
+        {"arg-min", &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = one}},
+        {"plain scan", &(wf_scan_args){WF_EXCLUSIVE_SCAN, .in = floats, .out = floats, .op = plus}},
+        {"fused scan", &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = hinted, .out = floats, .op = plus}},
+        {"wide scan", &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = wides, .out = wides, .op = later}},
+        {"transform", &(wf_transform_args){WF_TRANSFORM, .in = hinted, .out = some_array(WF_BF16)}},
+        {"fill", &(wf_fill_args){WF_FILL, .out = floats, .value = wf_constant(s, WF_F32, &(float){1})}},
+        {"for-each", &(wf_for_each_args){WF_FOR_EACH, .in = some_array(wf_pointer(s, WF_I64)), .op = count}},
+    };
+    for (int i = 0; i < COUNT_OF(families); i++) {
+        test_note("%s", families[i].name);
+        CHECK_OK(try_plan(card, families[i].args));
+    }
+}
+
+TEST(sm_75) {
+    check_families(75);
+}
+
+TEST(sm_80) {
+    check_families(80);
+}
+
+TEST(sm_90) {
+    check_families(90);
+}
+
+TEST(sm_100) {
+    check_families(100);
+}
+
+TEST(sm_120) {
+    check_families(120);
+}
+
+TEST(a_card_newer_than_nvrtc) {
+    check_families(990);
+}
+
+TEST(an_error_quotes_the_users_line) {
+    const wf_op *broken = wf_unary(test_scope(), WF_I32, "f", WF_I32, "int f(int x) {\n    return x + nowhere;\n}");
+    const wf_transform_args args = {WF_TRANSFORM, .in = some_array(WF_I32), .out = some_array(WF_I32), .op = broken};
+    CHECK_FAILS(try_plan(any_card(), &args), WF_ERROR_COMPILE, "return x + nowhere;");
+}

@@ -1,0 +1,98 @@
+/* The kernels of bench/gpu neither spill nor use a stack on sm_90. */
+#include "toolkit.h"
+
+static const wf_op *user_operator(const wf_type *type, const char *spelling, const char *body) {
+    const char *source = test_format("typedef %s item;\nitem apply(item x, item y) { %s }", spelling, body);
+    return wf_binary(test_scope(), type, "apply", source);
+}
+
+static const wf_type *record(const char *name, const wf_type *member, int members, size_t alignment) {
+    const wf_field fields[] = {{"a", member, 0}, {"b", member, 0}, {"c", member, 0}, {"d", member, 0}};
+    return wf_aligned(test_scope(), wf_struct(test_scope(), name, fields, members), alignment);
+}
+
+static const wf_iter *pairs(void) {
+    return wf_zip2(test_scope(), some_array(WF_F32), some_array(WF_F32));
+}
+
+static const wf_iter *products(void) {
+    return wf_map(test_scope(), pairs(), user_operator(WF_F32, "float", "return x * y;"));
+}
+
+static void check_reduce(wf_context *card, const wf_iter *in, const wf_op *op) {
+    const wf_iter *out = some_array(wf_iter_type(in));
+    check_no_stack(card, &(wf_reduce_args){WF_REDUCE, .in = in, .out = out, .op = op});
+}
+
+/* Without `op`, a sum. */
+static void check_scan(wf_context *card, const wf_iter *in, const wf_op *op) {
+    const wf_type *type = wf_iter_type(in);
+    const wf_iter *init = op ? wf_constant(test_scope(), type, test_alloc(wf_type_size(type))) : NULL;
+    check_no_stack(card, &(wf_scan_args){WF_EXCLUSIVE_SCAN, .in = in, .out = some_array(type),
+                                         .op = op ? op : wf_builtin(WF_PLUS), .init = init});
+}
+
+TEST(numbers) {
+    static const struct {
+        wf_kind kind;
+        const char *spelling;
+    } numbers[] = {{WF_KIND_I8, "int8_t"},   {WF_KIND_I16, "int16_t"},  {WF_KIND_I32, "int32_t"},
+                   {WF_KIND_I64, "int64_t"}, {WF_KIND_I128, "wf_i128"}, {WF_KIND_F32, "float"},
+                   {WF_KIND_F64, "double"}};
+    wf_context *card = pretend_card(90);
+    for (int i = 0; i < COUNT_OF(numbers); i++) {
+        const wf_type *type = wf_primitive(numbers[i].kind);
+        test_note("the reduce of %s", numbers[i].spelling);
+        check_reduce(card, some_array(type), wf_builtin(WF_PLUS));
+        test_note("the running sum of %s", numbers[i].spelling);
+        check_scan(card, some_array(type), NULL);
+        test_note("the running maximum of %s", numbers[i].spelling);
+        check_scan(card, some_array(type), user_operator(type, numbers[i].spelling, "return y > x ? y : x;"));
+    }
+}
+
+TEST(pairs_of_floats) {
+    static const char *const bodies[] = {
+        "item sum = {x.a + y.a, x.b + y.b}; return sum;",
+        "return fmaf(y.a, y.a, y.b * y.b) > fmaf(x.a, x.a, x.b * x.b) ? y : x;",
+        "item composed = {y.a * x.a, fmaf(y.a, x.b, y.b)}; return composed;",
+    };
+    wf_context *card = pretend_card(90);
+    const wf_type *pair = record("pair", WF_F32, 2, 8);
+    for (int i = 0; i < COUNT_OF(bodies); i++) {
+        test_note("%s", bodies[i]);
+        check_scan(card, some_array(pair), user_operator(pair, "pair", bodies[i]));
+        check_reduce(card, some_array(pair), user_operator(pair, "pair", bodies[i]));
+    }
+}
+
+TEST(matrices) {
+    const wf_type *matrix = record("matrix", WF_F64, 4, 16);
+    const wf_op *multiply = user_operator(matrix, "matrix",
+                                          "item product = {fma(x.a, y.a, x.b * y.c), fma(x.a, y.b, x.b * y.d),\n"
+                                          "                fma(x.c, y.a, x.d * y.c), fma(x.c, y.b, x.d * y.d)};\n"
+                                          "return product;");
+    check_scan(pretend_card(90), some_array(matrix), multiply);
+}
+
+TEST(a_map_over_a_zip) {
+    wf_context *card = pretend_card(90);
+    check_reduce(card, products(), wf_builtin(WF_PLUS));
+    check_scan(card, products(), NULL);
+}
+
+TEST(transforms) {
+    wf_context *card = pretend_card(90);
+    const wf_iter *bytes = some_array(WF_I8);
+    const wf_op *triad = user_operator(WF_F32, "float", "return fmaf(3.0f, y, x);");
+    check_no_stack(card, &(wf_transform_args){WF_TRANSFORM, .in = bytes, .out = bytes, .op = wf_builtin(WF_NEGATE)});
+    check_no_stack(card, &(wf_transform_args){WF_TRANSFORM, .in = pairs(), .out = some_array(WF_F32), .op = triad});
+}
+
+TEST(a_stack_would_be_noticed) {
+    const wf_op *indexed = wf_unary(test_scope(), WF_I32, "f", WF_I32,
+                                    "int f(int x) { volatile int local[64]; local[x & 63] = x; return local[7]; }");
+    const wf_transform_args args = {WF_TRANSFORM, .in = some_array(WF_I32), .out = some_array(WF_I32), .op = indexed};
+    CHECK_OK(try_plan(pretend_card(90), &args));
+    CHECK(controls()->latest_stack_bytes() >= 256);
+}
