@@ -40,6 +40,8 @@ WF_API const char *wf_version(void);
 
 /* ---- Limits ---- */
 
+#define WF_MAX_COUNT ((int64_t)1 << 48) /* items in one call */
+
 enum {
     WF_MAX_ACCUMULATOR_BYTES = 1024,
     WF_MAX_ITEM_BYTES = 65536,

@@ -88,11 +88,18 @@ typedef struct wf_c128 {
     double re, im;
 } wf_c128;
 
-/* The launch state of an array. */
+/* The launch state of an array, of another iterator, and of an operator that is a host function. */
 typedef struct wf_array_state {
     char *data;
     int64_t stride; /* in bytes */
 } wf_array_state;
+typedef struct wf_position_state {
+    int64_t origin, length;
+} wf_position_state;
+typedef struct wf_host_state {
+    void (*function)(void);
+    int64_t unused;
+} wf_host_state;
 
 /* The values of wf_cache_hint. */
 enum { WF_CACHE_DEFAULT, WF_CACHE_STREAM, WF_CACHE_GLOBAL, WF_CACHE_VOLATILE };

@@ -1,6 +1,5 @@
 #include "support/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,16 +33,20 @@ void wfi_text_add(wfi_text *text, const char *string) {
     wfi_text_add_bytes(text, string, strlen(string));
 }
 
+void wfi_text_vaddf(wfi_text *text, const char *format, va_list arguments) {
+    va_list measured;
+    va_copy(measured, arguments);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    char *added = wfi_text_extend(text, size);
+    if (added)
+        vsnprintf(added, size + 1, format, arguments);
+}
+
 void wfi_text_addf(wfi_text *text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
-    va_end(arguments);
-    char *added = wfi_text_extend(text, size);
-    if (!added)
-        return;
-    va_start(arguments, format);
-    vsnprintf(added, size + 1, format, arguments);
+    wfi_text_vaddf(text, format, arguments);
     va_end(arguments);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 #include "support/error.h"
 
+#include <stdarg.h>
 #include <stdbool.h>
 
 typedef struct wfi_text {
@@ -16,6 +17,7 @@ char *wfi_text_extend(wfi_text *text, size_t size);
 void wfi_text_add_bytes(wfi_text *text, const void *bytes, size_t size);
 void wfi_text_add(wfi_text *text, const char *string);
 WFI_PRINTF(2) void wfi_text_addf(wfi_text *text, const char *format, ...);
+void wfi_text_vaddf(wfi_text *text, const char *format, va_list arguments);
 /* Also inherits a failure of `other`. */
 void wfi_text_add_text(wfi_text *text, const wfi_text *other);
 /* Never NULL. */

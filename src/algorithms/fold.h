@@ -1,0 +1,8 @@
+/* The rules that reduce and scan share. */
+#pragma once
+#include "calls/algorithm.h"
+
+/* Chooses `job->item` for a job whose other fields are set, and checks them against it. `asked` may be NULL. */
+wf_status wfi_choose_accumulator(wfi_job *job, const wf_type *asked);
+/* Refuses an operator that has neither an identity nor an `init`, saying that `needed_by` needs one. */
+wf_status wfi_check_has_start(const wf_op *op, const wf_iter *init, const char *needed_by);

@@ -1,0 +1,33 @@
+#include "algorithms/algorithms.h"
+#include "algorithms/fold.h"
+
+static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
+    (void)scope;
+    const wf_scan_args *args = raw;
+    const bool exclusive = args->algorithm == WF_ALGORITHM_EXCLUSIVE_SCAN;
+    *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init, .exclusive = exclusive};
+    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+    return exclusive ? wfi_check_has_start(args->op, args->init, "an exclusive scan") : WF_OK;
+}
+
+#define SCAN(id_, name_)                                                                                     \
+    {                                                                                                        \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_args),                                    \
+        .parameters = {WFI_REQUIRED(wf_scan_args, in, WFI_SEQUENCE_IN),                                      \
+                       WFI_REQUIRED(wf_scan_args, out, WFI_SEQUENCE_OUT),                                    \
+                       WFI_REQUIRED(wf_scan_args, op, WFI_OPERATOR),                                         \
+                       WFI_OPTIONAL(wf_scan_args, init, WFI_VALUE_IN),                                       \
+                       WFI_OPTIONAL(wf_scan_args, accumulator, WFI_TYPE_CHOICE)},                            \
+        .in_place = true, .engines = WFI_ENGINES(scan), .lower = lower                                       \
+    }
+
+const wfi_algorithm wfi_inclusive_scan = SCAN(WF_ALGORITHM_INCLUSIVE_SCAN, "inclusive_scan");
+const wfi_algorithm wfi_exclusive_scan = SCAN(WF_ALGORITHM_EXCLUSIVE_SCAN, "exclusive_scan");
+
+wf_status wf_inclusive_scan(wf_context *context, const wf_scan_args *args) {
+    return wfi_call(&wfi_inclusive_scan, context, args);
+}
+
+wf_status wf_exclusive_scan(wf_context *context, const wf_scan_args *args) {
+    return wfi_call(&wfi_exclusive_scan, context, args);
+}

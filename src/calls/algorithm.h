@@ -1,0 +1,45 @@
+/* What an algorithm declares. Its table of parameters drives the checks, the kernel's key and plans. */
+#pragma once
+#include "engines/engine.h"
+
+typedef enum wfi_role {
+    WFI_SEQUENCE_IN,  /* an iterator read at every position */
+    WFI_SEQUENCE_OUT, /* an iterator written at every position */
+    WFI_VALUE_IN,     /* an iterator whose first item is read */
+    WFI_VALUE_OUT,    /* an iterator whose first item is written */
+    WFI_OPERATOR,
+    WFI_TYPE_CHOICE
+} wfi_role;
+
+typedef struct wfi_parameter {
+    const char *name;
+    size_t offset;
+    wfi_role role;
+    bool optional;
+} wfi_parameter;
+
+#define WFI_REQUIRED(args, field, role) {#field, offsetof(args, field), role, false}
+#define WFI_OPTIONAL(args, field, role) {#field, offsetof(args, field), role, true}
+
+#define WFI_ENGINES(name) {[WFI_CPU] = &wfi_##name##_cpu, [WFI_CUDA] = &wfi_##name##_cuda}
+
+enum { WFI_MAX_PARAMETERS = 12 };
+
+typedef struct wfi_algorithm {
+    wf_algorithm id;
+    const char *name;
+    size_t args_bytes;
+    /* The length of the first is the count. Ends with a NULL name. */
+    wfi_parameter parameters[WFI_MAX_PARAMETERS + 1];
+    bool in_place; /* a sequence may be written over one that is read, item for item */
+    const wfi_engine *engines[WFI_DEVICE_KINDS];
+    /* Applies the algorithm's rules of typing. The job depends only on what selects a kernel in `args`, which have
+     * passed the table's checks; any new descriptions go in `scope`. */
+    wf_status (*lower)(wf_scope *scope, const void *args, wfi_job *job);
+    /* Any further rule about the count; may be NULL. */
+    wf_status (*check_count)(const void *args, const wfi_count *count);
+} wfi_algorithm;
+
+/* The one-call form. */
+wf_status wfi_call(const wfi_algorithm *algorithm, wf_context *context, const void *args);
+wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wf_plan **plan);

@@ -1,0 +1,94 @@
+#include "calls/program.h"
+
+#include "support/log.h"
+
+#include <stdlib.h>
+
+typedef struct order {
+    wf_context *context;
+    const wfi_request *request;
+} order;
+
+static const wfi_engine *engine_of(const wf_context *context, const wfi_request *request) {
+    return request->algorithm->engines[context->target.kind];
+}
+
+static void destroy_program(void *value) {
+    wfi_program *program = value;
+    if (program->module)
+        program->backend->unload(program->module);
+    free(program);
+}
+
+static wf_status build_program(void *ordered, void **value) {
+    wf_context *context = ((order *)ordered)->context;
+    const wfi_request *request = ((order *)ordered)->request;
+    const wfi_engine *engine = engine_of(context, request);
+    wfi_program *program = malloc(sizeof *program);
+    if (!program)
+        return wfi_out_of_memory();
+    *program = (wfi_program){
+        .name = request->algorithm->name, .backend = context->backend, .workload = wfi_workload_of(&request->job)};
+
+    wfi_text defines = {0};
+    engine->tune(&context->target, &program->workload, &program->shape, &defines);
+    wf_status status = wfi_build_kernel(context, program->name, &request->job, &defines, engine->files, &program->module);
+    wfi_text_free(&defines);
+    if (status == WF_OK)
+        status = engine->bind(context, program);
+    if (status == WF_OK)
+        *value = program;
+    else
+        destroy_program(program);
+    return status;
+}
+
+wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_cached **program) {
+    static const wfi_builder builder = {build_program, destroy_program};
+    const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 | context->target.kind};
+    const wfi_digest key = wfi_hash(place, request->digests, (size_t)request->parameter_count * sizeof(wfi_digest));
+    bool built;
+    WFI_TRY(wfi_cache_acquire(key, &builder, &(order){context, request}, program, &built));
+    if (!built)
+        wfi_log("cache hit %s: memory, %s", request->algorithm->name, context->device);
+    return WF_OK;
+}
+
+size_t wfi_program_scratch_bytes(const wf_context *context, const wfi_cached *program, const wfi_request *request) {
+    const wfi_engine *engine = engine_of(context, request);
+    const size_t bytes =
+        engine->scratch_bytes ? engine->scratch_bytes(wfi_cached_value(program), wfi_request_count(request)->capacity) : 0;
+    return bytes ? bytes + WFI_SCRATCH_ALIGNMENT - 1 : 0;
+}
+
+static wf_status take_scratch(const wf_context *context, const wfi_cached *program, const wfi_request *request,
+                              void **scratch) {
+    const wfi_args_header *header = &request->args.header;
+    if (!header->scratch)
+        return header->scratch_bytes ? wfi_refuse("'scratch' is NULL, but 'scratch_bytes' is not 0") : WF_OK;
+    const size_t needed = wfi_program_scratch_bytes(context, program, request);
+    if (header->scratch_bytes < needed)
+        return wfi_refuse("'scratch_bytes' is %zu, but the scratch needs %zu", header->scratch_bytes, needed);
+    *scratch = (char *)header->scratch + -(uintptr_t)header->scratch % WFI_SCRATCH_ALIGNMENT;
+    return WF_OK;
+}
+
+wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_request *request) {
+    _Alignas(WFI_STATE_ALIGNMENT) char state[WF_MAX_STATE_BYTES];
+    wfi_run run = {.context = context,
+                   .program = wfi_cached_value(program),
+                   .cached = program,
+                   .count = *wfi_request_count(request),
+                   .state = state,
+                   .queue.stream = request->args.header.stream};
+    WFI_TRY(take_scratch(context, program, request, &run.queue.scratch));
+    if (context->target.kind == WFI_CPU)
+        run.count = (wfi_count){.capacity = wfi_read_count(&run.count)};
+
+    const wfi_node *parts[WFI_JOB_PARTS];
+    wfi_job_parts(&request->job, parts);
+    char *end = state;
+    for (int i = 0; i < WFI_JOB_PARTS; i++)
+        end = wfi_pack_state(parts[i], end);
+    return engine_of(context, request)->run(&run);
+}

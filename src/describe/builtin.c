@@ -1,0 +1,50 @@
+#include "describe/builtin.h"
+
+#include "describe/op.h"
+
+enum { BITS = WFI_BOOLEAN | WFI_INTEGER, ANY = WFI_NUMBER | WFI_POINTER | WFI_STRUCT };
+
+#define BUILTIN(KIND, ...)                                          \
+    [KIND] = {.node = {.class = WFI_OP, .digest = {KIND, WFI_OP}}, \
+              .builtin = &(const wfi_builtin){KIND, #KIND, __VA_ARGS__}}
+
+static const wf_op builtins[WFI_BUILTIN_KINDS] = {
+    BUILTIN(WF_PLUS, 2, WFI_NUMBER, .folds = true),
+    BUILTIN(WF_MINUS, 2, .operands = WFI_NUMBER),
+    BUILTIN(WF_MULTIPLIES, 2, WFI_NUMBER, .folds = true),
+    BUILTIN(WF_DIVIDES, 2, .operands = WFI_NUMBER),
+    BUILTIN(WF_MODULUS, 2, .operands = WFI_ORDERED),
+    BUILTIN(WF_EQUAL_TO, 2, WFI_NUMBER, .gives_bool = true),
+    BUILTIN(WF_NOT_EQUAL_TO, 2, WFI_NUMBER, .gives_bool = true),
+    BUILTIN(WF_GREATER, 2, WFI_ORDERED, .gives_bool = true),
+    BUILTIN(WF_LESS, 2, WFI_ORDERED, .gives_bool = true),
+    BUILTIN(WF_GREATER_EQUAL, 2, WFI_ORDERED, .gives_bool = true),
+    BUILTIN(WF_LESS_EQUAL, 2, WFI_ORDERED, .gives_bool = true),
+    BUILTIN(WF_LOGICAL_AND, 2, WFI_ORDERED, .gives_bool = true, .folds = true),
+    BUILTIN(WF_LOGICAL_OR, 2, WFI_ORDERED, .gives_bool = true, .folds = true),
+    BUILTIN(WF_LOGICAL_NOT, 1, WFI_ORDERED, .gives_bool = true),
+    BUILTIN(WF_BIT_AND, 2, BITS, .folds = true),
+    BUILTIN(WF_BIT_OR, 2, BITS, .folds = true),
+    BUILTIN(WF_BIT_XOR, 2, BITS, .folds = true),
+    BUILTIN(WF_BIT_NOT, 1, .operands = BITS),
+    BUILTIN(WF_IDENTITY, 1, .operands = ANY),
+    BUILTIN(WF_NEGATE, 1, .operands = WFI_NUMBER),
+    BUILTIN(WF_MINIMUM, 2, WFI_ORDERED, .folds = true),
+    BUILTIN(WF_MAXIMUM, 2, WFI_ORDERED, .folds = true),
+    BUILTIN(WFI_FIRST_MINIMUM, 2, WFI_STRUCT, .folds = true),
+    BUILTIN(WFI_FIRST_MAXIMUM, 2, WFI_STRUCT, .folds = true),
+};
+
+const wf_op *wfi_builtin_op(int kind) {
+    return &builtins[kind];
+}
+
+const wf_op *wf_builtin(wf_builtin_kind kind) {
+    static const wfi_failed unknown = {{.class = WFI_FAILURE}, WF_ERROR_ARGUMENT, "wf_builtin: unknown kind"};
+    return (unsigned)kind <= WF_MAXIMUM ? &builtins[kind] : (const void *)&unknown;
+}
+
+wf_status wfi_check_builtin_operand(const wfi_builtin *builtin, const wf_type *operand) {
+    return builtin->operands & operand->family ? WF_OK
+                                               : wfi_refuse("%s does not apply to %s", builtin->name, operand->name);
+}

@@ -1,0 +1,73 @@
+/* Offsets and reversal are no kinds of their own: they are pushed down to the leaves, where they are launch state. So an
+ * offset never changes the kernel, and an array under any of them is still an array. */
+#pragma once
+#include "describe/count.h"
+#include "describe/op.h"
+
+/* With each kind's children, and its launch state. */
+typedef enum wfi_iter_kind {
+    WFI_ARRAY,       /* type; words: address, stride */
+    WFI_COUNTING,    /* type; words: origin; values: start, step */
+    WFI_CONSTANT,    /* type; value */
+    WFI_DISCARD,     /* nothing */
+    WFI_SHUFFLE,     /* words: origin, length of the permutation; value: seed */
+    WFI_CUSTOM,      /* advance, read, write, state type; words: origin; value: state */
+    WFI_MAP,         /* iterator, operator */
+    WFI_OUTPUT_MAP,  /* iterator, operator */
+    WFI_ZIP,         /* the members, then the type */
+    WFI_PERMUTATION, /* indices, values; words: 0, length of the values */
+} wfi_iter_kind;
+
+enum { WFI_ADVANCE, WFI_READ, WFI_WRITE }; /* children of a custom iterator */
+enum { WFI_INDICES, WFI_VALUES };          /* children of a permutation */
+
+/* Hashed as bytes. */
+typedef struct wfi_iter_traits {
+    wfi_iter_kind kind;
+    wf_cache_hint hint;
+    int backwards; /* item i is at origin - i, not origin + i */
+    int stepped;   /* a counting iterator has a step other than the default */
+} wfi_iter_traits;
+
+struct wf_iter {
+    wfi_node node;
+    wfi_iter_traits traits;
+    const wf_type *type; /* NULL if it cannot be read */
+    wfi_count count;
+    int followers; /* the first children: iterators whose item i is part of item i of this one */
+};
+
+static inline const wf_iter *wfi_child_iter(const wf_iter *iter, int child) {
+    return (const wf_iter *)iter->node.children[child];
+}
+
+static inline const wf_op *wfi_child_op(const wf_iter *iter, int child) {
+    return (const wf_op *)iter->node.children[child];
+}
+
+static inline const char *wfi_array_data(const wf_iter *array) {
+    return (const char *)array->node.state.words[0]; // NOLINT(performance-no-int-to-ptr)
+}
+
+/* All that a constructor decides. */
+typedef struct wfi_iter_model {
+    wfi_iter_traits traits;
+    const wf_type *type;
+    wfi_count count;
+    int followers;
+    const void *const *children;
+    int child_count;
+    wfi_state state;
+} wfi_iter_model;
+
+wfi_iter_model wfi_iter_model_of(const wf_iter *iter);
+const wf_iter *wfi_iter_new(wf_scope *scope, const char *constructor, const wfi_iter_model *model);
+
+/* A map whose operator may be void; it then reads as u8. */
+const wf_iter *wfi_map_for_effect(wf_scope *scope, const wf_iter *in, const wf_op *op);
+
+/* For building a job, whose lengths are checked elsewhere. */
+const wf_iter *wfi_without_length(wf_scope *scope, const wf_iter *iter);
+
+wf_status wfi_check_readable(const char *argument, const wf_iter *iter);
+wf_status wfi_check_writable(const char *argument, const wf_iter *iter, const wf_type *value);

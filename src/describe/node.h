@@ -1,0 +1,83 @@
+/* What types, operators and iterators share: ownership, identity, failure and launch state. */
+#pragma once
+#include "support/error.h"
+#include "support/hash.h"
+
+#include <stdatomic.h>
+
+typedef enum wfi_class { WFI_FAILURE = 1, WFI_TYPE, WFI_OP, WFI_ITER, WFI_CODE } wfi_class;
+
+/* A node's launch state is its own, then each child's in order. Its own is `words`, if it has them, and then `values`,
+ * padded to a multiple of this. */
+enum { WFI_STATE_ALIGNMENT = 16 };
+
+typedef struct wfi_state {
+    bool has_words;
+    int64_t words[2];
+    const wf_type *value_type; /* NULL without values; else one of the node's children, or a primitive */
+    int value_count;
+    const void *values;
+} wfi_state;
+
+typedef struct wfi_node {
+    wfi_class class;
+    atomic_int references; /* 0 for a node that lives for ever */
+    struct wfi_node *older_in_scope;
+    const struct wfi_node **children; /* retained; some may be NULL */
+    int child_count;
+    int depth, parts;  /* of the tree of nodes of this class */
+    wfi_digest digest; /* of all that selects a kernel, and of no launch state */
+    wfi_state state;
+    size_t state_bytes; /* with the children's */
+} wfi_node;
+
+typedef struct wfi_failed {
+    wfi_node node;
+    wf_status status;
+    const char *message;
+} wfi_failed;
+
+struct wf_scope {
+    wfi_node *newest;
+};
+
+/* Empties a scope that lives on the stack. */
+void wfi_scope_clear(wf_scope *scope);
+
+/* A node is made in two steps. The first allocates `size` zeroed bytes, which begin with the node, and `spare` more at
+ * wfi_node_spare; it retains the children, copies the state (which may be NULL), and gives NULL if memory ran out. */
+void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, const void *const *children,
+                   int child_count, const wfi_state *state);
+static inline void *wfi_node_spare(void *node, size_t size) {
+    return (char *)node + size;
+}
+/* The second hashes `traits` with the children and checks the limits. It gives the node, or a failure. */
+const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *node, const void *traits, size_t size);
+
+/* A description that stands for `status` and wf_last_error(). */
+const void *wfi_failure(wf_scope *scope, const char *constructor, wf_status status);
+/* NULL if `part` is a sound description of that class, else a failure. */
+const void *wfi_vet(wf_scope *scope, const char *constructor, const char *argument, const void *part, wfi_class class);
+/* The same check as a status. */
+wf_status wfi_check_class(const char *argument, const void *description, wfi_class class);
+
+/* For constructors, which have a `scope`. Each returns a failure from the calling function. */
+#define WFI_REJECT(...) return wfi_failure(scope, __func__, wfi_refuse(__VA_ARGS__))
+#define WFI_ENSURE(call)                                   \
+    do {                                                   \
+        const wf_status ensured_ = (call);                 \
+        if (ensured_ != WF_OK)                             \
+            return wfi_failure(scope, __func__, ensured_); \
+    } while (0)
+#define WFI_VET(part, class)                                                 \
+    do {                                                                     \
+        const void *failure_ = wfi_vet(scope, __func__, #part, part, class); \
+        if (failure_)                                                        \
+            return failure_;                                                 \
+    } while (0)
+
+size_t wfi_own_state_bytes(const wfi_node *node);
+/* Where the state of a child begins, if the node's begins at `offset`. */
+size_t wfi_child_offset(const wfi_node *node, size_t offset, int child);
+/* Writes the launch state of a description, which may be NULL, and returns its end. */
+char *wfi_pack_state(const void *description, char *to);

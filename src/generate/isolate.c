@@ -1,0 +1,212 @@
+#include "generate/isolate.h"
+
+#include "describe/names.h"
+#include "generate/tokens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_BRACES = 256, AMBIGUOUS = -1 };
+
+/* In rising precedence, where one name is several. */
+typedef enum origin { DECLARED, STRUCT_OF_SIGNATURE, MACRO } origin;
+
+typedef struct renaming {
+    const char *name;
+    size_t length;
+    origin origin;
+    int id;
+} renaming;
+
+typedef struct isolation {
+    wfi_prelude *prelude;
+    const wfi_function *function;
+    int id;
+    wfi_text renamings; /* an array of renaming */
+    wfi_text members;   /* a bool for each token: it names a member of a struct, which keeps its spelling */
+} isolation;
+
+static void add_renaming(isolation *work, const char *name, size_t length, origin from, int id) {
+    const renaming entry = {name, length, from, id};
+    wfi_text_add_bytes(&work->renamings, &entry, sizeof entry);
+}
+
+static void rename_token(isolation *work, const wfi_token *token, origin from) {
+    const char *text = token->text;
+    const bool reserved = (text[0] == '_' && (text[1] == '_' || (text[1] >= 'A' && text[1] <= 'Z'))) ||
+                          strncmp(text, "WF_", 3) == 0 ||
+                          (from != MACRO && wfi_is_keyword(text, (size_t)token->length));
+    if (token->kind == WFI_NAME && !reserved && token->length <= WF_MAX_NAME_BYTES)
+        add_renaming(work, text, (size_t)token->length, from, work->id);
+}
+
+static void rename_structs(isolation *work, const wf_type *type) {
+    if (!type || type->c_name)
+        return;
+    if (type->kind == WF_KIND_STRUCT) {
+        wfi_emitted entry = {.digest = type->node.digest};
+        wfi_type_name(work->prelude, type);
+        wfi_already_emitted(work->prelude, &entry);
+        add_renaming(work, type->name, strlen(type->name), STRUCT_OF_SIGNATURE, entry.id);
+    }
+    for (int i = 0; i < type->node.child_count; i++)
+        rename_structs(work, (const wf_type *)type->node.children[i]);
+}
+
+static bool is_one_of(const wfi_token *token, const char *marks) {
+    return token->kind == WFI_PUNCTUATION && token->length == 1 && strchr(marks, *token->text);
+}
+
+static bool begins_tag(const wfi_token *token) {
+    return wfi_token_is(token, "struct") || wfi_token_is(token, "union") || wfi_token_is(token, "enum");
+}
+
+/* The first letter of the struct, union or enum whose body `brace` opens; 0 for any other brace. */
+static char body_opened_by(const wfi_token *brace) {
+    const wfi_token *token = brace - 1;
+    if (token->kind == WFI_NAME && !begins_tag(token))
+        token--;
+    for (int depth = 0; token->kind != WFI_END && (depth || is_one_of(token, ")")); token--) { /* an attribute */
+        depth += is_one_of(token, ")") - is_one_of(token, "(");
+        token -= !depth && token[-1].kind == WFI_NAME;
+    }
+    return begins_tag(token) ? *token->text : '\0';
+}
+
+/* Where the scan stands. */
+typedef struct nesting {
+    int braces, brackets;    /* `brackets` counts ( and [ */
+    char bodies[MAX_BRACES]; /* body_opened_by each open brace */
+    bool in_initialiser;     /* at file scope */
+} nesting;
+
+static void follow_nesting(nesting *at, const wfi_token *token) {
+    if (is_one_of(token, "{") && ++at->braces < MAX_BRACES)
+        at->bodies[at->braces] = body_opened_by(token);
+    at->braces -= is_one_of(token, "}") && at->braces;
+    at->brackets += is_one_of(token, "([") - is_one_of(token, ")]");
+    if (!at->braces && !at->brackets && is_one_of(token, "=,;"))
+        at->in_initialiser = *token->text == '=';
+}
+
+/* Whether a name is the one that a declaration introduces, as in `int name;` and `int (*name)(void)`. */
+static bool is_declarator(const nesting *at, const wfi_token *token) {
+    if (at->brackets)
+        return at->brackets == 1 && is_one_of(token - 1, "*") && is_one_of(token - 2, "(") && is_one_of(token + 1, ")[");
+    return is_one_of(token + 1, "[=,;:") || wfi_token_is(token + 1, "__attribute__") ||
+           (is_one_of(token + 1, "(") && !is_one_of(token + 2, "*"));
+}
+
+static void scan_declarations(isolation *work, const wfi_token *tokens) {
+    nesting at = {0};
+    for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
+        bool member = is_one_of(token - 1, ".") || wfi_token_is(token - 1, "->");
+        const char inside = at.braces < MAX_BRACES ? at.bodies[at.braces] : '\0';
+        if (token->in_directive) {
+            if (token->begins_directive && wfi_token_is(token + 1, "define"))
+                rename_token(work, token + 2, MACRO);
+        } else if (token->kind != WFI_NAME) {
+            follow_nesting(&at, token);
+        } else if (is_one_of(token + 1, "{") && body_opened_by(token + 1)) {
+            rename_token(work, token, DECLARED);
+        } else if (inside == 's' || inside == 'u') {
+            member |= is_declarator(&at, token) && !is_one_of(token - 1, ":");
+        } else if (inside == 'e' ? is_one_of(token - 1, "{,") && !at.brackets
+                                 : !at.braces && !at.in_initialiser && is_declarator(&at, token)) {
+            rename_token(work, token, DECLARED);
+        }
+        wfi_text_add_bytes(&work->members, &member, sizeof member);
+    }
+}
+
+static int compare_names(const void *left, const void *right) {
+    const renaming *a = left, *b = right;
+    return a->length != b->length ? (a->length > b->length) - (a->length < b->length)
+                                  : memcmp(a->name, b->name, a->length);
+}
+
+/* Sorts the renamings and leaves one for each name; gives their number. */
+static size_t settle(isolation *work) {
+    renaming *list = (renaming *)work->renamings.data;
+    const size_t count = work->renamings.size / sizeof *list;
+    qsort(list, count, sizeof *list, compare_names);
+    size_t kept = 1;
+    for (size_t i = 1; i < count; i++) {
+        renaming *last = &list[kept - 1];
+        if (compare_names(last, &list[i]) != 0)
+            list[kept++] = list[i];
+        else if (list[i].origin > last->origin)
+            *last = list[i];
+        else if (list[i].origin == last->origin && list[i].id != last->id)
+            last->id = AMBIGUOUS;
+    }
+    return kept;
+}
+
+/* What these declare is supplied already. Other headers are refused, since the cache could not see them change. */
+static bool includes_supplied_header(const wfi_token *hash) {
+    static const char *const supplied[] = {"float", "limits", "math", "stdbool", "stddef", "stdint", "stdlib", "string"};
+    for (int i = 0; i < WFI_COUNT(supplied); i++)
+        if (is_one_of(hash + 2, "<") && wfi_token_is(hash + 3, supplied[i]))
+            return true;
+    return false;
+}
+
+static void refuse(isolation *work, int line, const char *cause) {
+    wfi_text message = {0};
+    wfi_quote_line(work->function, line, &message);
+    if (work->prelude->status == WF_OK)
+        work->prelude->status = wfi_fail(WF_ERROR_COMPILE, "%s%s", wfi_text_string(&message), cause);
+    wfi_text_free(&message);
+}
+
+static void rewrite(isolation *work, const char *source, const wfi_token *tokens) {
+    wfi_text *out = &work->prelude->functions;
+    const size_t count = settle(work);
+    for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
+        wfi_text_add_bytes(out, source, (size_t)(token->text - source));
+        source = token->text + token->length;
+        if (token->begins_directive && wfi_token_is(token + 1, "include")) {
+            if (!includes_supplied_header(token))
+                refuse(work, token->line, "operators cannot include headers, besides standard ones that are supplied");
+            while (token[1].in_directive && !token[1].begins_directive)
+                token++;
+            source = token->text + token->length;
+            continue;
+        }
+        const renaming key = {.name = token->text, .length = (size_t)token->length};
+        const renaming *found = bsearch(&key, work->renamings.data, count, sizeof key, compare_names);
+        if (!found || (found->origin != MACRO && work->members.data[token - tokens]))
+            wfi_text_add_bytes(out, key.name, key.length);
+        else if (found->id == AMBIGUOUS)
+            refuse(work, token->line, "two different structs of the operator's signature and state have one name");
+        else
+            wfi_text_add(out, wfi_private_name(key.name, key.length, found->id).text);
+    }
+    wfi_text_add(out, source);
+}
+
+void wfi_emit_isolated(wfi_prelude *prelude, const wfi_function *function, const wf_type *state, int id) {
+    isolation work = {.prelude = prelude, .function = function, .id = id};
+    add_renaming(&work, function->name, strlen(function->name), DECLARED, id);
+    rename_structs(&work, state);
+    for (int i = 0; i < function->node.child_count; i++)
+        rename_structs(&work, (const wf_type *)function->node.children[i]);
+
+    wfi_text source = {0}, tokens = {0};
+    int fault_line;
+    wfi_normalise_lines(function->source, &source);
+    if (!wfi_tokenise(wfi_text_string(&source), &tokens, &fault_line)) {
+        refuse(&work, fault_line, "the comment is never closed");
+    } else if (!source.failed && !tokens.failed) {
+        const wfi_token *first = (const wfi_token *)tokens.data + 1;
+        scan_declarations(&work, first);
+        if (!work.renamings.failed && !work.members.failed)
+            rewrite(&work, source.data, first);
+    }
+    prelude->functions.failed |= source.failed || tokens.failed || work.renamings.failed || work.members.failed;
+    wfi_text_free(&source);
+    wfi_text_free(&tokens);
+    wfi_text_free(&work.renamings);
+    wfi_text_free(&work.members);
+}

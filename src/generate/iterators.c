@@ -1,0 +1,182 @@
+/* One function for each iterator read or written. `packed` is a constant wherever they are inlined. */
+#include "generate/prelude.h"
+
+#define ONWARD "(s, i, packed, pack, j"
+#define AT(index) "(s, " index ", false, NULL, 0"
+#define ADDRESS "s->w%zu.data + i * s->w%zu.stride"
+
+static void join_pack(wfi_prelude *prelude, wfi_placed array, wfi_text *rows) {
+    const wf_iter *iter = array.description;
+    wfi_text_addf(rows, " ROW(w%zu, %s, %d)", array.offset, wfi_type_name(prelude, iter->type).text, iter->traits.hint);
+}
+
+/* Declares `at`, the position of item i in the iterator as it was made. */
+static void write_position(wfi_placed placed, wfi_text *body) {
+    const wf_iter *iter = placed.description;
+    wfi_text_addf(body, "const int64_t at = (int64_t)((uint64_t)s->w%zu.origin %c (uint64_t)i);\n    ", placed.offset,
+                  iter->traits.backwards ? '-' : '+');
+}
+
+static void read_counting(wfi_prelude *prelude, wfi_placed placed, wfi_text *body) {
+    const wf_iter *iter = placed.description;
+    const bool integer = iter->type->family & WFI_INTEGER;
+    /* Reals are computed in f64 and rounded once. */
+    const wfi_name widen =
+        integer ? wfi_format_name("(%s)", wfi_wrapping_type(iter->type)) : wfi_converter(prelude, iter->type, WF_F64);
+    const wfi_name narrow =
+        integer ? wfi_format_name("(%s)", iter->type->c_name) : wfi_converter(prelude, WF_F64, iter->type);
+    write_position(placed, body);
+    wfi_text_addf(body, "return %s(%s(s->v%zu[0]) + %sat", narrow.text, widen.text, placed.offset,
+                  integer ? widen.text : "(double)");
+    if (iter->traits.stepped)
+        wfi_text_addf(body, " * %s(s->v%zu[1])", widen.text, placed.offset);
+    wfi_text_add(body, ");");
+}
+
+/* Declares `own`, the state of a custom iterator advanced to item i, and gives the caller of one of its functions. */
+static wfi_name seek_custom(wfi_prelude *prelude, wfi_placed placed, int method, const wf_type *value, wfi_text *body) {
+    const wf_type *state = ((const wfi_node *)placed.description)->state.value_type, *distance = WF_I64;
+    write_position(placed, body);
+    wfi_emit_value_copy(prelude, placed, "own", body);
+    wfi_text_addf(body, "%s(s, &own, at);\n    ",
+                  wfi_caller(prelude, wfi_placed_child(placed, WFI_ADVANCE), state, &distance, 1).text);
+    return wfi_caller(prelude, wfi_placed_child(placed, method), state, &value, value != NULL);
+}
+
+static void read_zip(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
+    const wf_iter *zip = placed.description;
+    wfi_text_addf(body, "%s y;\n", wfi_type_name(prelude, zip->type).text);
+    for (int m = 0; m < zip->followers; m++)
+        wfi_text_addf(body, "    y.field_%d = %s" ONWARD ");\n", m,
+                      wfi_reader(prelude, wfi_placed_child(placed, m), in_pack).text);
+    wfi_text_add(body, "    return y;");
+}
+
+/* Declares `at`, the index that a permutation finds at i, and `length`, that of its values. */
+static void write_index(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
+    const wfi_placed indices = wfi_placed_child(placed, WFI_INDICES);
+    const bool may_wrap = ((const wf_iter *)indices.description)->type->kind == WF_KIND_U64;
+    wfi_text_addf(body, "const int64_t length = s->w%zu.length;\n    int64_t at = (int64_t)%s%s);\n    ", placed.offset,
+                  wfi_reader(prelude, indices, in_pack).text, in_pack ? ONWARD : AT("i"));
+    if (may_wrap)
+        wfi_text_add(body, "at = at < 0 && length != INT64_MAX ? length : at;\n    ");
+}
+
+static void write_read(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
+    const wf_iter *iter = placed.description;
+    const size_t offset = placed.offset;
+    switch (iter->traits.kind) {
+    case WFI_ARRAY:
+        if (in_pack) {
+            join_pack(prelude, placed, &prelude->in_arrays);
+            wfi_text_addf(body, "if (packed)\n        return pack->w%zu[j];\n    ", offset);
+        }
+        wfi_text_addf(body, "return WF_READ(%s, %d, " ADDRESS ");", wfi_type_name(prelude, iter->type).text,
+                      iter->traits.hint, offset, offset);
+        break;
+    case WFI_COUNTING:
+        read_counting(prelude, placed, body);
+        break;
+    case WFI_CONSTANT:
+        wfi_emit_value_copy(prelude, placed, "y", body);
+        wfi_text_add(body, "return y;");
+        break;
+    case WFI_SHUFFLE:
+        prelude->uses_shuffle = true;
+        write_position(placed, body);
+        wfi_text_addf(body, "return wf_shuffled(at, s->w%zu.length, s->v%zu[0]);", offset, offset);
+        break;
+    case WFI_CUSTOM: {
+        const wfi_name read = seek_custom(prelude, placed, WFI_READ, NULL, body);
+        wfi_text_addf(body, "return %s(s, &own);", read.text);
+        break;
+    }
+    case WFI_MAP: {
+        const wfi_name read = wfi_reader(prelude, wfi_placed_child(placed, 0), in_pack);
+        wfi_text_addf(body, "return %s(s, %s" ONWARD "));",
+                      wfi_applier(prelude, wfi_placed_child(placed, 1), wfi_child_iter(iter, 0)->type).text, read.text);
+        break;
+    }
+    case WFI_ZIP:
+        read_zip(prelude, placed, in_pack, body);
+        break;
+    case WFI_PERMUTATION:
+        write_index(prelude, placed, in_pack, body);
+        wfi_text_addf(body,
+                      "if (length != INT64_MAX)\n        at = at < 0 ? 0 : at < length ? at : length - 1;\n"
+                      "    return %s" AT("at") ");",
+                      wfi_reader(prelude, wfi_placed_child(placed, WFI_VALUES), false).text);
+        break;
+    case WFI_DISCARD:
+    case WFI_OUTPUT_MAP:
+        break; /* refused by wfi_check_readable */
+    }
+}
+
+wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed placed, bool in_pack) {
+    wfi_text body = {0};
+    write_read(prelude, placed, in_pack, &body);
+    const wfi_name name = wfi_new_function(prelude, "read");
+    wfi_define(prelude, &body, "WF_INLINE %s %s(const wf_state *s, int64_t i, bool packed, const wf_in_pack *pack, int j)",
+               wfi_type_name(prelude, ((const wf_iter *)placed.description)->type).text, name.text);
+    return name;
+}
+
+static void write_to_array(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
+    const wf_type *type = ((const wf_iter *)placed.description)->type;
+    const wfi_name convert = wfi_converter(prelude, value, type);
+    if (in_pack) {
+        join_pack(prelude, placed, &prelude->out_arrays);
+        wfi_text_addf(body, "if (packed)\n        pack->w%zu[j] = %s(x);\n    else\n        ", placed.offset, convert.text);
+    }
+    wfi_text_addf(body, "*(%s *)(" ADDRESS ") = %s(x);", wfi_type_name(prelude, type).text, placed.offset, placed.offset,
+                  convert.text);
+}
+
+static void write_to_map(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
+    const wfi_placed op = wfi_placed_child(placed, 1);
+    const wf_type *result = value;
+    (void)wfi_check_apply(op.description, value, &result); /* passed already, in wfi_check_writable */
+    const wfi_name apply = wfi_applier(prelude, op, value);
+    wfi_text_addf(body, "%s" ONWARD ", %s(s, x));", wfi_writer(prelude, wfi_placed_child(placed, 0), result, in_pack).text,
+                  apply.text);
+}
+
+static void write_write(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
+    const wf_iter *iter = placed.description;
+    switch (iter->traits.kind) {
+    case WFI_ARRAY:
+        write_to_array(prelude, placed, value, in_pack, body);
+        break;
+    case WFI_CUSTOM: {
+        const wfi_name write = seek_custom(prelude, placed, WFI_WRITE, value, body);
+        wfi_text_addf(body, "%s(s, &own, x);", write.text);
+        break;
+    }
+    case WFI_OUTPUT_MAP:
+        write_to_map(prelude, placed, value, in_pack, body);
+        break;
+    case WFI_ZIP:
+        for (int m = 0; m < iter->followers; m++)
+            wfi_text_addf(body, "%s%s" ONWARD ", x.%s);", m ? "\n    " : "",
+                          wfi_writer(prelude, wfi_placed_child(placed, m), value->fields[m].type, in_pack).text,
+                          wfi_field_name(value, m).text);
+        break;
+    case WFI_PERMUTATION:
+        write_index(prelude, placed, false, body);
+        wfi_text_addf(body, "if (length == INT64_MAX || (at >= 0 && at < length))\n        %s" AT("at") ", x);",
+                      wfi_writer(prelude, wfi_placed_child(placed, WFI_VALUES), value, false).text);
+        break;
+    default:
+        break; /* a discard; wfi_check_writable refuses the rest */
+    }
+}
+
+wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack) {
+    wfi_text body = {0};
+    write_write(prelude, placed, value, in_pack, &body);
+    const wfi_name name = wfi_new_function(prelude, "write");
+    wfi_define(prelude, &body, "WF_INLINE void %s(const wf_state *s, int64_t i, bool packed, wf_out_pack *pack, int j, %s x)",
+               name.text, wfi_type_name(prelude, value).text);
+    return name;
+}

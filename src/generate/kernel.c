@@ -1,0 +1,176 @@
+/* Joins a job's prelude with the embedded files into one translation unit. */
+#include "generate/prelude.h"
+#include "support/embedded.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { IN, OUT, OP, INIT }; /* the order of wfi_job_parts */
+
+/* Past this size one copy of the operator is cheaper to compile than many, and no slower. */
+enum { MAX_INLINED_ITEM_BYTES = 128 };
+
+static void add_file(wfi_text *text, const char *path) {
+    for (const wfi_embedded_file *file = wfi_embedded_files; file->path; file++)
+        if (strcmp(file->path, path) == 0)
+            wfi_text_addf(text, "#line 1 \"%s\"\n%s", path, file->text);
+}
+
+static void define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item) {
+    const wf_iter *iter = placed.description;
+    if (iter->traits.kind == WFI_ARRAY && iter->traits.hint == WF_CACHE_DEFAULT && wfi_same_type(iter->type, item))
+        wfi_text_addf(&prelude->functions, "#define %s w%zu\n", macro, placed.offset);
+}
+
+static void emit_load_and_store(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
+    const wfi_name read = wfi_reader(prelude, parts[IN], true), write = wfi_writer(prelude, parts[OUT], job->item, true);
+    const wfi_name convert = wfi_converter(prelude, job->in->type, job->item);
+    wfi_text_addf(&prelude->functions,
+                  "WF_INLINE wf_item wf_load(const wf_state *s, int64_t i) {\n"
+                  "    return %s(%s(s, i, false, NULL, 0));\n}\n"
+                  "WF_INLINE wf_item wf_load_packed(const wf_state *s, int64_t i, const wf_in_pack *pack, int j) {\n"
+                  "    return %s(%s(s, i, true, pack, j));\n}\n"
+                  "WF_INLINE void wf_store(const wf_state *s, int64_t i, wf_item x) {\n"
+                  "    %s(s, i, false, NULL, 0, x);\n}\n"
+                  "WF_INLINE void wf_store_packed(const wf_state *s, int64_t i, wf_out_pack *pack, int j, wf_item x) {\n"
+                  "    %s(s, i, true, pack, j, x);\n}\n",
+                  convert.text, read.text, convert.text, read.text, write.text, write.text);
+    define_if_plain(prelude, "WF_IN_PLAIN", parts[IN], job->item);
+    define_if_plain(prelude, "WF_OUT_PLAIN", parts[OUT], job->item);
+}
+
+static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init) {
+    wfi_text body = {0};
+    if (job->init) {
+        const wfi_name read = wfi_reader(prelude, init, false);
+        wfi_text_addf(&body, "return %s(%s(s, 0, false, NULL, 0));",
+                      wfi_converter(prelude, job->init->type, job->item).text, read.text);
+    } else if (job->op->builtin) {
+        const wf_type *result = wfi_op_result(job->op, job->item);
+        const wfi_name identity = wfi_identity_function(prelude, job->op->builtin, result);
+        wfi_text_addf(&body, "return %s(%s());", wfi_converter(prelude, result, job->item).text, identity.text);
+    } else { /* a call that would need this is refused */
+        wfi_text_add(&body, "wf_item y;\n    memset(&y, 0, sizeof y);\n    return y;");
+    }
+    wfi_define(prelude, &body, "WF_INLINE wf_item wf_init(const wf_state *s)");
+}
+
+static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
+    const wf_op *op = job->op;
+    const wfi_name call = wfi_caller(prelude, parts[OP], NULL, (const wf_type *[]){job->item, job->item}, 2);
+    wfi_text body = {0};
+    wfi_text_addf(&body, "return %s(%s(s, left, right));",
+                  wfi_converter(prelude, wfi_op_result(op, job->item), job->item).text, call.text);
+    wfi_define(prelude, &body, "%s wf_item wf_combine(const wf_state *s, wf_item left, wf_item right)",
+               job->item->size > MAX_INLINED_ITEM_BYTES ? "WF_OUTLINE" : "WF_INLINE");
+    emit_init(prelude, job, parts[INIT]);
+
+    const wfi_workload workload = wfi_workload_of(job);
+    const bool plus = op->builtin && op->builtin->kind == WF_PLUS &&
+                      wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
+    wfi_text_addf(&prelude->functions,
+                  "#define WF_HAS_INIT %d\n#define WF_EXCLUSIVE %d\n#define WF_COMMUTATIVE %d\n#define WF_EXACT %d\n"
+                  "#define WF_ITEM_IS_NUMBER %d\n#define WF_OP_IS_PLUS %d\n",
+                  job->init || job->exclusive, job->exclusive, workload.commutative, workload.exact,
+                  (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, plus);
+}
+
+static void add_pack(wfi_text *text, const char *macro, const wfi_text *rows, const char *type) {
+    wfi_text_addf(text, "#define %s(ROW)", macro);
+    wfi_text_add_text(text, rows);
+    wfi_text_addf(text, "\ntypedef struct %s {\n    %s(WF_PACK_MEMBER)\n    char never_empty;\n} %s;\n", type, macro, type);
+}
+
+/* Adds the prelude and the embedded files that it stands on. */
+static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text) {
+    const wfi_node *nodes[WFI_JOB_PARTS];
+    wfi_job_parts(job, nodes);
+    wfi_placed parts[WFI_JOB_PARTS];
+    wfi_text members = {0};
+    size_t offset = 0;
+    for (int i = 0; i < WFI_JOB_PARTS; i++) {
+        parts[i] = (wfi_placed){nodes[i], offset};
+        wfi_emit_state_members(prelude, parts[i], &members);
+        offset += nodes[i] ? nodes[i]->state_bytes : 0;
+    }
+    const wfi_name item = wfi_type_name(prelude, job->item);
+    emit_load_and_store(prelude, job, parts);
+    if (job->op)
+        emit_fold(prelude, job, parts);
+
+    add_file(text, "common/base.h");
+    if (prelude->device == WFI_CUDA)
+        add_file(text, "cuda/hardware.cuh");
+    add_file(text, prelude->device == WFI_CUDA ? "cuda/dialect.cuh" : "cpu/dialect.h");
+    add_file(text, "common/numbers.h");
+    if (prelude->uses_atomics)
+        add_file(text, "common/atomics.h");
+    if (prelude->uses_shuffle)
+        add_file(text, "common/shuffle.h");
+
+    wfi_text_add(text, "#line 1 \"prelude\"\n");
+    wfi_text_add_text(text, &prelude->types);
+    wfi_text_addf(text, "typedef %s wf_item;\n#define WF_ITEM_BYTES %zu\ntypedef struct wf_state {\n", item.text,
+                  job->item->size);
+    wfi_text_add_text(text, &members);
+    wfi_text_addf(text, "} wf_state;\nstatic_assert(sizeof(wf_state) == %zu, \"layout\");\n", offset);
+    add_pack(text, "WF_IN_ARRAYS", &prelude->in_arrays, "wf_in_pack");
+    add_pack(text, "WF_OUT_ARRAYS", &prelude->out_arrays, "wf_out_pack");
+    wfi_text_add_text(text, &prelude->functions);
+    text->failed |= prelude->emitted.failed;
+    wfi_text_free(&members);
+}
+
+typedef struct link_storage {
+    wfi_name alias;
+    wfi_bytes modules[WF_MAX_MEMBERS];
+} link_storage;
+
+static wf_status build_with_links(wf_context *context, const wfi_prelude *prelude, wfi_source *source, void **module) {
+    int count;
+    const wfi_emitted *emitted = wfi_emitted_list(prelude, &count);
+    size_t externals = 0;
+    for (int i = 0; i < count; i++)
+        externals += emitted[i].op && emitted[i].op->module_count;
+    wfi_link *links = calloc(externals + 1, sizeof *links + sizeof(link_storage));
+    if (!links)
+        return wfi_out_of_memory();
+    link_storage *storage = (link_storage *)(links + externals);
+    source->links = links;
+    for (int i = 0; i < count; i++) {
+        const wf_op *op = emitted[i].op;
+        if (!op || !op->module_count)
+            continue;
+        storage->alias = wfi_link_alias(prelude, &emitted[i]);
+        for (int m = 0; m < op->module_count; m++)
+            storage->modules[m] = (wfi_bytes){op->modules[m]->bytes, op->modules[m]->size};
+        links[source->link_count++] = (wfi_link){op->function->name, storage->alias.text, emitted[i].pointer_count,
+                                                 storage->modules, op->module_count};
+        storage++;
+    }
+    const wf_status status = wfi_build_module(context, source, module);
+    free(links);
+    return status;
+}
+
+wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
+                           const char *const *files, void **module) {
+    wfi_prelude prelude = {.device = context->target.kind};
+    wfi_source source = {.name = name};
+    wfi_text_add_text(&source.text, defines);
+    add_prelude(&prelude, job, &source.text);
+    for (; *files; files++)
+        add_file(&source.text, *files);
+
+    wf_status status = prelude.status != WF_OK ? prelude.status : wfi_text_status(&source.text);
+    if (status == WF_OK) {
+        status = build_with_links(context, &prelude, &source, module);
+        if (status == WF_ERROR_COMPILE)
+            wfi_explain_compile_error(&prelude);
+    }
+    wfi_text *const texts[] = {&source.text,       &prelude.types,      &prelude.functions,
+                               &prelude.in_arrays, &prelude.out_arrays, &prelude.emitted};
+    for (int i = 0; i < WFI_COUNT(texts); i++)
+        wfi_text_free(texts[i]);
+    return status;
+}

@@ -1,0 +1,104 @@
+/* The generated part of a kernel; docs/kernels.md lists what it defines. Each function here emits what it needs first
+ * and gives back a C name. Faults are remembered in the prelude, so that emitting needs no checks. */
+#pragma once
+#include "generate/job.h"
+
+typedef struct wfi_name {
+    char text[WF_MAX_NAME_BYTES + 32];
+} wfi_name;
+
+/* Something emitted once. */
+typedef struct wfi_emitted {
+    wfi_digest digest;
+    int id;
+    const wf_op *op; /* if it is an operator's text or declaration */
+    int pointer_count; /* of an external operator */
+} wfi_emitted;
+
+typedef struct wfi_prelude {
+    wfi_device_kind device;
+    wfi_text types, functions; /* the kernel has them in this order, around wf_state and the packs */
+    wfi_text in_arrays, out_arrays;
+    wfi_text emitted; /* an array of wfi_emitted */
+    int last_id;
+    bool uses_atomics, uses_shuffle;
+    wf_status status;
+} wfi_prelude;
+
+/* A description with the place of its launch state. Members of wf_state are named for their offsets: w32 is the words
+ * at byte 32, and v32 the values that follow them. */
+typedef struct wfi_placed {
+    const void *description;
+    size_t offset;
+} wfi_placed;
+
+static inline wfi_placed wfi_placed_child(wfi_placed parent, int child) {
+    const wfi_node *node = parent.description;
+    return (wfi_placed){node->children[child], wfi_child_offset(node, parent.offset, child)};
+}
+
+/* ---- names.c ---- */
+
+WFI_PRINTF(1) wfi_name wfi_format_name(const char *format, ...);
+wfi_name wfi_new_function(wfi_prelude *prelude, const char *role);
+/* Adds a function with the given head and `body`, which it frees. */
+WFI_PRINTF(3) void wfi_define(wfi_prelude *prelude, wfi_text *body, const char *head, ...);
+/* A user's name made unique, and a message with the marks of that removed. */
+wfi_name wfi_private_name(const char *name, size_t length, int id);
+void wfi_strip_private_marks(char *message);
+/* Whether the entry's digest was seen before. Either way this sets its id. */
+bool wfi_already_emitted(wfi_prelude *prelude, wfi_emitted *entry);
+const wfi_emitted *wfi_emitted_list(const wfi_prelude *prelude, int *count);
+
+/* ---- types.c ---- */
+
+wfi_name wfi_type_name(wfi_prelude *prelude, const wf_type *type);
+wfi_name wfi_field_name(const wf_type *type, int field);
+/* A function to write before a parenthesised value; empty if the types are the same. */
+wfi_name wfi_converter(wfi_prelude *prelude, const wf_type *from, const wf_type *to);
+/* The unsigned type in which an integer type's arithmetic wraps. */
+const char *wfi_wrapping_type(const wf_type *type);
+/* An expression for the least or greatest value of an integer type. */
+wfi_name wfi_integer_limit(const wf_type *type, bool greatest);
+void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *members);
+/* The state is aligned less strictly than such a value, so it is held as bytes. */
+static inline bool wfi_is_held_as_bytes(const wf_type *type) {
+    return type->alignment > WFI_STATE_ALIGNMENT;
+}
+/* A statement that declares `local` as a copy of the node's first value. */
+void wfi_emit_value_copy(wfi_prelude *prelude, wfi_placed placed, const char *local, wfi_text *body);
+
+/* ---- builtins.c ---- */
+
+/* `result name(operand a[, operand b])`. */
+wfi_name wfi_builtin_function(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *operand);
+/* `operand name(void)`, for a built-in that folds. */
+wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *operand);
+
+/* ---- operators.c ---- */
+
+/* `result name(s, [iterator_state *own,] arguments...)`. A void result becomes a zero byte. */
+wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed op, const wf_type *iterator_state, const wf_type *const *arguments,
+                    int count);
+/* `result name(s, item)`, which spreads the item over the parameters if there are several. */
+wfi_name wfi_applier(wfi_prelude *prelude, wfi_placed op, const wf_type *item);
+
+/* The name by which the kernel calls an external operator on the GPU. */
+wfi_name wfi_link_alias(const wfi_prelude *prelude, const wfi_emitted *external);
+
+/* ---- iterators.c ---- */
+
+/* `type name(s, i, packed, pack, j)`. If `in_pack`, its arrays join WF_IN_ARRAYS and are read from the pack when
+ * `packed`. */
+wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed iter, bool in_pack);
+/* `void name(s, i, packed, pack, j, value)`, likewise. */
+wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed iter, const wf_type *value, bool in_pack);
+
+/* ---- diagnostics.c ---- */
+
+/* The file name under which the compiler sees an operator's text. */
+wfi_name wfi_operator_label(const wfi_function *function, int id);
+/* Adds the opening of a message about a line of the operator, with that line. */
+void wfi_quote_line(const wfi_function *function, int line, wfi_text *message);
+/* Rewrites the compiler's output in wf_last_error() in the user's terms, quoting the line at fault. */
+void wfi_explain_compile_error(const wfi_prelude *prelude);

@@ -1,0 +1,137 @@
+/* Definitions of types, conversions between them, and the layout of the launch state. */
+#include "generate/prelude.h"
+
+wfi_name wfi_field_name(const wf_type *type, int field) {
+    const char *name = type->fields[field].name;
+    return name ? wfi_format_name("%s", name) : wfi_format_name("field_%d", field);
+}
+
+static void define_struct(wfi_prelude *prelude, const wf_type *type, const char *name) {
+    wfi_text members = {0};
+    for (int i = 0; i < type->field_count; i++) {
+        const wfi_field *field = &type->fields[i];
+        wfi_text_addf(&members, "    %s %s", wfi_type_name(prelude, field->type).text, wfi_field_name(type, i).text);
+        if (field->length)
+            wfi_text_addf(&members, "[%ld]", field->length);
+        wfi_text_add(&members, ";\n");
+    }
+    wfi_text_addf(&prelude->types, "typedef struct WF_ALIGNED(%zu) %s {\n", type->alignment, name);
+    wfi_text_add_text(&prelude->types, &members);
+    wfi_text_addf(&prelude->types, "} %s;\nstatic_assert(sizeof(%s) == %zu && alignof(%s) == %zu, \"layout\");\n", name,
+                  name, type->size, name, type->alignment);
+    wfi_text_free(&members);
+}
+
+wfi_name wfi_type_name(wfi_prelude *prelude, const wf_type *type) {
+    if (!type || type->c_name)
+        return wfi_format_name("%s", type ? type->c_name : "void");
+    wfi_emitted entry = {.digest = type->node.digest};
+    const bool known = wfi_already_emitted(prelude, &entry);
+    const wfi_name name = wfi_private_name(type->name, WF_MAX_NAME_BYTES, entry.id);
+    if (!known && type->kind == WF_KIND_STRUCT)
+        define_struct(prelude, type, name.text);
+    else if (!known)
+        wfi_text_addf(&prelude->types, "typedef %s *%s;\n", wfi_type_name(prelude, type->target).text, name.text);
+    return name;
+}
+
+const char *wfi_wrapping_type(const wf_type *type) {
+    return type->size <= 4 ? "uint32_t" : type->size == 8 ? "uint64_t" : "wf_u128";
+}
+
+static int value_bits(const wf_type *integer) {
+    return 8 * (int)integer->size - (integer->family == WFI_SIGNED);
+}
+
+wfi_name wfi_integer_limit(const wf_type *type, bool greatest) {
+    const int shift = (type->size <= 4 ? 32 : 8 * (int)type->size) - value_bits(type);
+    return wfi_format_name("(%s)%s(~(%s)0 >> %d)", type->c_name, greatest ? "" : "~", wfi_wrapping_type(type), shift);
+}
+
+static void convert_fields(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body) {
+    wfi_text_addf(body, "%s y;\n", wfi_type_name(prelude, to).text);
+    for (int i = 0; i < to->field_count; i++) {
+        const char *index = to->fields[i].length ? "[k]" : "";
+        if (to->fields[i].length)
+            wfi_text_addf(body, "    for (int k = 0; k < %ld; k++)\n    ", to->fields[i].length);
+        wfi_text_addf(body, "    y.%s%s = %s(x.%s%s);\n", wfi_field_name(to, i).text, index,
+                      wfi_converter(prelude, from->fields[i].type, to->fields[i].type).text,
+                      wfi_field_name(from, i).text, index);
+    }
+    wfi_text_add(body, "    return y;");
+}
+
+/* Saturates, and NaN gives 0. The bounds are powers of two, so they are exact. */
+static void convert_float_to_integer(const wf_type *from, const wf_type *to, wfi_text *body) {
+    const int bits = value_bits(to);
+    const wfi_name bound = wfi_format_name("0x1p%d%s", bits, from->size == 4 && bits < 128 ? "F" : "");
+    wfi_text_addf(body, "return x >= %s ? %s : ", bound.text, wfi_integer_limit(to, true).text);
+    if (to->family == WFI_SIGNED)
+        wfi_text_addf(body, "x <= -%s ? %s : x == x", bound.text, wfi_integer_limit(to, false).text);
+    else
+        wfi_text_add(body, "x > 0");
+    wfi_text_addf(body, " ? (%s)x : (%s)0;", to->c_name, to->c_name);
+}
+
+static void convert_number(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body) {
+    const wf_type *part = to->size == 8 ? WF_F32 : WF_F64; /* of a complex `to` */
+    if (from->family == WFI_HALF)
+        wfi_text_addf(body, "return %s(wf_%s_to_f32(x));", wfi_converter(prelude, WF_F32, to).text, from->name);
+    else if (from->family == WFI_COMPLEX)
+        wfi_text_addf(body, "%s y = {(%s)x.re, (%s)x.im};\n    return y;", to->c_name, part->c_name, part->c_name);
+    else if (to->family == WFI_COMPLEX)
+        wfi_text_addf(body, "%s y = {(%s)x, 0};\n    return y;", to->c_name, part->c_name);
+    else if (to->family == WFI_HALF && (from->kind == WF_KIND_F32 || from->size <= 2))
+        wfi_text_addf(body, "return wf_f32_to_%s((float)x);", to->name);
+    else if (to->family == WFI_HALF)
+        wfi_text_addf(body, "return wf_f32_to_%s(wf_f64_to_odd_f32((double)x));", to->name);
+    else if (to->family == WFI_BOOLEAN)
+        wfi_text_add(body, "return x != 0;");
+    else if (from->family == WFI_FLOAT && to->family & WFI_INTEGER)
+        convert_float_to_integer(from, to, body);
+    else
+        wfi_text_addf(body, "return (%s)x;", wfi_type_name(prelude, to).text);
+}
+
+wfi_name wfi_converter(wfi_prelude *prelude, const wf_type *from, const wf_type *to) {
+    if (wfi_same_type(from, to))
+        return (wfi_name){""};
+    wfi_emitted entry = {.digest = wfi_hash(from->node.digest, &to->node.digest, sizeof(wfi_digest))};
+    const bool known = wfi_already_emitted(prelude, &entry);
+    const wfi_name name = wfi_format_name("wf_convert_%d", entry.id);
+    if (known)
+        return name;
+    wfi_text body = {0};
+    (to->kind == WF_KIND_STRUCT ? convert_fields : convert_number)(prelude, from, to, &body);
+    wfi_define(prelude, &body, "WF_INLINE %s %s(%s x)", wfi_type_name(prelude, to).text, name.text,
+               wfi_type_name(prelude, from).text);
+    return name;
+}
+
+void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *members) {
+    const wfi_node *node = placed.description;
+    if (!node || !node->state_bytes)
+        return;
+    const wfi_state *state = &node->state;
+    const bool is_array = node->class == WFI_ITER && ((const wf_iter *)node)->traits.kind == WFI_ARRAY;
+    if (state->has_words)
+        wfi_text_addf(members, "    %s w%zu WF_ALIGNED(16);\n",
+                      is_array ? "wf_array_state" : node->class == WFI_OP ? "wf_host_state" : "wf_position_state",
+                      placed.offset);
+    if (state->value_type && wfi_is_held_as_bytes(state->value_type))
+        wfi_text_addf(members, "    char v%zu[%zu] WF_ALIGNED(16);\n", placed.offset, state->value_type->size);
+    else if (state->value_type)
+        wfi_text_addf(members, "    %s v%zu[%d] WF_ALIGNED(16);\n", wfi_type_name(prelude, state->value_type).text,
+                      placed.offset, state->value_count);
+    for (int i = 0; i < node->child_count; i++)
+        wfi_emit_state_members(prelude, wfi_placed_child(placed, i), members);
+}
+
+void wfi_emit_value_copy(wfi_prelude *prelude, wfi_placed placed, const char *local, wfi_text *body) {
+    const wf_type *type = ((const wfi_node *)placed.description)->state.value_type;
+    wfi_text_addf(body, "%s %s", wfi_type_name(prelude, type).text, local);
+    if (wfi_is_held_as_bytes(type))
+        wfi_text_addf(body, ";\n    memcpy(&%s, s->v%zu, sizeof %s);\n    ", local, placed.offset, local);
+    else
+        wfi_text_addf(body, " = s->v%zu[0];\n    ", placed.offset);
+}

@@ -1,0 +1,27 @@
+#include "generate/job.h"
+
+#include "support/numbers.h"
+
+/* Visits the arrays that wfi_reader and wfi_writer put in a pack. */
+static void measure_arrays(const wf_iter *iter, bool written, int *bytes, int *widest) {
+    if (iter->traits.kind == WFI_ARRAY) {
+        *bytes += (int)iter->type->size;
+        *widest = (int)wfi_max(*widest, (int64_t)iter->type->size);
+    }
+    if (written && iter->traits.kind == WFI_PERMUTATION)
+        return;
+    for (int i = 0; i < iter->followers; i++)
+        measure_arrays(wfi_child_iter(iter, i), written, bytes, widest);
+}
+
+wfi_workload wfi_workload_of(const wfi_job *job) {
+    wfi_workload workload = {.item_bytes = (int)job->item->size, .item_alignment = (int)job->item->alignment};
+    measure_arrays(job->in, false, &workload.in_bytes, &workload.widest_in);
+    measure_arrays(job->out, true, &workload.out_bytes, &workload.widest_out);
+    if (job->op) {
+        const bool as_given = !job->op->operand || wfi_same_type(job->op->operand, job->item);
+        workload.commutative = job->op->builtin || job->op->commutative;
+        workload.exact = job->op->builtin && as_given && !(job->item->family & (WFI_REAL | WFI_COMPLEX));
+    }
+    return workload;
+}
