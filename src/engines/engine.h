@@ -1,23 +1,16 @@
 /* An engine is a family of kernels with its launch sequence, scratch layout and tuning. Algorithms lower to jobs. */
 #pragma once
-#include "backend/backend.h"
 #include "cache/memory.h"
-#include "describe/count.h"
-
-/* What is known of a job when its kernel is generated. */
-typedef struct wfi_workload {
-    int item_bytes, item_alignment; /* of wf_item */
-    int in_bytes, out_bytes;        /* one item of each of WF_IN_ARRAYS together; likewise WF_OUT_ARRAYS */
-    int widest_in, widest_out;      /* the largest item among those arrays; 0 if there are none */
-    bool commutative, exact;        /* as WF_COMMUTATIVE and WF_EXACT */
-} wfi_workload;
+#include "generate/job.h"
 
 /* An engine's choices for one kernel. Each engine says which fields it uses. */
 typedef struct wfi_shape {
     int threads;    /* in a block */
     int pack;       /* consecutive items moved together */
-    int grain;      /* packs for a thread in a tile, or the most that it may get */
-    int max_blocks; /* where the grid is bounded */
+    int grain;      /* packs or chunks for a thread in a tile, or the most that it may get */
+    int least_grain; /* where it varies with the count */
+    int chunk; /* items that a thread takes from shared memory at once */
+    int max_blocks; /* where the grid is bounded, or where the grain starts to grow */
     int tile;       /* items in a tile, or in a CPU task */
 } wfi_shape;
 

@@ -1,0 +1,146 @@
+/* Opening a CUDA device, and its memory and streams. */
+#include "cuda/context.h"
+
+#include "cuda/compiler.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { OLDEST_ARCH = 75 };
+
+wf_status wfi_cuda_enter(const wfi_cuda_context *context, bool *pushed) {
+    void *current;
+    *pushed = false;
+    WFI_TRY(WFI_CU(cuCtxGetCurrent, &current));
+    if (current != context->handle) {
+        WFI_TRY(WFI_CU(cuCtxPushCurrent, context->handle));
+        *pushed = true;
+    }
+    return WF_OK;
+}
+
+void wfi_cuda_leave(bool pushed) {
+    void *popped;
+    if (pushed)
+        wfi_cu.cuCtxPopCurrent(&popped);
+}
+
+int wfi_cuda_relax(void) {
+    int mode = WFI_CU_STREAM_CAPTURE_MODE_RELAXED;
+    wfi_cu.cuThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+void wfi_cuda_restore(int mode) {
+    wfi_cu.cuThreadExchangeStreamCaptureMode(&mode);
+}
+
+static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
+    return wfi_cuda_identify_compiler(&context->target, identity);
+}
+
+static wf_status compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
+    return wfi_cuda_compile(&context->target, source, binary);
+}
+
+static wf_status allocate(wf_context *context, size_t bytes, void **memory) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuMemAlloc, memory, bytes));
+}
+
+static wf_status free_memory(wf_context *context, void *memory) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuMemFree, memory));
+}
+
+static void release(wf_context *context, void *memory) {
+    (void)free_memory(context, memory);
+}
+
+static wf_status copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuMemcpyAsync, to, from, bytes, stream));
+}
+
+static wf_status wait_for(wf_context *context, void *stream) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuStreamSynchronize, stream));
+}
+
+static wf_status free_scratch(wfi_cuda_context *context) {
+    WFI_RETURN_IN_CONTEXT(context, wfi_scratch_free_all(context));
+}
+
+static void close_context(wf_context *context) {
+    (void)free_scratch((wfi_cuda_context *)context);
+    free(context);
+}
+
+static const wfi_backend backend = {
+    .identify_compiler = identify_compiler,
+    .compile = compile,
+    .load = wfi_cuda_load,
+    .unload = wfi_cuda_unload,
+    .allocate = allocate,
+    .release = release,
+    .copy = copy,
+    .wait = wait_for,
+    .close = close_context,
+};
+
+/* A primary context is never released, as in the CUDA runtime: loaded kernels and captured graphs outlive ours. */
+static wf_status find_handle(int ordinal, wfi_cuda_context *context) {
+    if (ordinal == WFI_CUDA_CURRENT) {
+        WFI_TRY(WFI_CU(cuCtxGetCurrent, &context->handle));
+        if (context->handle)
+            return WFI_CU(cuCtxGetDevice, &context->device);
+        ordinal = 0;
+    }
+    int count;
+    WFI_TRY(WFI_CU(cuDeviceGetCount, &count));
+    if (ordinal >= count)
+        return wfi_fail(WF_ERROR_UNAVAILABLE, "no CUDA device %d: the driver sees %d", ordinal, count);
+    WFI_TRY(WFI_CU(cuDeviceGet, &context->device, ordinal));
+    return WFI_CU(cuDevicePrimaryCtxRetain, &context->handle, context->device);
+}
+
+static wf_status describe(wfi_cuda_context *context) {
+    wf_context *base = &context->base;
+    const int device = context->device;
+    int major, minor, driver_version, nvrtc_major, nvrtc_minor;
+    unsigned long long id;
+    char name[128];
+    WFI_TRY(WFI_CU(cuDeviceGetName, name, sizeof name, device));
+    WFI_TRY(WFI_CU(cuDeviceGetAttribute, &major, WFI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
+    WFI_TRY(WFI_CU(cuDeviceGetAttribute, &minor, WFI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
+    WFI_TRY(WFI_CU(cuDeviceGetAttribute, &context->multiprocessors, WFI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
+    WFI_TRY(WFI_CU(cuDeviceGetAttribute, &base->target.shared_bytes,
+                   WFI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device));
+    WFI_TRY(WFI_CU(cuCtxGetId, context->handle, &id));
+    WFI_TRY(WFI_CU(cuDriverGetVersion, &driver_version));
+    base->target.arch = 10 * major + minor;
+    if (base->target.arch < OLDEST_ARCH)
+        return wfi_fail(WF_ERROR_UNAVAILABLE, "the CUDA device, %s, is sm_%d: sm_%d or later is needed", name,
+                        base->target.arch, OLDEST_ARCH);
+    WFI_TRY(wfi_nvrtc_open(driver_version, &nvrtc_major, &nvrtc_minor));
+
+    base->module_owner = id;
+    snprintf(base->device, sizeof base->device, "cuda:%d", device);
+    snprintf(base->description, sizeof base->description, "%s, sm_%d, %d multiprocessors, NVRTC %d.%d", name,
+             base->target.arch, context->multiprocessors, nvrtc_major, nvrtc_minor);
+    return WF_OK;
+}
+
+wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
+    WFI_TRY(wfi_driver_open());
+    wfi_cuda_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return wfi_out_of_memory();
+    context->base.backend = &backend;
+    context->base.target.kind = WFI_CUDA;
+    pthread_mutex_init(&context->lock, NULL);
+    wf_status status = find_handle(ordinal, context);
+    if (status == WF_OK)
+        status = describe(context);
+    if (status == WF_OK)
+        *opened = &context->base;
+    else
+        free(context);
+    return status;
+}

@@ -1,0 +1,55 @@
+/* What the files of the CUDA back end share. */
+#pragma once
+#include "cuda/cuda.h"
+#include "cuda/driver.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { WFI_KEPT_STREAMS = 64 };
+
+/* The library's scratch for one stream, in two halves that calls use in turn. */
+typedef struct wfi_kept_scratch {
+    unsigned long long stream_id;
+    pthread_mutex_t lock; /* held through a call, so that calls reach the stream in the order they took their halves */
+    char *memory;
+    int clean_half;
+    size_t dirty_bytes; /* of the other half */
+} wfi_kept_scratch;
+
+typedef struct wfi_cuda_context {
+    wf_context base;
+    void *handle;
+    int device, multiprocessors;
+    pthread_mutex_t lock; /* for making the pool and adding to `kept` */
+    void *pool;
+    atomic_int kept_count;
+    wfi_kept_scratch kept[WFI_KEPT_STREAMS];
+} wfi_cuda_context;
+
+/* Makes the context current, if it is not. */
+wf_status wfi_cuda_enter(const wfi_cuda_context *context, bool *pushed);
+void wfi_cuda_leave(bool pushed);
+
+/* Between these two, the thread may allocate, free and load without breaking a capture, its own or another thread's. */
+int wfi_cuda_relax(void);
+void wfi_cuda_restore(int mode);
+
+/* Returns `work`'s status from the calling function, having evaluated it entered and relaxed. */
+#define WFI_RETURN_IN_CONTEXT(context, work)        \
+    do {                                            \
+        bool pushed_;                               \
+        WFI_TRY(wfi_cuda_enter(context, &pushed_)); \
+        const int mode_ = wfi_cuda_relax();         \
+        const wf_status status_ = (work);           \
+        wfi_cuda_restore(mode_);                    \
+        wfi_cuda_leave(pushed_);                    \
+        return status_;                             \
+    } while (0)
+
+wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **module);
+void wfi_cuda_unload(void *module);
+
+wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers);
+void wfi_scratch_give_back(wfi_cuda_call *call);
+wf_status wfi_scratch_free_all(wfi_cuda_context *context);

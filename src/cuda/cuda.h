@@ -1,0 +1,53 @@
+/* The CUDA back end, as the layers above see it. */
+#pragma once
+#include "backend/backend.h"
+#include "cache/memory.h"
+#include "describe/count.h"
+#include "kernels/cuda/launch.h"
+
+enum { WFI_CUDA_CURRENT = -1 };
+
+/* `ordinal` is a device's, or WFI_CUDA_CURRENT. */
+wf_status wfi_cuda_open(int ordinal, wf_context **context);
+
+/* Lives as long as its module. */
+typedef struct wfi_kernel {
+    const char *name;
+    void *function;
+    int threads, registers, local_bytes;
+    int resident_blocks; /* on the whole card, with the most shared memory that it takes */
+} wfi_kernel;
+
+wf_status wfi_cuda_find_kernel(wf_context *context, void *module, const char *name, int threads, int most_shared_bytes,
+                               wfi_kernel **kernel);
+
+/* The launches of one call, between wfi_cuda_begin and wfi_cuda_end. */
+typedef struct wfi_cuda_call {
+    wf_scratch scratch; /* for the first launch */
+
+    struct wfi_cuda_context *context;
+    const char *algorithm;
+    void *stream;
+    bool pushed, capturing, launched;
+    enum { WFI_BORROWED, WFI_KEPT, WFI_POOLED, WFI_FROM_ALLOCATOR } scratch_source;
+    size_t scratch_bytes;
+    struct wfi_kept_scratch *kept;
+} wfi_cuda_call;
+
+/* Makes the context current and finds `scratch_bytes` of zeroed scratch. End the call whatever this returns. */
+wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *algorithm, wfi_cached *program,
+                         const wfi_queue *queue, size_t scratch_bytes);
+/* Passes `status` on. */
+wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status);
+
+typedef struct wfi_grid {
+    int64_t blocks;
+    int shared_bytes;
+    int tile; /* items, for the log */
+} wfi_grid;
+
+/* `launch` and `state` are the kernel's two parameters. */
+wf_status wfi_cuda_launch(wfi_cuda_call *call, const wfi_kernel *kernel, wfi_grid grid, const void *launch,
+                          const void *state);
+wf_status wfi_cuda_zero(wfi_cuda_call *call, void *memory, size_t bytes);
+wf_count wfi_cuda_count(const wfi_count *count);

@@ -1,0 +1,68 @@
+/* Queueing the work of one call. */
+#include "cuda/context.h"
+#include "support/log.h"
+#include "support/settings.h"
+
+wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *algorithm, wfi_cached *program,
+                         const wfi_queue *queue, size_t scratch_bytes) {
+    *call = (wfi_cuda_call){.context = (wfi_cuda_context *)context,
+                            .algorithm = algorithm,
+                            .stream = queue->stream,
+                            .scratch_bytes = scratch_bytes};
+    WFI_TRY(wfi_cuda_enter(call->context, &call->pushed));
+    int capture;
+    WFI_TRY(WFI_CU(cuStreamIsCapturing, call->stream, &capture));
+    call->capturing = capture != WFI_CU_STREAM_CAPTURE_STATUS_NONE;
+    if (call->capturing)
+        wfi_cache_pin(program);
+    return scratch_bytes ? wfi_scratch_take(call, queue->scratch) : WF_OK;
+}
+
+wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status) {
+    wfi_scratch_give_back(call);
+    wfi_cuda_leave(call->pushed);
+    return status;
+}
+
+wf_status wfi_cuda_zero(wfi_cuda_call *call, void *memory, size_t bytes) {
+    return WFI_CU(cuMemsetD8Async, memory, 0, bytes, call->stream);
+}
+
+wf_count wfi_cuda_count(const wfi_count *count) {
+    return (wf_count){.capacity = count->capacity,
+                      .skipped = count->skipped,
+                      .address = count->address,
+                      .bytes = count->kind == WF_KIND_I32 || count->kind == WF_KIND_U32 ? 4 : 8,
+                      .is_signed = count->kind == WF_KIND_I32 || count->kind == WF_KIND_I64};
+}
+
+static void log_launch(const wfi_cuda_call *call, const wfi_kernel *kernel, wfi_grid grid) {
+    int resident = 0;
+    wfi_cu.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel->function, kernel->threads,
+                                                       (size_t)grid.shared_bytes);
+    wfi_log("launch %s: kernel %s, %s, grid %ld, block %d, stream %p, tile %d, registers %d, local %d bytes, shared %d "
+            "bytes, occupancy %d blocks a multiprocessor",
+            call->algorithm, kernel->name, call->context->base.device, grid.blocks, kernel->threads, call->stream,
+            grid.tile, kernel->registers, kernel->local_bytes, grid.shared_bytes, resident);
+}
+
+static wf_status blame(const wfi_cuda_call *call, const wfi_kernel *kernel, const char *culprit) {
+    const int mode = wfi_cuda_relax();
+    const wf_status status = WFI_CU(cuStreamSynchronize, call->stream);
+    wfi_cuda_restore(mode);
+    return status == WF_OK ? WF_OK : wfi_fail(status, "%s %s failed: %s", culprit, kernel->name, wf_last_error());
+}
+
+wf_status wfi_cuda_launch(wfi_cuda_call *call, const wfi_kernel *kernel, wfi_grid grid, const void *launch,
+                          const void *state) {
+    const bool waits = wfi_debugging(WFI_DEBUG_SYNC) && !call->capturing;
+    if (waits)
+        WFI_TRY(blame(call, kernel, "earlier work, queued before"));
+    if (wfi_debugging(WFI_DEBUG_LOG))
+        log_launch(call, kernel, grid);
+    void *parameters[] = {(void *)launch, (void *)state};
+    WFI_TRY(WFI_CU(cuLaunchKernel, kernel->function, (unsigned)grid.blocks, 1, 1, (unsigned)kernel->threads, 1, 1,
+                   (unsigned)grid.shared_bytes, call->stream, parameters, NULL));
+    call->launched = true;
+    return waits ? blame(call, kernel, "kernel") : WF_OK;
+}

@@ -1,0 +1,135 @@
+/* Zeroed scratch for a call.
+ *
+ * The usual call takes a half of the megabyte kept for its stream, and its kernel zeroes the other half for the next,
+ * so that nothing but the kernel is queued. Any other scratch is zeroed by a memset: the caller's, what is too large to
+ * keep, and that of a captured call, which may be replayed on any stream and must own its memory. */
+#include "cuda/context.h"
+
+enum { HALF_BYTES = 480 << 10, POOL_KEEPS_BYTES = 64 << 20 };
+
+static wfi_kept_scratch *search(wfi_cuda_context *context, unsigned long long stream_id) {
+    const int count = atomic_load_explicit(&context->kept_count, memory_order_acquire);
+    for (int i = 0; i < count; i++)
+        if (context->kept[i].stream_id == stream_id)
+            return &context->kept[i];
+    return NULL;
+}
+
+/* Under the context's lock. Entries are never reused: nothing cheap tells when another stream is done with one. */
+static wf_status add_stream(wfi_cuda_call *call, unsigned long long stream_id) {
+    wfi_cuda_context *context = call->context;
+    call->kept = search(context, stream_id);
+    if (call->kept || context->kept_count == WFI_KEPT_STREAMS)
+        return WF_OK;
+    void *memory;
+    WFI_TRY(WFI_CU(cuMemAlloc, &memory, (size_t)2 * HALF_BYTES));
+    const wf_status status = wfi_cuda_zero(call, memory, (size_t)2 * HALF_BYTES);
+    if (status != WF_OK) {
+        wfi_cu.cuMemFree(memory);
+        return status;
+    }
+    call->kept = &context->kept[context->kept_count];
+    *call->kept = (wfi_kept_scratch){.stream_id = stream_id, .lock = PTHREAD_MUTEX_INITIALIZER, .memory = memory};
+    atomic_fetch_add_explicit(&context->kept_count, 1, memory_order_release);
+    return WF_OK;
+}
+
+/* Leaves `call->kept` NULL if there is no room for this stream. */
+static wf_status take_kept(wfi_cuda_call *call) {
+    unsigned long long stream_id;
+    WFI_TRY(WFI_CU(cuStreamGetId, call->stream, &stream_id));
+    call->kept = search(call->context, stream_id);
+    if (!call->kept) {
+        const int mode = wfi_cuda_relax();
+        pthread_mutex_lock(&call->context->lock);
+        const wf_status status = add_stream(call, stream_id);
+        pthread_mutex_unlock(&call->context->lock);
+        wfi_cuda_restore(mode);
+        WFI_TRY(status);
+    }
+    wfi_kept_scratch *kept = call->kept;
+    if (kept) {
+        pthread_mutex_lock(&kept->lock);
+        call->scratch_source = WFI_KEPT;
+        call->scratch = (wf_scratch){.zeroed = kept->memory + (kept->clean_half ? HALF_BYTES : 0),
+                                     .stale = kept->memory + (kept->clean_half ? 0 : HALF_BYTES),
+                                     .stale_bytes = (int64_t)kept->dirty_bytes};
+    }
+    return WF_OK;
+}
+
+/* A pool of our own, because the device's default one gives its memory back at every wait. */
+static wf_status make_pool(wfi_cuda_context *context) {
+    if (context->pool)
+        return WF_OK;
+    const wfi_cu_pool_properties properties = {.allocation_type = WFI_CU_MEM_ALLOCATION_TYPE_PINNED,
+                                               .location_type = WFI_CU_MEM_LOCATION_TYPE_DEVICE,
+                                               .location_id = context->device};
+    WFI_TRY(WFI_CU(cuMemPoolCreate, &context->pool, &properties));
+    return WFI_CU(cuMemPoolSetAttribute, context->pool, WFI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                  &(uint64_t){POOL_KEEPS_BYTES});
+}
+
+static wf_status take_pooled(wfi_cuda_call *call, void **memory) {
+    wfi_cuda_context *context = call->context;
+    const int mode = wfi_cuda_relax();
+    pthread_mutex_lock(&context->lock);
+    wf_status status = make_pool(context);
+    pthread_mutex_unlock(&context->lock);
+    if (status == WF_OK)
+        status = WFI_CU(cuMemAllocFromPoolAsync, memory, call->scratch_bytes, context->pool, call->stream);
+    wfi_cuda_restore(mode);
+    if (status == WF_OK)
+        call->scratch_source = WFI_POOLED;
+    return status;
+}
+
+static wf_status take_from_allocator(wfi_cuda_call *call, void **memory) {
+    const wf_context *base = &call->context->base;
+    *memory = base->allocator.allocate(base->allocator.user, call->scratch_bytes, call->stream);
+    if (!*memory)
+        return wfi_fail(WF_ERROR_MEMORY, "the context's allocator gave no memory for %zu bytes of scratch",
+                        call->scratch_bytes);
+    call->scratch_source = WFI_FROM_ALLOCATOR;
+    return WF_OK;
+}
+
+wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers) {
+    void *memory = callers;
+    const bool small = call->scratch_bytes <= HALF_BYTES;
+    if (!memory && small && !call->capturing) {
+        WFI_TRY(take_kept(call));
+        if (call->kept)
+            return WF_OK;
+    }
+    if (!memory) {
+        const bool from_allocator = call->context->base.allocator.allocate && !small && !call->capturing;
+        WFI_TRY((from_allocator ? take_from_allocator : take_pooled)(call, &memory));
+    }
+    call->scratch.zeroed = memory;
+    return wfi_cuda_zero(call, memory, call->scratch_bytes);
+}
+
+void wfi_scratch_give_back(wfi_cuda_call *call) {
+    if (call->scratch_source == WFI_KEPT) {
+        if (call->launched) {
+            call->kept->clean_half ^= 1;
+            call->kept->dirty_bytes = (call->scratch_bytes + 15) / 16 * 16;
+        }
+        pthread_mutex_unlock(&call->kept->lock);
+    } else if (call->scratch_source == WFI_POOLED) {
+        const int mode = wfi_cuda_relax();
+        wfi_cu.cuMemFreeAsync(call->scratch.zeroed, call->stream);
+        wfi_cuda_restore(mode);
+    } else if (call->scratch_source == WFI_FROM_ALLOCATOR) {
+        const wf_context *base = &call->context->base;
+        base->allocator.release(base->allocator.user, call->scratch.zeroed, call->scratch_bytes, call->stream);
+    }
+}
+
+/* cuMemFree waits for queued work, and a pool lasts until its last allocation is freed. */
+wf_status wfi_scratch_free_all(wfi_cuda_context *context) {
+    for (int i = 0; i < context->kept_count; i++)
+        wfi_cu.cuMemFree(context->kept[i].memory);
+    return context->pool ? WFI_CU(cuMemPoolDestroy, context->pool) : WF_OK;
+}

@@ -1,0 +1,33 @@
+#include "engines/cuda_common.h"
+
+#include "support/numbers.h"
+
+enum { MAX_RUN_BYTES = 64, MAX_PACK_BYTES = 256, MAX_REGISTER_ITEM_BYTES = 128 };
+
+int wfi_items_in_words(int item_bytes) {
+    const int items = 16 / (int)wfi_gcd(16, item_bytes);
+    return items * item_bytes <= MAX_RUN_BYTES ? items : 1;
+}
+
+void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int array_bytes, wfi_text *defines) {
+    const bool uses_packs = array_bytes * shape->pack <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
+    wfi_text_addf(defines, "#define WF_THREADS %d\n#define WF_PACK %d\n#define WF_GRAIN %d\n#define WF_USES_PACKS %s\n",
+                  shape->threads, shape->pack, shape->grain, uses_packs ? "true" : "false");
+}
+
+wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, const char *name, int most_shared_bytes) {
+    wfi_kernel *kernel = NULL;
+    const wf_status status =
+        wfi_cuda_find_kernel(context, program->module, name, program->shape.threads, most_shared_bytes, &kernel);
+    program->entry = kernel;
+    return status;
+}
+
+wf_status wfi_run_once(const wfi_run *run, wfi_grid grid, size_t scratch_bytes) {
+    wfi_cuda_call call;
+    wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue, scratch_bytes);
+    const wf_launch launch = {wfi_cuda_count(&run->count), call.scratch};
+    if (status == WF_OK)
+        status = wfi_cuda_launch(&call, run->program->entry, grid, &launch, run->state);
+    return wfi_cuda_end(&call, status);
+}

@@ -1,0 +1,16 @@
+/* What the GPU engines share. */
+#pragma once
+#include "cuda/cuda.h"
+#include "engines/tuning.h"
+
+/* The files that every kernel begins with, and those that every folding kernel adds. */
+#define WFI_CUDA_FILES "cuda/launch.h", "cuda/grid.cuh", "cuda/packs.cuh"
+#define WFI_CUDA_FOLD_FILES WFI_CUDA_FILES, "cuda/warp.cuh", "cuda/slots.cuh"
+
+/* The fewest items that fill whole 16-byte words, or 1 if those would crowd the registers. */
+int wfi_items_in_words(int item_bytes);
+/* Adds the defines that all kernels take. `array_bytes` is the size of one item of all arrays that packs would hold. */
+void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int array_bytes, wfi_text *defines);
+wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, const char *name, int most_shared_bytes);
+/* Runs an engine of one launch, whose parameter is a wf_launch. */
+wf_status wfi_run_once(const wfi_run *run, wfi_grid grid, size_t scratch_bytes);

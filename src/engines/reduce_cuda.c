@@ -1,0 +1,50 @@
+/* Launches kernels/cuda/reduce.cu. */
+#include "engines/cuda_common.h"
+#include "support/numbers.h"
+
+enum { MAX_GRAIN = 8, MAX_LANE_ITEMS = 64 };
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload->item_bytes);
+    const int widest = workload->widest_in ? workload->widest_in : workload->item_bytes;
+    const int moved = workload->in_bytes ? workload->in_bytes : workload->item_bytes;
+    shape->threads = tuning->threads;
+    shape->max_blocks = tuning->blocks;
+    shape->pack = wfi_items_in_words(widest);
+    shape->grain = (int)wfi_clamp(tuning->thread_bytes / (shape->pack * moved), 1,
+                                  wfi_min(MAX_GRAIN, MAX_LANE_ITEMS / shape->pack));
+    shape->tile = shape->threads * shape->grain * shape->pack;
+    wfi_define_shape(shape, workload, workload->in_bytes, defines);
+    wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n", shape->max_blocks, tuning->resident);
+}
+
+static int shared_bytes(const wfi_program *program) {
+    return program->shape.threads / 32 * program->workload.item_bytes;
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    return wfi_bind_kernel(context, program, "wf_reduce", shared_bytes(program));
+}
+
+static int64_t blocks_for(const wfi_shape *shape, int64_t count) {
+    return wfi_clamp(wfi_divide_up(count, shape->tile), 1, shape->max_blocks);
+}
+
+static size_t scratch_bytes(const wfi_program *program, int64_t count) {
+    const int64_t blocks = blocks_for(&program->shape, count);
+    return blocks > 1 ? (size_t)wf_slot_bytes(blocks, program->workload.item_bytes) : 0;
+}
+
+static wf_status run(const wfi_run *job) {
+    const wfi_program *program = job->program;
+    const wfi_grid grid = {blocks_for(&program->shape, job->count.capacity), shared_bytes(program), program->shape.tile};
+    return wfi_run_once(job, grid, scratch_bytes(program, job->count.capacity));
+}
+
+const wfi_engine wfi_reduce_cuda = {
+    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/reduce.cu", NULL},
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run,
+};

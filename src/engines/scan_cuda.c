@@ -1,0 +1,130 @@
+/* Launches kernels/cuda/scan.cu. */
+#include "engines/cuda_common.h"
+#include "support/numbers.h"
+
+/* Scratch is held to this much plus 1/128 of the input. A scan that needs more slots takes several launches. */
+enum { BASE_SCRATCH_BYTES = 896 << 10, INPUT_SHARE = 128, MAX_LAUNCH_TILES = 1 << 30 };
+enum { BATCH_BYTES = 128, MAX_BATCH = 8, MAX_PACK_BYTES = 64 };
+
+static int odd_at_most(int64_t x) {
+    return (int)wfi_max(x - 1, 0) | 1;
+}
+
+static int shared_bytes(const wfi_shape *shape, int item_bytes, int grain) {
+    return wf_scan_tile_offset(shape->threads, item_bytes) + shape->threads * grain * shape->chunk * item_bytes;
+}
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    const int item_bytes = workload->item_bytes;
+    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_SCAN, target, item_bytes);
+    shape->threads = tuning->threads;
+    shape->max_blocks = tuning->blocks;
+    shape->chunk = wfi_items_in_words(item_bytes);
+    const int chunk_bytes = shape->chunk * item_bytes;
+    while (shape->threads > 32 && shared_bytes(shape, item_bytes, 1) > target->shared_bytes)
+        shape->threads /= 2;
+    const int room = (target->shared_bytes - shared_bytes(shape, item_bytes, 0)) / shape->threads;
+    shape->grain = odd_at_most(wfi_min(tuning->thread_bytes, room) / chunk_bytes);
+    shape->least_grain = odd_at_most(wfi_min(tuning->least_thread_bytes / chunk_bytes, shape->grain));
+    shape->tile = shape->threads * shape->grain * shape->chunk;
+
+    const int widest = (int)wfi_max(workload->widest_in, workload->widest_out);
+    shape->pack = wfi_items_in_words(widest ? widest : item_bytes);
+    while (shape->pack > 1 && shape->pack * item_bytes > MAX_PACK_BYTES)
+        shape->pack /= 2;
+    const int64_t read_bytes = workload->in_bytes ? workload->in_bytes : item_bytes;
+    wfi_define_shape(shape, workload, (int)wfi_max(workload->in_bytes, workload->out_bytes), defines);
+    wfi_text_addf(defines,
+                  "#define WF_CHUNK %d\n#define WF_LEAST_GRAIN %d\n#define WF_SPREAD %d\n#define WF_RESIDENT %d\n"
+                  "#define WF_BATCH %ld\n#define WF_PREFETCH_TILES %ld\n#define WF_PAUSE %d\n"
+                  "#define WF_CHUNKS_UNROLLED %d\n",
+                  shape->chunk, shape->least_grain, shape->max_blocks, tuning->resident,
+                  wfi_clamp(BATCH_BYTES / wfi_max(shape->pack * read_bytes, item_bytes), 1, MAX_BATCH),
+                  tuning->prefetch_bytes / (shape->tile * read_bytes), tuning->pause_ns,
+                  shape->chunk <= 4 && item_bytes <= 16 ? 3 : 1);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    return wfi_bind_kernel(context, program, "wf_scan",
+                           shared_bytes(&program->shape, program->workload.item_bytes, program->shape.grain));
+}
+
+static int grain_for(const wfi_shape *shape, int64_t count) {
+    return wf_scan_grain(count, shape->threads * shape->chunk, shape->max_blocks, shape->least_grain, shape->grain);
+}
+
+/* The most tiles of any count up to `capacity`. Tiles grow in steps, so fewer items can make more of them. */
+static int64_t most_tiles(const wfi_shape *shape, int64_t capacity) {
+    const int64_t smallest = wfi_divide_up(capacity, (int64_t)shape->threads * shape->chunk * shape->least_grain);
+    return wfi_max(wfi_min(smallest, shape->max_blocks), wfi_divide_up(capacity, shape->tile));
+}
+
+/* Scratch is this much for the launch, then two items that carry the prefix from one launch to the next. */
+static int64_t launch_bytes(int64_t tiles, int item_bytes) {
+    return WF_TICKET_BYTES + wf_slot_bytes(wfi_divide_up(tiles, WF_GROUP), item_bytes) + wf_slot_bytes(tiles, item_bytes);
+}
+
+static int64_t carry_bytes(int item_bytes) {
+    return wfi_round_up(item_bytes, WF_MAX_ALIGNMENT);
+}
+
+static int64_t most_launch_tiles(const wfi_workload *workload, int64_t capacity) {
+    const int64_t input_bytes = wfi_clamp(workload->in_bytes, 1, workload->item_bytes) * capacity;
+    const int64_t group_bytes = wf_slot_bytes(WF_GROUP, workload->item_bytes);
+    const int64_t groups = (BASE_SCRATCH_BYTES + input_bytes / INPUT_SHARE) / (group_bytes + group_bytes / WF_GROUP) - 1;
+    return wfi_min(groups * WF_GROUP, MAX_LAUNCH_TILES);
+}
+
+static size_t scratch_for(int64_t launch_tiles, int item_bytes) {
+    return launch_tiles > 1 ? (size_t)(launch_bytes(launch_tiles, item_bytes) + 2 * carry_bytes(item_bytes)) : 0;
+}
+
+static size_t scratch_bytes(const wfi_program *program, int64_t count) {
+    return scratch_for(wfi_min(most_tiles(&program->shape, count), most_launch_tiles(&program->workload, count)),
+                       program->workload.item_bytes);
+}
+
+static wf_status launch_all(wfi_cuda_call *call, const wfi_run *job, wfi_grid grid, int64_t tiles) {
+    const wfi_kernel *kernel = job->program->entry;
+    const int item_bytes = job->program->workload.item_bytes;
+    const int64_t launch_tiles = grid.blocks, zeroed_bytes = launch_bytes(launch_tiles, item_bytes);
+    wf_scan_launch launch = {.count = wfi_cuda_count(&job->count), .scratch = call->scratch};
+    for (int64_t round = 0; launch.first_tile < tiles; round++, launch.first_tile += launch_tiles) {
+        if (round)
+            WFI_TRY(wfi_cuda_zero(call, launch.scratch.zeroed, (size_t)zeroed_bytes));
+        grid.blocks = wfi_min(launch_tiles, tiles - launch.first_tile);
+        launch.takes_tickets = grid.blocks > kernel->resident_blocks;
+        launch.carry_in = launch.carry_out;
+        launch.carry_out = launch.first_tile + launch_tiles < tiles
+                               ? launch.scratch.zeroed + zeroed_bytes + round % 2 * carry_bytes(item_bytes)
+                               : NULL;
+        WFI_TRY(wfi_cuda_launch(call, kernel, grid, &launch, job->state));
+    }
+    return WF_OK;
+}
+
+static wf_status run(const wfi_run *job) {
+    const wfi_program *program = job->program;
+    const wfi_shape *shape = &program->shape;
+    const int64_t capacity = job->count.capacity;
+    if (!capacity)
+        return WF_OK;
+    const int grain = grain_for(shape, capacity), tile = shape->threads * shape->chunk * grain;
+    const int64_t tiles = job->count.address ? most_tiles(shape, capacity) : wfi_divide_up(capacity, tile);
+    const wfi_grid grid = {wfi_min(tiles, most_launch_tiles(&program->workload, capacity)),
+                           shared_bytes(shape, program->workload.item_bytes, grain), tile};
+    wfi_cuda_call call;
+    wf_status status = wfi_cuda_begin(&call, job->context, program->name, job->cached, &job->queue,
+                                      scratch_for(grid.blocks, program->workload.item_bytes));
+    if (status == WF_OK)
+        status = launch_all(&call, job, grid, tiles);
+    return wfi_cuda_end(&call, status);
+}
+
+const wfi_engine wfi_scan_cuda = {
+    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/tile.cuh", "cuda/look_back.cuh", "cuda/scan.cu", NULL},
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run,
+};

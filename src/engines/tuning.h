@@ -1,0 +1,21 @@
+/* Tile shapes for the GPU, by architecture and item size. */
+#pragma once
+#include "engines/engine.h"
+
+typedef enum wfi_tuned { WFI_TUNED_MAP, WFI_TUNED_REDUCE, WFI_TUNED_SCAN } wfi_tuned;
+
+/* For reduce and scan, the threads, the bytes and the blocks decide how floats are grouped. */
+typedef struct wfi_tuning {
+    wfi_tuned engine;
+    int least_arch, most_item_bytes; /* where the row applies */
+    int threads;
+    int thread_bytes; /* of a tile, for each thread */
+    int resident;     /* blocks that a multiprocessor should have registers for */
+    int blocks;       /* reduce: the most there are; scan: how many tiles it takes before they grow */
+    /* Scan only. */
+    int least_thread_bytes;
+    int prefetch_bytes; /* how far ahead of the loads L2 is asked for input */
+    int pause_ns;       /* between polls */
+} wfi_tuning;
+
+const wfi_tuning *wfi_find_tuning(wfi_tuned engine, const wfi_target *target, int item_bytes);
