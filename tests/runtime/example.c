@@ -2,10 +2,8 @@
 #include "support/files.h"
 #include "support/process.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
-#include <unistd.h>
 
 #define FILE_STATS built("examples/file_stats")
 
@@ -79,24 +77,22 @@ TEST(extreme_contents) {
     check_bytes(largest, size);
 }
 
-/* A sparse file: random bytes across the end of the first piece, then one long line, then random bytes again. */
+/* Zeros, random bytes across the end of the first piece, the long line, and random bytes again. */
 TEST(a_line_longer_than_four_gigabytes) {
     if (test_device_is("standin"))
         test_skip("too slow on the stand-in");
     const size_t size = 10000;
-    const int64_t holes[] = {PIECE_BYTES - size / 2, (INT64_C(1) << 32) + 12345};
-    const char *path = file_of("", 0);
-    const int file = open(path, O_WRONLY);
+    const unsigned char *bytes = random_bytes(size);
+    const int64_t zeros[] = {PIECE_BYTES - size / 2, (INT64_C(1) << 32) + 12345};
     reference expected = {.a = 1};
-    for (int i = 0; i < COUNT_OF(holes); i++) {
-        const unsigned char *bytes = random_bytes(size);
-        CHECK(lseek(file, holes[i], SEEK_CUR) > 0);
-        CHECK_INT(write(file, bytes, size), size);
-        add_zeros(&expected, holes[i]);
+    for (int i = 0; i < COUNT_OF(zeros); i++) {
+        add_zeros(&expected, zeros[i]);
         add_bytes(&expected, bytes, size);
     }
-    close(file);
-    check_report(RUN(FILE_STATS, path), &expected);
+    const char *script = test_format("for n in %" PRId64 " %" PRId64 "; do head -c $n /dev/zero; cat \"$1\"; done |"
+                                     "\"$0\" /dev/stdin",
+                                     zeros[0], zeros[1]);
+    check_report(RUN("sh", "-c", script, FILE_STATS, file_of(bytes, size)), &expected);
 }
 
 static void check_failure(outcome result, int status, const char *message) {
