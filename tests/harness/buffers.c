@@ -4,11 +4,10 @@
 
 enum { GUARD_BYTES = 256, GUARD = 0x5c };
 
-static guarded_buffer *newest;
-
-const guarded_buffer *newest_buffer(void) {
-    return newest;
-}
+typedef struct guarded_buffer {
+    char *allocation, *data;
+    size_t bytes;
+} guarded_buffer;
 
 static void copy_and_wait(void *to, const void *from, size_t bytes) {
     CHECK_OK(wf_copy(test_context(), to, from, bytes, NULL));
@@ -32,7 +31,6 @@ void *download(const void *device, size_t bytes) {
 static void check_guards_and_free(void *argument) {
     guarded_buffer *buffer = argument;
     unsigned char guards[2 * GUARD_BYTES];
-    newest = buffer->older;
     download_to(guards, buffer->data - GUARD_BYTES, GUARD_BYTES);
     download_to(guards + GUARD_BYTES, buffer->data + buffer->bytes, GUARD_BYTES);
     wf_free(test_context(), buffer->allocation);
@@ -47,8 +45,7 @@ static void *new_buffer(const void *contents, size_t bytes, size_t offset) {
     size_t start = GUARD_BYTES + offset, total = start + bytes + GUARD_BYTES;
     void *allocation = NULL;
     CHECK_OK(wf_alloc(test_context(), total, &allocation));
-    *buffer = (guarded_buffer){allocation, (char *)allocation + start, bytes, newest};
-    newest = buffer;
+    *buffer = (guarded_buffer){allocation, (char *)allocation + start, bytes};
     test_defer(check_guards_and_free, buffer);
 
     int mark = test_mark();

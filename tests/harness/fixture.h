@@ -1,5 +1,5 @@
 /* The library and its device, ready for a test. Everything here is released when the test ends or unwinds, and is for
- * the test's own thread, except the checks and the download into given memory. */
+ * the test's own thread, except the checks, upload and download_to. */
 #pragma once
 #include "test.h"
 
@@ -29,14 +29,6 @@ void *device_copy(const void *host, size_t bytes);
 void upload(void *device, const void *host, size_t bytes);
 void download_to(void *host, const void *device, size_t bytes);
 void *download(const void *device, size_t bytes); /* from test_alloc */
-
-/* A buffer of the device under test, for code that saves or restores them all. */
-typedef struct guarded_buffer {
-    char *allocation, *data;
-    size_t bytes;
-    struct guarded_buffer *older;
-} guarded_buffer;
-const guarded_buffer *newest_buffer(void);
 
 /* ---- The log, from any thread ---- */
 

@@ -1,0 +1,59 @@
+/* Callers built against an older or a newer header. */
+#include "suite.h"
+
+static wf_reduce_args sum_into(const array *out) {
+    return (wf_reduce_args){WF_REDUCE, .in = indices(5), .out = out->iter, .op = PLUS};
+}
+
+TEST(no_struct_has_implicit_padding) {
+    const size_t header = 2 * sizeof(uint32_t) + 2 * sizeof(void *) + sizeof(size_t);
+    CHECK_INT(sizeof(wf_reduce_args), header + 5 * sizeof(void *));
+    CHECK_INT(sizeof(wf_scan_args), header + 5 * sizeof(void *));
+    CHECK_INT(sizeof(wf_arg_extreme_args), header + 3 * sizeof(void *));
+    CHECK_INT(sizeof(wf_transform_args), header + 3 * sizeof(void *));
+    CHECK_INT(sizeof(wf_fill_args), header + 2 * sizeof(void *));
+    CHECK_INT(sizeof(wf_for_each_args), header + 2 * sizeof(void *));
+}
+
+TEST(a_shorter_struct_is_extended_with_zeros) {
+    const array *out = output(WF_I64, 1);
+    wf_reduce_args args = sum_into(out);
+    args.init = CONSTANT(WF_I64, int64_t, 100);
+    args.size = offsetof(wf_reduce_args, init);
+    RUN(&args);
+    CHECK_HOLDS(out, VALUES(int64_t, 10));
+    RUN(memcpy(test_alloc(args.size), &args, args.size)); /* a sanitizer would catch a read past its end */
+    args.size = offsetof(wf_reduce_args, op);
+    CHECK_REFUSED(&args, "'op'");
+}
+
+TEST(a_longer_struct_needs_a_tail_of_zeros) {
+    const array *out = output(WF_I64, 1);
+    struct {
+        wf_reduce_args known;
+        uint64_t tail[40];
+    } args = {sum_into(out), {0}};
+    args.known.size = sizeof args;
+    args.tail[39] = 1UL << 63;
+    CHECK_REFUSED(&args, "unknown field");
+    args.tail[39] = 0;
+    RUN(&args);
+    CHECK_HOLDS(out, VALUES(int64_t, 10));
+}
+
+TEST(a_struct_needs_its_macro) {
+    wf_reduce_args args = sum_into(output(WF_I64, 1));
+    CHECK_FAILS(wf_arg_min(test_context(), (const void *)&args), WF_ERROR_ARGUMENT, "algorithm");
+    CHECK_FAILS(wf_exclusive_scan(test_context(), INCLUSIVE_SCAN(.in = args.in, .out = args.out, .op = PLUS)),
+                WF_ERROR_ARGUMENT, "algorithm");
+    args.algorithm = 1000;
+    CHECK_REFUSED(&args, "algorithm");
+    args.algorithm = args.size = 0;
+    CHECK_FAILS(wf_reduce(test_context(), &args), WF_ERROR_ARGUMENT, "size");
+}
+
+TEST(a_size_may_not_cut_a_field) {
+    wf_reduce_args args = sum_into(output(WF_I64, 1));
+    args.size = offsetof(wf_reduce_args, op) + 4;
+    CHECK_REFUSED(&args, "size");
+}

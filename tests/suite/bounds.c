@@ -1,0 +1,54 @@
+/* Reads outside an array, which guard bytes cannot show. On the CPU the arrays lie against unmapped pages. Elsewhere
+ * they fill their allocations exactly, for the stand-in's sanitizer or compute-sanitizer to watch. */
+#include "folds.h"
+
+#include <sys/mman.h>
+
+enum { FENCE = 1 << 16, SPAN = 1 << 22 }; /* multiples of any page size */
+
+static void unmap(void *mapping) {
+    munmap(mapping, SPAN + 2 * FENCE);
+}
+
+static char *tight_copy(const void *items, size_t bytes, bool at_the_end) {
+    void *memory = NULL;
+    if (test_device_is("cpu")) {
+        char *mapping = mmap(NULL, SPAN + 2 * FENCE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        CHECK(mapping != MAP_FAILED && bytes <= SPAN);
+        test_defer(unmap, mapping);
+        CHECK_INT(mprotect(mapping + FENCE, SPAN, PROT_READ | PROT_WRITE), 0);
+        memory = mapping + FENCE + (at_the_end ? SPAN - bytes : 0);
+    } else {
+        CHECK_OK(wf_alloc(test_context(), bytes, &memory));
+        test_defer(free_on_device, memory);
+    }
+    upload(memory, items, bytes);
+    return memory;
+}
+
+static void check_reads_stay_inside(fold f) {
+    wf_scope *s = test_scope();
+    const array *x = fold_input(&f, MANY);
+    const int64_t counts[] = {1, 5, 17, 1023, 4099, MANY};
+    for (int i = 0; i < 2 * COUNT_OF(counts); i++) {
+        int64_t count = counts[i / 2];
+        test_note("%ld items", count);
+        int mark = test_mark();
+        const wf_iter *in = wf_array(s, tight_copy(x->host, count * f.item_bytes, i % 2), f.type, count);
+        check_reduce_and_scans(&f, in, x->host, count, NULL);
+        CHECK_HOLDS(collect(in), x->host, count);
+        test_unwind(mark);
+    }
+}
+
+TEST(bytes) {
+    check_reads_stay_inside(sum_fold(WF_U8));
+}
+
+TEST(floats) {
+    check_reads_stay_inside(sum_fold(WF_F32));
+}
+
+TEST(structs_of_3_bytes) {
+    check_reads_stay_inside(affine_fold(WF_U8, 3));
+}

@@ -1,0 +1,129 @@
+/* Counts and byte offsets past 32 bits. Leave these out with the filter -huge. */
+#include "suite.h"
+
+static const int64_t TWO_31 = (int64_t)1 << 31, TWO_32 = (int64_t)1 << 32;
+
+/* RUN costs three calls, which only a GPU can spare. */
+static void run_huge(const void *args) {
+    if (test_device_is("standin"))
+        test_skip("billions of items would take the stand-in hours");
+    if (test_device_is("cuda")) {
+        RUN(args);
+    } else {
+        CHECK_OK(wf_run(test_context(), args));
+        fetch_outputs();
+    }
+}
+
+/* An output of which only the items from `first` on reach `kept`. */
+static const wf_iter *window(const array *kept, int64_t first) {
+    wf_scope *s = test_scope();
+    return wf_permutation(s, kept->iter, wf_counting(s, WF_I64, &(int64_t){-first}, NULL));
+}
+
+TEST(count_true_values) {
+    const array *count = output(WF_I64, 1);
+    run_huge(REDUCE(.in = wf_take(test_scope(), CONSTANT(WF_BOOL, bool, true), TWO_32 + 7), .out = count->iter,
+                    .op = PLUS, .accumulator = WF_I64));
+    CHECK_HOLDS(count, VALUES(int64_t, 4294967303));
+}
+
+TEST(counts_at_the_edges_of_32_bits) {
+    const array *sum = output(WF_U64, 1);
+    const int64_t counts[] = {TWO_31 - 1, TWO_32 + 1, TWO_31, TWO_31 + 1, TWO_32 - 1, TWO_32, 3 * TWO_32 + 5};
+    for (int i = 0; i < by_device(1, 2, COUNT_OF(counts)); i++) {
+        const wf_iter *in = wf_take_counted(test_scope(), indices(counts[i] + i), input(WF_I64, &counts[i], 1)->iter);
+        run_huge(REDUCE(.in = in, .out = sum->iter, .op = PLUS));
+        CHECK_HOLDS(sum, VALUES(uint64_t, (uint64_t)((wf_u128)counts[i] * (counts[i] - 1) / 2)));
+    }
+}
+
+TEST(an_ordered_reduce) {
+    wf_scope *s = test_scope();
+    const wf_op *last = wf_binary(s, WF_I64, "last", "int64_t last(int64_t a, int64_t b) { return b; }");
+    const array *out = output(WF_I64, 1);
+    run_huge(REDUCE(.in = wf_reverse(s, wf_offset(s, indices(TWO_32 + 9), 6)), .out = out->iter, .op = last));
+    CHECK_HOLDS(out, VALUES(int64_t, 6));
+}
+
+TEST(an_index_past_32_bits) {
+    wf_scope *s = test_scope();
+    const wf_op *peak = wf_unary(s, WF_U8, "peak", WF_I64, "uint8_t peak(int64_t i) { return i > 0x100000002; }");
+    const array *index = output(WF_I64, 1);
+    run_huge(ARG_MAX(.in = wf_map(s, indices(TWO_32 + 100), peak), .out_index = index->iter));
+    CHECK_HOLDS(index, VALUES(int64_t, TWO_32 + 3));
+}
+
+/* Result i should be i + 1. The output counts those that are not, and one in 2^28 of those that are. */
+TEST(a_scan_of_ones) {
+    wf_scope *s = test_scope();
+    const char *source = SOURCE(
+        void advance(judge * j, int64_t n) { j->expected += n; } void write(const judge *j, int64_t value) {
+            if (value != j->expected || (value & 0xfffffff) == 3)
+                wf_atomic_add_i64(j->tallies + (value == j->expected), 1);
+        });
+    const array *tallies = updated(WF_I64, NULL, 2);
+    const struct {
+        char *tallies;
+        int64_t expected;
+    } start = {tallies->data, 1};
+    const wf_iter *out =
+        wf_custom(s, STRUCT("judge", {"tallies", wf_pointer(s, WF_I64), 0}, {"expected", WF_I64, 0}), &start,
+                  wf_unary(s, NULL, "advance", WF_I64, source), NULL, wf_unary(s, NULL, "write", WF_I64, source));
+    run_huge(INCLUSIVE_SCAN(.in = wf_take(s, CONSTANT(WF_I64, int64_t, 1), TWO_32 + 3), .out = out, .op = PLUS));
+    CHECK_HOLDS(tallies, VALUES(int64_t, 0, 17));
+}
+
+TEST(a_transform) {
+    const array *last = output(WF_I64, 4);
+    run_huge(TRANSFORM(.in = indices(TWO_32 + 2), .out = window(last, TWO_32 - 1), .op = wf_builtin(WF_NEGATE)));
+    CHECK_HOLDS(last, VALUES(int64_t, 1 - TWO_32, -TWO_32, -1 - TWO_32));
+}
+
+/* ---- Arrays of several gigabytes ---- */
+
+static char *gigabytes(size_t bytes) {
+    if (!test_device_is("cuda"))
+        test_skip("needs %.1f GB, which is asked only of a real card", 1e-9 * (double)bytes);
+    void *memory = NULL;
+    if (wf_alloc(test_context(), bytes, &memory) == WF_ERROR_MEMORY)
+        test_skip("%s", wf_last_error());
+    CHECK(memory != NULL);
+    test_defer(free_on_device, memory);
+    return memory;
+}
+
+TEST(an_array_of_more_than_2_to_the_32_bytes) {
+    wf_scope *s = test_scope();
+    const int64_t count = TWO_32 + 65536 + 3, samples[] = {0, TWO_31 - 2048, TWO_32 - 2048, count - 4096};
+    char *memory = gigabytes(count + 1);
+    for (int offset = 0; offset < 2; offset++) {
+        const wf_iter *x = wf_array(s, memory + offset, WF_U8, count);
+        const array *sum = output(WF_I64, 1);
+        CHECK_OK(wf_fill(test_context(), FILL(.out = x, .value = CONSTANT(WF_U8, uint8_t, 3))));
+        RUN(REDUCE(.in = x, .out = sum->iter, .op = PLUS, .accumulator = WF_I64));
+        CHECK_HOLDS(sum, VALUES(int64_t, 3 * count));
+        CHECK_OK(wf_inclusive_scan(test_context(), INCLUSIVE_SCAN(.in = x, .out = x, .op = PLUS)));
+        for (int i = 0; i < COUNT_OF(samples); i++) {
+            const uint8_t *results = download(memory + offset + samples[i], 4096);
+            for (int64_t j = 0; j < 4096; j++)
+                CHECK_INT(results[j], 3 * (samples[i] + j + 1) % 256);
+        }
+    }
+}
+
+TEST(few_items_whose_bytes_pass_4_gb) {
+    wf_scope *s = test_scope();
+    const int64_t count = 400000001;
+    const wf_type *record = STRUCT("record", {"a", WF_I32, 0}, {"b", WF_I32, 0}, {"c", WF_I32, 0});
+    const wf_iter *records = wf_array(s, gigabytes(12 * count), record, count);
+    const wf_op *add =
+        FUNCTION(WF_I32, "add", "int add(int a, int b, int c) { return a + b + c; }", WF_I32, WF_I32, WF_I32);
+    const array *last = output(WF_I32, 2), *sum = output(WF_I64, 1);
+    const wf_iter *fields = ZIP(indices(count), CONSTANT(WF_I32, int32_t, 1), CONSTANT(WF_I32, int32_t, 2));
+    CHECK_OK(wf_transform(test_context(), TRANSFORM(.in = fields, .out = records)));
+    RUN(TRANSFORM(.in = records, .out = window(last, count - 2), .op = add));
+    CHECK_HOLDS(last, VALUES(int32_t, 400000002, 400000003));
+    RUN(REDUCE(.in = wf_reverse(s, wf_map(s, records, add)), .out = sum->iter, .op = PLUS, .accumulator = WF_I64));
+    CHECK_HOLDS(sum, VALUES(int64_t, count * (count - 1) / 2 + 3 * count));
+}

@@ -1,0 +1,131 @@
+#include "suite.h"
+
+typedef struct args_header {
+    WF_ARGS_HEADER;
+} args_header;
+
+static args_header header_of(const void *args) {
+    args_header header;
+    memcpy(&header, args, sizeof header);
+    return header;
+}
+
+static wf_status call_by_name(const void *args) {
+    wf_context *context = test_context();
+    switch (header_of(args).algorithm) {
+    case WF_ALGORITHM_REDUCE:
+        return wf_reduce(context, args);
+    case WF_ALGORITHM_ARG_MIN:
+        return wf_arg_min(context, args);
+    case WF_ALGORITHM_ARG_MAX:
+        return wf_arg_max(context, args);
+    case WF_ALGORITHM_INCLUSIVE_SCAN:
+        return wf_inclusive_scan(context, args);
+    case WF_ALGORITHM_EXCLUSIVE_SCAN:
+        return wf_exclusive_scan(context, args);
+    case WF_ALGORITHM_TRANSFORM:
+        return wf_transform(context, args);
+    case WF_ALGORITHM_FILL:
+        return wf_fill(context, args);
+    case WF_ALGORITHM_FOR_EACH:
+        return wf_for_each(context, args);
+    default:
+        return wf_run(context, args);
+    }
+}
+
+static void free_plan(void *plan) {
+    wf_plan_free(plan);
+}
+
+wf_plan *plan_for(const void *args) {
+    wf_plan *plan = NULL;
+    CHECK_OK(wf_plan_create(test_context(), args, &plan));
+    test_defer(free_plan, plan);
+    return plan;
+}
+
+size_t scratch_bytes(const wf_plan *plan, const void *args) {
+    size_t bytes = SIZE_MAX;
+    CHECK_OK(wf_plan_scratch_bytes(plan, args, &bytes));
+    return bytes;
+}
+
+void fetch_outputs(void) {
+    for (array *out = newest_output(); out; out = out->older)
+        fetch(out, out->host);
+}
+
+/* Besides noise, the garbage is small or full words: what a flag or a counter would hold. */
+static const void *with_dirty_scratch(const wf_plan *plan, const void *args) {
+    args_header header = header_of(args);
+    size_t bytes = scratch_bytes(plan, args);
+    unsigned char *garbage = random_bytes(bytes);
+    int64_t style = random_below(3);
+    for (size_t i = 0; style && i < bytes; i++)
+        garbage[i] = style == 1 ? 0xff : garbage[i] & 3;
+    header.scratch = device_buffer_at(bytes, 1 + random_below(255));
+    header.scratch_bytes = bytes;
+    upload(header.scratch, garbage, bytes);
+    void *copy = memcpy(test_alloc(header.size), args, header.size);
+    return memcpy(copy, &header, sizeof header);
+}
+
+typedef struct saved_output {
+    const array *out;
+    const char *bytes;
+    struct saved_output *next;
+} saved_output;
+
+static saved_output *save_outputs(void) {
+    saved_output *list = NULL;
+    for (const array *out = newest_output(); out; out = out->older) {
+        size_t bytes = out->length * out->item_bytes;
+        saved_output *saved = test_alloc(sizeof *saved);
+        *saved = (saved_output){out, memcpy(test_alloc(bytes), out->host, bytes), list};
+        list = saved;
+    }
+    return list;
+}
+
+static void check_outputs_match_host(test_place place, const char *what) {
+    for (const array *out = newest_output(); out; out = out->older) {
+        int mark = test_mark();
+        char *now = test_alloc(out->length * out->item_bytes);
+        fetch(out, now);
+        test_check_items(place, what, now, out->host, out->length, out->item_bytes);
+        test_unwind(mark);
+    }
+}
+
+static void run_again(test_place place, const char *form, const wf_plan *plan, const void *args,
+                      const saved_output *saved) {
+    for (; saved; saved = saved->next)
+        upload(saved->out->data, saved->bytes, saved->out->length * saved->out->item_bytes);
+    test_check_status(place, form, wf_plan_run(plan, args), WF_OK, "");
+    check_outputs_match_host(place, form);
+}
+
+void run_every_form(test_place place, const void *args) {
+    int mark = test_mark();
+    const saved_output *saved = save_outputs();
+    test_check_status(place, "the one-call form", call_by_name(args), WF_OK, "");
+    test_check_status(place, "waiting for the one-call form", wf_wait(test_context(), NULL), WF_OK, "");
+    fetch_outputs();
+    const wf_plan *plan = plan_for(args);
+    run_again(place, "the planned form", plan, args, saved);
+    run_again(place, "the planned form on the caller's scratch", plan, with_dirty_scratch(plan, args), saved);
+    test_unwind(mark);
+}
+
+void check_refused(test_place place, const void *args, wf_status status, const char *part) {
+    test_check_status(place, "the one-call form", call_by_name(args), status, part);
+    wf_plan *plan = NULL;
+    wf_status planned = wf_plan_create(test_context(), args, &plan);
+    if (planned == WF_OK) {
+        planned = wf_plan_run(plan, args);
+        test_defer(free_plan, plan);
+    }
+    test_check_status(place, "the planned form", planned, status, part);
+    check_outputs_match_host(place, "an output of a refused call");
+}

@@ -1,0 +1,35 @@
+#include "suite.h"
+
+int64_t by_device(int64_t standin, int64_t cpu, int64_t cuda) {
+    if (test_device_is("standin"))
+        return standin;
+    return test_device_is("cpu") ? cpu : cuda;
+}
+
+void skip_on_standin(void) {
+    if (test_device_is("standin"))
+        test_skip("the stand-in runs fewer types and sizes, to stay quick");
+}
+
+const wf_iter *indices(int64_t count) {
+    return wf_take(test_scope(), wf_counting(test_scope(), WF_I64, NULL, NULL), count);
+}
+
+const wf_op *with_pointer(const wf_op *op, const array *target) {
+    return wf_with_state(test_scope(), op, wf_pointer(test_scope(), target->type), (const void *)&target->data);
+}
+
+const wf_op *fresh_identity(const wf_type *integer) {
+    const char *name =
+        test_format("%sint%zu_t", wf_type_kind(integer) >= WF_KIND_U8 ? "u" : "", 8 * wf_type_size(integer));
+    const char *source =
+        test_format("%s same(%s x) { return x; } /* %s */", name, name, strrchr(test_directory(), '/'));
+    return wf_unary(test_scope(), integer, "same", integer, source);
+}
+
+const array *collect(const wf_iter *iter) {
+    CHECK_OK(wf_check(iter));
+    const array *items = output(wf_iter_type(iter), wf_iter_length(iter));
+    RUN(TRANSFORM(.in = iter, .out = items->iter));
+    return items;
+}
