@@ -91,5 +91,5 @@ TEST(a_card_without_bulk_copies_works) {
     test_setenv("STANDIN_ARCH", "75");
     wf_context *context = open_context("cuda:1");
     CHECK_CONTAINS(wf_context_description(context), "sm_75");
-    job_run(new_job(context, JOB_ITEMS + 3, NULL), NULL);
+    job_run(new_job(context, JOB_ITEMS + 3, fresh_addition()), NULL);
 }

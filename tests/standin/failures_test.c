@@ -31,13 +31,12 @@ TEST(running_out_of_device_memory_is_survived) {
     job_run(new_job(context, JOB_ITEMS, NULL), NULL);
 }
 
-/* Opens a context if there is none yet, and runs the job there. */
-static wf_status attempt(job *work, wf_context **context) {
+/* Opens a context and allocates there, where an earlier attempt has not, and runs the job. */
+static wf_status attempt(job *work, wf_context **context, void **memory) {
     if (!*context)
         WFI_TRY(wf_context_open("cuda", context));
-    void *memory = NULL;
-    WFI_TRY(wf_alloc(*context, 4, &memory));
-    wf_free(*context, memory);
+    if (!*memory)
+        WFI_TRY(wf_alloc(*context, 4, memory));
     WFI_TRY(wf_copy(*context, work->device, work->host, 4, NULL));
     WFI_TRY(wf_inclusive_scan(*context, &work->scan));
     WFI_TRY(wf_reduce(*context, &work->reduce));
@@ -49,15 +48,17 @@ static bool check_failing(job *work, const char *function, int nth, wfi_cu_resul
     test_note("call %d of %s giving %d", nth, function, error);
     job_refill(work, NULL);
     wf_context *context = NULL;
+    void *memory = NULL;
     controls()->fail_call(function, nth, error);
-    const wf_status status = attempt(work, &context);
+    const wf_status status = attempt(work, &context, &memory);
     const bool happened = controls()->stop_failing();
     if (status != WF_OK) {
         CHECK(happened && status != WF_ERROR_ARGUMENT && status != WF_ERROR_COMPILE);
         CHECK_CONTAINS(wf_last_error(), error == CUDA_ERROR_UNKNOWN ? "CUDA_ERROR_UNKNOWN" : "OUT_OF_MEMORY");
-        CHECK_OK(attempt(work, &context));
+        CHECK_OK(attempt(work, &context, &memory));
     }
     job_check(work, NULL);
+    wf_free(context, memory);
     wf_context_close(context);
     wf_cache_unload();
     return happened;

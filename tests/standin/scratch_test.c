@@ -1,6 +1,6 @@
 #include "support/job.h"
 
-enum { KEPT_BYTES = 1 << 20, LANES = 32 };
+enum { KEPT_BYTES = 1 << 20, LANES = 32, BIG_SCAN_ITEMS = 2000 };
 
 TEST(the_callers_scratch_may_hold_anything_at_any_address) {
     job *work = new_job(test_context(), JOB_ITEMS, NULL);
@@ -11,12 +11,11 @@ TEST(the_callers_scratch_may_hold_anything_at_any_address) {
     }
 }
 
-/* A scan that needs more scratch than the library keeps, for few bytes of input and output: of i, in every lane of a
- * wide accumulator. */
+/* A scan that needs more scratch than the library keeps, but little time: it has room for many wide items, of which a
+ * count on the device takes few. */
 typedef struct big_scan {
     wf_context *context;
     wf_scan_args args;
-    int64_t count;
     uint32_t *out;
 } big_scan;
 
@@ -25,37 +24,33 @@ static big_scan new_big_scan(void) {
     test_setenv("STANDIN_SHARED_BYTES", "49152");
     wf_scope *s = test_scope();
     const wf_type *wide = wf_struct(s, "wide", &(wf_field){"lane", WF_U32, LANES}, 1);
-    const wf_op *spread = wf_unary(s, wide, "spread", WF_U32,
-                                   "wide spread(uint32_t x) {\n"
-                                   "    wide w;\n"
-                                   "    for (unsigned i = 0; i < sizeof w / 4; i++) w.lane[i] = x;\n"
-                                   "    return w;\n"
-                                   "}");
     const wf_op *add = wf_binary(s, wide, "add",
                                  "wide add(wide a, wide b) {\n"
                                  "    for (unsigned i = 0; i < sizeof a / 4; i++) a.lane[i] += b.lane[i];\n"
                                  "    return a;\n"
                                  "}");
     const wf_op *pick = wf_unary(s, WF_U32, "pick", wide, "uint32_t pick(wide w) { return w.lane[sizeof w / 4 - 1]; }");
-    const wf_iter *items = wf_map(s, wf_counting(s, WF_U32, NULL, NULL), spread);
-    big_scan big = {open_context("cuda"), {WF_INCLUSIVE_SCAN, .op = add, .stream = test_stream()}, 1024, NULL};
+    const void *item = device_copy((uint32_t[LANES]){[LANES - 1] = 3}, wf_type_size(wide));
+    big_scan big = {open_context("cuda"), {WF_INCLUSIVE_SCAN, .op = add, .stream = test_stream()}, NULL};
     big.out = device_buffer(sizeof *big.out);
+    const wf_iter *count = wf_array(s, device_copy(&(int32_t){BIG_SCAN_ITEMS}, sizeof(int32_t)), WF_I32, 1);
+    int64_t capacity = BIG_SCAN_ITEMS;
     do {
-        big.count += big.count / 4;
-        CHECK(big.count < INT32_MAX);
-        big.args.in = wf_take(s, items, big.count);
-        big.args.out = wf_output_map(s, wf_array(s, big.out, WF_U32, big.count), pick);
+        capacity += capacity / 4;
+        CHECK(capacity < INT32_MAX);
+        big.args.in = wf_take_counted(s, wf_strided(s, item, wide, capacity, 0), count);
+        big.args.out = wf_output_map(s, wf_array(s, big.out, WF_U32, capacity), pick);
     } while (scratch_needed(big.context, &big.args) <= KEPT_BYTES + KEPT_BYTES / 16);
-    big.out = device_buffer((size_t)big.count * sizeof *big.out);
-    big.args.out = wf_output_map(s, wf_array(s, big.out, WF_U32, big.count), pick);
+    big.out = device_buffer((size_t)capacity * sizeof *big.out);
+    big.args.out = wf_output_map(s, wf_array(s, big.out, WF_U32, capacity), pick);
     return big;
 }
 
 static void check_big_scan(const big_scan *big) {
     CHECK_OK(wf_wait(big->context, big->args.stream));
-    const uint32_t *out = download(big->out, (size_t)big->count * sizeof *out);
-    for (int64_t i = 0; i < big->count; i++)
-        CHECK_INT(out[i], (uint32_t)(i * (i + 1) / 2));
+    const uint32_t *out = download(big->out, BIG_SCAN_ITEMS * sizeof *out);
+    for (int64_t i = 0; i < BIG_SCAN_ITEMS; i++)
+        CHECK_INT(out[i], 3 * (i + 1));
 }
 
 /* Lends one buffer, or nothing if that is NULL. */

@@ -28,10 +28,12 @@ static void check_families(int arch) {
         {"fill", &(wf_fill_args){WF_FILL, .out = floats, .value = wf_constant(s, WF_F32, &(float){1})}},
         {"for-each", &(wf_for_each_args){WF_FOR_EACH, .in = some_array(wf_pointer(s, WF_I64)), .op = count}},
     };
+    log_capture();
     for (int i = 0; i < COUNT_OF(families); i++) {
         test_note("%s", families[i].name);
         CHECK_OK(try_plan(card, families[i].args));
     }
+    CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
 }
 
 TEST(sm_75) {

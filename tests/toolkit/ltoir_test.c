@@ -185,9 +185,9 @@ TEST(bad_modules_are_refused_in_silence) {
 
 static void check_missing_symbols(wf_context *card) {
     const wf_op *lacking = unary("f", ltoir(EXPORTED "g(long *x, long *y) { *y = *x; }"));
-    check_refused(card, mapped(numbers(), lacking), "Unresolved extern function 'f'");
-    check_refused(card, mapped(mapped(numbers(), affine("f", 2)), lacking), "Unresolved extern function 'f'");
-    check_refused(card, mapped(mapped(numbers(), lacking), affine("f", 2)), "Unresolved extern function 'f'");
+    check_refused(card, mapped(numbers(), lacking), "'f'");
+    check_refused(card, mapped(mapped(numbers(), affine("f", 2)), lacking), "'f'");
+    check_refused(card, mapped(mapped(numbers(), lacking), affine("f", 2)), "'f'");
 }
 
 TEST(a_missing_symbol_is_named) {

@@ -32,7 +32,17 @@ static void check_scan(wf_context *card, const wf_iter *in, const wf_op *op) {
                                          .op = op ? op : wf_builtin(WF_PLUS), .init = init});
 }
 
-TEST(numbers) {
+TEST(reductions_of_numbers) {
+    const wf_type *const types[] = {WF_I8, WF_I32, WF_I64, WF_F32};
+    wf_context *card = pretend_card(90);
+    for (int i = 0; i < COUNT_OF(types); i++)
+        check_reduce(card, some_array(types[i]), wf_builtin(WF_PLUS));
+    const wf_iter *floats = some_array(WF_F32);
+    check_no_stack(
+        card, &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = some_array(WF_I64), .out_value = floats});
+}
+
+TEST(scans_of_numbers) {
     static const struct {
         wf_kind kind;
         const char *spelling;
@@ -42,8 +52,6 @@ TEST(numbers) {
     wf_context *card = pretend_card(90);
     for (int i = 0; i < COUNT_OF(numbers); i++) {
         const wf_type *type = wf_primitive(numbers[i].kind);
-        test_note("the reduce of %s", numbers[i].spelling);
-        check_reduce(card, some_array(type), wf_builtin(WF_PLUS));
         test_note("the running sum of %s", numbers[i].spelling);
         check_scan(card, some_array(type), NULL);
         test_note("the running maximum of %s", numbers[i].spelling);

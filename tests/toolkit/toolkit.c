@@ -20,6 +20,7 @@ static int real_shared_kibibytes(int arch) {
 
 wf_context *pretend_card(int arch) {
     controls();
+    wf_cache_unload(); /* the library takes a context to keep its architecture */
     test_setenv("STANDIN_ARCH", test_format("%d", arch));
     test_setenv("STANDIN_SHARED_BYTES", test_format("%d", real_shared_kibibytes(arch) << 10));
     wf_context *context = NULL;
