@@ -1,7 +1,8 @@
 /* Counts a file's lines, finds the longest and computes its Adler-32 checksum, on the GPU if there is one.
  *
  * The file goes to the device a piece at a time, and each piece starts from the totals of those before it. An item is
- * a block of 64 bytes, so that the operators and the scan's output cost little for each byte. */
+ * a block of 64 bytes, held as 8 little-endian words, so that the operators and the scan's output cost little for
+ * each byte. */
 #include <warpfold.h>
 
 #include <errno.h>
@@ -39,11 +40,16 @@ typedef struct workspace {
 #define SOURCE(...) #__VA_ARGS__
 
 // clang-format off
+/* A word at a time: flags the top bit of each byte that is a newline, then gathers the flags by multiplying. */
 static const char find_newlines[] = SOURCE(
     uint64_t find_newlines(block b) {
+        const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
         uint64_t mask = 0;
-        for (int i = 0; i < 64; i++)
-            mask |= (uint64_t)(b.bytes[i] == '\n') << i;
+        for (int i = 0; i < 8; i++) {
+            const uint64_t x = b.words[i] ^ 0x0a0a0a0a0a0a0a0a;
+            const uint64_t flags = ~(((x & low_bits) + low_bits) | x | low_bits);
+            mask |= flags * 0x0002040810204081 >> 56 << 8 * i;
+        }
         return mask;
     });
 
@@ -70,12 +76,14 @@ static const char join_lines[] = SOURCE(
         return both;
     });
 
+/* With a word's bytes spread over 16-bit lanes, a product's top lane is their sum, weighted by the other factor. */
 static const char adler_of_block[] = SOURCE(
     adler adler_of_block(block b) {
         adler run = {0, 0, 64};
-        for (int i = 0; i < 64; i++) {
-            run.sum += b.bytes[i];
-            run.sum_of_sums += (64 - i) * b.bytes[i];
+        for (int i = 0; i < 8; i++) {
+            const uint64_t even = b.words[i] & 0x00ff00ff00ff00ff, odd = b.words[i] >> 8 & 0x00ff00ff00ff00ff;
+            run.sum_of_sums += 8 * run.sum + ((even * 0x0008000600040002 + odd * 0x0007000500030001) >> 48);
+            run.sum += (even + odd) * 0x0001000100010001 >> 48;
         }
         run.sum_of_sums %= 65521;
         return run;
@@ -154,7 +162,7 @@ static double add_piece(const workspace *w, size_t bytes, int64_t position, tota
 
     const double start = now();
     wf_scope *s = wf_scope_new();
-    const wf_type *block = wf_aligned(s, wf_struct(s, "block", &(wf_field){"bytes", WF_U8, BLOCK_BYTES}, 1), 16);
+    const wf_type *block = wf_aligned(s, wf_struct(s, "block", &(wf_field){"words", WF_U64, BLOCK_BYTES / 8}, 1), 16);
     const wf_iter *blocks = wf_array(s, w->blocks, block, (int64_t)(bytes + padding) / BLOCK_BYTES);
     queue_lines(w, s, blocks, position, &so_far->lines);
     queue_adler(w, s, blocks, &so_far->adler);
