@@ -27,13 +27,14 @@ endif()
 add_library(test_driver_access OBJECT support/access.c)
 target_include_directories(test_driver_access PUBLIC support ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_driver_access PRIVATE test_runner)
-add_dependencies(test_driver_access standin_driver standin_nvrtc)
 
 add_executable(test_cuda_path contexts_test.c detection_test.c failures_test.c graphs_test.c scratch_test.c
                streams_test.c support/job.c)
 target_link_libraries(test_cuda_path PRIVATE test_runner test_fixture test_driver_access warpfold_objects)
+add_dependencies(test_cuda_path standin_driver standin_nvrtc)
 warpfold_add_test(test_cuda_path DEVICES standin cuda)
 
 add_executable(test_missing missing_test.c)
 target_link_libraries(test_missing PRIVATE test_runner test_fixture test_driver_access warpfold_objects)
+add_dependencies(test_missing standin_driver standin_nvrtc)
 warpfold_add_test(test_missing DEVICES cpu standin)

@@ -7,6 +7,8 @@ static void *library(void) {
     static void *opened;
     if (!opened)
         opened = dlopen("libcuda.so.1", RTLD_NOW);
+    if (!opened && test_device_is("standin"))
+        FAIL("the stand-in driver is not on LD_LIBRARY_PATH: %s", dlerror());
     if (!opened)
         test_skip("there is no CUDA driver");
     return opened;
