@@ -42,7 +42,7 @@ WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
         total = wf_load(s, begin + done++);
     }
     for (; done < n; done++)
-        total = wf_join(s, total, wf_load(s, begin + done));
+        total = wf_join_seldom(s, total, wf_load(s, begin + done));
     return total;
 }
 
@@ -51,7 +51,7 @@ WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t n) {
         return wf_fold_leaf(s, begin, n);
     const int64_t half = ((n - 1) / WF_LEAF + 1) / 2 * WF_LEAF;
     const wf_item left = wf_fold(s, begin, half);
-    return wf_join(s, left, wf_fold(s, begin + half, n - half));
+    return wf_join_seldom(s, left, wf_fold(s, begin + half, n - half));
 }
 
 /* The range is not empty. */
@@ -63,7 +63,7 @@ static void wf_reduce_range(wf_state_pointer s, int64_t begin, int64_t end, wf_i
 static void wf_reduce_finish(wf_state_pointer s, wf_item *totals, int64_t n) {
     wf_item result = n ? wf_fold_pairwise(s, totals, n) : wf_init(s);
     if (WF_HAS_INIT && n)
-        result = wf_join(s, wf_init(s), result);
+        result = wf_join_seldom(s, wf_init(s), result);
     wf_store(s, 0, result);
 }
 

@@ -9,9 +9,8 @@
  * thread, which may overwrite it, so it goes into the prefix and the tile's first slot stays empty. */
 typedef struct wf_tile {
     wf_item slots[WF_TILE];             /* each joined to those before it in its block */
-    wf_item before[WF_TILE / WF_BLOCK]; /* the earlier blocks of the tile; unset for the first */
+    wf_item before[WF_TILE / WF_BLOCK]; /* the earlier blocks of the tile; for the first, all before the tile */
     wf_item total;                      /* of all slots */
-    wf_item prefix;                     /* of all before the tile */
 } wf_tile;
 
 WF_INLINE bool wf_has_prefix(int64_t begin) {
@@ -29,7 +28,7 @@ WF_INLINE wf_item wf_fill_whole(const wf_state *s, wf_tile *tile, int64_t begin,
     wf_item items[WF_BLOCK];
     for (int j = 0; j < WF_BLOCK; j++)
         items[j] = wf_load_either(s, i + j, dense);
-    wf_scan_vectors(items, slots);
+    wf_scan_vectors(s, items, slots);
 #else
     wf_item sum = slots[0] = wf_load_either(s, i, dense);
     for (int j = 1; j < WF_BLOCK; j++)
@@ -53,7 +52,7 @@ WF_OUTLINE void wf_fill_block(wf_state_pointer s, wf_tile *restrict tile, int64_
     }
     if (at)
         tile->before[at / WF_BLOCK] = tile->total;
-    tile->total = at ? wf_join(s, tile->total, sum) : sum;
+    tile->total = at ? wf_join_seldom(s, tile->total, sum) : sum;
 }
 
 WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end) {
@@ -72,29 +71,32 @@ WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t a
     }
 }
 
-/* All that precedes a block other than the tile's first. */
-WF_INLINE wf_item wf_seed(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at) {
-    const wf_item before = tile->before[at / WF_BLOCK];
-    return wf_has_prefix(begin) ? wf_join(s, tile->prefix, before) : before;
-}
-
-WF_INLINE void wf_drain_whole(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, wf_out_pack out) {
-    const wf_item seed = wf_seed(s, tile, begin, at);
-    WF_INDEPENDENT
-    for (int j = 0; j < WF_BLOCK; j++)
-        wf_store_packed(s, begin + at + j, &out, j, wf_join(s, seed, tile->slots[at + j]));
+/* Makes `before` count from the start of the input. */
+WF_INLINE void wf_add_prefix(const wf_state *s, wf_tile *tile, size_t count) {
+    const wf_item prefix = tile->before[0];
+    for (size_t block = 1; block * WF_BLOCK < count; block++)
+        tile->before[block] = wf_join(s, prefix, tile->before[block]);
 }
 
 /* Any block, with any strides. */
 WF_OUTLINE void wf_drain_block(wf_state_pointer s, const wf_tile *restrict tile, int64_t begin, size_t at, size_t end) {
-    const bool seeded = at || wf_has_prefix(begin);
-    const wf_item seed = at ? wf_seed(s, tile, begin, at) : tile->prefix;
-    for (size_t slot = at; slot < end; slot++) {
-        wf_item result = seed;
-        if (slot >= WF_EXCLUSIVE)
-            result = seeded ? wf_join(s, seed, tile->slots[slot]) : tile->slots[slot];
-        wf_store(s, begin + slot, result);
+    if (!at && !wf_has_prefix(begin)) {
+        for (; at < end; at++)
+            wf_store(s, at, tile->slots[at]);
+        return;
     }
+    const wf_item before = tile->before[at / WF_BLOCK];
+    if (WF_EXCLUSIVE && !at)
+        wf_store(s, begin + at++, before);
+    for (; at < end; at++)
+        wf_store(s, begin + at, wf_join(s, before, tile->slots[at]));
+}
+
+WF_INLINE void wf_drain_whole(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, wf_out_pack out) {
+    const wf_item before = tile->before[at / WF_BLOCK];
+    WF_INDEPENDENT
+    for (int j = 0; j < WF_BLOCK; j++)
+        wf_store_packed(s, begin + at + j, &out, j, wf_join(s, before, tile->slots[at + j]));
 }
 
 WF_INLINE void wf_drain(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, size_t end, bool streaming) {
@@ -116,6 +118,8 @@ WF_INLINE void wf_drain(const wf_state *s, const wf_tile *tile, int64_t begin, s
 static void wf_scan_exchange(wf_state_pointer s, wf_tile *restrict tile, int64_t old_begin, size_t old_count,
                              int64_t new_begin, size_t new_count, bool large) {
     const bool streaming = large && wf_can_stream(s);
+    if (wf_has_prefix(old_begin))
+        wf_add_prefix(s, tile, old_count);
     for (size_t at = 0; at < old_count || at < new_count; at += WF_TURN) {
         wf_drain(s, tile, old_begin, at, wf_least(at + WF_TURN, old_count), streaming);
         wf_fill(s, tile, new_begin, at, wf_least(at + WF_TURN, new_count));
@@ -127,11 +131,11 @@ static void wf_scan_exchange(wf_state_pointer s, wf_tile *restrict tile, int64_t
 /* Takes the tile's prefix from `carry`, and leaves the next tile's there. Tiles come here one at a time, in order. */
 static void wf_scan_link(wf_state_pointer s, wf_tile *tile, int64_t begin, size_t count, wf_item *carry) {
     if (wf_has_prefix(begin))
-        tile->prefix = begin ? *carry : wf_init(s);
+        tile->before[0] = begin ? *carry : wf_init(s);
     if (count < WF_TILE)
         return;
-    const wf_item total = WF_EXCLUSIVE ? wf_join(s, tile->total, wf_load(s, begin + count - 1)) : tile->total;
-    *carry = wf_has_prefix(begin) ? wf_join(s, tile->prefix, total) : total;
+    const wf_item total = WF_EXCLUSIVE ? wf_join_seldom(s, tile->total, wf_load(s, begin + count - 1)) : tile->total;
+    *carry = wf_has_prefix(begin) ? wf_join_seldom(s, tile->before[0], total) : total;
 }
 
 WF_ENTRY const struct {

@@ -1,6 +1,6 @@
-/* Running sums of narrow numbers, which scalar code cannot produce as fast as memory takes them. The vectors have 16
+/* Built-in scans of narrow numbers, which scalar code cannot produce as fast as memory takes them. The vectors have 16
  * bytes on every processor, so the grouping is the same on all. */
-#define WF_SCANS_VECTORS (WF_OP_IS_PLUS && WF_ITEM_IS_NUMBER && WF_ITEM_BYTES <= 4)
+#define WF_SCANS_VECTORS ((WF_OP_IS_PLUS || WF_EXACT) && WF_ITEM_IS_NUMBER && WF_ITEM_BYTES <= 4)
 
 #if WF_SCANS_VECTORS
 typedef wf_item wf_vector __attribute__((vector_size(16)));
@@ -17,25 +17,47 @@ typedef uint8_t wf_bytes __attribute__((vector_size(16)));
 #define WF_PERMUTE(a, b, FROM, x) \
     (wf_vector) __builtin_shuffle((wf_bytes)(a), (wf_bytes)(b), (wf_bytes){WF_EACH_BYTE(FROM, x)})
 #endif
-#define WF_EARLIER_BY(k, bytes) (16 + (k) - (bytes))
+#define WF_EARLIER_BY(k, bytes) ((k) < (bytes) ? (k) : 16 + (k) - (bytes))
+#define WF_SECOND_FROM(k, bytes) ((k) < (bytes) ? (k) : 16 + (k))
 #define WF_LAST_ITEM(k, bytes) (16 - (bytes) + (k) % (bytes))
 
-WF_INLINE wf_vector wf_scan_vector(wf_vector v) {
-    const wf_vector nothing = -(wf_vector){0}; /* adding +0.0 would turn a sum of -0.0 positive */
+WF_INLINE wf_vector wf_join_lanes(const wf_state *s, wf_vector left, wf_vector right) {
+#if WF_OP_IS_PLUS
+    return left + right;
+#else
+    enum { LANES = sizeof left / sizeof(wf_item) };
+    union {
+        wf_vector vector;
+        wf_item lanes[LANES];
+    } a = {left}, b = {right}, joined;
+    WF_VECTOR_LOOP
+    for (int lane = 0; lane < LANES; lane++)
+        joined.lanes[lane] = wf_join(s, a.lanes[lane], b.lanes[lane]);
+    return joined.vector;
+#endif
+}
+
+/* Joins each lane to the one `bytes` earlier. The first lanes have none: what they compute is dropped. */
+#define WF_SCAN_STEP(v, bytes) \
+    WF_PERMUTE(v, wf_join_lanes(s, WF_PERMUTE((wf_vector){0}, v, WF_EARLIER_BY, bytes), v), WF_SECOND_FROM, bytes)
+
+WF_INLINE wf_vector wf_scan_vector(const wf_state *s, wf_vector v) {
     if (WF_ITEM_BYTES <= 1)
-        v += WF_PERMUTE(nothing, v, WF_EARLIER_BY, 1);
+        v = WF_SCAN_STEP(v, 1);
     if (WF_ITEM_BYTES <= 2)
-        v += WF_PERMUTE(nothing, v, WF_EARLIER_BY, 2);
-    v += WF_PERMUTE(nothing, v, WF_EARLIER_BY, 4);
-    return v + WF_PERMUTE(nothing, v, WF_EARLIER_BY, 8);
+        v = WF_SCAN_STEP(v, 2);
+    v = WF_SCAN_STEP(v, 4);
+    return WF_SCAN_STEP(v, 8);
 }
 
 /* Of WF_BLOCK items. */
-WF_INLINE void wf_scan_vectors(const wf_item *items, wf_item *sums) {
+WF_INLINE void wf_scan_vectors(const wf_state *s, const wf_item *items, wf_item *sums) {
     wf_vector carry, v;
     for (size_t j = 0; j < WF_BLOCK; j += sizeof v / sizeof *items) {
         memcpy(&v, items + j, sizeof v);
-        v = j ? carry + wf_scan_vector(v) : wf_scan_vector(v);
+        v = wf_scan_vector(s, v);
+        if (j)
+            v = wf_join_lanes(s, carry, v);
         memcpy(sums + j, &v, sizeof v);
         carry = WF_PERMUTE(v, v, WF_LAST_ITEM, WF_ITEM_BYTES);
     }

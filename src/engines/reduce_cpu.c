@@ -28,8 +28,11 @@ typedef struct reduce_job {
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     (void)target;
     const int bytes = workload->item_bytes;
-    const int lanes = workload->commutative && bytes <= 8 ? wfi_floor_power_of_two(VECTOR_BYTES / bytes) : 1;
-    const int stretches = bytes > 16 ? 1 : bytes * lanes <= 4 ? 8 : 4; /* as many sums as stay in registers */
+    /* Where grouping cannot show, a vector of narrower inputs sets the lanes, and their sums take several. */
+    const int lane_bytes = workload->exact && workload->widest_in ? (int)wfi_min(workload->widest_in, bytes) : bytes;
+    const int lanes = workload->commutative && bytes <= 8 ? wfi_floor_power_of_two(VECTOR_BYTES / lane_bytes) : 1;
+    /* As many sums as stay in registers. */
+    const int stretches = bytes * lanes <= 4 ? 8 : bytes > 16 || bytes * lanes > 2 * VECTOR_BYTES ? 1 : 4;
     shape->tile = wfi_floor_power_of_two(TILE_BYTES / bytes);
     shape->max_blocks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / bytes);
     wfi_text_addf(defines, "#define WF_LANES %d\n#define WF_STRETCHES %d\n#define WF_LEAF %d\n", lanes, stretches,
