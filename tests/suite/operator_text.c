@@ -123,7 +123,7 @@ TEST(c_means_the_same_on_every_device) {
         {-56, "int f(int x) { char c = (char)(x + 197); return c; }"},
         {24, "int f(int x) { return x * sizeof(long); }"},
         {8, "int f(int x) { return (int)sizeof(sqrt((float)x)); }"},
-        {4, "int f(int x) { int y = 1; const int *restrict p = &y; return x + *p; }"},
+        {4, "int f(int x) { int y = 1; const int *__restrict p = &y; return x + *p; }"},
         {3, "int f(int x) { switch (x) { case 3: goto done; default: x = 0; } done: return x; }"},
     };
     check_examples(examples, COUNT_OF(examples));

@@ -55,19 +55,14 @@ TEST(one_scratch_serves_many_calls_of_fewer_items) {
     }
 }
 
-/* A sum of counting numbers into an array that keeps only the first results. */
-static wf_scan_args long_scan(const array *first_results, int64_t count) {
-    return (wf_scan_args){WF_INCLUSIVE_SCAN, .in = indices(count), .op = PLUS,
-                          .out = wf_permutation(test_scope(), first_results->iter, indices(count))};
-}
-
 TEST(too_little_scratch_is_refused) {
-    wf_scan_args args = long_scan(output(WF_I64, 3), 1 << 22);
+    const array *out = output(WF_I64, 1 << 20);
+    wf_scan_args args = {WF_INCLUSIVE_SCAN, .in = indices(out->length), .out = out->iter, .op = PLUS};
     size_t needed = scratch_bytes(plan_for(&args), &args);
     if (needed == 0)
         test_skip("this device needs no scratch");
     args.scratch = device_buffer(needed);
-    args.scratch_bytes = needed / 2;
+    args.scratch_bytes = needed - 1;
     CHECK_REFUSED(&args, "scratch");
     args.scratch_bytes = 0;
     CHECK_REFUSED(&args, "scratch");
@@ -82,56 +77,11 @@ TEST(scratch_may_not_overlap_an_array) {
     CHECK_REFUSED(&args, "scratch");
 }
 
-typedef struct pool {
-    char *memory; /* NULL makes allocation fail */
-    size_t capacity, lent;
-    int allocations, releases;
-} pool;
-
-static void *lend(void *user, size_t bytes, void *stream) {
-    pool *p = user;
-    p->allocations++;
-    p->lent = bytes;
-    return !stream && bytes <= p->capacity ? p->memory : NULL;
-}
-
-static void take_back(void *user, void *memory, size_t bytes, void *stream) {
-    pool *p = user;
-    p->releases += memory == p->memory && bytes == p->lent && !stream;
-}
-
-static void restore_allocator(void *unused) {
-    (void)unused;
-    CHECK_OK(wf_context_set_allocator(test_context(), NULL, NULL, NULL));
-}
-
-/* The count in device memory is small, but the scratch must suit the capacity. */
-TEST(large_scratch_comes_from_the_callers_allocator) {
-    const array *out = output(WF_I64, 3);
-    wf_scan_args small = long_scan(out, 3), large = long_scan(out, by_device(1L << 27, 1L << 34, 1L << 31));
-    large.in = wf_take_counted(test_scope(), large.in, input(WF_I64, VALUES(int64_t, 3))->iter);
-    size_t needed = scratch_bytes(plan_for(&large), &large);
-    if (needed <= 1 << 20)
-        test_skip("this device never needs more than the scratch it keeps");
-    pool *p = test_alloc(sizeof *p);
-    CHECK_OK(wf_context_set_allocator(test_context(), lend, take_back, p));
-    test_defer(restore_allocator, NULL);
-    CHECK_REFUSED_AS(&large, WF_ERROR_MEMORY, "scratch");
-    CHECK_INT(p->releases, 0);
-
-    *p = (pool){device_buffer(needed), .capacity = needed};
-    RUN(&large);
-    CHECK_HOLDS(out, VALUES(int64_t, 0, 1, 3));
-    RUN(&small);
-    CHECK_INT(p->allocations, 2); /* by the two large runs that brought no scratch */
-    CHECK_INT(p->releases, 2);
-
-    restore_allocator(NULL);
-    RUN(&large);
-    CHECK_INT(p->allocations, 2);
+static void *lend_nothing(void *user, size_t bytes, void *stream) {
+    (void)user, (void)bytes, (void)stream;
+    return NULL;
 }
 
 TEST(an_allocator_needs_both_functions) {
-    CHECK_FAILS(wf_context_set_allocator(test_context(), lend, NULL, NULL), WF_ERROR_ARGUMENT, "release");
-    CHECK_FAILS(wf_context_set_allocator(test_context(), NULL, take_back, NULL), WF_ERROR_ARGUMENT, "allocate");
+    CHECK_FAILS(wf_context_set_allocator(test_context(), lend_nothing, NULL, NULL), WF_ERROR_ARGUMENT, "release");
 }

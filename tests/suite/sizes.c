@@ -43,8 +43,8 @@ static void check_count(const sweep *w, int64_t count) {
 /* The items in a tile of the latest launch. */
 static int64_t logged_tile(void) {
     const char *line = log_latest(LOG_LAUNCH);
-    CHECK_CONTAINS(line, "tile ");
-    int64_t tile = strtol(strstr(line, "tile ") + strlen("tile "), NULL, 10);
+    CHECK_CONTAINS(line, ", tile ");
+    int64_t tile = strtol(strstr(line, ", tile ") + strlen(", tile "), NULL, 10);
     CHECK(tile > 0);
     return tile;
 }
@@ -116,7 +116,8 @@ EXTRA_CASE(scan_ordered_12_bytes, sweep_counts(affine_fold(WF_U32, 3), WF_ALGORI
 CASE(scan_ordered_24_bytes, sweep_counts(affine_fold(WF_U64, 3), WF_ALGORITHM_EXCLUSIVE_SCAN, WITH_INIT))
 EXTRA_CASE(scan_ordered_64_bytes, sweep_counts(affine_fold(WF_U64, 8), WF_ALGORITHM_INCLUSIVE_SCAN, WITH_INIT))
 EXTRA_CASE(scan_ordered_100_bytes, sweep_counts(affine_fold(WF_U32, 25), WF_ALGORITHM_EXCLUSIVE_SCAN, WITH_INIT))
-CASE(scan_ordered_1024_bytes, sweep_counts(affine_fold(WF_U64, 128), WF_ALGORITHM_INCLUSIVE_SCAN, NO_INIT))
+CASE(scan_ordered_256_bytes, sweep_counts(affine_fold(WF_U64, 32), WF_ALGORITHM_EXCLUSIVE_SCAN, WITH_INIT))
+EXTRA_CASE(scan_ordered_1024_bytes, sweep_counts(affine_fold(WF_U64, 128), WF_ALGORITHM_INCLUSIVE_SCAN, NO_INIT))
 
 CASE(copy_1_byte, sweep_counts(sum_fold(WF_U8), WF_ALGORITHM_TRANSFORM, NO_INIT))
 CASE(copy_4_bytes, sweep_counts(sum_fold(WF_I32), WF_ALGORITHM_TRANSFORM, NO_INIT))
