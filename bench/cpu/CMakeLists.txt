@@ -6,7 +6,7 @@ if(NOT OpenMP_CXX_FOUND)
 endif()
 
 add_executable(bench_cpu main.cpp measure.cpp)
-target_compile_features(bench_cpu PRIVATE cxx_std_17)
+set_target_properties(bench_cpu PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(bench_cpu PRIVATE -O3 -march=native)
 target_link_libraries(bench_cpu PRIVATE warpfold OpenMP::OpenMP_CXX)
 

@@ -114,8 +114,9 @@ class Bench {
     wf_scope *scope = wf_scope_new();
 
     bool wanted(const std::string &algorithm, const std::string &type) const {
+        const std::string name = algorithm + "," + type;
         for (const std::string &part : parts)
-            if ((algorithm + "," + type).find(part) != std::string::npos)
+            if (name.find(part) != std::string::npos)
                 return true;
         return parts.empty();
     }

@@ -42,10 +42,11 @@ WF_INLINE wf_out_pack wf_out_at(const wf_state *s, int64_t i) {
     return pack;
 }
 
-/* Asks for what lies a little past `n` dense items from `i`. The processor's own prefetcher stops at every page. */
+/* Asks for what lies a little past `n` dense items from `i`. The processor's own prefetcher stops at every page. Of a
+ * wider item, an operator may read little. */
 enum { WF_PREFETCH_BYTES = 2048, WF_LINE_BYTES = 64 };
-#define WF_PREFETCH_ARRAY(name, type, hint)                      \
-    for (size_t k = 0; k < n * sizeof(type); k += WF_LINE_BYTES) \
+#define WF_PREFETCH_ARRAY(name, type, hint)                                                       \
+    for (size_t k = 0; sizeof(type) <= WF_LINE_BYTES && k < n * sizeof(type); k += WF_LINE_BYTES) \
         __builtin_prefetch(s->name.data + i * sizeof(type) + k + WF_PREFETCH_BYTES);
 
 WF_INLINE void wf_prefetch(const wf_state *s, int64_t i, int n){WF_IN_ARRAYS(WF_PREFETCH_ARRAY)}

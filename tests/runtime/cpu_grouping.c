@@ -121,7 +121,7 @@ TEST(long_sums_of_f32_stay_accurate) {
     const float tenth = 0.1F;
     wf_scope *s = test_scope();
     const wf_iter *in = wf_take(s, wf_constant(s, WF_F32, &tenth), n);
-    float total;
+    float total = 0;
     run_fold((fold){WF_ALGORITHM_REDUCE, wf_builtin(WF_PLUS)}, in, wf_array(s, &total, WF_F32, 1));
     CHECK_NEAR(total, (double)n * tenth, 1e-5);
 

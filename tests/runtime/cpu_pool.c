@@ -18,7 +18,7 @@ static const wf_iter *indices(wf_scope *s, int64_t n) {
 /* Of 0 to MANY - 1, by a scan and by a reduce. For any thread. */
 static void check_sums(wf_context *context) {
     wf_scope *s = wf_scope_new();
-    int64_t total = 0, *sums = malloc(MANY * sizeof *sums);
+    int64_t total = 0, *sums = calloc(MANY, sizeof *sums);
     const wf_scan_args scan = {WF_INCLUSIVE_SCAN, .in = indices(s, MANY), .out = wf_array(s, sums, WF_I64, MANY),
                                .op = wf_builtin(WF_PLUS)};
     const wf_reduce_args reduce = {WF_REDUCE, .in = scan.in, .out = wf_array(s, &total, WF_I64, 1), .op = scan.op};
