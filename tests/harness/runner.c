@@ -19,7 +19,7 @@ static struct {
     bool list;
     char **filters;
     int filter_count;
-} options = {.shard = 1, .shards = 1};
+} options = {.device = "cpu", .shard = 1, .shards = 1};
 
 static test_case *first_test, **after_last_test = &first_test;
 static void (*before_each)(void);
@@ -147,7 +147,8 @@ static bool parse_shard(const char *text) {
 
 static bool parse_options(int count, char **words) {
     const char *device = getenv("WARPFOLD_TEST_DEVICE");
-    options.device = device && *device ? device : "cpu";
+    if (device && *device)
+        options.device = device;
     options.filters = test_alloc((size_t)count * sizeof(char *));
     for (int i = 1; i < count; i++) {
         bool has_value = i + 1 < count;

@@ -91,6 +91,14 @@ TEST(one_counted_member_bounds_a_zip_or_a_permutation) {
     CHECK_HOLDS(collect(wf_map(s, ZIP(x, gathered), wf_builtin(WF_MINUS))), VALUES(int64_t, -30, -10, 10));
 }
 
+TEST(a_counted_array_is_scanned_in_place) {
+    const array *x = updated(WF_I64, VALUES(int64_t, 1, 2, 3, 4));
+    const wf_iter *both = first_of(x->iter, 3);
+    RUN(INCLUSIVE_SCAN(.in = both, .out = both, .op = PLUS));
+    CHECK_HOLDS(x, VALUES(int64_t, 1, 3, 6, 4));
+    CHECK_REFUSED(INCLUSIVE_SCAN(.in = x->iter, .out = both, .op = PLUS), "'out'");
+}
+
 TEST(a_count_from_one_call_feeds_the_next_without_a_wait) {
     wf_scope *s = test_scope();
     const array *count = output(WF_I64, 1), *out = output(WF_I64, MANY);

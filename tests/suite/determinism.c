@@ -1,16 +1,9 @@
 /* Sums that round give the same bits, whatever else changes. */
-#include "suite.h"
+#include "folds.h"
 
 typedef struct sums {
     const float *total, *running;
 } sums;
-
-static float *rounding_values(int64_t count) {
-    float *values = test_alloc(count * sizeof *values);
-    for (int64_t i = 0; i < count; i++)
-        values[i] = (i % 5 ? 1.0F : -3.7F) / (float)(1 + i % 97);
-    return values;
-}
 
 static sums sum_up(const wf_iter *in, const wf_op *op, int64_t out_offset) {
     int64_t room = wf_iter_length(in);

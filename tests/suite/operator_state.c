@@ -60,6 +60,20 @@ TEST(state_on_both_sides_of_4_kib) {
     check_state_of(WF_MAX_STATE_BYTES / 4 - 64);
 }
 
+TEST(folds_take_large_state) {
+    wf_scope *s = test_scope();
+    enum { WORDS = 3000 };
+    fold f = packed_affine_fold(WF_U32);
+    const uint32_t *table = random_bytes(WORDS * sizeof *table);
+    const wf_op *look_up = wf_unary(s, WF_U32, "look_up", WF_I64,
+                                    "uint32_t look_up(const table *t, int64_t i) { return t->words[i % 3000]; }");
+    uint32_t *items = test_alloc(MANY * sizeof *items);
+    for (int64_t i = 0; i < MANY; i++)
+        items[i] = table[i % WORDS];
+    look_up = wf_with_state(s, look_up, STRUCT("table", {"words", WF_U32, WORDS}), table);
+    check_reduce_and_scans(&f, wf_map(s, indices(MANY), look_up), items, MANY, NULL);
+}
+
 TEST(the_operator_of_a_fold_may_have_state) {
     wf_scope *s = test_scope();
     const uint64_t modulus = 1000003;

@@ -70,6 +70,7 @@ TEST(tables_of_one_name) {
         {4, "const unsigned char table[2][2] = {{1, 2}, {3, 4}}; int f(int x) { return table[1][x % 2]; }"},
         {8, "static const double scale = 2.5, table = 1; int f(int x) { return (int)(x * scale + table); }"},
         {6, "int f(int x) { static const int table[] = {9, 8, 7, 6}; return table[x]; }"},
+        {1, "static const float table[] = {INFINITY, NAN}; int f(int x) { return table[x - 3] > DBL_MAX; }"},
         {';', "static const char table[] = \"f{};\"; int f(int x) { return table[x]; }"},
     };
     check_examples(examples, COUNT_OF(examples));
@@ -155,6 +156,18 @@ TEST(one_text_may_define_several_operators) {
     const wf_op *up = wf_unary(s, WF_I32, "up", WF_I32, source), *down = wf_unary(s, WF_I32, "down", WF_I32, source);
     const wf_iter *x = input(WF_I32, VALUES(int32_t, 100))->iter;
     CHECK_HOLDS(collect(wf_map(s, wf_map(s, wf_map(s, x, up), down), up)), VALUES(int32_t, 92));
+}
+
+TEST(a_signature_has_several_spellings) {
+    wf_scope *s = test_scope();
+    const array *x = input(WF_I64, VALUES(int64_t, 5));
+    const wf_type *pointer = wf_pointer(s, WF_I64);
+    const wf_iter *address = wf_constant(s, pointer, (const void *)&x->data);
+    const wf_op *twice = wf_unary(s, WF_I64, "f", WF_I64, "long long f(long long x) { return 2 * x; }");
+    const wf_op *thrice = wf_unary(s, WF_U64, "f", WF_I64, "size_t f(long x) { return 3 * x; }");
+    const wf_op *peek = wf_unary(s, WF_I64, "f", pointer, "long f(const int64_t *x) { return *x; }");
+    CHECK_HOLDS(collect(ZIP(wf_map(s, x->iter, twice), wf_map(s, x->iter, thrice), wf_map(s, address, peek))),
+                ((int64_t[]){10, 15, 5}), 1);
 }
 
 TEST(the_text_selects_the_kernel) {

@@ -159,6 +159,33 @@ TEST(half_precision_sums_in_f32) {
     CHECK_HOLDS(sum, VALUES(float, 1001));
 }
 
+TEST(a_users_operator_may_take_half_precision) {
+    const wf_op *add = wf_binary(test_scope(), WF_F16, "add", SOURCE(wf_f16 add(wf_f16 a, wf_f16 b) {
+                                     return wf_f32_to_f16(wf_f16_to_f32(a) + wf_f16_to_f32(b));
+                                 }));
+    const array *sum = output(WF_I32, 1);
+    RUN(REDUCE(.in = indices(64), .out = sum->iter, .op = add));
+    CHECK_HOLDS(sum, VALUES(int32_t, 2016));
+}
+
+/* Even a lone item, which meets no other, becomes 0 or 1. */
+TEST(logical_folds_take_numbers_as_truths) {
+    const array *x = input(WF_F64, VALUES(double, 256, 0.5, NAN, -0.0)), *all = output(WF_I32, 1);
+    for (int count = 1; count <= 4; count++) {
+        RUN(REDUCE(.in = slice(x, 0, count), .out = all->iter, .op = wf_builtin(WF_LOGICAL_AND)));
+        CHECK_HOLDS(all, VALUES(int32_t, count < 4));
+    }
+}
+
+TEST(the_initial_value_may_come_from_any_iterator) {
+    wf_scope *s = test_scope();
+    const wf_iter *last_negated =
+        wf_map(s, wf_reverse(s, input(WF_I64, VALUES(int64_t, 1, 100))->iter), wf_builtin(WF_NEGATE));
+    const array *sum = output(WF_I64, 1);
+    RUN(REDUCE(.in = indices(5), .out = sum->iter, .op = PLUS, .init = last_negated));
+    CHECK_HOLDS(sum, VALUES(int64_t, -90));
+}
+
 TEST(an_operator_declared_commutative_gives_the_same_sum) {
     wf_scope *s = test_scope();
     fold f = sum_fold(WF_U64);

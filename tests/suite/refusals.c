@@ -59,6 +59,10 @@ TEST(an_endless_input) {
     CHECK_REFUSED(FILL(.out = wf_discard(s), .value = endless), "'out'");
 }
 
+TEST(a_count_that_could_never_finish) {
+    CHECK_REFUSED(REDUCE(.in = indices(WF_ENDLESS - 1), .out = room(1), .op = PLUS), "limit");
+}
+
 TEST(too_short_an_array) {
     const wf_iter *x = numbers(4);
     CHECK_REFUSED(REDUCE(.in = x, .out = room(0), .op = PLUS), "'out'");

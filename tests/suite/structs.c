@@ -156,6 +156,18 @@ TEST(two_structs_with_one_name_share_a_kernel) {
     CHECK_HOLDS(both, ((double[]){-3, 4}), 1);
 }
 
+/* Compilers, CUDA and the library itself know these names as macros or types. */
+TEST(structs_and_fields_may_have_names_in_use_elsewhere) {
+    const wf_type *inner = STRUCT("dim3", {"linux", WF_I32, 0}, {"unix", WF_I32, 0});
+    const wf_type *outer =
+        STRUCT("float2", {"dim3", inner, 0}, {"sqrt", WF_I32, 0}, {"isnan", WF_I32, 0}, {"threadIdx", WF_I32, 0});
+    const wf_op *add =
+        wf_unary(test_scope(), WF_I32, "add", outer,
+                 "int add(float2 x) { dim3 d = x.dim3; return d.linux + d.unix + x.sqrt + x.isnan + x.threadIdx; }");
+    CHECK_HOLDS(collect(wf_map(test_scope(), input(outer, (int32_t[]){1, 2, 4, 8, 16}, 1)->iter, add)),
+                VALUES(int32_t, 31));
+}
+
 TEST(pointers_reach_structs_and_untyped_memory) {
     wf_scope *s = test_scope();
     const wf_type *cell = STRUCT("cell", {"value", WF_I32, 0});
@@ -193,6 +205,14 @@ TEST(transform_takes_1_kib_items) {
 
 TEST(transform_takes_the_widest_item) {
     check_wide_transform(WF_MAX_ITEM_BYTES);
+}
+
+TEST(fill_takes_the_widest_item) {
+    const wf_type *page = STRUCT("page", {"bytes", WF_U8, WF_MAX_ITEM_BYTES});
+    const array *value = random_input(page, 1), *out = output(page, 5);
+    RUN(FILL(.out = out->iter, .value = value->iter));
+    for (int i = 0; i < out->length; i++)
+        CHECK_ITEMS(out->host + i * out->item_bytes, value->host, 1, out->item_bytes);
 }
 
 TEST(a_narrow_accumulator_reads_wide_items) {

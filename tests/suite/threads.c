@@ -104,6 +104,36 @@ TEST(unloading_spares_the_calls_of_other_threads) {
     check_job(&j);
 }
 
+typedef struct repetition {
+    const array *x, *first;
+    char *device[THREADS], *host[THREADS];
+} repetition;
+
+static void repeat_on_own_stream(const worker *self) {
+    const repetition *r = self->shared;
+    void *const stream = (void *)2; /* cudaStreamPerThread */
+    int64_t count = r->x->length;
+    char *device = r->device[self->index], *host = r->host[self->index];
+    wf_scope *s = wf_scope_new();
+    for (int round = 0; round < by_device(2, 4, 13); round++) {
+        CHECK_OK(wf_run(test_context(), INCLUSIVE_SCAN(.stream = stream, .in = r->x->iter,
+                                                       .out = wf_array(s, device, WF_F32, count), .op = PLUS)));
+        CHECK_OK(wf_copy(test_context(), host, device, count * sizeof(float), stream));
+        CHECK_OK(wf_wait(test_context(), stream));
+        CHECK_ITEMS(host, r->first->host, count, sizeof(float));
+    }
+    wf_scope_free(s);
+}
+
+TEST(competing_streams_give_the_same_bits) {
+    const int64_t count = by_device(30011, 1 << 20, 1 << 22);
+    repetition r = {.x = input(WF_F32, rounding_values(count), count), .first = output(WF_F32, count)};
+    RUN(INCLUSIVE_SCAN(.in = r.x->iter, .out = r.first->iter, .op = PLUS));
+    for (int i = 0; i < THREADS; i++)
+        r.device[i] = device_buffer(count * sizeof(float)), r.host[i] = test_alloc(count * sizeof(float));
+    run_together(repeat_on_own_stream, &r);
+}
+
 static void fail_to_compile(const worker *self) {
     CHECK_FAILS(wf_run(test_context(), self->shared), WF_ERROR_COMPILE, "nonsense");
 }

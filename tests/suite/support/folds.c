@@ -112,3 +112,10 @@ void check_reduce_and_scans(const fold *f, const wf_iter *in, const void *items,
     }
     test_unwind(mark);
 }
+
+float *rounding_values(int64_t count) {
+    float *values = test_alloc(count * sizeof *values);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (i % 5 ? 1.0F : -3.7F) / (float)(1 + i % 97);
+    return values;
+}

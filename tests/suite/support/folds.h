@@ -19,6 +19,8 @@ fold packed_affine_fold(const wf_type *word);
 
 /* Random; reals are small whole numbers, so that no grouping rounds. */
 array *fold_input(const fold *f, int64_t length);
+/* Floats whose sum depends on the grouping. */
+float *rounding_values(int64_t count);
 /* Item i is the fold of `init` and items 0 to i - 1, for i up to `count`. Without `init`, item 0 is zeros. */
 const char *fold_prefixes(const fold *f, const void *init, const void *items, int64_t count);
 
