@@ -4,6 +4,7 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu_launch.h"
+#include "support/log.h"
 #include "support/numbers.h"
 
 #include <alloca.h>
@@ -45,25 +46,23 @@ static void nap(void) {
     nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
 }
 
-/* Waits for the turn of `tile`, or gives its ticket back and returns false.
+/* Waits for the turn of `tile`, which was drawn at the time `drawn`, or gives its ticket back and returns false.
  *
- * A long wait means that an earlier tile's thread has lost its processor. A thread that slept on its ticket would hold
- * that one up in return, and on a busy machine the scan would advance by one tile a time slice. Only the latest ticket
- * can go back, so the waiters leave from last to first. Their tiles have written nothing yet. */
-static bool await_turn(scan_job *job, int64_t tile) {
-    wfi_spin spin = {0};
-    bool patient = true;
-    for (int64_t turn; (turn = atomic_load_explicit(&job->turn, memory_order_acquire)) != tile;) {
-        patient = patient && wfi_keep_spinning(&spin);
-        if (patient)
-            continue;
+ * A wait longer than the tile took means that an earlier tile's thread has lost its processor. A thread that slept on
+ * its ticket would hold that one up in return, and on a busy machine the scan would advance by one tile a time slice.
+ * Only the latest ticket can go back, so the waiters leave from last to first. Their tiles have written nothing yet. */
+static bool await_turn(scan_job *job, int64_t tile, double drawn) {
+    const double filled = wfi_milliseconds();
+    for (wfi_spin spin = {0}; job->turn != tile && wfi_keep_spinning(&spin);)
+        continue;
+    for (int64_t turn; (turn = job->turn) != tile; nap()) {
         int64_t after = tile + 1;
-        const bool returned = atomic_compare_exchange_strong(&job->next_ticket, &after, tile);
-        do
-            nap();
-        while (returned && atomic_load_explicit(&job->turn, memory_order_relaxed) == turn);
-        if (returned)
+        if (wfi_milliseconds() - filled > filled - drawn &&
+            atomic_compare_exchange_strong(&job->next_ticket, &after, tile)) {
+            while (job->turn == turn)
+                nap();
             return false;
+        }
     }
     return true;
 }
@@ -90,11 +89,12 @@ static void scan_tiles(void *argument) {
     for (;;) {
         const int64_t tile = draw_ticket(job), begin = tile * tile_items;
         const size_t count = (size_t)wfi_clamp(run->count.capacity - begin, 0, tile_items);
+        const double drawn = tile && count ? wfi_milliseconds() : 0;
         kernel->exchange(run->state, buffer, held_begin, held_count, begin, count, large);
         if (!count)
             return;
         held_begin = begin;
-        held_count = await_turn(job, tile) ? count : 0;
+        held_count = job->turn == tile || await_turn(job, tile, drawn) ? count : 0;
         if (held_count) {
             kernel->link(run->state, buffer, begin, count, job->carry);
             atomic_store_explicit(&job->turn, tile + 1, memory_order_release);
