@@ -9,8 +9,12 @@ typedef struct guarded_buffer {
     size_t bytes;
 } guarded_buffer;
 
-static void copy_and_wait(void *to, const void *from, size_t bytes) {
+static void start_copy(void *to, const void *from, size_t bytes) {
     CHECK_OK(wf_copy(test_context(), to, from, bytes, NULL));
+}
+
+static void copy_and_wait(void *to, const void *from, size_t bytes) {
+    start_copy(to, from, bytes);
     CHECK_OK(wf_wait(test_context(), NULL));
 }
 
@@ -31,7 +35,7 @@ void *download(const void *device, size_t bytes) {
 static void check_guards_and_free(void *argument) {
     guarded_buffer *buffer = argument;
     unsigned char guards[2 * GUARD_BYTES];
-    download_to(guards, buffer->data - GUARD_BYTES, GUARD_BYTES);
+    start_copy(guards, buffer->data - GUARD_BYTES, GUARD_BYTES);
     download_to(guards + GUARD_BYTES, buffer->data + buffer->bytes, GUARD_BYTES);
     wf_free(test_context(), buffer->allocation);
     for (int i = 0; i < 2 * GUARD_BYTES; i++)
@@ -40,33 +44,32 @@ static void check_guards_and_free(void *argument) {
                  i - GUARD_BYTES + (i < GUARD_BYTES ? 0 : (long)buffer->bytes), buffer->bytes);
 }
 
-static void *new_buffer(const void *contents, size_t bytes, size_t offset) {
+static char *between_guards(size_t bytes, size_t offset) {
     guarded_buffer *buffer = test_alloc(sizeof *buffer);
-    size_t start = GUARD_BYTES + offset, total = start + bytes + GUARD_BYTES;
     void *allocation = NULL;
-    CHECK_OK(wf_alloc(test_context(), total, &allocation));
-    *buffer = (guarded_buffer){allocation, (char *)allocation + start, bytes};
+    CHECK_OK(wf_alloc(test_context(), GUARD_BYTES + offset + bytes + GUARD_BYTES, &allocation));
+    *buffer = (guarded_buffer){allocation, (char *)allocation + GUARD_BYTES + offset, bytes};
+    const char *guard = memset(test_alloc(GUARD_BYTES), GUARD, GUARD_BYTES);
+    start_copy(buffer->data - GUARD_BYTES, guard, GUARD_BYTES);
+    start_copy(buffer->data + bytes, guard, GUARD_BYTES);
     test_defer(check_guards_and_free, buffer);
-
-    int mark = test_mark();
-    char *image = memset(test_alloc(total), GUARD, total);
-    if (contents)
-        memcpy(image + start, contents, bytes);
-    else
-        memset(image + start, POISON, bytes);
-    upload(allocation, image, total);
-    test_unwind(mark);
     return buffer->data;
 }
 
 void *device_buffer_at(size_t bytes, size_t offset) {
-    return new_buffer(NULL, bytes, offset);
+    char *data = between_guards(bytes, offset);
+    int mark = test_mark();
+    upload(data, memset(test_alloc(bytes), POISON, bytes), bytes);
+    test_unwind(mark);
+    return data;
 }
 
 void *device_buffer(size_t bytes) {
-    return new_buffer(NULL, bytes, 0);
+    return device_buffer_at(bytes, 0);
 }
 
 void *device_copy(const void *host, size_t bytes) {
-    return new_buffer(host, bytes, 0);
+    char *data = between_guards(bytes, 0);
+    upload(data, host, bytes);
+    return data;
 }

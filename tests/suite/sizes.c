@@ -65,9 +65,9 @@ static sweep new_sweep(fold f, wf_algorithm algorithm, bool with_init, int64_t l
 /* Tiles grow with the count, so each power of two is followed by the nearest edge of the tile that it used. Large
  * counts get one side of that edge each. */
 static void sweep_counts(fold f, wf_algorithm algorithm, bool with_init) {
-    int64_t length = by_device(96 << 10, 6 << 20, 96 << 20) / (int64_t)f.item_bytes;
+    int64_t length = by_device(96 << 10, 6 << 20, 36 << 20) / (int64_t)f.item_bytes;
     int64_t dense_length = by_device(32 << 10, 1 << 20, 1 << 20) / (int64_t)f.item_bytes;
-    sweep w = new_sweep(f, algorithm, with_init, length < 3 << 24 ? length : 3 << 24);
+    sweep w = new_sweep(f, algorithm, with_init, length);
     check_around(&w, 1);
     for (int64_t count = 384; count < 1024; count += 256)
         check_around(&w, count);
@@ -142,6 +142,16 @@ TEST(reduce_around_multiples_of_32_tiles) {
 TEST(scan_around_multiples_of_32_tiles) {
     sweep_tile_counts(WF_ALGORITHM_EXCLUSIVE_SCAN);
 }
+
+static void check_past_the_last_tile_size(fold f, wf_algorithm algorithm) {
+    int64_t count = by_device(0, 1 << 22, 3 << 23) + random_below(1 << 16);
+    sweep w = new_sweep(f, algorithm, WITH_INIT, count);
+    check_count(&w, count);
+}
+
+EXTRA_CASE(reduce_many_f32, check_past_the_last_tile_size(sum_fold(WF_F32), WF_ALGORITHM_REDUCE))
+EXTRA_CASE(reduce_many_in_order, check_past_the_last_tile_size(affine_fold(WF_U32, 2), WF_ALGORITHM_REDUCE))
+EXTRA_CASE(scan_many_i32, check_past_the_last_tile_size(sum_fold(WF_I32), WF_ALGORITHM_EXCLUSIVE_SCAN))
 
 TEST(scan_more_than_1100_tiles) {
     int64_t count = by_device(1500007, 1 << 23, 1 << 24) + 5;

@@ -1,6 +1,14 @@
 #include "suite.h"
 
+#include <malloc.h>
+
 static array *newest;
+
+/* Otherwise each large array is mapped afresh, and its page faults take a third of the suite's time. */
+__attribute__((constructor)) static void keep_freed_memory(void) {
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+}
 
 array *newest_output(void) {
     return newest;
