@@ -28,6 +28,10 @@ WF_INLINE int wf_thread(void) {
     return (int)wf_machine->thread;
 }
 
+WF_INLINE int wf_warp(void) {
+    return wf_thread() / 32;
+}
+
 WF_INLINE uint32_t wf_block(void) {
     return wf_machine->block;
 }
@@ -60,20 +64,38 @@ WF_INLINE uint32_t wf_ballot(bool vote, WF_CALL_SITE) {
     return mask;
 }
 
-WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
+/* Others may run between the two words, since the pair is not indivisible. */
+WF_INLINE void wf_peek_words(const uint64_t *address, uint64_t *first, uint64_t *second) {
+    wf_machine->check_bulk(address, 16);
     wf_machine->yield();
-    return *address;
+    *first = address[0];
+    wf_machine->yield();
+    *second = address[1];
 }
 
-WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
+WF_INLINE void wf_post_words(uint64_t *address, uint64_t first, uint64_t second) {
+    wf_machine->check_bulk(address, 16);
     wf_machine->publish();
-    *address = word;
+    address[1] = second;
+    wf_machine->publish();
+    address[0] = first;
 }
 
-WF_INLINE void wf_pause(uint32_t, uint32_t polls) {
-    if (polls > 1U << 20)
-        wf_machine->fault("deadlock: a wait does not end");
+WF_INLINE void wf_pause(void) {
     wf_machine->pause();
+}
+
+/* Reads, for AddressSanitizer. */
+WF_INLINE void wf_prefetch_line(const void *global) {
+    const volatile char first = *(const char *)global;
+}
+
+template <class BYTE> WF_INLINE BYTE wf_byte_of(uint32_t word, int index) {
+    return (BYTE)(word >> 8 * index);
+}
+
+WF_INLINE uint32_t wf_word_of_bytes(short a, short b, short c, short d) {
+    return (a & 0xFFU) | (b & 0xFFU) << 8 | (c & 0xFFU) << 16 | (d & 0xFFU) << 24;
 }
 
 /* ---- Bulk copies ---- */
@@ -95,6 +117,14 @@ WF_INLINE void wf_bulk_store_fence(void) {}
 WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     wf_machine->bulk_store(global, shared, bytes);
 }
+
+template <int BYTES> WF_INLINE void wf_word_load_start(void *shared, const void *global) {
+    if (((uintptr_t)shared | (uintptr_t)global) % BYTES)
+        wf_machine->fault("misaligned copy from %p to %p", global, shared);
+    __builtin_memcpy(shared, global, BYTES);
+}
+
+WF_INLINE void wf_word_loads_wait(void) {}
 
 /* Reads both ends, for AddressSanitizer. */
 WF_INLINE void wf_bulk_prefetch(const void *global, uint32_t bytes) {
