@@ -288,8 +288,8 @@ WF_API const wf_iter *wf_shuffle(wf_scope *scope, int64_t length, uint64_t seed)
 WF_API const wf_iter *wf_map(wf_scope *scope, const wf_iter *in, const wf_op *op);
 /* Writing x stores op(x) to `out`. */
 WF_API const wf_iter *wf_output_map(wf_scope *scope, const wf_iter *out, const wf_op *op);
-/* Reads and writes structs with one field for each member, named field_0, field_1 and so on. The members that have a
- * length must have the same one. */
+/* Reads and writes structs with one field for each member, named field_0, field_1 and so on; operator text knows the
+ * type as wf_zip. The members that have a length must have the same one. */
 WF_API const wf_iter *wf_zip(wf_scope *scope, const wf_iter *const *members, int member_count);
 WF_API const wf_iter *wf_zip2(wf_scope *scope, const wf_iter *first, const wf_iter *second);
 /* values[indices[i]], to read or write. Where `values` has a length, an index outside it reads the nearest item and

@@ -19,11 +19,11 @@ WF_INLINE float wf_f64_to_odd_f32(double x) {
 }
 
 /* NaN wins, and -0.0 is below +0.0, so these commute. */
-#define WF_EXTREME(name, type, width, beats, tie)                                                      \
-    WF_INLINE type name(type a, type b) {                                                              \
+#define WF_EXTREME(name, type, width, beats, tie)                                                     \
+    WF_INLINE type name(type a, type b) {                                                             \
         const type either = wf_f##width##_from_bits(wf_f##width##_bits(a) tie wf_f##width##_bits(b)); \
-        const type winner = (a beats b) | (a != a) ? a : b;                                            \
-        return a == b ? either : winner;                                                               \
+        const type winner = (a beats b) | (a != a) ? a : b;                                           \
+        return a == b ? either : winner;                                                              \
     }
 WF_EXTREME(wf_minimum_f32, float, 32, <, |)
 WF_EXTREME(wf_maximum_f32, float, 32, >, &)

@@ -1,5 +1,6 @@
 /* What makes CUDA C++ read operator text and the prelude as the CPU's C compiler does. */
 #define WF_CALLER WF_INLINE
+#define WF_RARELY(condition) __builtin_expect((bool)(condition), false)
 #define WF_UNROLL _Pragma("unroll")
 #define WF_PRAGMA(text) _Pragma(#text)
 #define WF_UNROLL_BY(factor) WF_PRAGMA(unroll(factor))
@@ -23,11 +24,13 @@ template <class T, int N, int WIDTH = wf_widest_word(sizeof(T) * N)> union wf_ru
         return items[j];
     }
     template <int HINT = WF_CACHE_DEFAULT> void read(const void *from) {
-        WF_UNROLL_BY(WORDS <= 64 ? WORDS : 1) for (int k = 0; k < WORDS; k++)
+        WF_UNROLL_BY(WORDS <= 64 ? WORDS : 1)
+        for (int k = 0; k < WORDS; k++)
             words[k] = wf_load_word<HINT>((const word *)from + k);
     }
     void write(void *to) const {
-        WF_UNROLL_BY(WORDS <= 64 ? WORDS : 1) for (int k = 0; k < WORDS; k++)
+        WF_UNROLL_BY(WORDS <= 64 ? WORDS : 1)
+        for (int k = 0; k < WORDS; k++)
             ((word *)to)[k] = words[k];
     }
 };

@@ -11,6 +11,11 @@ WF_INLINE int wf_thread(void) {
     return (int)threadIdx.x;
 }
 
+/* By way of a shuffle, which tells the compiler that the lanes agree, so that what follows from it is uniform. */
+WF_INLINE int wf_warp(void) {
+    return __shfl_sync(~0U, (int)threadIdx.x >> 5, 0);
+}
+
 WF_INLINE uint32_t wf_block(void) {
     return blockIdx.x;
 }
@@ -42,25 +47,48 @@ WF_INLINE uint32_t wf_ballot(bool vote) {
     return __ballot_sync(~0U, vote);
 }
 
-/* Relaxed accesses at the scope of the GPU: each word is indivisible, and nothing else is ordered. */
-WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
-    uint64_t word;
-    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+/* Relaxed accesses at the scope of the GPU, to two words aligned together. Each word is indivisible, the pair is not,
+ * and nothing else is ordered. */
+WF_INLINE void wf_peek_words(const uint64_t *address, uint64_t *first, uint64_t *second) {
+    asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+                 : "=l"(*first), "=l"(*second)
+                 : "l"(address)
+                 : "memory");
+}
+
+WF_INLINE void wf_post_words(uint64_t *address, uint64_t first, uint64_t second) {
+    asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(address), "l"(first), "l"(second) : "memory");
+}
+
+/* Between two polls. A poll is a trip to L2 already, and sleeping as well only slows the scan. */
+WF_INLINE void wf_pause(void) {}
+
+/* Into L2. The address must be valid. */
+WF_INLINE void wf_prefetch_line(const void *global) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
+}
+
+/* Byte `index` of a word, and a word of four bytes. Written in C, these make the compiler widen each byte anew around
+ * every comparison, which doubles the instructions of a scan over bytes. */
+template <class BYTE> WF_INLINE BYTE wf_byte_of(uint32_t word, int index) {
+    int wide;
+    if ((BYTE)-1 < 0)
+        asm("{ .reg .b32 top; shl.b32 top, %1, %2; shr.s32 %0, top, 24; }"
+            : "=r"(wide)
+            : "r"(word), "r"(24 - 8 * index));
+    else
+        asm("{ .reg .b32 top; shl.b32 top, %1, %2; shr.u32 %0, top, 24; }"
+            : "=r"(wide)
+            : "r"(word), "r"(24 - 8 * index));
+    return (BYTE)wide;
+}
+
+WF_INLINE uint32_t wf_word_of_bytes(short a, short b, short c, short d) {
+    uint32_t word;
+    asm("{ .reg .b32 low, high; mov.b32 low, {%1, %2}; mov.b32 high, {%3, %4}; prmt.b32 %0, low, high, 0x6420; }"
+        : "=r"(word)
+        : "h"(a), "h"(b), "h"(c), "h"(d));
     return word;
-}
-
-WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
-    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
-}
-
-/* Between two polls. `polls` counts them, so that a wait that cannot end becomes a fault after about a minute. */
-WF_INLINE void wf_pause(uint32_t nanoseconds, uint32_t polls) {
-    if (polls > 1U << 20)
-        nanoseconds = 1U << 20;
-    if (polls > (1U << 20) + (1U << 16))
-        __trap();
-    if (nanoseconds)
-        __nanosleep(nanoseconds);
 }
 
 /* ---- Bulk copies. Addresses and sizes are multiples of 16, and one thread makes each call unless noted. ---- */
@@ -75,7 +103,7 @@ WF_INLINE uint32_t wf_shared_address(const void *shared) {
 /* `barrier` is a word of shared memory that serves this one copy. */
 WF_INLINE void wf_bulk_load_start(uint64_t *barrier, void *shared, const void *global, uint32_t bytes) {
     asm volatile("mbarrier.init.shared.b64 [%0], 1;\n"
-                 "fence.proxy.async.shared::cta;\n"
+                 "fence.mbarrier_init.release.cluster;\n"
                  "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;\n"
                  "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" //
                  ::"r"(wf_shared_address(barrier)),
@@ -96,13 +124,25 @@ WF_INLINE void wf_bulk_store_fence(void) {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-/* Returns once the shared memory has been read. */
+/* Returns once the shared memory has been read. L2 is told to prefer other lines, such as the prefetched ones. */
 WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
-    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;\n"
+    uint64_t policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;\n"
                  "cp.async.bulk.commit_group;\n"
                  "cp.async.bulk.wait_group.read 0;" ::"l"(global),
-                 "r"(wf_shared_address(shared)), "r"(bytes)
+                 "r"(wf_shared_address(shared)), "r"(bytes), "l"(policy)
                  : "memory");
+}
+
+/* For any thread: one aligned word of 4, 8 or 16 bytes, which the same thread then waits for. */
+template <int BYTES> WF_INLINE void wf_word_load_start(void *shared, const void *global) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(wf_shared_address(shared)), "l"(global), "n"(BYTES)
+                 : "memory");
+}
+
+WF_INLINE void wf_word_loads_wait(void) {
+    asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
 /* Into L2. The range must be valid memory. */

@@ -23,7 +23,7 @@ typedef struct wf_launch {
 enum { WF_GROUP = 32 };
 
 static inline int64_t wf_slot_bytes(int64_t slots, int item_bytes) {
-    return (slots + WF_GROUP - 1) / WF_GROUP * WF_GROUP * ((item_bytes + 3) / 4) * 8;
+    return (slots + WF_GROUP - 1) / WF_GROUP * WF_GROUP * ((item_bytes + 7) / 8) * 16;
 }
 
 /* A scan's scratch is a ticket counter, a slot for each group of tiles, then a slot for each tile. */
@@ -36,14 +36,15 @@ typedef struct wf_scan_launch {
     int64_t first_tile;
     const void *carry_in;
     void *carry_out;
-    int64_t takes_tickets;
+    int32_t grain; /* for the capacity */
+    int32_t takes_tickets, group_slot_bytes;
 } wf_scan_launch;
 
-/* A scan's shared memory is this header, an item for each warp, then the tile. */
+/* A scan's shared memory is this header, two items for each warp and one more, then the tile. */
 enum { WF_SCAN_HEADER_BYTES = 256 };
 
 static inline int wf_scan_tile_offset(int threads, int item_bytes) {
-    return WF_SCAN_HEADER_BYTES + (threads / 32 * item_bytes + 127) / 128 * 128;
+    return WF_SCAN_HEADER_BYTES + ((threads / 16 + 1) * item_bytes + 127) / 128 * 128;
 }
 
 /* Chunks for each thread of a scan: enough to make about `spread` tiles. It depends on the count alone, and so does

@@ -1,9 +1,17 @@
 /* Finds what precedes a tile: decoupled look-back (Merrill and Garland, 2016) in two levels.
  *
- * Tiles post their totals. The last tile of each group of 32 posts the group's total, and then the prefix that ends
- * with the group. A tile scans the earlier totals of its own group, and folds the later groups' totals, left to right,
- * onto the nearest prefix. Every prefix is thus the same left fold wherever a search stops, so timing cannot change the
- * bits; and one warp sees 1,024 tiles back in a single poll. */
+ * Tiles post their totals. The last tile of each group of 32 also posts the group's total, and then the prefix that
+ * ends with the group. A tile's prefix is the nearest such prefix, then the totals of the groups since, folded from
+ * left to right, then the scan of its own group up to it. That is the same fold wherever the search stops, so timing
+ * cannot change the bits; and a warp sees 1,024 tiles back in one poll.
+ *
+ * Waiting for the total of a group just finished would be a second trip through L2. So while one warp serves the tile's
+ * own group, others each work out the total of a near group from its tiles, as that group's last tile would. */
+
+/* Polls slow a card that is saturated, so a long scan looks no further than it usually has to. */
+enum { WF_BUSY_NEAR_GROUPS = 2, WF_FIRST_WATCHED = 8 };
+
+/* An item, or nothing yet. */
 struct wf_maybe {
     wf_item item;
     bool present;
@@ -14,73 +22,125 @@ WF_INLINE void wf_append(const wf_state *s, wf_maybe *left, const wf_item &right
     left->present = true;
 }
 
-/* What precedes the launch's first tile. */
-WF_INLINE wf_maybe wf_origin(const wf_state *s, const wf_scan_launch &launch) {
-    wf_maybe origin = {{}, launch.carry_in || WF_HAS_INIT};
-    if (launch.carry_in)
-        origin.item = *(const wf_item *)launch.carry_in;
-    else if (WF_HAS_INIT)
-        origin.item = wf_init(s);
-    return origin;
-}
-
-/* Lane l watches group `group - 1 - l`. The origin stands in as the prefix of group -1. */
-struct wf_watch {
-    const uint64_t *slot;
-    wf_words seen;
-    wf_tag tag;
+/* A tile's place among those of its launch. */
+struct wf_place {
+    char *group_slots, *tile_slots;
+    int group, rank;
+    int near_groups; /* how many the other warps work out */
+    bool posts;      /* a later tile needs its total */
 };
 
-/* Polls until the groups up to the nearest prefix are known, and gives the lane of that prefix. */
-WF_INLINE int wf_await_groups(wf_watch *watch) {
-    for (uint32_t polls = 0;; polls++) {
-        const int nearest = wf_trailing_zeros32(wf_ballot(watch->tag == WF_PREFIX));
-        const bool lacking = nearest == 32 || (wf_lane() < nearest && watch->tag == WF_EMPTY);
-        if (!wf_ballot(lacking))
-            return nearest;
-        wf_pause(polls ? WF_PAUSE : 0, polls);
-        if (lacking)
-            watch->tag = wf_peek(watch->slot, &watch->seen);
-    }
+WF_INLINE wf_place wf_place_of(const wf_scan_launch &launch, uint32_t tile, bool posts) {
+    wf_place place;
+    place.group_slots = launch.scratch.zeroed + WF_TICKET_BYTES;
+    place.tile_slots = place.group_slots + launch.group_slot_bytes;
+    place.group = (int)(tile / WF_GROUP);
+    place.rank = (int)(tile % WF_GROUP);
+    place.near_groups = wf_within(
+        place.group, launch.takes_tickets && WF_WARPS > WF_BUSY_NEAR_GROUPS ? WF_BUSY_NEAR_GROUPS : WF_WARPS - 1);
+    place.posts = posts;
+    return place;
 }
 
-/* For one whole warp, each lane with the tile's `total`. `tile` counts from the start of the launch. */
-WF_INLINE wf_maybe wf_look_back(const wf_state *s, const wf_scan_launch &launch, uint32_t tile, const wf_item &total) {
-    const uint32_t groups = (wf_blocks() + WF_GROUP - 1) / WF_GROUP;
-    char *group_slots = launch.scratch.zeroed + WF_TICKET_BYTES;
-    char *tile_slots = group_slots + wf_slot_bytes(groups, WF_ITEM_BYTES);
-    const int lane = wf_lane(), group = (int)(tile / WF_GROUP), rank = (int)(tile % WF_GROUP);
-    const bool closes_group = rank == WF_GROUP - 1;
-    if (lane == 0 && !closes_group && tile + 1 < wf_blocks())
-        wf_post(wf_slot(tile_slots, tile), total, WF_TOTAL);
+WF_INLINE uint64_t *wf_tile_slot(const wf_place &place, int groups_back, int rank) {
+    return wf_slot(place.tile_slots, (place.group - groups_back) * WF_GROUP + rank);
+}
 
-    wf_watch watch = {lane < group ? wf_slot(group_slots, group - 1 - lane) : NULL, {}, WF_PREFIX};
-    if (lane < group)
-        watch.tag = wf_peek(watch.slot, &watch.seen);
-    wf_words mine = wf_words_of(total);
-    if (lane < rank)
-        for (uint32_t polls = 0; wf_peek(wf_slot(tile_slots, tile - rank + lane), &mine) == WF_EMPTY; polls++)
-            wf_pause(WF_PAUSE, polls);
-    const wf_item scanned = wf_warp_scan(s, mine.item, rank + closes_group);
-    if (closes_group && lane == rank)
-        wf_post(wf_slot(group_slots, group), scanned, WF_TOTAL);
+WF_INLINE bool wf_closes_group(const wf_place &place) {
+    return place.posts && place.rank == WF_GROUP - 1;
+}
 
-    const int nearest = wf_await_groups(&watch);
-    wf_maybe prefix = {{}, false};
-    if (nearest == group)
-        prefix = wf_origin(s, launch);
-    WF_NO_UNROLL for (int from = nearest - (nearest == group); from >= 0; from--)
-        wf_append(s, &prefix, wf_shuffle(watch.seen.item, from));
+/* For one warp. */
+WF_INLINE void wf_warm_place(const wf_place &place) {
+    if (place.posts)
+        wf_warm_slot(wf_tile_slot(place, 0, place.rank));
+    if (wf_closes_group(place))
+        wf_warm_slot(wf_slot(place.group_slots, place.group));
+}
 
-    /* Lane `rank - 1` now finds this tile's prefix, and the last lane of a closing tile its group's. */
-    if (lane < rank + closes_group)
-        wf_append(s, &prefix, scanned);
-    if (closes_group && lane == rank) {
-        wf_post(wf_slot(group_slots, group), prefix.item, WF_PREFIX);
-        if (launch.carry_out && tile + 1 == wf_blocks())
-            *(wf_item *)launch.carry_out = prefix.item;
+WF_INLINE bool wf_has_origin(const wf_scan_launch &launch) {
+    return WF_HAS_INIT || launch.carry_in;
+}
+
+/* What precedes the launch's first tile, if it has an origin. */
+WF_INLINE wf_item wf_origin(const wf_state *s, const wf_scan_launch &launch) {
+    return WF_HAS_INIT && !WF_RARELY(launch.carry_in) ? wf_init(s) : *(const wf_item *)launch.carry_in;
+}
+
+/* The fold of the origin and the groups before `end`, which is at least 1. Lane l watches the group l + 1 before `end`,
+ * and the origin stands in as the prefix of group -1. */
+WF_INLINE wf_item wf_await_groups(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int end) {
+    const int lane = wf_lane();
+    wf_words seen = {};
+    wf_tag tag = lane < end ? WF_EMPTY : WF_PREFIX;
+    if (lane == end && wf_has_origin(launch))
+        seen = wf_words_of(wf_origin(s, launch));
+    int nearest;
+    for (bool lacking = lane < end && lane < WF_FIRST_WATCHED;; wf_pause()) {
+        if (lacking)
+            tag = wf_peek(wf_slot(place.group_slots, end - 1 - lane), &seen);
+        nearest = wf_trailing_zeros32(wf_ballot(tag == WF_PREFIX));
+        lacking = nearest == 32 || (lane < nearest && tag == WF_EMPTY);
+        if (!wf_ballot(lacking))
+            break;
     }
-    if (rank)
-        prefix = {wf_shuffle(prefix.item, rank - 1), true};
+    nearest -= nearest == end && !wf_has_origin(launch);
+    wf_item prefix = wf_shuffle(wf_item_of(seen), nearest);
+    WF_NO_UNROLL
+    while (nearest--)
+        prefix = wf_combine(s, prefix, wf_shuffle(wf_item_of(seen), nearest));
+    return prefix;
+}
+
+/* The scan of the totals in the tile's own group, its own included if it closes the group, or of a near group's. */
+WF_INLINE wf_item wf_scan_group(const wf_state *s, const wf_place &place, int groups_back, const wf_item &total,
+                                wf_item *pieces) {
+    const int lane = wf_lane(), earlier = groups_back ? WF_GROUP : place.rank;
+    const bool closes = !groups_back && wf_closes_group(place);
+    if (!groups_back && place.posts && lane == 0)
+        wf_post(wf_tile_slot(place, 0, place.rank), total, WF_TOTAL);
+    wf_words mine = wf_words_of(total);
+    if (lane < earlier)
+        while (wf_peek(wf_tile_slot(place, groups_back, lane), &mine) == WF_EMPTY)
+            wf_pause();
+    const wf_item scanned = wf_warp_scan(s, wf_item_of(mine), lane < earlier || closes);
+    if (lane == earlier - 1)
+        pieces[groups_back] = scanned;
+    if (closes && lane == WF_GROUP - 1)
+        wf_post(wf_slot(place.group_slots, place.group), scanned, WF_TOTAL);
+    return scanned;
+}
+
+/* For every thread of the block. Each warp has a different `role`, and that of role 0 has the tile's `total` if the
+ * tile posts. `pieces`, in shared memory, gets the parts of the prefix from right to left: that in the tile's own
+ * group, the near groups, and all before those. */
+WF_INLINE wf_maybe wf_look_back(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int role,
+                                const wf_item &total, wf_item *pieces) {
+    const int far_groups = place.group - place.near_groups;
+    const bool has_far = far_groups || wf_has_origin(launch);
+    const wf_item scanned = role <= place.near_groups ? wf_scan_group(s, place, role, total, pieces) : total;
+    if (role == WF_WARPS - 1 && has_far) {
+        const wf_item far =
+            WF_RARELY(far_groups) ? wf_await_groups(s, launch, place, far_groups) : wf_origin(s, launch);
+        if (wf_lane() == 0)
+            pieces[place.near_groups + 1] = far;
+    }
+    wf_sync_block();
+
+    wf_maybe prefix = {{}, has_far};
+    if (has_far)
+        prefix.item = pieces[place.near_groups + 1];
+    WF_NO_UNROLL
+    for (int k = place.near_groups; k > 0; k--)
+        wf_append(s, &prefix, pieces[k]);
+    if (WF_RARELY(!role && wf_closes_group(place) && wf_lane() == WF_GROUP - 1)) {
+        wf_maybe closed = prefix;
+        wf_append(s, &closed, scanned);
+        wf_post(wf_slot(place.group_slots, place.group), closed.item, WF_PREFIX);
+        if (launch.carry_out && (uint32_t)(place.group + 1) * WF_GROUP == wf_blocks())
+            *(wf_item *)launch.carry_out = closed.item;
+    }
+    if (place.rank)
+        wf_append(s, &prefix, pieces[0]);
     return prefix;
 }

@@ -25,16 +25,19 @@ WF_INLINE int wf_lane_share(int items) {
 WF_INLINE wf_item wf_fold_lane(const wf_state *s, int64_t first, int share, bool wide) {
     wf_item total;
     int done = wide ? share / WF_PACK * WF_PACK : 0;
-    if (done) {
+    if (!WF_RARELY(!done)) {
         wf_in_pack packs[WF_GRAIN];
-        WF_UNROLL for (int g = 0; g < WF_GRAIN; g++) {
+        WF_UNROLL
+        for (int g = 0; g < WF_GRAIN; g++) {
             if (g * WF_PACK < done)
                 wf_fetch(s, first + g * WF_PACK_STEP, &packs[g]);
         }
-        WF_UNROLL for (int g = 0; g < WF_GRAIN; g++) {
+        WF_UNROLL
+        for (int g = 0; g < WF_GRAIN; g++) {
             if (g && g * WF_PACK >= done)
                 break;
-            WF_UNROLL for (int j = 0; j < WF_PACK; j++) {
+            WF_UNROLL
+            for (int j = 0; j < WF_PACK; j++) {
                 const wf_item x = wf_load_packed(s, first + g * WF_PACK_STEP + j, &packs[g], j);
                 total = g || j ? wf_combine(s, total, x) : x;
             }
@@ -43,14 +46,15 @@ WF_INLINE wf_item wf_fold_lane(const wf_state *s, int64_t first, int share, bool
         total = wf_load(s, first);
         done = 1;
     }
-    WF_UNROLL_BY(WF_USES_PACKS ? 4 : 1) for (unsigned k = done; k < (unsigned)share; k++)
+    WF_UNROLL_BY(WF_USES_PACKS ? 4 : 1)
+    for (unsigned k = done; WF_RARELY(k < (unsigned)share); k++)
         total = wf_combine(s, total, wf_load(s, first + (k / WF_PACK * WF_PACK_STEP + k % WF_PACK)));
     return total;
 }
 
-/* Folds this warp's tiles into the first `*lanes` lanes, in order. */
-WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles, int *lanes) {
-    const int64_t warp = (int64_t)wf_block() * WF_WARPS + wf_warp();
+/* Folds this warp's tiles into its first `*lanes` lanes, in order. */
+WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles, int warp_in_block, int *lanes) {
+    const int64_t warp = (int64_t)wf_block() * WF_WARPS + warp_in_block;
     int64_t tile = warp, end = tiles, step = WF_MAX_WARPS;
     if (!WF_COMMUTATIVE && tiles > WF_MAX_WARPS) {
         tile = warp * tiles / WF_MAX_WARPS;
@@ -60,15 +64,19 @@ WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles,
     const bool wide = wf_in_is_wide(s);
     wf_item total = {};
     *lanes = 0;
-    WF_NO_UNROLL for (; tile < end; tile += step) {
-        const int items = wf_within(count - tile * WF_TILE, WF_TILE);
-        const int share = items == WF_TILE ? WF_LANE_ITEMS : wf_lane_share(items);
-        const int busy = wf_within((items + WF_LANE_STEP - 1) / WF_LANE_STEP, 32);
+    WF_NO_UNROLL
+    for (; tile < end; tile += step) {
+        int share = WF_LANE_ITEMS, busy = 32;
+        if (WF_RARELY(count - tile * WF_TILE < WF_TILE)) {
+            const int items = (int)(count - tile * WF_TILE);
+            share = wf_lane_share(items);
+            busy = wf_within((items + WF_LANE_STEP - 1) / WF_LANE_STEP, 32);
+        }
         wf_item x = {};
         if (share)
             x = wf_fold_lane(s, tile * WF_TILE + wf_lane() * WF_LANE_STEP, share, wide);
         if (!WF_COMMUTATIVE)
-            x = wf_warp_fold(s, x, busy);
+            x = wf_shuffle(wf_warp_scan(s, x, share != 0), busy - 1);
         if (share)
             total = *lanes ? wf_combine(s, total, x) : x;
         if (!*lanes)
@@ -81,65 +89,71 @@ WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles,
 WF_INLINE wf_item wf_gather_totals(const wf_state *s, char *slots, int blocks) {
     const int first = wf_thread() * WF_TOTALS_EACH;
     wf_words totals[WF_TOTALS_EACH] = {};
-    for (uint32_t polls = 0;; wf_pause(0, ++polls)) {
+    for (;; wf_pause()) {
         bool whole = true;
-        WF_UNROLL for (int k = 0; k < WF_TOTALS_EACH; k++) {
+        WF_UNROLL
+        for (int k = 0; k < WF_TOTALS_EACH; k++) {
             if (first + k < blocks)
                 whole &= wf_peek(wf_slot(slots, first + k), &totals[k]) != WF_EMPTY;
         }
         if (whole)
             break;
     }
-    wf_item total = totals[0].item;
-    WF_UNROLL for (int k = 1; k < WF_TOTALS_EACH; k++) {
+    wf_item total = wf_item_of(totals[0]);
+    WF_UNROLL
+    for (int k = 1; k < WF_TOTALS_EACH; k++) {
         if (first + k < blocks)
-            total = wf_combine(s, total, totals[k].item);
+            total = wf_combine(s, total, wf_item_of(totals[k]));
     }
     return total;
 }
 
-/* Folds the first `lanes` lanes of each of the first `warps` warps. The result is in warp 0. */
-WF_INLINE wf_item wf_fold_block(const wf_state *s, wf_item x, int lanes, int warps) {
+constexpr int wf_log2(int x) {
+    return x > 1 ? 1 + wf_log2(x / 2) : 0;
+}
+
+/* Folds the first `lanes` lanes of each of the first `warps` warps. The result is in thread `warps - 1`. */
+WF_INLINE wf_item wf_fold_block(const wf_state *s, wf_item x, int lanes, int warp, int warps) {
     wf_item *warp_totals = (wf_item *)wf_shared_memory();
-    x = wf_warp_scan(s, x, lanes);
-    if (wf_lane() == lanes - 1)
-        warp_totals[wf_warp()] = x;
+    const int lane = wf_lane();
+    x = wf_warp_scan(s, x, lane < lanes);
+    if (lane == lanes - 1)
+        warp_totals[warp] = x;
     wf_sync_block();
-    if (wf_warp() != 0)
+    if (warp != 0)
         return x;
-    if (wf_lane() < warps)
-        x = warp_totals[wf_lane()];
-    return wf_warp_fold(s, x, warps);
+    if (lane < warps)
+        x = warp_totals[lane];
+    return wf_warp_scan<wf_log2(WF_WARPS)>(s, x, lane < warps);
 }
 
 WF_KERNEL(wf_reduce, WF_THREADS, WF_RESIDENT, wf_launch) {
     const wf_state *s = &state;
-    const int64_t count = wf_resolve_count(launch.count), tiles = (count + WF_TILE - 1) / WF_TILE;
+    const int64_t count = wf_resolve_count(launch.count), tiles = (int64_t)((uint64_t)(count + WF_TILE - 1) / WF_TILE);
     const int block = (int)wf_block(), blocks = wf_within((tiles + WF_WARPS - 1) / WF_WARPS, WF_MAX_BLOCKS);
+    const int warp = wf_warp();
+    if (warp == WF_WARPS - 1 && wf_blocks() > 1)
+        wf_warm_slot(wf_slot(launch.scratch.zeroed, block));
     wf_zero_stale(launch.scratch);
-    if (block >= blocks) {
-        if (block == 0 && wf_thread() == 0)
-            wf_store(s, 0, wf_init(s));
-        return;
-    }
-
     int lanes, warps = wf_within(tiles - block * WF_WARPS, WF_WARPS);
-    wf_item total = wf_fold_tiles(s, count, tiles, &lanes);
+    wf_item total = wf_fold_tiles(s, count, tiles, warp, &lanes);
+
     /* The last block goes round twice: a second copy of the fold would cost a small call its instruction fetches. */
-    WF_NO_UNROLL for (bool last_round = blocks == 1;; last_round = true) {
-        total = wf_fold_block(s, total, lanes, warps);
-        if (last_round)
-            break;
-        if (wf_thread() == 0)
+    WF_NO_UNROLL
+    for (bool last_round = blocks == 1; block < blocks; last_round = true) {
+        total = wf_fold_block(s, total, lanes, warp, warps);
+        if (wf_thread() == warps - 1 && last_round)
+            wf_store(s, 0, WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
+        else if (wf_thread() == warps - 1)
             wf_post(wf_slot(launch.scratch.zeroed, block), total, WF_TOTAL);
-        if (block != blocks - 1)
-            return;
+        if (last_round || block != blocks - 1)
+            break;
         wf_sync_block();
         total = wf_gather_totals(s, launch.scratch.zeroed, blocks);
         const int threads = (blocks + WF_TOTALS_EACH - 1) / WF_TOTALS_EACH;
-        lanes = wf_within(threads - wf_warp() * 32, 32);
+        lanes = wf_within(threads - warp * 32, 32);
         warps = (threads + 31) / 32;
     }
-    if (wf_thread() == 0)
-        wf_store(s, 0, WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
+    if (WF_RARELY(!count) && block == 0 && wf_thread() == 0)
+        wf_store(s, 0, wf_init(s));
 }

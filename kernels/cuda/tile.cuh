@@ -14,16 +14,17 @@ WF_INLINE int wf_bulk_items(int items) {
 }
 #endif
 
-/* Asks L2 for the dense arrays under items that a later block will load, which keeps memory busy while this one waits. */
+/* Asks L2 for the dense arrays under items that a later block will load, which keeps memory busy while this one waits.
+ */
 WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
 #if WF_HAS_BULK_COPY
-#define WF_PREFETCH(name, type, hint)                                                            \
-    if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) {                           \
-        const char *start = s->name.data + first * (int64_t)sizeof(type);                        \
-        const int skipped = (int)(-(uintptr_t)start % 16);                                       \
-        const int bytes = (items * (int)sizeof(type) - skipped) & -16;                           \
-        if (bytes > 0)                                                                           \
-            wf_bulk_prefetch(start + skipped, bytes);                                            \
+#define WF_PREFETCH(name, type, hint)                                     \
+    if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) {    \
+        const char *start = s->name.data + first * (int64_t)sizeof(type); \
+        const int skipped = (int)(-(uintptr_t)start % 16);                \
+        const int bytes = (items * (int)sizeof(type) - skipped) & -16;    \
+        if (bytes > 0)                                                    \
+            wf_bulk_prefetch(start + skipped, bytes);                     \
     }
     if (wf_lane() == 0) {
         WF_IN_ARRAYS(WF_PREFETCH)
@@ -31,51 +32,90 @@ WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
 #endif
 }
 
-/* Gives the number of leading items that it loaded. */
-WF_INLINE int wf_load_part_wide(const wf_state *s, int64_t first, int items, wf_item *part, uint64_t *barrier) {
 #if WF_HAS_BULK_COPY && defined(WF_IN_PLAIN)
-    const int copied = wf_suits_bulk_copy(s->WF_IN_PLAIN) ? wf_bulk_items(items) : 0;
-    if (!copied)
-        return 0;
-    if (wf_lane() == 0)
-        wf_bulk_load_start(barrier, part, (wf_item *)s->WF_IN_PLAIN.data + first, copied * WF_ITEM_BYTES);
+/* Starts loading as many leading items as can arrive on their own, and gives their number. */
+WF_INLINE int wf_request_part(const wf_state *s, int64_t first, int items, wf_item *part, uint64_t *barrier) {
+    const int requested = wf_suits_bulk_copy(s->WF_IN_PLAIN) ? wf_bulk_items(items) : 0;
+    if (requested && wf_lane() == 0)
+        wf_bulk_load_start(barrier, part, (wf_item *)s->WF_IN_PLAIN.data + first, requested * WF_ITEM_BYTES);
+    return requested;
+}
+
+/* Gives the number of leading items that are loaded. */
+WF_INLINE int wf_load_part_wide(const wf_state *, int64_t, int, int requested, wf_item *, uint64_t *barrier) {
     wf_sync_warp();
-    wf_bulk_load_wait(barrier);
-    return copied;
+    if (requested)
+        wf_bulk_load_wait(barrier);
+    return requested;
+}
 #else
+WF_INLINE int wf_request_part(const wf_state *, int64_t, int, wf_item *, uint64_t *) {
+    return 0;
+}
+
+WF_INLINE int wf_load_part_wide(const wf_state *s, int64_t first, int items, int, wf_item *part, uint64_t *) {
     const int packs = wf_in_is_wide(s) ? items / WF_PACK : 0;
-    WF_NO_UNROLL for (int lead = wf_lane(); WF_USES_PACKS && lead < packs; lead += 32 * WF_BATCH) {
+    WF_NO_UNROLL
+    for (int lead = wf_lane(); WF_USES_PACKS && lead < packs; lead += 32 * WF_BATCH) {
         wf_in_pack fetched[WF_BATCH];
-        WF_UNROLL for (int b = 0; b < WF_BATCH; b++) {
+        WF_UNROLL
+        for (int b = 0; b < WF_BATCH; b++) {
             if (lead + 32 * b < packs)
                 wf_fetch(s, first + (lead + 32 * b) * WF_PACK, &fetched[b]);
         }
-        WF_UNROLL for (int b = 0; b < WF_BATCH; b++) {
+        WF_UNROLL
+        for (int b = 0; b < WF_BATCH; b++) {
             if (lead + 32 * b >= packs)
                 break;
             const int k = (lead + 32 * b) * WF_PACK;
             wf_item_pack loaded;
-            WF_UNROLL for (int j = 0; j < WF_PACK; j++)
+            WF_UNROLL
+            for (int j = 0; j < WF_PACK; j++)
                 loaded[j] = wf_load_packed(s, first + k + j, &fetched[b], j);
             loaded.write(part + k);
         }
     }
+    wf_sync_warp();
     return packs * WF_PACK;
+}
 #endif
+
+/* Loads the items past the first `loaded` one by one, with many in flight. */
+WF_INLINE void wf_load_part_narrow(const wf_state *s, int64_t first, int loaded, int items, wf_item *part) {
+#if WF_HAS_BULK_COPY && defined(WF_IN_PLAIN) && WF_ITEM_ALIGNMENT >= 4
+    enum { WIDTH = wf_widest_word(WF_ITEM_ALIGNMENT) };
+    const int64_t stride = s->WF_IN_PLAIN.stride;
+    const char *from = s->WF_IN_PLAIN.data + (first + loaded + wf_lane()) * stride;
+    WF_NO_UNROLL
+    for (int k = loaded + wf_lane(); k < items; k += 32, from += 32 * stride)
+        for (int at = 0; at < WF_ITEM_BYTES; at += WIDTH)
+            wf_word_load_start<WIDTH>((char *)(part + k) + at, from + at);
+    wf_word_loads_wait();
+#else
+    WF_NO_UNROLL
+    for (int lead = loaded + wf_lane(); lead < items; lead += 32 * WF_BATCH) {
+        wf_item batch[WF_BATCH];
+        WF_UNROLL
+        for (int b = 0; b < WF_BATCH; b++) {
+            if (lead + 32 * b < items)
+                batch[b] = wf_load(s, first + lead + 32 * b);
+        }
+        WF_UNROLL
+        for (int b = 0; b < WF_BATCH; b++) {
+            if (lead + 32 * b < items)
+                part[lead + 32 * b] = batch[b];
+        }
+    }
+#endif
+    wf_sync_warp();
 }
 
-WF_INLINE void wf_load_part(const wf_state *s, int64_t first, int items, wf_item *part, uint64_t *barrier) {
-    int k = wf_load_part_wide(s, first, items, part, barrier) + wf_lane();
-    WF_NO_UNROLL for (; WF_USES_PACKS && k + 32 * (WF_BATCH - 1) < items; k += 32 * WF_BATCH) {
-        wf_item loaded[WF_BATCH];
-        WF_UNROLL for (int b = 0; b < WF_BATCH; b++)
-            loaded[b] = wf_load(s, first + k + 32 * b);
-        WF_UNROLL for (int b = 0; b < WF_BATCH; b++)
-            part[k + 32 * b] = loaded[b];
-    }
-    WF_NO_UNROLL for (; k < items; k += 32)
-        part[k] = wf_load(s, first + k);
-    wf_sync_warp();
+/* Finishes what wf_request_part began. */
+WF_INLINE void wf_load_part(const wf_state *s, int64_t first, int items, int requested, wf_item *part,
+                            uint64_t *barrier) {
+    const int loaded = wf_load_part_wide(s, first, items, requested, part, barrier);
+    if (WF_RARELY(loaded < items))
+        wf_load_part_narrow(s, first, loaded, items, part);
 }
 
 /* Gives the number of leading items that it stored. */
@@ -90,11 +130,13 @@ WF_INLINE int wf_store_part_wide(const wf_state *s, int64_t first, int items, co
 #else
     const int packs = wf_out_is_wide(s) ? items / WF_PACK : 0;
     wf_sync_warp();
-    WF_NO_UNROLL for (int k = wf_lane() * WF_PACK; WF_USES_PACKS && k < packs * WF_PACK; k += 32 * WF_PACK) {
+    WF_NO_UNROLL
+    for (int k = wf_lane() * WF_PACK; WF_USES_PACKS && k < packs * WF_PACK; k += 32 * WF_PACK) {
         wf_item_pack results;
         results.read(part + k);
         wf_out_pack out;
-        WF_UNROLL for (int j = 0; j < WF_PACK; j++)
+        WF_UNROLL
+        for (int j = 0; j < WF_PACK; j++)
             wf_store_packed(s, first + k + j, &out, j, results[j]);
         wf_flush(s, first + k, &out);
     }
@@ -103,6 +145,7 @@ WF_INLINE int wf_store_part_wide(const wf_state *s, int64_t first, int items, co
 }
 
 WF_INLINE void wf_store_part(const wf_state *s, int64_t first, int items, const wf_item *part) {
-    WF_NO_UNROLL for (int k = wf_store_part_wide(s, first, items, part) + wf_lane(); k < items; k += 32)
+    WF_NO_UNROLL
+    for (int k = wf_store_part_wide(s, first, items, part) + wf_lane(); WF_RARELY(k < items); k += 32)
         wf_store(s, first + k, part[k]);
 }

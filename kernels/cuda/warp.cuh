@@ -1,43 +1,58 @@
-/* Folding within a warp. Lanes past the count hold no item, and the operator never sees them. */
+/* Folding within a warp. The lanes that hold an item come first, and the operator never sees the others. */
 enum { WF_ITEM_WORDS = (WF_ITEM_BYTES + 3) / 4 };
 
 /* Wide items live in local memory anyway, and unrolling over their words would only slow the compiler. */
-#if WF_ITEM_BYTES <= 128
-#define WF_EACH_WORD(k) WF_UNROLL for (int k = 0; k < WF_ITEM_WORDS; k++)
-#else
-#define WF_EACH_WORD(k) WF_NO_UNROLL for (int k = 0; k < WF_ITEM_WORDS; k++)
-#endif
+#define WF_UNROLL_WORDS WF_UNROLL_BY(WF_ITEM_BYTES <= 128 ? WF_ITEM_WORDS : 1)
 
-union wf_words {
-    uint32_t word[WF_ITEM_WORDS];
+/* An item as 4-byte words, padded with zeros to an even number. */
+struct wf_words {
+    uint32_t word[(WF_ITEM_WORDS + 1) / 2 * 2];
+};
+
+/* The compiler keeps a 128-bit integer in local memory if a union cuts it into words. */
+#if WF_ITEM_IS_NUMBER && WF_ITEM_BYTES == 16
+WF_INLINE wf_words wf_words_of(wf_item item) {
+    const uint64_t low = (uint64_t)item, high = (uint64_t)(item >> 64);
+    return {{(uint32_t)low, (uint32_t)(low >> 32), (uint32_t)high, (uint32_t)(high >> 32)}};
+}
+
+WF_INLINE wf_item wf_item_of(const wf_words &words) {
+    const uint32_t *word = words.word;
+    return (wf_item)((wf_u128)((uint64_t)word[3] << 32 | word[2]) << 64 | ((uint64_t)word[1] << 32 | word[0]));
+}
+#else
+union wf_item_words {
+    wf_words words;
     wf_item item;
 };
 
 WF_INLINE wf_words wf_words_of(const wf_item &item) {
-    wf_words words;
-    words.word[WF_ITEM_WORDS - 1] = 0;
-    words.item = item;
-    return words;
+    wf_item_words both = {};
+    both.item = item;
+    return both.words;
 }
+
+WF_INLINE wf_item wf_item_of(const wf_words &words) {
+    return wf_item_words{words}.item;
+}
+#endif
 
 WF_INLINE wf_item wf_shuffle(const wf_item &item, int lane) {
     wf_words words = wf_words_of(item);
-    WF_EACH_WORD(k) words.word[k] = wf_shuffle_word(words.word[k], lane);
-    return words.item;
+    WF_UNROLL_WORDS
+    for (int k = 0; k < WF_ITEM_WORDS; k++)
+        words.word[k] = wf_shuffle_word(words.word[k], lane);
+    return wf_item_of(words);
 }
 
-/* Inclusive, over the first `lanes` lanes. A lane's grouping does not depend on `lanes`. */
-WF_INLINE wf_item wf_warp_scan(const wf_state *s, wf_item x, int lanes) {
+/* Inclusive, over at most 2^STEPS lanes. A lane's grouping does not depend on how many follow it. */
+template <int STEPS = 5> WF_INLINE wf_item wf_warp_scan(const wf_state *s, wf_item x, bool holds_item) {
     const int lane = wf_lane();
-    WF_NO_UNROLL for (int distance = 1; distance < lanes; distance *= 2) {
-        const wf_item left = wf_shuffle(x, lane - distance);
-        if (lane >= distance && lane < lanes)
+    WF_UNROLL_BY(WF_ITEM_BYTES <= 16 ? 5 : 1)
+    for (int step = 0; step < STEPS; step++) {
+        const wf_item left = wf_shuffle(x, lane - (1 << step));
+        if (holds_item && lane >= 1 << step)
             x = wf_combine(s, left, x);
     }
     return x;
-}
-
-/* Every lane gets the result. */
-WF_INLINE wf_item wf_warp_fold(const wf_state *s, const wf_item &x, int lanes) {
-    return wf_shuffle(wf_warp_scan(s, x, lanes), lanes - 1);
 }

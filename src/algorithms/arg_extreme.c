@@ -21,13 +21,13 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     return WF_OK;
 }
 
-#define ARG_EXTREME(id_, name_)                                                    \
-    {                                                                              \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_arg_extreme_args),   \
-        .parameters = {WFI_REQUIRED(wf_arg_extreme_args, in, WFI_SEQUENCE_IN),     \
-                       WFI_OPTIONAL(wf_arg_extreme_args, out_index, WFI_VALUE_OUT), \
+#define ARG_EXTREME(id_, name_)                                                      \
+    {                                                                                \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_arg_extreme_args),     \
+        .parameters = {WFI_REQUIRED(wf_arg_extreme_args, in, WFI_SEQUENCE_IN),       \
+                       WFI_OPTIONAL(wf_arg_extreme_args, out_index, WFI_VALUE_OUT),  \
                        WFI_OPTIONAL(wf_arg_extreme_args, out_value, WFI_VALUE_OUT)}, \
-        .engines = WFI_ENGINES(reduce), .lower = lower                             \
+        .engines = WFI_ENGINES(reduce), .lower = lower                               \
     }
 
 const wfi_algorithm wfi_arg_min = ARG_EXTREME(WF_ALGORITHM_ARG_MIN, "arg_min");

@@ -6,7 +6,8 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     job->out = args->out;
     job->in = args->value;
     if (args->value->traits.kind != WFI_CONSTANT)
-        job->in = wf_permutation(scope, wfi_without_length(scope, args->value), wf_constant(scope, WF_I32, &(int32_t){0}));
+        job->in =
+            wf_permutation(scope, wfi_without_length(scope, args->value), wf_constant(scope, WF_I32, &(int32_t){0}));
     return wfi_check_writable("out", job->out, job->item);
 }
 

@@ -12,7 +12,8 @@ const wfi_algorithm wfi_for_each = {
     .id = WF_ALGORITHM_FOR_EACH,
     .name = "for_each",
     .args_bytes = sizeof(wf_for_each_args),
-    .parameters = {WFI_REQUIRED(wf_for_each_args, in, WFI_SEQUENCE_IN), WFI_REQUIRED(wf_for_each_args, op, WFI_OPERATOR)},
+    .parameters = {WFI_REQUIRED(wf_for_each_args, in, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_for_each_args, op, WFI_OPERATOR)},
     .engines = WFI_ENGINES(map),
     .lower = lower,
 };

@@ -12,7 +12,8 @@ static wf_status find(const char *caller, const wfi_args_header *args, const wfi
         if ((uint32_t)algorithms[i]->id == args->algorithm)
             return WF_OK;
     }
-    return wfi_refuse("%s: unknown 'algorithm' %u: begin the arguments with an algorithm's macro", caller, args->algorithm);
+    return wfi_refuse("%s: unknown 'algorithm' %u: begin the arguments with an algorithm's macro", caller,
+                      args->algorithm);
 }
 
 wf_status wf_run(wf_context *context, const void *args) {

@@ -10,15 +10,14 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     return exclusive ? wfi_check_has_start(args->op, args->init, "an exclusive scan") : WF_OK;
 }
 
-#define SCAN(id_, name_)                                                                                     \
-    {                                                                                                        \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_args),                                    \
-        .parameters = {WFI_REQUIRED(wf_scan_args, in, WFI_SEQUENCE_IN),                                      \
-                       WFI_REQUIRED(wf_scan_args, out, WFI_SEQUENCE_OUT),                                    \
-                       WFI_REQUIRED(wf_scan_args, op, WFI_OPERATOR),                                         \
-                       WFI_OPTIONAL(wf_scan_args, init, WFI_VALUE_IN),                                       \
-                       WFI_OPTIONAL(wf_scan_args, accumulator, WFI_TYPE_CHOICE)},                            \
-        .in_place = true, .engines = WFI_ENGINES(scan), .lower = lower                                       \
+#define SCAN(id_, name_)                                                                                             \
+    {                                                                                                                \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_args),                                            \
+        .parameters = {WFI_REQUIRED(wf_scan_args, in, WFI_SEQUENCE_IN),                                              \
+                       WFI_REQUIRED(wf_scan_args, out, WFI_SEQUENCE_OUT),                                            \
+                       WFI_REQUIRED(wf_scan_args, op, WFI_OPERATOR), WFI_OPTIONAL(wf_scan_args, init, WFI_VALUE_IN), \
+                       WFI_OPTIONAL(wf_scan_args, accumulator, WFI_TYPE_CHOICE)},                                    \
+        .in_place = true, .engines = WFI_ENGINES(scan), .lower = lower                                               \
     }
 
 const wfi_algorithm wfi_inclusive_scan = SCAN(WF_ALGORITHM_INCLUSIVE_SCAN, "inclusive_scan");

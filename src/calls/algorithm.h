@@ -18,10 +18,13 @@ typedef struct wfi_parameter {
     bool optional;
 } wfi_parameter;
 
-#define WFI_REQUIRED(args, field, role) {#field, offsetof(args, field), role, false}
-#define WFI_OPTIONAL(args, field, role) {#field, offsetof(args, field), role, true}
+#define WFI_REQUIRED(args, field, role) \
+    { #field, offsetof(args, field), role, false }
+#define WFI_OPTIONAL(args, field, role) \
+    { #field, offsetof(args, field), role, true }
 
-#define WFI_ENGINES(name) {[WFI_CPU] = &wfi_##name##_cpu, [WFI_CUDA] = &wfi_##name##_cuda}
+#define WFI_ENGINES(name) \
+    { [WFI_CPU] = &wfi_##name##_cpu, [WFI_CUDA] = &wfi_##name##_cuda }
 
 enum { WFI_MAX_PARAMETERS = 12 };
 

@@ -18,7 +18,8 @@ static wf_status open_on(const wf_context *context, const wfi_algorithm *algorit
     return context ? WF_OK : wfi_refuse("'context' is NULL");
 }
 
-static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_request *request) {
+static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, const void *args,
+                           wfi_request *request) {
     WFI_TRY(open_on(context, algorithm, args, request));
     WFI_TRY(wfi_check_lengths(request));
     WFI_TRY(wfi_check_overlaps(request));

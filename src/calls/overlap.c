@@ -28,7 +28,8 @@ static void collect(extents *found, const wf_iter *iter, extent use) {
         found->list[found->count++] = use;
     } else if (iter->traits.kind == WFI_PERMUTATION) {
         const wf_iter *values = wfi_child_iter(iter, WFI_VALUES);
-        collect(found, values, (extent){.count = values->count.capacity, .argument = use.argument, .written = use.written});
+        collect(found, values,
+                (extent){.count = values->count.capacity, .argument = use.argument, .written = use.written});
         use.in_step &= !use.written;
         use.written = false;
     }
@@ -82,7 +83,8 @@ static wf_status check_output(const extents *found, const extent *out, bool in_p
                           out->argument, out->stride, out->size);
     for (const extent *other = found->list; other < found->list + found->count; other++) {
         const bool item_for_item = in_place && !other->written && out->in_step && other->in_step &&
-                                   out->first == other->first && out->stride == other->stride && out->size == other->size;
+                                   out->first == other->first && out->stride == other->stride &&
+                                   out->size == other->size;
         if (other != out && !item_for_item && share_bytes(*out, *other))
             return wfi_refuse("'%s' overlaps %s'%s'", out->argument,
                               out->argument == other->argument ? "another array of " : "", other->argument);

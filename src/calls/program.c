@@ -32,7 +32,8 @@ static wf_status build_program(void *ordered, void **value) {
 
     wfi_text defines = {0};
     engine->tune(&context->target, &program->workload, &program->shape, &defines);
-    wf_status status = wfi_build_kernel(context, program->name, &request->job, &defines, engine->files, &program->module);
+    wf_status status =
+        wfi_build_kernel(context, program->name, &request->job, &defines, engine->files, &program->module);
     wfi_text_free(&defines);
     if (status == WF_OK)
         status = engine->bind(context, program);
@@ -56,8 +57,9 @@ wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, w
 
 size_t wfi_program_scratch_bytes(const wf_context *context, const wfi_cached *program, const wfi_request *request) {
     const wfi_engine *engine = engine_of(context, request);
-    const size_t bytes =
-        engine->scratch_bytes ? engine->scratch_bytes(wfi_cached_value(program), wfi_request_count(request)->capacity) : 0;
+    const size_t bytes = engine->scratch_bytes
+                             ? engine->scratch_bytes(wfi_cached_value(program), wfi_request_count(request)->capacity)
+                             : 0;
     return bytes ? bytes + WFI_SCRATCH_ALIGNMENT - 1 : 0;
 }
 

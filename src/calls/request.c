@@ -9,7 +9,7 @@ static wf_status copy_args(wfi_request *request, const void *args) {
     const size_t known = request->algorithm->args_bytes;
     if (!args)
         return wfi_refuse("'args' is NULL");
-    if (header->size < sizeof *header || header->size > MAX_ARGS_BYTES)
+    if (header->size < sizeof *header || header->size > MAX_ARGS_BYTES || header->size % sizeof(void *))
         return wfi_refuse("'size' is %u: begin the arguments with the algorithm's macro", header->size);
     if (header->algorithm != (uint32_t)request->algorithm->id)
         return wfi_refuse("'algorithm' is %u, not %d: the arguments are another algorithm's", header->algorithm,
@@ -29,7 +29,9 @@ static wf_status check_argument(const wfi_parameter *parameter, const void *argu
     if (!argument && parameter->optional)
         return WF_OK;
     WFI_TRY(wfi_check_class(parameter->name, argument,
-                            role == WFI_OPERATOR ? WFI_OP : role == WFI_TYPE_CHOICE ? WFI_TYPE : WFI_ITER));
+                            role == WFI_OPERATOR      ? WFI_OP
+                            : role == WFI_TYPE_CHOICE ? WFI_TYPE
+                                                      : WFI_ITER));
     return role == WFI_SEQUENCE_IN || role == WFI_VALUE_IN ? wfi_check_readable(parameter->name, argument) : WF_OK;
 }
 
@@ -87,7 +89,8 @@ wf_status wfi_check_lengths(const wfi_request *request) {
     if (count->capacity == WF_ENDLESS)
         return wfi_refuse("'%s' is endless: give it a length with wf_take", algorithm->parameters[0].name);
     if (count->capacity > WF_MAX_COUNT)
-        return wfi_refuse("'%s' has length %ld, past the limit of 2^48", algorithm->parameters[0].name, count->capacity);
+        return wfi_refuse("'%s' has length %ld, past the limit of 2^48", algorithm->parameters[0].name,
+                          count->capacity);
     for (int i = 1; i < request->parameter_count; i++)
         if (request->arguments[i] && algorithm->parameters[i].role < WFI_OPERATOR)
             WFI_TRY(check_length(&algorithm->parameters[i], request->arguments[i], count));

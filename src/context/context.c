@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define REQUIRE(pointer)                                              \
-    do {                                                              \
-        if (!(pointer))                                               \
+#define REQUIRE(pointer)                                               \
+    do {                                                               \
+        if (!(pointer))                                                \
             return wfi_refuse("%s: '%s' is NULL", __func__, #pointer); \
     } while (0)
 

@@ -109,7 +109,8 @@ static wf_status describe(wfi_cuda_context *context) {
     WFI_TRY(WFI_CU(cuDeviceGetName, name, sizeof name, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &major, WFI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &minor, WFI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
-    WFI_TRY(WFI_CU(cuDeviceGetAttribute, &context->multiprocessors, WFI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
+    WFI_TRY(
+        WFI_CU(cuDeviceGetAttribute, &context->multiprocessors, WFI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &base->target.shared_bytes,
                    WFI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device));
     WFI_TRY(WFI_CU(cuCtxGetId, context->handle, &id));

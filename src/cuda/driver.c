@@ -8,12 +8,13 @@ wfi_driver wfi_cu;
 
 wf_status wfi_driver_fail(wfi_cu_result result, const char *doing) {
     const char *name, *text;
-    if (wfi_cu.cuGetErrorName(result, &name) != WFI_CUDA_SUCCESS || wfi_cu.cuGetErrorString(result, &text) != WFI_CUDA_SUCCESS) {
+    if (wfi_cu.cuGetErrorName(result, &name) != WFI_CUDA_SUCCESS ||
+        wfi_cu.cuGetErrorString(result, &text) != WFI_CUDA_SUCCESS) {
         name = "an unknown error";
         text = "no description";
     }
-    return wfi_fail(result == WFI_CUDA_ERROR_OUT_OF_MEMORY ? WF_ERROR_MEMORY : WF_ERROR_DEVICE, "%s failed: %s (%d): %s",
-                    doing, name, result, text);
+    return wfi_fail(result == WFI_CUDA_ERROR_OUT_OF_MEMORY ? WF_ERROR_MEMORY : WF_ERROR_DEVICE,
+                    "%s failed: %s (%d): %s", doing, name, result, text);
 }
 
 static wf_status bind_functions(void *library) {
@@ -21,10 +22,12 @@ static wf_status bind_functions(void *library) {
         dlsym(library, "cuGetProcAddress_v2");
     bool complete = find != NULL;
     int found;
-#define BIND(name, parameters) \
-    complete = complete && find(#name, (void **)&wfi_cu.name, WFI_CUDA_API_VERSION, 0, &found) == WFI_CUDA_SUCCESS && wfi_cu.name;
+#define BIND(name, parameters)                                                                                        \
+    complete = complete && find(#name, (void **)&wfi_cu.name, WFI_CUDA_API_VERSION, 0, &found) == WFI_CUDA_SUCCESS && \
+               wfi_cu.name;
     WFI_DRIVER_FUNCTIONS(BIND)
-    return complete ? WF_OK : wfi_fail(WF_ERROR_UNAVAILABLE, "the CUDA driver is too old: CUDA 12.1 or later is needed");
+    return complete ? WF_OK
+                    : wfi_fail(WF_ERROR_UNAVAILABLE, "the CUDA driver is too old: CUDA 12.1 or later is needed");
 }
 
 static wf_status open_once(void) {
@@ -36,7 +39,8 @@ static wf_status open_once(void) {
     if (wfi_driver_status(result, "cuInit") == WF_OK)
         return WF_OK;
     return wfi_fail(WF_ERROR_UNAVAILABLE, "%s: %s",
-                    result == WFI_CUDA_ERROR_NO_DEVICE ? "no CUDA device" : "the CUDA driver does not start", wf_last_error());
+                    result == WFI_CUDA_ERROR_NO_DEVICE ? "no CUDA device" : "the CUDA driver does not start",
+                    wf_last_error());
 }
 
 wf_status wfi_driver_open(void) {

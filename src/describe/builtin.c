@@ -4,7 +4,7 @@
 
 enum { BITS = WFI_BOOLEAN | WFI_INTEGER, ANY = WFI_NUMBER | WFI_POINTER | WFI_STRUCT };
 
-#define BUILTIN(KIND, ...)                                          \
+#define BUILTIN(KIND, ...)                                         \
     [KIND] = {.node = {.class = WFI_OP, .digest = {KIND, WFI_OP}}, \
               .builtin = &(const wfi_builtin){KIND, #KIND, __VA_ARGS__}}
 

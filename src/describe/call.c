@@ -32,7 +32,8 @@ int wfi_op_arguments(const wf_op *op, const wf_type *item, const wf_type *argume
 
 wf_status wfi_check_call(const wf_op *op, const wf_type *const *arguments, int count) {
     if (count != wfi_op_arity(op))
-        return wfi_refuse("operator '%s' takes %d parameters, but is given %d", wfi_op_name(op), wfi_op_arity(op), count);
+        return wfi_refuse("operator '%s' takes %d parameters, but is given %d", wfi_op_name(op), wfi_op_arity(op),
+                          count);
     if (op->builtin && !op->operand) {
         if (!wfi_same_type(arguments[0], arguments[count - 1]))
             return wfi_refuse("the operands of %s are %s and %s: choose one type with wf_builtin_on", op->builtin->name,

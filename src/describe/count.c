@@ -18,5 +18,6 @@ static int64_t read_counter(const void *address, wf_kind kind) {
 int64_t wfi_read_count(const wfi_count *count) {
     if (!count->address)
         return count->capacity;
-    return wfi_min(wfi_max(read_counter(count->address, count->kind), count->skipped) - count->skipped, count->capacity);
+    return wfi_min(wfi_max(read_counter(count->address, count->kind), count->skipped) - count->skipped,
+                   count->capacity);
 }

@@ -1,5 +1,5 @@
-/* Offsets and reversal are no kinds of their own: they are pushed down to the leaves, where they are launch state. So an
- * offset never changes the kernel, and an array under any of them is still an array. */
+/* Offsets and reversal are no kinds of their own: they are pushed down to the leaves, where they are launch state. So
+ * an offset never changes the kernel, and an array under any of them is still an array. */
 #pragma once
 #include "describe/count.h"
 #include "describe/op.h"

@@ -39,7 +39,8 @@ const wf_iter *wf_array(wf_scope *scope, const void *data, const wf_type *type, 
     return new_array(scope, __func__, data, type, length, (int64_t)type->size);
 }
 
-const wf_iter *wf_strided(wf_scope *scope, const void *data, const wf_type *type, int64_t length, int64_t stride_bytes) {
+const wf_iter *wf_strided(wf_scope *scope, const void *data, const wf_type *type, int64_t length,
+                          int64_t stride_bytes) {
     WFI_VET(type, WFI_TYPE);
     return new_array(scope, __func__, data, type, length, stride_bytes);
 }

@@ -20,9 +20,9 @@ typedef struct wfi_ltoir {
 /* In the launch state, the first word is the host function and the value is the operator's state. */
 struct wf_op {
     wfi_node node;
-    const wfi_builtin *builtin; /* either this, */
+    const wfi_builtin *builtin;   /* either this, */
     const wfi_function *function; /* or this */
-    const wf_type *operand; /* of a built-in, if fixed */
+    const wf_type *operand;       /* of a built-in, if fixed */
     bool commutative;
     const wfi_ltoir *const *modules;
     int module_count;

@@ -6,28 +6,24 @@
 #include <string.h>
 
 /* A digest only has to differ from every other, so a primitive's is made up. */
-#define PRIMITIVE(KIND, name_, c_name_, family_, size_, alignment_)                                          \
-    [WF_KIND_##KIND] = {.node = {.class = WFI_TYPE, .digest = {WF_KIND_##KIND, WFI_TYPE}},                   \
-                        .kind = WF_KIND_##KIND, .family = (family_), .size = (size_), .alignment = (alignment_), \
-                        .name = (name_), .c_name = (c_name_)}
+#define PRIMITIVE(KIND, name_, c_name_, family_, size_, alignment_)                        \
+    [WF_KIND_##KIND] = {.node = {.class = WFI_TYPE, .digest = {WF_KIND_##KIND, WFI_TYPE}}, \
+                        .kind = WF_KIND_##KIND,                                            \
+                        .family = (family_),                                               \
+                        .size = (size_),                                                   \
+                        .alignment = (alignment_),                                         \
+                        .name = (name_),                                                   \
+                        .c_name = (c_name_)}
 
 static const wf_type primitives[] = {
-    PRIMITIVE(BOOL, "bool", "bool", WFI_BOOLEAN, 1, 1),
-    PRIMITIVE(I8, "i8", "int8_t", WFI_SIGNED, 1, 1),
-    PRIMITIVE(I16, "i16", "int16_t", WFI_SIGNED, 2, 2),
-    PRIMITIVE(I32, "i32", "int32_t", WFI_SIGNED, 4, 4),
-    PRIMITIVE(I64, "i64", "int64_t", WFI_SIGNED, 8, 8),
-    PRIMITIVE(I128, "i128", "wf_i128", WFI_SIGNED, 16, 16),
-    PRIMITIVE(U8, "u8", "uint8_t", WFI_UNSIGNED, 1, 1),
-    PRIMITIVE(U16, "u16", "uint16_t", WFI_UNSIGNED, 2, 2),
-    PRIMITIVE(U32, "u32", "uint32_t", WFI_UNSIGNED, 4, 4),
-    PRIMITIVE(U64, "u64", "uint64_t", WFI_UNSIGNED, 8, 8),
-    PRIMITIVE(U128, "u128", "wf_u128", WFI_UNSIGNED, 16, 16),
-    PRIMITIVE(F16, "f16", "wf_f16", WFI_HALF, 2, 2),
-    PRIMITIVE(BF16, "bf16", "wf_bf16", WFI_HALF, 2, 2),
-    PRIMITIVE(F32, "f32", "float", WFI_FLOAT, 4, 4),
-    PRIMITIVE(F64, "f64", "double", WFI_FLOAT, 8, 8),
-    PRIMITIVE(C64, "c64", "wf_c64", WFI_COMPLEX, 8, 4),
+    PRIMITIVE(BOOL, "bool", "bool", WFI_BOOLEAN, 1, 1),       PRIMITIVE(I8, "i8", "int8_t", WFI_SIGNED, 1, 1),
+    PRIMITIVE(I16, "i16", "int16_t", WFI_SIGNED, 2, 2),       PRIMITIVE(I32, "i32", "int32_t", WFI_SIGNED, 4, 4),
+    PRIMITIVE(I64, "i64", "int64_t", WFI_SIGNED, 8, 8),       PRIMITIVE(I128, "i128", "wf_i128", WFI_SIGNED, 16, 16),
+    PRIMITIVE(U8, "u8", "uint8_t", WFI_UNSIGNED, 1, 1),       PRIMITIVE(U16, "u16", "uint16_t", WFI_UNSIGNED, 2, 2),
+    PRIMITIVE(U32, "u32", "uint32_t", WFI_UNSIGNED, 4, 4),    PRIMITIVE(U64, "u64", "uint64_t", WFI_UNSIGNED, 8, 8),
+    PRIMITIVE(U128, "u128", "wf_u128", WFI_UNSIGNED, 16, 16), PRIMITIVE(F16, "f16", "wf_f16", WFI_HALF, 2, 2),
+    PRIMITIVE(BF16, "bf16", "wf_bf16", WFI_HALF, 2, 2),       PRIMITIVE(F32, "f32", "float", WFI_FLOAT, 4, 4),
+    PRIMITIVE(F64, "f64", "double", WFI_FLOAT, 8, 8),         PRIMITIVE(C64, "c64", "wf_c64", WFI_COMPLEX, 8, 4),
     PRIMITIVE(C128, "c128", "wf_c128", WFI_COMPLEX, 16, 8),
 };
 
@@ -72,8 +68,8 @@ static const wf_type *new_struct(wf_scope *scope, const char *constructor, const
     for (int i = 0; i < count; i++) {
         const wf_field *field = &fields[i];
         size = wfi_round_up(size, (int64_t)field->type->alignment);
-        laid_out[i] = (wfi_field){field->name ? keep_name(&names, field->name) : NULL, field->type, field->length,
-                                  (size_t)size};
+        laid_out[i] =
+            (wfi_field){field->name ? keep_name(&names, field->name) : NULL, field->type, field->length, (size_t)size};
         size += (int64_t)field->type->size * wfi_max(field->length, 1);
         alignment = field->type->alignment > alignment ? field->type->alignment : alignment;
         traits.lengths[i] = field->length;
@@ -90,7 +86,8 @@ static const wf_type *new_struct(wf_scope *scope, const char *constructor, const
     type->field_count = count;
     traits.names = wfi_hash((wfi_digest){0}, type->name, name_bytes);
     traits.alignment = (int64_t)alignment;
-    return wfi_node_finish(scope, constructor, type, &traits, (size_t)((char *)&traits.lengths[count] - (char *)&traits));
+    return wfi_node_finish(scope, constructor, type, &traits,
+                           (size_t)((char *)&traits.lengths[count] - (char *)&traits));
 }
 
 const wf_type *wf_struct(wf_scope *scope, const char *name, const wf_field *fields, int field_count) {
@@ -188,8 +185,8 @@ wf_status wfi_check_conversion(const wf_type *from, const wf_type *to) {
     if (from->family & to->family & WFI_STRUCT)
         return check_fields(from, to);
     if (from->family & to->family & WFI_POINTER)
-        return !from->target || !to->target
-                   ? WF_OK
-                   : wfi_refuse("cannot convert a pointer to %s to a pointer to %s", from->target->name, to->target->name);
+        return !from->target || !to->target ? WF_OK
+                                            : wfi_refuse("cannot convert a pointer to %s to a pointer to %s",
+                                                         from->target->name, to->target->name);
     return wfi_refuse("cannot convert %s to %s", from->name, to->name);
 }

@@ -10,7 +10,8 @@ int wfi_items_in_words(int item_bytes) {
 }
 
 void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int array_bytes, wfi_text *defines) {
-    const bool uses_packs = array_bytes * shape->pack <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
+    const bool uses_packs =
+        array_bytes * shape->pack <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
     wfi_text_addf(defines, "#define WF_THREADS %d\n#define WF_PACK %d\n#define WF_GRAIN %d\n#define WF_USES_PACKS %s\n",
                   shape->threads, shape->pack, shape->grain, uses_packs ? "true" : "false");
 }

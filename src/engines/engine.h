@@ -5,13 +5,13 @@
 
 /* An engine's choices for one kernel. Each engine says which fields it uses. */
 typedef struct wfi_shape {
-    int threads;    /* in a block */
-    int pack;       /* consecutive items moved together */
-    int grain;      /* packs or chunks for a thread in a tile, or the most that it may get */
+    int threads;     /* in a block */
+    int pack;        /* consecutive items moved together */
+    int grain;       /* packs or chunks for a thread in a tile, or the most that it may get */
     int least_grain; /* where it varies with the count */
-    int chunk; /* items that a thread takes from shared memory at once */
-    int max_blocks; /* where the grid is bounded, or where the grain starts to grow */
-    int tile;       /* items in a tile, or in a CPU task */
+    int chunk;       /* items that a thread takes from shared memory at once */
+    int max_blocks;  /* where the grid is bounded, or where the grain starts to grow */
+    int tile;        /* items in a tile, or in a CPU task */
 } wfi_shape;
 
 /* A loaded kernel. Immutable, so threads share it. */

@@ -10,7 +10,8 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     const int moved = workload->in_bytes ? workload->in_bytes : workload->out_bytes;
     shape->threads = tuning->threads;
     shape->pack = widest ? wfi_items_in_words(widest) : 1;
-    shape->grain = moved ? (int)wfi_clamp(tuning->thread_bytes / (shape->pack * moved), 1, MAX_GRAIN) : GRAIN_WITHOUT_ARRAYS;
+    shape->grain =
+        moved ? (int)wfi_clamp(tuning->thread_bytes / (shape->pack * moved), 1, MAX_GRAIN) : GRAIN_WITHOUT_ARRAYS;
     shape->tile = shape->threads * shape->grain * shape->pack;
     wfi_define_shape(shape, workload, workload->in_bytes + workload->out_bytes, defines);
 }

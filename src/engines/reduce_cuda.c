@@ -2,17 +2,20 @@
 #include "engines/cuda_common.h"
 #include "support/numbers.h"
 
+/* In order, a lane reads adjacent bytes; with more, each load of the warp would touch too many lines. */
+enum { MAX_ORDERED_BYTES = 64 };
 enum { MAX_GRAIN = 8, MAX_LANE_ITEMS = 64 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload->item_bytes);
     const int widest = workload->widest_in ? workload->widest_in : workload->item_bytes;
     const int moved = workload->in_bytes ? workload->in_bytes : workload->item_bytes;
+    const int64_t thread_bytes = workload->commutative ? tuning->thread_bytes : MAX_ORDERED_BYTES;
     shape->threads = tuning->threads;
     shape->max_blocks = tuning->blocks;
     shape->pack = wfi_items_in_words(widest);
-    shape->grain = (int)wfi_clamp(tuning->thread_bytes / (shape->pack * moved), 1,
-                                  wfi_min(MAX_GRAIN, MAX_LANE_ITEMS / shape->pack));
+    shape->grain =
+        (int)wfi_clamp(thread_bytes / (shape->pack * moved), 1, wfi_min(MAX_GRAIN, MAX_LANE_ITEMS / shape->pack));
     shape->tile = shape->threads * shape->grain * shape->pack;
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
     wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n", shape->max_blocks, tuning->resident);
@@ -37,7 +40,8 @@ static size_t scratch_bytes(const wfi_program *program, int64_t count) {
 
 static wf_status run(const wfi_run *job) {
     const wfi_program *program = job->program;
-    const wfi_grid grid = {blocks_for(&program->shape, job->count.capacity), shared_bytes(program), program->shape.tile};
+    const wfi_grid grid = {blocks_for(&program->shape, job->count.capacity), shared_bytes(program),
+                           program->shape.tile};
     return wfi_run_once(job, grid, scratch_bytes(program, job->count.capacity));
 }
 

@@ -3,7 +3,7 @@
 #include "support/numbers.h"
 
 /* Scratch is held to this much plus 1/128 of the input. A scan that needs more slots takes several launches. */
-enum { BASE_SCRATCH_BYTES = 896 << 10, INPUT_SHARE = 128, MAX_LAUNCH_TILES = 1 << 30 };
+enum { BASE_SCRATCH_BYTES = 896 << 10, INPUT_SHARE = 128, MAX_LAUNCH_TILES = 1 << 24 };
 enum { BATCH_BYTES = 128, MAX_BATCH = 8, MAX_PACK_BYTES = 64 };
 
 static int odd_at_most(int64_t x) {
@@ -34,14 +34,14 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
         shape->pack /= 2;
     const int64_t read_bytes = workload->in_bytes ? workload->in_bytes : item_bytes;
     wfi_define_shape(shape, workload, (int)wfi_max(workload->in_bytes, workload->out_bytes), defines);
+    /* More input than the tile holds would push itself out of L2 before the block came to read it. */
+    const int64_t prefetch_tiles = read_bytes > item_bytes ? 0 : tuning->prefetch_bytes / (shape->tile * read_bytes);
     wfi_text_addf(defines,
-                  "#define WF_CHUNK %d\n#define WF_LEAST_GRAIN %d\n#define WF_SPREAD %d\n#define WF_RESIDENT %d\n"
-                  "#define WF_BATCH %ld\n#define WF_PREFETCH_TILES %ld\n#define WF_PAUSE %d\n"
-                  "#define WF_CHUNKS_UNROLLED %d\n",
-                  shape->chunk, shape->least_grain, shape->max_blocks, tuning->resident,
-                  wfi_clamp(BATCH_BYTES / wfi_max(shape->pack * read_bytes, item_bytes), 1, MAX_BATCH),
-                  tuning->prefetch_bytes / (shape->tile * read_bytes), tuning->pause_ns,
-                  shape->chunk <= 4 && item_bytes <= 16 ? 3 : 1);
+                  "#define WF_CHUNK %d\n#define WF_LEAST_GRAIN %d\n#define WF_SPREAD %d\n#define WF_BATCH %ld\n"
+                  "#define WF_PREFETCH_TILES %ld\n#define WF_STEP %d\n",
+                  shape->chunk, shape->least_grain, shape->max_blocks,
+                  wfi_clamp(BATCH_BYTES / wfi_max(shape->pack * read_bytes, item_bytes), 1, MAX_BATCH), prefetch_tiles,
+                  shape->chunk <= 4 && item_bytes <= 16 ? 2 : 1);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -61,7 +61,8 @@ static int64_t most_tiles(const wfi_shape *shape, int64_t capacity) {
 
 /* Scratch is this much for the launch, then two items that carry the prefix from one launch to the next. */
 static int64_t launch_bytes(int64_t tiles, int item_bytes) {
-    return WF_TICKET_BYTES + wf_slot_bytes(wfi_divide_up(tiles, WF_GROUP), item_bytes) + wf_slot_bytes(tiles, item_bytes);
+    return WF_TICKET_BYTES + wf_slot_bytes(wfi_divide_up(tiles, WF_GROUP), item_bytes) +
+           wf_slot_bytes(tiles, item_bytes);
 }
 
 static int64_t carry_bytes(int item_bytes) {
@@ -71,7 +72,8 @@ static int64_t carry_bytes(int item_bytes) {
 static int64_t most_launch_tiles(const wfi_workload *workload, int64_t capacity) {
     const int64_t input_bytes = wfi_clamp(workload->in_bytes, 1, workload->item_bytes) * capacity;
     const int64_t group_bytes = wf_slot_bytes(WF_GROUP, workload->item_bytes);
-    const int64_t groups = (BASE_SCRATCH_BYTES + input_bytes / INPUT_SHARE) / (group_bytes + group_bytes / WF_GROUP) - 1;
+    const int64_t groups =
+        (BASE_SCRATCH_BYTES + input_bytes / INPUT_SHARE) / (group_bytes + group_bytes / WF_GROUP) - 1;
     return wfi_min(groups * WF_GROUP, MAX_LAUNCH_TILES);
 }
 
@@ -88,11 +90,16 @@ static wf_status launch_all(wfi_cuda_call *call, const wfi_run *job, wfi_grid gr
     const wfi_kernel *kernel = job->program->entry;
     const int item_bytes = job->program->workload.item_bytes;
     const int64_t launch_tiles = grid.blocks, zeroed_bytes = launch_bytes(launch_tiles, item_bytes);
-    wf_scan_launch launch = {.count = wfi_cuda_count(&job->count), .scratch = call->scratch};
+    wf_scan_launch launch = {.count = wfi_cuda_count(&job->count),
+                             .scratch = call->scratch,
+                             .grain = grain_for(&job->program->shape, job->count.capacity),
+                             .group_slot_bytes =
+                                 (int32_t)wf_slot_bytes(wfi_divide_up(launch_tiles, WF_GROUP), item_bytes)};
     for (int64_t round = 0; launch.first_tile < tiles; round++, launch.first_tile += launch_tiles) {
         if (round)
             WFI_TRY(wfi_cuda_zero(call, launch.scratch.zeroed, (size_t)zeroed_bytes));
         grid.blocks = wfi_min(launch_tiles, tiles - launch.first_tile);
+        /* A grid that fits on the card at once needs no tickets: none of its blocks waits for room. */
         launch.takes_tickets = grid.blocks > kernel->resident_blocks;
         launch.carry_in = launch.carry_out;
         launch.carry_out = launch.first_tile + launch_tiles < tiles
@@ -122,7 +129,8 @@ static wf_status run(const wfi_run *job) {
 }
 
 const wfi_engine wfi_scan_cuda = {
-    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/tile.cuh", "cuda/look_back.cuh", "cuda/scan.cu", NULL},
+    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/tile.cuh", "cuda/look_back.cuh", "cuda/stretch.cuh",
+                                   "cuda/scan.cu", NULL},
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -2,19 +2,26 @@
 
 enum { ANY = WF_MAX_ITEM_BYTES };
 
-/* The first match wins. */
+/* The first match wins. The sm_90 rows come from sweeps on an H200 over the benchmark's rows; the others are untimed,
+ * and sized for 64 KiB of shared memory. */
 // clang-format off
 static const wfi_tuning tunings[] = {
-    /* engine, arch, item, threads, bytes, resident, blocks, least bytes, prefetch, pause */
-    {WFI_TUNED_MAP,     0, ANY, 256,  32, 1,    0,  0,       0,   0},
+    /* engine        arch item threads bytes blocks resident least prefetch */
+    {WFI_TUNED_MAP,    90, ANY,    256,   16,     0,       0,    0,         0},
+    {WFI_TUNED_MAP,     0, ANY,    256,   32,     0,       0,    0,         0},
 
-    {WFI_TUNED_REDUCE,  0,  16, 256,  64, 4, 1056,  0,       0,   0},
-    {WFI_TUNED_REDUCE,  0, 128, 256,  64, 1,  256,  0,       0,   0},
-    {WFI_TUNED_REDUCE,  0, ANY,  32,  64, 1,  128,  0,       0,   0},
+    {WFI_TUNED_REDUCE, 90,   8,    512,  128,   512,       2,    0,         0},
+    {WFI_TUNED_REDUCE,  0,  16,    256,   64,  1024,       3,    0,         0},
+    {WFI_TUNED_REDUCE,  0, 128,    256,   64,   256,       1,    0,         0},
+    {WFI_TUNED_REDUCE,  0, ANY,     32,   64,   128,       1,    0,         0},
 
-    {WFI_TUNED_SCAN,   90,  32, 128, 336, 5,  256, 48, 4 << 20, 100},
-    {WFI_TUNED_SCAN,    0, 128, 128, 144, 1,  256, 48,       0, 100},
-    {WFI_TUNED_SCAN,    0, ANY,  32, 768, 1,  256, 48,       0, 100},
+    {WFI_TUNED_SCAN,   90,   1,    128,  336,   640,       0,   48, 256 << 10},
+    {WFI_TUNED_SCAN,   90,   2,    256,  144,   256,       0,   48, 256 << 10},
+    {WFI_TUNED_SCAN,   90,   4,    256,  176,   256,       0,   48, 256 << 10},
+    {WFI_TUNED_SCAN,   90,   8,    256,  176,   640,       0,   48, 256 << 10},
+    {WFI_TUNED_SCAN,   90,  64,    128,  336,   256,       0,   48, 256 << 10},
+    {WFI_TUNED_SCAN,    0, 128,    128,  144,   256,       0,   48,         0},
+    {WFI_TUNED_SCAN,    0, ANY,     32,  768,   256,       0,   48,         0},
 };
 // clang-format on
 

@@ -9,13 +9,11 @@ typedef struct wfi_tuning {
     wfi_tuned engine;
     int least_arch, most_item_bytes; /* where the row applies */
     int threads;
-    int thread_bytes; /* of a tile, for each thread */
-    int resident;     /* blocks that a multiprocessor should have registers for */
-    int blocks;       /* reduce: the most there are; scan: how many tiles it takes before they grow */
-    /* Scan only. */
-    int least_thread_bytes;
-    int prefetch_bytes; /* how far ahead of the loads L2 is asked for input */
-    int pause_ns;       /* between polls */
+    int thread_bytes;       /* of a tile, for each thread */
+    int blocks;             /* reduce: the most there are; scan: how many tiles it takes before they grow */
+    int resident;           /* reduce: blocks that a multiprocessor must have registers for */
+    int least_thread_bytes; /* scan: before tiles grow */
+    int prefetch_bytes;     /* scan: how far ahead of the loads L2 is asked for input */
 } wfi_tuning;
 
 const wfi_tuning *wfi_find_tuning(wfi_tuned engine, const wfi_target *target, int item_bytes);

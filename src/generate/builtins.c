@@ -58,11 +58,14 @@ static const char *const complex_text[WFI_BUILTIN_KINDS] = {
 static void write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, wfi_text *body) {
     const wf_type *value = pair->fields[0].type, *computing = wfi_computing_type(value);
     const wfi_name widen = wfi_converter(prelude, value, computing);
+    const char beats = builtin->kind == WFI_FIRST_MINIMUM ? '<' : '>';
+    wfi_text_addf(body, "const %s x = %s(a.field_0), y = %s(b.field_0);\n", computing->c_name, widen.text, widen.text);
+    if (prelude->device == WFI_CPU) /* a branch that is nearly always taken */
+        wfi_text_addf(body, "    if (__builtin_expect(x %c y, 1))\n        return a;\n", beats);
     wfi_text_addf(body,
-                  "const %s x = %s(a.field_0), y = %s(b.field_0);\n"
                   "    const bool better = (y %c x) | ((y != y) & (x == x)), tied = (y == x) | ((y != y) & (x != x));\n"
                   "    return better | (tied & (b.field_1 < a.field_1)) ? b : a;",
-                  computing->c_name, widen.text, widen.text, builtin->kind == WFI_FIRST_MINIMUM ? '<' : '>');
+                  beats);
 }
 
 static void write_through_f32(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *half, wfi_text *body) {

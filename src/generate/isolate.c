@@ -8,13 +8,10 @@
 
 enum { MAX_BRACES = 256, AMBIGUOUS = -1 };
 
-/* In rising precedence, where one name is several. */
-typedef enum origin { DECLARED, STRUCT_OF_SIGNATURE, MACRO } origin;
-
 typedef struct renaming {
     const char *name;
     size_t length;
-    origin origin;
+    bool is_struct; /* of the signature; such a name is never the text's own */
     int id;
 } renaming;
 
@@ -26,31 +23,32 @@ typedef struct isolation {
     wfi_text members;   /* a bool for each token: it names a member of a struct, which keeps its spelling */
 } isolation;
 
-static void add_renaming(isolation *work, const char *name, size_t length, origin from, int id) {
-    const renaming entry = {name, length, from, id};
+static void add_renaming(isolation *work, const char *name, size_t length, bool is_struct, int id) {
+    const renaming entry = {name, length, is_struct, id};
     wfi_text_add_bytes(&work->renamings, &entry, sizeof entry);
 }
 
-static void rename_token(isolation *work, const wfi_token *token, origin from) {
+static void rename_token(isolation *work, const wfi_token *token) {
     const char *text = token->text;
     const bool reserved = (text[0] == '_' && (text[1] == '_' || (text[1] >= 'A' && text[1] <= 'Z'))) ||
-                          strncmp(text, "WF_", 3) == 0 ||
-                          (from != MACRO && wfi_is_keyword(text, (size_t)token->length));
+                          strncmp(text, "WF_", 3) == 0 || wfi_is_keyword(text, (size_t)token->length);
     if (token->kind == WFI_NAME && !reserved && token->length <= WF_MAX_NAME_BYTES)
-        add_renaming(work, text, (size_t)token->length, from, work->id);
+        add_renaming(work, text, (size_t)token->length, false, work->id);
 }
 
-static void rename_structs(isolation *work, const wf_type *type) {
+/* The types of zips all have one name, which goes to the outermost. */
+static void rename_structs(isolation *work, const wf_type *type, bool in_zip) {
     if (!type || type->c_name)
         return;
-    if (type->kind == WF_KIND_STRUCT) {
+    const bool is_zip = type->kind == WF_KIND_STRUCT && !type->fields[0].name;
+    if (type->kind == WF_KIND_STRUCT && !(is_zip && in_zip)) {
         wfi_emitted entry = {.digest = type->node.digest};
         wfi_type_name(work->prelude, type);
         wfi_already_emitted(work->prelude, &entry);
-        add_renaming(work, type->name, strlen(type->name), STRUCT_OF_SIGNATURE, entry.id);
+        add_renaming(work, type->name, strlen(type->name), true, entry.id);
     }
     for (int i = 0; i < type->node.child_count; i++)
-        rename_structs(work, (const wf_type *)type->node.children[i]);
+        rename_structs(work, (const wf_type *)type->node.children[i], in_zip || is_zip);
 }
 
 static bool is_one_of(const wfi_token *token, const char *marks) {
@@ -92,7 +90,8 @@ static void follow_nesting(nesting *at, const wfi_token *token) {
 /* Whether a name is the one that a declaration introduces, as in `int name;` and `int (*name)(void)`. */
 static bool is_declarator(const nesting *at, const wfi_token *token) {
     if (at->brackets)
-        return at->brackets == 1 && is_one_of(token - 1, "*") && is_one_of(token - 2, "(") && is_one_of(token + 1, ")[");
+        return at->brackets == 1 && is_one_of(token - 1, "*") && is_one_of(token - 2, "(") &&
+               is_one_of(token + 1, ")[");
     return is_one_of(token + 1, "[=,;:") || wfi_token_is(token + 1, "__attribute__") ||
            (is_one_of(token + 1, "(") && !is_one_of(token + 2, "*"));
 }
@@ -103,17 +102,16 @@ static void scan_declarations(isolation *work, const wfi_token *tokens) {
         bool member = is_one_of(token - 1, ".") || wfi_token_is(token - 1, "->");
         const char inside = at.braces < MAX_BRACES ? at.bodies[at.braces] : '\0';
         if (token->in_directive) {
-            if (token->begins_directive && wfi_token_is(token + 1, "define"))
-                rename_token(work, token + 2, MACRO);
+            /* A macro declares nothing until it is used. */
         } else if (token->kind != WFI_NAME) {
             follow_nesting(&at, token);
         } else if (is_one_of(token + 1, "{") && body_opened_by(token + 1)) {
-            rename_token(work, token, DECLARED);
+            rename_token(work, token);
         } else if (inside == 's' || inside == 'u') {
             member |= is_declarator(&at, token) && !is_one_of(token - 1, ":");
         } else if (inside == 'e' ? is_one_of(token - 1, "{,") && !at.brackets
                                  : !at.braces && !at.in_initialiser && is_declarator(&at, token)) {
-            rename_token(work, token, DECLARED);
+            rename_token(work, token);
         }
         wfi_text_add_bytes(&work->members, &member, sizeof member);
     }
@@ -135,9 +133,9 @@ static size_t settle(isolation *work) {
         renaming *last = &list[kept - 1];
         if (compare_names(last, &list[i]) != 0)
             list[kept++] = list[i];
-        else if (list[i].origin > last->origin)
+        else if (list[i].is_struct && !last->is_struct)
             *last = list[i];
-        else if (list[i].origin == last->origin && list[i].id != last->id)
+        else if (list[i].is_struct && list[i].id != last->id)
             last->id = AMBIGUOUS;
     }
     return kept;
@@ -145,7 +143,8 @@ static size_t settle(isolation *work) {
 
 /* What these declare is supplied already. Other headers are refused, since the cache could not see them change. */
 static bool includes_supplied_header(const wfi_token *hash) {
-    static const char *const supplied[] = {"float", "limits", "math", "stdbool", "stddef", "stdint", "stdlib", "string"};
+    static const char *const supplied[] = {"float",  "limits", "math",   "stdbool",
+                                           "stddef", "stdint", "stdlib", "string"};
     for (int i = 0; i < WFI_COUNT(supplied); i++)
         if (is_one_of(hash + 2, "<") && wfi_token_is(hash + 3, supplied[i]))
             return true;
@@ -160,9 +159,19 @@ static void refuse(isolation *work, int line, const char *cause) {
     wfi_text_free(&message);
 }
 
+/* `action` is "push" or "pop": around the text, these undo what it does to macros, the supplied ones too. */
+static void guard_macros(wfi_text *out, const wfi_token *tokens, const char *action) {
+    for (const wfi_token *token = tokens; token->kind != WFI_END; token++)
+        if (token->begins_directive && (wfi_token_is(token + 1, "define") || wfi_token_is(token + 1, "undef")) &&
+            token[2].kind == WFI_NAME)
+            wfi_text_addf(out, "#pragma %s_macro(\"%.*s\")\n", action, token[2].length, token[2].text);
+}
+
 static void rewrite(isolation *work, const char *source, const wfi_token *tokens) {
     wfi_text *out = &work->prelude->functions;
     const size_t count = settle(work);
+    guard_macros(out, tokens, "push");
+    wfi_text_addf(out, "#line 1 \"%s\"\n", wfi_operator_label(work->function, work->id).text);
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
         wfi_text_add_bytes(out, source, (size_t)(token->text - source));
         source = token->text + token->length;
@@ -176,22 +185,23 @@ static void rewrite(isolation *work, const char *source, const wfi_token *tokens
         }
         const renaming key = {.name = token->text, .length = (size_t)token->length};
         const renaming *found = bsearch(&key, work->renamings.data, count, sizeof key, compare_names);
-        if (!found || (found->origin != MACRO && work->members.data[token - tokens]))
+        if (!found || work->members.data[token - tokens])
             wfi_text_add_bytes(out, key.name, key.length);
         else if (found->id == AMBIGUOUS)
             refuse(work, token->line, "two different structs of the operator's signature and state have one name");
         else
             wfi_text_add(out, wfi_private_name(key.name, key.length, found->id).text);
     }
-    wfi_text_add(out, source);
+    wfi_text_addf(out, "%s\n", source); /* an empty line, in case the text ends with a backslash */
+    guard_macros(out, tokens, "pop");
 }
 
 void wfi_emit_isolated(wfi_prelude *prelude, const wfi_function *function, const wf_type *state, int id) {
     isolation work = {.prelude = prelude, .function = function, .id = id};
-    add_renaming(&work, function->name, strlen(function->name), DECLARED, id);
-    rename_structs(&work, state);
+    add_renaming(&work, function->name, strlen(function->name), false, id);
+    rename_structs(&work, state, false);
     for (int i = 0; i < function->node.child_count; i++)
-        rename_structs(&work, (const wf_type *)function->node.children[i]);
+        rename_structs(&work, (const wf_type *)function->node.children[i], false);
 
     wfi_text source = {0}, tokens = {0};
     int fault_line;

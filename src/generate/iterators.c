@@ -117,20 +117,23 @@ wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed placed, bool in_pack) {
     wfi_text body = {0};
     write_read(prelude, placed, in_pack, &body);
     const wfi_name name = wfi_new_function(prelude, "read");
-    wfi_define(prelude, &body, "WF_INLINE %s %s(const wf_state *s, int64_t i, bool packed, const wf_in_pack *pack, int j)",
+    wfi_define(prelude, &body,
+               "WF_INLINE %s %s(const wf_state *s, int64_t i, bool packed, const wf_in_pack *pack, int j)",
                wfi_type_name(prelude, ((const wf_iter *)placed.description)->type).text, name.text);
     return name;
 }
 
-static void write_to_array(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
+static void write_to_array(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack,
+                           wfi_text *body) {
     const wf_type *type = ((const wf_iter *)placed.description)->type;
     const wfi_name convert = wfi_converter(prelude, value, type);
     if (in_pack) {
         join_pack(prelude, placed, &prelude->out_arrays);
-        wfi_text_addf(body, "if (packed)\n        pack->w%zu[j] = %s(x);\n    else\n        ", placed.offset, convert.text);
+        wfi_text_addf(body, "if (packed)\n        pack->w%zu[j] = %s(x);\n    else\n        ", placed.offset,
+                      convert.text);
     }
-    wfi_text_addf(body, "*(%s *)(" ADDRESS ") = %s(x);", wfi_type_name(prelude, type).text, placed.offset, placed.offset,
-                  convert.text);
+    wfi_text_addf(body, "*(%s *)(" ADDRESS ") = %s(x);", wfi_type_name(prelude, type).text, placed.offset,
+                  placed.offset, convert.text);
 }
 
 static void write_to_map(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
@@ -138,8 +141,8 @@ static void write_to_map(wfi_prelude *prelude, wfi_placed placed, const wf_type 
     const wf_type *result = value;
     (void)wfi_check_apply(op.description, value, &result); /* passed already, in wfi_check_writable */
     const wfi_name apply = wfi_applier(prelude, op, value);
-    wfi_text_addf(body, "%s" ONWARD ", %s(s, x));", wfi_writer(prelude, wfi_placed_child(placed, 0), result, in_pack).text,
-                  apply.text);
+    wfi_text_addf(body, "%s" ONWARD ", %s(s, x));",
+                  wfi_writer(prelude, wfi_placed_child(placed, 0), result, in_pack).text, apply.text);
 }
 
 static void write_write(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
@@ -176,7 +179,8 @@ wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *valu
     wfi_text body = {0};
     write_write(prelude, placed, value, in_pack, &body);
     const wfi_name name = wfi_new_function(prelude, "write");
-    wfi_define(prelude, &body, "WF_INLINE void %s(const wf_state *s, int64_t i, bool packed, wf_out_pack *pack, int j, %s x)",
+    wfi_define(prelude, &body,
+               "WF_INLINE void %s(const wf_state *s, int64_t i, bool packed, wf_out_pack *pack, int j, %s x)",
                name.text, wfi_type_name(prelude, value).text);
     return name;
 }

@@ -23,18 +23,20 @@ static void define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed 
 }
 
 static void emit_load_and_store(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
-    const wfi_name read = wfi_reader(prelude, parts[IN], true), write = wfi_writer(prelude, parts[OUT], job->item, true);
+    const wfi_name read = wfi_reader(prelude, parts[IN], true),
+                   write = wfi_writer(prelude, parts[OUT], job->item, true);
     const wfi_name convert = wfi_converter(prelude, job->in->type, job->item);
-    wfi_text_addf(&prelude->functions,
-                  "WF_INLINE wf_item wf_load(const wf_state *s, int64_t i) {\n"
-                  "    return %s(%s(s, i, false, NULL, 0));\n}\n"
-                  "WF_INLINE wf_item wf_load_packed(const wf_state *s, int64_t i, const wf_in_pack *pack, int j) {\n"
-                  "    return %s(%s(s, i, true, pack, j));\n}\n"
-                  "WF_INLINE void wf_store(const wf_state *s, int64_t i, wf_item x) {\n"
-                  "    %s(s, i, false, NULL, 0, x);\n}\n"
-                  "WF_INLINE void wf_store_packed(const wf_state *s, int64_t i, wf_out_pack *pack, int j, wf_item x) {\n"
-                  "    %s(s, i, true, pack, j, x);\n}\n",
-                  convert.text, read.text, convert.text, read.text, write.text, write.text);
+    wfi_text_addf(
+        &prelude->functions,
+        "WF_INLINE wf_item wf_load(const wf_state *s, int64_t i) {\n"
+        "    return %s(%s(s, i, false, NULL, 0));\n}\n"
+        "WF_INLINE wf_item wf_load_packed(const wf_state *s, int64_t i, const wf_in_pack *pack, int j) {\n"
+        "    return %s(%s(s, i, true, pack, j));\n}\n"
+        "WF_INLINE void wf_store(const wf_state *s, int64_t i, wf_item x) {\n"
+        "    %s(s, i, false, NULL, 0, x);\n}\n"
+        "WF_INLINE void wf_store_packed(const wf_state *s, int64_t i, wf_out_pack *pack, int j, wf_item x) {\n"
+        "    %s(s, i, true, pack, j, x);\n}\n",
+        convert.text, read.text, convert.text, read.text, write.text, write.text);
     define_if_plain(prelude, "WF_IN_PLAIN", parts[IN], job->item);
     define_if_plain(prelude, "WF_OUT_PLAIN", parts[OUT], job->item);
 }
@@ -66,19 +68,20 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
     emit_init(prelude, job, parts[INIT]);
 
     const wfi_workload workload = wfi_workload_of(job);
-    const bool plus = op->builtin && op->builtin->kind == WF_PLUS &&
-                      wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
+    const bool plus =
+        op->builtin && op->builtin->kind == WF_PLUS && wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
     wfi_text_addf(&prelude->functions,
                   "#define WF_HAS_INIT %d\n#define WF_EXCLUSIVE %d\n#define WF_COMMUTATIVE %d\n#define WF_EXACT %d\n"
-                  "#define WF_ITEM_IS_NUMBER %d\n#define WF_OP_IS_PLUS %d\n",
+                  "#define WF_ITEM_IS_NUMBER %d\n#define WF_OP_IS_BUILTIN %d\n#define WF_OP_IS_PLUS %d\n",
                   job->init || job->exclusive, job->exclusive, workload.commutative, workload.exact,
-                  (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, plus);
+                  (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, op->builtin != NULL, plus);
 }
 
 static void add_pack(wfi_text *text, const char *macro, const wfi_text *rows, const char *type) {
     wfi_text_addf(text, "#define %s(ROW)", macro);
     wfi_text_add_text(text, rows);
-    wfi_text_addf(text, "\ntypedef struct %s {\n    %s(WF_PACK_MEMBER)\n    char never_empty;\n} %s;\n", type, macro, type);
+    wfi_text_addf(text, "\ntypedef struct %s {\n    %s(WF_PACK_MEMBER)\n    char never_empty;\n} %s;\n", type, macro,
+                  type);
 }
 
 /* Adds the prelude and the embedded files that it stands on. */
@@ -110,8 +113,10 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
 
     wfi_text_add(text, "#line 1 \"prelude\"\n");
     wfi_text_add_text(text, &prelude->types);
-    wfi_text_addf(text, "typedef %s wf_item;\n#define WF_ITEM_BYTES %zu\ntypedef struct wf_state {\n", item.text,
-                  job->item->size);
+    wfi_text_addf(text,
+                  "typedef %s wf_item;\n#define WF_ITEM_BYTES %zu\n#define WF_ITEM_ALIGNMENT %zu\n"
+                  "typedef struct wf_state {\n",
+                  item.text, job->item->size, job->item->alignment);
     wfi_text_add_text(text, &members);
     wfi_text_addf(text, "} wf_state;\nstatic_assert(sizeof(wf_state) == %zu, \"layout\");\n", offset);
     add_pack(text, "WF_IN_ARRAYS", &prelude->in_arrays, "wf_in_pack");

@@ -60,9 +60,7 @@ static wfi_name emit_source(wfi_prelude *prelude, const wf_op *op, const wf_type
     if (known)
         return name;
     prelude->uses_atomics |= strstr(function->source, "wf_atomic_") != NULL;
-    wfi_text_addf(&prelude->functions, "#line 1 \"%s\"\n", wfi_operator_label(function, id).text);
     wfi_emit_isolated(prelude, function, state, id);
-    wfi_text_add(&prelude->functions, "\n"); /* in case the text ends with a backslash */
     assert_signature(prelude, function, state, owns_state, name.text);
     wfi_text_add(&prelude->functions, "#line 1 \"prelude\"\n");
     return name;
@@ -173,7 +171,8 @@ wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed placed, const wf_type *iter
                       wfi_converter(prelude, arguments[i], parameter).text, i);
     }
     if (op->builtin) {
-        wfi_text_addf(&body, "return %s", wfi_builtin_function(prelude, op->builtin, wfi_op_parameter(op, 0, first)).text);
+        wfi_text_addf(&body, "return %s",
+                      wfi_builtin_function(prelude, op->builtin, wfi_op_parameter(op, 0, first)).text);
         write_arguments(NULL, "", count, &body);
         wfi_text_add(&body, ");");
     } else if (op->function->source) {
@@ -202,6 +201,7 @@ wfi_name wfi_applier(wfi_prelude *prelude, wfi_placed placed, const wf_type *ite
     wfi_text_add(&body, ");");
     const wfi_name name = wfi_new_function(prelude, "spread");
     wfi_define(prelude, &body, "WF_INLINE %s %s(const wf_state *s, %s x)",
-               result_name(prelude, placed.description, arguments[0]).text, name.text, wfi_type_name(prelude, item).text);
+               result_name(prelude, placed.description, arguments[0]).text, name.text,
+               wfi_type_name(prelude, item).text);
     return name;
 }

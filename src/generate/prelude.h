@@ -11,7 +11,7 @@ typedef struct wfi_name {
 typedef struct wfi_emitted {
     wfi_digest digest;
     int id;
-    const wf_op *op; /* if it is an operator's text or declaration */
+    const wf_op *op;   /* if it is an operator's text or declaration */
     int pointer_count; /* of an external operator */
 } wfi_emitted;
 

@@ -116,7 +116,9 @@ void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *m
     const bool is_array = node->class == WFI_ITER && ((const wf_iter *)node)->traits.kind == WFI_ARRAY;
     if (state->has_words)
         wfi_text_addf(members, "    %s w%zu WF_ALIGNED(16);\n",
-                      is_array ? "wf_array_state" : node->class == WFI_OP ? "wf_host_state" : "wf_position_state",
+                      is_array                ? "wf_array_state"
+                      : node->class == WFI_OP ? "wf_host_state"
+                                              : "wf_position_state",
                       placed.offset);
     if (state->value_type && wfi_is_held_as_bytes(state->value_type))
         wfi_text_addf(members, "    char v%zu[%zu] WF_ALIGNED(16);\n", placed.offset, state->value_type->size);

@@ -1,0 +1,99 @@
+/* A stretch is one thread's consecutive items of a tile in shared memory. It is worked through from left to right, in
+ * chunks of WF_CHUNK items that fill whole 16-byte words. */
+struct wf_chunk {
+    wf_item items[WF_CHUNK];
+};
+
+#if WF_ITEM_IS_NUMBER && WF_ITEM_BYTES == 1
+WF_INLINE wf_chunk wf_read_chunk(const wf_item *from) {
+    wf_run<uint32_t, 4> run;
+    run.read(from);
+    wf_chunk chunk;
+    WF_UNROLL
+    for (int j = 0; j < WF_CHUNK; j++)
+        chunk.items[j] = wf_byte_of<wf_item>(run[j / 4], j % 4);
+    return chunk;
+}
+
+WF_INLINE void wf_write_chunk(wf_item *to, const wf_chunk &chunk) {
+    wf_run<uint32_t, 4> run;
+    WF_UNROLL
+    for (int j = 0; j < WF_CHUNK; j += 4)
+        run[j / 4] = wf_word_of_bytes(chunk.items[j], chunk.items[j + 1], chunk.items[j + 2], chunk.items[j + 3]);
+    run.write(to);
+}
+#else
+WF_INLINE wf_chunk wf_read_chunk(const wf_item *from) {
+    wf_run<wf_chunk, 1> run;
+    run.read(from);
+    return run[0];
+}
+
+WF_INLINE void wf_write_chunk(wf_item *to, const wf_chunk &chunk) {
+    wf_run<wf_chunk, 1> run;
+    run[0] = chunk;
+    run.write(to);
+}
+#endif
+
+WF_INLINE wf_item wf_fold_chunk(const wf_state *s, const wf_item *from) {
+    const wf_chunk chunk = wf_read_chunk(from);
+    wf_item total = chunk.items[0];
+    WF_UNROLL
+    for (int j = 1; j < WF_CHUNK; j++)
+        total = wf_combine(s, total, chunk.items[j]);
+    return total;
+}
+
+/* Only of a whole stretch, since nothing follows one that is cut short. Its chunks are odd in number, and WF_STEP, the
+ * number taken at once, is 1 or 2. */
+WF_INLINE wf_item wf_fold_stretch(const wf_state *s, const wf_item *stretch, int items) {
+    wf_item total = wf_fold_chunk(s, stretch);
+    WF_NO_UNROLL
+    for (int k = WF_CHUNK; k < items; k += WF_STEP * WF_CHUNK) {
+        WF_UNROLL
+        for (int c = 0; c < WF_STEP; c++)
+            total = wf_combine(s, total, wf_fold_chunk(s, stretch + k + c * WF_CHUNK));
+    }
+    return total;
+}
+
+WF_INLINE void wf_scan_step(const wf_state *s, wf_item *running, wf_item *item) {
+    const wf_item next = wf_combine(s, *running, *item);
+    *item = WF_EXCLUSIVE ? *running : next;
+    *running = next;
+}
+
+template <int CHUNKS> WF_INLINE void wf_scan_chunks(const wf_state *s, wf_item *running, wf_item *first) {
+    wf_chunk chunks[CHUNKS];
+    WF_UNROLL
+    for (int c = 0; c < CHUNKS; c++)
+        chunks[c] = wf_read_chunk(first + c * WF_CHUNK);
+    WF_UNROLL
+    for (int c = 0; c < CHUNKS; c++) {
+        WF_UNROLL
+        for (int j = 0; j < WF_CHUNK; j++)
+            wf_scan_step(s, running, &chunks[c].items[j]);
+        wf_write_chunk(first + c * WF_CHUNK, chunks[c]);
+    }
+}
+
+WF_INLINE void wf_scan_stretch(const wf_state *s, wf_maybe before, wf_item *stretch, int items) {
+    int k = 0;
+    if (!WF_HAS_INIT && WF_RARELY(!before.present)) { /* the first item of all is its own result */
+        before.item = stretch[0];
+        WF_NO_UNROLL
+        for (k = 1; k < WF_CHUNK && k < items; k++)
+            wf_scan_step(s, &before.item, &stretch[k]);
+    }
+    WF_NO_UNROLL
+    for (; k + WF_STEP * WF_CHUNK <= items; k += WF_STEP * WF_CHUNK)
+        wf_scan_chunks<WF_STEP>(s, &before.item, stretch + k);
+    if (WF_STEP > 1 && k + WF_CHUNK <= items) {
+        wf_scan_chunks<1>(s, &before.item, stretch + k);
+        k += WF_CHUNK;
+    }
+    WF_NO_UNROLL
+    for (; WF_CHUNK > 1 && WF_RARELY(k < items); k++)
+        wf_scan_step(s, &before.item, &stretch[k]);
+}
