@@ -5,13 +5,27 @@ typedef struct sums {
     const float *total, *running;
 } sums;
 
+/* Two groupings of a sum may round alike by chance. This commutes but is nowhere near associative, so its result is a
+ * fingerprint of the grouping. */
+static const wf_op *fingerprint(void) {
+    return wf_binary(test_scope(), WF_F32, "tangle", SOURCE(float tangle(float a, float b) {
+                         uint32_t x = (wf_f32_bits(a) + wf_f32_bits(b)) * 0x9e3779b1U;
+                         return wf_f32_from_bits(0x3f800000 | (x ^ x >> 15) * 0x85ebca6bU >> 9);
+                     }));
+}
+
+static const wf_op *commutative_fingerprint(void) {
+    return wf_commutative(test_scope(), fingerprint());
+}
+
 static sums sum_up(const wf_iter *in, const wf_op *op, int64_t out_offset) {
     int64_t room = wf_iter_length(in);
     float *results = test_alloc((room + 1) * sizeof *results);
     int mark = test_mark();
     const array *total = output(WF_F32, 1), *running = output(WF_F32, room + out_offset);
-    RUN(REDUCE(.in = in, .out = total->iter, .op = op));
-    RUN(INCLUSIVE_SCAN(.in = in, .out = slice(running, out_offset, room), .op = op));
+    const wf_iter *init = CONSTANT(WF_F32, float, 1);
+    RUN(REDUCE(.in = in, .out = total->iter, .op = op, .init = init));
+    RUN(INCLUSIVE_SCAN(.in = in, .out = slice(running, out_offset, room), .op = op, .init = init));
     results[0] = *ITEMS(float, total);
     memcpy(results + 1, ITEMS(float, running) + out_offset, room * sizeof *results);
     test_unwind(mark);
@@ -30,7 +44,7 @@ TEST(every_run_gives_the_same_bits) {
     const int64_t count = by_device(100003, 1 << 22, 1 << 24);
     const array *x = input(WF_F32, rounding_values(count), count);
     sums first = sum_up(x->iter, PLUS, 0);
-    double exact = 0, magnitude = 0;
+    double exact = 1, magnitude = 0;
     for (int64_t i = 0; i < count; i++) {
         exact += ITEMS(float, x)[i], magnitude += fabsf(ITEMS(float, x)[i]);
         CHECK(fabs(first.running[i] - exact) <= 1e-4 * magnitude);
@@ -61,51 +75,62 @@ static void check_layouts(const wf_op *op, int64_t count) {
     test_unwind(mark);
 }
 
-TEST(alignment_and_stride_do_not_matter) {
-    check_layouts(PLUS, 67);
-    check_layouts(PLUS, 3001);
-    check_layouts(PLUS, 3 * MANY);
+static void check_layouts_at_several_counts(const wf_op *op) {
+    check_layouts(op, 67);
+    check_layouts(op, 3001);
+    check_layouts(op, MANY);
 }
 
-TEST(alignment_and_stride_do_not_matter_to_a_users_operator) {
-    const wf_op *add = wf_binary(test_scope(), WF_F32, "add", "float add(float a, float b) { return a + b; }");
-    check_layouts(add, MANY);
-    check_layouts(wf_commutative(test_scope(), add), MANY);
-}
+CASE(layout_does_not_matter_to_sums, check_layouts_at_several_counts(PLUS))
+CASE(layout_does_not_matter_in_order, check_layouts_at_several_counts(fingerprint()))
+CASE(layout_does_not_matter_out_of_order, check_layouts_at_several_counts(commutative_fingerprint()))
 
-TEST(the_iterator_does_not_matter) {
-    wf_scope *s = test_scope();
+static void check_iterators(const wf_op *op) {
     const wf_iter *x = input(WF_F32, rounding_values(MANY), MANY)->iter;
-    const wf_iter *fused = wf_map(s, ZIP(x, input(WF_F64, NULL, MANY)->iter), wf_builtin_on(s, WF_MINUS, WF_F32));
-    sums expected = sum_up(x, PLUS, 0);
-    check_same_sums(expected, MANY, fused, PLUS, 0);
-    check_same_sums(expected, MANY, wf_permutation(s, x, indices(MANY)), PLUS, 0);
+    check_same_sums(sum_up(x, op, 0), MANY, wf_permutation(test_scope(), x, indices(MANY)), op, 0);
 }
 
-TEST(a_count_in_device_memory_does_not_matter) {
+CASE(the_iterator_does_not_matter_in_order, check_iterators(fingerprint()))
+CASE(the_iterator_does_not_matter_out_of_order, check_iterators(commutative_fingerprint()))
+
+TEST(a_second_array_under_a_map_does_not_matter) {
+    const wf_iter *x = input(WF_F32, rounding_values(MANY), MANY)->iter, *zeros = input(WF_F32, NULL, MANY)->iter;
+    const wf_iter *fused = wf_map(test_scope(), ZIP(x, zeros), wf_builtin(WF_MINUS));
+    check_same_sums(sum_up(x, fingerprint(), 0), MANY, fused, fingerprint(), 0);
+}
+
+static void check_counts_in_device_memory(const wf_op *op) {
     const int64_t capacity = by_device(70000, 1 << 21, 5 << 22);
     const array *x = input(WF_F32, rounding_values(capacity), capacity);
     for (int64_t count = 45; count < capacity; count = count < capacity / 64 ? 17 * count : 3 * count + 1) {
         test_note("%ld items of %ld", count, capacity);
         int mark = test_mark();
         const wf_iter *room = slice(x, 0, count < 1000 || count > capacity / 40 ? capacity : 40 * count);
-        check_same_sums(sum_up(slice(x, 0, count), PLUS, 0), count,
-                        wf_take_counted(test_scope(), room, input(WF_I64, &count, 1)->iter), PLUS, 0);
+        const wf_iter *counted = wf_take_counted(test_scope(), room, input(WF_I64, &count, 1)->iter);
+        check_same_sums(sum_up(slice(x, 0, count), op, 0), count, counted, op, 0);
         test_unwind(mark);
+    }
+}
+
+CASE(a_count_in_device_memory_does_not_matter_to_sums, check_counts_in_device_memory(PLUS))
+CASE(a_count_in_device_memory_does_not_matter_in_order, check_counts_in_device_memory(fingerprint()))
+
+static void check_thread_counts(const wf_op *op) {
+    static const char *const thread_counts[] = {"1", "2", "3", "7"};
+    const int64_t count = 2000003;
+    const array *x = input(WF_F32, rounding_values(count), count);
+    sums expected = sum_up(x->iter, op, 0);
+    for (int i = 0; i < COUNT_OF(thread_counts); i++) {
+        test_set(WF_SETTING_THREADS, thread_counts[i]);
+        check_same_sums(expected, count, x->iter, op, 0);
     }
 }
 
 TEST(the_number_of_threads_does_not_matter) {
     if (!test_device_is("cpu"))
         test_skip("the setting is the CPU's");
-    static const char *const thread_counts[] = {"1", "2", "3", "7"};
-    const int64_t count = 2000003;
-    const array *x = input(WF_F32, rounding_values(count), count);
-    sums expected = sum_up(x->iter, PLUS, 0);
-    for (int i = 0; i < COUNT_OF(thread_counts); i++) {
-        test_set(WF_SETTING_THREADS, thread_counts[i]);
-        check_same_sums(expected, count, x->iter, PLUS, 0);
-    }
+    check_thread_counts(PLUS);
+    check_thread_counts(fingerprint());
 }
 
 /* Nothing rounds here, but the items that tie differ in their bits. */
