@@ -43,16 +43,6 @@ long long llabs(long long);
 void *memcpy(void *, const void *, size_t);
 void *memset(void *, int, size_t);
 
-#define INFINITY __builtin_inff()
-#define NAN __builtin_nanf("")
-#define HUGE_VAL __builtin_inf()
-#define HUGE_VALF __builtin_inff()
-/* Each gives 0 or 1, as on the GPU. */
-#define isnan(x) (__builtin_isnan(x) != 0)
-#define isinf(x) (__builtin_isinf(x) != 0)
-#define isfinite(x) (__builtin_isfinite(x) != 0)
-#define signbit(x) (__builtin_signbit(x) != 0)
-
 /* ---- What common/ builds on; the GPU's hardware.cuh defines the same ---- */
 
 #define WF_BIT_CAST(name, to_type, from_type) \

@@ -1,6 +1,7 @@
-/* Built-in scans of narrow numbers, which scalar code cannot produce as fast as memory takes them. The vectors have 16
- * bytes on every processor, so the grouping is the same on all. */
-#define WF_SCANS_VECTORS ((WF_OP_IS_PLUS || WF_EXACT) && WF_ITEM_IS_NUMBER && WF_ITEM_BYTES <= 4)
+/* Built-in scans that scalar code cannot produce as fast as memory takes them: of narrow numbers, and of doubles under
+ * an operator slower than addition. The vectors have 16 bytes on every processor, so the grouping is the same on all.
+ */
+#define WF_SCANS_VECTORS (WF_OP_IS_BUILTIN && WF_ITEM_IS_NUMBER && WF_ITEM_BYTES <= (WF_OP_IS_PLUS || WF_EXACT ? 4 : 8))
 
 #if WF_SCANS_VECTORS
 typedef wf_item wf_vector __attribute__((vector_size(16)));
@@ -46,7 +47,8 @@ WF_INLINE wf_vector wf_scan_vector(const wf_state *s, wf_vector v) {
         v = WF_SCAN_STEP(v, 1);
     if (WF_ITEM_BYTES <= 2)
         v = WF_SCAN_STEP(v, 2);
-    v = WF_SCAN_STEP(v, 4);
+    if (WF_ITEM_BYTES <= 4)
+        v = WF_SCAN_STEP(v, 4);
     return WF_SCAN_STEP(v, 8);
 }
 
