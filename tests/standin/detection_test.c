@@ -62,7 +62,7 @@ TEST(blocks_overlap_in_random_order_within_the_occupancy) {
     const uint64_t *words = run("if (wf_thread() == 0) {\n"
                                 "    words[3 + wf_atomic_add_u64(words, 1)] = wf_block();\n"
                                 "    wf_atomic_max_u64(words + 2, wf_atomic_add_u64(words + 1, 1) + 1);\n"
-                                "    wf_pause(0, 0);\n"
+                                "    wf_pause();\n"
                                 "    wf_atomic_add_u64(words + 1, -1);\n"
                                 "}");
     CHECK(words && words[0] == BLOCKS && words[2] > 1 && words[2] <= RESIDENT_BLOCKS);
@@ -77,11 +77,11 @@ TEST(a_missing_barrier_shows_garbage) {
     CHECK(words && words[0] != 0);
 }
 
-TEST(bulk_loads_land_at_the_wait) {
+TEST(asynchronous_loads_land_at_the_wait) {
     const uint64_t *words = run("if (wf_thread() == 0) {\n"
-                                "    wf_bulk_load_start(shared + 2, shared, words + 2, 16);\n"
+                                "    wf_async_load<16>(shared, words + 2);\n"
                                 "    words[0] |= *shared;\n"
-                                "    wf_bulk_load_wait(shared + 2);\n"
+                                "    wf_async_wait();\n"
                                 "    words[1] |= *shared;\n"
                                 "}");
     CHECK(words && words[0] != 0 && words[1] == 0);
@@ -91,9 +91,9 @@ TEST(faults_are_reported) {
     static const char *const bodies[] = {
         "if (wf_thread() < 32) wf_sync_block();\nelse wf_sync_block();",
         "if (wf_thread() != 5) wf_ballot(true);",
-        "int b = wf_block(); while (b && !wf_peek_word(words + b - 1)) wf_pause(0, 0); wf_post_word(words + b, 1);",
+        "uint64_t a, b; for (;; wf_pause()) wf_peek_words(words, &a, &b);",
         "wf_bulk_store(words + 1, shared, 16);",
-        "if (wf_thread() == 0) wf_bulk_load_start(shared + 2, shared, words, 16);",
+        "if (wf_thread() == 0) wf_async_load<16>(shared, words);",
 #ifndef __SANITIZE_ADDRESS__ /* which ends the process instead */
         "*(uint4 *)(words + 1) = *(uint4 *)shared;",
         "*(uint4 *)shared = wf_load_word<0>((const uint4 *)(words + 1));",

@@ -19,8 +19,8 @@ typedef struct wf_standin_machine {
     void (*sync_block)(wf_standin_site site);
     /* Gives the 32 words of the warp, which last until the thread's next exchange. */
     const unsigned *(*exchange)(wf_standin_site site, unsigned word);
-    void (*bulk_load_start)(void *barrier, void *shared, const void *global, unsigned bytes);
-    void (*bulk_load_wait)(void *barrier);
+    void (*async_load)(void *shared, const void *global, unsigned bytes);
+    void (*async_wait)(void);
     void (*bulk_store)(void *global, const void *shared, unsigned bytes);
     void (*check_bulk)(const void *address, unsigned bytes);
     /* Ends the launch. */

@@ -1,7 +1,10 @@
 /* Every family of kernels compiles for every architecture. */
 #include "toolkit.h"
 
-static const char *const library_user = "double use(wf_f16 x) { return sqrt(wf_f16_to_f32(x)) + wf_popcount(x.bits); }";
+/* The macros would break the kernel's own text if they outlived the operator. */
+static const char *const library_user =
+    "#define s 2\n#undef INT64_MAX\nstatic const float limits[] = {INFINITY, NAN, HUGE_VAL};\n"
+    "double use(wf_f16 x) { return sqrt(wf_f16_to_f32(x)) + wf_popcount(x.bits) + limits[x.bits % s]; }";
 
 static void check_families(int arch) {
     wf_context *card = pretend_card(arch);
@@ -22,6 +25,8 @@ static void check_families(int arch) {
         {"ordered reduce", &(wf_reduce_args){WF_REDUCE, .in = wides, .out = one, .op = later}},
         {"arg-min", &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = one}},
         {"plain scan", &(wf_scan_args){WF_EXCLUSIVE_SCAN, .in = floats, .out = floats, .op = plus}},
+        {"gathered minimum", &(wf_reduce_args){WF_REDUCE, .in = wf_permutation(s, hinted, wf_shuffle(s, 0, 1)),
+                                               .out = one, .op = wf_builtin(WF_MINIMUM)}},
         {"fused scan", &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = hinted, .out = floats, .op = plus}},
         {"wide scan", &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = wides, .out = wides, .op = later}},
         {"transform", &(wf_transform_args){WF_TRANSFORM, .in = hinted, .out = some_array(WF_BF16)}},

@@ -2,7 +2,10 @@
  * call. Nothing waits until the last round is queued, so the host only gets further ahead, and its time is never
  * counted. */
 #include "harness/timer.h"
+#include <algorithm>
 #include <cstdio>
+#include <numeric>
+#include <random>
 
 static Event new_event() {
     cudaEvent_t event;
@@ -32,8 +35,15 @@ std::vector<double> Timer::medians(const std::vector<Enqueue> &contestants, int 
     for (const Enqueue &warm_up : contestants)
         enqueue_timed(warm_up, samples[0]);
     std::vector<int> late(count);
-    for (size_t i = 0; i < count * rounds; i++)
-        late[i % count] += !enqueue_timed(contestants[i % count], samples[i]);
+    /* What ran just before decides how warm a kernel's instructions are, so no contestant keeps its place. */
+    std::vector<size_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::mt19937 random(1);
+    for (int round = 0; round < rounds; round++) {
+        std::shuffle(order.begin(), order.end(), random);
+        for (size_t contestant : order)
+            late[contestant] += !enqueue_timed(contestants[contestant], samples[round * count + contestant]);
+    }
     check(cudaStreamSynchronize(stream), "running the timed calls");
 
     std::vector<double> result;

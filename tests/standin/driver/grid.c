@@ -11,7 +11,7 @@
 enum {
     WARP = 32,
     SLOTS = MULTIPROCESSORS * RESIDENT_BLOCKS,
-    MAX_BULK_LOADS = 256, /* of one block */
+    MAX_ASYNC_LOADS = 1 << 14, /* of one block */
     FRUITLESS_PAUSES = 20000
 };
 
@@ -25,11 +25,12 @@ typedef struct warp {
     unsigned words[2][WARP]; /* by the round's parity, as a lane can be one exchange ahead of another */
 } warp;
 
-typedef struct bulk_load {
-    const void *barrier, *from;
+typedef struct async_load {
+    const void *from;
     void *to;
-    unsigned bytes; /* 0 once they have landed */
-} bulk_load;
+    unsigned bytes;
+    int earlier; /* the thread's previous load, counted from 1 */
+} async_load;
 
 typedef struct block {
     unsigned index, unfinished, pace;
@@ -38,8 +39,8 @@ typedef struct block {
     barrier barrier;
     warp warps[MAX_THREADS / WARP];
     unsigned ready[MAX_THREADS], ready_count; /* the running thread is not among them */
-    bulk_load loads[MAX_BULK_LOADS];
-    int load_count;
+    async_load loads[MAX_ASYNC_LOADS];
+    int load_count, latest_load[MAX_THREADS]; /* 0 for a thread with none in flight */
     fiber fibers[MAX_THREADS];
 } block;
 
@@ -150,38 +151,25 @@ static void check_shared(const void *address, unsigned bytes) {
         fault("%u bytes at %p are not in shared memory", bytes, address);
 }
 
-/* The load that uses `word` as its barrier, or else the first free one. */
-static bulk_load *find_load(const void *word) {
-    bulk_load *load = running->loads;
-    while (load < running->loads + running->load_count && load->barrier != word)
-        load++;
-    return load;
-}
-
-static void bulk_load_start(void *word, void *shared, const void *global, unsigned bytes) {
-    check_bulk(shared, bytes);
-    check_bulk(global, bytes);
+static void start_async_load(void *shared, const void *global, unsigned bytes) {
+    if (((uintptr_t)shared | (uintptr_t)global) % bytes)
+        fault("misaligned copy of %u bytes from %p to %p", bytes, global, shared);
     check_shared(shared, bytes);
-    check_shared(word, sizeof(uint64_t));
-    bulk_load *load = find_load(word);
-    if (load == running->loads + MAX_BULK_LOADS)
-        fault("too many bulk loads for the stand-in");
-    if (load == running->loads + running->load_count)
-        running->load_count++;
-    else if (load->bytes)
-        fault("a bulk load reuses the barrier of one in flight");
-    *load = (bulk_load){word, global, shared, bytes};
+    if (running->load_count == MAX_ASYNC_LOADS)
+        fault("too many asynchronous loads for the stand-in");
+    int *latest = &running->latest_load[machine.thread];
+    running->loads[running->load_count++] = (async_load){global, shared, bytes, *latest};
+    *latest = running->load_count;
     memset(shared, GARBAGE, bytes);
-    yield();
 }
 
-static void bulk_load_wait(void *word) {
-    bulk_load *load = find_load(word);
-    if (load == running->loads + running->load_count)
-        fault("waiting for a bulk load that has not started");
+static void await_async_loads(void) {
     yield();
-    memcpy(load->to, load->from, load->bytes);
-    load->bytes = 0;
+    for (int *latest = &running->latest_load[machine.thread]; *latest;) {
+        const async_load *load = &running->loads[*latest - 1];
+        memcpy(load->to, load->from, load->bytes);
+        *latest = load->earlier;
+    }
 }
 
 static void bulk_store(void *global, const void *shared, unsigned bytes) {
@@ -192,17 +180,12 @@ static void bulk_store(void *global, const void *shared, unsigned bytes) {
     memcpy(global, shared, bytes);
 }
 
-static void finish_block(void) {
-    for (int i = 0; i < running->load_count; i++)
-        if (running->loads[i].bytes)
-            fault("the block ends with a bulk load in flight");
-    note_progress();
-}
-
 static void run_thread(void) {
     launch->kernel->run(&machine, launch->parameters[0], launch->parameters[1]);
+    if (running->latest_load[machine.thread])
+        fault("the thread ends with a load in flight");
     if (--running->unfinished == 0)
-        finish_block();
+        note_progress();
     else if (!running->ready_count)
         fault("deadlock: the thread leaves while others wait for it at a barrier");
     suspend();
@@ -221,6 +204,7 @@ static void start_block(block *slot, unsigned index) {
     for (unsigned thread = 0; thread < launch->threads; thread++) {
         slot->warps[thread / WARP].barrier = (barrier){0};
         slot->ready[thread] = thread;
+        slot->latest_load[thread] = 0;
         fiber_start(&slot->fibers[thread], run_thread);
     }
 }
@@ -268,8 +252,8 @@ bool run_grid(const grid *launched) {
                                    .pause = pause_thread,
                                    .sync_block = sync_block,
                                    .exchange = exchange,
-                                   .bulk_load_start = bulk_load_start,
-                                   .bulk_load_wait = bulk_load_wait,
+                                   .async_load = start_async_load,
+                                   .async_wait = await_async_loads,
                                    .bulk_store = bulk_store,
                                    .check_bulk = check_bulk,
                                    .fault = fault};

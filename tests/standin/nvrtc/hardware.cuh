@@ -98,33 +98,27 @@ WF_INLINE uint32_t wf_word_of_bytes(short a, short b, short c, short d) {
     return (a & 0xFFU) | (b & 0xFFU) << 8 | (c & 0xFFU) << 16 | (d & 0xFFU) << 24;
 }
 
-/* ---- Bulk copies ---- */
+/* ---- Copies that bypass the registers ---- */
 
+#define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
 #define WF_HAS_BULK_COPY (__CUDA_ARCH__ >= 900)
 
+#if WF_HAS_ASYNC_COPY
+template <int BYTES> WF_INLINE void wf_async_load(void *shared, const void *global) {
+    wf_machine->async_load(shared, global, BYTES);
+}
+
+WF_INLINE void wf_async_wait(void) {
+    wf_machine->async_wait();
+}
+#endif
+
 #if WF_HAS_BULK_COPY
-WF_INLINE void wf_bulk_load_start(uint64_t *barrier, void *shared, const void *global, uint32_t bytes) {
-    *barrier = 0;
-    wf_machine->bulk_load_start(barrier, shared, global, bytes);
-}
-
-WF_INLINE void wf_bulk_load_wait(uint64_t *barrier) {
-    wf_machine->bulk_load_wait(barrier);
-}
-
 WF_INLINE void wf_bulk_store_fence(void) {}
 
 WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     wf_machine->bulk_store(global, shared, bytes);
 }
-
-template <int BYTES> WF_INLINE void wf_word_load_start(void *shared, const void *global) {
-    if (((uintptr_t)shared | (uintptr_t)global) % BYTES)
-        wf_machine->fault("misaligned copy from %p to %p", global, shared);
-    __builtin_memcpy(shared, global, BYTES);
-}
-
-WF_INLINE void wf_word_loads_wait(void) {}
 
 /* Reads both ends, for AddressSanitizer. */
 WF_INLINE void wf_bulk_prefetch(const void *global, uint32_t bytes) {
