@@ -91,34 +91,36 @@ WF_INLINE uint32_t wf_word_of_bytes(short a, short b, short c, short d) {
     return word;
 }
 
-/* ---- Bulk copies. Addresses and sizes are multiples of 16, and one thread makes each call unless noted. ---- */
+/* ---- Copies that bypass the registers ---- */
 
+#define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
 #define WF_HAS_BULK_COPY (__CUDA_ARCH__ >= 900)
 
-#if WF_HAS_BULK_COPY
+#if WF_HAS_ASYNC_COPY
 WF_INLINE uint32_t wf_shared_address(const void *shared) {
     return (uint32_t)__cvta_generic_to_shared(shared);
 }
 
-/* `barrier` is a word of shared memory that serves this one copy. */
-WF_INLINE void wf_bulk_load_start(uint64_t *barrier, void *shared, const void *global, uint32_t bytes) {
-    asm volatile("mbarrier.init.shared.b64 [%0], 1;\n"
-                 "fence.mbarrier_init.release.cluster;\n"
-                 "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;\n"
-                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" //
-                 ::"r"(wf_shared_address(barrier)),
-                 "r"(wf_shared_address(shared)), "l"(global), "r"(bytes)
-                 : "memory");
+/* One aligned word of 4, 8 or 16 bytes. Bulk loads would take fewer instructions, but they queue behind other blocks'
+ * bulk stores, and a scan waits for its latest tile. */
+template <int BYTES> WF_INLINE void wf_async_load(void *shared, const void *global) {
+    if (BYTES == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(wf_shared_address(shared)), "l"(global)
+                     : "memory");
+    else
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(wf_shared_address(shared)), "l"(global),
+                     "n"(BYTES)
+                     : "memory");
 }
 
-/* For every reader, after a barrier that follows the start. */
-WF_INLINE void wf_bulk_load_wait(uint64_t *barrier) {
-    asm volatile("{ .reg .pred done;\n"
-                 "again: mbarrier.try_wait.parity.shared.b64 done, [%0], 0;\n"
-                 "@!done bra again; }" ::"r"(wf_shared_address(barrier))
-                 : "memory");
+/* For this thread's loads. */
+WF_INLINE void wf_async_wait(void) {
+    asm volatile("cp.async.wait_all;" ::: "memory");
 }
+#endif
 
+/* In bulk, addresses and sizes are multiples of 16, and one thread makes each call unless noted. */
+#if WF_HAS_BULK_COPY
 /* For every thread that wrote what a bulk store will read, before the barrier that precedes the store. */
 WF_INLINE void wf_bulk_store_fence(void) {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
@@ -133,16 +135,6 @@ WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
                  "cp.async.bulk.wait_group.read 0;" ::"l"(global),
                  "r"(wf_shared_address(shared)), "r"(bytes), "l"(policy)
                  : "memory");
-}
-
-/* For any thread: one aligned word of 4, 8 or 16 bytes, which the same thread then waits for. */
-template <int BYTES> WF_INLINE void wf_word_load_start(void *shared, const void *global) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(wf_shared_address(shared)), "l"(global), "n"(BYTES)
-                 : "memory");
-}
-
-WF_INLINE void wf_word_loads_wait(void) {
-    asm volatile("cp.async.wait_all;" ::: "memory");
 }
 
 /* Into L2. The range must be valid memory. */

@@ -40,8 +40,8 @@ typedef struct wf_scan_launch {
     int32_t takes_tickets, group_slot_bytes;
 } wf_scan_launch;
 
-/* A scan's shared memory is this header, two items for each warp and one more, then the tile. */
-enum { WF_SCAN_HEADER_BYTES = 256 };
+/* A scan's shared memory is its ticket, two items for each warp and one more, then the tile. */
+enum { WF_SCAN_HEADER_BYTES = 128 };
 
 static inline int wf_scan_tile_offset(int threads, int item_bytes) {
     return WF_SCAN_HEADER_BYTES + ((threads / 16 + 1) * item_bytes + 127) / 128 * 128;

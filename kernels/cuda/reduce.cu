@@ -7,11 +7,12 @@ enum {
     WF_LANE_ITEMS = WF_GRAIN * WF_PACK,
     WF_TILE = 32 * WF_LANE_ITEMS,
     WF_MAX_WARPS = WF_MAX_BLOCKS * WF_WARPS,
-    WF_TOTALS_EACH = (WF_MAX_BLOCKS + WF_THREADS - 1) / WF_THREADS,
+    WF_TOTALS_EACH = WF_MAX_BLOCKS / 32,
     /* A lane's packs are interleaved with the others' if order is free, and adjacent if not. */
     WF_LANE_STEP = WF_COMMUTATIVE ? WF_PACK : WF_LANE_ITEMS,
     WF_PACK_STEP = WF_COMMUTATIVE ? 32 * WF_PACK : WF_PACK
 };
+static_assert(WF_GROUP % WF_TOTALS_EACH == 0, "a lane's slots must lie in one group");
 
 /* How many of the first `items` items of a tile are this lane's. */
 WF_INLINE int wf_lane_share(int items) {
@@ -23,23 +24,26 @@ WF_INLINE int wf_lane_share(int items) {
 
 /* Folds the first `share` items of the lane whose first item is `first`. The share is at least 1. */
 WF_INLINE wf_item wf_fold_lane(const wf_state *s, int64_t first, int share, bool wide) {
-    wf_item total;
+    wf_item total = {};
     int done = wide ? share / WF_PACK * WF_PACK : 0;
     if (!WF_RARELY(!done)) {
-        wf_in_pack packs[WF_GRAIN];
-        WF_UNROLL
-        for (int g = 0; g < WF_GRAIN; g++) {
-            if (g * WF_PACK < done)
-                wf_fetch(s, first + g * WF_PACK_STEP, &packs[g]);
-        }
-        WF_UNROLL
-        for (int g = 0; g < WF_GRAIN; g++) {
-            if (g && g * WF_PACK >= done)
-                break;
+        WF_UNROLL_BY(WF_GRAIN <= 2 * WF_BATCH ? 2 : 1)
+        for (int lead = 0; lead < WF_GRAIN && lead * WF_PACK < done; lead += WF_BATCH) {
+            wf_in_pack packs[WF_BATCH];
             WF_UNROLL
-            for (int j = 0; j < WF_PACK; j++) {
-                const wf_item x = wf_load_packed(s, first + g * WF_PACK_STEP + j, &packs[g], j);
-                total = g || j ? wf_combine(s, total, x) : x;
+            for (int b = 0; b < WF_BATCH; b++) {
+                if ((lead + b) * WF_PACK < done)
+                    wf_fetch(s, first + (lead + b) * WF_PACK_STEP, &packs[b]);
+            }
+            WF_UNROLL
+            for (int b = 0; b < WF_BATCH; b++) {
+                if (b && (lead + b) * WF_PACK >= done)
+                    break;
+                WF_UNROLL
+                for (int j = 0; j < WF_PACK; j++) {
+                    const wf_item x = wf_load_packed(s, first + (lead + b) * WF_PACK_STEP + j, &packs[b], j);
+                    total = lead || b || j ? wf_combine(s, total, x) : x;
+                }
             }
         }
     } else {
@@ -85,75 +89,67 @@ WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles,
     return total;
 }
 
-/* Waits for the blocks' totals. Each thread folds WF_TOTALS_EACH adjacent ones. */
-WF_INLINE wf_item wf_gather_totals(const wf_state *s, char *slots, int blocks) {
-    const int first = wf_thread() * WF_TOTALS_EACH;
+/* For one warp: waits for the blocks' totals, and folds them into lane `*last`. Each lane takes adjacent ones. */
+WF_INLINE wf_item wf_fold_totals(const wf_state *s, char *slots, int blocks, int *last) {
+    const int mine = blocks - wf_lane() * WF_TOTALS_EACH;
+    const uint64_t *slot = wf_slot(slots, wf_lane() * WF_TOTALS_EACH);
     wf_words totals[WF_TOTALS_EACH] = {};
     for (;; wf_pause()) {
-        bool whole = true;
+        uint32_t tags = WF_TOTAL;
         WF_UNROLL
-        for (int k = 0; k < WF_TOTALS_EACH; k++) {
-            if (first + k < blocks)
-                whole &= wf_peek(wf_slot(slots, first + k), &totals[k]) != WF_EMPTY;
-        }
-        if (whole)
+        for (int k = 0; k < WF_TOTALS_EACH; k++)
+            if (k < mine)
+                tags &= wf_peek(slot + WF_SLOT_STEP * k, &totals[k]);
+        if (tags)
             break;
     }
     wf_item total = wf_item_of(totals[0]);
     WF_UNROLL
     for (int k = 1; k < WF_TOTALS_EACH; k++) {
-        if (first + k < blocks)
+        if (k < mine)
             total = wf_combine(s, total, wf_item_of(totals[k]));
     }
-    return total;
+    *last = (blocks - 1) / WF_TOTALS_EACH;
+    return wf_warp_scan(s, total, mine > 0);
 }
 
 constexpr int wf_log2(int x) {
     return x > 1 ? 1 + wf_log2(x / 2) : 0;
 }
 
-/* Folds the first `lanes` lanes of each of the first `warps` warps. The result is in thread `warps - 1`. */
-WF_INLINE wf_item wf_fold_block(const wf_state *s, wf_item x, int lanes, int warp, int warps) {
-    wf_item *warp_totals = (wf_item *)wf_shared_memory();
-    const int lane = wf_lane();
-    x = wf_warp_scan(s, x, lane < lanes);
-    if (lane == lanes - 1)
-        warp_totals[warp] = x;
-    wf_sync_block();
-    if (warp != 0)
-        return x;
-    if (lane < warps)
-        x = warp_totals[lane];
-    return wf_warp_scan<wf_log2(WF_WARPS)>(s, x, lane < warps);
-}
-
 WF_KERNEL(wf_reduce, WF_THREADS, WF_RESIDENT, wf_launch) {
     const wf_state *s = &state;
     const int64_t count = wf_resolve_count(launch.count), tiles = (int64_t)((uint64_t)(count + WF_TILE - 1) / WF_TILE);
     const int block = (int)wf_block(), blocks = wf_within((tiles + WF_WARPS - 1) / WF_WARPS, WF_MAX_BLOCKS);
-    const int warp = wf_warp();
+    const int lane = wf_lane(), warp = wf_warp(), warps = wf_within(tiles - block * WF_WARPS, WF_WARPS);
     if (warp == WF_WARPS - 1 && wf_blocks() > 1)
         wf_warm_slot(wf_slot(launch.scratch.zeroed, block));
     wf_zero_stale(launch.scratch);
-    int lanes, warps = wf_within(tiles - block * WF_WARPS, WF_WARPS);
-    wf_item total = wf_fold_tiles(s, count, tiles, warp, &lanes);
 
-    /* The last block goes round twice: a second copy of the fold would cost a small call its instruction fetches. */
-    WF_NO_UNROLL
-    for (bool last_round = blocks == 1; block < blocks; last_round = true) {
-        total = wf_fold_block(s, total, lanes, warp, warps);
-        if (wf_thread() == warps - 1 && last_round)
-            wf_store(s, 0, WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
-        else if (wf_thread() == warps - 1)
+    int lanes;
+    wf_item total = wf_fold_tiles(s, count, tiles, warp, &lanes);
+    if (WF_COMMUTATIVE)
+        total = wf_warp_scan(s, total, lane < lanes);
+    wf_item *warp_totals = (wf_item *)wf_shared_memory();
+    if (lane == lanes - 1)
+        warp_totals[warp] = total;
+    wf_sync_block();
+    if (warp != 0)
+        return;
+    if (lane < warps)
+        total = warp_totals[lane];
+    total = wf_warp_scan<wf_log2(WF_WARPS)>(s, total, lane < warps);
+
+    int last = warps - 1;
+    if (blocks > 1) {
+        if (lane == last)
             wf_post(wf_slot(launch.scratch.zeroed, block), total, WF_TOTAL);
-        if (last_round || block != blocks - 1)
-            break;
-        wf_sync_block();
-        total = wf_gather_totals(s, launch.scratch.zeroed, blocks);
-        const int threads = (blocks + WF_TOTALS_EACH - 1) / WF_TOTALS_EACH;
-        lanes = wf_within(threads - warp * 32, 32);
-        warps = (threads + 31) / 32;
+        if (block != blocks - 1)
+            return;
+        total = wf_fold_totals(s, launch.scratch.zeroed, blocks, &last);
     }
-    if (WF_RARELY(!count) && block == 0 && wf_thread() == 0)
+    if (lane == last)
+        wf_store(s, 0, WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
+    else if (WF_RARELY(!count) && block == 0 && lane == 0)
         wf_store(s, 0, wf_init(s));
 }

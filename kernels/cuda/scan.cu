@@ -1,10 +1,5 @@
 /* Scan in one pass. A block stages a tile in shared memory, a part for each warp; each thread folds a stretch of it;
  * the block learns what precedes the tile; and each thread scans its stretch in place. */
-struct wf_scan_header {
-    uint64_t arrived[WF_WARPS];
-    uint32_t ticket;
-};
-static_assert(sizeof(wf_scan_header) <= WF_SCAN_HEADER_BYTES, "the header outgrew its room");
 
 /* What precedes this thread's stretch within the tile. For the last warp, `total` becomes the tile's. */
 WF_INLINE wf_maybe wf_fold_before(const wf_state *s, const wf_item *warp_totals, int warp, const wf_item &earlier_lanes,
@@ -24,15 +19,15 @@ WF_INLINE wf_maybe wf_fold_before(const wf_state *s, const wf_item *warp_totals,
 
 /* Tickets go out in the order that blocks start, so a tile waits only for blocks that already run. While its ticket is
  * on the way, a block asks L2 for the input of a tile soon to come. */
-WF_INLINE uint32_t wf_draw_tile(const wf_state *s, const wf_scan_launch &launch, wf_scan_header *header, int64_t count,
+WF_INLINE uint32_t wf_draw_tile(const wf_state *s, const wf_scan_launch &launch, uint32_t *ticket, int64_t count,
                                 int warp, int part_items) {
     if (wf_thread() == 0)
-        header->ticket = wf_atomic_add_u32((uint32_t *)launch.scratch.zeroed, 1);
+        *ticket = wf_atomic_add_u32((uint32_t *)launch.scratch.zeroed, 1);
     const int64_t ahead = ((launch.first_tile + wf_block() + WF_PREFETCH_TILES) * WF_WARPS + warp) * part_items;
     if (WF_PREFETCH_TILES)
         wf_prefetch_part(s, ahead, wf_within(count - ahead, part_items));
     wf_sync_block();
-    return header->ticket;
+    return *ticket;
 }
 
 WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
@@ -46,17 +41,17 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     const int stretch_items = grain * WF_CHUNK, part_items = 32 * stretch_items, tile_items = WF_WARPS * part_items;
     const int lane = wf_lane(), warp = wf_warp(), role = WF_WARPS - 1 - warp;
     char *shared = wf_shared_memory();
-    wf_scan_header *header = (wf_scan_header *)shared;
     wf_item *warp_totals = (wf_item *)(shared + WF_SCAN_HEADER_BYTES), *pieces = warp_totals + WF_WARPS;
     wf_item *part = (wf_item *)(shared + wf_scan_tile_offset(WF_THREADS, WF_ITEM_BYTES)) + warp * part_items;
     wf_item *stretch = part + lane * stretch_items;
 
-    const uint32_t tile =
-        WF_RARELY(launch.takes_tickets) ? wf_draw_tile(s, launch, header, count, warp, part_items) : wf_block();
+    const uint32_t tile = WF_RARELY(launch.takes_tickets)
+                              ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, part_items)
+                              : wf_block();
     const int64_t tile_first = (launch.first_tile + tile) * tile_items, first = tile_first + warp * part_items;
     const int left = wf_within(count - tile_first, tile_items + 1); /* one more if a tile follows */
     const int items = wf_within(left - warp * part_items, part_items);
-    const int requested = wf_request_part(s, first, items, part, &header->arrived[warp]);
+    const int loaded = wf_load_wide(s, first, items, part);
 
     const int share = wf_within(items - lane * stretch_items, stretch_items);
     const wf_place place = wf_place_of(launch, tile, left > tile_items);
@@ -65,7 +60,7 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     wf_zero_stale(launch.scratch);
     if (WF_RARELY(!left))
         return;
-    wf_load_part(s, first, items, requested, part, &header->arrived[warp]);
+    wf_finish_load(s, first, loaded, items, part);
 
     wf_item scanned = {};
     if (share == stretch_items)

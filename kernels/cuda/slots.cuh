@@ -2,10 +2,11 @@
  * any width is whole once its tags agree, and no fence is needed. The slots of a group are interleaved, two words at a
  * time, which lets a warp read them in few sectors. A zeroed slot is empty, and gets each tag at most once. */
 enum wf_tag { WF_EMPTY, WF_TOTAL, WF_PREFIX };
-enum { WF_SLOT_PAIRS = (WF_ITEM_WORDS + 1) / 2, WF_PAIR_STEP = 2 * WF_GROUP };
+enum { WF_SLOT_PAIRS = (WF_ITEM_WORDS + 1) / 2, WF_SLOT_STEP = 2, WF_PAIR_STEP = WF_SLOT_STEP * WF_GROUP };
 
 WF_INLINE uint64_t *wf_slot(char *slots, uint32_t index) {
-    return (uint64_t *)slots + (size_t)(index / WF_GROUP) * (WF_PAIR_STEP * WF_SLOT_PAIRS) + index % WF_GROUP * 2;
+    return (uint64_t *)slots + (size_t)(index / WF_GROUP) * (WF_PAIR_STEP * WF_SLOT_PAIRS) +
+           index % WF_GROUP * WF_SLOT_STEP;
 }
 
 /* For a warp, well ahead of posting: a slot that had left L2 would keep its readers waiting for memory. */

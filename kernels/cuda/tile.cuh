@@ -1,18 +1,13 @@
 /* Moves a warp's part of a tile between the iterators and shared memory, where it lies as wf_items in order. Plain
- * arrays go by bulk copy, other dense and aligned ones in packs, and the rest item by item. `first` is a multiple of 32
- * and `part` is aligned to 16 bytes. */
+ * arrays bypass the registers, other dense and aligned ones go in packs, and the rest item by item. `first` is a
+ * multiple of 32 and `part` is aligned to 16 bytes. */
 typedef wf_run<wf_item, WF_PACK> wf_item_pack;
 
-#if WF_HAS_BULK_COPY
-WF_INLINE bool wf_suits_bulk_copy(const wf_array_state &array) {
-    return array.stride == WF_ITEM_BYTES && (uintptr_t)array.data % 16 == 0;
+/* How many leading items of a plain array's part make whole, aligned 16-byte words. */
+WF_INLINE int wf_items_in_words(const wf_array_state &array, int items) {
+    const bool wide = array.stride == WF_ITEM_BYTES && (uintptr_t)array.data % 16 == 0;
+    return wide ? items & -(16 / wf_widest_word(WF_ITEM_BYTES)) : 0;
 }
-
-/* The leading items that make whole 16-byte words. */
-WF_INLINE int wf_bulk_items(int items) {
-    return items & -(16 / wf_widest_word(WF_ITEM_BYTES));
-}
-#endif
 
 /* Asks L2 for the dense arrays under items that a later block will load, which keeps memory busy while this one waits.
  */
@@ -32,28 +27,16 @@ WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
 #endif
 }
 
-#if WF_HAS_BULK_COPY && defined(WF_IN_PLAIN)
-/* Starts loading as many leading items as can arrive on their own, and gives their number. */
-WF_INLINE int wf_request_part(const wf_state *s, int64_t first, int items, wf_item *part, uint64_t *barrier) {
-    const int requested = wf_suits_bulk_copy(s->WF_IN_PLAIN) ? wf_bulk_items(items) : 0;
-    if (requested && wf_lane() == 0)
-        wf_bulk_load_start(barrier, part, (wf_item *)s->WF_IN_PLAIN.data + first, requested * WF_ITEM_BYTES);
-    return requested;
-}
-
-/* Gives the number of leading items that are loaded. */
-WF_INLINE int wf_load_part_wide(const wf_state *, int64_t, int, int requested, wf_item *, uint64_t *barrier) {
-    wf_sync_warp();
-    if (requested)
-        wf_bulk_load_wait(barrier);
-    return requested;
-}
+/* Starts loading, and gives the number of leading items that it will cover. */
+WF_INLINE int wf_load_wide(const wf_state *s, int64_t first, int items, wf_item *part) {
+#if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN)
+    const int covered = wf_items_in_words(s->WF_IN_PLAIN, items);
+    const char *from = s->WF_IN_PLAIN.data + first * WF_ITEM_BYTES;
+    WF_NO_UNROLL
+    for (int at = 16 * wf_lane(); at < covered * WF_ITEM_BYTES; at += 16 * 32)
+        wf_async_load<16>((char *)part + at, from + at);
+    return covered;
 #else
-WF_INLINE int wf_request_part(const wf_state *, int64_t, int, wf_item *, uint64_t *) {
-    return 0;
-}
-
-WF_INLINE int wf_load_part_wide(const wf_state *s, int64_t first, int items, int, wf_item *part, uint64_t *) {
     const int packs = wf_in_is_wide(s) ? items / WF_PACK : 0;
     WF_NO_UNROLL
     for (int lead = wf_lane(); WF_USES_PACKS && lead < packs; lead += 32 * WF_BATCH) {
@@ -75,22 +58,20 @@ WF_INLINE int wf_load_part_wide(const wf_state *s, int64_t first, int items, int
             loaded.write(part + k);
         }
     }
-    wf_sync_warp();
     return packs * WF_PACK;
-}
 #endif
+}
 
-/* Loads the items past the first `loaded` one by one, with many in flight. */
-WF_INLINE void wf_load_part_narrow(const wf_state *s, int64_t first, int loaded, int items, wf_item *part) {
-#if WF_HAS_BULK_COPY && defined(WF_IN_PLAIN) && WF_ITEM_ALIGNMENT >= 4
+/* Starts loading the items past the first `loaded`, with many in flight. */
+WF_INLINE void wf_load_narrow(const wf_state *s, int64_t first, int loaded, int items, wf_item *part) {
+#if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN) && WF_ITEM_ALIGNMENT >= 4
     enum { WIDTH = wf_widest_word(WF_ITEM_ALIGNMENT) };
     const int64_t stride = s->WF_IN_PLAIN.stride;
     const char *from = s->WF_IN_PLAIN.data + (first + loaded + wf_lane()) * stride;
     WF_NO_UNROLL
     for (int k = loaded + wf_lane(); k < items; k += 32, from += 32 * stride)
         for (int at = 0; at < WF_ITEM_BYTES; at += WIDTH)
-            wf_word_load_start<WIDTH>((char *)(part + k) + at, from + at);
-    wf_word_loads_wait();
+            wf_async_load<WIDTH>((char *)(part + k) + at, from + at);
 #else
     WF_NO_UNROLL
     for (int lead = loaded + wf_lane(); lead < items; lead += 32 * WF_BATCH) {
@@ -107,21 +88,22 @@ WF_INLINE void wf_load_part_narrow(const wf_state *s, int64_t first, int loaded,
         }
     }
 #endif
+}
+
+/* Follows wf_load_wide, whose result is `loaded`. */
+WF_INLINE void wf_finish_load(const wf_state *s, int64_t first, int loaded, int items, wf_item *part) {
+    if (WF_RARELY(loaded < items))
+        wf_load_narrow(s, first, loaded, items, part);
+#if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN)
+    wf_async_wait();
+#endif
     wf_sync_warp();
 }
 
-/* Finishes what wf_request_part began. */
-WF_INLINE void wf_load_part(const wf_state *s, int64_t first, int items, int requested, wf_item *part,
-                            uint64_t *barrier) {
-    const int loaded = wf_load_part_wide(s, first, items, requested, part, barrier);
-    if (WF_RARELY(loaded < items))
-        wf_load_part_narrow(s, first, loaded, items, part);
-}
-
 /* Gives the number of leading items that it stored. */
-WF_INLINE int wf_store_part_wide(const wf_state *s, int64_t first, int items, const wf_item *part) {
+WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const wf_item *part) {
 #if WF_HAS_BULK_COPY && defined(WF_OUT_PLAIN)
-    const int copied = wf_suits_bulk_copy(s->WF_OUT_PLAIN) ? wf_bulk_items(items) : 0;
+    const int copied = wf_items_in_words(s->WF_OUT_PLAIN, items);
     wf_bulk_store_fence();
     wf_sync_warp();
     if (copied && wf_lane() == 0)
@@ -146,6 +128,6 @@ WF_INLINE int wf_store_part_wide(const wf_state *s, int64_t first, int items, co
 
 WF_INLINE void wf_store_part(const wf_state *s, int64_t first, int items, const wf_item *part) {
     WF_NO_UNROLL
-    for (int k = wf_store_part_wide(s, first, items, part) + wf_lane(); WF_RARELY(k < items); k += 32)
+    for (int k = wf_store_wide(s, first, items, part) + wf_lane(); WF_RARELY(k < items); k += 32)
         wf_store(s, first + k, part[k]);
 }

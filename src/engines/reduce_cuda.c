@@ -3,22 +3,27 @@
 #include "support/numbers.h"
 
 /* In order, a lane reads adjacent bytes; with more, each load of the warp would touch too many lines. */
-enum { MAX_ORDERED_BYTES = 64 };
-enum { MAX_GRAIN = 8, MAX_LANE_ITEMS = 64 };
+enum { ORDERED_BYTES = 64, LEAST_LANE_ITEMS = 4, MAX_LANE_ITEMS = 64, MAX_GRAIN = 8 };
+
+static int power_of_two_at_most(int64_t x) {
+    return 1 << (63 - __builtin_clzl((uint64_t)wfi_max(x, 1)));
+}
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload->item_bytes);
-    const int widest = workload->widest_in ? workload->widest_in : workload->item_bytes;
-    const int moved = workload->in_bytes ? workload->in_bytes : workload->item_bytes;
-    const int64_t thread_bytes = workload->commutative ? tuning->thread_bytes : MAX_ORDERED_BYTES;
+    const int thread_bytes = workload->commutative ? tuning->thread_bytes : ORDERED_BYTES;
+    /* The pack and the grain decide the grouping, so where that shows they may not follow the arrays underneath. */
+    const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
     shape->threads = tuning->threads;
     shape->max_blocks = tuning->blocks;
-    shape->pack = wfi_items_in_words(widest);
-    shape->grain =
-        (int)wfi_clamp(thread_bytes / (shape->pack * moved), 1, wfi_min(MAX_GRAIN, MAX_LANE_ITEMS / shape->pack));
+    shape->pack = wfi_items_in_words(bytes);
+    const int64_t lane_items = wfi_clamp(thread_bytes / bytes, LEAST_LANE_ITEMS, MAX_LANE_ITEMS);
+    shape->grain = power_of_two_at_most(wfi_min(lane_items / shape->pack, MAX_GRAIN));
     shape->tile = shape->threads * shape->grain * shape->pack;
+    const int64_t batch = tuning->thread_bytes / (shape->pack * wfi_max(workload->in_bytes, bytes));
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n", shape->max_blocks, tuning->resident);
+    wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n#define WF_BATCH %d\n", shape->max_blocks,
+                  tuning->resident, power_of_two_at_most(wfi_min(batch, shape->grain)));
 }
 
 static int shared_bytes(const wfi_program *program) {

@@ -10,9 +10,9 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_MAP,    90, ANY,    256,   16,     0,       0,    0,         0},
     {WFI_TUNED_MAP,     0, ANY,    256,   32,     0,       0,    0,         0},
 
-    {WFI_TUNED_REDUCE, 90,   8,    512,  128,   512,       2,    0,         0},
-    {WFI_TUNED_REDUCE,  0,  16,    256,   64,  1024,       3,    0,         0},
-    {WFI_TUNED_REDUCE,  0, 128,    256,   64,   256,       1,    0,         0},
+    {WFI_TUNED_REDUCE, 90,   8,    512,  128,   256,       2,    0,         0},
+    {WFI_TUNED_REDUCE,  0,  16,    512,   64,   256,       1,    0,         0},
+    {WFI_TUNED_REDUCE,  0, 128,    256,   64,   128,       1,    0,         0},
     {WFI_TUNED_REDUCE,  0, ANY,     32,   64,   128,       1,    0,         0},
 
     {WFI_TUNED_SCAN,   90,   1,    128,  336,   640,       0,   48, 256 << 10},

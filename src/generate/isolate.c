@@ -159,18 +159,24 @@ static void refuse(isolation *work, int line, const char *cause) {
     wfi_text_free(&message);
 }
 
-/* `action` is "push" or "pop": around the text, these undo what it does to macros, the supplied ones too. */
-static void guard_macros(wfi_text *out, const wfi_token *tokens, const char *action) {
+/* Undoes what the text did to macros. */
+static void undo_macros(isolation *work, const wfi_token *tokens) {
+    wfi_text *out = &work->prelude->functions;
+    const size_t start = out->size;
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++)
         if (token->begins_directive && (wfi_token_is(token + 1, "define") || wfi_token_is(token + 1, "undef")) &&
-            token[2].kind == WFI_NAME)
-            wfi_text_addf(out, "#pragma %s_macro(\"%.*s\")\n", action, token[2].length, token[2].text);
+            token[2].kind == WFI_NAME && strncmp(token[2].text, "__", 2) != 0)
+            wfi_text_addf(out, "#undef %.*s\n", token[2].length, token[2].text);
+    if (out->size == start)
+        return;
+    wfi_restore_macros(work->prelude);
+    /* Past its last line, so that the check of the signature blames the operator and quotes nothing. */
+    wfi_text_addf(out, "#line %d \"%s\"\n", WF_MAX_SOURCE_BYTES + 2, wfi_operator_label(work->function, work->id).text);
 }
 
 static void rewrite(isolation *work, const char *source, const wfi_token *tokens) {
     wfi_text *out = &work->prelude->functions;
     const size_t count = settle(work);
-    guard_macros(out, tokens, "push");
     wfi_text_addf(out, "#line 1 \"%s\"\n", wfi_operator_label(work->function, work->id).text);
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
         wfi_text_add_bytes(out, source, (size_t)(token->text - source));
@@ -193,7 +199,7 @@ static void rewrite(isolation *work, const char *source, const wfi_token *tokens
             wfi_text_add(out, wfi_private_name(key.name, key.length, found->id).text);
     }
     wfi_text_addf(out, "%s\n", source); /* an empty line, in case the text ends with a backslash */
-    guard_macros(out, tokens, "pop");
+    undo_macros(work, tokens);
 }
 
 void wfi_emit_isolated(wfi_prelude *prelude, const wfi_function *function, const wf_type *state, int id) {

@@ -1,20 +1,12 @@
 /* Joins a job's prelude with the embedded files into one translation unit. */
 #include "generate/prelude.h"
-#include "support/embedded.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { IN, OUT, OP, INIT }; /* the order of wfi_job_parts */
 
 /* Past this size one copy of the operator is cheaper to compile than many, and no slower. */
 enum { MAX_INLINED_ITEM_BYTES = 128 };
-
-static void add_file(wfi_text *text, const char *path) {
-    for (const wfi_embedded_file *file = wfi_embedded_files; file->path; file++)
-        if (strcmp(file->path, path) == 0)
-            wfi_text_addf(text, "#line 1 \"%s\"\n%s", path, file->text);
-}
 
 static void define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item) {
     const wf_iter *iter = placed.description;
@@ -101,16 +93,7 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
     if (job->op)
         emit_fold(prelude, job, parts);
 
-    add_file(text, "common/base.h");
-    if (prelude->device == WFI_CUDA)
-        add_file(text, "cuda/hardware.cuh");
-    add_file(text, prelude->device == WFI_CUDA ? "cuda/dialect.cuh" : "cpu/dialect.h");
-    add_file(text, "common/numbers.h");
-    if (prelude->uses_atomics)
-        add_file(text, "common/atomics.h");
-    if (prelude->uses_shuffle)
-        add_file(text, "common/shuffle.h");
-
+    wfi_add_supplied(prelude, text);
     wfi_text_add(text, "#line 1 \"prelude\"\n");
     wfi_text_add_text(text, &prelude->types);
     wfi_text_addf(text,
@@ -165,7 +148,7 @@ wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job 
     wfi_text_add_text(&source.text, defines);
     add_prelude(&prelude, job, &source.text);
     for (; *files; files++)
-        add_file(&source.text, *files);
+        wfi_add_file(&source.text, *files);
 
     wf_status status = prelude.status != WF_OK ? prelude.status : wfi_text_status(&source.text);
     if (status == WF_OK) {

@@ -37,7 +37,8 @@ static void assert_signature(wfi_prelude *prelude, const wfi_function *function,
     for (int i = 0; i < function->node.child_count; i++)
         allowed |= spellings_that_differ((const wf_type *)function->node.children[i]);
     wfi_text *out = &prelude->functions;
-    wfi_text_add(out, "static_assert(false");
+    /* C's static_assert is a macro, and an error in it would be blamed on its definition. */
+    wfi_text_add(out, prelude->device == WFI_CPU ? "_Static_assert(false" : "static_assert(false");
     for (unsigned spelling = 0; spelling < SPELLINGS; spelling++) {
         if (spelling & ~allowed)
             continue;
@@ -142,7 +143,7 @@ static void call_source(wfi_prelude *prelude, wfi_placed placed, const wf_type *
     wfi_name pointer = wfi_format_name("s->v%zu", placed.offset);
     if (iterator_state) {
         pointer = wfi_format_name("own");
-    } else if (state && wfi_is_held_as_bytes(state)) {
+    } else if (state && wfi_is_held_as_words(state)) {
         wfi_emit_value_copy(prelude, placed, "copy", body);
         pointer = wfi_format_name("&copy");
     }

@@ -50,6 +50,14 @@ void wfi_strip_private_marks(char *message);
 bool wfi_already_emitted(wfi_prelude *prelude, wfi_emitted *entry);
 const wfi_emitted *wfi_emitted_list(const wfi_prelude *prelude, int *count);
 
+/* ---- files.c ---- */
+
+void wfi_add_file(wfi_text *text, const char *path);
+/* Adds all that goes before the finished prelude. */
+void wfi_add_supplied(const wfi_prelude *prelude, wfi_text *text);
+/* Defines the supplied macros again. */
+void wfi_restore_macros(wfi_prelude *prelude);
+
 /* ---- types.c ---- */
 
 wfi_name wfi_type_name(wfi_prelude *prelude, const wf_type *type);
@@ -61,8 +69,8 @@ const char *wfi_wrapping_type(const wf_type *type);
 /* An expression for the least or greatest value of an integer type. */
 wfi_name wfi_integer_limit(const wf_type *type, bool greatest);
 void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *members);
-/* The state is aligned less strictly than such a value, so it is held as bytes. */
-static inline bool wfi_is_held_as_bytes(const wf_type *type) {
+/* The state is aligned less strictly than such a value, so it is held as plain words. */
+static inline bool wfi_is_held_as_words(const wf_type *type) {
     return type->alignment > WFI_STATE_ALIGNMENT;
 }
 /* A statement that declares `local` as a copy of the node's first value. */

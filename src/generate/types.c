@@ -120,8 +120,8 @@ void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *m
                       : node->class == WFI_OP ? "wf_host_state"
                                               : "wf_position_state",
                       placed.offset);
-    if (state->value_type && wfi_is_held_as_bytes(state->value_type))
-        wfi_text_addf(members, "    char v%zu[%zu] WF_ALIGNED(16);\n", placed.offset, state->value_type->size);
+    if (state->value_type && wfi_is_held_as_words(state->value_type))
+        wfi_text_addf(members, "    uint64_t v%zu[%zu] WF_ALIGNED(16);\n", placed.offset, state->value_type->size / 8);
     else if (state->value_type)
         wfi_text_addf(members, "    %s v%zu[%d] WF_ALIGNED(16);\n", wfi_type_name(prelude, state->value_type).text,
                       placed.offset, state->value_count);
@@ -131,9 +131,13 @@ void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *m
 
 void wfi_emit_value_copy(wfi_prelude *prelude, wfi_placed placed, const char *local, wfi_text *body) {
     const wf_type *type = ((const wfi_node *)placed.description)->state.value_type;
-    wfi_text_addf(body, "%s %s", wfi_type_name(prelude, type).text, local);
-    if (wfi_is_held_as_bytes(type))
-        wfi_text_addf(body, ";\n    memcpy(&%s, s->v%zu, sizeof %s);\n    ", local, placed.offset, local);
-    else
-        wfi_text_addf(body, " = s->v%zu[0];\n    ", placed.offset);
+    const wfi_name name = wfi_type_name(prelude, type);
+    if (!wfi_is_held_as_words(type)) {
+        wfi_text_addf(body, "%s %s = s->v%zu[0];\n    ", name.text, local, placed.offset);
+        return;
+    }
+    wfi_text_addf(body,
+                  "union { uint64_t words[%zu]; %s value; } both;\n"
+                  "    for (int k = 0; k < %zu; k++)\n        both.words[k] = s->v%zu[k];\n    %s %s = both.value;\n    ",
+                  type->size / 8, name.text, type->size / 8, placed.offset, name.text, local);
 }

@@ -14,8 +14,18 @@ static void measure_arrays(const wf_iter *iter, bool written, int *bytes, int *w
         measure_arrays(wfi_child_iter(iter, i), written, bytes, widest);
 }
 
+static bool holds_real(const wf_type *type) {
+    for (int i = 0; i < type->field_count; i++)
+        if (holds_real(type->fields[i].type))
+            return true;
+    return type->family & (WFI_REAL | WFI_COMPLEX);
+}
+
 wfi_workload wfi_workload_of(const wfi_job *job) {
-    wfi_workload workload = {.item_bytes = (int)job->item->size, .item_alignment = (int)job->item->alignment};
+    wfi_workload workload = {.item_bytes = (int)job->item->size,
+                             .item_alignment = (int)job->item->alignment,
+                             .given_bytes = (int)job->in->type->size,
+                             .rounds = holds_real(job->item)};
     measure_arrays(job->in, false, &workload.in_bytes, &workload.widest_in);
     measure_arrays(job->out, true, &workload.out_bytes, &workload.widest_out);
     if (job->op) {
