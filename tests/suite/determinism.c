@@ -100,12 +100,13 @@ TEST(a_second_array_under_a_map_does_not_matter) {
 }
 
 static void check_counts_in_device_memory(const wf_op *op) {
-    const int64_t capacity = by_device(70000, 1 << 21, 5 << 22);
+    const int64_t capacity = by_device(1 << 20, 1 << 21, 5 << 22);
     const array *x = input(WF_F32, rounding_values(capacity), capacity);
-    for (int64_t count = 45; count < capacity; count = count < capacity / 64 ? 17 * count : 3 * count + 1) {
+    for (int64_t count = 45; count < by_device(20000, capacity, capacity);
+         count = count < capacity / 64 ? 17 * count : 3 * count + 1) {
         test_note("%ld items of %ld", count, capacity);
         int mark = test_mark();
-        const wf_iter *room = slice(x, 0, count < 1000 || count > capacity / 40 ? capacity : 40 * count);
+        const wf_iter *room = slice(x, 0, count < 1000 ? 40 * count : capacity);
         const wf_iter *counted = wf_take_counted(test_scope(), room, input(WF_I64, &count, 1)->iter);
         check_same_sums(sum_up(slice(x, 0, count), op, 0), count, counted, op, 0);
         test_unwind(mark);

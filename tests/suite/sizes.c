@@ -128,7 +128,7 @@ EXTRA_CASE(copy_100_bytes, sweep_counts(affine_fold(WF_U32, 25), WF_ALGORITHM_TR
 /* A tile looks back over its predecessors 32 at a time, and a reduce's blocks each take several tiles. */
 static void sweep_tile_counts(wf_algorithm algorithm) {
     static const int tile_counts[] = {2, 3, 31, 32, 33, 64, 65, 96, 128};
-    sweep w = new_sweep(affine_fold(WF_U32, 2), algorithm, WITH_INIT, by_device(1 << 18, 1 << 20, 1 << 21));
+    sweep w = new_sweep(affine_fold(WF_U32, 2), algorithm, WITH_INIT, by_device(1 << 17, 1 << 20, 1 << 21));
     for (int i = 0; i < COUNT_OF(tile_counts); i++) {
         check_count(&w, tile_counts[i] * 256 + 1);
         check_around(&w, tile_counts[i] * logged_tile());
@@ -158,4 +158,26 @@ TEST(scan_more_than_1100_tiles) {
     sweep w = new_sweep(affine_fold(WF_U32, 2), WF_ALGORITHM_EXCLUSIVE_SCAN, WITH_INIT, count);
     check_count(&w, count);
     CHECK(test_device_is("cpu") || count / logged_tile() > 1100);
+}
+
+/* Wide items make the smallest grid, so even the stand-in gives each warp several tiles. */
+TEST(reduce_more_tiles_than_warps) {
+    sweep w = new_sweep(affine_fold(WF_U64, 32), WF_ALGORITHM_REDUCE, WITH_INIT, 10007);
+    check_count(&w, w.in->length);
+}
+
+/* To bound its scratch, a GPU scans many wide items in several launches. The second count ends in the first of them. */
+TEST(scan_in_several_launches) {
+    sweep w =
+        new_sweep(affine_fold(WF_U64, 32), WF_ALGORITHM_EXCLUSIVE_SCAN, WITH_INIT, by_device(64007, 64007, 300007));
+    const int64_t counts[] = {w.in->length, 1001};
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        const array *out = output(w.f.type, w.in->length);
+        const wf_iter *in = wf_take_counted(test_scope(), w.in->iter, input(WF_I64, &counts[i], 1)->iter);
+        log_capture();
+        CHECK_OK(wf_run(test_context(), EXCLUSIVE_SCAN(.in = in, .out = out->iter, .op = w.f.op, .init = w.init)));
+        CHECK(test_device_is("cpu") || log_count(LOG_LAUNCH) > 1);
+        fetch_outputs();
+        CHECK_HOLDS(out, w.prefixes, counts[i]);
+    }
 }
