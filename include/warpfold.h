@@ -68,7 +68,7 @@ typedef enum wf_setting {
 } wf_setting;
 
 /* Copies `value`. NULL or "" restores the default. */
-WF_API wf_status wf_set(wf_setting setting, const char *value);
+WF_API wf_status wf_set(wf_setting which, const char *value);
 
 /* Receives the lines of `log`, without a newline, on the calling threads. NULL restores stderr. */
 typedef void (*wf_log_function)(void *user, const char *line);
@@ -95,7 +95,7 @@ WF_API const char *wf_context_device(const wf_context *context);
 /* The hardware in words, such as "NVIDIA H200, sm_90, 132 multiprocessors, NVRTC 13.0". */
 WF_API const char *wf_context_description(const wf_context *context);
 
-/* Scratch past the megabyte that the library keeps for a stream comes from these, in stream order, except while the
+/* GPU scratch too large for what the library keeps for a stream comes from these, in stream order, except while the
  * stream is captured. `allocate` returns memory aligned to 256 bytes, or NULL. Two NULLs restore the default. Not to be
  * called while another thread uses the context. */
 typedef void *(*wf_allocate_function)(void *user, size_t bytes, void *stream);
@@ -225,13 +225,14 @@ typedef enum wf_builtin_kind {
     WF_MAXIMUM = 21
 } wf_builtin_kind;
 
-/* Lives for ever, and takes the type of its operands, which must agree. */
+/* Lives for ever, and takes the type of its operands, which must agree. Comparisons and the logical ones give bool.
+ * Integers wrap, division truncates, a remainder has the dividend's sign, and both give 0 for a divisor of 0. */
 WF_API const wf_op *wf_builtin(wf_builtin_kind kind);
 /* The same, with its operands first converted to `operand`. */
 WF_API const wf_op *wf_builtin_on(wf_scope *scope, wf_builtin_kind kind, const wf_type *operand);
 
 /* `source` is C that defines `result name(parameters...)`, and any helpers, typedefs and macros; the library defines
- * the structs. A NULL `result` is void. */
+ * the structs and supplies <math.h>, bit counts and atomics (docs/operators.md). A NULL `result` is void. */
 WF_API const wf_op *wf_function(wf_scope *scope, const wf_type *result, const char *name,
                                 const wf_type *const *parameters, int parameter_count, const char *source);
 WF_API const wf_op *wf_unary(wf_scope *scope, const wf_type *result, const char *name, const wf_type *parameter,
@@ -344,7 +345,8 @@ typedef enum wf_algorithm {
 
 /* out[0] = init[0] op in[0] op in[1] ..., grouped in a fixed way, so `op` must be associative but need not commute.
  * The accumulator is the first given of: `accumulator`, the type that `op` declares, the type of `init`, the type of
- * `in`. With no items and no `init` the result is a built-in's identity; other operators are refused. */
+ * `in`. With no items and no `init` the result is a built-in's identity; other operators need `init` if
+ * `in` is empty or has its length in device memory. */
 typedef struct wf_reduce_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;

@@ -1,5 +1,5 @@
 /* store(i, load(i)). A thread issues all its loads before its first store. */
-enum { WF_TILE = WF_THREADS * WF_GRAIN * WF_PACK, WF_BATCH = WF_USES_PACKS ? 4 : 1 };
+enum { WF_TILE = WF_THREADS * WF_GRAIN * WF_PACK };
 
 WF_INLINE void wf_map_packs(const wf_state *s, int64_t first, int packs) {
     const int64_t mine = first + wf_thread() * WF_PACK;
@@ -25,13 +25,13 @@ WF_INLINE void wf_map_packs(const wf_state *s, int64_t first, int packs) {
 WF_INLINE void wf_map_items(const wf_state *s, int64_t first, int from, int to) {
     int k = from + wf_thread();
     WF_NO_UNROLL
-    for (; WF_BATCH > 1 && k + (WF_BATCH - 1) * WF_THREADS < to; k += WF_BATCH * WF_THREADS) {
-        wf_item items[WF_BATCH];
+    for (; WF_ITEMS_AT_ONCE > 1 && k + (WF_ITEMS_AT_ONCE - 1) * WF_THREADS < to; k += WF_ITEMS_AT_ONCE * WF_THREADS) {
+        wf_item items[WF_ITEMS_AT_ONCE];
         WF_UNROLL
-        for (int b = 0; b < WF_BATCH; b++)
+        for (int b = 0; b < WF_ITEMS_AT_ONCE; b++)
             items[b] = wf_load(s, first + k + b * WF_THREADS);
         WF_UNROLL
-        for (int b = 0; b < WF_BATCH; b++)
+        for (int b = 0; b < WF_ITEMS_AT_ONCE; b++)
             wf_store(s, first + k + b * WF_THREADS, items[b]);
     }
     WF_NO_UNROLL

@@ -7,7 +7,7 @@ enum {
     WF_LANE_ITEMS = WF_GRAIN * WF_PACK,
     WF_TILE = 32 * WF_LANE_ITEMS,
     WF_MAX_WARPS = WF_MAX_BLOCKS * WF_WARPS,
-    WF_TOTALS_EACH = WF_MAX_BLOCKS / 32,
+    WF_TOTALS_EACH = WF_ITEM_BYTES <= 16 ? 8 : 1,
     /* A lane's packs are interleaved with the others' if order is free, and adjacent if not. */
     WF_LANE_STEP = WF_COMMUTATIVE ? WF_PACK : WF_LANE_ITEMS,
     WF_PACK_STEP = WF_COMMUTATIVE ? 32 * WF_PACK : WF_PACK
@@ -50,7 +50,7 @@ WF_INLINE wf_item wf_fold_lane(const wf_state *s, int64_t first, int share, bool
         total = wf_load(s, first);
         done = 1;
     }
-    WF_UNROLL_BY(WF_USES_PACKS ? 4 : 1)
+    WF_UNROLL_BY(WF_ITEMS_AT_ONCE)
     for (unsigned k = done; WF_RARELY(k < (unsigned)share); k++)
         total = wf_combine(s, total, wf_load(s, first + (k / WF_PACK * WF_PACK_STEP + k % WF_PACK)));
     return total;
@@ -89,19 +89,18 @@ WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles,
     return total;
 }
 
-/* For one warp: waits for the blocks' totals, and folds them into lane `*last`. Each lane takes adjacent ones. */
-WF_INLINE wf_item wf_fold_totals(const wf_state *s, char *slots, int blocks, int *last) {
+/* For one warp: waits for the totals of the first `blocks` slots, or of as many as it can take at once, and gives every
+ * lane their fold. A lane takes adjacent ones. */
+WF_INLINE wf_item wf_fold_slots(const wf_state *s, char *slots, int blocks) {
     const int mine = blocks - wf_lane() * WF_TOTALS_EACH;
     const uint64_t *slot = wf_slot(slots, wf_lane() * WF_TOTALS_EACH);
     wf_words totals[WF_TOTALS_EACH] = {};
-    for (;; wf_pause()) {
-        uint32_t tags = WF_TOTAL;
+    /* A lane reads all its slots, used or not: behind a branch, each read would wait for the one before. */
+    for (bool lacking = mine > 0; lacking; wf_pause()) {
+        lacking = false;
         WF_UNROLL
         for (int k = 0; k < WF_TOTALS_EACH; k++)
-            if (k < mine)
-                tags &= wf_peek(slot + WF_SLOT_STEP * k, &totals[k]);
-        if (tags)
-            break;
+            lacking |= (wf_peek(slot + WF_SLOT_STEP * k, &totals[k]) == WF_EMPTY) & (k < mine);
     }
     wf_item total = wf_item_of(totals[0]);
     WF_UNROLL
@@ -109,8 +108,7 @@ WF_INLINE wf_item wf_fold_totals(const wf_state *s, char *slots, int blocks, int
         if (k < mine)
             total = wf_combine(s, total, wf_item_of(totals[k]));
     }
-    *last = (blocks - 1) / WF_TOTALS_EACH;
-    return wf_warp_scan(s, total, mine > 0);
+    return wf_shuffle(wf_warp_scan(s, total, mine > 0), wf_within((blocks - 1) / WF_TOTALS_EACH, 31));
 }
 
 constexpr int wf_log2(int x) {
@@ -140,15 +138,18 @@ WF_KERNEL(wf_reduce, WF_THREADS, WF_RESIDENT, wf_launch) {
         total = warp_totals[lane];
     total = wf_warp_scan<wf_log2(WF_WARPS)>(s, total, lane < warps);
 
-    int last = warps - 1;
     if (blocks > 1) {
-        if (lane == last)
+        if (lane == warps - 1)
             wf_post(wf_slot(launch.scratch.zeroed, block), total, WF_TOTAL);
         if (block != blocks - 1)
             return;
-        total = wf_fold_totals(s, launch.scratch.zeroed, blocks, &last);
+        WF_NO_UNROLL
+        for (int done = 0; done < blocks; done += 32 * WF_TOTALS_EACH) {
+            const wf_item more = wf_fold_slots(s, (char *)wf_slot(launch.scratch.zeroed, done), blocks - done);
+            total = done ? wf_combine(s, total, more) : more;
+        }
     }
-    if (lane == last)
+    if (lane == warps - 1)
         wf_store(s, 0, WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
     else if (WF_RARELY(!count) && block == 0 && lane == 0)
         wf_store(s, 0, wf_init(s));

@@ -94,7 +94,7 @@ static wf_status check_output(const extents *found, const extent *out, bool in_p
 
 wf_status wfi_check_overlaps(const wfi_request *request) {
     const wfi_algorithm *algorithm = request->algorithm;
-    const wfi_count *count = wfi_request_count(request);
+    const wfi_count *count = &request->count;
     extents found;
     found.count = 0;
     for (int i = 0; i < request->parameter_count; i++) {

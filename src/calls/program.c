@@ -58,7 +58,7 @@ wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, w
 size_t wfi_program_scratch_bytes(const wf_context *context, const wfi_cached *program, const wfi_request *request) {
     const wfi_engine *engine = engine_of(context, request);
     const size_t bytes = engine->scratch_bytes
-                             ? engine->scratch_bytes(wfi_cached_value(program), wfi_request_count(request)->capacity)
+                             ? engine->scratch_bytes(wfi_cached_value(program), request->count.capacity)
                              : 0;
     return bytes ? bytes + WFI_SCRATCH_ALIGNMENT - 1 : 0;
 }
@@ -80,7 +80,7 @@ wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_re
     wfi_run run = {.context = context,
                    .program = wfi_cached_value(program),
                    .cached = program,
-                   .count = *wfi_request_count(request),
+                   .count = request->count,
                    .state = state,
                    .queue.stream = request->args.header.stream};
     WFI_TRY(take_scratch(context, program, request, &run.queue.scratch));

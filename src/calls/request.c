@@ -64,6 +64,7 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
         request->digests[count] = argument ? argument->digest : (wfi_digest){0};
     }
     request->parameter_count = count;
+    request->count = ((const wf_iter *)request->arguments[0])->count;
     WFI_TRY(algorithm->lower(&request->scope, &request->args, &request->job));
     return check_job(&request->job);
 }
@@ -85,7 +86,7 @@ static wf_status check_length(const wfi_parameter *parameter, const wf_iter *ite
 
 wf_status wfi_check_lengths(const wfi_request *request) {
     const wfi_algorithm *algorithm = request->algorithm;
-    const wfi_count *count = wfi_request_count(request);
+    const wfi_count *count = &request->count;
     if (count->capacity == WF_ENDLESS)
         return wfi_refuse("'%s' is endless: give it a length with wf_take", algorithm->parameters[0].name);
     if (count->capacity > WF_MAX_COUNT)

@@ -15,6 +15,7 @@ typedef struct wfi_request {
     int parameter_count;
     const void *arguments[WFI_MAX_PARAMETERS];
     wfi_digest digests[WFI_MAX_PARAMETERS]; /* zero for an absent argument */
+    wfi_count count;
     wf_scope scope;
     wfi_job job;
 } wfi_request;
@@ -23,10 +24,6 @@ typedef struct wfi_request {
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args);
 /* Passes `status` on, with the algorithm's name before its message. */
 wf_status wfi_request_close(wfi_request *request, wf_status status);
-
-static inline const wfi_count *wfi_request_count(const wfi_request *request) {
-    return &((const wf_iter *)request->arguments[0])->count;
-}
 
 wf_status wfi_check_lengths(const wfi_request *request);
 /* After the lengths. */

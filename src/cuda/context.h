@@ -47,8 +47,8 @@ void wfi_cuda_restore(int mode);
         return status_;                             \
     } while (0)
 
-wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **module);
-void wfi_cuda_unload(void *module);
+wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **loaded);
+void wfi_cuda_unload(void *loaded);
 
 wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers);
 void wfi_scratch_give_back(wfi_cuda_call *call);

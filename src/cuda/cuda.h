@@ -8,7 +8,7 @@
 enum { WFI_CUDA_CURRENT = -1 };
 
 /* `ordinal` is a device's, or WFI_CUDA_CURRENT. */
-wf_status wfi_cuda_open(int ordinal, wf_context **context);
+wf_status wfi_cuda_open(int ordinal, wf_context **opened);
 
 /* Lives as long as its module. */
 typedef struct wfi_kernel {
@@ -18,7 +18,7 @@ typedef struct wfi_kernel {
     int resident_blocks; /* on the whole card, with the most shared memory that it takes */
 } wfi_kernel;
 
-wf_status wfi_cuda_find_kernel(wf_context *context, void *module, const char *name, int threads, int most_shared_bytes,
+wf_status wfi_cuda_find_kernel(wf_context *context, void *loaded, const char *name, int threads, int most_shared_bytes,
                                wfi_kernel **kernel);
 
 /* The launches of one call, between wfi_cuda_begin and wfi_cuda_end. */

@@ -52,7 +52,7 @@ static inline void *wfi_node_spare(void *node, size_t size) {
     return (char *)node + size;
 }
 /* The second hashes `traits` with the children and checks the limits. It gives the node, or a failure. */
-const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *node, const void *traits, size_t size);
+const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made, const void *traits, size_t size);
 
 /* A description that stands for `status` and wf_last_error(). */
 const void *wfi_failure(wf_scope *scope, const char *constructor, wf_status status);

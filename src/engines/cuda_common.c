@@ -14,6 +14,9 @@ void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int 
         array_bytes * shape->pack <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
     wfi_text_addf(defines, "#define WF_THREADS %d\n#define WF_PACK %d\n#define WF_GRAIN %d\n#define WF_USES_PACKS %s\n",
                   shape->threads, shape->pack, shape->grain, uses_packs ? "true" : "false");
+    /* Loads in flight where packs cannot be used. */
+    wfi_text_addf(defines, "#define WF_ITEMS_AT_ONCE %ld\n",
+                  wfi_clamp(MAX_RUN_BYTES / wfi_max(workload->in_bytes, workload->item_bytes), 1, 4));
 }
 
 wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, const char *name, int most_shared_bytes) {

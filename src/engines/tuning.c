@@ -2,17 +2,16 @@
 
 enum { ANY = WF_MAX_ITEM_BYTES };
 
-/* The first match wins. The sm_90 rows come from sweeps on an H200 over the benchmark's rows; the others are untimed,
- * and sized for 64 KiB of shared memory. */
+/* The first match wins. The figures come from sweeps on an H200; the rows of scan and map for older cards are
+ * untimed, and sized for 64 KiB of shared memory. */
 // clang-format off
 static const wfi_tuning tunings[] = {
     /* engine        arch item threads bytes blocks resident least prefetch */
     {WFI_TUNED_MAP,    90, ANY,    256,   16,     0,       0,    0,         0},
     {WFI_TUNED_MAP,     0, ANY,    256,   32,     0,       0,    0,         0},
 
-    {WFI_TUNED_REDUCE, 90,   8,    512,  128,   256,       2,    0,         0},
-    {WFI_TUNED_REDUCE,  0,  16,    512,   64,   256,       1,    0,         0},
-    {WFI_TUNED_REDUCE,  0, 128,    256,   64,   128,       1,    0,         0},
+    {WFI_TUNED_REDUCE,  0,  16,    512,   64,   512,       2,    0,         0},
+    {WFI_TUNED_REDUCE,  0, 128,    256,   64,   256,       1,    0,         0},
     {WFI_TUNED_REDUCE,  0, ANY,     32,   64,   128,       1,    0,         0},
 
     {WFI_TUNED_SCAN,   90,   1,    128,  336,   640,       0,   48, 256 << 10},

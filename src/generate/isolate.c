@@ -96,24 +96,35 @@ static bool is_declarator(const nesting *at, const wfi_token *token) {
            (is_one_of(token + 1, "(") && !is_one_of(token + 2, "*"));
 }
 
+static char innermost_body(const nesting *at) {
+    return at->braces < MAX_BRACES ? at->bodies[at->braces] : '\0';
+}
+
+static bool declares_member(const nesting *at, const wfi_token *token) {
+    const char body = innermost_body(at);
+    return (body == 's' || body == 'u') && is_declarator(at, token) && !is_one_of(token - 1, ":");
+}
+
+/* A tag, an enumerator, or a declarator at file scope. */
+static bool declares_own_name(const nesting *at, const wfi_token *token) {
+    if (is_one_of(token + 1, "{"))
+        return body_opened_by(token + 1);
+    if (innermost_body(at) == 'e')
+        return is_one_of(token - 1, "{,") && !at->brackets;
+    return !at->braces && !at->in_initialiser && is_declarator(at, token);
+}
+
 static void scan_declarations(isolation *work, const wfi_token *tokens) {
     nesting at = {0};
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
-        bool member = is_one_of(token - 1, ".") || wfi_token_is(token - 1, "->");
-        const char inside = at.braces < MAX_BRACES ? at.bodies[at.braces] : '\0';
-        if (token->in_directive) {
-            /* A macro declares nothing until it is used. */
-        } else if (token->kind != WFI_NAME) {
-            follow_nesting(&at, token);
-        } else if (is_one_of(token + 1, "{") && body_opened_by(token + 1)) {
-            rename_token(work, token);
-        } else if (inside == 's' || inside == 'u') {
-            member |= is_declarator(&at, token) && !is_one_of(token - 1, ":");
-        } else if (inside == 'e' ? is_one_of(token - 1, "{,") && !at.brackets
-                                 : !at.braces && !at.in_initialiser && is_declarator(&at, token)) {
-            rename_token(work, token);
-        }
+        const bool is_name = token->kind == WFI_NAME && !token->in_directive;
+        const bool member =
+            is_one_of(token - 1, ".") || wfi_token_is(token - 1, "->") || (is_name && declares_member(&at, token));
         wfi_text_add_bytes(&work->members, &member, sizeof member);
+        if (is_name && declares_own_name(&at, token))
+            rename_token(work, token);
+        if (!token->in_directive)
+            follow_nesting(&at, token);
     }
 }
 

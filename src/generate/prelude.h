@@ -86,10 +86,10 @@ wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin,
 /* ---- operators.c ---- */
 
 /* `result name(s, [iterator_state *own,] arguments...)`. A void result becomes a zero byte. */
-wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed op, const wf_type *iterator_state, const wf_type *const *arguments,
+wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed placed, const wf_type *iterator_state, const wf_type *const *arguments,
                     int count);
 /* `result name(s, item)`, which spreads the item over the parameters if there are several. */
-wfi_name wfi_applier(wfi_prelude *prelude, wfi_placed op, const wf_type *item);
+wfi_name wfi_applier(wfi_prelude *prelude, wfi_placed placed, const wf_type *item);
 
 /* The name by which the kernel calls an external operator on the GPU. */
 wfi_name wfi_link_alias(const wfi_prelude *prelude, const wfi_emitted *external);
@@ -98,9 +98,9 @@ wfi_name wfi_link_alias(const wfi_prelude *prelude, const wfi_emitted *external)
 
 /* `type name(s, i, packed, pack, j)`. If `in_pack`, its arrays join WF_IN_ARRAYS and are read from the pack when
  * `packed`. */
-wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed iter, bool in_pack);
+wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed placed, bool in_pack);
 /* `void name(s, i, packed, pack, j, value)`, likewise. */
-wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed iter, const wf_type *value, bool in_pack);
+wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack);
 
 /* ---- diagnostics.c ---- */
 

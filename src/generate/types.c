@@ -136,8 +136,9 @@ void wfi_emit_value_copy(wfi_prelude *prelude, wfi_placed placed, const char *lo
         wfi_text_addf(body, "%s %s = s->v%zu[0];\n    ", name.text, local, placed.offset);
         return;
     }
-    wfi_text_addf(body,
-                  "union { uint64_t words[%zu]; %s value; } both;\n"
-                  "    for (int k = 0; k < %zu; k++)\n        both.words[k] = s->v%zu[k];\n    %s %s = both.value;\n    ",
-                  type->size / 8, name.text, type->size / 8, placed.offset, name.text, local);
+    wfi_text_addf(
+        body,
+        "union { uint64_t words[%zu]; %s value; } both;\n"
+        "    for (int k = 0; k < %zu; k++)\n        both.words[k] = s->v%zu[k];\n    %s %s = both.value;\n    ",
+        type->size / 8, name.text, type->size / 8, placed.offset, name.text, local);
 }

@@ -24,14 +24,14 @@ static bool holds_real(const wf_type *type) {
 wfi_workload wfi_workload_of(const wfi_job *job) {
     wfi_workload workload = {.item_bytes = (int)job->item->size,
                              .item_alignment = (int)job->item->alignment,
-                             .given_bytes = (int)job->in->type->size,
-                             .rounds = holds_real(job->item)};
+                             .given_bytes = (int)job->in->type->size};
     measure_arrays(job->in, false, &workload.in_bytes, &workload.widest_in);
     measure_arrays(job->out, true, &workload.out_bytes, &workload.widest_out);
     if (job->op) {
         const bool as_given = !job->op->operand || wfi_same_type(job->op->operand, job->item);
         workload.commutative = job->op->builtin || job->op->commutative;
         workload.exact = job->op->builtin && as_given && !(job->item->family & (WFI_REAL | WFI_COMPLEX));
+        workload.rounds = !workload.exact && holds_real(job->item);
     }
     return workload;
 }

@@ -7,8 +7,8 @@ typedef enum wfi_debug { WFI_DEBUG_LOG = 1, WFI_DEBUG_SYNC = 2, WFI_DEBUG_CHECK 
 /* Fails, naming the variable, while a bad value from the environment stands. Opening a context asks. */
 wf_status wfi_settings_check(void);
 /* Adds the setting's text to `value`, or nothing if it is unset. */
-void wfi_setting_text(wf_setting setting, wfi_text *value);
+void wfi_setting_text(wf_setting which, wfi_text *value);
 
 /* These two cost an atomic load, so the launch path may ask. */
-int64_t wfi_setting_number(wf_setting setting, int64_t if_unset);
+int64_t wfi_setting_number(wf_setting which, int64_t if_unset);
 bool wfi_debugging(wfi_debug flag);
