@@ -1,0 +1,144 @@
+"""The C library, as Python objects.
+
+Statuses become exceptions: a bad argument ValueError, a compile error CompileError, no memory MemoryError, and the rest
+RuntimeError. A device is a CUDA ordinal or CPU. A stream is a handle; 0 and 1 both mean the legacy default stream.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Final, Self, final
+
+from warpfold import _types
+
+CPU: Final[int]  # -1
+ENDLESS: Final[int]
+VERSION: Final[str]
+
+class CompileError(RuntimeError): ...
+
+class Type:
+    """The base of `_types.Type`, which is what everything else uses."""
+
+    size: int
+    alignment: int
+    @classmethod
+    def primitive(cls, kind: int, /) -> Self: ...
+    @classmethod
+    def struct(cls, name: str, fields: Sequence[tuple[str, Type, int]], /) -> Self: ...
+    @classmethod
+    def pointer_to(cls, target: Type, /) -> Self: ...
+    def field_offset(self, field: int, /) -> int: ...
+
+@final
+class Array:
+    """Another library's array as it is now, kept alive. Raises TypeError for anything else."""
+
+    owner: Any
+    library: str  # "numpy", "cupy", "torch", "numba", "jax" or "other"
+    device: int
+    stream: int | None  # where its pending work is queued, if that needs waiting for
+    type: _types.Type
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]  # in bytes
+    size: int
+    readonly: bool
+    def __new__(cls, array: object, /) -> Self: ...
+    def flat(self, any_order: bool = False, /) -> Iter | None:
+        """Its items in C order, or with `any_order` in F order if it is contiguous so; None if no one stride does."""
+    def strided(self, offset_bytes: int, length: int, stride_bytes: int, /) -> Iter: ...
+
+def is_array(value: object, /) -> bool: ...
+
+@final
+class Op:
+    """Remembers the arrays that it reaches, as Iter does, so that a call can check their devices and streams."""
+
+    def with_ltoir(self, ltoir: bytes, /) -> Op: ...
+    def with_host_function(self, address: int, owner: object, /) -> Op: ...
+    def with_state(
+        self, type: Type, state: bytes, arrays: tuple[Array, ...] = (), verify: Callable[[], None] | None = None, /
+    ) -> Op:
+        """A call that has a `verify` waits for its work, then calls it."""
+    def commutative(self) -> Op: ...
+
+def builtin(kind: int, operand: Type | None = None, /) -> Op: ...
+def function(result: Type | None, name: str, parameters: Sequence[Type], source: str | None, /) -> Op:
+    """Without `source`, an external function."""
+
+@final
+class Iter:
+    length: int
+    device: int | None  # None without arrays; mixing devices is a ValueError
+    def take(self, n: int, /) -> Iter: ...
+    def offset(self, n: int, /) -> Iter: ...
+    def reverse(self) -> Iter: ...
+    def cache_modified(self, hint: int, /) -> Iter: ...
+    def map(self, op: Op, /) -> Iter: ...
+    def output_map(self, op: Op, /) -> Iter: ...
+    def permutation(self, indices: Iter, /) -> Iter: ...
+
+# Values are any contiguous buffer that holds at least one `type`.
+def counting(type: Type, start: Any, step: Any = None, /) -> Iter: ...
+def constant(type: Type, value: Any, /) -> Iter: ...
+def discard() -> Iter: ...
+def shuffle(length: int, seed: int, /) -> Iter: ...
+def zip(members: Sequence[Iter], /) -> Iter: ...
+def custom(
+    state_type: Type,
+    state: bytes,
+    advance: Op,
+    read: Op | None,
+    write: Op | None,
+    arrays: tuple[Array, ...] = (),
+    verify: Callable[[], None] | None = None,
+    /,
+) -> Iter: ...
+
+# The values of wf_algorithm.
+REDUCE: Final[int]
+ARG_MIN: Final[int]
+ARG_MAX: Final[int]
+INCLUSIVE_SCAN: Final[int]
+EXCLUSIVE_SCAN: Final[int]
+TRANSFORM: Final[int]
+FILL: Final[int]
+FOR_EACH: Final[int]
+
+def run(
+    algorithm: int, device: int | None, stream: int | None, scratch: Array | None, /, *arguments: Iter | Op | Type | None
+) -> None:
+    """`arguments` are the fields of the algorithm's struct, in order.
+
+    The arrays decide the device, and must agree with `device` if it is given; without either it is `default_device()`.
+    Writing to a read-only array is a ValueError. A `stream` of None is that of the first array that has one. Work is
+    ordered both ways with the stream of every array. Without `scratch`, large scratch comes from the arrays' library.
+    """
+
+@final
+class Plan:
+    """Takes the arguments of `run`."""
+
+    def __new__(cls, algorithm: int, device: int | None, /, *arguments: Iter | Op | Type | None) -> Self: ...
+    def scratch_bytes(self, /, *arguments: Iter | Op | Type | None) -> int: ...
+    def run(self, stream: int | None, scratch: Array | None, /, *arguments: Iter | Op | Type | None) -> int:
+        """Gives what `scratch_bytes` would."""
+
+@final
+class Memory:
+    """A few zeroed bytes on a device."""
+
+    address: int
+    def __new__(cls, device: int, size: int, /) -> Self: ...
+    def read(self) -> bytes: ...
+
+def default_device() -> int: ...
+def describe_device(device: int, /) -> str: ...
+def architecture(device: int, /) -> int:
+    """90 for sm_90."""
+
+def checking() -> bool:
+    """Whether WARPFOLD_DEBUG holds `check`."""
+
+def set_setting(setting: int, value: str | None, /) -> None: ...
+def set_log_function(function: Callable[[str], None] | None, /) -> None: ...
+def unload_kernels() -> None: ...
