@@ -69,6 +69,8 @@ typedef enum wf_setting {
 
 /* Copies `value`. NULL or "" restores the default. */
 WF_API wf_status wf_set(wf_setting which, const char *value);
+/* Copies the setting as text, "" for the default. */
+WF_API wf_status wf_get(wf_setting which, char *value, size_t capacity);
 
 /* Receives the lines of `log`, without a newline, on the calling threads. NULL restores stderr. */
 typedef void (*wf_log_function)(void *user, const char *line);
@@ -94,6 +96,10 @@ WF_API void wf_context_close(wf_context *context);
 WF_API const char *wf_context_device(const wf_context *context);
 /* The hardware in words, such as "NVIDIA H200, sm_90, 132 multiprocessors, NVRTC 13.0". */
 WF_API const char *wf_context_description(const wf_context *context);
+/* 90 for sm_90; 0 for the CPU. */
+WF_API int wf_context_architecture(const wf_context *context);
+/* The N of the "cuda:N" that holds `memory`, or -1 for host memory. Needs the CUDA driver. */
+WF_API wf_status wf_memory_device(const void *memory, int *ordinal);
 
 /* GPU scratch too large for what the library keeps for a stream comes from these, in stream order, except while the
  * stream is captured. `allocate` returns memory aligned to 256 bytes, or NULL. Two NULLs restore the default. Not to be
@@ -111,6 +117,9 @@ WF_API void wf_free(wf_context *context, void *memory);
 /* Copies between any two of host and device memory, in stream order: wait before touching the host side. */
 WF_API wf_status wf_copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
 WF_API wf_status wf_wait(wf_context *context, void *stream);
+/* Makes later work on `stream` wait for what is now queued on `earlier`, without the host waiting. Does nothing if only
+ * one of the two is being captured. */
+WF_API wf_status wf_order(wf_context *context, void *stream, void *earlier);
 
 /* ---- Descriptions ----
  *

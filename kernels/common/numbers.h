@@ -22,7 +22,7 @@ WF_INLINE float wf_f64_to_odd_f32(double x) {
 #define WF_EXTREME(name, type, width, beats, tie)                                                     \
     WF_INLINE type name(type a, type b) {                                                             \
         const type either = wf_f##width##_from_bits(wf_f##width##_bits(a) tie wf_f##width##_bits(b)); \
-        const type winner = (a beats b) | (a != a) ? a : b;                                           \
+        const type winner = ((a beats b) | (a != a)) ? a : b;                                         \
         return a == b ? either : winner;                                                              \
     }
 WF_EXTREME(wf_minimum_f32, float, 32, <, |)

@@ -57,9 +57,8 @@ wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, w
 
 size_t wfi_program_scratch_bytes(const wf_context *context, const wfi_cached *program, const wfi_request *request) {
     const wfi_engine *engine = engine_of(context, request);
-    const size_t bytes = engine->scratch_bytes
-                             ? engine->scratch_bytes(wfi_cached_value(program), request->count.capacity)
-                             : 0;
+    const size_t bytes =
+        engine->scratch_bytes ? engine->scratch_bytes(wfi_cached_value(program), request->count.capacity) : 0;
     return bytes ? bytes + WFI_SCRATCH_ALIGNMENT - 1 : 0;
 }
 

@@ -102,3 +102,17 @@ wf_status wf_wait(wf_context *context, void *stream) {
     REQUIRE(context);
     return context->backend->wait(context, stream);
 }
+
+wf_status wf_order(wf_context *context, void *stream, void *earlier) {
+    REQUIRE(context);
+    return context->backend->order && stream != earlier ? context->backend->order(context, stream, earlier) : WF_OK;
+}
+
+int wf_context_architecture(const wf_context *context) {
+    return context ? context->target.arch : 0;
+}
+
+wf_status wf_memory_device(const void *memory, int *ordinal) {
+    REQUIRE(ordinal);
+    return wfi_cuda_memory_device(memory, ordinal);
+}

@@ -63,6 +63,30 @@ static wf_status wait_for(wf_context *context, void *stream) {
     WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuStreamSynchronize, stream));
 }
 
+/* Asking about the legacy stream fails while another is captured, and it cannot be captured itself. */
+static bool is_capturing(void *stream) {
+    int capture = WFI_CU_STREAM_CAPTURE_STATUS_NONE;
+    if ((uintptr_t)stream > WFI_CU_STREAM_LEGACY)
+        wfi_cu.cuStreamIsCapturing(stream, &capture);
+    return capture != WFI_CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+static wf_status order_by_event(void *stream, void *earlier) {
+    if (is_capturing(stream) != is_capturing(earlier))
+        return WF_OK;
+    void *event;
+    WFI_TRY(WFI_CU(cuEventCreate, &event, WFI_CU_EVENT_DISABLE_TIMING));
+    wf_status status = WFI_CU(cuEventRecord, event, earlier);
+    if (status == WF_OK)
+        status = WFI_CU(cuStreamWaitEvent, stream, event, 0);
+    wfi_cu.cuEventDestroy(event);
+    return status;
+}
+
+static wf_status order(wf_context *context, void *stream, void *earlier) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, order_by_event(stream, earlier));
+}
+
 static wf_status free_scratch(wfi_cuda_context *context) {
     WFI_RETURN_IN_CONTEXT(context, wfi_scratch_free_all(context));
 }
@@ -81,6 +105,7 @@ static const wfi_backend backend = {
     .release = release,
     .copy = copy,
     .wait = wait_for,
+    .order = order,
     .close = close_context,
 };
 
@@ -144,4 +169,15 @@ wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
     else
         free(context);
     return status;
+}
+
+/* Unlike the call for one attribute, this one succeeds for memory that CUDA does not know. */
+wf_status wfi_cuda_memory_device(const void *memory, int *ordinal) {
+    WFI_TRY(wfi_driver_open());
+    unsigned type = 0;
+    int attributes[] = {WFI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, WFI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    WFI_TRY(WFI_CU(cuPointerGetAttributes, 2, attributes, (void *[]){&type, ordinal}, memory));
+    if (type != WFI_CU_MEMORYTYPE_DEVICE)
+        *ordinal = -1;
+    return WF_OK;
 }

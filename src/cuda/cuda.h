@@ -9,6 +9,7 @@ enum { WFI_CUDA_CURRENT = -1 };
 
 /* `ordinal` is a device's, or WFI_CUDA_CURRENT. */
 wf_status wfi_cuda_open(int ordinal, wf_context **opened);
+wf_status wfi_cuda_memory_device(const void *memory, int *ordinal);
 
 /* Lives as long as its module. */
 typedef struct wfi_kernel {

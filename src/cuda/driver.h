@@ -18,6 +18,11 @@ enum {
     WFI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     WFI_CU_STREAM_CAPTURE_STATUS_NONE = 0,
     WFI_CU_STREAM_CAPTURE_MODE_RELAXED = 2,
+    WFI_CU_STREAM_LEGACY = 1,
+    WFI_CU_EVENT_DISABLE_TIMING = 2,
+    WFI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE = 2,
+    WFI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL = 9,
+    WFI_CU_MEMORYTYPE_DEVICE = 2,
     WFI_CU_MEM_ALLOCATION_TYPE_PINNED = 1,
     WFI_CU_MEM_LOCATION_TYPE_DEVICE = 1,
     WFI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4
@@ -71,6 +76,11 @@ enum { WFI_CUDA_API_VERSION = 12010 };
     ROW(cuStreamSynchronize, (void *stream)) \
     ROW(cuStreamIsCapturing, (void *stream, int *status)) \
     ROW(cuStreamGetId, (void *stream, unsigned long long *id)) \
+    ROW(cuStreamWaitEvent, (void *stream, void *event, unsigned flags)) \
+    ROW(cuEventCreate, (void **event, unsigned flags)) \
+    ROW(cuEventRecord, (void *event, void *stream)) \
+    ROW(cuEventDestroy, (void *event)) \
+    ROW(cuPointerGetAttributes, (unsigned count, int *attributes, void **values, const void *memory)) \
     ROW(cuThreadExchangeStreamCaptureMode, (int *mode))
 // clang-format on
 

@@ -46,9 +46,9 @@ static const char *const complex_text[WFI_BUILTIN_KINDS] = {
     [WF_MINUS] = "T y = {a.re - b.re, a.im - b.im}; return y;",
     [WF_MULTIPLIES] = "T y = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re}; return y;",
     [WF_DIVIDES] = ("if (b.re == 0 && b.im == 0) { T y = {a.re / (P)fabs(b.re), a.im / (P)fabs(b.re)}; return y; }\n"
-                   "    if (fabs(b.re) < fabs(b.im)) { T p = {a.im, -a.re}, q = {b.im, -b.re}; a = p; b = q; }\n"
-                   "    P r = b.im / b.re, d = b.re + b.im * r;\n"
-                   "    T y = {(a.re + a.im * r) / d, (a.im - a.re * r) / d}; return y;"),
+                    "    if (fabs(b.re) < fabs(b.im)) { T p = {a.im, -a.re}, q = {b.im, -b.re}; a = p; b = q; }\n"
+                    "    P r = b.im / b.re, d = b.re + b.im * r;\n"
+                    "    T y = {(a.re + a.im * r) / d, (a.im - a.re * r) / d}; return y;"),
     [WF_NEGATE] = "T y = {-a.re, -a.im}; return y;",
     [WF_EQUAL_TO] = "return a.re == b.re && a.im == b.im;",
     [WF_NOT_EQUAL_TO] = "return a.re != b.re || a.im != b.im;",

@@ -86,8 +86,8 @@ wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin,
 /* ---- operators.c ---- */
 
 /* `result name(s, [iterator_state *own,] arguments...)`. A void result becomes a zero byte. */
-wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed placed, const wf_type *iterator_state, const wf_type *const *arguments,
-                    int count);
+wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed placed, const wf_type *iterator_state,
+                    const wf_type *const *arguments, int count);
 /* `result name(s, item)`, which spreads the item over the parameters if there are several. */
 wfi_name wfi_applier(wfi_prelude *prelude, wfi_placed placed, const wf_type *item);
 

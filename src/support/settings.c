@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -110,6 +111,17 @@ wf_status wf_set(wf_setting which, const char *value) {
     setting->number = number;
     drop_lock();
     return WF_OK;
+}
+
+wf_status wf_get(wf_setting which, char *value, size_t capacity) {
+    if ((unsigned)which >= WFI_COUNT(settings) || !value)
+        return wfi_refuse("wf_get: unknown setting %d, or 'value' is NULL", (int)which);
+    const struct setting *setting = find(which);
+    take_lock();
+    const size_t length = (size_t)snprintf(value, capacity, "%s", setting->text ? setting->text : "");
+    drop_lock();
+    return length < capacity ? WF_OK
+                             : wfi_refuse("wf_get: 'capacity' is %zu, but the value needs %zu", capacity, length + 1);
 }
 
 wf_status wfi_settings_check(void) {

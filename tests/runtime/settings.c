@@ -20,6 +20,17 @@ static const struct {
     {WF_SETTING_DEBUG, "WARPFOLD_DEBUG", "log,loud"},
 };
 
+TEST(a_setting_can_be_read_back) {
+    char value[5];
+    test_set(WF_SETTING_DEBUG, "sync");
+    CHECK_OK(wf_get(WF_SETTING_DEBUG, value, sizeof value));
+    CHECK_STRING(value, "sync");
+    CHECK_FAILS(wf_get(WF_SETTING_DEBUG, value, 4), WF_ERROR_ARGUMENT, "capacity");
+    test_set(WF_SETTING_DEBUG, NULL);
+    CHECK_OK(wf_get(WF_SETTING_DEBUG, value, sizeof value));
+    CHECK_STRING(value, "");
+}
+
 TEST(a_bad_value_is_refused_and_changes_nothing) {
     test_set(WF_SETTING_THREADS, "3");
     test_set(WF_SETTING_CACHE_SIZE, "12345");

@@ -8,8 +8,8 @@ function(add_standin target name version)
   target_link_libraries(${target} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endfunction()
 
-add_standin(standin_driver cuda 1 driver/contexts.c driver/cubin.c driver/entry.c driver/fiber.c driver/grid.c
-            driver/memory.c driver/modules.c driver/objects.c driver/streams.c)
+add_standin(standin_driver cuda 1 driver/contexts.c driver/cubin.c driver/entry.c driver/events.c driver/fiber.c
+            driver/grid.c driver/memory.c driver/modules.c driver/objects.c driver/streams.c)
 # Sanitizers cannot follow a switch of stacks.
 set_source_files_properties(driver/fiber.c driver/grid.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/driver-only)

@@ -52,7 +52,8 @@ typedef enum standin_kind {
     STANDIN_ALLOCATION,
     STANDIN_MODULE,
     STANDIN_KERNEL,
-    STANDIN_FUNCTION
+    STANDIN_FUNCTION,
+    STANDIN_EVENT
 } standin_kind;
 
 /* Only the stand-in has the symbol `standin`, which is one of these. */

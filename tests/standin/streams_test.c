@@ -10,6 +10,33 @@ TEST(every_kind_of_stream_works) {
         job_run(work, streams[i]);
 }
 
+TEST(one_stream_can_be_ordered_after_another) {
+    enter_device(0);
+    wf_context *context = open_context("cuda");
+    void *producer = test_stream(), *consumer = test_stream();
+    job *work = new_job(context, JOB_ITEMS, NULL);
+    for (int round = 0; round < 4; round++) {
+        job_refill(work, producer);
+        CHECK_OK(wf_order(context, consumer, producer));
+        job_queue(work, consumer);
+        CHECK_OK(wf_order(context, producer, consumer));
+        job_check(work, producer);
+    }
+}
+
+TEST(memory_knows_its_device) {
+    wf_context *context = open_context("cuda:0");
+    void *memory = NULL;
+    int ordinal = 7;
+    CHECK_OK(wf_memory_device(NULL, &ordinal));
+    CHECK_INT(ordinal, -1);
+    CHECK_OK(wf_alloc(context, 1, &memory));
+    CHECK_OK(wf_memory_device(memory, &ordinal));
+    wf_free(context, memory);
+    CHECK_INT(ordinal, 0);
+    CHECK(wf_context_architecture(context) >= 75);
+}
+
 TEST(many_streams_are_in_flight_at_once) {
     enum { STREAMS = 80 };
     enter_device(0);

@@ -127,3 +127,17 @@ wfi_cu_result cuMemcpyAsync(void *to, const void *from, size_t bytes, void *hand
     REQUIRE(from || !bytes, CUDA_ERROR_INVALID_VALUE);
     return submit_transfer(handle, (transfer){.to = to, .from = from, .bytes = bytes});
 }
+
+/* Device memory is host memory here, so every address is on the current device, or else on the first. */
+wfi_cu_result cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *memory) {
+    ENTER();
+    for (unsigned i = 0; i < count; i++) {
+        if (attributes[i] == WFI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            *(unsigned *)values[i] = memory ? WFI_CU_MEMORYTYPE_DEVICE : 0;
+        else if (attributes[i] == WFI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
+            *(int *)values[i] = current_context() ? current_context()->device : 0;
+        else
+            return CUDA_ERROR_NOT_SUPPORTED;
+    }
+    return WFI_CUDA_SUCCESS;
+}

@@ -44,9 +44,9 @@ static bool write_source(const char *path, const char *text, int arch) {
 static bool run_compiler(const paths *files) {
     // clang-format off
     const char *const command[] = {
-        "g++", "-std=gnu++17", "-O0", "-w", "-pipe", "-fdiagnostics-plain-output", "-ffp-contract=off",
-        "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fvisibility=hidden", "-fPIC", CHECK_OPTIONS,
-        "-shared", "-nostdlib", "-Wl,-z,defs", files->source, "-o", files->binary, LIBRARIES, NULL};
+        "g++", "-std=gnu++17", "-Ulinux", "-Uunix", "-O0", "-w", "-pipe", "-fdiagnostics-plain-output",
+        "-ffp-contract=off", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fvisibility=hidden",
+        "-fPIC", CHECK_OPTIONS, "-shared", "-nostdlib", "-Wl,-z,defs", files->source, "-o", files->binary, LIBRARIES, NULL};
     // clang-format on
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
