@@ -1,0 +1,137 @@
+"""C source as an operator."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cache, lru_cache
+
+import numpy as np
+
+from warpfold import _native, _types
+from warpfold._types import Type
+
+_RESULT_NAMES: dict[str, Type | None] = {each.c_name: each for each in _types.PRIMITIVES} | {
+    "void": None,
+    "int": _types.I32,
+    "long": _types.I64,
+    "long long": _types.I64,
+    "unsigned": _types.U32,
+    "unsigned int": _types.U32,
+    "unsigned long": _types.U64,
+    "unsigned long long": _types.U64,
+}
+
+
+@cache
+def _as_written(type: Type) -> Type:
+    """A twin whose structs have their plain names in C. The library converts between the two by position."""
+    if type.target is not None:
+        return Type.pointer_to(_as_written(type.target))
+    if not type.fields:
+        return type
+    members = [(field.c_name, _as_written(field.type), field.length) for field in type.fields]
+    try:
+        return Type.struct(type.name, members)
+    except ValueError:
+        return Type.struct(type.c_name, members)
+
+
+def _result_in_text(source: str, name: str, parameters: tuple[Type, ...]) -> Type | None:
+    import re
+
+    known = _RESULT_NAMES | {each.name: each for each in parameters if each.fields}
+    choices = "|".join(re.escape(each) for each in known)
+    found = re.search(rf"\b({choices}) {re.escape(name)} ?\(", " ".join(source.split()))
+    if not found:
+        raise TypeError(f"cannot tell what the C function {name!r} returns: check its name, or pass `result`")
+    return known[found[1]]
+
+
+@lru_cache(maxsize=1024)
+def _describe(
+    source: str, name: str, parameters: tuple[Type, ...], result: Type | None
+) -> tuple[_native.Op, Type | None]:
+    result = result or _result_in_text(source, name, parameters)
+    written = [_as_written(each) if each.fields else each for each in parameters]
+    return _native.function(result and _as_written(result), name, written, source), result
+
+
+def _value(value: object) -> tuple[Type, bytes]:
+    packed = getattr(value, "_warpfold_bytes", None)
+    if isinstance(packed, bytes):
+        return _types.of(value), packed
+    if not isinstance(value, (int, float, complex, np.generic)):
+        raise TypeError(f"state must be a number, a struct, or a dict of those and arrays, not {type(value).__name__}")
+    number = np.asarray(value)
+    return _types.from_dtype(number.dtype), number.tobytes()
+
+
+def _contiguous(name: str, value: object) -> _native.Array:
+    array = _native.Array(value)
+    step = array.type.size
+    for length, stride in zip(reversed(array.shape), reversed(array.strides), strict=True):
+        if array.size and length > 1 and stride != step:
+            raise ValueError(f"the array {name!r} of the state is not contiguous")
+        step *= length
+    return array
+
+
+def _with_members(op: _native.Op, state: Mapping[str, object]) -> _native.Op:
+    fields, values, arrays = [], [], []
+    for name, value in state.items():
+        if isinstance(value, np.generic) or hasattr(value, "_warpfold_bytes") or not _native.is_array(value):
+            type, packed = _value(value)
+        else:
+            arrays.append(_contiguous(name, value))
+            type, packed = arrays[-1].type.pointer(), np.uintp(arrays[-1].address).tobytes()
+        fields.append((name, type, 0))
+        values.append(packed)
+    record = _types.struct(fields, "State")
+    whole = bytearray(record.size)
+    for field, packed in zip(record.fields, values, strict=True):
+        whole[field.offset : field.offset + len(packed)] = packed
+    return op.with_state(_as_written(record), bytes(whole), tuple(arrays))
+
+
+class COperator:
+    """C source that defines the function `name`, for either device.
+
+    `parameters` and `result` default to what the algorithm passes and needs. Structs go by their names, and the items of
+    a zip by `tuple`. With `state` the function first takes a `const` pointer: to that number or struct, or for a dict to
+    a `State` with a member for each key, arrays becoming pointers. It is read at each call, and never recompiles.
+    """
+
+    __slots__ = ("name", "parameters", "result", "source", "state")
+
+    def __init__(
+        self,
+        source: str,
+        name: str,
+        *,
+        parameters: Iterable[object] | None = None,
+        result: object = None,
+        state: object = None,
+    ) -> None:
+        if not isinstance(source, str) or not isinstance(name, str):
+            raise TypeError("a COperator's source and name must be strings")
+        self.source = source
+        self.name = name
+        self.parameters = None if parameters is None else tuple(_types.of(each) for each in parameters)
+        self.result = None if result is None else _types.of(result)
+        self.state = state
+
+    def __repr__(self) -> str:
+        return f"<COperator {self.name}>"
+
+    def _bind(self, parameters: tuple[Type, ...], result: Type | None) -> tuple[_native.Op, Type | None]:
+        bound = _describe(self.source, self.name, self.parameters or parameters, self.result or result)
+        if self.state is None:
+            return bound
+        if isinstance(self.state, dict):
+            return _with_members(bound[0], self.state), bound[1]
+        type, packed = _value(self.state)
+        return bound[0].with_state(_as_written(type), packed), bound[1]
+
+
+def clear_caches() -> None:
+    _describe.cache_clear()
