@@ -28,6 +28,7 @@ class Type(_native.Type):
     c_name: str  # differs between any two types, and is the same in every process
     dtype: np.dtype[Any] | None = None  # where NumPy has one
     fields: tuple[Field, ...] = ()
+    members: tuple[Type, ...] = ()  # only a tuple has them
     target: Type | None = None
 
     def __repr__(self) -> str:
@@ -74,6 +75,7 @@ BOOL, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F16, BF16, F32, F64, C64
 
 _by_dtype: dict[np.dtype[Any], Type] = {each.dtype: each for each in PRIMITIVES if each.dtype is not None}
 _structs: dict[tuple[str, tuple[tuple[str, Type, int], ...]], Type] = {}
+_tuples: dict[tuple[Type, ...], Type] = {}
 _pointers: dict[Type, Type] = {}
 
 
@@ -111,7 +113,12 @@ def struct(fields: Iterable[tuple[str, Type, int]], name: str = "record") -> Typ
 
 def tuple_of(members: Iterable[Type]) -> Type:
     """The type of a zip, and of a tuple that an operator returns."""
-    return struct(((f"field_{position}", member, 0) for position, member in enumerate(members)), "tuple")
+    key = tuple(members)
+    if key in _tuples:
+        return _tuples[key]
+    made = struct(((f"field_{position}", member, 0) for position, member in enumerate(key)), "tuple")
+    made.members = key
+    return _tuples.setdefault(key, made)
 
 
 def pointer(target: Type) -> Type:
