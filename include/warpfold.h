@@ -303,7 +303,7 @@ WF_API const wf_iter *wf_output_map(wf_scope *scope, const wf_iter *out, const w
 WF_API const wf_iter *wf_zip(wf_scope *scope, const wf_iter *const *members, int member_count);
 WF_API const wf_iter *wf_zip2(wf_scope *scope, const wf_iter *first, const wf_iter *second);
 /* values[indices[i]], to read or write. Where `values` has a length, an index outside it reads the nearest item and
- * writes nothing. */
+ * writes nothing. Empty `values` need `indices` that are empty or endless, and give an empty iterator. */
 WF_API const wf_iter *wf_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices);
 
 /* An endless iterator of your own. Item i is found by advancing a copy of the state by i, then reading or writing:
@@ -352,10 +352,10 @@ typedef enum wf_algorithm {
     void *scratch WF_ZEROED; /* device memory of any alignment and contents; NULL: the library's own */ \
     size_t scratch_bytes WF_ZEROED
 
-/* out[0] = init[0] op in[0] op in[1] ..., grouped in a fixed way, so `op` must be associative but need not commute.
- * The accumulator is the first given of: `accumulator`, the type that `op` declares, the type of `init`, the type of
- * `in`. With no items and no `init` the result is a built-in's identity; other operators need `init` if
- * `in` is empty or has its length in device memory. */
+/* out[0] = init[0] op in[0] op in[1] ..., grouped in a fixed way, so `op` must be associative and take one type twice,
+ * but need not commute. The accumulator is the first given of: `accumulator`, the type that `op` declares, the type of
+ * `init`, the type of `in`; the logical built-ins always fold in bool. With no items and no `init` the result is a
+ * built-in's identity; other operators need `init` if `in` is empty or has its length in device memory. */
 typedef struct wf_reduce_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;

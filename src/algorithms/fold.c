@@ -5,6 +5,10 @@ static wf_status check_operator(const wf_op *op) {
         return wfi_refuse("'op' is '%s', which does not take two parameters and give a result", wfi_op_name(op));
     if (op->builtin && !op->builtin->folds)
         return wfi_refuse("'op' is %s, which is not associative", wfi_op_name(op));
+    /* Either side may be a partial result, so an operator written as (total, item) would give nonsense. */
+    if (op->function && !wfi_same_type(op->function->parameters[0], op->function->parameters[1]))
+        return wfi_refuse("'op' is '%s', which takes %s and %s, but must take one type twice: change items with wf_map",
+                          wfi_op_name(op), op->function->parameters[0]->name, op->function->parameters[1]->name);
     return WF_OK;
 }
 
@@ -17,7 +21,8 @@ static wf_status check_enters(const char *argument, const wf_type *type, const w
 wf_status wfi_choose_accumulator(wfi_job *job, const wf_type *asked) {
     WFI_TRY(check_operator(job->op));
     const wf_type *given = job->init ? job->init->type : job->in->type;
-    const wf_type *item = wfi_computing_type(asked ? asked : wfi_op_result(job->op, given));
+    const bool logical = job->op->builtin && job->op->builtin->gives_bool;
+    const wf_type *item = wfi_computing_type(asked && !logical ? asked : wfi_op_result(job->op, given));
     job->item = item;
     if (item->size > WF_MAX_ACCUMULATOR_BYTES)
         return wfi_refuse("the accumulator, %s, has %zu bytes, past the limit of %d", item->name, item->size,

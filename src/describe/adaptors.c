@@ -94,11 +94,14 @@ const wf_iter *wf_permutation(wf_scope *scope, const wf_iter *values, const wf_i
         WFI_REJECT("'indices' gives %s, not an integer of up to 64 bits", indices->type->name);
     if (values->count.address)
         WFI_REJECT("the length of 'values' is in device memory");
-    if (values->count.capacity == 0 && indices->count.capacity != 0)
+    wfi_count count = indices->count;
+    if (values->count.capacity == 0 && count.capacity == WF_ENDLESS) /* as in a plan made from empty arrays */
+        count.capacity = 0;
+    if (values->count.capacity == 0 && count.capacity != 0)
         WFI_REJECT("'values' is empty, but 'indices' is not");
     const wfi_iter_model model = {.traits.kind = WFI_PERMUTATION,
                                   .type = values->type,
-                                  .count = indices->count,
+                                  .count = count,
                                   .followers = 1,
                                   .children = (const void *[]){indices, values},
                                   .child_count = 2,

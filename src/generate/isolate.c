@@ -20,7 +20,7 @@ typedef struct isolation {
     const wfi_function *function;
     int id;
     wfi_text renamings; /* an array of renaming */
-    wfi_text members;   /* a bool for each token: it names a member of a struct, which keeps its spelling */
+    wfi_text kept;      /* a bool for each token: it is a member of a struct or a parameter of a macro */
 } isolation;
 
 static void add_renaming(isolation *work, const char *name, size_t length, bool is_struct, int id) {
@@ -79,7 +79,8 @@ typedef struct nesting {
 } nesting;
 
 static void follow_nesting(nesting *at, const wfi_token *token) {
-    if (is_one_of(token, "{") && ++at->braces < MAX_BRACES)
+    /* What stands in `extern "C" { }` is still at file scope. */
+    if (is_one_of(token, "{") && !wfi_token_is(token - 1, "\"C\"") && ++at->braces < MAX_BRACES)
         at->bodies[at->braces] = body_opened_by(token);
     at->braces -= is_one_of(token, "}") && at->braces;
     at->brackets += is_one_of(token, "([") - is_one_of(token, ")]");
@@ -89,9 +90,9 @@ static void follow_nesting(nesting *at, const wfi_token *token) {
 
 /* Whether a name is the one that a declaration introduces, as in `int name;` and `int (*name)(void)`. */
 static bool is_declarator(const nesting *at, const wfi_token *token) {
+    const wfi_token *star = token - 1 - wfi_token_is(token - 1, "const");
     if (at->brackets)
-        return at->brackets == 1 && is_one_of(token - 1, "*") && is_one_of(token - 2, "(") &&
-               is_one_of(token + 1, ")[");
+        return at->brackets == 1 && is_one_of(star, "*") && is_one_of(star - 1, "(") && is_one_of(token + 1, ")[");
     return is_one_of(token + 1, "[=,;:") || wfi_token_is(token + 1, "__attribute__") ||
            (is_one_of(token + 1, "(") && !is_one_of(token + 2, "*"));
 }
@@ -114,13 +115,26 @@ static bool declares_own_name(const nesting *at, const wfi_token *token) {
     return !at->braces && !at->in_initialiser && is_declarator(at, token);
 }
 
+/* `hash` begins the directive that holds `token`. */
+static bool is_macro_parameter(const wfi_token *hash, const wfi_token *token) {
+    if (token - hash < 4 || !wfi_token_is(hash + 1, "define") || hash[2].text[hash[2].length] != '(')
+        return false;
+    for (const wfi_token *parameter = hash + 4; parameter <= token && !is_one_of(parameter, ")"); parameter++)
+        if (parameter->length == token->length && memcmp(parameter->text, token->text, (size_t)token->length) == 0)
+            return true;
+    return false;
+}
+
 static void scan_declarations(isolation *work, const wfi_token *tokens) {
     nesting at = {0};
+    const wfi_token *hash = tokens;
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
+        hash = token->begins_directive ? token : hash;
         const bool is_name = token->kind == WFI_NAME && !token->in_directive;
         const bool member =
             is_one_of(token - 1, ".") || wfi_token_is(token - 1, "->") || (is_name && declares_member(&at, token));
-        wfi_text_add_bytes(&work->members, &member, sizeof member);
+        const bool kept = member || (token->in_directive && is_macro_parameter(hash, token));
+        wfi_text_add_bytes(&work->kept, &kept, sizeof kept);
         if (is_name && declares_own_name(&at, token))
             rename_token(work, token);
         if (!token->in_directive)
@@ -162,6 +176,16 @@ static bool includes_supplied_header(const wfi_token *hash) {
     return false;
 }
 
+/* Others, such as `pack` and `GCC optimize`, would change the meaning of all that follows the operator. */
+static bool is_harmless_pragma(const wfi_token *hash) {
+    static const char *const harmless[] = {"diagnostic", "ivdep", "loop", "nounroll", "once", "unroll"};
+    const wfi_token *word = hash + 2 + (wfi_token_is(hash + 2, "GCC") || wfi_token_is(hash + 2, "clang"));
+    for (int i = 0; i < WFI_COUNT(harmless); i++)
+        if (wfi_token_is(word, harmless[i]))
+            return true;
+    return false;
+}
+
 static void refuse(isolation *work, int line, const char *cause) {
     wfi_text message = {0};
     wfi_quote_line(work->function, line, &message);
@@ -170,14 +194,27 @@ static void refuse(isolation *work, int line, const char *cause) {
     wfi_text_free(&message);
 }
 
+static bool changes_macro(const wfi_token *hash) {
+    return hash->begins_directive && (wfi_token_is(hash + 1, "define") || wfi_token_is(hash + 1, "undef")) &&
+           hash[2].kind == WFI_NAME;
+}
+
+/* A macro that begins with __ may be the compiler's, which could not be restored. This notes those that are. */
+static void note_compilers_macros(isolation *work, const wfi_token *tokens) {
+    for (const wfi_token *token = tokens; token->kind != WFI_END; token++)
+        if (changes_macro(token) && strncmp(token[2].text, "__", 2) == 0)
+            wfi_text_addf(&work->prelude->functions, "#ifdef %.*s\n#define WF_KEEP_%.*s\n#endif\n", token[2].length,
+                          token[2].text, token[2].length, token[2].text);
+}
+
 /* Undoes what the text did to macros. */
 static void undo_macros(isolation *work, const wfi_token *tokens) {
     wfi_text *out = &work->prelude->functions;
     const size_t start = out->size;
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++)
-        if (token->begins_directive && (wfi_token_is(token + 1, "define") || wfi_token_is(token + 1, "undef")) &&
-            token[2].kind == WFI_NAME && strncmp(token[2].text, "__", 2) != 0)
-            wfi_text_addf(out, "#undef %.*s\n", token[2].length, token[2].text);
+        if (changes_macro(token))
+            wfi_text_addf(out, "#ifndef WF_KEEP_%.*s\n#undef %.*s\n#endif\n", token[2].length, token[2].text,
+                          token[2].length, token[2].text);
     if (out->size == start)
         return;
     wfi_restore_macros(work->prelude);
@@ -188,10 +225,13 @@ static void undo_macros(isolation *work, const wfi_token *tokens) {
 static void rewrite(isolation *work, const char *source, const wfi_token *tokens) {
     wfi_text *out = &work->prelude->functions;
     const size_t count = settle(work);
+    note_compilers_macros(work, tokens);
     wfi_text_addf(out, "#line 1 \"%s\"\n", wfi_operator_label(work->function, work->id).text);
     for (const wfi_token *token = tokens; token->kind != WFI_END; token++) {
         wfi_text_add_bytes(out, source, (size_t)(token->text - source));
         source = token->text + token->length;
+        if (token->begins_directive && wfi_token_is(token + 1, "pragma") && !is_harmless_pragma(token))
+            refuse(work, token->line, "operators cannot use pragmas, besides those about loops and warnings");
         if (token->begins_directive && wfi_token_is(token + 1, "include")) {
             if (!includes_supplied_header(token))
                 refuse(work, token->line, "operators cannot include headers, besides standard ones that are supplied");
@@ -202,7 +242,7 @@ static void rewrite(isolation *work, const char *source, const wfi_token *tokens
         }
         const renaming key = {.name = token->text, .length = (size_t)token->length};
         const renaming *found = bsearch(&key, work->renamings.data, count, sizeof key, compare_names);
-        if (!found || work->members.data[token - tokens])
+        if (!found || work->kept.data[token - tokens])
             wfi_text_add_bytes(out, key.name, key.length);
         else if (found->id == AMBIGUOUS)
             refuse(work, token->line, "two different structs of the operator's signature and state have one name");
@@ -228,12 +268,12 @@ void wfi_emit_isolated(wfi_prelude *prelude, const wfi_function *function, const
     } else if (!source.failed && !tokens.failed) {
         const wfi_token *first = (const wfi_token *)tokens.data + 1;
         scan_declarations(&work, first);
-        if (!work.renamings.failed && !work.members.failed)
+        if (!work.renamings.failed && !work.kept.failed)
             rewrite(&work, source.data, first);
     }
-    prelude->functions.failed |= source.failed || tokens.failed || work.renamings.failed || work.members.failed;
+    prelude->functions.failed |= source.failed || tokens.failed || work.renamings.failed || work.kept.failed;
     wfi_text_free(&source);
     wfi_text_free(&tokens);
     wfi_text_free(&work.renamings);
-    wfi_text_free(&work.members);
+    wfi_text_free(&work.kept);
 }

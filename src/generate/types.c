@@ -73,6 +73,15 @@ static void convert_float_to_integer(const wf_type *from, const wf_type *to, wfi
     wfi_text_addf(body, " ? (%s)x : (%s)0;", to->c_name, to->c_name);
 }
 
+/* As wf_f64_to_odd_f32, for integers that a double may not hold. */
+static void convert_integer_to_half(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body) {
+    wfi_text_addf(body,
+                  "const float near = (float)x;\n    const %s back = %s(near);\n"
+                  "    const uint32_t odd = (wf_f32_bits(near) - (x > 0 ? back > x : back < x)) | (back != x);\n"
+                  "    return wf_f32_to_%s(wf_f32_from_bits(odd));",
+                  from->c_name, wfi_converter(prelude, WF_F32, from).text, to->name);
+}
+
 static void convert_number(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body) {
     const wf_type *part = to->size == 8 ? WF_F32 : WF_F64; /* of a complex `to` */
     if (from->family == WFI_HALF)
@@ -83,8 +92,10 @@ static void convert_number(wfi_prelude *prelude, const wf_type *from, const wf_t
         wfi_text_addf(body, "%s y = {(%s)x, 0};\n    return y;", to->c_name, part->c_name);
     else if (to->family == WFI_HALF && (from->kind == WF_KIND_F32 || from->size <= 2))
         wfi_text_addf(body, "return wf_f32_to_%s((float)x);", to->name);
+    else if (to->family == WFI_HALF && from->family & WFI_INTEGER)
+        convert_integer_to_half(prelude, from, to, body);
     else if (to->family == WFI_HALF)
-        wfi_text_addf(body, "return wf_f32_to_%s(wf_f64_to_odd_f32((double)x));", to->name);
+        wfi_text_addf(body, "return wf_f32_to_%s(wf_f64_to_odd_f32(x));", to->name);
     else if (to->family == WFI_BOOLEAN)
         wfi_text_add(body, "return x != 0;");
     else if (from->family == WFI_FLOAT && to->family & WFI_INTEGER)
