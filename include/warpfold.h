@@ -72,7 +72,8 @@ WF_API wf_status wf_set(wf_setting which, const char *value);
 /* Copies the setting as text, "" for the default. */
 WF_API wf_status wf_get(wf_setting which, char *value, size_t capacity);
 
-/* Receives the lines of `log`, without a newline, on the calling threads. NULL restores stderr. */
+/* Receives the lines of `log`, without a newline, on the calling threads; it must not run algorithms itself.
+ * NULL restores stderr. */
 typedef void (*wf_log_function)(void *user, const char *line);
 WF_API void wf_set_log_function(wf_log_function function, void *user);
 

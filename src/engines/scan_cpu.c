@@ -1,10 +1,10 @@
-/* The scan engine on the CPU: one pass over memory. Threads draw tiles by ticket and hand one carry along in the tiles'
- * order, so a tile's prefix is the left fold of the totals before it, whoever computes it. Each thread's tile lies on
- * its stack, so there is no scratch. Of the shape it uses `tile`. */
+/* The scan engine on the CPU: one pass over memory. Threads draw tiles by ticket, fill them, and queue them to be
+ * linked in order, so a tile's prefix is the left fold of the totals before it. Whichever thread completes the head of
+ * the queue links every tile that is ready: a thread that sleeps on a filled tile holds nobody up. Each thread's tile
+ * lies on its stack, so there is no scratch. Of the shape it uses `tile`. */
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu_launch.h"
-#include "support/log.h"
 #include "support/numbers.h"
 
 #include <alloca.h>
@@ -21,11 +21,20 @@ typedef struct scan_kernel {
     void (*link)(const void *state, void *buffer, int64_t begin, size_t count, void *carry);
 } scan_kernel;
 
+typedef struct filled_tile {
+    _Alignas(WFI_CACHE_LINE) atomic_bool linked;
+    void *buffer;
+    int64_t begin;
+    size_t count;
+} filled_tile;
+
 typedef struct scan_job {
     const wfi_run *run;
-    int64_t tiles;
+    int threads;
     _Alignas(WFI_CACHE_LINE) _Atomic int64_t next_ticket;
-    _Alignas(WFI_CACHE_LINE) _Atomic int64_t turn; /* the tile whose prefix is in `carry` */
+    _Alignas(WFI_CACHE_LINE) atomic_bool linking; /* guards `carry`, and changes to `turn` */
+    _Atomic int64_t turn;                         /* the tile whose prefix is in `carry` */
+    filled_tile *_Atomic queue[WFI_MAX_THREADS];  /* a ring of `threads`, since each has at most one tile unlinked */
     _Alignas(WF_MAX_ALIGNMENT) char carry[WF_MAX_ACCUMULATOR_BYTES];
 } scan_job;
 
@@ -42,37 +51,26 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     return wfi_module_symbol(program->module, "wf_scan_kernel", &program->entry);
 }
 
-static void nap(void) {
-    nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-}
-
-/* Waits for the turn of `tile`, which was drawn at the time `drawn`, or gives its ticket back and returns false.
- *
- * A wait longer than the tile took means that an earlier tile's thread has lost its processor. A thread that slept on
- * its ticket would hold that one up in return, and on a busy machine the scan would advance by one tile a time slice.
- * Only the latest ticket can go back, so the waiters leave from last to first. Their tiles have written nothing yet. */
-static bool await_turn(scan_job *job, int64_t tile, double drawn) {
-    const double filled = wfi_milliseconds();
-    for (wfi_spin spin = {0}; job->turn != tile && wfi_keep_spinning(&spin);)
-        continue;
-    for (int64_t turn; (turn = job->turn) != tile; nap()) {
-        int64_t after = tile + 1;
-        if (wfi_milliseconds() - filled > filled - drawn &&
-            atomic_compare_exchange_strong(&job->next_ticket, &after, tile)) {
-            while (job->turn == turn)
-                nap();
-            return false;
+/* A thread that finds another linking can leave, because that one looks at the queue again after it lets go. */
+static void link_ready_tiles(scan_job *job) {
+    const scan_kernel *kernel = job->run->program->entry;
+    while (job->queue[job->turn % job->threads] && !atomic_exchange(&job->linking, true)) {
+        for (filled_tile *tile; (tile = atomic_exchange(&job->queue[job->turn % job->threads], NULL));) {
+            kernel->link(job->run->state, tile->buffer, tile->begin, tile->count, job->carry);
+            job->turn++;
+            atomic_store_explicit(&tile->linked, true, memory_order_release);
         }
+        job->linking = false;
     }
-    return true;
 }
 
-/* `tiles` if none is left. The counter never passes that, so that the last ticket can go back too. */
-static int64_t draw_ticket(scan_job *job) {
-    int64_t ticket = atomic_load_explicit(&job->next_ticket, memory_order_relaxed);
-    while (ticket < job->tiles && !atomic_compare_exchange_weak(&job->next_ticket, &ticket, ticket + 1))
+static void await_link(scan_job *job, int64_t ticket, filled_tile *tile) {
+    job->queue[ticket % job->threads] = tile;
+    link_ready_tiles(job);
+    for (wfi_spin spin = {0}; !tile->linked && wfi_keep_spinning(&spin);)
         continue;
-    return ticket;
+    while (!tile->linked)
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
 }
 
 static void scan_tiles(void *argument) {
@@ -87,30 +85,30 @@ static void scan_tiles(void *argument) {
     int64_t held_begin = 0;
     size_t held_count = 0;
     for (;;) {
-        const int64_t tile = draw_ticket(job), begin = tile * tile_items;
+        const int64_t ticket = atomic_fetch_add_explicit(&job->next_ticket, 1, memory_order_relaxed);
+        const int64_t begin = ticket * tile_items;
         const size_t count = (size_t)wfi_clamp(run->count.capacity - begin, 0, tile_items);
-        const double drawn = tile && count ? wfi_milliseconds() : 0;
         kernel->exchange(run->state, buffer, held_begin, held_count, begin, count, large);
         if (!count)
             return;
+        await_link(job, ticket, &(filled_tile){.buffer = buffer, .begin = begin, .count = count});
         held_begin = begin;
-        held_count = job->turn == tile || await_turn(job, tile, drawn) ? count : 0;
-        if (held_count) {
-            kernel->link(run->state, buffer, begin, count, job->carry);
-            atomic_store_explicit(&job->turn, tile + 1, memory_order_release);
-        }
+        held_count = count;
     }
 }
 
 static wf_status run_scan(const wfi_run *run) {
-    scan_job job; /* `carry` stays unset */
+    const int64_t tiles = wfi_divide_up(run->count.capacity, run->program->shape.tile);
+    scan_job job; /* `carry`, and the unused part of the ring, stay unset */
     job.run = run;
-    job.tiles = wfi_divide_up(run->count.capacity, run->program->shape.tile);
+    job.threads = wfi_cpu_threads_for(run, tiles);
     atomic_init(&job.next_ticket, 0);
+    atomic_init(&job.linking, false);
     atomic_init(&job.turn, 0);
-    const int threads = wfi_cpu_threads_for(run, job.tiles);
-    wfi_cpu_log_launch(run, "wf_scan_kernel", job.tiles, threads, run->program->shape.tile);
-    wfi_pool_share(threads, scan_tiles, &job);
+    for (int i = 0; i < job.threads; i++)
+        atomic_init(&job.queue[i], NULL);
+    wfi_cpu_log_launch(run, "wf_scan_kernel", tiles, job.threads, run->program->shape.tile);
+    wfi_pool_share(job.threads, scan_tiles, &job);
     return WF_OK;
 }
 

@@ -174,7 +174,7 @@ static void stall_now_and_then(const int64_t *x, int64_t *result) {
     *result = *x;
 }
 
-/* The other threads give their tiles back meanwhile, and must find them unchanged later. */
+/* The other threads sleep on their tiles meanwhile. */
 TEST(a_scan_in_place_outlasts_stalled_threads) {
     test_set(WF_SETTING_THREADS, "8");
     int64_t *x = test_alloc(MANY * sizeof *x);
