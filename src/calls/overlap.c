@@ -17,24 +17,24 @@ typedef struct extents {
     int count;
 } extents;
 
-/* `use` says how many items of `iter` are touched, and how. */
-static void collect(extents *found, const wf_iter *iter, extent use) {
-    if (use.count == 0)
+/* How a call touches an iterator; bits. */
+enum { WRITTEN = 1, IN_STEP = 2 };
+
+/* Adds the arrays under the first `count` items of `iter`. */
+static void collect(extents *found, const wf_iter *iter, int64_t count, const char *argument, unsigned use) {
+    if (count == 0)
         return;
     if (iter->traits.kind == WFI_ARRAY) {
-        use.first = iter->node.state.words[0];
-        use.size = (int64_t)iter->type->size;
-        use.stride = use.count == 1 ? use.size : iter->node.state.words[1];
-        found->list[found->count++] = use;
+        const int64_t size = (int64_t)iter->type->size, *words = iter->node.state.words;
+        found->list[found->count++] =
+            (extent){words[0], count == 1 ? size : words[1], count, size, argument, use & WRITTEN, use & IN_STEP};
     } else if (iter->traits.kind == WFI_PERMUTATION) {
         const wf_iter *values = wfi_child_iter(iter, WFI_VALUES);
-        collect(found, values,
-                (extent){.count = values->count.capacity, .argument = use.argument, .written = use.written});
-        use.in_step &= !use.written;
-        use.written = false;
+        collect(found, values, values->count.capacity, argument, use & WRITTEN);
+        use = use & WRITTEN ? 0 : use; /* the indices are only read */
     }
     for (int i = 0; i < iter->followers; i++)
-        collect(found, wfi_child_iter(iter, i), use);
+        collect(found, wfi_child_iter(iter, i), count, argument, use);
 }
 
 /* The same bytes as ascending items with gaps between them. */
@@ -101,11 +101,8 @@ wf_status wfi_check_overlaps(const wfi_request *request) {
         const wfi_role role = algorithm->parameters[i].role;
         const bool sequence = role == WFI_SEQUENCE_IN || role == WFI_SEQUENCE_OUT;
         if (request->arguments[i] && role < WFI_OPERATOR)
-            collect(&found, request->arguments[i],
-                    (extent){.count = sequence ? count->capacity : 1,
-                             .argument = algorithm->parameters[i].name,
-                             .written = role == WFI_SEQUENCE_OUT || role == WFI_VALUE_OUT,
-                             .in_step = sequence});
+            collect(&found, request->arguments[i], sequence ? count->capacity : 1, algorithm->parameters[i].name,
+                    (sequence ? IN_STEP : 0) | (role == WFI_SEQUENCE_OUT || role == WFI_VALUE_OUT ? WRITTEN : 0));
     }
     if (count->address) {
         const int64_t size = (int64_t)wf_primitive(count->kind)->size;

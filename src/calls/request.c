@@ -19,7 +19,8 @@ static wf_status copy_args(wfi_request *request, const void *args) {
             return wfi_refuse("the arguments set an unknown field, at byte %zu of a 'size' of %u: they need a later "
                               "version than " WF_VERSION,
                               at, header->size);
-    memset(&request->args, 0, sizeof request->args);
+    if (header->size < known)
+        memset(&request->args, 0, known);
     memcpy(&request->args, args, header->size < known ? header->size : known);
     return WF_OK;
 }

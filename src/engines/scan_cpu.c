@@ -91,7 +91,10 @@ static void scan_tiles(void *argument) {
         kernel->exchange(run->state, buffer, held_begin, held_count, begin, count, large);
         if (!count)
             return;
-        await_link(job, ticket, &(filled_tile){.buffer = buffer, .begin = begin, .count = count});
+        if (job->threads == 1) /* a small scan would feel the queue's atomics */
+            kernel->link(run->state, buffer, begin, count, job->carry);
+        else
+            await_link(job, ticket, &(filled_tile){.buffer = buffer, .begin = begin, .count = count});
         held_begin = begin;
         held_count = count;
     }
