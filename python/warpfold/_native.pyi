@@ -48,6 +48,11 @@ class Array:
     def strided(self, offset_bytes: int, length: int, stride_bytes: int, /) -> Iter: ...
 
 def is_array(value: object, /) -> bool: ...
+def memory_device(address: int, /) -> int | None:
+    """The GPU that holds the memory, if one does."""
+
+def read_dlpack(capsule: object, /) -> tuple[tuple[int, int, int], int, tuple[int, ...], tuple[int, ...] | None, bool]:
+    """Type (code, bits, lanes), address, shape, strides in items, and whether it is read-only."""
 
 @final
 class Op:

@@ -1,0 +1,147 @@
+/* The class Array. */
+#include "native.h"
+
+#include <structmember.h>
+
+static PyObject *array_new(PyTypeObject *Py_UNUSED(class), PyObject *args, PyObject *keywords) {
+    if (keywords && PyDict_Size(keywords))
+        return PyErr_Format(PyExc_TypeError, "Array() takes no keyword arguments");
+    return takes("Array", Py_SIZE(args), 1, 1) ? (PyObject *)array_of(PyTuple_GetItem(args, 0)) : NULL;
+}
+
+bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride) {
+    const Py_ssize_t axis_count = array->ob_base.ob_size;
+    Py_ssize_t next = 0;
+    bool first = true;
+    *stride = array->type->size;
+    for (Py_ssize_t i = 0; array->size && i < axis_count; i++) {
+        const Py_ssize_t axis = f_order ? i : axis_count - 1 - i;
+        if (array->axes[axis].length == 1)
+            continue;
+        if (first)
+            *stride = array->axes[axis].stride;
+        else if (array->axes[axis].stride != next)
+            return false;
+        first = false;
+        next = array->axes[axis].stride * array->axes[axis].length;
+    }
+    return true;
+}
+
+static PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t stride) {
+    node_object *made = node_begin(iter_class, (PyObject *[]){(PyObject *)self}, 1);
+    if (!made)
+        return NULL;
+    made->readonly = self->readonly;
+    const void *first = (void *)((uintptr_t)self->address + (uintptr_t)offset);
+    return node_finish(made, wf_strided(made->scope, first, self->type->type, length, stride));
+}
+
+static PyObject *flat(array_object *self, PyObject *const *args, Py_ssize_t count) {
+    const int any_order = !takes("flat", count, 0, 1) ? -1 : count ? PyObject_IsTrue(args[0]) : 0;
+    if (any_order < 0)
+        return NULL;
+    Py_ssize_t stride;
+    if (single_stride(self, false, &stride) ||
+        (any_order && single_stride(self, true, &stride) && stride == self->type->size))
+        return walk(self, 0, self->size, stride);
+    return Py_NewRef(Py_None);
+}
+
+static bool spans(const array_object *array, __int128 offset) {
+    Py_ssize_t lowest = 0, highest = 0;
+    for (Py_ssize_t i = 0; i < array->ob_base.ob_size; i++)
+        *(array->axes[i].stride < 0 ? &lowest : &highest) += array->axes[i].stride * (array->axes[i].length - 1);
+    return array->size && offset >= lowest && offset <= highest;
+}
+
+static PyObject *strided(array_object *self, PyObject *const *args, Py_ssize_t count) {
+    int64_t offset, length, stride;
+    if (!takes("strided", count, 3, 3) || !to_int64(args[0], &offset) || !to_int64(args[1], &length) ||
+        !to_int64(args[2], &stride))
+        return NULL;
+    if (length > 0 && !(spans(self, offset) && spans(self, offset + (__int128)(length - 1) * stride)))
+        return PyErr_Format(PyExc_ValueError, "%ld items from byte %ld, %ld bytes apart, leave the array", length,
+                            offset, stride);
+    return walk(self, offset, length, stride);
+}
+
+static PyObject *get_axes(PyObject *self, void *want_strides) {
+    const array_object *array = (array_object *)self;
+    PyObject *tuple = PyTuple_New(Py_SIZE(self));
+    for (Py_ssize_t i = 0; tuple && i < Py_SIZE(self); i++) {
+        PyObject *number = PyLong_FromSsize_t(want_strides ? array->axes[i].stride : array->axes[i].length);
+        if (!number || PyTuple_SetItem(tuple, i, number) < 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static PyObject *get_library(PyObject *self, void *Py_UNUSED(closure)) {
+    static const char *const texts[LIBRARY_COUNT] = {"numpy", "cupy", "torch", "numba", "jax", "other"};
+    static PyObject *names[LIBRARY_COUNT];
+    const library which = ((array_object *)self)->library;
+    if (!names[which])
+        names[which] = PyUnicode_InternFromString(texts[which]);
+    return Py_XNewRef(names[which]);
+}
+
+static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {
+    int device = ((array_object *)self)->device;
+    return settle_device(&device) ? PyLong_FromLong(device) : NULL;
+}
+
+static PyObject *get_stream(PyObject *self, void *Py_UNUSED(closure)) {
+    const array_object *array = (array_object *)self;
+    return array->has_stream ? PyLong_FromVoidPtr(array->stream) : Py_NewRef(Py_None);
+}
+
+static int traverse(array_object *self, visitproc visit, void *arg) {
+    Py_VISIT(Py_TYPE((PyObject *)self));
+    Py_VISIT(self->owner);
+    Py_VISIT(self->lease);
+    Py_VISIT(self->type);
+    return 0;
+}
+
+static void dealloc(array_object *self) {
+    PyObject_GC_UnTrack(self);
+    Py_XDECREF(self->lease);
+    Py_XDECREF(self->owner);
+    Py_XDECREF((PyObject *)self->type);
+    free_instance(self);
+}
+
+static PyMethodDef methods[] = {
+    {"flat", METHOD(flat), METH_FASTCALL, NULL},
+    {"strided", METHOD(strided), METH_FASTCALL, NULL},
+    {0},
+};
+
+static PyMemberDef members[] = {
+    {"owner", T_OBJECT_EX, offsetof(array_object, owner), READONLY, NULL},
+    {"type", T_OBJECT_EX, offsetof(array_object, type), READONLY, NULL},
+    {"address", T_ULONG, offsetof(array_object, address), READONLY, NULL},
+    {"size", T_PYSSIZET, offsetof(array_object, size), READONLY, NULL},
+    {"readonly", T_BOOL, offsetof(array_object, readonly), READONLY, NULL},
+    {0},
+};
+
+static PyGetSetDef properties[] = {
+    {.name = "library", .get = get_library},
+    {.name = "device", .get = get_device},
+    {.name = "stream", .get = get_stream},
+    {.name = "shape", .get = get_axes},
+    {.name = "strides", .get = get_axes, .closure = "strides"},
+    {0},
+};
+
+PyType_Spec array_spec = {"warpfold._native.Array", sizeof(array_object), 2 * sizeof(Py_ssize_t),
+                          SEALED | Py_TPFLAGS_HAVE_GC,
+                          (PyType_Slot[]){{Py_tp_new, array_new},
+                                          {Py_tp_dealloc, dealloc},
+                                          {Py_tp_traverse, traverse},
+                                          {Py_tp_methods, methods},
+                                          {Py_tp_members, members},
+                                          {Py_tp_getset, properties},
+                                          {0}}};

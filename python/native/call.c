@@ -1,0 +1,221 @@
+/* Running an algorithm: its arguments, its device, and its order with the streams of its arrays. */
+#include "call.h"
+
+/* A letter for each field: an iterator that is Read or Written, an Operator, or a Type. */
+static const char *const signatures[] = {
+    [WF_ALGORITHM_REDUCE] = "RWORT",
+    [WF_ALGORITHM_ARG_MIN] = "RWW",
+    [WF_ALGORITHM_ARG_MAX] = "RWW",
+    [WF_ALGORITHM_INCLUSIVE_SCAN] = "RWORT",
+    [WF_ALGORITHM_EXCLUSIVE_SCAN] = "RWORT",
+    [WF_ALGORITHM_TRANSFORM] = "RWO",
+    [WF_ALGORITHM_FILL] = "WR",
+    [WF_ALGORITHM_FOR_EACH] = "RO",
+};
+
+static _Thread_local call *running;
+
+/* Item `index` of all that the call reaches, or NULL past the end. */
+static PyObject *reached(const call *self, int index) {
+    for (int i = 0; i < self->node_count; i++) {
+        if (index < self->nodes[i]->reached_count)
+            return self->nodes[i]->reached[index];
+        index -= self->nodes[i]->reached_count;
+    }
+    if (self->scratch && index-- == 0)
+        return (PyObject *)self->scratch;
+    return self->borrowed && index < Py_SIZE(self->borrowed) ? PyList_GetItem(self->borrowed, index) : NULL;
+}
+
+/* The first array at or after `*index`, which is left just past it. */
+static const array_object *next_array(const call *self, int *index) {
+    for (PyObject *item; (item = reached(self, (*index)++));)
+        if (Py_IS_TYPE(item, array_class))
+            return (array_object *)item;
+    return NULL;
+}
+
+static bool take_field(call *self, char letter, PyObject *value, const void **field) {
+    if (value == Py_None)
+        return true;
+    if (letter == 'T')
+        return to_type(value, (const wf_type **)field);
+    if (!is_a(value, letter == 'O' ? op_class : iter_class))
+        return false;
+    node_object *node = self->nodes[self->node_count++] = (node_object *)value;
+    *field = node->description;
+    self->readonly_output |= letter == 'W' && node->readonly;
+    return join_devices(&self->device, node->device);
+}
+
+static bool take_scratch(call *self, PyObject *value) {
+    if (!is_a(value, array_class))
+        return false;
+    array_object *scratch = self->scratch = (array_object *)value;
+    Py_ssize_t stride;
+    if (scratch->readonly || !single_stride(scratch, false, &stride) || stride != scratch->type->size) {
+        PyErr_SetString(PyExc_ValueError, "scratch must be contiguous, and not read-only");
+        return false;
+    }
+    self->args.scratch = scratch->address;
+    self->args.scratch_bytes = (size_t)(scratch->size * stride);
+    return join_devices(&self->device, scratch->device);
+}
+
+bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count) {
+    if (algorithm < WF_ALGORITHM_REDUCE || (size_t)algorithm >= sizeof signatures / sizeof *signatures)
+        return PyErr_Format(PyExc_ValueError, "there is no algorithm %d", algorithm);
+    const char *letters = signatures[algorithm];
+    const size_t field_count = strlen(letters);
+    if ((size_t)count > field_count)
+        return PyErr_Format(PyExc_TypeError, "the algorithm has %zu arguments (%zd given)", field_count, count);
+    *self = (call){.args = {.size = (uint32_t)(offsetof(call, args.fields) + field_count * sizeof(void *)),
+                            .algorithm = (uint32_t)algorithm},
+                   .device = device,
+                   .lender = OTHER};
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!take_field(self, letters[i], arguments[i], &self->args.fields[i]))
+            return false;
+    if ((scratch != Py_None && !take_scratch(self, scratch)) || !settle_device(&self->device))
+        return false;
+    const array_object *array;
+    for (int i = 0; self->device != CPU && self->lender == OTHER && (array = next_array(self, &i));)
+        if (array->library == CUPY || array->library == TORCH)
+            self->lender = array->library;
+    return true;
+}
+
+/* The legacy default stream has two handles. */
+static void *canonical(void *stream) {
+    return (uintptr_t)stream == 1 ? NULL : stream;
+}
+
+/* Whether an array before item `end` has `stream`. */
+static bool came_before(const call *self, int end, void *stream) {
+    const array_object *array;
+    for (int i = 0; (array = next_array(self, &i)) && i < end;)
+        if (array->has_stream && canonical(array->stream) == stream)
+            return true;
+    return false;
+}
+
+/* Makes the call's stream wait for each of the others, or each of them for it. */
+static wf_status order_streams(const call *self, bool others_first) {
+    void *own = self->args.stream;
+    wf_status status = WF_OK;
+    const array_object *array;
+    for (int i = 0; status == WF_OK && (array = next_array(self, &i));) {
+        void *other = canonical(array->stream);
+        if (array->has_stream && other != own && !came_before(self, i, other))
+            status = others_first ? wf_order(self->context, own, other) : wf_order(self->context, other, own);
+    }
+    return status;
+}
+
+static bool choose_stream(call *self, PyObject *given) {
+    void *stream = NULL;
+    if (given != Py_None && !to_pointer(given, &stream))
+        return false;
+    const array_object *array;
+    for (int i = 0; given == Py_None && (array = next_array(self, &i));)
+        if (array->has_stream) {
+            stream = array->stream;
+            break;
+        }
+    self->args.stream = canonical(stream);
+    return true;
+}
+
+static array_object *borrow(call *self, size_t bytes) {
+    if (!self->borrowed && !(self->borrowed = PyList_New(0)))
+        return NULL;
+    PyObject *function = package_attribute("warpfold._libraries", "scratch");
+    PyObject *owner =
+        function ? PyObject_CallFunction(function, "sik", self->lender == CUPY ? "cupy" : "torch", self->device, bytes)
+                 : NULL;
+    array_object *array = owner ? array_of(owner) : NULL;
+    const bool kept = array && PyList_Append(self->borrowed, (PyObject *)array) == 0;
+    Py_XDECREF((PyObject *)array);
+    Py_XDECREF(owner);
+    Py_XDECREF(function);
+    return kept ? array : NULL;
+}
+
+/* The memory belongs to the lender's current stream, so it is ordered as any other array is. An exception stays set
+ * until the call returns. */
+void *borrow_scratch(void *Py_UNUSED(user), size_t bytes, void *stream) {
+    const PyGILState_STATE state = PyGILState_Ensure();
+    call *self = running;
+    const array_object *array = borrow(self, bytes);
+    running = self; /* a finaliser may have made a call of its own */
+    const bool ready = array && succeeded(wf_order(self->context, stream, canonical(array->stream)));
+    PyGILState_Release(state);
+    return ready ? array->address : NULL;
+}
+
+static wf_status launch(call *self, const wf_plan *plan) {
+    running = self;
+    wf_status status = self->device == CPU ? WF_OK : order_streams(self, true);
+    if (status == WF_OK)
+        status = plan ? wf_plan_run(plan, &self->args) : wf_run(self->context, &self->args);
+    return status;
+}
+
+static bool is_verifier(PyObject *item) {
+    return !Py_IS_TYPE(item, array_class) && !PyTuple_CheckExact(item);
+}
+
+/* JAX has no stream that could be held back, so it might reuse an array's memory while the work is still reading. */
+static bool must_wait(const call *self) {
+    PyObject *item;
+    for (int i = 0; (item = reached(self, i)); i++)
+        if (is_verifier(item) || (Py_IS_TYPE(item, array_class) && ((array_object *)item)->library == JAX))
+            return true;
+    return false;
+}
+
+static wf_status follow_up(const call *self) {
+    wf_status status = order_streams(self, false);
+    if (status == WF_OK && must_wait(self))
+        WITHOUT_GIL(status, wf_wait(self->context, self->args.stream));
+    return status;
+}
+
+static bool verify(const call *self) {
+    PyObject *item;
+    for (int i = 0; (item = reached(self, i)); i++) {
+        if (!is_verifier(item))
+            continue;
+        PyObject *result = PyObject_CallNoArgs(item);
+        if (!result)
+            return false;
+        Py_DECREF(result);
+    }
+    return true;
+}
+
+bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
+    if (self->readonly_output)
+        return PyErr_Format(PyExc_ValueError, "the output is a read-only array");
+    if (!choose_stream(self, stream))
+        return false;
+    wf_status status;
+    WITHOUT_GIL(status, launch(self, plan));
+    if (status == WF_OK && self->device != CPU)
+        status = follow_up(self);
+    const bool ran = succeeded(status);
+    Py_CLEAR(self->borrowed);
+    return ran && verify(self);
+}
+
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    int algorithm, device;
+    call opened;
+    if (!takes("run", count, 4, 4 + MOST_FIELDS) || !to_int(args[0], &algorithm) || !to_device(args[1], &device) ||
+        !call_open(&opened, algorithm, device, args[3], args + 4, count - 4) ||
+        !(opened.context = context_of(opened.device, opened.lender != OTHER)) || !call_run(&opened, args[2], NULL))
+        return NULL;
+    return Py_NewRef(Py_None);
+}
+
+PyMethodDef call_functions[] = {{"run", METHOD(run), METH_FASTCALL, NULL}, {0}};

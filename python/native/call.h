@@ -1,0 +1,25 @@
+/* One call of an algorithm, shared by `run` and Plan. */
+#pragma once
+#include "native.h"
+
+enum { MOST_FIELDS = 5 };
+
+typedef struct call {
+    struct {
+        WF_ARGS_HEADER;
+        const void *fields[MOST_FIELDS];
+    } args; /* laid out as every algorithm's struct is */
+    node_object *nodes[MOST_FIELDS];
+    int node_count;
+    int device;
+    library lender;        /* of large scratch: CUPY, TORCH or OTHER for none */
+    array_object *scratch; /* the caller's */
+    PyObject *borrowed;    /* NULL, or a list of the lender's Arrays */
+    bool readonly_output;
+    wf_context *context;
+} call;
+
+/* Gathers the arguments and settles the device. `scratch` may be None. */
+bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count);
+/* Runs on `self->context`, through `plan` unless that is NULL. */
+bool call_run(call *self, PyObject *stream, const wf_plan *plan);

@@ -1,0 +1,140 @@
+/* Devices and their contexts, which are opened on first use and never closed. */
+#include "native.h"
+
+#include <stdio.h>
+
+enum { MOST_GPUS = 256 };
+
+static wf_context *contexts[1 + MOST_GPUS][2];
+static int default_device = NO_DEVICE, default_gpu = NO_DEVICE;
+
+typedef struct device_name {
+    char text[24];
+} device_name;
+
+static device_name name_of(int device) {
+    device_name name;
+    if (device >= 0)
+        snprintf(name.text, sizeof name.text, "cuda:%d", device);
+    else
+        snprintf(name.text, sizeof name.text, "%s", device == CPU ? "cpu" : "cuda");
+    return name;
+}
+
+bool to_device(PyObject *value, int *to) {
+    *to = NO_DEVICE;
+    if (value == Py_None)
+        return true;
+    if (!to_int(value, to))
+        return false;
+    if (*to >= CPU && *to < MOST_GPUS)
+        return true;
+    PyErr_Format(PyExc_ValueError, "there is no device %d", *to);
+    return false;
+}
+
+bool join_devices(int *device, int other) {
+    if (*device == NO_DEVICE || (*device == SOME_GPU && other >= 0))
+        *device = other;
+    if (other == *device || other == NO_DEVICE || (other == SOME_GPU && *device >= 0))
+        return true;
+    PyErr_Format(PyExc_ValueError, "the arguments are on different devices, %s and %s: move them to one",
+                 name_of(*device).text, name_of(other).text);
+    return false;
+}
+
+static wf_status identify(const char *name, int *device) {
+    wf_context *context;
+    wf_status status;
+    WITHOUT_GIL(status, wf_context_open(name, &context));
+    if (status == WF_OK) {
+        const char *colon = strchr(wf_context_device(context), ':');
+        *device = colon ? (int)strtol(colon + 1, NULL, 10) : CPU;
+        wf_context_close(context);
+    }
+    return status;
+}
+
+/* "auto" would settle for the CPU before NVRTC had been sought in the wheels, so "cuda" is tried first. */
+static bool find_default_device(void) {
+    char chosen[256];
+    if (!succeeded(wf_get(WF_SETTING_DEVICE, chosen, sizeof chosen)))
+        return false;
+    if ((!*chosen || strcmp(chosen, "auto") == 0) && identify("cuda", &default_device) == WF_OK)
+        return true;
+    return !PyErr_Occurred() && succeeded(identify("auto", &default_device));
+}
+
+bool settle_device(int *device) {
+    if (*device == NO_DEVICE) {
+        if (default_device == NO_DEVICE && !find_default_device())
+            return false;
+        *device = default_device;
+    } else if (*device == SOME_GPU) {
+        if (default_gpu == NO_DEVICE && !succeeded(identify("cuda", &default_gpu)))
+            return false;
+        *device = default_gpu;
+    }
+    return true;
+}
+
+void forget_default_device(void) {
+    default_device = NO_DEVICE;
+}
+
+/* The call that borrowed the scratch gives it back, once it has ordered the streams. */
+static void leave_scratch(void *Py_UNUSED(user), void *Py_UNUSED(memory), size_t Py_UNUSED(bytes),
+                          void *Py_UNUSED(stream)) {}
+
+wf_context *context_of(int device, bool borrowing) {
+    wf_context **kept = &contexts[1 + device][borrowing], *opened;
+    if (*kept)
+        return *kept;
+    wf_status status;
+    WITHOUT_GIL(status, wf_context_open(name_of(device).text, &opened));
+    if (!succeeded(status))
+        return NULL;
+    if (borrowing)
+        wf_context_set_allocator(opened, borrow_scratch, leave_scratch, NULL);
+    if (*kept) /* another thread was quicker */
+        wf_context_close(opened);
+    else
+        *kept = opened;
+    return *kept;
+}
+
+wf_context *context_named(PyObject *number) {
+    int device;
+    return to_device(number, &device) && settle_device(&device) ? context_of(device, false) : NULL;
+}
+
+static PyObject *get_default_device(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    int device = NO_DEVICE;
+    return settle_device(&device) ? PyLong_FromLong(device) : NULL;
+}
+
+static PyObject *describe_device(PyObject *Py_UNUSED(module), PyObject *device) {
+    const wf_context *context = context_named(device);
+    return context ? PyUnicode_FromString(wf_context_description(context)) : NULL;
+}
+
+static PyObject *architecture(PyObject *Py_UNUSED(module), PyObject *device) {
+    const wf_context *context = context_named(device);
+    return context ? PyLong_FromLong(wf_context_architecture(context)) : NULL;
+}
+
+static PyObject *memory_device(PyObject *Py_UNUSED(module), PyObject *number) {
+    void *address;
+    int device = CPU;
+    if (!to_pointer(number, &address) || (address && !succeeded(wf_memory_device(address, &device))))
+        return NULL;
+    return device < 0 ? Py_NewRef(Py_None) : PyLong_FromLong(device);
+}
+
+PyMethodDef device_functions[] = {
+    {"default_device", get_default_device, METH_NOARGS, NULL},
+    {"describe_device", describe_device, METH_O, NULL},
+    {"architecture", architecture, METH_O, NULL},
+    {"memory_device", memory_device, METH_O, NULL},
+    {0},
+};

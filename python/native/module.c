@@ -1,0 +1,61 @@
+#include "native.h"
+
+PyTypeObject *type_class, *array_class, *op_class, *iter_class;
+
+static bool add_classes(PyObject *module) {
+    static PyTypeObject *plan_class, *memory_class;
+    const struct {
+        PyType_Spec *spec;
+        PyTypeObject **class;
+    } rows[] = {{&type_spec, &type_class}, {&array_spec, &array_class}, {&op_spec, &op_class},
+                {&iter_spec, &iter_class}, {&plan_spec, &plan_class},   {&memory_spec, &memory_class}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        *rows[i].class = (PyTypeObject *)PyType_FromSpec(rows[i].spec);
+        if (!*rows[i].class || PyModule_AddType(module, *rows[i].class) < 0)
+            return false;
+    }
+    compile_error = PyErr_NewExceptionWithDoc("warpfold._native.CompileError", "An operator does not compile or link.",
+                                              PyExc_RuntimeError, NULL);
+    return PyModule_AddObjectRef(module, "CompileError", compile_error) == 0;
+}
+
+static bool add_functions(PyObject *module) {
+    PyMethodDef *const tables[] = {array_functions, dlpack_functions, op_functions,     iter_functions,
+                                   call_functions,  device_functions, setting_functions};
+    for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
+        if (PyModule_AddFunctions(module, tables[i]) < 0)
+            return false;
+    return true;
+}
+
+static bool add_constants(PyObject *module) {
+    static const struct {
+        const char *name;
+        long value;
+    } rows[] = {
+        {"CPU", CPU},
+        {"ENDLESS", WF_ENDLESS},
+        {"REDUCE", WF_ALGORITHM_REDUCE},
+        {"ARG_MIN", WF_ALGORITHM_ARG_MIN},
+        {"ARG_MAX", WF_ALGORITHM_ARG_MAX},
+        {"INCLUSIVE_SCAN", WF_ALGORITHM_INCLUSIVE_SCAN},
+        {"EXCLUSIVE_SCAN", WF_ALGORITHM_EXCLUSIVE_SCAN},
+        {"TRANSFORM", WF_ALGORITHM_TRANSFORM},
+        {"FILL", WF_ALGORITHM_FILL},
+        {"FOR_EACH", WF_ALGORITHM_FOR_EACH},
+    };
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
+        if (PyModule_AddIntConstant(module, rows[i].name, rows[i].value) < 0)
+            return false;
+    return PyModule_AddStringConstant(module, "VERSION", wf_version()) == 0;
+}
+
+PyMODINIT_FUNC PyInit__native(void);
+PyMODINIT_FUNC PyInit__native(void) {
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "warpfold._native",
+                                     .m_doc = "The C library, as Python objects.", .m_size = -1};
+    PyObject *module = PyModule_Create(&definition);
+    if (module && !(add_classes(module) && add_functions(module) && add_constants(module) && arrays_start()))
+        Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,126 @@
+/* What the parts of the extension share. Functions that give a pointer or a bool set a Python error on NULL or false.
+ */
+#pragma once
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <warpfold.h>
+
+#define METHOD(function) ((PyCFunction)(void (*)(void))(function))
+#define SEALED (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE)
+
+/* A device is a CUDA ordinal or one of these. Empty arrays and mapped host memory can be on SOME_GPU. */
+enum { CPU = -1, SOME_GPU = -2, NO_DEVICE = -3 };
+
+/* In the order of the constants in _readers.py. */
+typedef enum library { NUMPY, CUPY, TORCH, NUMBA, JAX, OTHER, LIBRARY_COUNT } library;
+
+typedef struct type_object {
+    PyObject ob_base;
+    wf_scope *scope;
+    const wf_type *type;
+    Py_ssize_t size, alignment;
+} type_object;
+
+typedef struct array_object {
+    PyVarObject ob_base; /* its size is the number of axes */
+    PyObject *owner, *lease;
+    type_object *type;
+    char *address;
+    void *stream;
+    Py_ssize_t size;
+    int device;
+    library library;
+    bool has_stream, readonly;
+    struct {
+        Py_ssize_t length, stride;
+    } axes[];
+} array_object;
+
+/* An Op or an Iter. */
+typedef struct node_object {
+    PyVarObject ob_base;
+    wf_scope *scope;
+    const void *description;
+    int device;
+    bool readonly; /* writing to it would write to a read-only array */
+    int reached_count;
+    /* From all its parts: Arrays, functions that verify a call, and tuples of what is only kept alive. */
+    PyObject *reached[];
+} node_object;
+
+extern PyTypeObject *type_class, *array_class, *op_class, *iter_class;
+extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, plan_spec, memory_spec;
+extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], call_functions[],
+    device_functions[], setting_functions[];
+extern PyObject *compile_error;
+
+/* support.c */
+PyObject *package_attribute(const char *module, const char *name);
+bool succeeded(wf_status status);
+bool takes(const char *function, Py_ssize_t given, Py_ssize_t least, Py_ssize_t most);
+bool is_a(PyObject *value, PyTypeObject *class);
+bool fits_members(PyObject *tuple, const char *noun);
+bool to_int64(PyObject *value, int64_t *to);
+bool to_int(PyObject *value, int *to);
+bool to_pointer(PyObject *value, void **to);
+/* Frees an instance whose members have been released. */
+void free_instance(void *instance);
+
+/* Sets `status` from `call`, which runs without the GIL, and again if a library that it missed could be loaded. */
+#define WITHOUT_GIL(status, call)                    \
+    for (bool retried_ = false;; retried_ = true) {  \
+        PyThreadState *saved_ = PyEval_SaveThread(); \
+        (status) = (call);                           \
+        PyEval_RestoreThread(saved_);                \
+        if (retried_ || !load_toolkit(status))       \
+            break;                                   \
+    }
+bool load_toolkit(wf_status status);
+
+/* settings.c */
+void deliver_log(void);
+
+/* type.c */
+bool to_type(PyObject *value, const wf_type **to);
+bool to_optional_type(PyObject *value, const wf_type **to);
+/* Borrows the bytes of one `type`, until PyBuffer_Release. */
+bool borrow_value(PyObject *value, const wf_type *type, Py_buffer *view);
+
+/* import.c */
+bool arrays_start(void);
+array_object *array_of(PyObject *owner);
+
+/* array.c */
+/* Whether one stride walks the items, in C order or else in F order. */
+bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride);
+
+/* node.c. A node is begun from its parts (Arrays, Ops, Iters, what else it reaches, or None), then finished with a
+ * description made in its scope. Finishing gives the node, or releases it. */
+node_object *node_begin(PyTypeObject *class, PyObject *const *parts, Py_ssize_t part_count);
+/* The same with the optional arguments `arrays` and `verify`, of which `given` are at `optional`. */
+node_object *node_begin_reaching(PyTypeObject *class, PyObject *const *parts, Py_ssize_t part_count,
+                                 PyObject *const *optional, Py_ssize_t given);
+PyObject *node_finish(node_object *node, const void *description);
+void node_dealloc(node_object *node);
+int node_traverse(node_object *node, visitproc visit, void *arg);
+static inline const void *described(PyObject *node) {
+    return node == Py_None ? NULL : ((node_object *)node)->description;
+}
+
+/* devices.c */
+bool to_device(PyObject *value, int *to);
+bool join_devices(int *device, int other);
+/* Turns SOME_GPU and NO_DEVICE into a real device. */
+bool settle_device(int *device);
+void forget_default_device(void);
+/* A `borrowing` context takes large scratch from `borrow_scratch`. */
+wf_context *context_of(int device, bool borrowing);
+wf_context *context_named(PyObject *number);
+
+/* call.c */
+void *borrow_scratch(void *user, size_t bytes, void *stream);

@@ -1,0 +1,100 @@
+/* The class Op. */
+#include "native.h"
+
+static PyObject *builtin(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    int kind;
+    const wf_type *operand = NULL;
+    if (!takes("builtin", count, 1, 2) || !to_int(args[0], &kind) ||
+        (count > 1 && !to_optional_type(args[1], &operand)))
+        return NULL;
+    node_object *made = node_begin(op_class, NULL, 0);
+    if (!made)
+        return NULL;
+    return node_finish(made, operand ? wf_builtin_on(made->scope, (wf_builtin_kind)kind, operand)
+                                     : wf_builtin((wf_builtin_kind)kind));
+}
+
+static PyObject *describe_function(const wf_type *result, const char *name, PyObject *types, const char *source) {
+    const wf_type *parameters[WF_MAX_MEMBERS];
+    if (!fits_members(types, "parameters"))
+        return NULL;
+    const int count = (int)Py_SIZE(types);
+    for (int i = 0; i < count; i++)
+        if (!to_type(PyTuple_GetItem(types, i), &parameters[i]))
+            return NULL;
+    node_object *made = node_begin(op_class, NULL, 0);
+    if (!made)
+        return NULL;
+    return node_finish(made, source ? wf_function(made->scope, result, name, parameters, count, source)
+                                    : wf_external(made->scope, result, name, parameters, count));
+}
+
+static PyObject *function(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *result_type, *parameters, *types;
+    const wf_type *result;
+    const char *name, *source;
+    if (!PyArg_ParseTuple(args, "OsOz:function", &result_type, &name, &parameters, &source) ||
+        !to_optional_type(result_type, &result) || !(types = PySequence_Tuple(parameters)))
+        return NULL;
+    PyObject *made = describe_function(result, name, types, source);
+    Py_DECREF(types);
+    return made;
+}
+
+static PyObject *with_ltoir(PyObject *self, PyObject *ltoir) {
+    Py_buffer code;
+    if (PyObject_GetBuffer(ltoir, &code, PyBUF_SIMPLE) < 0)
+        return NULL;
+    node_object *made = node_begin(op_class, &self, 1);
+    PyObject *op =
+        made ? node_finish(made, wf_with_ltoir(made->scope, described(self), code.buf, (size_t)code.len)) : NULL;
+    PyBuffer_Release(&code);
+    return op;
+}
+
+static PyObject *with_host_function(PyObject *self, PyObject *const *args, Py_ssize_t count) {
+    void *address;
+    PyObject *kept;
+    if (!takes("with_host_function", count, 2, 2) || !to_pointer(args[0], &address) ||
+        !(kept = PyTuple_Pack(1, args[1])))
+        return NULL;
+    node_object *made = node_begin(op_class, (PyObject *[]){self, kept}, 2);
+    Py_DECREF(kept);
+    return made ? node_finish(made, wf_with_host_function(made->scope, described(self), (wf_host_function)address))
+                : NULL;
+}
+
+static PyObject *with_state(PyObject *self, PyObject *const *args, Py_ssize_t count) {
+    const wf_type *type;
+    Py_buffer state;
+    if (!takes("with_state", count, 2, 4) || !to_type(args[0], &type) || !borrow_value(args[1], type, &state))
+        return NULL;
+    node_object *made = node_begin_reaching(op_class, &self, 1, args + 2, count - 2);
+    PyObject *op = made ? node_finish(made, wf_with_state(made->scope, described(self), type, state.buf)) : NULL;
+    PyBuffer_Release(&state);
+    return op;
+}
+
+static PyObject *commutative(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    node_object *made = node_begin(op_class, &self, 1);
+    return made ? node_finish(made, wf_commutative(made->scope, described(self))) : NULL;
+}
+
+PyMethodDef op_functions[] = {
+    {"builtin", METHOD(builtin), METH_FASTCALL, NULL},
+    {"function", function, METH_VARARGS, NULL},
+    {0},
+};
+
+static PyMethodDef methods[] = {
+    {"with_ltoir", with_ltoir, METH_O, NULL},
+    {"with_host_function", METHOD(with_host_function), METH_FASTCALL, NULL},
+    {"with_state", METHOD(with_state), METH_FASTCALL, NULL},
+    {"commutative", commutative, METH_NOARGS, NULL},
+    {0},
+};
+
+PyType_Spec op_spec = {
+    "warpfold._native.Op", sizeof(node_object), sizeof(PyObject *),
+    SEALED | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    (PyType_Slot[]){{Py_tp_dealloc, node_dealloc}, {Py_tp_traverse, node_traverse}, {Py_tp_methods, methods}, {0}}};

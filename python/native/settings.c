@@ -1,0 +1,90 @@
+/* Settings and the log.
+ *
+ * The library may log while it holds a lock, where waiting for the GIL could deadlock with another call or with a fork.
+ * So a thread's lines are kept until its call has returned. */
+#include "native.h"
+
+typedef struct log_line {
+    struct log_line *next;
+    char text[];
+} log_line;
+
+static _Thread_local log_line *undelivered;
+static PyObject *log_function;
+
+static void keep_line(void *Py_UNUSED(user), const char *text) {
+    const size_t bytes = strlen(text) + 1;
+    log_line *line = malloc(sizeof *line + bytes), **end = &undelivered;
+    if (!line)
+        return;
+    line->next = NULL;
+    memcpy(line->text, text, bytes);
+    while (*end)
+        end = &(*end)->next;
+    *end = line;
+}
+
+static void deliver_line(const char *text) {
+    PyObject *function = Py_NewRef(log_function);
+    PyObject *result =
+        PyObject_CallFunction(function, "N", PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace"));
+    if (!result)
+        PyErr_WriteUnraisable(function);
+    Py_XDECREF(result);
+    Py_DECREF(function);
+}
+
+void deliver_log(void) {
+    if (!undelivered)
+        return;
+    PyObject *class, *error, *traceback;
+    PyErr_Fetch(&class, &error, &traceback);
+    for (log_line *line; (line = undelivered); free(line)) {
+        undelivered = line->next;
+        if (log_function)
+            deliver_line(line->text);
+    }
+    PyErr_Restore(class, error, traceback);
+}
+
+static PyObject *set_log_function(PyObject *Py_UNUSED(module), PyObject *function) {
+    if (function != Py_None && !PyCallable_Check(function))
+        return PyErr_Format(PyExc_TypeError, "the log function must be callable or None, not %R", function);
+    PyObject *former = log_function;
+    log_function = function == Py_None ? NULL : Py_NewRef(function);
+    wf_set_log_function(log_function ? keep_line : NULL, NULL);
+    Py_XDECREF(former);
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *set_setting(PyObject *Py_UNUSED(module), PyObject *args) {
+    int setting;
+    const char *value;
+    if (!PyArg_ParseTuple(args, "iz:set_setting", &setting, &value) || !succeeded(wf_set((wf_setting)setting, value)))
+        return NULL;
+    if (setting == WF_SETTING_DEVICE)
+        forget_default_device();
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *checking(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    char words[1024];
+    return succeeded(wf_get(WF_SETTING_DEBUG, words, sizeof words)) ? PyBool_FromLong(strstr(words, "check") != NULL)
+                                                                    : NULL;
+}
+
+static PyObject *unload_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    PyThreadState *saved = PyEval_SaveThread();
+    wf_cache_unload();
+    PyEval_RestoreThread(saved);
+    deliver_log();
+    return Py_NewRef(Py_None);
+}
+
+PyMethodDef setting_functions[] = {
+    {"set_log_function", set_log_function, METH_O, NULL},
+    {"set_setting", set_setting, METH_VARARGS, NULL},
+    {"checking", checking, METH_NOARGS, NULL},
+    {"unload_kernels", unload_kernels, METH_NOARGS, NULL},
+    {0},
+};

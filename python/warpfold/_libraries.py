@@ -1,0 +1,100 @@
+"""New arrays and streams of the array libraries. None is imported here: the user's arguments come from them."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from typing import Any
+
+import numpy as np
+
+from warpfold import _native, _types
+from warpfold._types import Type
+
+Shape = int | tuple[int, ...]
+
+_torch_options: dict[tuple[Type, int], tuple[Any, Any]] = {}
+
+
+def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
+    """An array on the device of `like`, and of its library if that has writable arrays."""
+    library, device = ("other", like) if isinstance(like, int) else (like.library, like.device)
+    if library == "torch":
+        return _empty_torch(device, shape, type)
+    if device == _native.CPU:
+        return np.empty(shape, _dtype(type, "NumPy"))
+    if library == "numba":
+        assert not isinstance(like, int)
+        cuda = sys.modules["numba.cuda"]
+        with cuda.gpus[device]:
+            return cuda.device_array(shape, _dtype(type, "Numba"), stream=like.owner.stream)
+    if library == "cupy" or ("cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules)):
+        return _empty_cupy(device, shape, type)
+    if "torch" in sys.modules:
+        return _empty_torch(device, shape, type)
+    raise TypeError("no library is at hand to hold the result on the GPU: pass `out=`, or import CuPy or PyTorch")
+
+
+def scratch(library: str, device: int, size: int) -> Any:
+    return (_empty_cupy if library == "cupy" else _empty_torch)(device, size, _types.U8)
+
+
+def _dtype(type: Type, library: str) -> np.dtype[Any]:
+    if type.dtype is not None:
+        return type.dtype
+    if type is _types.BF16 and "ml_dtypes" in sys.modules:
+        return np.dtype(sys.modules["ml_dtypes"].bfloat16)
+    raise _cannot_hold(type, library)
+
+
+def _cannot_hold(type: Type, library: str) -> TypeError:
+    return TypeError(f"a {library} array cannot hold items of type {type}: pass `out=` or another `dtype=`")
+
+
+def _empty_cupy(device: int, shape: Shape, type: Type) -> Any:
+    cupy, dtype = sys.modules["cupy"], _dtype(type, "CuPy")
+    if cupy.cuda.runtime.getDevice() == device:
+        return cupy.ndarray(shape, dtype)
+    with cupy.cuda.Device(device):
+        return cupy.ndarray(shape, dtype)
+
+
+def _empty_torch(device: int, shape: Shape, type: Type) -> Any:
+    torch = sys.modules["torch"]
+    options = _torch_options.get((type, device))
+    if options is None:
+        if type is not _types.BF16 and (type.dtype is None or type.fields):
+            raise _cannot_hold(type, "PyTorch")
+        dtype = getattr(torch, "bfloat16" if type.dtype is None else type.dtype.name)
+        place = torch.device("cpu") if device == _native.CPU else torch.device("cuda", device)
+        options = _torch_options[type, device] = dtype, place
+    return torch.empty(shape, dtype=options[0], device=options[1])
+
+
+def stream_handle(stream: Any) -> int | None:
+    """The handle of a stream of any library, or of a handle."""
+    if stream is None:
+        return None
+    handle = stream if isinstance(stream, int | np.integer) else _handle_of(stream)
+    if isinstance(handle, bool) or not 0 <= handle < 1 << 64:
+        raise ValueError(f"{handle} is not a stream handle")
+    return int(handle)
+
+
+def _handle_of(stream: Any) -> int:
+    protocol = getattr(stream, "__cuda_stream__", None)
+    if protocol is not None:
+        answer = protocol() if callable(protocol) else protocol
+        if not isinstance(answer, tuple) or len(answer) < 2:
+            raise TypeError(f"could not obtain __cuda_stream__ protocol version and handle from {stream!r}")
+        if answer[0] != 0:
+            raise TypeError(f"unsupported __cuda_stream__ version {answer[0]}")
+        if not isinstance(answer[1], int):
+            raise TypeError(f"invalid stream handle {answer[1]!r}")
+        return answer[1]
+    for name in ("ptr", "cuda_stream"):  # CuPy's and PyTorch's, in releases without the protocol
+        if hasattr(stream, name):
+            return operator.index(getattr(stream, name))
+    if type(stream).__module__.startswith("numba.") and hasattr(stream, "handle"):
+        return int(stream)
+    raise TypeError(f"stream argument {stream!r} does not implement the '__cuda_stream__' protocol")

@@ -1,0 +1,168 @@
+"""What `_native.Array` needs to know of each library's arrays, found without copying them.
+
+CuPy and PyTorch are read through their attributes, because the exchange protocols cost them microseconds.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from warpfold import _native, _types
+from warpfold._types import Type
+
+NUMPY, CUPY, TORCH, NUMBA, JAX, OTHER = range(6)
+LEGACY_STREAM = 1
+
+# Library, device (None: some GPU), stream, type, address, shape, strides (None: C order), whether strides count items,
+# whether it is read-only, and what else keeps its memory alive.
+Facts = tuple[int, int | None, int | None, Type, int, tuple[int, ...], tuple[int, ...] | None, bool, bool, object]
+Reader = Callable[[Any], Facts]
+
+_DL_CPU, _DL_CUDA, _DL_CUDA_HOST, _DL_CUDA_MANAGED = 1, 2, 3, 13
+_DL_CODES = {"i": 0, "u": 1, "f": 2, "bf": 4, "c": 5, "bool": 6}
+_DL_TYPES = {(_DL_CODES[each.kind.rstrip("0123456789")], 8 * each.size, 1): each for each in _types.PRIMITIVES}
+
+_NEVER_ARRAYS = (np.generic, int, float, complex, str, type, type(None))
+
+
+def reader_for(cls: type) -> Reader | bool | None:
+    """None if instances are not arrays, True for NumPy's, and False if they may offer a protocol."""
+    if issubclass(cls, _NEVER_ARRAYS) or cls in (tuple, list):
+        return None
+    ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
+    if ("numpy", "MaskedArray") in ancestors:
+        return _refuse_masked
+    if issubclass(cls, np.ndarray):
+        return True
+    if ("cupy", "ndarray") in ancestors:
+        return _cupy_reader()
+    if ("torch", "Tensor") in ancestors:
+        return _torch_reader()
+    if ("numba", "DeviceNDArrayBase") in ancestors:
+        return _read_numba
+    if ("jaxlib", "ArrayImpl") in ancestors or ("jax", "Array") in ancestors:
+        return _read_jax
+    return False
+
+
+def _refuse_masked(array: Any) -> Facts:
+    raise TypeError("masked arrays are not supported: pass `filled()` or `compressed()`")
+
+
+def _cupy_reader() -> Reader:
+    current_stream, from_dtype = sys.modules["cupy"].cuda.get_current_stream, _types.from_dtype
+
+    def read(array: Any) -> Facts:
+        data = array.data
+        device = data.device_id
+        if device < 0:  # an empty array
+            device = None
+        stream = current_stream(-1 if device is None else device).ptr
+        return CUPY, device, stream, from_dtype(array.dtype), data.ptr, array.shape, array.strides, False, False, None
+
+    return read
+
+
+def _torch_reader() -> Reader:
+    torch = sys.modules["torch"]
+    strided = torch.strided
+    types: dict[object, Type] = {}
+
+    def read(tensor: Any) -> Facts:
+        if tensor.requires_grad:
+            raise ValueError("the tensor requires gradients, which would not be computed: pass `tensor.detach()`")
+        if tensor.layout is not strided or tensor.is_nested:
+            raise TypeError("sparse and nested tensors are not supported: pass a dense one")
+        dtype = tensor.dtype
+        item = types.get(dtype) or types.setdefault(dtype, _torch_type(dtype))
+        if tensor.is_neg() or (item.kind[0] == "c" and tensor.is_conj()):
+            raise ValueError("the tensor is lazily conjugated or negated: pass `tensor.resolve_conj().resolve_neg()`")
+        if tensor.is_cuda:
+            device = tensor.get_device()
+            stream = torch._C._cuda_getCurrentRawStream(device)
+        elif tensor.is_cpu:
+            device, stream = _native.CPU, None
+        else:
+            raise TypeError(f"tensors on the device '{tensor.device}' are not supported")
+        return TORCH, device, stream, item, tensor.data_ptr(), tensor.shape, tensor.stride(), True, False, None
+
+    return read
+
+
+def _torch_type(dtype: object) -> Type:
+    try:
+        return _types.of(dtype)
+    except TypeError:
+        raise TypeError(f"the dtype {dtype} is not supported") from None
+
+
+def _read_numba(array: Any) -> Facts:
+    """Numba's interface names no stream for the default one, and no fields for a struct."""
+    return _read_interface(array.__cuda_array_interface__, NUMBA, array.dtype, LEGACY_STREAM)
+
+
+def _read_jax(array: Any) -> Facts:
+    if not hasattr(type(array), "__dlpack_device__") or isinstance(array, sys.modules["jax"].core.Tracer):
+        raise TypeError("a JAX array that is being traced has no memory: call this outside `jit`, `vmap` and `grad`")
+    return _read_dlpack(array, JAX)
+
+
+def read_protocols(array: Any) -> Facts:
+    interface = getattr(array, "__cuda_array_interface__", None)
+    if interface is not None:
+        return _read_interface(interface, OTHER, _interface_dtype(array, interface), None)
+    try:
+        view = memoryview(array)
+    except (TypeError, BufferError):
+        if hasattr(array, "__dlpack__"):
+            return _read_dlpack(array, OTHER)
+        raise TypeError(f"expected an array, not {type(array)}") from None
+    host = _native.Array(np.asarray(view))
+    return OTHER, _native.CPU, None, host.type, host.address, host.shape, host.strides, False, host.readonly, host
+
+
+def _interface_dtype(array: Any, interface: dict[str, Any]) -> np.dtype[Any]:
+    dtype: np.dtype[Any] = np.dtype(interface["typestr"])
+    if dtype.kind != "V":
+        return dtype
+    own = getattr(array, "dtype", None)
+    if isinstance(own, np.dtype) and own.itemsize == dtype.itemsize:
+        return own
+    described: np.dtype[Any] = np.lib.format.descr_to_dtype(interface.get("descr", interface["typestr"]))
+    return described if described.itemsize == dtype.itemsize else dtype
+
+
+def _read_interface(interface: dict[str, Any], library: int, dtype: np.dtype[Any], usual_stream: int | None) -> Facts:
+    if interface.get("mask") is not None:
+        raise TypeError("masked arrays are not supported")
+    stream = interface.get("stream")
+    if stream is None:
+        stream = usual_stream
+    address, readonly = interface["data"]
+    address = address or 0
+    shape, strides = tuple(interface["shape"]), interface.get("strides")
+    strides = None if strides is None else tuple(strides)
+    device = _native.memory_device(address)
+    return library, device, stream, _types.from_dtype(dtype), address, shape, strides, False, bool(readonly), None
+
+
+def _read_dlpack(array: Any, library: int) -> Facts:
+    kind, number = array.__dlpack_device__()
+    if kind in (_DL_CUDA, _DL_CUDA_MANAGED):
+        device, stream = int(number), LEGACY_STREAM
+    elif kind in (_DL_CPU, _DL_CUDA_HOST):
+        device, stream = _native.CPU, None
+    else:
+        raise TypeError(f"arrays on DLPack's device type {int(kind)} are not supported")
+    try:
+        capsule = array.__dlpack__(stream=stream, max_version=(1, 0), copy=False)
+    except TypeError:  # a producer from before version 1
+        capsule = array.__dlpack__(stream=stream)
+    dtype, address, shape, strides, readonly = _native.read_dlpack(capsule)
+    if dtype not in _DL_TYPES:
+        raise TypeError("DLPack's type with code {}, {} bits and {} lanes is not supported".format(*dtype))
+    return library, device, stream, _DL_TYPES[dtype], address, shape, strides, True, readonly or library == JAX, capsule

@@ -1,0 +1,17 @@
+"""NVRTC and nvJitLink from NVIDIA's wheels. Used only once the C library's `message` says that one is missing."""
+
+import importlib
+
+
+def load(message: str) -> bool:
+    """Loads the library, so that the C library finds it by name when it tries again."""
+    try:
+        pathfinder = importlib.import_module("cuda.pathfinder")
+        pathfinder.load_nvidia_dynamic_lib("nvJitLink" if "libnvJitLink" in message else "nvrtc")
+    except (ImportError, RuntimeError, OSError):
+        return False
+    return True
+
+
+def with_advice(message: str) -> str:
+    return f'{message}. To get it from PyPI: pip install "warpfold[cu{13 if ".so.13" in message else 12}]"'
