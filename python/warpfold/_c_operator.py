@@ -96,9 +96,9 @@ def _with_members(op: _native.Op, state: Mapping[str, object]) -> _native.Op:
 class COperator:
     """C source that defines the function `name`, for either device.
 
-    `parameters` and `result` default to what the algorithm passes and needs. Structs go by their names, and the items of
-    a zip by `tuple`. With `state` the function first takes a `const` pointer: to that number or struct, or for a dict to
-    a `State` with a member for each key, arrays becoming pointers. It is read at each call, and never recompiles.
+    `parameters` and `result` default to what the algorithm passes and needs. Structs go by their names, and a zip's
+    items by `tuple`. With `state` the function first takes a `const` pointer: to that number or struct, or for a dict
+    to a `State` with a member for each key, arrays becoming pointers. It is read at each call, and never recompiles.
     """
 
     __slots__ = ("name", "parameters", "result", "source", "state")

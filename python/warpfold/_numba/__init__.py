@@ -1,0 +1,68 @@
+"""The second route for Python operators: Numba compiles them, to LTO-IR or to a native function."""
+
+from __future__ import annotations
+
+import itertools
+from types import FunctionType
+from typing import Any
+
+from warpfold import _native
+from warpfold._numba import _captures, _items
+from warpfold._numba._targets import Cpu, Gpu, Target
+from warpfold._translate import TranslationError
+from warpfold._types import Type
+
+Bound = tuple[_native.Op, Type | None]
+
+_MOST_KEPT = 1024
+_compiled: dict[object, Bound] = {}
+_serials = itertools.count()
+
+
+def _compile(function: FunctionType, parameters: tuple[Type, ...], result: Type | None, targets: list[Target]) -> Bound:
+    """Fails only if no target succeeds: a function may use what only one of them has."""
+    name = f"numba_operator_{next(_serials)}"
+    parameters = tuple(_items.computed(each) for each in parameters)
+    result = result and _items.computed(result)
+    op, errors = None, []
+    for target in targets:
+        try:
+            jitted = _captures.rebuild(function, target, {})
+            if result is None and op is None:
+                result = _items.result_of(jitted, parameters)
+            entry, signature = _items.entry_point(jitted, parameters, result, target)
+            op = target.attach(op or _native.function(result, name, parameters, None), name, entry, signature)
+        except Exception as error:  # Numba's failures have no common base
+            errors.append(error)
+    if op is None:
+        raise errors[0]
+    return op, result
+
+
+def _targets_for(device: int | None) -> list[Target]:
+    devices = {_native.CPU, _native.default_device()} if device is None else {device}
+    return [Cpu() if each == _native.CPU else Gpu(_native.architecture(each)) for each in sorted(devices, reverse=True)]
+
+
+def specialise(
+    op: Any, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: Exception | None
+) -> Bound:
+    """As `bind`, for a plain or decorated function. `cause` is why the translator could not do it."""
+    function = getattr(op, "py_func", op)
+    try:
+        key = (_captures.identity(function, []), parameters, result, device)
+        bound = _compiled.get(key)
+        if bound is None:
+            if len(_compiled) >= _MOST_KEPT:
+                _compiled.clear()
+            bound = _compiled[key] = _compile(function, parameters, result, _targets_for(device))
+    except Exception as error:
+        code = function.__code__
+        place = f"{function.__name__} ({code.co_filename}, line {code.co_firstlineno})"
+        opening = f"{cause}\nNumba cannot compile it either" if cause else f"Numba cannot compile {place}"
+        raise TranslationError(f"{opening}: {type(error).__name__}: {error}") from error
+    return bound
+
+
+def clear_caches() -> None:
+    _compiled.clear()
