@@ -1,5 +1,68 @@
 """Parallel algorithms over your own types, operators and iterators, on GPUs and CPUs."""
 
+from typing import TYPE_CHECKING
+
+from warpfold._elementwise import fill, for_each, transform
+from warpfold._folds import argmax, argmin, reduce, scan
+from warpfold._iterators import (
+    CacheModifiedInputIterator,
+    ConstantIterator,
+    CountingIterator,
+    DiscardIterator,
+    IteratorBase,
+    PermutationIterator,
+    ReverseIterator,
+    ShuffleIterator,
+    TransformIterator,
+    TransformOutputIterator,
+    ZipIterator,
+)
+from warpfold._native import VERSION as _VERSION
+from warpfold._native import CompileError
+from warpfold._operators import COperator, OpKind, RawOp
+from warpfold._settings import clear_caches, configure, describe_device, set_log_function
 from warpfold._struct import gpu_struct
 
-__all__ = ["gpu_struct"]
+__version__ = _VERSION
+__all__ = [
+    "COperator",
+    "CacheModifiedInputIterator",
+    "CompileError",
+    "ConstantIterator",
+    "CountingIterator",
+    "DiscardIterator",
+    "IteratorBase",
+    "OpKind",
+    "PermutationIterator",
+    "RawOp",
+    "ReverseIterator",
+    "ShuffleIterator",
+    "TransformIterator",
+    "TransformOutputIterator",
+    "TranslationError",
+    "ZipIterator",
+    "argmax",
+    "argmin",
+    "atomic",
+    "clear_caches",
+    "configure",
+    "describe_device",
+    "fill",
+    "for_each",
+    "gpu_struct",
+    "reduce",
+    "scan",
+    "set_log_function",
+    "transform",
+]
+
+if TYPE_CHECKING:
+    from warpfold._translate import TranslationError, atomic
+else:
+
+    def __getattr__(name):
+        if name not in ("TranslationError", "atomic"):
+            raise AttributeError(f"module 'warpfold' has no attribute {name!r}")
+        from warpfold import _translate
+
+        return globals().setdefault(name, getattr(_translate, name))

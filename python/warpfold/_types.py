@@ -81,7 +81,12 @@ _pointers: dict[Type, Type] = {}
 
 def _c_field_name(name: str, position: int) -> str:
     """The field's own name, unless C or the supplied macros have a use for it."""
-    if name.isascii() and name.isidentifier() and not name.startswith(("_", "field_")) and not (name.isupper() and len(name) > 2):
+    if (
+        name.isascii()
+        and name.isidentifier()
+        and not name.startswith(("_", "field_"))
+        and not (name.isupper() and len(name) > 2)
+    ):
         try:
             Type.struct("probe", [(name, BOOL, 0)])
         except ValueError:
@@ -107,8 +112,15 @@ def struct(fields: Iterable[tuple[str, Type, int]], name: str = "record") -> Typ
         for position, (each, member) in enumerate(zip(key[1], members, strict=True))
     )
     if all(field.type.dtype is not None for field in made.fields):
-        made.dtype = np.dtype([(f.name, f.type.dtype, (f.length,) if f.length else ()) for f in made.fields], align=True)
+        made.dtype = np.dtype(
+            [(f.name, f.type.dtype, (f.length,) if f.length else ()) for f in made.fields], align=True
+        )
     return _structs.setdefault(key, made)
+
+
+def structs() -> list[Type]:
+    """Every struct made so far, oldest first."""
+    return list(_structs.values())
 
 
 def tuple_of(members: Iterable[Type]) -> Type:
@@ -131,7 +143,9 @@ def pointer(target: Type) -> Type:
 
 
 def _from_structured(dtype: np.dtype[Any], names: tuple[str, ...]) -> Type:
-    made = struct((name, from_dtype(dtype[name].base), math.prod(dtype[name].shape) if dtype[name].shape else 0) for name in names)
+    made = struct(
+        (name, from_dtype(dtype[name].base), math.prod(dtype[name].shape) if dtype[name].shape else 0) for name in names
+    )
     assert dtype.fields is not None
     if made.size != dtype.itemsize or any(dtype.fields[field.name][1] != field.offset for field in made.fields):
         raise TypeError(f"the dtype {dtype} does not have C's layout: make it with align=True")
@@ -145,7 +159,9 @@ def from_dtype(dtype: np.dtype[Any]) -> Type:
         return _by_dtype.setdefault(dtype, _from_structured(dtype, dtype.names))
     if dtype.name == "bfloat16":
         return BF16
-    raise TypeError(f"the dtype {dtype} is not supported" + ("" if dtype.isnative else ": its byte order is not native"))
+    raise TypeError(
+        f"the dtype {dtype} is not supported" + ("" if dtype.isnative else ": its byte order is not native")
+    )
 
 
 def of(spec: object) -> Type:

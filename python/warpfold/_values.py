@@ -11,27 +11,32 @@ import numpy as np
 from warpfold import _types
 from warpfold._types import BF16, BOOL, C64, C128, F16, F32, F64, I64, U64, Field, Type
 
-PLAIN = {bool: BOOL, int: I64, float: F64, complex: C128}
+PLAIN: dict[type[Any], Type] = {bool: BOOL, int: I64, float: F64, complex: C128}
+_NUMPY = (np.generic, np.ndarray)
 _REAL_FORMATS = {F16: "e", F32: "f", F64: "d"}
 
 
-def type_of(value: object) -> Type | None:
-    """The type of a Python number, NumPy scalar or struct instance; None for anything else."""
-    if isinstance(value, np.generic):
-        return _types.from_dtype(value.dtype)
-    if isinstance(value, int) and value >= 1 << 63:
-        return U64
+def typed(value: Any) -> tuple[Type, bytes]:
+    """The type and a buffer of a number, NumPy scalar or struct instance, or of a NumPy array's first item."""
+    if isinstance(value, _NUMPY):
+        if not value.size:
+            raise ValueError("an empty array holds no value")
+        return _types.from_dtype(value.dtype), value.tobytes() if value.size == 1 else value.flat[0].tobytes()
     if hasattr(value, "_warpfold_bytes"):
-        return _types.of(value)
-    return next((each for plain, each in PLAIN.items() if isinstance(value, plain)), None)
+        return value._warpfold_type, value._warpfold_bytes
+    for plain, kind in PLAIN.items():
+        if isinstance(value, plain):
+            kind = U64 if kind is I64 and value >= 1 << 63 else kind
+            return kind, pack(kind, value)
+    raise TypeError(f"expected a number, a NumPy scalar or a struct instance, not {type(value).__name__}")
 
 
 def pack(kind: Type, value: Any) -> bytes:
     if kind.fields:
         return _pack_struct(kind, value)
-    if isinstance(value, np.generic | np.ndarray):
+    if isinstance(value, _NUMPY):
         value = value.item()
-    if not isinstance(value, int | float | complex):
+    if not isinstance(value, (int, float, complex)):
         raise TypeError(f"{kind} needs a number, not {type(value).__name__}")
     if kind is C64 or kind is C128:
         part = F32 if kind is C64 else F64
@@ -73,7 +78,8 @@ def _pack_struct(kind: Type, value: Any) -> bytes:
             raise TypeError(f"{kind} has the fields {names}, not {list(value)}")
         value = [value[name] for name in names]
     elif hasattr(value, "_warpfold_bytes") or isinstance(value, np.ndarray):
-        value = np.asarray(value)[()]
+        value = np.asarray(value)
+        value = value.flat[0] if value.dtype.names and value.size == 1 else list(value.flat)
     if not isinstance(value, tuple | list | np.void) or len(value) != len(names):
         raise TypeError(f"{kind} needs a value for each of {names}, not {value!r}")
     packed = bytearray(kind.size)

@@ -1,0 +1,117 @@
+"""Calls that treat each item by itself, so that they may walk their arrays in memory order."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from warpfold import _functions, _layout, _native, _operands, _promotion, _values
+from warpfold._layout import Axes, Shape
+from warpfold._libraries import stream_handle
+from warpfold._native import ENDLESS, Array, Iter, Op
+from warpfold._operands import Operand
+from warpfold._operators import bind, builtin_kind
+from warpfold._types import Type
+
+
+def _sources(xs: tuple[Any, ...]) -> tuple[Operand, ...]:
+    if not xs:
+        raise TypeError("at least one input is needed")
+    return tuple(map(_operands.as_input, xs))
+
+
+def _walk(sources: Operand, sink: Operand, count: int | None) -> tuple[Shape | None, Axes]:
+    """The shape that the inputs are broadcast to, and the order of its loops."""
+    if count is not None:
+        return _operands.shape_of(sources), None
+    both = (sources, sink)
+    shape = _operands.shape_of(both)
+    for array in _operands.arrays(sink):
+        if array.shape != (shape or ()):
+            raise ValueError(f"out has the shape {array.shape}, but the result has {shape}")
+    if shape is None or len(shape) < 2 or _operands.has_order(both):
+        return shape, None
+    return shape, _layout.shared_order(_operands.arrays(both), shape)
+
+
+def _read(
+    f: Any, xs: tuple[Any, ...], sources: tuple[Operand, ...], shape: Shape | None, axes: Axes, outputs: list[Array]
+) -> tuple[Iter, tuple[Type, ...]]:
+    """The items, and the parameters that `f` takes them as."""
+    if len(sources) == 1:
+        items, item = _operands.read(sources[0], shape, axes, outputs)
+        return items, _functions.parameters(f, item)
+    items, item = _operands.read(sources, shape, axes, outputs)
+    plain = [type(x) in _values.PLAIN for x in xs]
+    if len(xs) == 2 and sum(plain) == 1 and builtin_kind(f):
+        number, other = plain.index(True), plain.index(False)
+        kind = _promotion.with_number(item.members[other], xs[number])
+        members = [_operands.read(sources[other], shape, axes, outputs)[0]]
+        members.insert(number, _promotion.value_of(xs[number], kind, "an operand"))
+        return _native.zip(members), (kind, kind)
+    return items, item.members
+
+
+def _sized(items: Iter, shape: Shape | None, count: int | None) -> Iter:
+    if shape is None or count is not None:
+        return _operands.bounded(items, count)
+    if items.length not in (ENDLESS, math.prod(shape)):
+        raise ValueError(f"an iterator of {items.length} items does not suit the shape {shape}")
+    return items.take(math.prod(shape)) if items.length == ENDLESS else items
+
+
+def transform(
+    f: Any,
+    *xs: Any,
+    out: Any = None,
+    dtype: Any = None,
+    count: int | None = None,
+    device: object = None,
+    stream: object = None,
+) -> Any:
+    """`f(x[i], y[i], ...)` for inputs broadcast as in NumPy. An `f` that returns a tuple gives a tuple of arrays."""
+    sources = _sources(xs)
+    sink = () if out is None else _operands.as_output(out)
+    number = _operands.device_number(device)
+    shape, axes = _walk(sources, sink, count)
+    if axes and out is None and _operands.arrays(sources)[0].library not in _operands.TRANSPOSABLE:
+        axes = None
+    items, parameters = _read(f, xs, sources, shape, axes, _operands.arrays(sink))
+    items = _sized(items, shape, count)
+    made = None if dtype is None else _promotion.named_type(dtype)
+    wanted = made if made is not None or out is None else _operands.stored_type(sink)
+    op, result = bind(f, parameters, wanted, items.device if number is None else number)
+    if result is None:
+        raise _functions.no_result("dtype= or out=")
+    if out is None:
+        shape = (items.length,) if shape is None or count is not None else shape
+        out, written = _operands.allocate(_model(sources, items, op, number), shape, made or result, axes)
+    else:
+        written = _operands.write(sink, result, axes)
+    _native.run(_native.TRANSFORM, number, stream_handle(stream), None, items, written, op)
+    return out
+
+
+def _model(sources: tuple[Operand, ...], items: Iter, op: Op, device: int | None) -> Array | int:
+    """Without an array among the inputs, those that `op` captures decide the device."""
+    return sources[0] if isinstance(sources[0], Array) else _operands.model(sources, items.map(op), device)
+
+
+def for_each(f: Any, *xs: Any, count: int | None = None, device: object = None, stream: object = None) -> None:
+    """Calls `f(x[i], y[i], ...)` once an item, in no set order, for what it does to the arrays that it captures."""
+    sources = _sources(xs)
+    number = _operands.device_number(device)
+    shape, axes = _walk(sources, (), count)
+    items, parameters = _read(f, xs, sources, shape, axes, [])
+    op, _ = bind(f, parameters, None, items.device if number is None else number)
+    _native.run(_native.FOR_EACH, number, stream_handle(stream), None, _sized(items, shape, count), op)
+
+
+def fill(out: Any, value: Any, *, count: int | None = None, device: object = None, stream: object = None) -> Any:
+    """Sets every item of `out` to `value`, and returns `out`."""
+    sink = _operands.as_output(out)
+    kind = _operands.stored_type(sink) or _operands.read(_operands.as_input(value), None)[1]
+    items = _operands.bounded(_operands.write(sink, kind, _walk((), sink, count)[1]), count)
+    start = _promotion.value_of(value, kind, "value")
+    _native.run(_native.FILL, _operands.device_number(device), stream_handle(stream), None, items, start)
+    return out

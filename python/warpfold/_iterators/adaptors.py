@@ -1,0 +1,187 @@
+"""Iterators that stand on others. An array will do wherever an iterator is expected."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+from warpfold import _functions, _native, _types
+from warpfold._iterators.base import Supplied
+from warpfold._iterators.leaves import as_iterator
+from warpfold._native import ENDLESS, Iter
+from warpfold._operators import OpKind, bind
+from warpfold._types import I64, Type
+
+
+class _Adaptor(Supplied):
+    """By default it is read and written as its first child is."""
+
+    @property
+    def is_input_iterator(self) -> bool:
+        return self._children[0].is_input_iterator
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return self._children[0].is_output_iterator
+
+    def _traits(self) -> Hashable:
+        return None
+
+    def _stored(self) -> Type | None:
+        return self._children[0]._stored()
+
+
+class _InStep(_Adaptor):
+    """Item i needs item i of each child from `_first_in_step` on, so `+` moves those."""
+
+    _first_in_step = 0
+
+    def __add__(self, n: int) -> Self:
+        moved, first = self._copy(), self._first_in_step
+        moved._children = (*self._children[:first], *(child + n for child in self._children[first:]))
+        return moved
+
+    def _position(self) -> int:
+        return max(child._position() for child in self._children[self._first_in_step :])
+
+
+class TransformIterator(_InStep):
+    """Reads `transform_op(underlying[i])`, as `value_type`, else as the annotated result, else as inferred."""
+
+    def __init__(self, underlying: Any, transform_op: Any, value_type: Any = None, is_input: bool = True) -> None:
+        self._children = (as_iterator(underlying),)
+        self._op = transform_op
+        self._is_input = is_input
+        if value_type is None:
+            self._type = _functions.annotated_type(transform_op, result=is_input)
+        else:
+            self._type = _types.of(value_type)
+
+    def advance(self, n: int) -> Self:
+        return self + n
+
+    @property
+    def is_input_iterator(self) -> bool:
+        return self._is_input and super().is_input_iterator
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return not self._is_input and super().is_output_iterator
+
+    def _traits(self) -> Hashable:
+        return _functions.key(self._op), self._type, self._is_input
+
+    def _stored(self) -> Type | None:
+        return self._type
+
+    def _read(self, any_order: bool) -> tuple[Iter, Type]:
+        if not self._is_input:
+            return self._source(any_order)
+        items, given = self._children[0]._read(any_order)
+        op, result = bind(self._op, _functions.parameters(self._op, given), self._type, items.device)
+        if result is None:
+            raise _functions.no_result("value_type")
+        if self._type is None or self._type is result:
+            return items.map(op), result
+        return items.map(op).map(bind(OpKind.IDENTITY, (self._type,), None, None)[0]), self._type
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        if self._is_input:
+            return super()._sink(written, any_order)
+        under = self._children[0]
+        op, result = bind(self._op, _functions.parameters(self._op, self._type or written), under._stored(), None)
+        if result is None:
+            raise _functions.no_result("a typed output")
+        return under._write(result, any_order).output_map(op)
+
+
+class TransformOutputIterator(TransformIterator):
+    """Writing `x` stores `transform_op(x)`, with `x` as `output_value_type`, else as annotated, else as it comes."""
+
+    def __init__(self, underlying: Any, transform_op: Any, output_value_type: Any = None) -> None:
+        super().__init__(underlying, transform_op, output_value_type, is_input=False)
+
+
+class PermutationIterator(_InStep):
+    """`values[indices[i]]`. An index out of range reads the nearest item and writes nothing."""
+
+    _first_in_step = 1
+
+    def __init__(self, values: Any, indices: Any) -> None:
+        self._children = (as_iterator(values), as_iterator(indices))
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        values, kind = self._children[0]._read(any_order)
+        return values.permutation(self._children[1]._read(any_order)[0]), kind
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        return self._children[0]._write(written, any_order).permutation(self._children[1]._read(any_order)[0])
+
+
+def member_types(written: Type, count: int) -> Sequence[Type]:
+    """What each of `count` zipped outputs receives."""
+    if len(written.fields) != count:
+        raise TypeError(f"{count} zipped outputs cannot take {written}, which has {len(written.fields)} fields")
+    return [field.type for field in written.fields]
+
+
+def zip_type(members: Sequence[Type | None]) -> Type | None:
+    known = [member for member in members if member is not None]
+    return _types.tuple_of(known) if len(known) == len(members) else None
+
+
+def _zip_shortest(members: Sequence[Iter]) -> Iter:
+    length = min(member.length for member in members)
+    return _native.zip([member if member.length in (length, ENDLESS) else member.take(length) for member in members])
+
+
+class ZipIterator(_InStep):
+    """Tuples of the members' items, as long as the shortest member."""
+
+    def __init__(self, *args: Any) -> None:
+        members = args[0] if len(args) == 1 and isinstance(args[0], (list, tuple)) else args
+        if not members:
+            raise ValueError("a ZipIterator needs at least one member")
+        self._children = tuple(map(as_iterator, members))
+
+    @property
+    def is_input_iterator(self) -> bool:
+        return all(child.is_input_iterator for child in self._children)
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return all(child.is_output_iterator for child in self._children)
+
+    def _stored(self) -> Type | None:
+        return zip_type([child._stored() for child in self._children])
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        members, kinds = zip(*(child._read(any_order) for child in self._children), strict=True)
+        return _zip_shortest(members), _types.tuple_of(kinds)
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        kinds = member_types(written, len(self._children))
+        return _zip_shortest([child._write(kind, any_order) for child, kind in zip(self._children, kinds, strict=True)])
+
+
+def _backwards(items: Iter, position: int) -> Iter:
+    if items.length == ENDLESS:
+        return items.permutation(_native.counting(I64, struct.pack("q", position), struct.pack("q", -1)))
+    return (items.take(position + 1) if position else items).reverse()
+
+
+class ReverseIterator(_Adaptor):
+    """From the last item backwards; for an iterator that is endless or was moved by `+`, from where it stands."""
+
+    def __init__(self, underlying: Any) -> None:
+        under = as_iterator(underlying)
+        self._start = under._position()
+        self._children = (under + -self._start,)
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        items, kind = self._children[0]._read(any_order)
+        return _backwards(items, self._start), kind
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        return _backwards(self._children[0]._write(written, any_order), self._start)

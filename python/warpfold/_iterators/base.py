@@ -1,0 +1,143 @@
+"""What all iterators share, and the lowering of a user's own."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Hashable
+from typing import Any, Self
+
+import numpy as np
+
+from warpfold import _functions
+from warpfold._native import Array, Iter
+from warpfold._types import Type
+
+
+class IteratorBase:
+    """Subclass it for an endless iterator of your own, by giving three attributes.
+
+    `state` is a 1-D NumPy array, read at each call. `advance(state, n)` moves a copy of it by `n` items.
+    `dereference(state)` then reads the item; an output has `dereference(state, value)` instead.
+    """
+
+    state: Any
+    advance: Any
+    dereference: Any
+    _children: tuple[IteratorBase, ...] = ()
+    _offset = 0
+
+    def __add__(self, n: int) -> Self:
+        moved = self._copy()
+        moved._offset += operator.index(n)
+        return moved
+
+    def __radd__(self, n: int) -> Self:
+        return self + n
+
+    @property
+    def children(self) -> tuple[IteratorBase, ...]:
+        return self._children
+
+    @property
+    def value_type(self) -> Type | None:
+        """The type that is read, else the one that is written; None if any will do."""
+        return self._read(False)[1] if self.is_input_iterator else self._stored()
+
+    @property
+    def state_alignment(self) -> int:
+        return np.asarray(self.state).dtype.alignment
+
+    @property
+    def is_input_iterator(self) -> bool:
+        return _functions.required_arguments(self._function("dereference")) == 1
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return _functions.required_arguments(self._function("dereference")) == 2
+
+    @property
+    def kind(self) -> Hashable:
+        """Equal for iterators that differ only in addresses, lengths and values."""
+        return type(self), self._traits(), *(child.kind for child in self._children)
+
+    def _copy(self) -> Self:
+        made = object.__new__(type(self))
+        vars(made).update(vars(self))
+        return made
+
+    def _function(self, name: str) -> Any:
+        if not hasattr(self, name):
+            raise TypeError(f"{type(self).__name__} needs state, advance and dereference, but has no {name}")
+        found = getattr(self, name)
+        return getattr(found, "__func__", found)
+
+    def _traits(self) -> Hashable:
+        state = np.asarray(self.state)
+        return state.dtype, state.size, *(_functions.key(self._function(name)) for name in ("advance", "dereference"))
+
+    def _position(self) -> int:
+        """How far `+` has moved it."""
+        return self._offset
+
+    def _array(self) -> Array | None:
+        """The first array under it."""
+        return next((array for child in self._children if (array := child._array()) is not None), None)
+
+    def _stored(self) -> Type | None:
+        """The type that writing converts to, if there is one."""
+        return None
+
+    def _read(self, any_order: bool) -> tuple[Iter, Type]:
+        """With `any_order`, F-contiguous arrays are walked in memory order."""
+        items, kind = self._source(any_order)
+        return (items.offset(self._offset) if self._offset else items), kind
+
+    def _write(self, written: Type, any_order: bool) -> Iter:
+        items = self._sink(written, any_order)
+        return items.offset(self._offset) if self._offset else items
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        """`_read`, before the offset."""
+        if self.is_input_iterator:
+            items, kind = self._specialise(None)
+            if kind is not None:
+                return items, kind
+        raise ValueError(f"this {type(self).__name__} cannot be read")
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        if not self.is_output_iterator:
+            raise ValueError(f"this {type(self).__name__} cannot be written")
+        return self._specialise(written)[0]
+
+    def _specialise(self, written: Type | None) -> tuple[Iter, Type | None]:
+        from warpfold._translate import specialise_iterator
+
+        state = np.ravel(self._function("state"))
+        return specialise_iterator(self._function("advance"), self._function("dereference"), state, written)
+
+
+class Supplied(IteratorBase):
+    """The base of the library's own, which need no translation."""
+
+    _bytes = b""
+
+    @property
+    def state(self) -> bytes:
+        """The values and addresses in it, for inspection."""
+        own = self._bytes + self._offset.to_bytes(8, "little", signed=True)
+        return own + b"".join(np.asarray(child.state).tobytes() for child in self._children)
+
+    @property
+    def state_alignment(self) -> int:
+        return 8
+
+    @property
+    def is_input_iterator(self) -> bool:
+        return True
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return False
+
+    def _traits(self) -> Hashable:
+        return self.value_type

@@ -1,0 +1,132 @@
+"""Iterators that stand on no other."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Hashable
+from typing import Any
+
+from warpfold import _layout, _native, _values
+from warpfold._iterators.base import IteratorBase, Supplied
+from warpfold._native import Array, Iter
+from warpfold._types import I64, U8, Type
+
+_CACHE_HINTS = {"stream": 1, "global": 2, "volatile": 3}
+
+
+class ArrayIterator(Supplied):
+    """An array under another iterator."""
+
+    def __init__(self, array: Any) -> None:
+        if not _native.is_array(array):
+            raise TypeError(f"expected an array or an iterator, not {type(array).__name__}")
+        self._owner = array
+
+    @property
+    def state(self) -> bytes:
+        return self._array().address.to_bytes(8, "little") + super().state
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return True
+
+    def _array(self) -> Array:
+        return Array(self._owner)
+
+    def _stored(self) -> Type:
+        return self._array().type
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        array = Array(self._owner)
+        return array.flat(any_order) or _layout.read(array, array.shape), array.type
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        array = Array(self._owner)
+        return array.flat(any_order) or _layout.write(array)
+
+
+def as_iterator(source: Any) -> IteratorBase:
+    return source if isinstance(source, IteratorBase) else ArrayIterator(source)
+
+
+class CacheModifiedInputIterator(ArrayIterator):
+    """Reads `array` with a GPU cache hint: "stream", "global" or "volatile"."""
+
+    def __init__(self, array: Any, modifier: str = "stream") -> None:
+        super().__init__(array)
+        if modifier not in _CACHE_HINTS:
+            raise ValueError(f"modifier must be one of {', '.join(_CACHE_HINTS)}, not {modifier!r}")
+        if (size := self._stored().size) not in (1, 2, 4, 8, 16):
+            raise ValueError(f"a cache hint needs items of 1, 2, 4, 8 or 16 bytes, not {size}")
+        self._hint = _CACHE_HINTS[modifier]
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return False
+
+    def _traits(self) -> Hashable:
+        return self._stored(), self._hint
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        items, kind = super()._source(any_order)
+        return items.cache_modified(self._hint), kind
+
+    _sink = Supplied._sink
+
+
+class _Computed(Supplied):
+    """Holds nothing that could change, so it is lowered once."""
+
+    _items: Iter
+    _type: Type
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        return self._items, self._type
+
+
+class CountingIterator(_Computed):
+    """`start`, `start + 1` and so on, in the type of `start`: int64 or float64 for a Python number."""
+
+    def __init__(self, start: Any) -> None:
+        self._type, self._bytes = _values.typed(start)
+        self._items = _native.counting(self._type, self._bytes)
+
+
+class ConstantIterator(_Computed):
+    """`value`, endlessly."""
+
+    def __init__(self, value: Any) -> None:
+        self._type, self._bytes = _values.typed(value)
+        self._items = _native.constant(self._type, self._bytes)
+
+
+class ShuffleIterator(_Computed):
+    """The int64 numbers below `num_items` in a pseudo-random order, the same on every device."""
+
+    def __init__(self, num_items: int, seed: int = 0) -> None:
+        if num_items <= 0:
+            raise ValueError(f"num_items must be > 0, not {num_items}")
+        seed = operator.index(seed) % (1 << 64)
+        self._type, self._bytes = I64, seed.to_bytes(8, "little")
+        self._items = _native.shuffle(operator.index(num_items), seed)
+
+
+class DiscardIterator(Supplied):
+    """Drops what is written to it. Reading gives zeros, of the type of `reference_iterator` or uint8."""
+
+    def __init__(self, reference_iterator: Any = None) -> None:
+        self._type = None if reference_iterator is None else as_iterator(reference_iterator).value_type
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return True
+
+    def _stored(self) -> Type | None:
+        return self._type
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        kind = self._type or U8
+        return _native.constant(kind, bytes(kind.size)), kind
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        return _native.discard()

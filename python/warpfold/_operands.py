@@ -1,0 +1,139 @@
+"""The everyday face's inputs and outputs: arrays, iterators, scalars, and tuples of these."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from warpfold import _layout, _libraries, _native, _types
+from warpfold._iterators import ConstantIterator, DiscardIterator, IteratorBase
+from warpfold._iterators.adaptors import member_types, zip_type
+from warpfold._layout import Axes, Shape
+from warpfold._native import ENDLESS, Array, Iter
+from warpfold._struct import Struct
+from warpfold._types import I32, Type
+
+Operand: TypeAlias = "Array | IteratorBase | tuple[Operand, ...]"
+
+SCALARS = (int, float, complex, np.generic, Struct)
+_NOT_ARRAYS = (IteratorBase, tuple, *SCALARS)
+_ZEROS = _native.constant(I32, bytes(I32.size))
+TRANSPOSABLE = ("numpy", "cupy", "torch")  # without a copy
+
+
+def as_input(given: Any) -> Operand:
+    if not isinstance(given, _NOT_ARRAYS):
+        return Array(given)
+    if isinstance(given, tuple):
+        return tuple(map(as_input, given))
+    return given if isinstance(given, IteratorBase) else ConstantIterator(given)
+
+
+def as_output(given: Any) -> Operand:
+    if given is None:
+        return DiscardIterator()
+    if not isinstance(given, _NOT_ARRAYS):
+        return Array(given)
+    if isinstance(given, tuple):
+        return tuple(map(as_output, given))
+    if isinstance(given, IteratorBase):
+        return given
+    raise TypeError(f"an output must be an array, an iterator or a tuple of them, not {type(given).__name__}")
+
+
+def leaves(operand: Operand) -> list[Array | IteratorBase]:
+    return [leaf for member in operand for leaf in leaves(member)] if isinstance(operand, tuple) else [operand]
+
+
+def arrays(operand: Operand) -> list[Array]:
+    """Those not under an iterator, which take part in broadcasting."""
+    if isinstance(operand, Array):
+        return [operand]
+    return [array for member in operand for array in arrays(member)] if isinstance(operand, tuple) else []
+
+
+def has_order(operand: Operand) -> bool:
+    """Whether an iterator in it ties the arrays to C order."""
+    if isinstance(operand, tuple):
+        return any(map(has_order, operand))
+    return not isinstance(operand, (Array, ConstantIterator, DiscardIterator))
+
+
+def shape_of(operand: Operand) -> Shape | None:
+    """None where it is for the iterators, or a count, to say."""
+    if isinstance(operand, Array):
+        return operand.shape
+    found = arrays(operand)
+    shape = _layout.broadcast_shape(found) if found else None
+    return None if shape == () and has_order(operand) else shape
+
+
+def read(operand: Operand, shape: Shape | None, axes: Axes = None, outputs: Sequence[Array] = ()) -> tuple[Iter, Type]:
+    if isinstance(operand, Array):
+        if shape is None:
+            return _layout.read(operand, ()).permutation(_ZEROS), operand.type
+        return _layout.read(operand, shape, axes, outputs), operand.type
+    if isinstance(operand, IteratorBase):
+        return operand._read(False)
+    members = [read(member, shape, axes, outputs) for member in operand]
+    return _native.zip([items for items, _ in members]), _types.tuple_of([kind for _, kind in members])
+
+
+def stored_type(operand: Operand) -> Type | None:
+    if isinstance(operand, Array):
+        return operand.type
+    return operand._stored() if isinstance(operand, IteratorBase) else zip_type(list(map(stored_type, operand)))
+
+
+def write(operand: Operand, written: Type, axes: Axes = None) -> Iter:
+    if isinstance(operand, Array):
+        return _layout.write(operand, axes)
+    if isinstance(operand, IteratorBase):
+        return operand._write(written, False)
+    kinds = member_types(written, len(operand))
+    return _native.zip([write(member, kind, axes) for member, kind in zip(operand, kinds, strict=True)])
+
+
+def bounded(items: Iter, count: int | None) -> Iter:
+    if count is not None:
+        return items.take(count)
+    if items.length == ENDLESS:
+        raise ValueError("nothing gives the number of items: pass count=")
+    return items
+
+
+def device_number(device: object) -> int | None:
+    if device is None or (isinstance(device, int) and device >= 0):
+        return device
+    name, _, ordinal = str(device).partition(":")
+    if name == "cpu" and not ordinal:
+        return _native.CPU
+    if name == "cuda" and (ordinal.isdecimal() or not ordinal):
+        return int(ordinal or max(_native.default_device(), 0))
+    raise ValueError(f'device must be "cpu", "cuda", "cuda:N" or a GPU\'s number, not {device!r}')
+
+
+def model(operand: Operand, items: Iter, device: int | None) -> Array | int:
+    """The array whose library and device a result takes; without one, the device."""
+    for leaf in leaves(operand):
+        array = leaf if isinstance(leaf, Array) else leaf._array()
+        if array is not None:
+            return array
+    device = items.device if device is None else device
+    return _native.default_device() if device is None else device
+
+
+def allocate(like: Array | int, shape: Shape, kind: Type, axes: Axes = None) -> tuple[Any, Iter]:
+    """A new array that lies in the order of `axes`, or a tuple of them, and its items in that order."""
+    if kind.members:
+        made = [allocate(like, shape, member, axes) for member in kind.members]
+        return tuple(array for array, _ in made), _native.zip([items for _, items in made])
+    array = _libraries.empty(like, shape if axes is None else tuple(shape[axis] for axis in axes), kind)
+    view = Array(array)
+    items = view.flat() or _layout.write(view)
+    if axes is not None:
+        transpose = array.permute if view.library == "torch" else array.transpose
+        array = transpose(tuple(map(axes.index, range(len(axes)))))
+    return array, items

@@ -1,0 +1,80 @@
+"""Lowers the arguments of each algorithm to those of `_native.run`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from warpfold import _layout, _libraries, _native, _types, _values
+from warpfold._iterators import IteratorBase
+from warpfold._native import Array, Iter
+from warpfold._operators import bind
+from warpfold._struct import Struct
+from warpfold._types import Type
+
+Arguments = tuple[Any, ...]
+_ON_HOST = (np.ndarray, Struct, np.generic)
+
+
+def stream_handle(stream: Any) -> int | None:
+    if stream is None:
+        return 0
+    if not hasattr(stream, "__cuda_stream__"):
+        raise TypeError(f"the stream {stream!r} does not implement the '__cuda_stream__' protocol")
+    return _libraries.stream_handle(stream)
+
+
+def _read(d_in: Any) -> tuple[Iter, Type]:
+    if isinstance(d_in, IteratorBase):
+        return d_in._read(True)
+    array = Array(d_in)
+    return array.flat(True) or _layout.read(array, array.shape), array.type
+
+
+def _write(d_out: Any, written: Type) -> Iter:
+    if isinstance(d_out, IteratorBase):
+        return d_out._write(written, True)
+    array = Array(d_out)
+    return array.flat(True) or _layout.write(array)
+
+
+def _initial(value: Any) -> tuple[Iter, Type]:
+    if isinstance(value, _ON_HOST):
+        kind, packed = _values.typed(value)
+        return _native.constant(kind, packed), kind
+    if not _native.is_array(value):
+        raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(value).__name__}")
+    return _read(value)
+
+
+def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
+    items, kind = _read(d_in)
+    start = None
+    if init is not None:
+        start, kind = _initial(init)
+    if kind is _types.F16 or kind is _types.BF16:
+        kind = _types.F32
+    bound, _ = bind(op, (kind, kind), kind, items.device)
+    return items.take(count), _write(d_out, kind), bound, start, kind
+
+
+def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Arguments:
+    if h_init is None:
+        raise TypeError("h_init must be a NumPy array or a gpu_struct instance, not None")
+    if isinstance(h_init, Struct):
+        for role, given in (("input", d_in), ("output", d_out)):
+            if not isinstance(given, IteratorBase) and (dtype := Array(given).type.dtype) != h_init.dtype:
+                raise TypeError(f"reduce_into dtype mismatch: {role} dtype {dtype} is not h_init's, {h_init.dtype}")
+    return fold(d_in, d_out, op, h_init, count)
+
+
+def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: int) -> Arguments:
+    sources, kinds = zip(*map(_read, inputs), strict=True)
+    members = [source.take(count) for source in sources]
+    items = members[0] if len(members) == 1 else _native.zip(members)
+    wanted = d_out._stored() if isinstance(d_out, IteratorBase) else Array(d_out).type
+    bound, result = bind(op, kinds, wanted, items.device)
+    if result is None:
+        raise TypeError("the operator of a transform must return a value, of a type that it or d_out gives")
+    return items, _write(d_out, result), bound

@@ -1,0 +1,103 @@
+"""The object forms. They hold no state of a call, so threads may share them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from typing import Any, Self
+
+from warpfold import _functions, _native, _values
+from warpfold._iterators import IteratorBase
+from warpfold._native import Array, Iter
+from warpfold._struct import Struct
+from warpfold.compute import _arguments
+from warpfold.compute._arguments import Arguments, stream_handle
+
+_objects: dict[Hashable, Any] = {}
+
+
+def forget() -> None:
+    _objects.clear()
+
+
+def _kind(given: Any) -> Hashable:
+    if given is None:
+        return None
+    if isinstance(given, IteratorBase):
+        return given.kind
+    return _values.typed(given)[0] if isinstance(given, Struct) or not _native.is_array(given) else Array(given).type
+
+
+def _value_type(given: Any) -> object:
+    return given.value_type if isinstance(given, IteratorBase) else _kind(given)
+
+
+class _Built:
+    __slots__ = ("__weakref__", "_plan", "_types")
+
+    def __init__(self, algorithm: int, arguments: Arguments, operands: tuple[Any, ...]) -> None:
+        self._plan = _native.Plan(algorithm, None, *arguments)
+        self._types = tuple(map(_value_type, operands))
+
+    @classmethod
+    def _for(cls, algorithm: int, arguments: Arguments, op: Any, operands: tuple[Any, ...]) -> Self:
+        """The object that an equal request gave, else a new one. The key only finds a candidate: its plan decides."""
+        devices = tuple(each.device for each in arguments if isinstance(each, Iter))
+        key = (algorithm, devices, _functions.key(op), *map(_kind, operands))
+        found: Self | None = _objects.get(key)
+        if found is None:
+            found = _objects.setdefault(key, cls(algorithm, arguments, operands))
+        else:
+            try:
+                found._plan.scratch_bytes(*arguments)
+            except ValueError:
+                found = _objects[key] = cls(algorithm, arguments, operands)
+        return found
+
+    def _run(self, scratch: Any, is_query: bool, stream: Any, arguments: Arguments, operands: tuple[Any, ...]) -> int:
+        """The size is never 0, which some allocators would answer with None."""
+        try:
+            if is_query:
+                return self._plan.scratch_bytes(*arguments) or 1
+            return self._plan.run(stream_handle(stream), None if scratch is None else Array(scratch), *arguments) or 1
+        except ValueError:
+            types = tuple(map(_value_type, operands))
+            if types == self._types:
+                raise
+        raise TypeError(f"dtype mismatch: the object was built for {self._types}, but is given {types}")
+
+
+class Reduce(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self, *, temp_storage: Any, d_in: Any, d_out: Any, num_items: int, op: Any, h_init: Any, stream: Any = None
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        arguments = _arguments.reduction(d_in, d_out, op, h_init, num_items)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, h_init))
+
+
+class Scan(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self, *, temp_storage: Any, d_in: Any, d_out: Any, op: Any, init_value: Any, num_items: int, stream: Any = None
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        arguments = _arguments.fold(d_in, d_out, op, init_value, num_items)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, init_value))
+
+
+class UnaryTransform(_Built):
+    __slots__ = ()
+
+    def __call__(self, *, d_in: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
+        self._run(None, False, stream, _arguments.transformation((d_in,), d_out, op, num_items), (d_in, d_out))
+
+
+class BinaryTransform(_Built):
+    __slots__ = ()
+
+    def __call__(self, *, d_in1: Any, d_in2: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
+        arguments = _arguments.transformation((d_in1, d_in2), d_out, op, num_items)
+        self._run(None, False, stream, arguments, (d_in1, d_in2, d_out))

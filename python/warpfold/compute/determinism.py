@@ -1,0 +1,13 @@
+"""What a reduce may be asked to guarantee."""
+
+from enum import IntEnum
+
+__all__ = ["Determinism"]
+
+
+class Determinism(IntEnum):
+    """The first two both give the same bits on every run."""
+
+    NOT_GUARANTEED = 0
+    RUN_TO_RUN = 1
+    GPU_TO_GPU = 2

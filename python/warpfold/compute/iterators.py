@@ -1,0 +1,40 @@
+"""The iterators."""
+
+from typing import Any
+
+from warpfold import _iterators
+from warpfold._iterators import (
+    CacheModifiedInputIterator,
+    ConstantIterator,
+    CountingIterator,
+    DiscardIterator,
+    IteratorBase,
+    PermutationIterator,
+    ReverseIterator,
+    ShuffleIterator,
+    TransformIterator,
+    ZipIterator,
+)
+
+__all__ = [
+    "CacheModifiedInputIterator",
+    "ConstantIterator",
+    "CountingIterator",
+    "DiscardIterator",
+    "IteratorBase",
+    "PermutationIterator",
+    "ReverseIterator",
+    "ShuffleIterator",
+    "TransformIterator",
+    "TransformOutputIterator",
+    "ZipIterator",
+]
+
+
+class TransformOutputIterator(_iterators.TransformOutputIterator):
+    """Writing `x` stores `transform_op(x)`. The type of `x` must be given or annotated."""
+
+    def __init__(self, underlying: Any, transform_op: Any, output_value_type: Any = None) -> None:
+        super().__init__(underlying, transform_op, output_value_type)
+        if self._type is None:
+            raise ValueError("a TransformOutputIterator needs output_value_type, or a type annotation on its parameter")

@@ -1,0 +1,1 @@
+"""Earlier interfaces of `cuda.compute`."""
