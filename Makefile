@@ -28,6 +28,7 @@ bench:
 	build-bench/bench/cpu/bench_cpu >build-bench/cpu.csv
 	install -D -m 644 build-bench/cpu.csv bench/results/cpu.csv
 	cmake --build build-bench --parallel $(JOBS) --target run_bench_gpu
+	scripts/bench-python
 
 clean:
-	rm -rf build build-test build-sanitize build-lint build-bench .venv
+	rm -rf build build-test build-sanitize build-lint build-bench build-python .venv

@@ -51,6 +51,7 @@ def time_first_call(entrant: str, task: str) -> float:
 def in_processes(entrant: str, task: str, cache: Path, processes: int = 1) -> float:
     """The median, in microseconds. The caches of NVRTC and of the peer are off."""
     environment = os.environ | {"WARPFOLD_CACHE_DIR": str(cache), "CUDA_CACHE_DISABLE": "1", "CCCL_ENABLE_PCH": "0"}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
     command = [sys.executable, __file__, entrant, task]
     outputs = [subprocess.check_output(command, env=environment, timeout=60) for _ in range(processes)]
     return statistics.median(float(output.split()[-1]) for output in outputs) * 1e6

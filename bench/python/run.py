@@ -53,11 +53,12 @@ def gpu_groups(cache: Path) -> list[Group]:
     import calls
     import cupy
 
+    sys.dont_write_bytecode = False  # first calls come last, when neither side has Python source left to compile
     return [
-        lambda: fresh.first_calls(cache),
         calls.host_times,
         calls.sums,
         lambda: kernels.translated(cupy, 26, calls.wait),
+        lambda: fresh.first_calls(cache),
     ]
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,24 +23,33 @@ _RESULT_NAMES: dict[str, Type | None] = {each.c_name: each for each in _types.PR
 }
 
 
-@cache
-def _as_written(type: Type) -> Type:
+def _with_name(struct: Type, source: str) -> Type:
+    """A dtype has no name, so an array's struct takes that of a class with its dtype that the text mentions."""
+    if struct.name != "record":
+        return struct
+    words = set(re.findall(r"\w+", source)) - {"record", "tuple"}
+    return next((each for each in _types.structs() if each.name in words and each.dtype == struct.dtype), struct)
+
+
+@lru_cache(maxsize=1024)
+def _as_written(type: Type, source: str) -> Type:
     """A twin whose structs have their plain names in C. The library converts between the two by position."""
     if type.target is not None:
-        return Type.pointer_to(_as_written(type.target))
+        return Type.pointer_to(_as_written(type.target, source))
     if not type.fields:
         return type
-    members = [(field.c_name, _as_written(field.type), field.length) for field in type.fields]
+    type = _with_name(type, source)
+    members = [(field.c_name, _as_written(field.type, source), field.length) for field in type.fields]
     try:
         return Type.struct(type.name, members)
-    except ValueError:
+    except ValueError:  # C has a use for the name
         return Type.struct(type.c_name, members)
 
 
 def _result_in_text(source: str, name: str, parameters: tuple[Type, ...]) -> Type | None:
-    import re
-
-    known = _RESULT_NAMES | {each.name: each for each in parameters if each.fields}
+    structs = [each for each in _types.structs() if each.name not in ("record", "tuple")]
+    known = {each.name: each for each in structs} | _RESULT_NAMES
+    known |= {_with_name(each, source).name: each for each in parameters if each.fields}
     choices = "|".join(re.escape(each) for each in known)
     found = re.search(rf"\b({choices}) {re.escape(name)} ?\(", " ".join(source.split()))
     if not found:
@@ -52,8 +62,8 @@ def _describe(
     source: str, name: str, parameters: tuple[Type, ...], result: Type | None
 ) -> tuple[_native.Op, Type | None]:
     result = result or _result_in_text(source, name, parameters)
-    written = [_as_written(each) if each.fields else each for each in parameters]
-    return _native.function(result and _as_written(result), name, written, source), result
+    written = [_as_written(each, source) if each.fields else each for each in parameters]
+    return _native.function(result and _as_written(result, source), name, written, source), result
 
 
 def _value(value: object) -> tuple[Type, bytes]:
@@ -76,7 +86,7 @@ def _contiguous(name: str, value: object) -> _native.Array:
     return array
 
 
-def _with_members(op: _native.Op, state: Mapping[str, object]) -> _native.Op:
+def _members(state: Mapping[str, object]) -> tuple[Type, bytes, tuple[_native.Array, ...]]:
     fields, values, arrays = [], [], []
     for name, value in state.items():
         if isinstance(value, np.generic) or hasattr(value, "_warpfold_bytes") or not _native.is_array(value):
@@ -90,7 +100,7 @@ def _with_members(op: _native.Op, state: Mapping[str, object]) -> _native.Op:
     whole = bytearray(record.size)
     for field, packed in zip(record.fields, values, strict=True):
         whole[field.offset : field.offset + len(packed)] = packed
-    return op.with_state(_as_written(record), bytes(whole), tuple(arrays))
+    return record, bytes(whole), tuple(arrays)
 
 
 class COperator:
@@ -127,11 +137,10 @@ class COperator:
         bound = _describe(self.source, self.name, self.parameters or parameters, self.result or result)
         if self.state is None:
             return bound
-        if isinstance(self.state, dict):
-            return _with_members(bound[0], self.state), bound[1]
-        type, packed = _value(self.state)
-        return bound[0].with_state(_as_written(type), packed), bound[1]
+        type, packed, arrays = _members(self.state) if isinstance(self.state, dict) else (*_value(self.state), ())
+        return bound[0].with_state(_as_written(type, self.source), packed, arrays), bound[1]
 
 
 def clear_caches() -> None:
     _describe.cache_clear()
+    _as_written.cache_clear()
