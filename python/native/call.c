@@ -63,12 +63,16 @@ static bool take_scratch(call *self, PyObject *value) {
 }
 
 bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count) {
-    if (algorithm < WF_ALGORITHM_REDUCE || (size_t)algorithm >= sizeof signatures / sizeof *signatures)
-        return PyErr_Format(PyExc_ValueError, "there is no algorithm %d", algorithm);
+    if (algorithm < WF_ALGORITHM_REDUCE || (size_t)algorithm >= sizeof signatures / sizeof *signatures) {
+        PyErr_Format(PyExc_ValueError, "there is no algorithm %d", algorithm);
+        return false;
+    }
     const char *letters = signatures[algorithm];
     const size_t field_count = strlen(letters);
-    if ((size_t)count > field_count)
-        return PyErr_Format(PyExc_TypeError, "the algorithm has %zu arguments (%zd given)", field_count, count);
+    if ((size_t)count > field_count) {
+        PyErr_Format(PyExc_TypeError, "the algorithm has %zu arguments (%zd given)", field_count, count);
+        return false;
+    }
     *self = (call){.args = {.size = (uint32_t)(offsetof(call, args.fields) + field_count * sizeof(void *)),
                             .algorithm = (uint32_t)algorithm},
                    .device = device,
@@ -147,8 +151,8 @@ void *borrow_scratch(void *Py_UNUSED(user), size_t bytes, void *stream) {
     const PyGILState_STATE state = PyGILState_Ensure();
     call *self = running;
     const array_object *array = borrow(self, bytes);
-    running = self; /* a finaliser may have made a call of its own */
     const bool ready = array && succeeded(wf_order(self->context, stream, canonical(array->stream)));
+    running = self; /* Python code may have made a call of its own */
     PyGILState_Release(state);
     return ready ? array->address : NULL;
 }
@@ -195,8 +199,10 @@ static bool verify(const call *self) {
 }
 
 bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
-    if (self->readonly_output)
-        return PyErr_Format(PyExc_ValueError, "the output is a read-only array");
+    if (self->readonly_output) {
+        PyErr_SetString(PyExc_ValueError, "the output is a read-only array");
+        return false;
+    }
     if (!choose_stream(self, stream))
         return false;
     wf_status status;

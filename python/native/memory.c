@@ -17,8 +17,10 @@ static wf_status copy_now(const memory_object *memory, void *to, const void *fro
 
 static bool allocate_zeroed(memory_object *memory) {
     void *zeros = PyMem_Calloc(memory->size, 1);
-    if (!zeros)
-        return PyErr_NoMemory();
+    if (!zeros) {
+        PyErr_NoMemory();
+        return false;
+    }
     wf_status status;
     WITHOUT_GIL(status, wf_alloc(memory->context, memory->size, &memory->address));
     if (status == WF_OK)

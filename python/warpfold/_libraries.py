@@ -25,9 +25,7 @@ def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
         return np.empty(shape, _dtype(type, "NumPy"))
     if library == "numba":
         assert not isinstance(like, int)
-        cuda = sys.modules["numba.cuda"]
-        with cuda.gpus[device]:
-            return cuda.device_array(shape, _dtype(type, "Numba"), stream=like.owner.stream)
+        return _empty_numba(device, shape, type, getattr(like.owner, "stream", 0))
     if library == "cupy" or ("cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules)):
         return _empty_cupy(device, shape, type)
     if "torch" in sys.modules:
@@ -43,7 +41,7 @@ def _dtype(type: Type, library: str) -> np.dtype[Any]:
     if type.dtype is not None:
         return type.dtype
     if type is _types.BF16 and "ml_dtypes" in sys.modules:
-        return np.dtype(sys.modules["ml_dtypes"].bfloat16)
+        return np.dtype("bfloat16")
     raise _cannot_hold(type, library)
 
 
@@ -57,6 +55,14 @@ def _empty_cupy(device: int, shape: Shape, type: Type) -> Any:
         return cupy.ndarray(shape, dtype)
     with cupy.cuda.Device(device):
         return cupy.ndarray(shape, dtype)
+
+
+def _empty_numba(device: int, shape: Shape, type: Type, stream: Any) -> Any:
+    cuda, dtype = sys.modules["numba.cuda"], _dtype(type, "Numba")
+    if cuda.get_current_device().id == device:
+        return cuda.device_array(shape, dtype, stream=stream)
+    with cuda.gpus[device]:
+        return cuda.device_array(shape, dtype, stream=stream)
 
 
 def _empty_torch(device: int, shape: Shape, type: Type) -> Any:

@@ -110,7 +110,12 @@ FILL: Final[int]
 FOR_EACH: Final[int]
 
 def run(
-    algorithm: int, device: int | None, stream: int | None, scratch: Array | None, /, *arguments: Iter | Op | Type | None
+    algorithm: int,
+    device: int | None,
+    stream: int | None,
+    scratch: Array | None,
+    /,
+    *arguments: Iter | Op | Type | None,
 ) -> None:
     """`arguments` are the fields of the algorithm's struct, in order.
 

@@ -36,15 +36,15 @@ def reader_for(cls: type) -> Reader | bool | None:
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
     if ("numpy", "MaskedArray") in ancestors:
         return _refuse_masked
+    if ("numba", "DeviceNDArrayBase") in ancestors:
+        return _read_numba
     if issubclass(cls, np.ndarray):
         return True
     if ("cupy", "ndarray") in ancestors:
         return _cupy_reader()
     if ("torch", "Tensor") in ancestors:
         return _torch_reader()
-    if ("numba", "DeviceNDArrayBase") in ancestors:
-        return _read_numba
-    if ("jaxlib", "ArrayImpl") in ancestors or ("jax", "Array") in ancestors:
+    if ("jaxlib", "ArrayImpl") in ancestors or ("jax", "Tracer") in ancestors:
         return _read_jax
     return False
 
@@ -101,12 +101,13 @@ def _torch_type(dtype: object) -> Type:
 
 
 def _read_numba(array: Any) -> Facts:
-    """Numba's interface names no stream for the default one, and no fields for a struct."""
-    return _read_interface(array.__cuda_array_interface__, NUMBA, array.dtype, LEGACY_STREAM)
+    """Its interface names no default stream or fields. Views of managed and mapped arrays have only NumPy's."""
+    interface = array.__array_interface__ if isinstance(array, np.ndarray) else array.__cuda_array_interface__
+    return _read_interface(interface, NUMBA, array.dtype, int(getattr(array, "stream", 0)) or LEGACY_STREAM)
 
 
 def _read_jax(array: Any) -> Facts:
-    if not hasattr(type(array), "__dlpack_device__") or isinstance(array, sys.modules["jax"].core.Tracer):
+    if isinstance(array, sys.modules["jax"].core.Tracer):
         raise TypeError("a JAX array that is being traced has no memory: call this outside `jit`, `vmap` and `grad`")
     return _read_dlpack(array, JAX)
 

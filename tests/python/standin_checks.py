@@ -1,0 +1,133 @@
+"""The extension on the stand-in driver, with a model of CuPy. A script, because the driver is chosen at start-up."""
+
+import ctypes
+import sys
+import types
+import weakref
+
+import numpy as np
+import pytest
+
+from warpfold import _libraries, _native, _types
+from warpfold._native import Array
+
+driver = ctypes.CDLL("libcuda.so.1")
+controls = (ctypes.c_void_p * 2).in_dll(driver, "standin")
+fail_call = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)(controls[0])
+stop_failing = ctypes.CFUNCTYPE(ctypes.c_bool)(controls[1])
+current = types.SimpleNamespace(ptr=0)
+made = []
+
+
+def call_driver(name, *arguments):
+    function = ctypes.c_void_p()
+    driver.cuGetProcAddress_v2(name, ctypes.byref(function), 12010, ctypes.c_uint64(0), None)
+    assert ctypes.CFUNCTYPE(ctypes.c_int)(function.value)(*arguments) == 0
+
+
+def new_stream():
+    context, stream = ctypes.c_void_p(), ctypes.c_void_p()
+    call_driver(b"cuDevicePrimaryCtxRetain", ctypes.byref(context), 0)
+    call_driver(b"cuCtxSetCurrent", context)
+    call_driver(b"cuStreamCreate", ctypes.byref(stream), 1)
+    return stream.value
+
+
+class ndarray:
+    __module__ = "cupy"
+
+    def __init__(self, shape, dtype, device=0):
+        self.memory = _native.Memory(device, np.empty(shape, dtype).nbytes)
+        self.host = np.frombuffer((ctypes.c_char * len(self.memory.read())).from_address(self.memory.address), dtype)
+        self.dtype, self.shape, self.strides = self.host.dtype, self.host.shape, self.host.strides
+        self.data = types.SimpleNamespace(ptr=self.memory.address, device_id=device)
+        made.append(weakref.ref(self))
+
+
+sys.modules["cupy"] = types.SimpleNamespace(
+    ndarray=ndarray,
+    cuda=types.SimpleNamespace(
+        get_current_stream=lambda device: current, runtime=types.SimpleNamespace(getDevice=lambda: 0)
+    ),
+)
+
+
+def foreign(array, stream):
+    interface = {**array.host.__array_interface__, "stream": stream}
+    return Array(types.SimpleNamespace(__cuda_array_interface__=interface)).flat()
+
+
+def count_calls(function, action):
+    for count in range(10):
+        fail_call(function, count + 1, 999)
+        try:
+            action()
+        except RuntimeError:
+            assert stop_failing()
+        else:
+            assert not stop_failing()
+            return count
+    raise AssertionError("too many calls")
+
+
+def check_orders():
+    first, second = new_stream(), new_stream()
+    source, target = ndarray(3, np.int32), ndarray(3, np.int32)
+    source.host[:] = 1, 2, 3
+
+    def waits(source_stream, target_stream, stream):
+        arguments = (
+            _native.TRANSFORM,
+            None,
+            stream,
+            None,
+            foreign(source, source_stream),
+            foreign(target, target_stream),
+        )
+        return count_calls(b"cuStreamWaitEvent", lambda: _native.run(*arguments))
+
+    assert waits(None, None, first) == waits(1, None, 0) == waits(first, first, None) == waits(None, first, None) == 0
+    assert waits(first, first, second) == waits(first, second, None) == waits(1, 1, first) == 2
+    assert waits(first, second, 1) == 4
+    assert target.host.tolist() == [1, 2, 3]
+
+
+def check_devices():
+    assert (_native.default_device(), _native.architecture(1)) == (0, 90)
+    here, there = Array(ndarray(1, np.int32)).flat(), Array(ndarray(1, np.int32, 1)).flat()
+    with pytest.raises(ValueError, match="cuda:0 and cuda:1"):
+        _native.zip([here, there])
+    interface = {"shape": (0,), "typestr": "<i4", "data": (0, False)}
+    nothing = Array(types.SimpleNamespace(__cuda_array_interface__=interface)).flat()
+    assert _native.zip([nothing, there.take(0)]).device == 1
+    _native.run(_native.TRANSFORM, None, None, None, nothing, there)
+
+
+def check_borrowed_scratch():
+    wide = _types.struct([("words", _types.I64, 32)], "wide")
+    source = f"{wide.c_name} f({wide.c_name} a, {wide.c_name} b) {{ a.words[0] += b.words[0]; return a; }}"
+    op = _native.function(wide, "f", [wide, wide], source)
+    ones, keep = _native.constant(wide, np.ones(32, np.int64)), Array(ndarray(1, np.int32))
+    reaching_cupy = _native.function(
+        _types.I32, "g", [wide], f"int32_t g(const int32_t *s, {wide.c_name} a) {{ return *s; }}"
+    )
+    out = _native.discard().output_map(reaching_cupy.with_state(_types.I32, bytes(4), (keep,)))
+    plan, count = _native.Plan(_native.INCLUSIVE_SCAN, None, ones.take(0), out, op), 1024
+    while plan.scratch_bytes(ones.take(count), out, op) < 1 << 19:
+        count += count // 8
+    made.clear()
+    current.ptr = new_stream()
+    plan.run(None, None, ones.take(count), out, op)
+    assert [each() for each in made] == [None]
+
+    def refuse(library, device, size):
+        raise MemoryError("the pool is full")
+
+    _libraries.scratch = refuse
+    with pytest.raises(MemoryError, match="the pool is full"):
+        _native.run(_native.INCLUSIVE_SCAN, None, None, None, ones.take(count), out, op)
+
+
+check_devices()
+check_orders()
+check_borrowed_scratch()

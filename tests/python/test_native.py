@@ -1,0 +1,201 @@
+"""The extension's calls: errors, plans, the GIL, the log, forks and leaks."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+import threading
+import types
+
+import numpy as np
+import pytest
+
+from warpfold import _native, _toolkit
+from warpfold._native import Array
+from warpfold._types import I32, I64, pointer
+
+ADD = _native.builtin(0)
+WF_SETTING_DEVICE = 0
+
+
+def total(values):
+    result = np.zeros(1, np.int64)
+    _native.run(_native.REDUCE, None, None, None, Array(values).flat(), Array(result).flat(), ADD)
+    return result[0]
+
+
+def test_statuses_become_exceptions():
+    values = Array(np.zeros(2, np.int32)).flat()
+    with pytest.raises(ValueError, match="past the length"):
+        values.take(3)
+    with pytest.raises(_native.CompileError, match="missing"):
+        broken = _native.function(I32, "f", [I32], "int32_t f(int32_t x) { return missing; }")
+        _native.run(_native.TRANSFORM, None, None, None, values, values, broken)
+    with pytest.raises(MemoryError):
+        _native.Memory(_native.CPU, 1 << 60)
+    with pytest.raises(RuntimeError):
+        _native.describe_device(200)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "error"),
+    [
+        (lambda: _native.run(0, None, None, None), ValueError),
+        (lambda: _native.run(_native.FILL, -2, None, None), ValueError),
+        (lambda: _native.run(_native.FILL, None, None, None, ADD), TypeError),
+        (lambda: _native.run(_native.FILL, None, None, None, None, None, None), TypeError),
+        (lambda: _native.run(_native.FILL, None, None, Array(np.zeros(4)[::2])), ValueError),
+        (lambda: _native.Plan(_native.FILL), TypeError),
+        (lambda: _native.constant(I64, bytes(4)), ValueError),
+        (lambda: _native.counting(I64, bytes(8), bytes(4)), ValueError),
+        (lambda: _native.zip([]), ValueError),
+        (lambda: _native.zip([_native.discard()] * 257), ValueError),
+        (lambda: _native.builtin(99), ValueError),
+        (lambda: _native.Type.primitive(99), ValueError),
+        (lambda: _native.Iter(), TypeError),
+        (lambda: ADD.with_state(I32, bytes(4), (1,)), TypeError),
+    ],
+)
+def test_misuse_is_an_exception(attempt, error):
+    with pytest.raises(error):
+        attempt()
+
+
+def test_plans(device):
+    values, result = device.array(np.ones(1 << 20, np.int64)), device.array(np.zeros(1, np.int64))
+    arguments = Array(values).flat(), Array(result).flat(), ADD
+    plan = _native.Plan(_native.REDUCE, None, *arguments)
+    needed = plan.scratch_bytes(*arguments)
+    assert plan.run(None, Array(device.array(np.full(needed, 255, np.uint8))), *arguments) == needed
+    assert device.host(result)[0] == 1 << 20
+    with pytest.raises(ValueError, match="scratch"):
+        plan.run(None, Array(device.array(np.zeros(1, np.uint8))), *arguments)
+    with pytest.raises(ValueError, match="differs from the plan"):
+        plan.run(None, None, *arguments[:2], _native.builtin(2))
+
+
+def test_verify_sees_finished_work(device):
+    place = Array(device.array(np.zeros(1))).device
+    memory = _native.Memory(place, 8)
+    assert memory.read() == bytes(8)
+
+    def verify():
+        raise IndexError(np.frombuffer(memory.read(), np.int64)[0])
+
+    store = _native.function(None, "f", [I64], "void f(int64_t *const *to, int64_t x) { **to = x; }")
+    store = store.with_state(pointer(I64), np.uintp(memory.address), (), verify)
+    with pytest.raises(IndexError, match="42"):
+        _native.run(_native.FOR_EACH, place, None, None, _native.counting(I64, np.int64(42)).take(1), store)
+
+
+def test_the_gil_is_released_while_computing():
+    """The kernel waits for an answer from a Python thread, and gives up in the end."""
+    source = """int64_t f(int64_t *const *state, int64_t x) {
+        volatile int64_t *flags = *state;
+        flags[0] = 1;
+        for (int64_t i = 0; i < 20000000000 && !flags[1]; i++) {}
+        return flags[1];
+    }"""
+    flags, heard = np.zeros(2, np.int64), np.zeros(1, np.int64)
+    op = _native.function(I64, "f", [I64], source).with_state(pointer(I64), np.uintp(flags.ctypes.data))
+    arguments = _native.TRANSFORM, None, None, None, Array(heard).flat(), Array(heard).flat(), op
+    caller = threading.Thread(target=_native.run, args=arguments)
+    caller.start()
+    while caller.is_alive() and not flags[0]:
+        pass
+    flags[1] = 1
+    caller.join()
+    assert heard[0] == 1
+
+
+def test_the_log_function_may_call_the_library_or_fail(compiles, monkeypatch):
+    totals, failures = [], []
+
+    def listen(line):
+        _native.set_log_function(None)
+        totals.append(total(np.arange(4)))
+        raise KeyError(line)
+
+    monkeypatch.setattr(sys, "unraisablehook", failures.append)
+    _native.set_log_function(listen)
+    assert total(np.arange(5)) == 10
+    assert totals == [6]
+    assert [each.exc_type for each in failures] == [KeyError]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_computes():
+    values = np.ones(1 << 21, np.int64)
+    assert total(values) == values.size
+    child = os.fork()
+    if child == 0:
+        try:
+            signal.alarm(60)
+            os._exit(0 if total(values) == values.size else 1)
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_the_default_device_follows_the_setting():
+    try:
+        _native.set_setting(WF_SETTING_DEVICE, "cpu")
+        assert _native.default_device() == _native.CPU
+        _native.set_setting(WF_SETTING_DEVICE, "cuda:200")
+        with pytest.raises(RuntimeError, match="WARPFOLD_DEVICE"):
+            _native.default_device()
+    finally:
+        _native.set_setting(WF_SETTING_DEVICE, os.environ.get("WARPFOLD_DEVICE"))
+
+
+def test_the_toolkit_is_sought_in_wheels(monkeypatch):
+    asked = []
+    monkeypatch.setitem(sys.modules, "cuda.pathfinder", types.SimpleNamespace(load_nvidia_dynamic_lib=asked.append))
+    assert _toolkit.load("nvJitLink (libnvJitLink.so.12), which LTO-IR operators need, was not found")
+    assert asked == ["nvJitLink"]
+    monkeypatch.setitem(sys.modules, "cuda.pathfinder", None)
+    message = "NVRTC (libnvrtc.so.12, to match the driver) was not found"
+    assert not _toolkit.load(message)
+    assert _toolkit.with_advice(message).endswith('pip install "warpfold[cu12]"')
+
+
+def malloced_bytes():
+    class Info(ctypes.Structure):
+        _fields_ = [("counts", ctypes.c_size_t * 10)]
+
+    mallinfo = ctypes.CDLL(None).mallinfo2
+    mallinfo.restype = Info
+    return mallinfo().counts[7]
+
+
+def test_calls_leak_nothing():
+    values, result, state = np.arange(8), np.zeros(1, np.int64), bytes(8)
+    source = "int64_t f(const int64_t *state, int64_t x) { return x + *state; }"
+
+    def verify():
+        pass
+
+    def exercise(times):
+        for _ in range(times):
+            seen = Array(memoryview(values))
+            op = _native.function(I64, "f", [I64], source).with_state(I64, state, (seen,), verify)
+            arguments = seen.flat().reverse().map(op), Array(result).flat(), ADD, _native.constant(I64, state), I64
+            _native.run(_native.REDUCE, None, None, None, *arguments)
+            _native.Plan(_native.REDUCE, None, *arguments).run(None, None, *arguments)
+            _native.zip([_native.counting(I64, state, state), _native.shuffle(seen.shape[0], 1)])
+            _native.Memory(_native.CPU, 8).read()
+            with contextlib.suppress(ValueError):
+                _native.zip([seen.flat(), seen.flat().take(1)])
+
+    def measure():
+        watched = values, result, state, verify, I64, ADD, Array, _native.Iter, _native.Op, _native.Plan
+        return [sys.getrefcount(each) for each in watched], sys.getallocatedblocks(), malloced_bytes()
+
+    exercise(100)
+    references, blocks, malloced = measure()
+    exercise(5000)
+    after = measure()
+    assert after[0] == references
+    assert after[1] - blocks < 500
+    assert after[2] - malloced < 50_000

@@ -1,0 +1,175 @@
+"""Streams and scratch on a GPU. Without one, standin_checks.py covers what the stand-in driver can show."""
+
+import os
+import subprocess
+import sys
+import types
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from warpfold import _libraries, _native
+from warpfold._libraries import stream_handle
+from warpfold._native import Array
+from warpfold._types import I64
+
+ADD = _native.builtin(0)
+
+# Gives x, after a tenth of a second or so.
+SLOW = _native.function(
+    I64,
+    "slow",
+    [I64],
+    """int64_t slow(int64_t x) {
+        uint64_t noise = (uint64_t)x | 1;
+        for (int i = 0; i < 5000000; i++) { noise ^= noise << 13; noise ^= noise >> 7; noise ^= noise << 17; }
+        return noise ? x : 0;
+    }""",
+)
+
+
+def transform(source, target, op=None, stream=None):
+    _native.run(_native.TRANSFORM, None, stream_handle(stream), None, Array(source).flat(), Array(target).flat(), op)
+
+
+class Queue:
+    """A non-blocking stream of a library, and three arrays that belong to it: [7], [0] and [0]."""
+
+    def __init__(self, library):
+        self.name, self.cupy_streams = library.name, []
+        self.arrays = [library.array(np.array([value], np.int64)) for value in (7, 0, 0)]
+        # Loading a kernel may wait for the device, which would hide a missing order.
+        spare = library.array(np.zeros(1, np.int64))
+        transform(spare, spare)
+        transform(spare, spare, SLOW)
+        library.host(spare)
+        self.stream, self.other = self.new_stream(), self.new_stream()
+        if self.name == "numba":
+            for each in self.arrays:
+                each.stream = self.stream
+
+    def new_stream(self):
+        if self.name == "torch":
+            return sys.modules["torch"].cuda.Stream()
+        stream = pytest.importorskip("cupy").cuda.Stream(non_blocking=True)  # Numba's own streams are blocking
+        self.cupy_streams.append(stream)
+        return stream if self.name == "cupy" else sys.modules["numba.cuda"].external_stream(stream.ptr)
+
+    def current(self):
+        if self.name == "torch":
+            return sys.modules["torch"].cuda.stream(self.stream)
+        return self.cupy_streams[0]
+
+    def finish(self):
+        self.stream.synchronize()
+        self.other.synchronize()
+
+
+on_gpu = pytest.mark.parametrize("library", ["cupy", "torch-cuda", "numba"], indirect=True)
+with_allocator = pytest.mark.parametrize("library", ["cupy", "torch-cuda"], indirect=True)
+
+
+def unordered(array):
+    """The same memory with no stream, so that only the `stream` of a call orders work on it."""
+    seen = Array(array)
+    interface = {"shape": seen.shape, "typestr": "<i8", "data": (seen.address, False), "version": 2}
+    return types.SimpleNamespace(__cuda_array_interface__=interface)
+
+
+@on_gpu
+def test_the_default_is_the_arrays_stream(library):
+    queue = Queue(library)
+    first, second, third = queue.arrays
+    with queue.current():
+        assert Array(first).stream == stream_handle(queue.stream)
+        transform(unordered(first), unordered(second), SLOW, queue.stream)
+        transform(second, third)
+        queue.stream.synchronize()
+    assert library.host(third)[0] == 7
+
+
+@on_gpu
+def test_a_call_waits_for_the_arrays_stream(library):
+    queue = Queue(library)
+    first, second, third = queue.arrays
+    with queue.current():
+        transform(unordered(first), unordered(second), SLOW, queue.stream)
+        transform(second, unordered(third), None, queue.other)
+    queue.finish()
+    assert library.host(third)[0] == 7
+
+
+@on_gpu
+def test_the_arrays_stream_waits_for_a_call(library):
+    queue = Queue(library)
+    first, second, third = queue.arrays
+    with queue.current():
+        transform(unordered(first), second, SLOW, queue.other)
+        transform(unordered(second), unordered(third), None, queue.stream)
+    queue.finish()
+    assert library.host(third)[0] == 7
+
+
+@on_gpu
+def test_without_a_stream_the_same_work_races(library):
+    """Shows that the tests above would notice a missing order."""
+    queue = Queue(library)
+    first, second, third = map(unordered, queue.arrays)
+    transform(first, second, SLOW, queue.stream)
+    transform(second, third, None, queue.other)
+    queue.finish()
+    assert library.host(queue.arrays[2])[0] == 0
+
+
+@with_allocator
+def test_large_scratch_comes_from_the_arrays_library(library, monkeypatch):
+    sizes, scratch = [], _libraries.scratch
+    monkeypatch.setattr(_libraries, "scratch", lambda *arguments: sizes.append(arguments[2]) or scratch(*arguments))
+    count = 1 << 29
+    sums = _libraries.empty(Array(library.array(np.zeros(1))), (count,), I64)
+    arguments = _native.constant(I64, np.int64(1)).take(count), Array(sums).flat(), ADD
+    _native.run(_native.INCLUSIVE_SCAN, None, None, None, *arguments)
+    assert library.host(sums[-2:]).tolist() == [count - 1, count]
+    assert len(sizes) == 1
+
+
+def test_a_call_can_be_captured(gpu):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        values, total = cupy.ones(100_000, np.int64), cupy.zeros(1, np.int64)
+        arguments = _native.REDUCE, None, None, None, Array(values).flat(), Array(total).flat(), ADD
+        _native.run(*arguments)
+        stream.begin_capture()
+        _native.run(*arguments)
+        graph = stream.end_capture()
+        values += 1
+        graph.launch(stream)
+        assert total.tolist() == [200_000]
+
+
+def test_stream_handles():
+    def offering(answer):
+        return types.SimpleNamespace(__cuda_stream__=lambda: answer)
+
+    assert stream_handle(None) is None
+    streams = [8, np.uint64(8), offering((0, 8)), types.SimpleNamespace(ptr=8), types.SimpleNamespace(cuda_stream=8)]
+    assert [stream_handle(each) for each in streams] == [8] * 5
+    for stream, error, message in [
+        ("default", TypeError, "does not implement the '__cuda_stream__' protocol"),
+        (offering(None), TypeError, "could not obtain"),
+        (offering((1, 8)), TypeError, "version 1"),
+        (offering((0, None)), TypeError, "invalid stream handle"),
+        (-1, ValueError, "not a stream handle"),
+        (True, ValueError, "not a stream handle"),
+    ]:
+        with pytest.raises(error, match=message):
+            stream_handle(stream)
+
+
+def test_on_the_stand_in_driver():
+    libraries = os.environ.get("WARPFOLD_TEST_STANDIN")
+    if not libraries:
+        pytest.skip("WARPFOLD_TEST_STANDIN does not name the directory of the stand-in libraries")
+    environment = {**os.environ, "LD_LIBRARY_PATH": libraries, "WARPFOLD_DEVICE": ""}
+    subprocess.run([sys.executable, Path(__file__).with_name("standin_checks.py")], env=environment, check=True)
