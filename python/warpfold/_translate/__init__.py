@@ -1,0 +1,88 @@
+"""Python functions as operators, translated from their bytecode to C. See docs/python-operators.md.
+
+A translation is kept as its reader (captures.py), which checks for itself that it suits a function. So the keys of the
+cache only narrow the search, and an identity that Python has reused does no harm.
+"""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from warpfold._translate.errors import TranslationError, Untranslatable
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from warpfold import _native
+    from warpfold._types import Type
+
+__all__ = ["TranslationError", "Untranslatable", "clear_caches", "specialise", "specialise_iterator"]
+
+_MOST_KEYS = 1024
+_MOST_READERS = 32  # for one key
+
+_readers: dict[object, tuple[Callable[..., Any], ...]] = {}
+_lock = allocate_lock()  # for changes; lookups need none
+
+
+def _hint(function: object) -> object:
+    code = getattr(function, "__code__", None)
+    return id(code) if code else getattr(function, "__name__", None) or id(type(function))
+
+
+def _first_read(key: object, reader: Callable[..., Any], *arguments: object) -> Any:
+    with _lock:
+        _readers[key] = (reader, *_readers.pop(key, ())[: _MOST_READERS - 1])
+        if len(_readers) > _MOST_KEYS:
+            del _readers[next(iter(_readers))]
+    found = reader(*arguments)
+    if found is None:
+        raise TranslationError("a captured value changed its type while the operator was being translated")
+    return found
+
+
+def specialise(
+    function: Any, parameters: tuple[Type, ...], result: Type | None, device: int | None = None
+) -> tuple[_native.Op, Type | None]:
+    """The operator, with the values that `function` captures now, and its result type, inferred if `result` is None.
+
+    `device` lets an operator that captures no array report an index out of range.
+    """
+    try:
+        key: object = (id(function.__code__), parameters, result)
+    except AttributeError:
+        key = (_hint(function), parameters, result)
+    found: tuple[_native.Op, Type | None]
+    for reader in _readers.get(key, ()):
+        if found := reader(function, device):
+            return found
+    from warpfold._translate import program
+
+    found = _first_read(key, program.operator(function, parameters, result), function, device)
+    return found
+
+
+def specialise_iterator(
+    advance: object, dereference: object, state: np.ndarray[Any, Any], written: Type | None, device: int | None = None
+) -> tuple[_native.Iter, Type | None]:
+    """An endless iterator and the type that it reads.
+
+    `advance(state, n)` changes the state. `dereference(state)` reads, or with `written`, `dereference(state, value)`
+    writes.
+    """
+    key = ("iterator", _hint(advance), _hint(dereference), written)
+    found: tuple[_native.Iter, Type | None]
+    for reader in _readers.get(key, ()):
+        if found := reader(advance, dereference, state, device):
+            return found
+    from warpfold._translate import program
+
+    found = _first_read(key, program.iterator(advance, dereference, state, written), advance, dereference, state, device)
+    return found
+
+
+def clear_caches() -> None:
+    with _lock:
+        _readers.clear()

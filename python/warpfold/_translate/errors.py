@@ -1,0 +1,27 @@
+"""Why a function cannot be translated."""
+
+from __future__ import annotations
+
+from types import CodeType
+
+
+class TranslationError(TypeError):
+    """Names the file, the line and the construct."""
+
+
+class Untranslatable(TranslationError):  # noqa: N818
+    """Valid Python beyond the subset."""
+
+
+def beyond(construct: str) -> Untranslatable:
+    return Untranslatable(f"{construct} cannot be translated")
+
+
+def place(code: CodeType, line: int) -> str:
+    return f'"{code.co_filename}", line {line}, in {code.co_name}'
+
+
+def locate(error: TranslationError, where: str) -> None:
+    """The innermost place leads the message, and its callers follow."""
+    message = str(error)
+    error.args = (f"{message}\n  called from {where}" if message.startswith('File "') else f"File {where}: {message}",)

@@ -1,0 +1,316 @@
+"""One call of a Python function: its steps are run on what is known of the values, and write C as they go.
+
+Blocks are visited in order, so all forward paths into one are known by then. A jump back that brings new types starts
+the function again, allowing for them. Calls are inlined.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from types import CodeType
+from typing import Any
+
+from warpfold._translate import access, arithmetic, bytecode, calls, loops, merge
+from warpfold._translate.captures import Captures
+from warpfold._translate.convert import constant, members, truth
+from warpfold._translate.errors import TranslationError, Untranslatable, beyond, locate, place
+from warpfold._translate.values import NULL, UNSET, Group, Reached, Scalar, Static, Unusable, Value
+from warpfold._translate.writer import Lines, Writer
+
+Exit = tuple[Lines, Value, str]  # where a `return` is in the C, its value, and its place in the Python
+
+
+class _Widened(Exception):  # noqa: N818
+    """A loop needs wider variables than it was given."""
+
+
+class _Block:
+    def __init__(self, label: str) -> None:
+        self.label = label
+        self.arrivals: list[tuple[Lines, list[Value]]] = []
+        self.entry: list[Value] | None = None  # once it is written
+        self.first_variable = 0
+
+
+class Frame:
+    def __init__(self, w: Writer, captures: Captures, function: calls.Function, caller: Frame | None) -> None:
+        self.w, self.captures, self.callee, self.caller = w, captures, function, caller
+        self.code = code = function.code
+        self.steps, self.line_numbers = bytecode.decode(code)
+        self.targets = {target for name, target in self.steps if name in bytecode.JUMPS}
+        self.slots = {name: k for k, name in enumerate(dict.fromkeys(code.co_varnames + code.co_cellvars))}
+        self.stack: list[Value] = []  # the variables, then the operands
+        self.blocks: dict[int, _Block] = {}
+        self.outlines: dict[int, list[list[Value]]] = {}
+        self.exits: list[Exit] = []
+        self.reachable = True
+
+    # ---- The walk ----
+
+    def run(self, arguments: dict[str, Value]) -> list[Exit]:
+        w = self.w
+        lines, variables, labels = len(w.lines), len(w.variables), w.labels
+        while True:
+            self.stack = [arguments.get(name, UNSET) for name in self.slots]
+            self.blocks, self.exits = {}, []
+            try:
+                self._go(0)
+                while waiting := [start for start, block in self.blocks.items() if block.entry is None]:
+                    self._write_block(min(waiting))
+            except _Widened:
+                del w.lines[lines:], w.variables[variables:]
+                w.labels = labels
+            else:
+                if len(self.exits) != 1 or self.outlines:  # a closure that outlives the call has no one value to see
+                    self.stack = [_ESCAPED] * len(self.slots)
+                return self.exits
+
+    def _write_block(self, start: int) -> None:
+        w, block = self.w, self.blocks[start]
+        block.first_variable = len(w.variables) + 1
+        states = [state for _, state in block.arrivals] + self.outlines.get(start, [])
+        block.entry = [merge.join(w, each) for each in zip(*states, strict=True)]
+        main = w.lines
+        for w.lines, state in block.arrivals:
+            self._assign(block.entry, state)
+        w.lines = main
+        w.line(f"{block.label}:;")
+        self.stack = list(block.entry)
+        if start in self.outlines:
+            self.stack = [merge.snapshot(w, each, block.first_variable) for each in self.stack]
+        self.reachable, position = True, start
+        while self.reachable:
+            name, argument = self.steps[position]
+            w.place = where = place(self.code, self.line_numbers[position])
+            try:
+                getattr(self, name)(argument)
+            except TranslationError as error:
+                locate(error, where)
+                raise
+            position += 1
+            if self.reachable and position in self.targets:
+                self.jump(position)
+
+    def _assign(self, entry: list[Value], state: list[Value]) -> None:
+        for target, value in zip(entry, state, strict=True):
+            merge.assign(self.w, target, value)
+
+    def _go(self, target: int) -> None:
+        if target not in self.blocks:
+            self.blocks[target] = _Block(self.w.label())
+        block = self.blocks[target]
+        if block.entry is None:
+            block.arrivals.append((self.w.gap(), list(self.stack)))
+        elif all(merge.covers(*pair, block.first_variable) for pair in zip(block.entry, self.stack, strict=True)) and (
+            target in self.outlines
+        ):
+            self._assign(block.entry, self.stack)
+        else:
+            self.outlines.setdefault(target, []).append(list(map(merge.outline, block.entry, self.stack)))
+            raise _Widened
+        self.w.line(f"goto {block.label};")
+
+    def _go_if(self, condition: Scalar, wanted: bool, target: int) -> None:
+        if condition.literal is None:
+            self.w.line(f"if ({'' if wanted else '!'}{condition}) {{")
+            self._go(target)
+            self.w.line("}")
+        elif condition.literal == wanted:
+            self.jump(target)
+
+    def _take(self, count: int) -> list[Value]:
+        start = len(self.stack) - count
+        taken = self.stack[start:]
+        del self.stack[start:]
+        return taken
+
+    def _push_all(self, values: Sequence[Value]) -> None:
+        self.stack += reversed(values)
+
+    def variable(self, name: str) -> Value:
+        if name not in self.slots:
+            return self.callee.free_variable(self.captures, name)
+        value = self.stack[self.slots[name]]
+        if isinstance(value, Unusable):
+            raise value.kind(f"the variable '{name}' {value.reason}")
+        return value
+
+    def inline(self, function: calls.Function, arguments: dict[str, Value]) -> Value:
+        return _merged_result(self.w, Frame(self.w, self.captures, function, self).run(arguments))
+
+    # ---- Steps: control ----
+
+    def jump(self, target: int) -> None:
+        self._go(target)
+        self.reachable = False
+
+    def jump_if(self, target: int) -> None:
+        self._go_if(truth(self.w, self.stack.pop()), True, target)
+
+    def jump_unless(self, target: int) -> None:
+        self._go_if(truth(self.w, self.stack.pop()), False, target)
+
+    def iterate(self, _: None) -> None:
+        self.stack.append(loops.iterate(self.w, self.stack.pop()))
+
+    def next(self, target: int) -> None:
+        iterator = self.stack.pop()
+        assert isinstance(iterator, Group)
+        self._go_if(loops.has_next(self.w, iterator), False, target)
+        if self.reachable:
+            self.stack += loops.take_next(self.w, iterator)
+
+    def leave(self, _: None) -> None:
+        self.exits.append((self.w.gap(), self.stack.pop(), self.w.place))
+        self.reachable = False
+
+    def refuse(self, construct: str) -> None:
+        raise beyond(construct)
+
+    # ---- Steps: moving values ----
+
+    def constant(self, value: object) -> None:
+        self.stack.append(constant(self.w, value))
+
+    def null(self, _: None) -> None:
+        self.stack.append(NULL)
+
+    def pop(self, _: None) -> None:
+        self.stack.pop()
+
+    def copy(self, depth: int) -> None:
+        self.stack.append(self.stack[-depth])
+
+    def swap(self, depth: int) -> None:
+        self.stack[-1], self.stack[-depth] = self.stack[-depth], self.stack[-1]
+
+    def load(self, name: str) -> None:
+        self.stack.append(self.variable(name))
+
+    def load_global(self, name: str) -> None:
+        self.stack.append(self.captures.global_of(self.callee.home, name))
+
+    def store(self, name: str) -> None:
+        if name not in self.slots:
+            raise beyond("assignment to a `nonlocal` variable")
+        value = self.stack.pop()
+        if isinstance(value, Group) and value.kind in ("zip", "enumerate"):  # a second loop would start it again
+            raise beyond(f"keeping the result of `{value.kind}` in a variable")
+        self.stack[self.slots[name]] = value
+
+    def delete(self, name: str) -> None:
+        self.stack[self.slots[name]] = UNSET
+
+    # ---- Steps: operators ----
+
+    def unary(self, symbol: str) -> None:
+        self.stack.append(arithmetic.unary(self.w, symbol, self.stack.pop()))
+
+    def binary(self, symbol: str) -> None:
+        self.stack.append(arithmetic.binary(self.w, symbol, *self._take(2)))
+
+    def compare(self, symbol: str) -> None:
+        self.stack.append(arithmetic.compare(self.w, symbol, *self._take(2)))
+
+    def identical(self, _: None) -> None:
+        self.stack.append(arithmetic.identical(self.w, *self._take(2)))
+
+    def contains(self, _: None) -> None:
+        self.stack.append(arithmetic.contains(self.w, *self._take(2)))
+
+    # ---- Steps: tuples, structs and arrays ----
+
+    def tuple_of(self, count: int) -> None:
+        self.stack.append(Group("tuple", self._take(count)))
+
+    def list_of(self, count: int) -> None:
+        self.stack.append(Group("list", self._take(count)))
+
+    def slice_of(self, count: int) -> None:
+        self.stack.append(Group("slice", self._take(count)))
+
+    def extend(self, _: None) -> None:
+        self.stack.append(Group("list", [x for each in self._take(2) for x in members(self.w, each, None, "`*`")]))
+
+    def freeze(self, _: None) -> None:
+        self.stack.append(Group("tuple", members(self.w, self.stack.pop(), None, "`*`")))
+
+    def unpack(self, count: int) -> None:
+        self._push_all(members(self.w, self.stack.pop(), count, "unpacking"))
+
+    def unpack_around(self, counts: tuple[int, int]) -> None:
+        items = members(self.w, self.stack.pop(), None, "unpacking")
+        first, last = counts[0], len(items) - counts[1]
+        if last < first:
+            raise TranslationError(f"unpacking needs at least {sum(counts)} values, not {len(items)}")
+        self._push_all([*items[:first], Group("list", items[first:last]), *items[last:]])
+
+    def item(self, _: None) -> None:
+        owner, key = self._take(2)
+        name = key.value if isinstance(key, Static) else None
+        if isinstance(owner, Reached) and type(owner.value) is dict and isinstance(name, str):
+            self.stack.append(self.captures.entry_of(owner, name))
+        else:
+            self.stack.append(access.item(self.w, owner, key))
+
+    def store_item(self, _: None) -> None:
+        value, owner, key = self._take(3)
+        access.store(self.w, owner, key, value)
+
+    def attribute(self, name: str) -> None:
+        owner = self.stack.pop()
+        if isinstance(owner, Reached):
+            self.stack.append(self.captures.attribute_of(owner, name))
+        else:
+            self.stack.append(calls.limit(self.w, owner, name) or access.attribute(self.w, owner, name))
+
+    def store_attribute(self, name: str) -> None:
+        value, owner = self._take(2)
+        access.store(self.w, owner, Static(name), value)
+
+    # ---- Steps: functions ----
+
+    def call(self, count: int) -> None:
+        keywords: Any = self.stack.pop()
+        values = [each for each in self._take(count + 2) if each is not NULL]
+        split = len(values) - len(keywords.parts)
+        named = {name.value: value for name, value in zip(keywords.parts, values[split:], strict=True)}
+        self.stack.append(calls.call(self.w, self.captures, self, values[0], values[1:split], named))
+
+    def call_spread(self, _: None) -> None:
+        arguments = members(self.w, self.stack.pop(), None, "`*`")
+        self.stack += [*arguments, Group("tuple", ())]
+        self.call(len(arguments))
+
+    def cell(self, name: str) -> None:
+        self.stack.append(Static(lambda: self.variable(name)))
+
+    def function(self, _: None) -> None:
+        code: CodeType = getattr(self.stack.pop(), "value")  # noqa: B009
+        if code.co_name in ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>"):
+            raise beyond("a comprehension")
+        self.stack.append(Static(calls.Function(code, self.callee.home, nested=True)))
+
+    def function_part(self, part: str) -> None:
+        value, function = self._take(2)
+        assert isinstance(function, Static)
+        if isinstance(value, Group):
+            function.value.parts[part] = value.parts
+        self.stack.append(function)
+
+
+_ESCAPED = Unusable("belongs to a call that has returned, which cannot be translated", Untranslatable)
+
+
+def _merged_result(w: Writer, exits: list[Exit]) -> Value:
+    """Leads every `return` to the next line."""
+    if not exits:
+        raise TranslationError("the function never returns")
+    result = merge.join(w, [value for _, value, _ in exits])
+    label, main = w.label(), w.lines
+    for w.lines, value, _ in exits:
+        merge.assign(w, result, value)
+        w.line(f"goto {label};")
+    w.lines = main
+    w.line(f"{label}:;")
+    return result
