@@ -63,6 +63,7 @@ else:
     def __getattr__(name):
         if name not in ("TranslationError", "atomic"):
             raise AttributeError(f"module 'warpfold' has no attribute {name!r}")
-        from warpfold import _translate
+        from warpfold._translate import TranslationError, atomic
 
-        return globals().setdefault(name, getattr(_translate, name))
+        globals().update(TranslationError=TranslationError, atomic=atomic)
+        return globals()[name]

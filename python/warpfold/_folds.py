@@ -35,11 +35,14 @@ class _Call:
         self.source = source = _operands.as_input(x)
         self.sink: Operand | None = None if out is None else _operands.as_output(out)
         self.device = None if device is None else _operands.device_number(device)
-        shape = _operands.shape_of(source)
         if axis is not None:
-            _check_axis(axis, shape)
-        items, self.item = _operands.read(source, shape, None, () if self.sink is None else _operands.arrays(self.sink))
-        self.items = _operands.bounded(items, count)
+            _check_axis(axis, _operands.shape_of(source))
+        if type(source) is Array and count is None and (items := source.flat()) is not None:
+            self.items, self.item = items, source.type
+        else:
+            outputs = () if self.sink is None else _operands.arrays(self.sink)
+            items, self.item = _operands.read(source, _operands.shape_of(source), None, outputs)
+            self.items = _operands.bounded(items, count)
 
     def output(self, out: Any, shape: Shape, made: Type, written: Type, has_spare: bool = False) -> tuple[Any, Iter]:
         if self.sink is None:
@@ -57,7 +60,8 @@ class _Call:
         asked = made if accumulator is None else _promotion.named_type(accumulator)
         stored = made if self.sink is None else _operands.stored_type(self.sink)
         device = self.items.device if self.device is None else self.device
-        bound, held, natural = _promotion.fold(op, self.item, init, asked, stored, device)
+        choose = _promotion.named_fold if init is None and type(op) is str else _promotion.fold
+        bound, held, natural = choose(op, self.item, init, asked, stored, device)
         return bound, None if init is None else _promotion.value_of(init, held, "init"), held, made or natural
 
 

@@ -60,7 +60,7 @@ def _code_key(code: CodeType) -> Hashable:
     return code.co_name, code.co_code, code.co_names, *constants
 
 
-def key(op: Any, callers: tuple[object, ...] = ()) -> Hashable:
+def key(op: Any, callers: tuple[object, ...] = ()) -> object:
     """Equal for operators with the same code, whatever values they capture."""
     if isinstance(op, RawOp):
         return op.name, op.ltoir, len(op.state), *op.extra_ltoirs

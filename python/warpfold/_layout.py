@@ -123,7 +123,7 @@ def _safe_among(array: Array, outputs: Sequence[Array], axes: Axes) -> bool:
         return False
     return all(
         other.__array_interface__ == outline.__array_interface__
-        or not np.may_share_memory(outline, other, max_work=100_000)  # type: ignore[call-arg]
+        or not np.may_share_memory(outline, other, max_work=100_000)  # type: ignore[arg-type]
         for other in map(_outline, outputs)
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -114,6 +115,9 @@ def fold(
     return bound, held, kind
 
 
+named_fold = cache(fold)  # for an operator's name and no init, where nothing can change between calls
+
+
 def describe(kind: Type) -> str:
     return f"({', '.join(describe(field.type) for field in kind.fields)})" if kind.fields else kind.name
 
@@ -124,7 +128,7 @@ def _on_host(value: object) -> bool:
 
 def value_of(value: Any, kind: Type, name: str) -> Iter:
     """One value for `kind`. A device array's is read when the kernel runs."""
-    if _on_host(value):
+    if type(value) in _values.PLAIN or _on_host(value):
         if isinstance(value, np.ndarray) and value.size != 1:
             raise ValueError(f"{name} must be one value, not an array of shape {value.shape}")
         return _native.constant(kind, _values.pack(kind, value))

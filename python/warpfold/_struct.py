@@ -38,10 +38,8 @@ class Struct:
 
     @property
     def __array_interface__(self) -> dict[str, Any]:
-        return np.frombuffer(self._memory, self.dtype).reshape(()).__array_interface__
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-        return np.array(np.frombuffer(self._memory, self.dtype).reshape(()), dtype, copy=copy)
+        """`descr` is the dtype itself, since NumPy would read a list's padding as further fields."""
+        return {"data": self._memory, "shape": (), "typestr": self.dtype.str, "descr": self.dtype, "version": 3}
 
     def __len__(self) -> int:
         return len(self._warpfold_type.fields)
@@ -52,10 +50,10 @@ class Struct:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Struct) or other._warpfold_type is not self._warpfold_type:
             return NotImplemented
-        return bool(self.__array__() == other.__array__())
+        return bool(np.asarray(self) == np.asarray(other))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self.__array__().item()
+        return type(self), np.asarray(self).item()
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{field.name}={getattr(self, field.name)}" for field in self._warpfold_type.fields)
@@ -67,7 +65,7 @@ def _accessor(field: Field, nested: type[Struct] | None) -> property:
 
     def read(self: Struct) -> Any:
         if nested is None:
-            return self.__array__()[field.name][()]
+            return np.asarray(self)[field.name][()]
         view = object.__new__(nested)
         view._memory = self._memory[span]
         return view

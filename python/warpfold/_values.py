@@ -18,10 +18,16 @@ _REAL_FORMATS = {F16: "e", F32: "f", F64: "d"}
 
 def typed(value: Any) -> tuple[Type, bytes]:
     """The type and a buffer of a number, NumPy scalar or struct instance, or of a NumPy array's first item."""
-    if isinstance(value, _NUMPY):
+    if isinstance(value, np.ndarray):
+        if value.size == 1:
+            return _types.from_dtype(value.dtype), value.tobytes()
         if not value.size:
             raise ValueError("an empty array holds no value")
-        return _types.from_dtype(value.dtype), value.tobytes() if value.size == 1 else value.flat[0].tobytes()
+        value = value.flat[0]
+    if isinstance(value, np.generic):
+        return _types.from_dtype(value.dtype), value.tobytes() if type(value) is np.void else bytes(value.data)
+    if type(value) is int and -(1 << 63) <= value < 1 << 63:
+        return I64, value.to_bytes(8, sys.byteorder, signed=True)
     if hasattr(value, "_warpfold_bytes"):
         return value._warpfold_type, value._warpfold_bytes
     for plain, kind in PLAIN.items():
@@ -80,7 +86,9 @@ def _pack_struct(kind: Type, value: Any) -> bytes:
     elif hasattr(value, "_warpfold_bytes") or isinstance(value, np.ndarray):
         value = np.asarray(value)
         value = value.flat[0] if value.dtype.names and value.size == 1 else list(value.flat)
-    if not isinstance(value, tuple | list | np.void) or len(value) != len(names):
+    if isinstance(value, np.void):
+        value = [value[name] for name in value.dtype.names or ()]
+    if not isinstance(value, (tuple, list)) or len(value) != len(names):
         raise TypeError(f"{kind} needs a value for each of {names}, not {value!r}")
     packed = bytearray(kind.size)
     for position, field in enumerate(kind.fields):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 from warpfold import _functions, _native, _types
@@ -25,7 +25,7 @@ class _Adaptor(Supplied):
     def is_output_iterator(self) -> bool:
         return self._children[0].is_output_iterator
 
-    def _traits(self) -> Hashable:
+    def _traits(self) -> object:
         return None
 
     def _stored(self) -> Type | None:
@@ -69,7 +69,7 @@ class TransformIterator(_InStep):
     def is_output_iterator(self) -> bool:
         return not self._is_input and super().is_output_iterator
 
-    def _traits(self) -> Hashable:
+    def _traits(self) -> object:
         return _functions.key(self._op), self._type, self._is_input
 
     def _stored(self) -> Type | None:

@@ -58,7 +58,8 @@ class IteratorBase:
     @property
     def kind(self) -> Hashable:
         """Equal for iterators that differ only in addresses, lengths and values."""
-        return type(self), self._traits(), *(child.kind for child in self._children)
+        own: Any = type(self), self._traits()
+        return own, *(child.kind for child in self._children)
 
     def _copy(self) -> Self:
         made = object.__new__(type(self))
@@ -71,7 +72,7 @@ class IteratorBase:
         found = getattr(self, name)
         return getattr(found, "__func__", found)
 
-    def _traits(self) -> Hashable:
+    def _traits(self) -> object:
         state = np.asarray(self.state)
         return state.dtype, state.size, *(_functions.key(self._function(name)) for name in ("advance", "dereference"))
 
@@ -139,5 +140,5 @@ class Supplied(IteratorBase):
     def is_output_iterator(self) -> bool:
         return False
 
-    def _traits(self) -> Hashable:
+    def _traits(self) -> object:
         return self.value_type

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Hashable
 from typing import Any
 
 from warpfold import _layout, _native, _values
@@ -64,7 +63,7 @@ class CacheModifiedInputIterator(ArrayIterator):
     def is_output_iterator(self) -> bool:
         return False
 
-    def _traits(self) -> Hashable:
+    def _traits(self) -> object:
         return self._stored(), self._hint
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:

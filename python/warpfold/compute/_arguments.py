@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from warpfold import _layout, _libraries, _native, _types, _values
+from warpfold import _layout, _libraries, _native, _values
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter
 from warpfold._operators import bind
 from warpfold._struct import Struct
-from warpfold._types import Type
+from warpfold._types import BF16, F16, F32, Type
 
 Arguments = tuple[Any, ...]
 _ON_HOST = (np.ndarray, Struct, np.generic)
@@ -39,24 +39,19 @@ def _write(d_out: Any, written: Type) -> Iter:
     return array.flat(True) or _layout.write(array)
 
 
-def _initial(value: Any) -> tuple[Iter, Type]:
-    if isinstance(value, _ON_HOST):
-        kind, packed = _values.typed(value)
-        return _native.constant(kind, packed), kind
-    if not _native.is_array(value):
-        raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(value).__name__}")
-    return _read(value)
-
-
 def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
     items, kind = _read(d_in)
     start = None
-    if init is not None:
-        start, kind = _initial(init)
-    if kind is _types.F16 or kind is _types.BF16:
-        kind = _types.F32
-    bound, _ = bind(op, (kind, kind), kind, items.device)
-    return items.take(count), _write(d_out, kind), bound, start, kind
+    if isinstance(init, _ON_HOST):
+        kind, packed = _values.typed(init)
+        start = _native.constant(kind, packed)
+    elif _native.is_array(init):
+        start, kind = _read(init)
+    elif init is not None:
+        raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(init).__name__}")
+    if kind is F16 or kind is BF16:
+        kind = F32
+    return items.take(count), _write(d_out, kind), bind(op, (kind, kind), kind, items.device)[0], start, kind
 
 
 def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Arguments:

@@ -45,12 +45,12 @@ class _Built:
         key = (algorithm, devices, _functions.key(op), *map(_kind, operands))
         found: Self | None = _objects.get(key)
         if found is None:
-            found = _objects.setdefault(key, cls(algorithm, arguments, operands))
-        else:
-            try:
-                found._plan.scratch_bytes(*arguments)
-            except ValueError:
-                found = _objects[key] = cls(algorithm, arguments, operands)
+            first: Self = _objects.setdefault(key, cls(algorithm, arguments, operands))
+            return first
+        try:
+            found._plan.scratch_bytes(*arguments)
+        except ValueError:
+            found = _objects[key] = cls(algorithm, arguments, operands)
         return found
 
     def _run(self, scratch: Any, is_query: bool, stream: Any, arguments: Arguments, operands: tuple[Any, ...]) -> int:

@@ -12,7 +12,7 @@ OpAdapter = OpKind | RawOp | COperator | Callable  # type: ignore[type-arg]
 
 def make_op_adapter(op: Any) -> Any:
     """Checks `op` and returns it: the algorithms take every form as it is."""
-    if not isinstance(op, OpAdapter):  # type: ignore[arg-type]
+    if not isinstance(op, OpAdapter):
         raise TypeError(f"an operator must be a function, an OpKind, a COperator or a RawOp, not {type(op).__name__}")
     if op is OpKind.STATELESS or op is OpKind.STATEFUL:
         raise ValueError(f"OpKind.{op.name} is not a built-in operator")

@@ -49,4 +49,5 @@ def from_numpy_dtype(dtype: Any) -> TypeDescriptor:
 
 def to_ctypes_type(td: TypeDescriptor) -> Any:
     """ctypes has no 16-bit real, so float16 gives the type of its bits."""
-    return np.ctypeslib.as_ctypes_type((uint16 if td is float16 else td).dtype)
+    dtype: Any = (uint16 if td is float16 else td).dtype
+    return np.ctypeslib.as_ctypes_type(dtype)

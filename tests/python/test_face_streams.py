@@ -1,0 +1,57 @@
+"""The faces on streams other than the default, and with arrays that only some libraries have."""
+
+import numpy as np
+import pytest
+
+import warpfold as wf
+from warpfold import compute
+
+N = 1 << 24
+
+
+def test_cupys_current_stream(gpu):
+    cupy = pytest.importorskip("cupy")
+    with cupy.cuda.Stream(non_blocking=True):
+        x = cupy.zeros(N, "i8")
+        for step in range(1, 20):
+            x += 1
+            assert int(wf.scan(x)[-1]) == step * N
+            assert int(wf.reduce(wf.ConstantIterator(step), count=N)) == step * N
+
+
+def test_pytorchs_current_stream(gpu):
+    torch = pytest.importorskip("torch")
+    with torch.cuda.stream(torch.cuda.Stream()):
+        x = torch.zeros(N, dtype=torch.int64, device="cuda")
+        doubled = wf.TransformIterator(x, lambda v: 2 * v)
+        for step in range(1, 20):
+            x += 1
+            assert wf.reduce(doubled).item() == 2 * step * N
+
+
+def test_a_given_stream_is_ordered_with_the_arrays(gpu):
+    cupy = pytest.importorskip("cupy")
+    other = cupy.cuda.Stream(non_blocking=True)
+    with cupy.cuda.Stream(non_blocking=True):
+        x, out = cupy.zeros(N, "i8"), cupy.zeros(1, "i8")
+        for step in range(1, 20):
+            x += 1
+            assert int(wf.reduce(x, stream=other)) == step * N
+            compute.reduce_into(d_in=x, d_out=out, num_items=N, op=max, h_init=np.zeros(1, "i8"), stream=other)
+            assert int(out[0]) == step
+
+
+def test_host_and_device_arrays_do_not_mix(gpu):
+    x = pytest.importorskip("cupy").zeros(3)
+    for call in (lambda: wf.transform("add", x, np.zeros(3)), lambda: wf.reduce(x, device="cpu")):
+        with pytest.raises(ValueError, match="cuda|GPU"):
+            call()
+
+
+def test_bfloat16_accumulates_in_f32(library):
+    if library.name != "torch":
+        pytest.skip("only PyTorch has bfloat16")
+    ones = library.array(np.ones(1024, "f4")).bfloat16()
+    for total in (wf.reduce(ones, init=0), wf.scan((ones, ones), lambda f, g: (f[0] * g[0], f[1] + g[1]))[1][-1]):
+        assert (total.dtype, total.item()) == (ones.dtype, 1024)
+    assert wf.fill(ones, 0.1).equal(ones.new_full((1024,), 0.1))
