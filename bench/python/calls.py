@@ -21,8 +21,8 @@ def add(a: int, b: int) -> int:
     return a + b
 
 
-def even_or_one(x: int) -> int:
-    return x if x % 2 == 0 else 1
+# Without annotations, which the peer would resolve for each new iterator.
+even_or_one: Callable[[int], int] = lambda x: x if x % 2 == 0 else 1  # noqa: E731
 
 
 def returning(call: Callable[[], Any], wanted: int) -> Call:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import cache, lru_cache
 from types import BuiltinFunctionType, FunctionType
-from typing import Any
 
 import numpy as np
 
@@ -76,16 +75,6 @@ _SPELLINGS: dict[OpKind, tuple[object, ...]] = {
 _KINDS = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings}
 _NAMED = (str, np.ufunc, BuiltinFunctionType)
 _UNARY = (OpKind.LOGICAL_NOT, OpKind.BIT_NOT, OpKind.IDENTITY, OpKind.NEGATE)
-
-_IN_PYTHON: dict[object, Callable[..., Any]] = {
-    operator.truediv: lambda a, b: a / b,
-    operator.floordiv: lambda a, b: a // b,
-    operator.mod: lambda a, b: a % b,
-    operator.pow: lambda a, b: a**b,
-    operator.lshift: lambda a, b: a << b,
-    operator.rshift: lambda a, b: a >> b,
-    operator.abs: lambda x: abs(x),
-}
 
 
 def builtin_kind(op: object) -> OpKind | None:
@@ -187,29 +176,16 @@ class RawOp:
         return op, result
 
 
-@lru_cache(maxsize=1024)
-def _calling(callee: Callable[..., Any], arity: int) -> Callable[..., Any]:
-    """A Python function that calls one without bytecode, such as `np.sqrt`."""
-    callers: list[Callable[..., Any]] = [
-        lambda x: callee(x),
-        lambda a, b: callee(a, b),
-        lambda a, b, c: callee(a, b, c),
-    ]
-    if not 1 <= arity <= len(callers):
-        raise TypeError(f"{callee!r} cannot be given {arity} operands: call it from a function")
-    return _IN_PYTHON.get(callee, callers[arity - 1])
-
-
-def _first_specialise(function: Any, parameters: tuple[Type, ...], result: Type | None) -> Bound:
+def _first_specialise(function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None) -> Bound:
     """Imports the translator, and steps out of the warm path."""
     global _specialise
     from warpfold._translate import specialise
 
     _specialise = specialise
-    return specialise(function, parameters, result)
+    return specialise(function, parameters, result, device)
 
 
-_specialise: Callable[[Any, tuple[Type, ...], Type | None], Bound] = _first_specialise
+_specialise: Callable[[object, tuple[Type, ...], Type | None, int | None], Bound] = _first_specialise
 
 
 def _bind_beyond_subset(
@@ -233,7 +209,7 @@ def bind(op: object, parameters: tuple[Type, ...], result: Type | None, device: 
     """
     if type(op) is FunctionType:
         try:
-            return _specialise(op, parameters, result)
+            return _specialise(op, parameters, result, device)
         except TypeError as error:
             cause = error
         return _bind_beyond_subset(op, parameters, result, device, cause)
@@ -245,12 +221,12 @@ def bind(op: object, parameters: tuple[Type, ...], result: Type | None, device: 
     if isinstance(op, str):
         names = ", ".join(str(spellings[0]) for spellings in _SPELLINGS.values())
         raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
-    if isinstance(op, (np.ufunc, BuiltinFunctionType, type)):
-        return bind(_calling(op, len(parameters)), parameters, result, device)
     if hasattr(op, "py_func") and "numba" in sys.modules:
         from warpfold import _numba
 
         return _numba.specialise(op, parameters, result, device, None)
+    if callable(op):
+        return _specialise(op, parameters, result, device)
     raise TypeError(
         f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {type(op).__name__}"
     )
