@@ -44,7 +44,7 @@ def test_a_given_stream_is_ordered_with_the_arrays(gpu):
 def test_host_and_device_arrays_do_not_mix(gpu):
     x = pytest.importorskip("cupy").zeros(3)
     for call in (lambda: wf.transform("add", x, np.zeros(3)), lambda: wf.reduce(x, device="cpu")):
-        with pytest.raises(ValueError, match="cuda|GPU"):
+        with pytest.raises(ValueError, match=r"cuda|GPU"):
             call()
 
 

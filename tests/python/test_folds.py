@@ -135,6 +135,17 @@ def test_parser_keeps_operand_order(device):
     same(device, scale, 1000)
 
 
+def test_parser_over_transition_tables(device):
+    """The states are: outside quotes, inside them, and after a backslash."""
+    Moves = wf.gpu_struct({"to": (np.uint8, 3)})
+    plain, quote, backslash = (0, 1, 1), (1, 0, 1), (0, 2, 1)
+    host = np.zeros(N, Moves.dtype)
+    host["to"] = np.array([plain, quote, backslash])[RANDOM.integers(0, 3, N)]
+    states = list(itertools.accumulate(host["to"].tolist(), lambda state, to: to[state], initial=0))[1:]
+    got = wf.scan(device.array(host), lambda f, g: Moves((g.to[f.to[0]], g.to[f.to[1]], g.to[f.to[2]])))
+    assert device.host(got)["to"][:, 0].tolist() == states
+
+
 def test_struct_accumulators(device):
     Least = wf.gpu_struct({"value": np.float32, "index": np.int32})
     x = (device.array(np.array([4, -1, 7], "f4")), wf.CountingIterator(0))

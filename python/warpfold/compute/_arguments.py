@@ -51,7 +51,8 @@ def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
         raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(init).__name__}")
     if kind is F16 or kind is BF16:
         kind = F32
-    return items.take(count), _write(d_out, kind), bind(op, (kind, kind), kind, items.device)[0], start, kind
+    out = _write(d_out, kind)
+    return items.take(count), out, bind(op, (kind, kind), kind, out.device)[0], start, kind
 
 
 def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Arguments:
