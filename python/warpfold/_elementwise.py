@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from warpfold import _functions, _layout, _native, _operands, _promotion, _values
+from warpfold import _functions, _layout, _native, _operands, _promotion
 from warpfold._layout import Axes, Shape
 from warpfold._libraries import stream_handle
 from warpfold._native import ENDLESS, Array, Iter, Op
 from warpfold._operands import Operand
 from warpfold._operators import bind, builtin_kind
 from warpfold._types import Type
+from warpfold._values import PLAIN
 
 
 def _sources(xs: tuple[Any, ...]) -> tuple[Operand, ...]:
@@ -42,9 +43,8 @@ def _read(
         items, item = _operands.read(sources[0], shape, axes, outputs)
         return items, _functions.parameters(f, item)
     items, item = _operands.read(sources, shape, axes, outputs)
-    plain = [type(x) in _values.PLAIN for x in xs]
-    if len(xs) == 2 and sum(plain) == 1 and builtin_kind(f):
-        number, other = plain.index(True), plain.index(False)
+    if len(xs) == 2 and (type(xs[0]) in PLAIN) != (type(xs[1]) in PLAIN) and builtin_kind(f):
+        number, other = (0, 1) if type(xs[0]) in PLAIN else (1, 0)
         kind = _promotion.with_number(item.members[other], xs[number])
         members = [_operands.read(sources[other], shape, axes, outputs)[0]]
         members.insert(number, _promotion.value_of(xs[number], kind, "an operand"))

@@ -49,9 +49,13 @@ def leaves(operand: Operand) -> list[Array | IteratorBase]:
 
 def arrays(operand: Operand) -> list[Array]:
     """Those not under an iterator, which take part in broadcasting."""
-    if isinstance(operand, Array):
-        return [operand]
-    return [array for member in operand for array in arrays(member)] if isinstance(operand, tuple) else []
+    found = []
+    for member in operand if isinstance(operand, tuple) else (operand,):
+        if type(member) is Array:
+            found.append(member)
+        elif isinstance(member, tuple):
+            found += arrays(member)
+    return found
 
 
 def has_order(operand: Operand) -> bool:
@@ -77,8 +81,12 @@ def read(operand: Operand, shape: Shape | None, axes: Axes = None, outputs: Sequ
         return _layout.read(operand, shape, axes, outputs), operand.type
     if isinstance(operand, IteratorBase):
         return operand._read(False)
-    members = [read(member, shape, axes, outputs) for member in operand]
-    return _native.zip([items for items, _ in members]), _types.tuple_of([kind for _, kind in members])
+    members, kinds = [], []
+    for member in operand:
+        items, kind = read(member, shape, axes, outputs)
+        members.append(items)
+        kinds.append(kind)
+    return _native.zip(members), _types.tuple_of(kinds)
 
 
 def stored_type(operand: Operand) -> Type | None:

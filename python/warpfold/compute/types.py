@@ -1,5 +1,6 @@
 """Type descriptors, with `size`, `alignment`, `dtype` and `pointer()`."""
 
+import ctypes
 from collections.abc import Mapping
 from typing import Any
 
@@ -49,5 +50,10 @@ def from_numpy_dtype(dtype: Any) -> TypeDescriptor:
 
 def to_ctypes_type(td: TypeDescriptor) -> Any:
     """ctypes has no 16-bit real, so float16 gives the type of its bits."""
+    if td.fields:
+        fields = [
+            (f.name, to_ctypes_type(f.type) * f.length if f.length else to_ctypes_type(f.type)) for f in td.fields
+        ]
+        return type(td.name, (ctypes.Structure,), {"_fields_": fields})
     dtype: Any = (uint16 if td is float16 else td).dtype
     return np.ctypeslib.as_ctypes_type(dtype)
