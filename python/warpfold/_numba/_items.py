@@ -25,6 +25,8 @@ _structs: dict[type, Type] = {}
 
 def computed(item: Type) -> Type:
     """The type with f32 for its 16-bit reals."""
+    if item.members:
+        return _types.tuple_of(map(computed, item.members))
     if item.fields:
         return _types.struct(((field.name, computed(field.type), field.length) for field in item.fields), item.name)
     if item in (_types.F16, _types.BF16):
@@ -47,7 +49,7 @@ def _to_numba(item: Type, length: int = 0) -> Any:
     if not item.fields:
         return numba.from_dtype(item.dtype)
     members = [_to_numba(field.type, field.length) for field in item.fields]
-    return types.BaseTuple.from_types(members, None if item.name == "tuple" else _class_of(item))
+    return types.BaseTuple.from_types(members, None if item.members else _class_of(item))
 
 
 def _from_numba(found: Any) -> Type:
@@ -114,7 +116,7 @@ class _Source:
         if not item.fields:
             return next(numbers)
         members = "".join(self.gather(field.type, numbers, field.length) + ", " for field in item.fields)
-        if item.name == "tuple":
+        if item.members:
             return f"({members})"
         self.names[item.c_name] = _class_of(item)
         return f"{item.c_name}({members})"
