@@ -23,7 +23,7 @@ __all__ = ["TranslationError", "Untranslatable", "clear_caches", "specialise", "
 _MOST_KEYS = 1024
 _MOST_READERS = 32  # for one key
 
-_readers: dict[object, tuple[Callable[..., Any], ...]] = {}
+_readers: dict[object, tuple[Callable[..., tuple[Any, Type | None] | None], ...]] = {}
 _lock = allocate_lock()  # for changes; lookups need none
 
 
@@ -32,7 +32,9 @@ def _hint(function: object) -> object:
     return id(code) if code else getattr(function, "__name__", None) or id(type(function))
 
 
-def _first_read(key: object, reader: Callable[..., Any], *arguments: object) -> Any:
+def _first_read(
+    key: object, reader: Callable[..., tuple[Any, Type | None] | None], *arguments: object
+) -> tuple[Any, Type | None]:
     with _lock:
         _readers[key] = (reader, *_readers.pop(key, ())[: _MOST_READERS - 1])
         if len(_readers) > _MOST_KEYS:
@@ -54,14 +56,12 @@ def specialise(
         key: object = (id(function.__code__), parameters, result)
     except AttributeError:
         key = (_hint(function), parameters, result)
-    found: tuple[_native.Op, Type | None]
     for reader in _readers.get(key, ()):
         if found := reader(function, device):
             return found
     from warpfold._translate import program
 
-    found = _first_read(key, program.operator(function, parameters, result), function, device)
-    return found
+    return _first_read(key, program.operator(function, parameters, result), function, device)
 
 
 def specialise_iterator(
@@ -73,14 +73,12 @@ def specialise_iterator(
     writes.
     """
     key = ("iterator", _hint(advance), _hint(dereference), written)
-    found: tuple[_native.Iter, Type | None]
     for reader in _readers.get(key, ()):
         if found := reader(advance, dereference, state, device):
             return found
     from warpfold._translate import program
 
-    found = _first_read(key, program.iterator(advance, dereference, state, written), advance, dereference, state, device)
-    return found
+    return _first_read(key, program.iterator(advance, dereference, state, written), advance, dereference, state, device)
 
 
 def clear_caches() -> None:

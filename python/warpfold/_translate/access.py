@@ -6,7 +6,18 @@ from warpfold._translate import arithmetic, merge
 from warpfold._translate.convert import as_tuple, convert, field_of, loaded, lvalue, number, parts, referent, whole
 from warpfold._translate.errors import TranslationError, beyond
 from warpfold._translate.promotion import PART, is_number
-from warpfold._translate.values import LIMITS, NONE, Group, Scalar, Static, Unusable, Value, describe, integer, narrowest
+from warpfold._translate.values import (
+    LIMITS,
+    NONE,
+    Group,
+    Scalar,
+    Static,
+    Unusable,
+    Value,
+    describe,
+    integer,
+    narrowest,
+)
 from warpfold._translate.writer import Writer
 from warpfold._types import I64, U8, Type, pointer
 
@@ -191,7 +202,7 @@ def attribute(w: Writer, owner: Value, name: str) -> Value:
         fields = owner.type.fields
         return field_of(owner, fields[_field_number(tuple(each.name for each in fields), name, owner)])
     if isinstance(owner, Group) and as_tuple(owner) and name in (owner.detail or ()):
-        return owner.parts[owner.detail.index(name)]
+        return owner.parts[_field_number(owner.detail, name, owner)]
     if isinstance(owner, Scalar) and is_number(owner.type):
         if name in ("real", "imag"):
             x = number(w, owner)

@@ -10,7 +10,19 @@ from warpfold._translate.convert import as_tuple, convert, loaded, number, parts
 from warpfold._translate.errors import TranslationError, beyond
 from warpfold._translate.helpers import suffix
 from warpfold._translate.promotion import PART, arithmetic, inexact, unified
-from warpfold._translate.values import LIMITS, NONE, Group, Scalar, Static, Value, boolean, describe, integer, real
+from warpfold._translate.values import (
+    LIMITS,
+    NONE,
+    Group,
+    Scalar,
+    Static,
+    Value,
+    boolean,
+    describe,
+    integer,
+    narrowest_from,
+    real,
+)
 from warpfold._translate.writer import Writer
 from warpfold._types import BOOL, F64, I64, U64, Type
 
@@ -177,5 +189,6 @@ def extreme(w: Writer, name: str, left: Value, right: Value) -> Scalar:
     pick = min if name == "min" else max
     bounds = pick(a.low, b.low), pick(a.high, b.high)
     type = U64 if type is I64 and bounds[1] > LIMITS[I64][1] else type
-    cast = f"({(integers.common(a, b) or type).c_name})"
-    return w.let(type, f"{compare(w, '<' if name == 'min' else '>', b, a)} ? {cast}{b} : {cast}{a}", bounds)
+    width = max(a.width, b.width)
+    cast = f"({(narrowest_from(width, min(a.low, b.low), max(a.high, b.high)) or type).c_name})"
+    return w.let(type, f"{compare(w, '<' if name == 'min' else '>', b, a)} ? {cast}{b} : {cast}{a}", bounds, width)

@@ -124,7 +124,8 @@ def _steps(instruction: dis.Instruction, code: CodeType, keywords: tuple[str, ..
         case "RETURN_CONST":
             return [("constant", value), ("leave", None)]
         case "LOAD_GLOBAL":
-            return [("load_global", value)] + [_NULL] * (flags & 1)
+            steps = [("load_global", value)] + [_NULL] * (flags & 1)
+            return steps if _VERSION >= (3, 13) else steps[::-1]
         case "LOAD_ATTR" | "LOAD_METHOD":
             return [("attribute", value)] + [_NULL] * (name == "LOAD_METHOD" or (_VERSION >= (3, 12) and flags & 1))
         case "BINARY_OP":
@@ -145,6 +146,15 @@ def _steps(instruction: dis.Instruction, code: CodeType, keywords: tuple[str, ..
     return [("refuse", _construct(name) or f"the instruction {name}")]
 
 
+def _fold_power(steps: list[Step], targets: set[int]) -> None:
+    """CPython leaves a constant as large as 2**100 to be computed, which would be done in 64 bits."""
+    for k in range(len(steps) - 2):
+        (first, base), (second, exponent), last = steps[k : k + 3]
+        plain = first == second == "constant" and last == ("binary", "**") and not {k + 1, k + 2} & targets
+        if plain and type(base) is type(exponent) is int and 0 <= exponent <= 128:
+            steps[k : k + 3] = [("constant", base**exponent), _NULL, _POP]
+
+
 def decode(code: CodeType) -> tuple[list[Step], list[int]]:
     """The steps, and the line of each."""
     steps: list[Step] = []
@@ -163,4 +173,6 @@ def decode(code: CodeType) -> tuple[list[Step], list[int]]:
     if code.co_exceptiontable:  # no jump leads to a handler, so the walk would never meet it
         first = next(position for position, step in enumerate(steps) if step[0] == "refuse")
         return [steps[first]], [lines[first]]
-    return [(name, positions[value] if name in JUMPS else value) for name, value in steps], lines
+    steps = [(name, positions[value] if name in JUMPS else value) for name, value in steps]
+    _fold_power(steps, {value for name, value in steps if name in JUMPS})
+    return steps, lines

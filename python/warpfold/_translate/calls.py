@@ -131,7 +131,12 @@ def _is_nested(value: Value) -> bool:
 
 
 def call(
-    w: Writer, captures: Captures, caller: Frame | None, callee: Value, arguments: list[Value], keywords: dict[str, Value]
+    w: Writer,
+    captures: Captures,
+    caller: Frame | None,
+    callee: Value,
+    arguments: list[Value],
+    keywords: dict[str, Value],
 ) -> Value:
     callee = unwrap(captures, callee, arguments, keywords)
     value = getattr(callee, "value", None)

@@ -38,7 +38,11 @@ def _library_name(value: object) -> str | None:
         return None
     if module == _ATOMIC_MODULE:
         return f"atomic.{name}"
-    if isinstance(module, str) and module.startswith("numba") and getattr(value, "__qualname__", "") == f"atomic.{name}":
+    if (
+        isinstance(module, str)
+        and module.startswith("numba")
+        and getattr(value, "__qualname__", "") == f"atomic.{name}"
+    ):
         return f"atomic.{name}"
     for library in _LIBRARIES:
         if library in sys.modules and vars(sys.modules[library]).get(name) is value:

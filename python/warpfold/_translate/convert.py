@@ -106,7 +106,7 @@ def truth(w: Writer, value: Value) -> Scalar:
     x = number(w, value)
     if x.literal is not None:
         return boolean(x.literal)
-    return x if x.type is BOOL else w.test(f"{x}.re != 0 || {x}.im != 0" if x.type in PART else f"{x} != 0")
+    return x if x.type is BOOL else w.test(f"{x}.re != 0 || {x}.im != 0" if x.type in PART else f"{x.zero_with} != 0")
 
 
 def _saturate(w: Writer, x: Scalar, to: Type) -> Scalar:
@@ -126,7 +126,7 @@ def _to_integer(w: Writer, x: Scalar, to: Type) -> Scalar:
     if not holds(to, x.low, x.high):
         return w.let(to, f"({to.c_name}){x}")
     same = Scalar(to, x.text, (x.low, x.high))
-    same.pin = x.pin
+    same.pin, same.width = x.pin, x.width
     return same
 
 

@@ -9,7 +9,7 @@ class TranslationError(TypeError):
     """Names the file, the line and the construct."""
 
 
-class Untranslatable(TranslationError):  # noqa: N818
+class Untranslatable(TranslationError):
     """Valid Python beyond the subset."""
 
 

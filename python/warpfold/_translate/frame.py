@@ -14,13 +14,13 @@ from warpfold._translate import access, arithmetic, bytecode, calls, loops, merg
 from warpfold._translate.captures import Captures
 from warpfold._translate.convert import constant, members, truth
 from warpfold._translate.errors import TranslationError, Untranslatable, beyond, locate, place
-from warpfold._translate.values import NULL, UNSET, Group, Reached, Scalar, Static, Unusable, Value
+from warpfold._translate.values import NULL, UNSET, Group, Reached, Scalar, Static, Unusable, Value, boolean
 from warpfold._translate.writer import Lines, Writer
 
 Exit = tuple[Lines, Value, str]  # where a `return` is in the C, its value, and its place in the Python
 
 
-class _Widened(Exception):  # noqa: N818
+class _Widened(Exception):
     """A loop needs wider variables than it was given."""
 
 
@@ -113,7 +113,12 @@ class Frame:
     def _go_if(self, condition: Scalar, wanted: bool, target: int) -> None:
         if condition.literal is None:
             self.w.line(f"if ({'' if wanted else '!'}{condition}) {{")
+            # What `and` and `or` keep is known on this path. GCC vectorises a constant here, but not the variable.
+            is_kept = len(self.stack) > len(self.slots) and self.stack[-1] is condition
+            kept = self._take(is_kept)
+            self.stack += [boolean(wanted)] * is_kept
             self._go(target)
+            self.stack[len(self.stack) - is_kept :] = kept
             self.w.line("}")
         elif condition.literal == wanted:
             self.jump(target)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from warpfold._translate.convert import convert
 from warpfold._translate.promotion import UNSIGNED_OF, arithmetic
-from warpfold._translate.values import LIMITS, Scalar, holds, integer, narrowest
+from warpfold._translate.values import LIMITS, Scalar, holds, integer, narrowest, narrowest_from
 from warpfold._translate.writer import Writer
 from warpfold._types import BOOL, I32, I64, I128, Type
 
@@ -33,10 +33,10 @@ def magnitude(x: Scalar, unsigned: Type) -> str:
 
 
 def _wrapping(w: Writer, symbol: str, a: Scalar, b: Scalar, type: Type, bounds: tuple[int, int]) -> Scalar:
-    work = narrowest(min(a.low, b.low, bounds[0]), max(a.high, b.high, bounds[1]))
+    work = narrowest_from(max(a.width, b.width), min(a.low, b.low, bounds[0]), max(a.high, b.high, bounds[1]))
     if work is None or work.size > type.size:
         work = UNSIGNED_OF[type]
-    return w.let(type, f"({work.c_name}){a} {symbol} ({work.c_name}){b}", bounds)
+    return w.let(type, f"({work.c_name}){a} {symbol} ({work.c_name}){b}", bounds, work.size)
 
 
 def _ring(w: Writer, symbol: str, a: Scalar, b: Scalar, type: Type) -> Scalar:
@@ -60,14 +60,14 @@ def _shift(w: Writer, symbol: str, a: Scalar, count: Scalar, type: Type) -> Scal
     counts = (count.low, count.high) if in_range else (0, bits)
     corners = [x << n if symbol == "<<" else x >> n for x in (a.low, a.high) for n in counts]
     bounds = min(corners), max(corners)
-    work = narrowest(min(a.low, bounds[0]), max(a.high, bounds[1])) or type
+    work = narrowest_from(a.width, min(a.low, bounds[0]), max(a.high, bounds[1])) or type
     if work.size > type.size or (in_range and count.high >= 8 * work.size):
         work = type
     bits, sign = 8 * work.size, f"-({work.c_name})({a} < 0)" if symbol == ">>" and a.low < 0 else "0"
     text = f"({work.c_name})(({(UNSIGNED_OF[work] if symbol == '<<' else work).c_name}){a} {symbol} {count})"
     if not in_range:
         text = f"({UNSIGNED_OF[common(count) or I128].c_name}){count} < {bits} ? {text} : {sign}"
-    return w.let(type, text, bounds if in_range else (min(bounds[0], 0), max(bounds[1], 0)))
+    return w.let(type, text, bounds if in_range else (min(bounds[0], 0), max(bounds[1], 0)), work.size)
 
 
 def _divide(w: Writer, symbol: str, a: Scalar, b: Scalar, type: Type) -> Scalar:
@@ -102,7 +102,10 @@ def _divide(w: Writer, symbol: str, a: Scalar, b: Scalar, type: Type) -> Scalar:
         text = w.helper(name, work, a, b)
         if work.size < type.size and not is_rest and a.low == LIMITS[work][0]:
             text = f"{b} == -1 ? -({(I64 if work is I32 else I128).c_name}){a} : {text}"
-    return w.let(type, text, bounds)
+    made = w.let(type, text, bounds, work.size)
+    if is_rest and made.literal is None and b.low > 0 and holds(work, low, high):
+        made.zero_with = f"({work.c_name}){a} % ({work.c_name}){b}"
+    return made
 
 
 def _power(w: Writer, a: Scalar, b: Scalar, type: Type) -> Scalar:
@@ -127,7 +130,9 @@ def binary(w: Writer, symbol: str, a: Scalar, b: Scalar) -> Scalar:
 
 def compare(w: Writer, symbol: str, a: Scalar, b: Scalar) -> Scalar:
     """Exact, whatever the signs."""
-    work = common(a, b)
+    if symbol in ("==", "!=") and b.literal == 0:
+        return w.test(f"{a.zero_with} {symbol} 0")
+    work = narrowest_from(max(a.width, b.width), min(a.low, b.low), max(a.high, b.high))
     if work and work.size <= max(a.type.size, b.type.size, 8):
         return w.test(f"({work.c_name}){a} {symbol} ({work.c_name}){b}")
     unsigned = UNSIGNED_OF[arithmetic(a.type, b.type)]
@@ -140,4 +145,4 @@ def absolute(w: Writer, x: Scalar) -> Scalar:
         return x
     unsigned = UNSIGNED_OF[common(x) or I128]
     bounds = (0, max(x.high, -x.low))
-    return w.let(x.type, magnitude(x, unsigned), bounds if holds(x.type, *bounds) else None)
+    return w.let(x.type, magnitude(x, unsigned), bounds, x.width)

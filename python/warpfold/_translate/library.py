@@ -15,7 +15,7 @@ from warpfold._translate.promotion import COMPLEX_OF, PART, UNSIGNED_OF, inexact
 from warpfold._translate.promotion import arithmetic as arithmetic_type
 from warpfold._translate.values import LIMITS, NONE, Group, Known, Scalar, Value, boolean, describe, integer, real
 from warpfold._translate.writer import Writer
-from warpfold._types import BOOL, C128, F32, F64, I32, I64, U32, U64
+from warpfold._types import BOOL, C128, F32, F64, I8, I32, I64, U32, U64
 
 _MANY = 256
 _FUNCTIONS: dict[str, tuple[int, int, Callable[..., Value]]] = {}
@@ -45,10 +45,11 @@ def call(w: Writer, name: str, arguments: list[Value], keywords: dict[str, Value
 def _reals(w: Writer, values: tuple[Value, ...], as_numpy: bool = False) -> list[Scalar]:
     """In one type. `math` takes integers as f64, and NumPy takes the narrow ones as f32."""
     numbers = [number(w, each) for each in values]
-    type = inexact(*(each.type for each in numbers))
+    types = [each.type for each in numbers]
+    type = inexact(*types) if as_numpy or all(each in LIMITS for each in types) else arithmetic_type(*types)
     if type in PART:
         raise beyond("this function of a complex number")
-    return [convert(w, each, type if as_numpy or any(x.type is F32 for x in numbers) else F64) for each in numbers]
+    return [convert(w, each, type if as_numpy or F32 in types else F64) for each in numbers]
 
 
 def _c_math(name: str, w: Writer, *values: Value, as_numpy: bool = False) -> Scalar:
@@ -87,12 +88,17 @@ def _to_whole(name: str, w: Writer, value: Value) -> Scalar:
 
 def _round(w: Writer, value: Value, digits: Value = NONE) -> Scalar:
     if digits is NONE:
-        return _to_whole("rint", w, value)
+        made = _to_whole("rint", w, value)
+        return convert(w, made, I64) if made.type is U64 else made
     x, n = number(w, value), whole(w, digits, "the number of digits")
     if x.type in LIMITS and n.low >= 0:
         return x
     rounded = w.let(F64, w.helper("round_to_digits", F64, convert(w, x, F64), convert(w, n, F64)))
-    return w.let(x.type, f"{n} < 0 ? {convert(w, rounded, x.type)} : {x}") if x.type in LIMITS else convert(w, rounded, x.type)
+    return (
+        w.let(x.type, f"{n} < 0 ? {convert(w, rounded, x.type)} : {x}")
+        if x.type in LIMITS
+        else convert(w, rounded, x.type)
+    )
 
 
 def _numpy_round(w: Writer, value: Value, digits: Value | None = None) -> Scalar:
@@ -112,7 +118,9 @@ def _split(name: str, w: Writer, value: Value) -> Group:
     return Group("tuple", [w.let(x.type, f"{name}{suffix(x.type)}({x}, &{second})"), second])
 
 
-for _name in "acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 fabs lgamma log log10 log1p log2 sin sinh sqrt tan tanh".split():
+_OF_ONE_REAL = """acos acosh asin asinh atan atanh cbrt cos cosh erf erfc exp exp2 expm1 fabs lgamma
+    log log10 log1p log2 sin sinh sqrt tan tanh"""
+for _name in _OF_ONE_REAL.split():
     _define(f"math.{_name}", 1, 1, partial(_c_math, _name))
     _define(f"numpy.{'arc' + _name[1:] if _name[0] == 'a' else _name}", 1, 1, partial(_numpy_math, _name))
 for _name in ("atan2", "copysign", "fmod", "hypot", "nextafter", "pow", "remainder"):
@@ -200,7 +208,7 @@ _define("numpy.imag", 1, 1, lambda w, z: access.attribute(w, z, "imag"))
 def _abs(w: Writer, value: Value) -> Scalar:
     x = number(w, value)
     if x.type in LIMITS:
-        return integers.absolute(w, x)
+        return convert(w, x, I8) if x.type is BOOL else integers.absolute(w, x)
     return _c_math("hypot", w, *parts(x)) if x.type in PART else _c_math("fabs", w, x)
 
 
@@ -273,8 +281,10 @@ def _bits(name: str, w: Writer, value: Value) -> Scalar:
 
 
 def _ufunc(symbol: str, w: Writer, *values: Value) -> Scalar:
-    """Unlike Python's operators, these keep narrow integers narrow."""
+    """Unlike Python's operators, these keep narrow integers narrow, and an integer does not widen a real."""
     xs = [number(w, each) for each in values]
+    if symbol != "**" and (inexacts := [each.type for each in xs if each.type not in LIMITS]):
+        xs = [convert(w, each, inexacts[0]) if each.type in LIMITS else each for each in xs]
     made = numeric(w, symbol, *xs) if len(xs) == 2 else unary(w, symbol, *xs)
     return convert(w, made, unified(xs)) if made.type in LIMITS else made
 
@@ -303,7 +313,9 @@ for _symbol, _name, _numpy_name in (("-", "neg", "negative"), ("+", "pos", "posi
     _define(f"operator.{_name}", 1, 1, lambda w, x, symbol=_symbol: unary(w, symbol, x))
     _define(f"numpy.{_numpy_name}", 1, 1, partial(_ufunc, _symbol))
 for (_symbol, _name), _numpy_name in zip(
-    arithmetic.COMPARISONS.items(), ("less", "less_equal", "equal", "not_equal", "greater", "greater_equal"), strict=True
+    arithmetic.COMPARISONS.items(),
+    ("less", "less_equal", "equal", "not_equal", "greater", "greater_equal"),
+    strict=True,
 ):
     _define(f"operator.{_name} numpy.{_numpy_name}", 2, 2, lambda w, a, b, symbol=_symbol: compare(w, symbol, a, b))
 for _symbol, _name in (("&", "and"), ("|", "or"), ("^", "xor")):

@@ -55,9 +55,10 @@ def join(w: Writer, values: Sequence[Value]) -> Value:
             return each
     values = [_plain(each) for each in values]
     scalars = [each for each in values if isinstance(each, Scalar)]
-    if len(scalars) == len(values):
-        if all(each.type is scalars[0].type for each in scalars) or all(is_number(each.type) for each in scalars):
-            return w.variable(unified(scalars), (min(x.low for x in scalars), max(x.high for x in scalars)))
+    types = {each.type for each in scalars}
+    if len(scalars) == len(values) and (len(types) == 1 or all(map(is_number, types))):
+        bounds = min(each.low for each in scalars), max(each.high for each in scalars)
+        return w.variable(unified(scalars), bounds, max(each.width for each in scalars))
     groups = [group for each in values if (group := _group(each))]
     if len(groups) == len(values) and len({_shape(each) for each in groups}) == 1:
         return _join_groups(w, groups)
@@ -118,7 +119,7 @@ def outline(target: Value, value: Value) -> Value:
 def snapshot(w: Writer, value: Value, first_variable: int) -> Value:
     """Copies a join's own variables, so that a loop may assign them in any order."""
     if isinstance(value, Scalar) and _is_own(value, first_variable):
-        return w.let(value.type, value.text, (value.low, value.high) if value.low < value.high else None)
+        return w.let(value.type, value.text, (value.low, value.high) if value.low < value.high else None, value.width)
     if isinstance(value, Group):
         parts = [snapshot(w, each, first_variable) for each in value.parts]
         if any(new is not old for new, old in zip(parts, value.parts, strict=True)):

@@ -142,9 +142,10 @@ def iterator(advance: object, dereference: object, state: np.ndarray[Any, Any], 
     type, fault = program.close()
     assert type is not None
     access_op = accessor.finish(type, fault)
-    ops = mover.finish(type, fault, changes_state=True), *((None, access_op) if written else (access_op, None))
+    advance_op = mover.finish(type, fault, changes_state=True)
+    read, write = (None, access_op) if written else (access_op, None)
 
     def bind(packed: bytes, *rest: Any) -> _native.Iter:
-        return _native.custom(type, packed, *ops, *rest)
+        return _native.custom(type, packed, advance_op, read, write, *rest)
 
     return captures.reader(f"{captures.name(bind)}({captures.packing(type)}), {captures.name(accessor.result)}")

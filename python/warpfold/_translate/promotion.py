@@ -28,7 +28,7 @@ def inexact(*types: Type) -> Type:
 def arithmetic(*types: Type) -> Type:
     """Integers compute in 64 bits or 128, and are unsigned only if all are."""
     if not all(each in LIMITS for each in types):
-        return inexact(*types)
+        return inexact(*(U32 if each is U16 else each for each in types))  # Numba does not trust f32 with a u16
     if U128 in types or I128 in types:
         return I128 if I128 in types else U128
     return U64 if all(each.kind[0] == "u" for each in types) else I64

@@ -15,6 +15,7 @@ for _each in _types.PRIMITIVES:
     if _each.kind[0] in "iu":
         _least = -(1 << 8 * _each.size - 1) if _each.kind[0] == "i" else 0
         LIMITS[_each] = (_least, _least + (1 << 8 * _each.size) - 1)
+_WORK_TYPES = (I32, U32, I64, U64, I128, U128)
 
 
 class Value:
@@ -25,15 +26,18 @@ class Scalar(Value):
     """A number or a struct. `text` is a C expression for it without side effects.
 
     An integer lies between `low` and `high`, and its text may have any C type that holds those: Python's 64-bit
-    arithmetic is done in 32 bits where that gives the same. `literal` is the value of a constant. `pin` gives the
-    present value of an integer that depends on captured ones alone, and makes the translation depend on it.
+    arithmetic is done in 32 bits where that gives the same.
     """
 
-    __slots__ = ("high", "literal", "low", "pin", "text", "type")
+    __slots__ = ("high", "literal", "low", "pin", "text", "type", "width", "zero_with")
 
     def __init__(self, type: Type, text: str, bounds: tuple[int, int] | None = None, literal: Any = None) -> None:
-        self.type, self.text, self.literal = type, text, literal
+        self.type, self.text = type, text
+        self.literal = literal  # the value of a constant
+        self.width = type.size if literal is None else 0  # bytes of the C type of `text`
+        self.zero_with = text  # an expression that is zero when this is, and may be cheaper
         self.low, self.high = bounds or LIMITS.get(type, (0, 0))
+        # For an integer made of captured ones alone: gives its value now, which the translation then depends on.
         self.pin: Callable[[], int] | None = None
 
     def __str__(self) -> str:
@@ -104,8 +108,13 @@ def holds(type: Type, low: int, high: int) -> bool:
     return LIMITS[type][0] <= low and high <= LIMITS[type][1]
 
 
-def narrowest(low: int, high: int, types: tuple[Type, ...] = (I32, U32, I64, U64, I128, U128)) -> Type | None:
+def narrowest(low: int, high: int, types: tuple[Type, ...] = _WORK_TYPES) -> Type | None:
     return next((each for each in types if holds(each, low, high)), None)
+
+
+def narrowest_from(width: int, low: int, high: int) -> Type | None:
+    """Cheap operations keep their operands' width, since vector code pays for each change of it."""
+    return narrowest(low, high, tuple(each for each in _WORK_TYPES if each.size >= min(width, 8)))
 
 
 def type_of_int(value: int) -> Type:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from warpfold._translate import helpers
-from warpfold._translate.values import LIMITS, Scalar, holds, integer, narrowest
+from warpfold._translate.values import LIMITS, Scalar, holds, integer, narrowest_from
 from warpfold._types import BOOL, Type
 
 Lines = list["str | Lines"]
@@ -58,20 +58,22 @@ class Writer:
         self.labels += 1
         return f"L{self.labels}"
 
-    def variable(self, type: Type, bounds: tuple[int, int] | None = None) -> Scalar:
+    def variable(self, type: Type, bounds: tuple[int, int] | None = None, width: int = 0) -> Scalar:
         """Bounds that `type` does not hold say nothing, since the value wraps."""
         stored = type
         if bounds is None or type not in LIMITS or not holds(type, *bounds):
             bounds = None
         elif type.size > 4:
-            stored = narrowest(*bounds) or type
+            stored = narrowest_from(width, *bounds) or type
         self.variables.append(stored)
-        return Scalar(type, f"v{len(self.variables)}", bounds)
+        made = Scalar(type, f"v{len(self.variables)}", bounds)
+        made.width = stored.size
+        return made
 
-    def let(self, type: Type, expression: str, bounds: tuple[int, int] | None = None) -> Scalar:
+    def let(self, type: Type, expression: str, bounds: tuple[int, int] | None = None, width: int = 0) -> Scalar:
         if bounds and bounds[0] == bounds[1]:
             return integer(bounds[0], type)
-        made = self.variable(type, bounds)
+        made = self.variable(type, bounds, width)
         self.line(f"{made} = {expression};")
         return made
 
