@@ -28,7 +28,7 @@ bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride) 
     return true;
 }
 
-static PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t stride) {
+PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t stride) {
     node_object *made = node_begin(iter_class, (PyObject *[]){(PyObject *)self}, 1);
     if (!made)
         return NULL;

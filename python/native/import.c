@@ -1,18 +1,22 @@
-/* From another library's array to an Array. NumPy's are read here, and the rest by the readers in _readers.py. */
+/* From another library's array to an Array. NumPy's and CuPy's are read here, and the rest by the readers in
+ * _readers.py. */
 #include "native.h"
 
 enum { MOST_CLASSES = 1024 };
 
-/* By class: None if it is no array, True for NumPy's, False if only an instance can tell, else its reader. */
+/* By class: None if it is no array, True for NumPy's, a tuple of `get_current_stream` for CuPy's, False if only an
+ * instance can tell, else its reader. */
 static PyObject *readers;
 static PyObject *types_by_dtype;
-static PyObject *dtype_name, *interface_name, *dlpack_name;
+
+#define NAMES(ROW) \
+    ROW(dtype) ROW(data) ROW(ptr) ROW(device_id) ROW(shape) ROW(strides) ROW(__cuda_array_interface__) ROW(__dlpack__)
+#define DECLARE_NAME(name) PyObject *name;
+#define INTERN_NAME(name) &&(names.name = PyUnicode_InternFromString(#name))
+static struct { NAMES(DECLARE_NAME) } names;
 
 bool arrays_start(void) {
-    return (readers = PyDict_New()) && (types_by_dtype = PyDict_New()) &&
-           (dtype_name = PyUnicode_InternFromString("dtype")) &&
-           (interface_name = PyUnicode_InternFromString("__cuda_array_interface__")) &&
-           (dlpack_name = PyUnicode_InternFromString("__dlpack__"));
+    return (readers = PyDict_New()) && (types_by_dtype = PyDict_New()) NAMES(INTERN_NAME);
 }
 
 static PyObject *call_package(const char *module, const char *name, PyObject *argument) {
@@ -45,10 +49,16 @@ static array_object *allocate(PyObject *type, Py_ssize_t axis_count) {
     return array;
 }
 
+static PyObject *type_of_items(PyObject *owner) {
+    PyObject *dtype = PyObject_GetAttr(owner, names.dtype);
+    PyObject *type = dtype ? remembered(types_by_dtype, dtype, "warpfold._types", "from_dtype") : NULL;
+    Py_XDECREF(dtype);
+    return type;
+}
+
 /* The memory stays for as long as the array does, so the view need not. */
 static array_object *read_numpy(PyObject *owner) {
-    PyObject *dtype = PyObject_GetAttr(owner, dtype_name);
-    PyObject *type = dtype ? remembered(types_by_dtype, dtype, "warpfold._types", "from_dtype") : NULL;
+    PyObject *type = type_of_items(owner);
     array_object *array = NULL;
     Py_buffer view;
     if (type && PyObject_GetBuffer(owner, &view, PyBUF_STRIDES) == 0) {
@@ -65,7 +75,6 @@ static array_object *read_numpy(PyObject *owner) {
         PyBuffer_Release(&view);
     }
     Py_XDECREF(type);
-    Py_XDECREF(dtype);
     return array;
 }
 
@@ -87,6 +96,43 @@ static bool read_axes(array_object *array, PyObject *shape, PyObject *strides, b
         packed *= (uint64_t)length;
     }
     return true;
+}
+
+static bool read_ptr(PyObject *holder, void **to) {
+    PyObject *number = PyObject_GetAttr(holder, names.ptr);
+    const bool read = number && to_pointer(number, to);
+    Py_XDECREF(number);
+    return read;
+}
+
+static bool read_cupy_memory(array_object *array, PyObject *data, PyObject *current_stream) {
+    PyObject *device = PyObject_GetAttr(data, names.device_id);
+    PyObject *stream = device ? PyObject_CallFunctionObjArgs(current_stream, device, NULL) : NULL;
+    const bool read = stream && to_device(device, &array->device) && read_ptr(stream, &array->stream) &&
+                      read_ptr(data, (void **)&array->address);
+    if (array->device == CPU) /* the -1 of an empty array */
+        array->device = SOME_GPU;
+    Py_XDECREF(stream);
+    Py_XDECREF(device);
+    return read;
+}
+
+static array_object *read_cupy(PyObject *owner, PyObject *current_stream) {
+    PyObject *type = type_of_items(owner), *data = type ? PyObject_GetAttr(owner, names.data) : NULL;
+    PyObject *shape = data ? PyObject_GetAttr(owner, names.shape) : NULL;
+    PyObject *strides = shape ? PyObject_GetAttr(owner, names.strides) : NULL;
+    array_object *array = strides && is_a(shape, &PyTuple_Type) ? allocate(type, Py_SIZE(shape)) : NULL;
+    if (array) {
+        array->library = CUPY;
+        array->has_stream = true;
+        if (!read_cupy_memory(array, data, current_stream) || !read_axes(array, shape, strides, false))
+            Py_CLEAR(array);
+    }
+    Py_XDECREF(strides);
+    Py_XDECREF(shape);
+    Py_XDECREF(data);
+    Py_XDECREF(type);
+    return array;
 }
 
 /* Takes over `facts`, which is what _readers.py calls Facts. */
@@ -146,6 +192,8 @@ array_object *array_of(PyObject *owner) {
     array_object *array = NULL;
     if (reader == Py_True)
         array = read_numpy(owner);
+    else if (PyTuple_CheckExact(reader))
+        array = read_cupy(owner, PyTuple_GetItem(reader, 0));
     else if (reader == Py_False)
         array = read_facts(call_package("warpfold._readers", "read_protocols", owner));
     else if (reader == Py_None)
@@ -161,12 +209,17 @@ array_object *array_of(PyObject *owner) {
     return array;
 }
 
+bool is_known_array(PyObject *value) {
+    const PyObject *reader = PyDict_GetItem(readers, (PyObject *)Py_TYPE(value));
+    return reader && reader != Py_None && reader != Py_False;
+}
+
 static PyObject *is_array(PyObject *Py_UNUSED(module), PyObject *value) {
     PyObject *reader = reader_of(value);
     if (!reader)
         return NULL;
-    const bool is = reader == Py_False ? PyObject_CheckBuffer(value) || PyObject_HasAttr(value, dlpack_name) ||
-                                             PyObject_HasAttr(value, interface_name)
+    const bool is = reader == Py_False ? PyObject_CheckBuffer(value) || PyObject_HasAttr(value, names.__dlpack__) ||
+                                             PyObject_HasAttr(value, names.__cuda_array_interface__)
                                        : reader != Py_None;
     Py_DECREF(reader);
     return PyBool_FromLong(is);

@@ -20,8 +20,8 @@ static bool add_classes(PyObject *module) {
 }
 
 static bool add_functions(PyObject *module) {
-    PyMethodDef *const tables[] = {array_functions, dlpack_functions, op_functions,     iter_functions,
-                                   call_functions,  device_functions, setting_functions};
+    PyMethodDef *const tables[] = {array_functions, dlpack_functions,   op_functions,     iter_functions,
+                                   call_functions,  shortcut_functions, device_functions, setting_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;

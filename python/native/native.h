@@ -56,7 +56,7 @@ typedef struct node_object {
 extern PyTypeObject *type_class, *array_class, *op_class, *iter_class;
 extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, plan_spec, memory_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], call_functions[],
-    device_functions[], setting_functions[];
+    shortcut_functions[], device_functions[], setting_functions[];
 extern PyObject *compile_error;
 
 /* support.c */
@@ -94,10 +94,14 @@ bool borrow_value(PyObject *value, const wf_type *type, Py_buffer *view);
 /* import.c */
 bool arrays_start(void);
 array_object *array_of(PyObject *owner);
+/* Whether an array of this class has been read before, other than by a protocol. Never fails. */
+bool is_known_array(PyObject *value);
 
 /* array.c */
 /* Whether one stride walks the items, in C order or else in F order. */
 bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride);
+
+PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t stride);
 
 /* node.c. A node is begun from its parts (Arrays, Ops, Iters, what else it reaches, or None), then finished with a
  * description made in its scope. Finishing gives the node, or releases it. */

@@ -10,7 +10,7 @@ import numpy as np
 
 from warpfold import _layout, _native, _operands, _promotion
 from warpfold._layout import Shape
-from warpfold._libraries import stream_handle
+from warpfold._libraries import empty, stream_handle
 from warpfold._native import Array, Iter
 from warpfold._operands import Operand
 from warpfold._types import I64, Type
@@ -65,6 +65,17 @@ class _Call:
         return bound, None if init is None else _promotion.value_of(init, held, "init"), held, made or natural
 
 
+def _reduce_simply(x: Any, op: str) -> Any:
+    """The commonest call, without the microsecond that handling options costs. None if `x` needs more."""
+    source = _operands.as_input(x)
+    if type(source) is not Array or (items := source.flat()) is None:
+        return None
+    bound, held, made = _promotion.named_fold(op, source.type, None, None, None, None)
+    total = empty(source, (), made)
+    _native.run(_native.REDUCE, None, None, None, items, Array(total).flat(), bound, None, held)
+    return total
+
+
 def reduce(
     x: Any,
     op: Any = "add",
@@ -79,6 +90,10 @@ def reduce(
     stream: object = None,
 ) -> Any:
     """`init op x[0] op x[1] ...` as a 0-d array. `op` must be associative, but need not commute."""
+    if type(op) is str and init is axis is out is dtype is accumulator is count is device is stream is None:
+        total = _reduce_simply(x, op)
+        if total is not None:
+            return total
     call = _Call(x, axis, out, count, device)
     bound, start, held, made = call.fold(op, init, dtype, accumulator)
     items, source = call.items, call.source

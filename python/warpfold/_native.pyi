@@ -48,6 +48,12 @@ class Array:
     def strided(self, offset_bytes: int, length: int, stride_bytes: int, /) -> Iter: ...
 
 def is_array(value: object, /) -> bool: ...
+def leading_items(array: object, count: int | None, /) -> tuple[Iter, _types.Type] | None:
+    """A shortcut for `Array(array).flat().take(count)` and its type; None if that is not simply so."""
+
+def host_constant(array: object, /) -> tuple[Iter, _types.Type] | None:
+    """A shortcut for the first item of a NumPy array as a constant, and its type; None if that is not simply so."""
+
 def memory_device(address: int, /) -> int | None:
     """The GPU that holds the memory, if one does."""
 

@@ -29,8 +29,11 @@ _DL_TYPES = {(_DL_CODES[each.kind.rstrip("0123456789")], 8 * each.size, 1): each
 _NEVER_ARRAYS = (np.generic, int, float, complex, str, type, type(None))
 
 
-def reader_for(cls: type) -> Reader | bool | None:
-    """None if instances are not arrays, True for NumPy's, and False if they may offer a protocol."""
+def reader_for(cls: type) -> Reader | tuple[Callable[[int], Any]] | bool | None:
+    """None if instances are not arrays, and False if they may offer a protocol.
+
+    The extension reads two kinds itself: True stands for NumPy's, and a tuple of `get_current_stream` for CuPy's.
+    """
     if issubclass(cls, _NEVER_ARRAYS) or cls in (tuple, list):
         return None
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
@@ -41,7 +44,7 @@ def reader_for(cls: type) -> Reader | bool | None:
     if issubclass(cls, np.ndarray):
         return True
     if ("cupy", "ndarray") in ancestors:
-        return _cupy_reader()
+        return (sys.modules["cupy"].cuda.get_current_stream,)
     if ("torch", "Tensor") in ancestors:
         return _torch_reader()
     if ("jaxlib", "ArrayImpl") in ancestors or ("jax", "Tracer") in ancestors:
@@ -51,20 +54,6 @@ def reader_for(cls: type) -> Reader | bool | None:
 
 def _refuse_masked(array: Any) -> Facts:
     raise TypeError("masked arrays are not supported: pass `filled()` or `compressed()`")
-
-
-def _cupy_reader() -> Reader:
-    current_stream, from_dtype = sys.modules["cupy"].cuda.get_current_stream, _types.from_dtype
-
-    def read(array: Any) -> Facts:
-        data = array.data
-        device = data.device_id
-        if device < 0:  # an empty array
-            device = None
-        stream = current_stream(-1 if device is None else device).ptr
-        return CUPY, device, stream, from_dtype(array.dtype), data.ptr, array.shape, array.strides, False, False, None
-
-    return read
 
 
 def _torch_reader() -> Reader:

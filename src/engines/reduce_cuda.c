@@ -2,7 +2,8 @@
 #include "engines/cuda_common.h"
 #include "support/numbers.h"
 
-/* In order, a lane reads adjacent bytes; with more, each load of the warp would touch too many lines. */
+/* In order, a lane reads adjacent bytes; with more, each load of the warp would touch too many lines. Without
+ * arrays it can take more, and the warp then folds less often. */
 enum { ORDERED_BYTES = 64, LEAST_LANE_ITEMS = 4, MAX_LANE_ITEMS = 64, MAX_GRAIN = 8 };
 
 static int power_of_two_at_most(int64_t x) {
@@ -11,7 +12,8 @@ static int power_of_two_at_most(int64_t x) {
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload->item_bytes);
-    const int thread_bytes = workload->commutative ? tuning->thread_bytes : ORDERED_BYTES;
+    const bool reads_nothing = !workload->rounds && !workload->widest_in;
+    const int thread_bytes = workload->commutative ? tuning->thread_bytes : ORDERED_BYTES * (reads_nothing ? 2 : 1);
     /* The pack and the grain decide the grouping, so where that shows they may not follow the arrays underneath. */
     const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
     shape->threads = tuning->threads;

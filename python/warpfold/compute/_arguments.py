@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from operator import index
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from warpfold import _layout, _libraries, _native, _values
 from warpfold._iterators import IteratorBase
-from warpfold._native import Array, Iter
+from warpfold._native import Array, Iter, host_constant, leading_items
 from warpfold._operators import bind
 from warpfold._struct import Struct
 from warpfold._types import BF16, F16, F32, Type
 
 Arguments = tuple[Any, ...]
-_ON_HOST = (np.ndarray, Struct, np.generic)
+_ON_HOST = (ndarray, Struct, np.generic)
 
 
 def stream_handle(stream: Any) -> int | None:
@@ -39,29 +41,44 @@ def _write(d_out: Any, written: Type) -> Iter:
     return array.flat(True) or _layout.write(array)
 
 
-def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
+def _read_leading(d_in: Any, count: int) -> tuple[Iter, Type]:
     items, kind = _read(d_in)
-    start = None
+    return items.take(count), kind
+
+
+def _start(init: Any) -> tuple[Iter, Type]:
     if isinstance(init, _ON_HOST):
         kind, packed = _values.typed(init)
-        start = _native.constant(kind, packed)
-    elif _native.is_array(init):
-        start, kind = _read(init)
-    elif init is not None:
-        raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(init).__name__}")
+        return _native.constant(kind, packed), kind
+    if _native.is_array(init):
+        return _read(init)
+    raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(init).__name__}")
+
+
+def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
+    items, kind = leading_items(d_in, index(count)) or _read_leading(d_in, count)
+    start = None
+    if init is not None:
+        start, kind = host_constant(init) or _start(init)
     if kind is F16 or kind is BF16:
         kind = F32
-    out = _write(d_out, kind)
-    return items.take(count), out, bind(op, (kind, kind), kind, out.device)[0], start, kind
+    plain = leading_items(d_out, None)
+    out = plain[0] if plain else _write(d_out, kind)
+    return items, out, bind(op, (kind, kind), kind, out.device)[0], start, kind
 
 
-def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Arguments:
+def _check_reduction(d_in: Any, d_out: Any, h_init: Any) -> None:
     if h_init is None:
         raise TypeError("h_init must be a NumPy array or a gpu_struct instance, not None")
     if isinstance(h_init, Struct):
         for role, given in (("input", d_in), ("output", d_out)):
             if not isinstance(given, IteratorBase) and (dtype := Array(given).type.dtype) != h_init.dtype:
                 raise TypeError(f"reduce_into dtype mismatch: {role} dtype {dtype} is not h_init's, {h_init.dtype}")
+
+
+def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Arguments:
+    if type(h_init) is not ndarray:
+        _check_reduction(d_in, d_out, h_init)
     return fold(d_in, d_out, op, h_init, count)
 
 

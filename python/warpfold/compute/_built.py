@@ -58,7 +58,8 @@ class _Built:
         try:
             if is_query:
                 return self._plan.scratch_bytes(*arguments) or 1
-            return self._plan.run(stream_handle(stream), None if scratch is None else Array(scratch), *arguments) or 1
+            handle = 0 if stream is None else stream_handle(stream)
+            return self._plan.run(handle, None if scratch is None else Array(scratch), *arguments) or 1
         except ValueError:
             types = tuple(map(_value_type, operands))
             if types == self._types:
