@@ -19,6 +19,8 @@ _torch_options: dict[tuple[Type, int], tuple[Any, Any]] = {}
 def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
     """An array on the device of `like`, and of its library if that has writable arrays."""
     library, device = ("other", like) if isinstance(like, int) else (like.library, like.device)
+    if library == "cupy":
+        return _empty_cupy(device, shape, type)
     if library == "torch":
         return _empty_torch(device, shape, type)
     if device == _native.CPU:
@@ -26,7 +28,7 @@ def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
     if library == "numba":
         assert not isinstance(like, int)
         return _empty_numba(device, shape, type, getattr(like.owner, "stream", 0))
-    if library == "cupy" or ("cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules)):
+    if "cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules):
         return _empty_cupy(device, shape, type)
     if "torch" in sys.modules:
         return _empty_torch(device, shape, type)
