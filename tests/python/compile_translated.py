@@ -3,10 +3,11 @@
 import sys
 import types
 
+import numpy as np
 import pytest
 
 from warpfold import _native, _types
-from warpfold._translate import program
+from warpfold._translate import program, specialise_iterator
 
 # Uses every byte of a result, so that the compiler drops none of the work.
 DIGEST = """uint8_t digest(TYPE x) {
@@ -43,3 +44,11 @@ for op, parameters, result in translated:
     else:
         digest = _native.function(_types.U8, "digest", [result], DIGEST.replace("TYPE", result.c_name))
         _native.Plan(_native.TRANSFORM, 0, items.take(0), _native.Array(NO_BYTES).flat().output_map(digest), op)
+
+
+def advance(state, n):
+    state[0] += n
+
+
+items, _ = specialise_iterator(advance, lambda state: state[state[0] % 2], np.arange(2), None)
+_native.Plan(_native.TRANSFORM, 0, items.take(0), _native.Array(NO_BYTES).flat())

@@ -85,6 +85,26 @@ def test_changed_types_and_functions_translate_again(device, translations):
         check(6)
 
 
+def test_an_arrays_rank_is_part_of_its_type():
+    found = [
+        specialise(lambda x: table.shape + (x,), (_types.I8,), None)[1] for table in map(np.zeros, [(), 3, (2, 2)])
+    ]
+    assert [len(each.fields) for each in found] == [1, 2, 3]
+
+
+def test_long_tuples(device):
+    table, mixed = tuple(np.arange(300, dtype=np.float32) / 2), (1, 0.5) * 150
+    assert transform(device, lambda x: table[-x], X).tolist() == [149.5, 149]
+    with pytest.raises(TranslationError, match=r"line.*too many values"):
+        specialise(lambda x: mixed[x], (_types.I64,), None)
+
+
+def test_a_misaligned_array_is_refused():
+    for table in (np.zeros(17, np.uint8)[1:].view(np.int64), np.zeros(2, "i8,i1")["f0"]):
+        with pytest.raises(ValueError, match="aligned"):
+            specialise(lambda x: table[x], (_types.I64,), None)
+
+
 def test_a_shadowed_builtin_is_noticed():
     function = define("def f(x): return float(x)")
     assert specialise(function, (_types.I64,), None)[1] is _types.F64

@@ -26,6 +26,9 @@ def test_expressions(device):
         (a, b, 1.5)[b % 3 - 3]; ((a, 1), (2, b))[a & 1][b & 1]; len((a, b) + (1,) * 3); (a, b, 3)[1:][0]; [a, b][1]
         (a, b, 3)[::-1][0]; sum((a, b, 2)); max((a, b)); min(a, b, 2); any((a, b)); all((a, b)); max((a, 1), (b, 2))[1]
         (lambda x, y=2: x * y + a)(b); (*(a, b), 1)[1]; max(*(a, b)); Point(a, y=b).y; math.prod((a, b)); (a, (b, 1))
+        a < b < (a < 2); a > 0 and b > 0 and a != b; a > 2 or b < 0 or a == b; a > 0 and (b > 1) + 1; a > 0 < b < 3
+        (a > 0 or b > 0) and a < 3; a > 0 and (b > 0) == (a > 2); (1, 0 < a < 4, 2)[1]; (a > 0 and b > 0) < (b < a < 5)
+        a > 0 and 0 < b < 3
         (c := a + b) * c; np.iinfo(np.int16).max + a; np.int8(a * 60 % 100); divmod(a, b); +a""",
         Point=Point,
         math=math,

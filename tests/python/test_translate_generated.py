@@ -29,9 +29,9 @@ class Generator:
         if depth <= 0:
             return self.pick([*INTEGERS * 3, "0", "1", "2", "7", "(-3)", "255", "1000003", "2147483647", "(2**32)"])
         forms = """(I + I);(I - I);(I * V);(V * 3);(I & I);(I | I);(I ^ I);(I // (I & 62 | 1));(I % (I | 1));
-            (I // 8);(I % 16);(I // 7);(I % 10);(I % -5);(I // -3);(I << (V & 31));(I >> (I & 63));(I >> 33);(V << 3);(-(I + 0));(~I)
-            ;(I if C else I);min(I, I);max(I, I);abs(I + 0);(I or I);(I and I);(V ** 2);(C + I);(I, I + 0)[1]
-            ;int(R % 1000.0);round(R % 99.0);math.floor(R % 64.0);divmod(I + 0, 9)[1];I;I;I"""
+            (I // 8);(I % 16);(I // 7);(I % 10);(I % -5);(I // -3);(I << (V & 31));(I >> (I & 63));(I >> 33);(V << 3);
+            (-(I + 0));(~I);(I if C else I);min(I, I);max(I, I);abs(I + 0);(I or I);(I and I);(V ** 2);(C + I);(C * I);
+            (I, I + 0)[1];int(R % 1000.0);round(R % 99.0);math.floor(R % 64.0);divmod(I + 0, 9)[1];I;I;I"""
         return self.fill([each.strip() for each in forms.split(";")], depth)
 
     def variable(self, depth):
@@ -46,7 +46,8 @@ class Generator:
         return self.fill([each.strip() for each in forms.split(";")], depth)
 
     def condition(self, depth):
-        forms = ["(I < I)", "(I == I)", "(I >= I)", "(R > R)", "(I < I <= I)", "(I % 2 != 0)", "(I % 5 in (1, 3))"]
+        forms = ["(I < I)", "(I == I)", "(I >= I)", "(R > R)", "(I < I <= I)", "(I % 5 in (1, 3))"]
+        forms += ["(I % 2 != 0)", "(I % 3 == 0)", "(I < I and I != I or I > I)", "(I != I <= I != I)"]
         return self.fill(forms + ["(C and C)", "(C or C)", "(not C)"] * (depth > 0), depth)
 
     def block(self, depth, in_loop):

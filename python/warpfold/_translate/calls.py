@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from warpfold._translate import library
 from warpfold._translate.captures import Captures
 from warpfold._translate.convert import constant, convert
 from warpfold._translate.errors import TranslationError, beyond
@@ -147,14 +146,20 @@ def call(
     if isinstance(callee, Known):
         if value in ("numpy.iinfo", "numpy.finfo") and len(arguments) == 1:
             return _limits(callee, arguments[0])
-        return library.call(w, callee.value, arguments, keywords)
+        return _call_library(w, callee.value, arguments, keywords)
     if isinstance(callee, Static) and isinstance(value, Type):
         return _construct(w, value, arguments, keywords)
     if isinstance(callee, Group) and callee.kind == "method":
-        return library.call(w, callee.detail, [*callee.parts, *arguments], keywords)
+        return _call_library(w, callee.detail, [*callee.parts, *arguments], keywords)
     if isinstance(value, type) and issubclass(value, tuple) and (names := getattr(value, "_fields", None)):
         return Group("tuple", _ordered(value.__name__, names, arguments, keywords), names)
     raise beyond(f"a call of {describe(callee)}")
+
+
+def _call_library(w: Writer, name: str, arguments: list[Value], keywords: dict[str, Value]) -> Value:
+    from warpfold._translate import library  # most operators call nothing, and are spared its tables
+
+    return library.call(w, name, arguments, keywords)
 
 
 def _limits(function: Known, of: Value) -> Static:

@@ -18,7 +18,7 @@ import numpy as np
 
 from warpfold import _native, _types
 from warpfold._translate import access
-from warpfold._translate.errors import TranslationError, beyond
+from warpfold._translate.errors import TranslationError
 from warpfold._translate.values import LIMITS, NONE, Group, Known, Reached, Scalar, Static, Value, real, type_of_int
 from warpfold._types import BOOL, C128, F64, I64, U32, Type
 
@@ -67,9 +67,13 @@ def _item_type(spec: object) -> Type:
         raise TranslationError(str(error)) from None
 
 
-def _misaligned(array: _native.Array) -> bool:
-    mask = array.type.alignment - 1
-    return any(stride & mask for stride, length in zip(array.strides, array.shape, strict=True) if length > 1)
+def _table_type(items: Any) -> Type | None:
+    """The type of items of one class, if they can be packed as one array."""
+    first = items[0]
+    if type(first) is int:
+        return I64 if all(abs(each) < 1 << 63 for each in items) else None
+    found = _item_type(type(first)) if type(first) is float or isinstance(first, np.number) else None
+    return found if found and len(_FORMATS.get(found.kind, "")) == 1 else None
 
 
 class Captures:
@@ -200,9 +204,9 @@ class Captures:
         kind, count = "tuple" if isinstance(value, tuple) else "list", len(value)
         names, kinds = getattr(value, "_fields", None), set(map(type, value))
         self.require(f"len({path}) == {count}")
-        if count > 4 and (kinds == {float} or (kinds == {int} and all(abs(each) < 1 << 63 for each in value))):
+        item = _table_type(value) if count > 4 and len(kinds) == 1 else None
+        if item:
             self.require(f"set(map(type, {path})) == {self.name(kinds)}")
-            item = F64 if float in kinds else I64
             table = self.field(item, count, f"{count}{_FORMATS[item.kind]}", f"*{path}")
             items = (self._pinnable(Scalar(item, f"{table}[{k}]"), f"{path}[{k}]", value[k]) for k in range(count))
             return Group(kind, items, names, table)
@@ -210,19 +214,13 @@ class Captures:
 
     def _array(self, path: str, value: object) -> Group:
         array = _native.Array(value)
-        rank, mask = len(array.shape), array.type.alignment - 1
-        if array.address & mask or _misaligned(array):
-            raise TranslationError(f"a captured array is not aligned for {array.type}")
+        rank = len(array.shape)
         self.lines.append(f"{path} = {self.name(_native.Array)}({path})")
         self.require(f"{path}.type is {self.name(array.type)} and {path}.readonly is {array.readonly}")
-        self.lines.append(f"{path}a = {path}.address")
-        lengths, strides = ([f"{path}{letter}{axis}" for axis in range(rank)] for letter in "ns")
-        self.lines.append(f"[{', '.join(lengths)}] = {path}.shape; [{', '.join(strides)}] = {path}.strides")
-        suspect = f"({' | '.join([f'{path}a', *strides])}) & {mask}"
-        self.require(f"not ({suspect} and ({path}a & {mask} or {self.name(_misaligned)}({path})))")
+        self.require(f"len({path}.shape) == {rank}")
         self.arrays.append(path)
-        address = self.field(access.ADDRESS, 0, "Q", f"{path}a")
-        table = self.field(I64, 2 * rank, f"{2 * rank}q", ", ".join(lengths + strides)) if rank else ""
+        address = self.field(access.ADDRESS, 0, "Q", f"{path}.address")
+        table = self.field(I64, 2 * rank, f"{2 * rank}q", f"*{path}.shape, *{path}.strides") if rank else ""
         return access.array(
             array.type,
             not array.readonly,
@@ -236,12 +234,6 @@ class Captures:
         device = f"{self.arrays[0]}.device" if self.arrays else "device"
         self.lines.append(f"fault, verify = {self.name(_watch)}({device}, {self.name(tuple(sites))})")
         return self.field(U32.pointer(), 0, "Q", "fault")
-
-    def state_type(self) -> Type | None:
-        try:
-            return _types.struct(self.fields, "captured") if self.fields else None
-        except ValueError as error:
-            raise beyond(f"capturing so many values ({error})") from None
 
     def packing(self, state: Type) -> str:
         """The Python for the state's bytes, the arrays and the verifier."""

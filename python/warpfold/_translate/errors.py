@@ -24,4 +24,7 @@ def place(code: CodeType, line: int) -> str:
 def locate(error: TranslationError, where: str) -> None:
     """The innermost place leads the message, and its callers follow."""
     message = str(error)
-    error.args = (f"{message}\n  called from {where}" if message.startswith('File "') else f"File {where}: {message}",)
+    if not message.startswith('File "'):
+        error.args = (f"File {where}: {message}",)
+    elif where not in message:
+        error.args = (f"{message}\n  called from {where}",)

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from types import CodeType
 from typing import Any
 
-from warpfold._translate import access, arithmetic, bytecode, calls, loops, merge
+from warpfold._translate import access, arithmetic, bytecode, calls, eager, loops, merge
 from warpfold._translate.captures import Captures
 from warpfold._translate.convert import constant, members, truth
 from warpfold._translate.errors import TranslationError, Untranslatable, beyond, locate, place
-from warpfold._translate.values import NULL, UNSET, Group, Reached, Scalar, Static, Unusable, Value, boolean
+from warpfold._translate.values import NULL, UNSET, Group, Reached, Scalar, Static, Unusable, Value
 from warpfold._translate.writer import Lines, Writer
 
 Exit = tuple[Lines, Value, str]  # where a `return` is in the C, its value, and its place in the Python
@@ -43,7 +43,7 @@ class Frame:
         self.blocks: dict[int, _Block] = {}
         self.outlines: dict[int, list[list[Value]]] = {}
         self.exits: list[Exit] = []
-        self.reachable = True
+        self.reachable, self.position = True, 0  # of the next step
 
     # ---- The walk ----
 
@@ -78,18 +78,21 @@ class Frame:
         self.stack = list(block.entry)
         if start in self.outlines:
             self.stack = [merge.snapshot(w, each, block.first_variable) for each in self.stack]
-        self.reachable, position = True, start
+        self.reachable, self.position = True, start
         while self.reachable:
-            name, argument = self.steps[position]
-            w.place = where = place(self.code, self.line_numbers[position])
-            try:
-                getattr(self, name)(argument)
-            except TranslationError as error:
-                locate(error, where)
-                raise
-            position += 1
-            if self.reachable and position in self.targets:
-                self.jump(position)
+            self._step()
+            if self.reachable and self.position in self.targets:
+                self.jump(self.position)
+
+    def _step(self) -> None:
+        name, argument = self.steps[self.position]
+        self.w.place = where = place(self.code, self.line_numbers[self.position])
+        self.position += 1
+        try:
+            getattr(self, name)(argument)
+        except TranslationError as error:
+            locate(error, where)
+            raise
 
     def _assign(self, entry: list[Value], state: list[Value]) -> None:
         for target, value in zip(entry, state, strict=True):
@@ -113,15 +116,21 @@ class Frame:
     def _go_if(self, condition: Scalar, wanted: bool, target: int) -> None:
         if condition.literal is None:
             self.w.line(f"if ({'' if wanted else '!'}{condition}) {{")
-            # What `and` and `or` keep is known on this path. GCC vectorises a constant here, but not the variable.
-            is_kept = len(self.stack) > len(self.slots) and self.stack[-1] is condition
-            kept = self._take(is_kept)
-            self.stack += [boolean(wanted)] * is_kept
             self._go(target)
-            self.stack[len(self.stack) - is_kept :] = kept
             self.w.line("}")
         elif condition.literal == wanted:
             self.jump(target)
+
+    def _branch(self, wanted: bool, target: int) -> None:
+        condition = truth(self.w, self.stack.pop())
+        is_kept = condition.literal is None and len(self.stack) > len(self.slots) and self.stack[-1] is condition
+        end = eager.operand_end(self.steps, self.targets, self.position - 1) if is_kept else None
+        if end is None:
+            self._go_if(condition, wanted, target)
+            return
+        while self.position < end:
+            self._step()
+        self.stack.append(arithmetic.binary(self.w, "|" if wanted else "&", condition, self.stack.pop()))
 
     def _take(self, count: int) -> list[Value]:
         start = len(self.stack) - count
@@ -150,10 +159,10 @@ class Frame:
         self.reachable = False
 
     def jump_if(self, target: int) -> None:
-        self._go_if(truth(self.w, self.stack.pop()), True, target)
+        self._branch(True, target)
 
     def jump_unless(self, target: int) -> None:
-        self._go_if(truth(self.w, self.stack.pop()), False, target)
+        self._branch(False, target)
 
     def iterate(self, _: None) -> None:
         self.stack.append(loops.iterate(self.w, self.stack.pop()))

@@ -93,13 +93,18 @@ class Program:
         self.sites: list[str] = []
         self.checking = _native.checking()
 
-    def close(self) -> tuple[Type | None, str | None]:
+    def close(self, where: str) -> tuple[Type | None, str | None]:
         """The state's type, and the C for the fault word if indices are checked."""
         captures = self.captures
         if self.sites:
             captures.require(f"{captures.name(_native.checking)}() is {self.checking}")
         fault = captures.add_fault_word(self.sites) if self.sites and self.checking else None
-        return captures.state_type(), fault
+        try:
+            return _types.struct(captures.fields, "captured") if captures.fields else None, fault
+        except ValueError as error:
+            raise TranslationError(
+                f"File {where}: too many values are captured; put them in an array: {error}"
+            ) from None
 
 
 def _raise(message: str) -> None:
@@ -114,7 +119,7 @@ def operator(function: object, parameters: tuple[Type, ...], result: Type | None
         routine.translate(function, result)
     except Untranslatable as error:
         return captures.reader(f"{captures.name(_raise)}({str(error)!r})")
-    state, fault = program.close()
+    state, fault = program.close(routine.where)
     op = routine.finish(state, fault)
     if state is None:
         return captures.reader(captures.name((op, routine.result)))
@@ -139,7 +144,7 @@ def iterator(advance: object, dereference: object, state: np.ndarray[Any, Any], 
     accessor.translate(dereference, None, constant, void=written is not None)
     if not (written or accessor.result):
         raise TranslationError(f"File {accessor.where}: an iterator that is read must return a value")
-    type, fault = program.close()
+    type, fault = program.close(accessor.where)
     assert type is not None
     access_op = accessor.finish(type, fault)
     advance_op = mover.finish(type, fault, changes_state=True)
