@@ -1,6 +1,7 @@
 """Seeded random programs, against plain Python and against Numba."""
 
 import ast
+import contextlib
 import math
 import os
 import random
@@ -99,25 +100,47 @@ def wrap(value):
     return (value + 2**63) % 2**64 - 2**63 if type(value) is int else value
 
 
-def in_python(source):
+def refuse_overflow(value):
+    if wrap(value) != value:
+        raise OverflowError
+    return value
+
+
+def in_python(source, wrap):
     return define(ast.fix_missing_locations(Wrapping().visit(ast.parse(source))), math=math, wrap=wrap)
 
 
-def in_numba(source):
-    return pytest.importorskip("numba").njit(define(source, math=math))
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize(("reference", "count"), [(in_python, 24), (in_numba, 4)])
-def test_generated_programs(device, seed, reference, count):
+def run_programs(device, seed, count):
+    """Gives each program's source, and its result for each row of arguments."""
     generator, rng = Generator(seed), np.random.default_rng(seed)
     sources = [generator.program() for _ in range(count)]
-    references = [reference(each) for each in sources]
     a = rng.integers(-(2**31), 2**31, 64, np.int32) >> rng.integers(0, 32, 64, np.int32)
     b = rng.integers(-(2**63), 2**63, 64) >> rng.integers(0, 64, 64)
     x = rng.normal(0, 10, 64)
     a[:2], b[:2] = (-(2**31), 2**31 - 1), (-1, 2**63 - 1)
-    rows = list(zip(*((a, b, x) if reference is in_numba else (a.tolist(), b.tolist(), x.tolist())), strict=True))
+    rows = list(zip(a.tolist(), b.tolist(), x.tolist(), strict=True))
     results = columns(device, [define(each, math=math) for each in sources], a, b, x)
-    for source, function, column in zip(sources, references, results, strict=True):
-        assert column.tolist() == [function(*row) for row in rows], source
+    return [
+        (source, dict(zip(rows, each.tolist(), strict=True))) for source, each in zip(sources, results, strict=True)
+    ]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_against_python(device, seed):
+    for source, results in run_programs(device, seed, 24):
+        function = in_python(source, wrap)
+        assert results == {row: function(*row) for row in results}, source
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_against_numba(device, seed):
+    """Leaves out the rows that overflow, which Numba's compiler assumes none does."""
+    numba, compared = pytest.importorskip("numba"), 0
+    for source, results in run_programs(device, seed, 4):
+        probe, function = in_python(source, refuse_overflow), numba.njit(define(source, math=math))
+        for (a, b, x), result in results.items():
+            with contextlib.suppress(OverflowError):
+                probe(a, b, x)
+                assert result == function(np.int32(a), b, x), source
+                compared += 1
+    assert compared > 64
