@@ -36,19 +36,33 @@ def _walk(sources: Operand, sink: Operand, count: int | None) -> tuple[Shape | N
 
 
 def _read(
-    f: Any, xs: tuple[Any, ...], sources: tuple[Operand, ...], shape: Shape | None, axes: Axes, outputs: list[Array]
+    f: Any,
+    xs: tuple[Any, ...],
+    sources: tuple[Operand, ...],
+    shape: Shape | None,
+    axes: Axes,
+    outputs: list[Array],
+    dtype: Type | None = None,
 ) -> tuple[Iter, tuple[Type, ...]]:
     """The items, and the parameters that `f` takes them as."""
     if len(sources) == 1:
         items, item = _operands.read(sources[0], shape, axes, outputs)
+        if dtype is not None:
+            operands = tuple(field.type for field in item.fields) or (item,)
+            if _promotion.computes_in(f, operands, dtype):
+                return items, (dtype,) * len(operands)
         return items, _functions.parameters(f, item)
     items, item = _operands.read(sources, shape, axes, outputs)
     if len(xs) == 2 and (type(xs[0]) in PLAIN) != (type(xs[1]) in PLAIN) and builtin_kind(f):
         number, other = (0, 1) if type(xs[0]) in PLAIN else (1, 0)
         kind = _promotion.with_number(item.members[other], xs[number])
+        if dtype is not None and _promotion.computes_in(f, (kind,), dtype):
+            kind = dtype
         members = [_operands.read(sources[other], shape, axes, outputs)[0]]
         members.insert(number, _promotion.value_of(xs[number], kind, "an operand"))
         return _native.zip(members), (kind, kind)
+    if dtype is not None and _promotion.computes_in(f, item.members, dtype):
+        return items, (dtype,) * len(sources)
     return items, item.members
 
 
@@ -76,9 +90,9 @@ def transform(
     shape, axes = _walk(sources, sink, count)
     if axes and out is None and _operands.arrays(sources)[0].library not in _operands.TRANSPOSABLE:
         axes = None
-    items, parameters = _read(f, xs, sources, shape, axes, _operands.arrays(sink))
-    items = _sized(items, shape, count)
     made = None if dtype is None else _promotion.named_type(dtype)
+    items, parameters = _read(f, xs, sources, shape, axes, _operands.arrays(sink), made)
+    items = _sized(items, shape, count)
     wanted = made if made is not None or out is None else _operands.stored_type(sink)
     op, result = bind(f, parameters, wanted, items.device if number is None else number)
     if result is None:

@@ -74,6 +74,16 @@ def shape_of(operand: Operand) -> Shape | None:
     return None if shape == () and has_order(operand) else shape
 
 
+def _zip(members: list[Iter]) -> Iter:
+    try:
+        return _native.zip(members)
+    except ValueError:
+        lengths = sorted({member.length for member in members} - {ENDLESS})
+        if len(lengths) < 2:
+            raise
+    raise ValueError(f"the operands have different lengths, {lengths}: a ZipIterator would stop at the shortest")
+
+
 def read(operand: Operand, shape: Shape | None, axes: Axes = None, outputs: Sequence[Array] = ()) -> tuple[Iter, Type]:
     if isinstance(operand, Array):
         if shape is None:
@@ -86,7 +96,7 @@ def read(operand: Operand, shape: Shape | None, axes: Axes = None, outputs: Sequ
         items, kind = read(member, shape, axes, outputs)
         members.append(items)
         kinds.append(kind)
-    return _native.zip(members), _types.tuple_of(kinds)
+    return _zip(members), _types.tuple_of(kinds)
 
 
 def stored_type(operand: Operand) -> Type | None:
@@ -101,12 +111,23 @@ def write(operand: Operand, written: Type, axes: Axes = None) -> Iter:
     if isinstance(operand, IteratorBase):
         return operand._write(written, False)
     kinds = member_types(written, len(operand))
-    return _native.zip([write(member, kind, axes) for member, kind in zip(operand, kinds, strict=True)])
+    return _zip([write(member, kind, axes) for member, kind in zip(operand, kinds, strict=True)])
+
+
+def leading(items: Iter, count: int, name: str) -> Iter:
+    """The first `count` items, where `name` is the user's word for that."""
+    try:
+        return items.take(count)
+    except ValueError:
+        if 0 <= count <= items.length:
+            raise
+    reason = "negative" if count < 0 else f"past the length of an operand, {items.length}"
+    raise ValueError(f"{name} is {count}, which is {reason}")
 
 
 def bounded(items: Iter, count: int | None) -> Iter:
     if count is not None:
-        return items.take(count)
+        return leading(items, count, "count")
     if items.length == ENDLESS:
         raise ValueError("nothing gives the number of items: pass count=")
     return items

@@ -90,7 +90,11 @@ def _common_type(kind: OpKind, first: Type, second: Type) -> Type:
     dtypes = [_types.F32.dtype if each is _types.BF16 else each.dtype for each in (first, second)]
     if first.fields or second.fields or dtypes[0] is None or dtypes[1] is None:
         raise TypeError(f"{kind.name} does not apply to {first} and {second}")
-    return _types.from_dtype(np.promote_types(dtypes[0], dtypes[1]))
+    common = np.promote_types(dtypes[0], dtypes[1])
+    compares = OpKind.EQUAL_TO <= kind <= OpKind.LESS_EQUAL
+    if compares and common.kind == "f" and {dtypes[0].kind, dtypes[1].kind} == {"i", "u"}:
+        return _types.I128  # u64 with a signed integer, which f64 would round
+    return _types.from_dtype(common)
 
 
 @cache

@@ -22,6 +22,7 @@ _FAMILY = {
 }
 _WIDE = {**dict.fromkeys((BOOL, I8, I16, I32), I64), **dict.fromkeys((U8, U16, U32), U64)}
 _WIDENING = (OpKind.PLUS, OpKind.MULTIPLIES)
+_OVERFLOWING = (*_WIDENING, OpKind.MINUS, OpKind.NEGATE)
 _ON_HOST = (np.ndarray, *SCALARS)
 
 
@@ -48,6 +49,13 @@ def with_number(kind: Type, number: complex) -> Type:
     """The type of arithmetic between `kind` and a Python number, as in NumPy."""
     joined = _holding(kind, _values.PLAIN[type(number)])
     return C64 if joined is C128 and kind in (F16, BF16, F32) else joined
+
+
+def computes_in(op: object, operands: tuple[Type, ...], dtype: Type) -> bool:
+    """Whether `op` is built-in arithmetic whose operands are converted to `dtype` first, as a ufunc's are."""
+    if builtin_kind(op) not in _OVERFLOWING or dtype not in _FAMILY:
+        return False
+    return all(each in _FAMILY and _FAMILY[each] <= _FAMILY[dtype] for each in operands)
 
 
 def _with_init(kind: Type, init: Any) -> Type:

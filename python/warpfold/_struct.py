@@ -83,8 +83,12 @@ def _fields_of(description: Any) -> Mapping[str, Any]:
         return {name: description[name] for name in description.names}
     if not isinstance(description, type):
         raise TypeError(f"a struct is described by a class, a dict or a structured dtype, not {description!r}")
-    names = getattr(sys.modules.get(description.__module__), "__dict__", {})
-    return {name: resolve(spec, names) for name, spec in description.__annotations__.items()}
+    fields: dict[str, Any] = {}
+    for base in reversed(description.__mro__):
+        if base is not Struct:
+            names = getattr(sys.modules.get(base.__module__), "__dict__", {})
+            fields |= {name: resolve(spec, names) for name, spec in getattr(base, "__annotations__", {}).items()}
+    return fields
 
 
 def resolve(annotation: object, names: Mapping[str, Any]) -> object:
@@ -115,12 +119,13 @@ def gpu_struct(field_dict: Any, name: str = "AnonymousStruct") -> Any:
 
     A field is a dtype, a struct class, a dict, or `(dtype, length)`. The class's `dtype` makes arrays of it.
     """
-    namespace: dict[str, Any] = {"__slots__": ()}
+    specs = dict(_fields_of(field_dict))
+    namespace: dict[str, Any] = {"__slots__": (), "__annotations__": specs}
     if isinstance(field_dict, type):
         name = field_dict.__name__
         namespace |= {key: getattr(field_dict, key) for key in ("__module__", "__qualname__", "__doc__")}
     members = {}
-    for field_name, spec in _fields_of(field_dict).items():
+    for field_name, spec in specs.items():
         if not isinstance(field_name, str) or not field_name.isidentifier():
             raise ValueError(f"the field name {field_name!r} is not a valid Python identifier")
         if field_name in vars(Struct) or field_name in Struct.__annotations__:

@@ -25,9 +25,7 @@ def typed(value: Any) -> tuple[Type, bytes]:
             raise ValueError("an empty array holds no value")
         value = value.flat[0]
     if isinstance(value, np.generic):
-        return _types.from_dtype(value.dtype), value.tobytes() if type(value) is np.void else memoryview(
-            value
-        ).tobytes()
+        return _types.from_dtype(value.dtype), (value if type(value) is np.void else value.data).tobytes()
     if type(value) is int and -(1 << 63) <= value < 1 << 63:
         return I64, value.to_bytes(8, sys.byteorder, signed=True)
     if hasattr(value, "_warpfold_bytes"):

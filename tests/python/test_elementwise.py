@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import warpfold as wf
+from warpfold import compute
 
 CUBE = np.random.default_rng(2).integers(-99, 99, (6, 35, 130))
 VIEWS = {
@@ -163,3 +164,44 @@ def test_bad_calls():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+def test_dtype_widens_built_in_arithmetic(device):
+    host = np.array([200, 100], np.uint8)
+    x, wide = device.array(host), host.astype(np.int64)
+    same(device, wf.transform(np.add, x, x, dtype=np.int64), wide + wide)
+    same(device, wf.transform("add", (x, x), dtype=np.int64), wide + wide)
+    same(device, wf.transform("sub", -300, x, dtype=np.int64), -300 - wide)
+    same(device, wf.transform("neg", x, dtype=np.float32), -host.astype(np.float32))
+    same(device, wf.transform("mul", x, 0.25, dtype=np.int64), wide // 4)
+
+
+def test_built_ins_compare_integers_of_either_sign_exactly(device):
+    signed, unsigned = np.array([2**62 + 1, -1, 7]), np.array([2**62 + 2, 2**64 - 1, 7], np.uint64)
+    same(device, wf.transform("lt", device.array(signed), device.array(unsigned)), [True, True, False])
+
+
+def test_wrong_lengths_are_told_in_the_callers_words():
+    x = np.arange(3)
+    with pytest.raises(ValueError, match="count is 4, which is past the length of an operand, 3"):
+        wf.transform(twice, x, count=4)
+    with pytest.raises(ValueError, match="count is -1, which is negative"):
+        wf.fill(x, 0, count=-1)
+    with pytest.raises(ValueError, match=r"different lengths, \[2, 3\]"):
+        wf.transform("add", x, wf.ReverseIterator(x[:2]))
+    with pytest.raises(ValueError, match="num_items is 4"):
+        compute.unary_transform(d_in=x, d_out=x, op=twice, num_items=4)
+    with pytest.raises(ValueError, match="num_items is 4"):
+        compute.reduce_into(d_in=x, d_out=x[:1].copy(), op=compute.OpKind.PLUS, h_init=x[:1], num_items=4)
+
+
+def test_jax_arrays_are_inputs_of_every_function():
+    jax = pytest.importorskip("jax")
+    host = np.arange(12, dtype=np.int32).reshape(3, 4)
+    x = jax.device_put(host, jax.devices("cpu")[0])
+    assert_array_equal(wf.reduce(x, init=x[1, 1]), np.array(71, np.int32), strict=True)
+    assert_array_equal(wf.scan(x), host.cumsum(), strict=True)
+    assert wf.argmax(x) == 11
+    assert_array_equal(wf.transform(lambda a, b: a * x[1, b], x, x[0]), host * host[1])
+    with pytest.raises(ValueError, match="read-only"):
+        wf.fill(x, 0)

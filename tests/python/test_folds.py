@@ -196,3 +196,19 @@ def test_bad_calls():
         with pytest.raises(error, match=message):
             call()
     assert_array_equal(x, np.arange(6))
+
+
+def test_a_struct_inherits_fields():
+    class Keyed:
+        key: np.int8
+
+    @wf.gpu_struct
+    class Pair(Keyed):
+        value: np.float32
+
+    @wf.gpu_struct
+    class Triple(Pair):
+        weight: "np.float64"
+
+    assert Triple.dtype == np.dtype([("key", "i1"), ("value", "f4"), ("weight", "f8")], align=True)
+    assert Triple(1, 2, 3).key == 1

@@ -186,3 +186,28 @@ def test_struct_instances():
             bad()
     with pytest.raises(OverflowError, match="256"):
         Point(256, 0)
+
+
+def test_reverse_of_a_zip_whose_members_moved_apart(device):
+    x = device.array(np.arange(4))
+    moved = wf.CacheModifiedInputIterator(x) + 1
+
+    def backwards(it, count=None):
+        return [device.host(each).tolist() for each in wf.transform("identity", wf.ReverseIterator(it), count=count)]
+
+    numbered = wf.ZipIterator(x, wf.CountingIterator(0) + 5)
+    assert backwards(numbered) == [[3, 2, 1, 0], [8, 7, 6, 5]]
+    assert backwards(numbered + 2) == [[2, 1, 0], [7, 6, 5]]
+    assert backwards(wf.ZipIterator(moved, wf.CountingIterator(7))) == [[1, 0], [7, 6]]
+    assert backwards(wf.ZipIterator(moved, x)) == [[3, 2, 1], [2, 1, 0]]
+
+
+def test_an_iterator_whose_functions_take_self_is_told_so():
+    class Mistaken(wf.IteratorBase):
+        state = np.zeros(1)
+
+        def dereference(self, state):
+            return state[0]
+
+    with pytest.raises(ValueError, match=r"static method dereference\(state\)"):
+        wf.reduce(Mistaken(), count=1)

@@ -42,8 +42,9 @@ class _InStep(_Adaptor):
         moved._children = (*self._children[:first], *(child + n for child in self._children[first:]))
         return moved
 
-    def _position(self) -> int:
-        return max(child._position() for child in self._children[self._first_in_step :])
+    def _position(self) -> int | None:
+        positions = [child._position() for child in self._children[self._first_in_step :]]
+        return min((position for position in positions if position is not None), default=None)
 
 
 class TransformIterator(_InStep):
@@ -165,9 +166,9 @@ class ZipIterator(_InStep):
         return _zip_shortest([child._write(kind, any_order) for child, kind in zip(self._children, kinds, strict=True)])
 
 
-def _backwards(items: Iter, position: int) -> Iter:
+def _backwards(items: Iter, position: int | None) -> Iter:
     if items.length == ENDLESS:
-        return items.permutation(_native.counting(I64, struct.pack("q", position), struct.pack("q", -1)))
+        return items.permutation(_native.counting(I64, struct.pack("q", 0), struct.pack("q", -1)))
     return (items.take(position + 1) if position else items).reverse()
 
 
@@ -177,7 +178,10 @@ class ReverseIterator(_Adaptor):
     def __init__(self, underlying: Any) -> None:
         under = as_iterator(underlying)
         self._start = under._position()
-        self._children = (under + -self._start,)
+        self._children = (under + -self._start if self._start else under,)
+
+    def _position(self) -> int | None:
+        return None if self._start is None else self._offset
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
         items, kind = self._children[0]._read(any_order)

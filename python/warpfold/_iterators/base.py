@@ -76,9 +76,9 @@ class IteratorBase:
         state = np.asarray(self.state)
         return state.dtype, state.size, *(_functions.key(self._function(name)) for name in ("advance", "dereference"))
 
-    def _position(self) -> int:
-        """How far `+` has moved it."""
-        return self._offset
+    def _position(self) -> int | None:
+        """How far `+` has moved it from its first item; None if it is endless, and so has none."""
+        return None
 
     def _array(self) -> Array | None:
         """The first array under it."""
@@ -103,12 +103,16 @@ class IteratorBase:
             items, kind = self._specialise(None)
             if kind is not None:
                 return items, kind
-        raise ValueError(f"this {type(self).__name__} cannot be read")
+        raise self._unusable("read", "dereference(state) that returns the item")
 
     def _sink(self, written: Type, any_order: bool) -> Iter:
         if not self.is_output_iterator:
-            raise ValueError(f"this {type(self).__name__} cannot be written")
+            raise self._unusable("written", "dereference(state, value)")
         return self._specialise(written)[0]
+
+    def _unusable(self, use: str, needed: str) -> ValueError:
+        remedy = "" if isinstance(self, Supplied) else f": that needs a static method {needed}"
+        return ValueError(f"this {type(self).__name__} cannot be {use}{remedy}")
 
     def _specialise(self, written: Type | None) -> tuple[Iter, Type | None]:
         from warpfold._translate import specialise_iterator

@@ -29,6 +29,9 @@ class ArrayIterator(Supplied):
     def is_output_iterator(self) -> bool:
         return True
 
+    def _position(self) -> int:
+        return self._offset
+
     def _array(self) -> Array:
         return Array(self._owner)
 
@@ -108,6 +111,9 @@ class ShuffleIterator(_Computed):
         seed = operator.index(seed) % (1 << 64)
         self._type, self._bytes = I64, seed.to_bytes(8, "little")
         self._items = _native.shuffle(operator.index(num_items), seed)
+
+    def _position(self) -> int:
+        return self._offset
 
 
 class DiscardIterator(Supplied):

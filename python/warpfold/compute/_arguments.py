@@ -11,6 +11,7 @@ from numpy import ndarray
 from warpfold import _layout, _libraries, _native, _values
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, host_constant, leading_items
+from warpfold._operands import leading
 from warpfold._operators import bind
 from warpfold._struct import Struct
 from warpfold._types import BF16, F16, F32, Type
@@ -43,7 +44,7 @@ def _write(d_out: Any, written: Type) -> Iter:
 
 def _read_leading(d_in: Any, count: int) -> tuple[Iter, Type]:
     items, kind = _read(d_in)
-    return items.take(count), kind
+    return leading(items, count, "num_items"), kind
 
 
 def _start(init: Any) -> tuple[Iter, Type]:
@@ -83,8 +84,9 @@ def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Argume
 
 
 def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: int) -> Arguments:
-    sources, kinds = zip(*map(_read, inputs), strict=True)
-    members = [source.take(count) for source in sources]
+    members, kinds = zip(
+        *[leading_items(d_in, index(count)) or _read_leading(d_in, count) for d_in in inputs], strict=True
+    )
     items = members[0] if len(members) == 1 else _native.zip(members)
     wanted = d_out._stored() if isinstance(d_out, IteratorBase) else Array(d_out).type
     bound, result = bind(op, kinds, wanted, items.device)
