@@ -26,7 +26,7 @@ EXTRA_DRIVER_FUNCTIONS(DECLARE)
     LOCK();     \
     TRY(injected_failure(__func__))
 
-enum { MULTIPROCESSORS = 4, RESIDENT_BLOCKS = 2, MAX_THREADS = 1024, GARBAGE = 0xcd };
+enum { MULTIPROCESSORS = 4, MOST_RESIDENT_BLOCKS = 32, MAX_THREADS = 1024, GARBAGE = 0xcd };
 
 /* ---- entry.c ---- */
 
@@ -98,6 +98,8 @@ typedef struct grid {
     unsigned blocks, threads, shared_bytes;
 } grid;
 
+/* On one multiprocessor. */
+int resident_blocks(void);
 /* False, with the reason on stderr, if the kernel faulted. */
 bool run_grid(const grid *launch);
 

@@ -10,7 +10,7 @@
 
 enum {
     WARP = 32,
-    SLOTS = MULTIPROCESSORS * RESIDENT_BLOCKS,
+    MOST_SLOTS = MULTIPROCESSORS * MOST_RESIDENT_BLOCKS,
     MAX_ASYNC_LOADS = 1 << 14, /* of one block */
     FRUITLESS_PAUSES = 20000
 };
@@ -45,7 +45,8 @@ typedef struct block {
 } block;
 
 static const grid *launch;
-static block slots[SLOTS], *running;
+static block slots[MOST_SLOTS], *running;
+static int slot_count;
 static unsigned switches_left; /* before another block gets its turn */
 static fiber scheduler;
 static bool faulted;
@@ -86,7 +87,7 @@ WFI_PRINTF(1) static void fault(const char *format, ...) {
 }
 
 static void note_progress(void) {
-    for (int slot = 0; slot < SLOTS; slot++)
+    for (int slot = 0; slot < slot_count; slot++)
         slots[slot].pauses = 0;
 }
 
@@ -103,7 +104,7 @@ static void publish(void) {
 static void pause_thread(void) {
     running->pauses++;
     bool stuck = true;
-    for (int slot = 0; slot < SLOTS; slot++)
+    for (int slot = 0; slot < slot_count; slot++)
         stuck &= !slots[slot].unfinished || slots[slot].pauses > FRUITLESS_PAUSES;
     if (stuck)
         fault("deadlock: every resident block is polling");
@@ -230,7 +231,7 @@ static unsigned *shuffled_blocks(void) {
 static void run_blocks(void) {
     unsigned *order = shuffled_blocks();
     for (unsigned started = 0, finished = 0; finished < launch->blocks && !faulted;) {
-        block *slot = &slots[random_below(SLOTS)];
+        block *slot = &slots[random_below((unsigned)slot_count)];
         if (slot->unfinished) {
             take_turn(slot);
             finished += !slot->unfinished;
@@ -241,10 +242,16 @@ static void run_blocks(void) {
     free(order);
 }
 
+int resident_blocks(void) {
+    const int wanted = setting("STANDIN_RESIDENT_BLOCKS", 2);
+    return wanted < 1 ? 1 : wanted < MOST_RESIDENT_BLOCKS ? wanted : MOST_RESIDENT_BLOCKS;
+}
+
 bool run_grid(const grid *launched) {
     if (!random_state)
         random_state = (uint64_t)setting("STANDIN_SEED", 0) + 1;
     launch = launched;
+    slot_count = MULTIPROCESSORS * resident_blocks();
     faulted = false;
     machine = (wf_standin_machine){.blocks = launch->blocks,
                                    .yield = yield,
@@ -257,13 +264,13 @@ bool run_grid(const grid *launched) {
                                    .bulk_store = bulk_store,
                                    .check_bulk = check_bulk,
                                    .fault = fault};
-    for (block *slot = slots; slot < slots + SLOTS; slot++) {
+    for (block *slot = slots; slot < slots + slot_count; slot++) {
         slot->unfinished = 0;
         if (posix_memalign((void **)&slot->shared, 128, launch->shared_bytes) != 0)
             abort();
     }
     run_blocks();
-    for (block *slot = slots; slot < slots + SLOTS; slot++)
+    for (block *slot = slots; slot < slots + slot_count; slot++)
         free(slot->shared);
     return !faulted;
 }

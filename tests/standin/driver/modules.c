@@ -148,7 +148,7 @@ static bool fits(const function *called, size_t threads, size_t shared_bytes) {
 wfi_cu_result cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, void *handle, int threads, size_t shared_bytes) {
     ENTER();
     REQUIRE(object_is(STANDIN_FUNCTION, handle), CUDA_ERROR_INVALID_HANDLE);
-    *blocks = fits(handle, (size_t)threads, shared_bytes) ? RESIDENT_BLOCKS : 0;
+    *blocks = fits(handle, (size_t)threads, shared_bytes) ? resident_blocks() : 0;
     return WFI_CUDA_SUCCESS;
 }
 
