@@ -7,7 +7,8 @@ enum {
     WF_LANE_ITEMS = WF_GRAIN * WF_PACK,
     WF_TILE = 32 * WF_LANE_ITEMS,
     WF_MAX_WARPS = WF_MAX_BLOCKS * WF_WARPS,
-    WF_TOTALS_EACH = WF_ITEM_BYTES <= 16 ? 8 : 1,
+    /* As many as the registers hold. */
+    WF_TOTALS_EACH = WF_ITEM_BYTES <= 16 ? 8 / WF_SLOT_PAIRS : 1,
     /* A lane's packs are interleaved with the others' if order is free, and adjacent if not. */
     WF_LANE_STEP = WF_COMMUTATIVE ? WF_PACK : WF_LANE_ITEMS,
     WF_PACK_STEP = WF_COMMUTATIVE ? 32 * WF_PACK : WF_PACK

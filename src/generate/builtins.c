@@ -63,9 +63,9 @@ static void write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin
     if (prelude->device == WFI_CPU) /* a branch that is nearly always taken */
         wfi_text_addf(body, "    if (__builtin_expect(x %c y, 1))\n        return a;\n", beats);
     wfi_text_addf(body,
-                  "    const bool better = (y %c x) | ((y != y) & (x == x)), tied = (y == x) | ((y != y) & (x != x));\n"
-                  "    return better | (tied & (b.field_1 < a.field_1)) ? b : a;",
-                  beats);
+                  "    const bool better = !(x %c= y) & (x == x), worse = !(y %c= x) & (y == y);\n"
+                  "    return better | (!worse & (b.field_1 < a.field_1)) ? b : a;",
+                  beats, beats);
 }
 
 static void write_through_f32(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *half, wfi_text *body) {
