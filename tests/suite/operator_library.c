@@ -149,3 +149,20 @@ TEST(atomics) {
                                        {2 * n, 0, UINT32_MAX, swaps},
                                        0.5F * (float)n}));
 }
+
+TEST(atomic_extremes_of_reals) {
+    const wf_op *update =
+        wf_unary(test_scope(), NULL, "update", WF_I32, SOURCE(void update(reals *const *state, int32_t i) {
+                     reals *r = *state;
+                     wf_atomic_min_f64(r->f64, 0.5 - i), wf_atomic_max_f64(r->f64 + 1, -0.5 - i);
+                     wf_atomic_min_f32(r->f32, i + 2.0F), wf_atomic_max_f32(r->f32 + 1, i - 0.5F);
+                 }));
+    typedef struct reals {
+        double f64[2];
+        float f32[2];
+    } reals;
+    const wf_type *type = STRUCT("reals", {"f64", WF_F64, 2}, {"f32", WF_F32, 2});
+    const array *shared = updated(type, VALUES(reals, {{9, -9}, {9, -9}}));
+    RUN(FOR_EACH(.in = indices(1000), .op = with_pointer(update, shared)));
+    CHECK_HOLDS(shared, VALUES(reals, {{-998.5, -0.5}, {2, 998.5F}}));
+}
