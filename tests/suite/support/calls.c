@@ -29,6 +29,18 @@ static wf_status call_by_name(const void *args) {
         return wf_fill(context, args);
     case WF_ALGORITHM_FOR_EACH:
         return wf_for_each(context, args);
+    case WF_ALGORITHM_SORT:
+        return wf_sort(context, args);
+    case WF_ALGORITHM_ARG_SORT:
+        return wf_arg_sort(context, args);
+    case WF_ALGORITHM_MERGE:
+        return wf_merge(context, args);
+    case WF_ALGORITHM_LOWER_BOUND:
+        return wf_lower_bound(context, args);
+    case WF_ALGORITHM_UPPER_BOUND:
+        return wf_upper_bound(context, args);
+    case WF_ALGORITHM_TOP_K:
+        return wf_top_k(context, args);
     default:
         return wf_run(context, args);
     }
@@ -115,6 +127,18 @@ void run_every_form(test_place place, const void *args) {
     const wf_plan *plan = plan_for(args);
     run_again(place, "the planned form", plan, args, saved);
     run_again(place, "the planned form on the caller's scratch", plan, with_dirty_scratch(plan, args), saved);
+    test_unwind(mark);
+}
+
+void run_one_form(test_place place, const void *args) {
+    int mark = test_mark();
+    const bool planned = random_below(2);
+    const char *form = planned ? "the planned form on the caller's scratch" : "the one-call form";
+    const wf_plan *plan = planned ? plan_for(args) : NULL;
+    test_check_status(place, form, planned ? wf_plan_run(plan, with_dirty_scratch(plan, args)) : call_by_name(args),
+                      WF_OK, "");
+    test_check_status(place, form, wf_wait(test_context(), NULL), WF_OK, "");
+    fetch_outputs();
     test_unwind(mark);
 }
 

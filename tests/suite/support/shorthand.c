@@ -11,6 +11,11 @@ void skip_on_standin(void) {
         test_skip("the stand-in runs fewer types and sizes, to stay quick");
 }
 
+void skip_without_real_card(void) {
+    if (!test_device_is("cuda"))
+        test_skip("only a real card runs this many types and sizes");
+}
+
 const wf_iter *indices(int64_t count) {
     return wf_take(test_scope(), wf_counting(test_scope(), WF_I64, NULL, NULL), count);
 }

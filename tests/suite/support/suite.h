@@ -12,12 +12,15 @@ typedef unsigned __int128 wf_u128;
 int64_t by_device(int64_t standin, int64_t cpu, int64_t cuda);
 /* For a test that only adds another type or size to what the stand-in already runs. */
 void skip_on_standin(void);
-/* Tests of one statement; the stand-in skips the extra ones. */
+/* For one whose kernels only a real card has the time to compile. */
+void skip_without_real_card(void);
+/* Tests of one statement, which run everywhere, not on the stand-in, and only on a real card. */
 #define CASE(name, ...) \
     TEST(name) {        \
         __VA_ARGS__;    \
     }
 #define EXTRA_CASE(name, ...) CASE(name, skip_on_standin(), __VA_ARGS__)
+#define CARD_CASE(name, ...) CASE(name, skip_without_real_card(), __VA_ARGS__)
 /* An odd count that spans many tiles, and is enough for the CPU to use its threads. */
 #define MANY by_device(10007, 300007, 300007)
 
@@ -92,6 +95,9 @@ const wf_op *fresh_identity(const wf_type *integer);
  * restored in between, and must end with the same bytes each time. */
 #define RUN(args) run_every_form(HERE, args)
 void run_every_form(test_place place, const void *args);
+/* For sweeps, and for results that may vary: the first or the last of those forms, at random. */
+#define RUN_ONCE(args) run_one_form(HERE, args)
+void run_one_form(test_place place, const void *args);
 
 /* Both forms fail with `status` and a message that holds `part`, and no output changes. */
 #define CHECK_REFUSED_AS(args, status, part) check_refused(HERE, args, status, part)
