@@ -1,6 +1,6 @@
 /* Prints, as CSV, the host time of opening a context, compiling, loading from the disk cache and launching.
  * `driver_us` is the driver's own time for the like: starting CUDA, or launching an empty kernel. */
-#include "harness/describe.h"
+#include "harness/describe_sort.h"
 #include "harness/process.h"
 #include <chrono>
 #include <cuda.h>
@@ -8,6 +8,7 @@
 
 /* Few enough items that the GPU keeps up with the host. */
 constexpr int ITEMS = 1024;
+constexpr size_t BUFFER_BYTES = ITEMS * sizeof(uint64_t);
 
 union Args {
     wf_reduce_args reduce;
@@ -70,10 +71,10 @@ struct Setup {
         driver_start_us = microseconds([&] { gpu = open_gpu(); });
         context_open_us = microseconds([&] { context = open_context(); });
         stream = new_stream();
-        in = allocate(2 * ITEMS * sizeof(float));
-        out = allocate(ITEMS * sizeof(float));
+        in = allocate(BUFFER_BYTES);
+        out = allocate(BUFFER_BYTES);
         on = {in.get(), out.get(), ITEMS, stream.get()};
-        check(cudaMemsetAsync(on.in, 0, 2 * ITEMS * sizeof(float), on.stream), "making the input");
+        check(cudaMemsetAsync(on.in, 0, BUFFER_BYTES, on.stream), "making the input");
         wait();
     }
 
@@ -116,6 +117,20 @@ static bool measure_planning(const std::filesystem::path &cache, size_t first, b
     if (cache_entries() == 0)
         throw std::runtime_error("nothing reached the disk cache");
     return true;
+}
+
+/* The one-call form, as the first thing that a process with an empty cache does. */
+template <Sort SORT, class T> static bool measure_cold_sort(const std::filesystem::path &caches) {
+    const std::string name = std::string(SORT_NAMES[SORT]) + "." + TYPE_NAME<T>;
+    return succeeds_in_child([&] {
+        Setup setup(caches / name);
+        Scope scope(wf_scope_new());
+        wf_sort_args args = sort_args<SORT, T>(scope.get(), setup.on);
+        double call_us = microseconds([&] { check(wf_sort(setup.context.get(), &args)); });
+        setup.wait();
+        setup.print("compile.one_call", name.c_str(), call_us);
+        return true;
+    });
 }
 
 static __global__ void empty_kernel() {}
@@ -180,7 +195,12 @@ static bool measure_launches(const std::filesystem::path &cache) {
 }
 
 /* This process starts neither CUDA nor Warpfold, so each child is fresh. */
-int main() {
+int main(int argc, char **argv) {
+    const bool sorts_only = argc == 2 && strcmp(argv[1], "--sorts") == 0;
+    if (argc > 1 && !sorts_only) {
+        fputs("usage: bench_gpu_overheads [--sorts]\n", stderr);
+        return EXIT_USAGE;
+    }
     setenv("CUDA_CACHE_DISABLE", "1", 1); /* NVRTC's own cache is the driver's */
     exit_without_gpu();
     std::string directory = std::filesystem::temp_directory_path() / "warpfold-overheads-XXXXXX";
@@ -193,7 +213,10 @@ int main() {
     puts("measure,algorithm,warpfold_us,driver_us,device");
     /* Going first, this also brings NVRTC's files into the page cache. */
     bool succeeded = succeeds_in_child([&] { return measure_launches(caches / "launches"); });
-    for (size_t first = 0; first < ALGORITHM_COUNT; first++) {
+    for (auto measure : {measure_cold_sort<RADIX_SORT, uint32_t>, measure_cold_sort<RADIX_SORT, uint64_t>,
+                         measure_cold_sort<MERGE_SORT, uint32_t>, measure_cold_sort<MERGE_SORT, uint64_t>})
+        succeeded &= measure(caches);
+    for (size_t first = 0; first < ALGORITHM_COUNT && !sorts_only; first++) {
         const std::filesystem::path cache = caches / ALGORITHMS[first].name;
         succeeded &= succeeds_in_child([&] { return measure_planning(cache, first, false); }) &&
                      succeeds_in_child([&] { return measure_planning(cache, first, true); });

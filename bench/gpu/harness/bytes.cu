@@ -22,7 +22,7 @@ template <bool COPY> __global__ void stream_vectors(const uint4 *in, uint4 *out,
 }
 
 void move_bytes(const Operands &on, size_t read, size_t written) {
-    bool copy = written > sizeof(uint4);
+    bool copy = written > 0;
     size_t count = (copy ? (read + written) / 2 : read) / sizeof(uint4);
     auto kernel = copy ? stream_vectors<true> : stream_vectors<false>;
     size_t blocks = (count + THREADS * GRAIN - 1) / (THREADS * GRAIN);
@@ -39,10 +39,10 @@ static __global__ void compare_bytes(const char *x, const char *y, size_t count,
     }
 }
 
-void require_output(const Operands &on, const void *expected, size_t bytes, const std::string &whom) {
+void require_same(const void *x, const void *y, size_t bytes, cudaStream_t stream, const std::string &complaint) {
     constexpr int BLOCKS = 4096;
-    Verdict verdict(on.stream);
-    compare_bytes<<<BLOCKS, THREADS, 0, on.stream>>>(on.output<char>(), static_cast<const char *>(expected), bytes,
-                                                     verdict.first_fault());
-    verdict.require_none("the output differs from that of " + whom + " at byte");
+    Verdict verdict(stream);
+    compare_bytes<<<BLOCKS, THREADS, 0, stream>>>(static_cast<const char *>(x), static_cast<const char *>(y), bytes,
+                                                  verdict.first_fault());
+    verdict.require_none(complaint + " at byte");
 }

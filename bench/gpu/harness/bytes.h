@@ -3,7 +3,7 @@
 #include "operands.h"
 #include <string>
 
-/* Enqueues a plain read, or a plain copy, that moves as many bytes as `read` and `written` together. */
+/* Enqueues a plain copy that moves as many bytes as `read` and `written` together, or a read if `written` is 0. */
 void move_bytes(const Operands &on, size_t read, size_t written);
-/* Waits, and throws unless the output, which `whom` wrote, begins with the same `bytes` as `expected`. */
-void require_output(const Operands &on, const void *expected, size_t bytes, const std::string &whom);
+/* Waits, and throws `complaint` and the position if `x` and `y` differ. */
+void require_same(const void *x, const void *y, size_t bytes, cudaStream_t stream, const std::string &complaint);

@@ -37,9 +37,13 @@ DESCRIBE_STRUCT(Complex, {"re", WF_F32}, {"im", WF_F32});
 DESCRIBE_STRUCT(Affine, {"scale", WF_F32}, {"shift", WF_F32});
 DESCRIBE_STRUCT(Matrix, {"a", WF_F64}, {"b", WF_F64}, {"c", WF_F64}, {"d", WF_F64});
 
+/* `source`, with `item` standing for T. */
+template <class T> std::string text_over(const char *source) {
+    return std::string("typedef ") + Described<T>::spelling + " item;\n" + source;
+}
+
 template <template <class> class Op, class T> const wf_op *user_operator(wf_scope *scope) {
-    static const std::string source = std::string("typedef ") + Described<T>::spelling + " item;\n" + Op<T>::source;
-    return wf_binary(scope, Described<T>::type(scope), "apply", source.c_str());
+    return wf_binary(scope, Described<T>::type(scope), "apply", text_over<T>(Op<T>::source).c_str());
 }
 
 template <class T> const wf_iter *array_of(wf_scope *scope, const T *data, int64_t length) {

@@ -2,21 +2,24 @@
  * leaves CUDA unusable, so that one bad row costs no others. */
 #include "harness/process.h"
 #include "harness/runner.h"
+#include <fnmatch.h>
 #include <sys/mman.h>
 
 constexpr unsigned ROW_SECONDS = 20;
-constexpr int EXIT_USAGE = 2;
 
 constexpr const char *USAGE = "usage: bench_gpu [--no-peers] [--list] [FILTER...]\n"
                               "Runs the rows whose \"algorithm,type,log2_items\" contains any FILTER, or all rows.\n"
-                              "  --no-peers  check against the peers, but do not time them\n"
+                              "A FILTER may have the shell's wildcards: 'merge_sort,*,28'.\n"
+                              "  --no-peers  time no peers, and run them only for rows that have no other check\n"
                               "  --list      print the rows' names, and run nothing\n";
+
+enum class Stage { STARTING, COMPILING, RUNNING };
 
 /* Shared with the worker. */
 struct Progress {
     size_t row;
     size_t failures;
-    bool worker_started;
+    Stage stage;
 };
 
 static std::vector<Row> select_rows(const std::vector<std::string> &filters) {
@@ -24,7 +27,9 @@ static std::vector<Row> select_rows(const std::vector<std::string> &filters) {
     for (const Benchmark &benchmark : all_benchmarks()) {
         for (int log2_items : benchmark.log2_sizes) {
             Row row = {&benchmark, log2_items};
-            auto matches = [&](const std::string &filter) { return row.name().find(filter) != std::string::npos; };
+            auto matches = [&](const std::string &filter) {
+                return fnmatch(("*" + filter + "*").c_str(), row.name().c_str(), 0) == 0;
+            };
             if (filters.empty() || std::any_of(filters.begin(), filters.end(), matches))
                 rows.push_back(row);
         }
@@ -38,12 +43,17 @@ static void report_failure(const Row &row, const char *cause, Progress &progress
 }
 
 /* Throws, or dies, with `progress` at a row that has ruined this process. */
-static bool work(const std::vector<Row> &rows, bool time_peers, Progress &progress) {
+static bool work(const std::vector<Row> &rows, bool time_peers, bool compile_ahead, Progress &progress) {
     size_t buffer_bytes = 0;
     for (const Row &row : rows)
         buffer_bytes = std::max({buffer_bytes, row.bytes_read(), row.bytes_written()});
     Runner runner(buffer_bytes, time_peers);
-    progress.worker_started = true;
+    if (compile_ahead) {
+        progress.stage = Stage::COMPILING;
+        alarm(ROW_SECONDS);
+        runner.compile_ahead(rows);
+    }
+    progress.stage = Stage::RUNNING;
 
     for (; progress.row < rows.size(); progress.row++) {
         alarm(ROW_SECONDS);
@@ -67,12 +77,12 @@ static int run_rows(const std::vector<Row> &rows, bool time_peers) {
     }
     Progress &progress = *new (shared) Progress{};
     puts(Runner::COLUMNS);
-    while (progress.row < rows.size()) {
-        progress.worker_started = false;
-        bool survived = succeeds_in_child([&] { return work(rows, time_peers, progress); });
-        if (!progress.worker_started || (!survived && progress.row == rows.size()))
+    for (bool first = true; progress.row < rows.size(); first = false) {
+        progress.stage = Stage::STARTING;
+        bool survived = succeeds_in_child([&] { return work(rows, time_peers, first, progress); });
+        if (progress.stage == Stage::STARTING || (!survived && progress.row == rows.size()))
             return EXIT_FAILURE;
-        if (!survived)
+        if (!survived && progress.stage == Stage::RUNNING)
             report_failure(rows[progress.row++], "it ended the worker, for the cause above", progress);
     }
     if (progress.failures)

@@ -2,16 +2,28 @@
 #pragma once
 #include "operands.h"
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 #include <warpfold.h>
 
 /* One call of Warpfold, with its descriptions already built. */
-using Call = std::function<wf_status(wf_context *)>;
+struct Call {
+    std::shared_ptr<const void> args; /* for making a plan */
+    std::function<wf_status(wf_context *, void *scratch, size_t scratch_bytes)> run;
+};
 
 template <class Args> Call call_of(wf_status (*algorithm)(wf_context *, const Args *), const Args &args) {
-    return [=](wf_context *context) { return algorithm(context, &args); };
+    auto run = [algorithm, own = args](wf_context *context, void *scratch, size_t scratch_bytes) mutable {
+        own.scratch = scratch;
+        own.scratch_bytes = scratch_bytes;
+        return algorithm(context, &own);
+    };
+    return {std::make_shared<Args>(args), run};
 }
+
+/* Whether Warpfold finds its own scratch, or is given it as the peers are. */
+enum class Scratch { OWN, GIVEN };
 
 using Describe = Call (*)(wf_scope *, const Operands &);
 /* Throws if the output is wrong. */
@@ -25,6 +37,12 @@ struct Benchmark {
     void (*generate)(const Operands &);
     Describe describe;
     Verify verify = nullptr; /* without it, the output must equal every peer's, byte for byte */
+    Scratch scratch = Scratch::OWN;
+
+    /* Without what follows it to name a distribution, which is nothing to a peer. */
+    std::string item_type() const {
+        return type.substr(0, type.find_first_of(".<"));
+    }
 };
 
 inline std::vector<Benchmark> &all_benchmarks() {

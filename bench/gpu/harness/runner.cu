@@ -3,18 +3,43 @@
 #include "peers/peer.h"
 #include <cmath>
 #include <cstdio>
+#include <future>
 
 Runner::Runner(size_t buffer_bytes, bool time_peers)
     : time_peers(time_peers), gpu(open_gpu()), stream(new_stream()), context(open_context()),
-      in(allocate(buffer_bytes)), out(allocate(buffer_bytes)), first_output(allocate(buffer_bytes)),
+      in(allocate(buffer_bytes)), out(allocate(buffer_bytes)), kept(allocate(buffer_bytes)),
       timer(stream.get(), gpu.l2CacheSize) {}
+
+Operands Runner::operands_of(const Row &row) const {
+    return {in.get(), out.get(), 1 << row.log2_items, stream.get()};
+}
+
+void Runner::compile_ahead(const std::vector<Row> &rows) {
+    auto compile = [this](const Row &row) {
+        Scope scope(wf_scope_new());
+        new_plan(context.get(), row.benchmark->describe(scope.get(), operands_of(row)).args.get());
+    };
+    std::vector<std::future<void>> compiles; /* each waits when destroyed, and drops its exception */
+    for (size_t i = 0; i < rows.size(); i++)
+        if (i == 0 || rows[i].benchmark != rows[i - 1].benchmark)
+            compiles.push_back(std::async(std::launch::async, compile, rows[i]));
+}
+
+Timer::Enqueue Runner::our_call(const Benchmark &benchmark, wf_scope *scope, const Operands &on) const {
+    Call call = benchmark.describe(scope, on);
+    size_t bytes = 0;
+    if (benchmark.scratch == Scratch::GIVEN)
+        check(wf_plan_scratch_bytes(new_plan(context.get(), call.args.get()).get(), call.args.get(), &bytes));
+    std::shared_ptr<void> scratch = bytes ? allocate(bytes) : nullptr;
+    return [=] { check(call.run(context.get(), scratch.get(), bytes)); };
+}
 
 /* Every peer's calls for the benchmark, each with its scratch allocated. */
 std::vector<Runner::Rival> Runner::rivals_of(const Benchmark &benchmark, const Operands &on) {
     std::vector<Rival> rivals;
     for (const Peer *peer : {peer_toolkit(), peer_newest()}) {
         for (const PeerCall &call : peer->calls) {
-            if (call.algorithm != benchmark.algorithm || call.type != benchmark.type)
+            if (call.algorithm != benchmark.algorithm || call.type != benchmark.item_type())
                 continue;
             std::string name = peer->name + call.remark;
             size_t bytes = 0;
@@ -36,9 +61,13 @@ void Runner::verify(const Row &row, const Operands &on, const Timer::Enqueue &ou
         contestant.enqueue();
         check(cudaStreamSynchronize(on.stream), "running " + contestant.name);
     };
+    auto keep = [&](const void *from, size_t size) {
+        check(cudaMemcpyAsync(kept.get(), from, size, cudaMemcpyDeviceToDevice, on.stream), "keeping a copy");
+    };
+    keep(on.in, row.bytes_read());
     run_poisoned({"Warpfold", ours}, 0xff);
-    check(cudaMemcpyAsync(first_output.get(), on.out, bytes, cudaMemcpyDeviceToDevice, on.stream),
-          "keeping the output");
+    require_same(on.in, kept.get(), row.bytes_read(), on.stream, "Warpfold changed the input");
+    keep(on.out, bytes);
 
     std::vector<Rival> witnesses = {{"Warpfold's second run", ours}};
     if (row.benchmark->verify)
@@ -47,7 +76,7 @@ void Runner::verify(const Row &row, const Operands &on, const Timer::Enqueue &ou
         witnesses.insert(witnesses.begin(), rivals.begin(), rivals.end());
     for (const Rival &witness : witnesses) {
         run_poisoned(witness, 0x5a);
-        require_output(on, first_output.get(), bytes, witness.name);
+        require_same(on.out, kept.get(), bytes, on.stream, "the output differs from that of " + witness.name);
     }
 }
 
@@ -57,22 +86,23 @@ void Runner::print(const Row &row, double ours_us, double peer_us, const std::st
 }
 
 void Runner::run(const Row &row) {
-    const Operands on = {in.get(), out.get(), 1 << row.log2_items, stream.get()};
+    const Operands on = operands_of(row);
     row.benchmark->generate(on);
 
     Scope scope(wf_scope_new());
-    Call call = row.benchmark->describe(scope.get(), on);
-    Timer::Enqueue ours = [&] { check(call(context.get())); };
-    std::vector<Rival> rivals = rivals_of(*row.benchmark, on);
+    Timer::Enqueue ours = our_call(*row.benchmark, scope.get(), on);
+    std::vector<Rival> rivals;
+    if (time_peers || !row.benchmark->verify)
+        rivals = rivals_of(*row.benchmark, on);
     verify(row, on, ours, rivals);
 
     enum { OURS, FLOOR, FIRST_RIVAL };
-    std::vector<Timer::Enqueue> contestants = {ours, [&] { move_bytes(on, row.bytes_read(), row.bytes_written()); }};
+    const size_t streamed_out = row.bytes_written() - row.benchmark->result_bytes;
+    std::vector<Timer::Enqueue> contestants = {ours, [&] { move_bytes(on, row.bytes_read(), streamed_out); }};
     if (time_peers)
         for (const Rival &rival : rivals)
             contestants.push_back(rival.enqueue);
-    /* Short calls are noisy, and cheap to repeat. */
-    std::vector<double> us = timer.medians(contestants, row.log2_items <= 24 ? 101 : 15);
+    std::vector<double> us = timer.medians(contestants);
 
     for (size_t i = FIRST_RIVAL; i < us.size(); i++)
         print(row, us[OURS], us[i], rivals[i - FIRST_RIVAL].name, us[FLOOR]);

@@ -10,6 +10,7 @@
 
 /* The exit code of a program that finds no GPU. */
 constexpr int EXIT_NO_GPU = 77;
+constexpr int EXIT_USAGE = 2;
 
 inline void check(cudaError_t error, const std::string &doing) {
     if (error != cudaSuccess)
@@ -30,6 +31,7 @@ using DeviceMemory = std::unique_ptr<void, Release<cudaFree>>;
 using Stream = std::unique_ptr<CUstream_st, Release<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Release<cudaEventDestroy>>;
 using Context = std::unique_ptr<wf_context, Release<wf_context_close>>;
+using Plan = std::unique_ptr<wf_plan, Release<wf_plan_free>>;
 using Scope = std::unique_ptr<wf_scope, Release<wf_scope_free>>;
 
 inline DeviceMemory allocate(size_t bytes) {
@@ -56,6 +58,12 @@ inline Context open_context() {
     wf_context *context;
     check(wf_context_open("cuda", &context));
     return Context(context);
+}
+
+inline Plan new_plan(wf_context *context, const void *args) {
+    wf_plan *plan;
+    check(wf_plan_create(context, args, &plan));
+    return Plan(plan);
 }
 
 inline double median(std::vector<double> samples) {

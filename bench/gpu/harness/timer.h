@@ -9,7 +9,7 @@ class Timer {
 
     Timer(cudaStream_t stream, size_t l2_bytes);
     /* Each contestant's median in microseconds, over rounds in which they take turns. */
-    std::vector<double> medians(const std::vector<Enqueue> &contestants, int rounds);
+    std::vector<double> medians(const std::vector<Enqueue> &contestants);
 
   private:
     struct Sample {
