@@ -1,0 +1,27 @@
+/* The keys of the inputs by address, so that a wide one in an array is compared where it lies. */
+#define WF_ADDRESS_IN(array, i) ((const wf_item *)(s->array.data + (i)*s->array.stride))
+
+WF_INLINE const wf_item *wf_key_at(const wf_state *s, int64_t i, wf_item *room) {
+#ifdef WF_IN_PLAIN
+    return WF_ADDRESS_IN(WF_IN_PLAIN, i);
+#else
+    *room = wf_load(s, i);
+    return room;
+#endif
+}
+
+#if WF_HAS_OTHER
+WF_INLINE const wf_item *wf_other_key_at(const wf_state *s, int64_t i, wf_item *room) {
+#ifdef WF_OTHER_PLAIN
+    return WF_ADDRESS_IN(WF_OTHER_PLAIN, i);
+#else
+    *room = wf_load_other(s, i);
+    return room;
+#endif
+}
+#endif
+
+/* Without a branch, which on random keys would be mispredicted half of the time. */
+WF_INLINE int64_t wf_choose(bool first, int64_t a, int64_t b) {
+    return b + ((a - b) & -(int64_t)first);
+}

@@ -1,0 +1,52 @@
+/* Merges straight from the inputs to the outputs, so the buffers go unused. Positions run on from `in` to `other`. */
+WF_INLINE bool wf_overtakes(const wf_state *s, wf_buffer from, int64_t middle, int64_t b, int64_t a) {
+    wf_item room[2];
+    return wf_less(s, wf_other_key_at(s, b - middle, room), wf_key_at(s, a, room + 1));
+}
+
+WF_INLINE void wf_emit(const wf_state *s, int64_t at, bool other, int64_t i) {
+    wf_store(s, at, other ? wf_load_other(s, i) : wf_load(s, i));
+#if WF_VALUE_BYTES
+    wf_store_value(s, at, other ? wf_load_other_value(s, i) : wf_load_value(s, i));
+#endif
+}
+
+/* Stores item `b` of `other` or item `a` of `in`. Reading both is quicker than a branch, unless they are wide. */
+WF_INLINE void wf_emit_either(const wf_state *s, int64_t at, bool other, int64_t b, int64_t a) {
+#if WF_GATHERS_KEYS || WF_GATHERS_VALUES
+    wf_emit(s, at, other, other ? b : a);
+#else
+    const wf_item keys[] = {wf_load(s, a), wf_load_other(s, b)};
+    wf_store(s, at, keys[other]);
+#if WF_VALUE_BYTES
+    const wf_value values[] = {wf_load_value(s, a), wf_load_other_value(s, b)};
+    wf_store_value(s, at, values[other]);
+#endif
+#endif
+}
+
+/* From both ends, which gives the processor two chains, in so few steps at a time that they cannot cross. */
+static void wf_merge(const void *state, wf_buffer from, const wf_piece *piece, wf_buffer to) {
+    const wf_state copy = *(const wf_state *)state, *s = &copy; /* which no store can change */
+    int64_t a = piece->a, b = piece->b - piece->middle;
+    int64_t last_a = piece->a_end - 1, last_b = piece->b_end - piece->middle - 1;
+    for (int64_t steps; (steps = (wf_least(last_a - a, last_b - b) + 1) / 2) > 0;) {
+        for (; steps; steps--) {
+            const bool takes_b = wf_overtakes(s, from, 0, b, a), takes_a = wf_overtakes(s, from, 0, last_b, last_a);
+            wf_emit_either(s, a + b, takes_b, b, a);
+            wf_emit_either(s, last_a + last_b + 1, !takes_a, last_b, last_a);
+            a += 1 - takes_b;
+            b += takes_b;
+            last_a -= takes_a;
+            last_b -= 1 - takes_a;
+        }
+    }
+    while (a <= last_a || b <= last_b) {
+        const bool takes_b = a > last_a || (b <= last_b && wf_overtakes(s, from, 0, b, a));
+        wf_emit(s, a + b, takes_b, takes_b ? b : a);
+        a += 1 - takes_b;
+        b += takes_b;
+    }
+}
+
+WF_ENTRY const wf_order_kernel wf_kernel = {.split = wf_split, .merge = wf_merge};

@@ -1,0 +1,68 @@
+/* A merge sort without branches on keys. Each merge works from both ends, which gives the processor two chains. */
+WF_INLINE bool wf_overtakes(const wf_state *s, wf_buffer from, int64_t middle, int64_t b, int64_t a) {
+#if WF_GATHERS_KEYS
+    wf_item room[2];
+    return wf_less(s, wf_key_at(s, wf_carrieds(from)[b], room), wf_key_at(s, wf_carrieds(from)[a], room + 1));
+#else
+    return wf_less(s, wf_keys(from) + b, wf_keys(from) + a);
+#endif
+}
+
+WF_INLINE void wf_merge_piece(wf_state_pointer s, wf_buffer from, wf_piece p, wf_buffer to) {
+    for (int64_t steps; (steps = wf_least(p.a_end - p.a, p.b_end - p.b)) > 0;) {
+        if (steps > 16 && !wf_overtakes(s, from, 0, p.b, p.a_end - 1))
+            break;
+        int64_t a = p.a, b = p.b, last_a = p.a_end - 1, last_b = p.b_end - 1;
+        const wf_buffer front = wf_after(to, a + b - p.middle), back = wf_after(to, last_a + last_b + 1 - p.middle);
+        for (int64_t k = 0; k < steps; k++) {
+            const bool takes_b = wf_overtakes(s, from, 0, b, a), takes_a = wf_overtakes(s, from, 0, last_b, last_a);
+            wf_put(front, k, wf_get(from, wf_choose(takes_b, b, a)));
+            wf_put(back, -k, wf_get(from, wf_choose(takes_a, last_a, last_b)));
+            a += 1 - takes_b;
+            b += takes_b;
+            last_a -= takes_a;
+            last_b -= 1 - takes_a;
+        }
+        /* Both ends took one entry, so this is no strict order. Copying over these steps keeps every entry. */
+        if (a > last_a + 1 || b > last_b + 1)
+            break;
+        p = (wf_piece){a, last_a + 1, b, last_b + 1, p.middle};
+    }
+    for (; p.a < p.a_end; p.a++)
+        wf_put(to, p.a + p.b - p.middle, wf_get(from, p.a));
+    for (; p.b < p.b_end; p.b++)
+        wf_put(to, p.a + p.b - p.middle, wf_get(from, p.b));
+}
+
+static void wf_merge(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to) {
+    wf_merge_piece(s, from, *piece, to);
+}
+
+/* Exchanges only neighbours, and so is stable. */
+WF_INLINE void wf_sort_few(const wf_state *s, wf_buffer entries, int64_t n) {
+    for (int round = 0; round < n; round++) {
+        for (int i = round & 1; i + 1 < n; i += 2) {
+            const bool swap = wf_overtakes(s, entries, 0, i + 1, i);
+            const wf_entry first = wf_get(entries, i + swap), second = wf_get(entries, i + 1 - swap);
+            wf_put(entries, i, first);
+            wf_put(entries, i + 1, second);
+        }
+    }
+}
+
+WF_OUTLINE void wf_merge_sort(const void *s, wf_buffer from, wf_buffer other, int64_t n, bool into_other) {
+    const wf_buffer to = into_other ? other : from;
+    if (n <= 4) {
+        for (int i = 0; i < n; i++)
+            wf_put(to, i, wf_get(from, i));
+        wf_sort_few(s, to, n);
+        return;
+    }
+    const int64_t half = n / 2;
+    wf_merge_sort(s, from, other, half, !into_other);
+    wf_merge_sort(s, wf_after(from, half), wf_after(other, half), n - half, !into_other);
+    wf_merge_piece(s, into_other ? from : other, (wf_piece){0, half, half, n, half}, to);
+}
+
+WF_ENTRY const wf_order_kernel wf_kernel = {WF_ENTRY_CALLS, .merge_sort = wf_merge_sort, .split = wf_split,
+                                            .merge = wf_merge};

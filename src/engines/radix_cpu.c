@@ -1,0 +1,252 @@
+/* The radix sort on the CPU. All threads split the entries into buckets that fit in a core's caches, and then each
+ * sorts whole buckets. A bucket that would hold the others up is split again by all. The result is unique, so the
+ * division of the work is free to follow the number of threads. */
+#include "cpu/cpu.h"
+#include "cpu/pool.h"
+#include "engines/cpu_launch.h"
+#include "engines/cpu_order.h"
+#include "support/numbers.h"
+
+#include <stdatomic.h>
+
+enum {
+    UNSPLIT_BYTES = 256 << 10, /* one thread sorts this much */
+    BUCKET_BYTES = 32 << 10,   /* aimed at, while there are buckets enough */
+    THREAD_BYTES = 64 << 10,
+    MAX_ALONE_BYTES = 64 << 20,
+    LEAST_BUCKET_BITS = 6,
+    TASKS_PER_THREAD = 4,
+    MAX_TASKS = 256,
+    SAMPLES = 512,
+    STARTS_BYTES = (WF_MAX_BUCKETS + 1) * sizeof(int64_t)
+};
+
+/* What every level of splitting shares. */
+typedef struct radix_sort {
+    const wfi_sorter *sorter;
+    wf_wide_image mask;
+    int64_t entry_bytes;
+    int threads;
+    int64_t most_alone; /* entries that are left to one thread */
+    int64_t *counts;    /* for each task and bucket */
+    char *rooms;        /* temporary buffers that stay in the threads' caches */
+} radix_sort;
+
+/* One level: entries from `begin` to `end`, on their way between two buffers. */
+typedef struct radix_level {
+    const radix_sort *sort;
+    wf_buffer from, to;
+    int64_t begin, end;
+    int64_t *starts; /* of each bucket, then the end, then the next level's */
+    int threads, tasks;
+    wf_buckets buckets;
+    atomic_int rooms_taken, buckets_taken;
+} radix_level;
+
+static int64_t data_bytes(const wfi_sorter *sorter) {
+    return sorter->count * (sorter->key_bytes + sorter->carried_bytes);
+}
+
+static int64_t counts_bytes(const wfi_sorter *sorter) {
+    return wfi_round_up((64 << 10) + data_bytes(sorter) / 128, WFI_SCRATCH_ALIGNMENT);
+}
+
+static int64_t rooms_bytes(const wfi_sorter *sorter) {
+    return wfi_round_up((512 << 10) + data_bytes(sorter) / 64, WFI_SCRATCH_ALIGNMENT);
+}
+
+/* Each level after the first takes all but one of LEAST_BUCKET_BITS off the range of the images. */
+int64_t wfi_radix_working_bytes(const wfi_sorter *sorter) {
+    const int64_t levels = 2 + sorter->run->program->workload.image_bits / LEAST_BUCKET_BITS;
+    return data_bytes(sorter) > UNSPLIT_BYTES ? counts_bytes(sorter) + rooms_bytes(sorter) + levels * STARTS_BYTES : 0;
+}
+
+static int width_of(wf_wide_image x) {
+    return x >> 64 ? 128 - __builtin_clzl((uint64_t)(x >> 64)) : x ? 64 - __builtin_clzl((uint64_t)x) : 0;
+}
+
+static int64_t share_begin(const radix_level *level, int64_t task) {
+    return level->begin + wfi_share_begin(level->end - level->begin, level->tasks, task);
+}
+
+static wf_buffer opposite(const wfi_sorter *sorter, wf_buffer buffer) {
+    return buffer.keys == sorter->home.keys ? sorter->away : sorter->home;
+}
+
+/* Shares overlap by one entry, so that all are sorted if each is. */
+static void survey_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    const radix_sort *sort = level->sort;
+    sort->sorter->kernel->survey(sort->sorter->run->state, level->from, share_begin(level, task) - (task > 0),
+                                 share_begin(level, task + 1), 1, sort->mask, (wf_survey *)sort->counts + task);
+}
+
+static wf_survey survey_all(radix_level *level) {
+    wfi_pool_for(level->threads, level->tasks, survey_share, level);
+    const wf_survey *shares = (wf_survey *)level->sort->counts;
+    wf_survey all = shares[0];
+    for (int task = 1; task < level->tasks; task++) {
+        all.least = shares[task].least < all.least ? shares[task].least : all.least;
+        all.greatest = shares[task].greatest > all.greatest ? shares[task].greatest : all.greatest;
+        all.sorted &= shares[task].sorted;
+    }
+    return all;
+}
+
+/* Buckets begin at multiples of their width, so that the bits above it never vary within one. */
+static void choose_buckets(radix_level *level, const wf_survey *survey) {
+    const int64_t bytes = (level->end - level->begin) * level->sort->entry_bytes;
+    const int64_t wanted = wfi_max(bytes / BUCKET_BYTES, 2 * TASKS_PER_THREAD * level->threads);
+    const int bits = width_of((wf_wide_image)wfi_clamp(wanted, 1 << LEAST_BUCKET_BITS, WF_MAX_BUCKETS) - 1);
+    int shift = (int)wfi_max(width_of(survey->greatest - survey->least) - bits, 0);
+    shift += ((survey->greatest >> shift) - (survey->least >> shift)) >> bits != 0;
+    const wf_wide_image first = survey->least >> shift;
+    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, (int)((survey->greatest >> shift) - first)};
+}
+
+/* Whole cache lines for each task. */
+static int64_t counts_pitch(const radix_level *level) {
+    return wfi_round_up(level->buckets.last + 1, WFI_CACHE_LINE / sizeof(int64_t));
+}
+
+static void count_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    const wfi_sorter *sorter = level->sort->sorter;
+    sorter->kernel->count(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
+                          &level->buckets, level->sort->counts + task * counts_pitch(level));
+}
+
+/* Turns each count into the place where that task's part of the bucket begins. */
+static void place_buckets(radix_level *level) {
+    const int64_t pitch = counts_pitch(level);
+    int64_t at = level->begin;
+    for (int bucket = 0; bucket <= level->buckets.last; bucket++) {
+        level->starts[bucket] = at;
+        for (int task = 0; task < level->tasks; task++) {
+            int64_t *count = &level->sort->counts[task * pitch + bucket];
+            at += *count;
+            *count = at - *count;
+        }
+    }
+    level->starts[level->buckets.last + 1] = at;
+}
+
+static void scatter_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    const wfi_sorter *sorter = level->sort->sorter;
+    sorter->kernel->scatter(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
+                            &level->buckets, level->sort->counts + task * counts_pitch(level), level->to);
+}
+
+static void sort_buckets(void *argument) {
+    radix_level *level = argument;
+    const radix_sort *sort = level->sort;
+    const wfi_sorter *sorter = sort->sorter;
+    const int64_t room_entries = rooms_bytes(sorter) / level->threads / sort->entry_bytes & -WFI_SCRATCH_ALIGNMENT;
+    char *room = sort->rooms + level->rooms_taken++ * room_entries * sort->entry_bytes;
+    for (int bucket; (bucket = level->buckets_taken++) <= level->buckets.last;) {
+        const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
+        if (n > sort->most_alone)
+            continue;
+        const wf_buffer temporary = n <= room_entries ? (wf_buffer){room, room + room_entries * sorter->key_bytes}
+                                                      : wfi_buffer_after(sorter, opposite(sorter, level->to), begin);
+        sorter->kernel->radix_sort(wfi_buffer_after(sorter, level->to, begin), temporary,
+                                   wfi_buffer_after(sorter, sorter->home, begin), n, sort->mask);
+        wfi_deliver_range(sorter, begin, begin + n);
+    }
+}
+
+/* The input is read through its iterators, since home may lie on its arrays. */
+static void copy_home(const wfi_sorter *sorter, wf_buffer from, int64_t begin, int64_t end) {
+    const bool is_input = from.keys == sorter->in.keys && from.carried == sorter->in.carried;
+    sorter->kernel->copy(sorter->run->state, is_input && sorter->run->aliasing.out_is_in ? (wf_buffer){0} : from, begin,
+                         end, wfi_buffer_after(sorter, sorter->home, begin));
+}
+
+static void keep_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    copy_home(level->sort->sorter, level->from, share_begin(level, task), share_begin(level, task + 1));
+    wfi_deliver_range(level->sort->sorter, share_begin(level, task), share_begin(level, task + 1));
+}
+
+/* Without a `sample` that shows disorder, every key is surveyed. */
+static void sort_together(radix_level *level, const wf_survey *sample) {
+    const radix_sort *sort = level->sort;
+    const wfi_sorter *sorter = sort->sorter;
+    level->threads = (int)wfi_clamp((level->end - level->begin) * sort->entry_bytes / THREAD_BYTES, 1, sort->threads);
+    level->tasks = (int)wfi_min(level->threads > 1 ? level->threads * TASKS_PER_THREAD : 1, MAX_TASKS);
+    const wf_survey survey = sample && !sample->sorted ? *sample : survey_all(level);
+    if (survey.sorted) {
+        wfi_pool_for(level->threads, level->tasks, keep_share, level);
+        return;
+    }
+    choose_buckets(level, &survey);
+    level->tasks = (int)wfi_min(level->tasks, counts_bytes(sorter) / (int64_t)sizeof(int64_t) / counts_pitch(level));
+    wfi_pool_for(level->threads, level->tasks, count_share, level);
+    place_buckets(level);
+    wfi_pool_for(level->threads, level->tasks, scatter_share, level);
+    wfi_pool_share(level->threads, sort_buckets, level);
+    for (int bucket = 0; bucket <= level->buckets.last; bucket++)
+        if (level->starts[bucket + 1] - level->starts[bucket] > sort->most_alone)
+            sort_together(&(radix_level){sort, level->to, opposite(sorter, level->to), level->starts[bucket],
+                                         level->starts[bucket + 1], .starts = level->starts + level->buckets.last + 2},
+                          NULL);
+}
+
+static wf_wide_image bits_below(int bit) {
+    return bit ? ~(wf_wide_image)0 >> (128 - bit) : 0;
+}
+
+void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
+    const wfi_run *run = sorter->run;
+    const int64_t count = sorter->count, bytes = data_bytes(sorter);
+    const wf_wide_image mask = bits_below(run->job->order.bits.end) ^ bits_below(run->job->order.bits.begin);
+    const int threads = bytes > UNSPLIT_BYTES ? (int)wfi_min(bytes / THREAD_BYTES, wfi_cpu_threads(run->context)) : 1;
+    wfi_cpu_log_launch(run, "wf_kernel", threads, threads, count / threads);
+    if (bytes <= UNSPLIT_BYTES) {
+        copy_home(sorter, sorter->in, 0, count);
+        sorter->kernel->radix_sort(sorter->home, sorter->away, sorter->home, count, mask);
+        wfi_deliver_range(sorter, 0, count);
+        return;
+    }
+    const int64_t alone_bytes = wfi_clamp(bytes / threads / TASKS_PER_THREAD, UNSPLIT_BYTES, MAX_ALONE_BYTES);
+    const radix_sort sort = {.sorter = sorter,
+                             .mask = mask,
+                             .entry_bytes = bytes / count,
+                             .threads = threads,
+                             .most_alone = alone_bytes / (bytes / count),
+                             .counts = (int64_t *)sorter->working,
+                             .rooms = sorter->working + counts_bytes(sorter)};
+    wf_survey sample;
+    sorter->kernel->survey(run->state, sorter->in, 0, count, count / SAMPLES, mask, &sample);
+    sort_together(
+        &(radix_level){&sort, sorter->in, first, 0, count, .starts = (int64_t *)(sort.rooms + rooms_bytes(sorter))},
+        &sample);
+}
+
+static wfi_sorter sorter_in(const wfi_run *run, wfi_arena *arena) {
+    wfi_sorter sorter = wfi_sorter_in(run, arena);
+    sorter.working = wfi_arena_take(arena, wfi_radix_working_bytes(&sorter));
+    return sorter;
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    wfi_arena arena = {0};
+    sorter_in(run, &arena);
+    return arena.used;
+}
+
+static void sort_input(const wfi_run *run, wfi_arena *arena) {
+    const wfi_sorter sorter = sorter_in(run, arena);
+    wfi_radix_sort(&sorter, run->aliasing.out_is_in ? sorter.away : sorter.home);
+    wfi_deliver_rest(&sorter);
+}
+
+static wf_status run_sort(const wfi_run *run) {
+    return run->count.capacity ? wfi_with_scratch(run, sort_input) : WF_OK;
+}
+
+static const char *const files[] = {WFI_RADIX_FILES, "cpu/radix.c", NULL};
+
+const wfi_engine wfi_radix_sort_cpu = {
+    .files = files, .tune = wfi_order_tune, .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_sort};
