@@ -1,5 +1,5 @@
 /* Callers built against an older or a newer header. */
-#include "suite.h"
+#include "sorts.h"
 
 static wf_reduce_args sum_into(const array *out) {
     return (wf_reduce_args){WF_REDUCE, .in = indices(5), .out = out->iter, .op = PLUS};
@@ -13,6 +13,12 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_transform_args), header + 3 * sizeof(void *));
     CHECK_INT(sizeof(wf_fill_args), header + 2 * sizeof(void *));
     CHECK_INT(sizeof(wf_for_each_args), header + 2 * sizeof(void *));
+    CHECK_INT(sizeof(wf_sort_args), header + 9 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_arg_sort_args), header + 6 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_merge_args), header + 8 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_bound_args), header + 4 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_top_k_args), header + 4 * sizeof(void *) + 2 * sizeof(int64_t));
+    CHECK_INT(sizeof(wf_bit_range), 2 * sizeof(int32_t));
 }
 
 TEST(a_shorter_struct_is_extended_with_zeros) {
@@ -46,8 +52,15 @@ TEST(a_struct_needs_its_macro) {
     CHECK_FAILS(wf_arg_min(test_context(), (const void *)&args), WF_ERROR_ARGUMENT, "algorithm");
     CHECK_FAILS(wf_exclusive_scan(test_context(), INCLUSIVE_SCAN(.in = args.in, .out = args.out, .op = PLUS)),
                 WF_ERROR_ARGUMENT, "algorithm");
-    args.algorithm = 1000;
-    CHECK_REFUSED(&args, "algorithm");
+    CHECK_FAILS(wf_arg_sort(test_context(), (const void *)SORT(.in = args.in, .out = args.out)), WF_ERROR_ARGUMENT,
+                "algorithm");
+    CHECK_FAILS(wf_lower_bound(test_context(), UPPER_BOUND(.in = args.in, .sorted = args.in, .out_index = args.out)),
+                WF_ERROR_ARGUMENT, "algorithm");
+    const uint32_t unknown[] = {0, WF_ALGORITHM_TOP_K + 1, 1000, UINT32_MAX};
+    for (int i = 0; i < COUNT_OF(unknown); i++) {
+        args.algorithm = unknown[i];
+        CHECK_REFUSED(&args, "algorithm");
+    }
     args.algorithm = args.size = 0;
     CHECK_FAILS(wf_reduce(test_context(), &args), WF_ERROR_ARGUMENT, "size");
 }

@@ -1,10 +1,6 @@
 /* Counts in device memory. */
 #include "folds.h"
 
-static const wf_iter *first_of(const wf_iter *iter, int64_t count) {
-    return wf_take_counted(test_scope(), iter, input(WF_I64, &count, 1)->iter);
-}
-
 TEST(folds_stop_at_the_count) {
     fold f = affine_fold(WF_U32, 2);
     const array *x = fold_input(&f, MANY);

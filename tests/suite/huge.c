@@ -82,17 +82,6 @@ TEST(a_transform) {
 
 /* ---- Arrays of several gigabytes ---- */
 
-static char *gigabytes(size_t bytes) {
-    if (!test_device_is("cuda"))
-        test_skip("needs %.1f GB, which is asked only of a real card", 1e-9 * (double)bytes);
-    void *memory = NULL;
-    if (wf_alloc(test_context(), bytes, &memory) == WF_ERROR_MEMORY)
-        test_skip("%s", wf_last_error());
-    CHECK(memory != NULL);
-    test_defer(free_on_device, memory);
-    return memory;
-}
-
 TEST(an_array_of_more_than_2_to_the_32_bytes) {
     wf_scope *s = test_scope();
     const int64_t count = TWO_32 + 65536 + 3, samples[] = {0, TWO_31 - 2048, TWO_32 - 2048, count - 4096};

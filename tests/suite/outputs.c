@@ -1,10 +1,6 @@
 /* Iterators that are written. */
 #include "suite.h"
 
-static const wf_op *times_ten(void) {
-    return wf_unary(test_scope(), WF_I64, "times_ten", WF_I64, "int64_t times_ten(int64_t x) { return 10 * x; }");
-}
-
 TEST(an_output_map_applies_once_and_only_to_what_is_stored) {
     wf_scope *s = test_scope();
     const array *out = output(WF_I64, MANY), *total = output(WF_F64, 1);
@@ -61,17 +57,6 @@ TEST(a_scan_scatters_through_a_shuffle) {
     RUN(INCLUSIVE_SCAN(.in = indices(MANY), .out = wf_permutation(s, out->iter, shuffle), .op = PLUS));
     for (int64_t i = 0; i < MANY; i++)
         CHECK_INT(ITEMS(int64_t, out)[ITEMS(int64_t, order)[i]], i * (i + 1) / 2);
-}
-
-/* Adds 1000 plus the value to its cell, so a second write shows; and counts reads a million each. */
-static const wf_iter *ledger(const array *cells) {
-    wf_scope *s = test_scope();
-    const char *source = SOURCE(
-        void advance(int64_t * *at, int64_t n) { *at += n; } int64_t read(int64_t *const *at) {
-            return wf_atomic_add_i64(*at, 1000000);
-        } void write(int64_t *const *at, int64_t value) { wf_atomic_add_i64(*at, 1000 + value); });
-    return wf_custom(s, wf_pointer(s, WF_I64), (const void *)&cells->data, wf_unary(s, NULL, "advance", WF_I64, source),
-                     wf_function(s, WF_I64, "read", NULL, 0, source), wf_unary(s, NULL, "write", WF_I64, source));
 }
 
 TEST(an_output_is_written_once_a_position_and_never_read) {

@@ -91,9 +91,7 @@ TEST(new_state_does_not_recompile) {
 /* ---- Comparators that are no order, or that watch their operands. Values are the items' positions. ---- */
 
 static const array *run_with_positions(const wf_op *less, const uint32_t *items, int64_t count) {
-    uint32_t *positions = test_alloc(count * sizeof *positions);
-    for (int64_t i = 0; i < count; i++)
-        positions[i] = i;
+    const uint32_t *positions = counted_words(count);
     const array *x = updated(WF_U32, items, count), *from = updated(WF_U32, positions, count);
     RUN_ONCE(SORT(.in = x->iter, .out = x->iter, .in_values = from->iter, .out_values = from->iter, .less = less));
     check_permutation(from->host, positions, count, sizeof *positions);

@@ -41,6 +41,43 @@ static void check_families(int arch) {
     CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
 }
 
+static void check_ordering_families(int arch) {
+    wf_context *card = pretend_card(arch);
+    const wf_op *less = wf_comparator(test_scope(), WF_F64, "less", "bool less(double a, double b) { return a < b; }");
+    const wf_iter *floats = some_array(WF_F32), *doubles = some_array(WF_F64), *halves = some_array(WF_I16);
+    const struct {
+        const char *name;
+        const void *args;
+    } families[] = {
+        {"radix sort",
+         &(wf_sort_args){WF_SORT, .in = floats, .out = floats, .in_values = halves, .out_values = halves}},
+        {"counting sort", &(wf_sort_args){WF_SORT, .in = halves, .out = halves}},
+        {"merge sort", &(wf_sort_args){WF_SORT, .in = doubles, .out = doubles, .less = less}},
+        {"merge", &(wf_merge_args){WF_MERGE, .in = floats, .other = floats, .out = floats}},
+        {"bound", &(wf_bound_args){WF_LOWER_BOUND, .in = floats, .sorted = floats, .out_index = halves}},
+        {"top-k", &(wf_top_k_args){WF_TOP_K, .in = floats, .out = floats}},
+    };
+    log_capture();
+    for (int i = 0; i < COUNT_OF(families); i++) {
+        test_note("%s", families[i].name);
+        CHECK_OK(try_plan(card, families[i].args));
+    }
+    CHECK(log_count(LOG_COMPILE) >= COUNT_OF(families));
+}
+
+/* The other architectures take the same branches of the kernels as one of these. */
+TEST(sorts_on_sm_75) {
+    check_ordering_families(75);
+}
+
+TEST(sorts_on_sm_80) {
+    check_ordering_families(80);
+}
+
+TEST(sorts_on_sm_120) {
+    check_ordering_families(120);
+}
+
 TEST(sm_75) {
     check_families(75);
 }

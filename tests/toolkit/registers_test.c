@@ -97,6 +97,54 @@ TEST(transforms) {
     check_no_stack(card, &(wf_transform_args){WF_TRANSFORM, .in = pairs(), .out = some_array(WF_F32), .op = triad});
 }
 
+static const wf_iter *records(int64_t words) {
+    const wf_field fields[] = {{"key", WF_U64, 0}, {"rest", WF_U64, words - 1}};
+    return some_array(wf_struct(test_scope(), "record", fields, COUNT_OF(fields)));
+}
+
+/* `member` is what follows an operand's name to give its key. */
+static wf_sort_args comparator_sort(const wf_iter *items, const char *spelling, const char *member) {
+    const char *source = test_format("bool less(%s a, %s b) { return a%s < b%s; }", spelling, spelling, member, member);
+    return (wf_sort_args){WF_SORT, .in = items, .out = items,
+                          .less = wf_comparator(test_scope(), wf_iter_type(items), "less", source)};
+}
+
+TEST(radix_sorts) {
+    const wf_type *const types[] = {WF_U16, WF_U32, WF_U64, WF_F32};
+    wf_context *card = pretend_card(90);
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        test_note("keys of kind %d", wf_type_kind(types[i]));
+        check_no_stack(card, &(wf_sort_args){WF_SORT, .in = some_array(types[i]), .out = some_array(types[i])});
+    }
+    test_note("pairs");
+    const wf_iter *words = some_array(WF_U32);
+    check_no_stack(card, &(wf_sort_args){WF_SORT, .in = words, .out = words, .in_values = words, .out_values = words});
+}
+
+TEST(comparator_sorts) {
+    const wf_sort_args sorts[] = {comparator_sort(some_array(WF_U32), "uint32_t", ""),
+                                  comparator_sort(some_array(WF_U64), "uint64_t", ""),
+                                  comparator_sort(records(8), "record", ".key")};
+    wf_context *card = pretend_card(90);
+    for (int i = 0; i < COUNT_OF(sorts); i++) {
+        test_note("items of %zu bytes", wf_type_size(wf_iter_type(sorts[i].in)));
+        check_no_stack(card, &sorts[i]);
+    }
+}
+
+/* A copy of one item for each thread would take the card gigabytes of local memory. */
+TEST(a_sort_of_the_largest_items_copies_none_to_the_stack) {
+    const wf_sort_args args = comparator_sort(records(WF_MAX_ITEM_BYTES / 8), "record", ".key");
+    CHECK_OK(try_plan(pretend_card(90), &args));
+    CHECK(controls()->latest_stack_bytes() <= 1024);
+}
+
+TEST(top_k) {
+    const wf_iter *floats = some_array(WF_F32);
+    check_no_stack(pretend_card(90),
+                   &(wf_top_k_args){WF_TOP_K, .in = floats, .out_index = some_array(WF_I64), .out = floats});
+}
+
 TEST(a_stack_would_be_noticed) {
     const wf_op *indexed = wf_unary(test_scope(), WF_I32, "f", WF_I32,
                                     "int f(int x) { volatile int local[64]; local[x & 63] = x; return local[7]; }");

@@ -103,3 +103,14 @@ void check_holds(test_place place, const char *what, const array *target, const 
 void free_on_device(void *memory) {
     wf_free(test_context(), memory);
 }
+
+char *gigabytes(size_t bytes) {
+    if (!test_device_is("cuda"))
+        test_skip("needs %.1f GB, which is asked only of a real card", 1e-9 * (double)bytes);
+    void *memory = NULL;
+    if (wf_alloc(test_context(), bytes, &memory) == WF_ERROR_MEMORY)
+        test_skip("%s", wf_last_error());
+    CHECK(memory != NULL);
+    test_defer(free_on_device, memory);
+    return memory;
+}

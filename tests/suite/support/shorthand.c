@@ -38,3 +38,21 @@ const array *collect(const wf_iter *iter) {
     RUN(TRANSFORM(.in = iter, .out = items->iter));
     return items;
 }
+
+const wf_iter *ledger(const array *cells) {
+    wf_scope *s = test_scope();
+    const char *source = SOURCE(
+        void advance(int64_t * *at, int64_t n) { *at += n; } int64_t read(int64_t *const *at) {
+            return wf_atomic_add_i64(*at, 1000000);
+        } void write(int64_t *const *at, int64_t value) { wf_atomic_add_i64(*at, 1000 + value); });
+    return wf_custom(s, wf_pointer(s, WF_I64), (const void *)&cells->data, wf_unary(s, NULL, "advance", WF_I64, source),
+                     wf_function(s, WF_I64, "read", NULL, 0, source), wf_unary(s, NULL, "write", WF_I64, source));
+}
+
+const wf_iter *first_of(const wf_iter *iter, int64_t count) {
+    return wf_take_counted(test_scope(), iter, input(WF_I64, &count, 1)->iter);
+}
+
+const wf_op *times_ten(void) {
+    return wf_unary(test_scope(), WF_I64, "times_ten", WF_I64, "int64_t times_ten(int64_t x) { return 10 * x; }");
+}

@@ -67,6 +67,18 @@ void check_sort_in_every_placement(const order *o, const void *items, int64_t co
         check_sort_placed(o, items, count, where);
 }
 
+uint32_t *counted_words(int64_t count) {
+    uint32_t *words = test_alloc(count * sizeof *words);
+    for (int64_t i = 0; i < count; i++)
+        words[i] = i;
+    return words;
+}
+
+void check_ledger(const array *cells, const int64_t *positions, int64_t count) {
+    for (int64_t i = 0; i < cells->length; i++)
+        CHECK_INT(ITEMS(int64_t, cells)[i], i < count ? 1000 + positions[i] : 0);
+}
+
 static int compare_bytes(const void *a, const void *b, void *bytes) {
     return memcmp(a, b, *(size_t *)bytes);
 }

@@ -29,6 +29,10 @@ order_check check_sort_in_every_placement;
 
 /* An output for `count` items of the order, and one more that should stay poison. */
 array *output_for(const order *o, int64_t count);
+/* The u32 numbers 0 to count - 1, from test_alloc. */
+uint32_t *counted_words(int64_t count);
+/* Each of the ledger's first `count` cells was written once, with that position, and none was read. */
+void check_ledger(const array *cells, const int64_t *positions, int64_t count);
 /* `actual` holds each of the `expected` items once, in any order. */
 void check_permutation(const void *actual, const void *expected, int64_t count, size_t item_bytes);
 

@@ -56,6 +56,8 @@ const wf_iter *slice(const array *whole, int64_t first, int64_t length);
 #define CHECK_HOLDS(target, ...) check_holds(HERE, #target, target, __VA_ARGS__)
 void check_holds(test_place place, const char *what, const array *target, const void *items, int64_t count);
 
+/* Device memory without guards or a copy. Skips the test unless a real card has that much. */
+char *gigabytes(size_t bytes);
 /* For test_defer, after wf_alloc. */
 void free_on_device(void *memory);
 
@@ -75,6 +77,12 @@ void fetch(const array *source, char *host);
 #define SOURCE(...) #__VA_ARGS__
 /* The i64 numbers 0 to count - 1. */
 const wf_iter *indices(int64_t count);
+/* `iter`, with its count in device memory. */
+const wf_iter *first_of(const wf_iter *iter, int64_t count);
+/* Over i64 cells. A write adds 1000 plus the value to its cell, so a second one shows; a read adds a million. */
+const wf_iter *ledger(const array *cells);
+/* On i64. */
+const wf_op *times_ten(void);
 /* The operator with one pointer as its state, which it takes as `type *const *`. */
 const wf_op *with_pointer(const wf_op *op, const array *target);
 /* An identity that no cache can have seen. */

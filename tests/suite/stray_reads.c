@@ -1,6 +1,7 @@
 /* Reads outside an array, which guard bytes cannot show. On the CPU the arrays lie against unmapped pages. Elsewhere
  * they fill their allocations exactly, for the stand-in's sanitizer or compute-sanitizer to watch. */
 #include "folds.h"
+#include "sorts.h"
 
 #include <sys/mman.h>
 
@@ -51,4 +52,27 @@ TEST(floats) {
 
 TEST(structs_of_3_bytes) {
     check_reads_stay_inside(affine_fold(WF_U8, 3));
+}
+
+TEST(sorts_merges_bounds_and_top_k) {
+    wf_scope *s = test_scope();
+    const order o = number_order(WF_KIND_U32);
+    const int64_t counts[] = {1, 17, 1023, 4099, SEVERAL_TILES};
+    for (int i = 0; i < 2 * by_device(4, 5, 5); i++) {
+        const int mark = test_mark();
+        const int64_t count = counts[i / 2];
+        const uint32_t *items = distributed_items(&o, SORTED, count);
+        const wf_iter *in = wf_array(s, tight_copy(items, count * sizeof *items, i % 2), WF_U32, count);
+        const array *out = output(WF_U32, 2 * count), *index = output(WF_I64, count);
+        CHECK_OK(wf_sort(test_context(), SORT(.in = in, .out = out->iter)));
+        RUN_ONCE(SORT(.in = in, .out = out->iter, .less = shifted_order(WF_KIND_U32, 0).less));
+        CHECK_HOLDS(out, items, count);
+        RUN_ONCE(MERGE(.in = in, .other = in, .out = out->iter));
+        CHECK_INT(ITEMS(uint32_t, out)[2 * count - 1], items[count - 1]);
+        RUN_ONCE(UPPER_BOUND(.in = in, .sorted = in, .out_index = index->iter));
+        CHECK_INT(ITEMS(int64_t, index)[count - 1], count);
+        RUN_ONCE(TOP_K(.in = in, .out_index = index->iter, .out = out->iter, .k = 1));
+        CHECK_INT(ITEMS(uint32_t, out)[0], items[count - 1]);
+        test_unwind(mark);
+    }
 }

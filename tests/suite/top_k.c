@@ -1,0 +1,116 @@
+/* The orders here are those of the result, so `smallest` is set for one that ascends. */
+#include "sorts.h"
+
+static void check_ks(const order *o, const void *items, int64_t count, const int64_t *ks, int k_count) {
+    const array *x = input(o->type, items, count);
+    const int64_t *positions = sorted_positions(o, items, count);
+    for (int i = 0; i < k_count; i++) {
+        const int mark = test_mark();
+        const int64_t k = ks[i] < count ? ks[i] : count;
+        const array *index = output(WF_I64, k + 1), *out = output_for(o, k);
+        RUN_ONCE(TOP_K(.in = x->iter, .out_index = index->iter, .out = out->iter, .k = k, .key = o->key,
+                       .smallest = !o->descending));
+        check_holds(HERE, test_format("the positions of the first %ld", k), index, positions, k);
+        CHECK_HOLDS(out, gathered(items, o->item_bytes, positions, k), k);
+        test_unwind(mark);
+    }
+}
+
+/* Each octave of k is as likely as the next. */
+static void check_some_k(const order *o, const void *items, int64_t count) {
+    check_ks(o, items, count,
+             VALUES(int64_t, 1 + (random_below(count + 1) >> random_below(64 - __builtin_clzl(count | 1)))));
+}
+
+static void check_few(const order *o, const void *items, int64_t count) {
+    check_ks(o, items, count, VALUES(int64_t, 1 + random_below(10), 100));
+}
+
+static order largest_words(void) {
+    return descending(number_order(WF_KIND_U32));
+}
+
+CASE(u32_at_every_count, at_every_count(largest_words(), check_some_k))
+CASE(u32_in_every_distribution, in_every_distribution(largest_words(), check_few, by_device(9001, 200003, 1000003)))
+CASE(smallest_f32, at_some_counts(number_order(WF_KIND_F32), check_few, SEVERAL_TILES))
+CARD_CASE(f32_in_every_distribution, in_every_distribution(descending(number_order(WF_KIND_F32)), check_few, 1000003))
+EXTRA_CASE(i8, at_some_counts(descending(number_order(WF_KIND_I8)), check_some_k, SEVERAL_TILES))
+CARD_CASE(bf16, at_some_counts(descending(number_order(WF_KIND_BF16)), check_some_k, SEVERAL_TILES))
+CARD_CASE(smallest_f64, at_some_counts(number_order(WF_KIND_F64), check_some_k, SEVERAL_TILES))
+CARD_CASE(c128, at_some_counts(descending(number_order(WF_KIND_C128)), check_some_k, SEVERAL_TILES))
+CARD_CASE(a_struct,
+          at_some_counts(STRUCT_ORDER("gap", {"a", WF_I16, 0}, {"b", WF_F64, 0}), check_some_k, SEVERAL_TILES))
+EXTRA_CASE(a_key_in_64_bytes, at_some_counts(descending(keyed_record_order(64)), check_some_k, SEVERAL_TILES))
+CARD_CASE(a_key_in_1_kib, at_some_counts(keyed_record_order(1024), check_some_k, 30011))
+
+TEST(the_lower_position_wins_a_tie) {
+    const array *index = output(WF_I64, 3), *out = output(WF_U32, 3);
+    RUN(TOP_K(.in = input(WF_U32, VALUES(uint32_t, 1, 7, 7, 3))->iter, .out_index = index->iter, .out = out->iter,
+              .k = 3));
+    CHECK_HOLDS(index, VALUES(int64_t, 1, 2, 3));
+    CHECK_HOLDS(out, VALUES(uint32_t, 7, 7, 3));
+}
+
+TEST(k_from_none_to_all) {
+    const order o = largest_words();
+    const int64_t count = SEVERAL_TILES;
+    const void *items = distributed_items(&o, ZIPF, count);
+    check_ks(&o, items, count, VALUES(int64_t, 0, 1, count - 1, count));
+    for (int64_t k = 2; k < count; k *= by_device(8, 4, 2))
+        check_ks(&o, items, count, VALUES(int64_t, k, k + 1));
+}
+
+/* The best all lie in one chunk, or straddle two, so the best of each chunk says little about the rest of it. */
+TEST(the_best_lie_together) {
+    const order o = largest_words();
+    const int64_t count = SEVERAL_TILES, starts[] = {0, 4096 - 50, count - 100};
+    for (int i = 0; i < COUNT_OF(starts); i++) {
+        uint32_t *items = test_alloc(count * sizeof *items);
+        for (int64_t j = 0; j < count; j++)
+            items[j] = random_below(50) + (j >= starts[i] && j < starts[i] + 100 ? 50 : 0);
+        check_ks(&o, items, count, VALUES(int64_t, 7, 101));
+    }
+}
+
+TEST(past_a_count_in_device_memory_come_minus_one_and_zeros) {
+    wf_scope *s = test_scope();
+    const order o = largest_words();
+    const int64_t length = SEVERAL_TILES, k = 20, counts[] = {0, 1, k - 1, k, 1000, length - 1};
+    const array *x = random_input(WF_U32, length), *index = output(WF_I64, k + 1), *out = output(WF_U32, k + 1);
+    uint32_t *items = test_alloc(length * sizeof *items);
+    for (int64_t i = 0; i < length; i++)
+        items[i] = ITEMS(uint32_t, x)[length - 1 - i];
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        test_note("a count of %ld", counts[i]);
+        RUN_ONCE(TOP_K(.in = first_of(wf_reverse(s, x->iter), counts[i]), .out_index = index->iter, .out = out->iter,
+                       .k = k));
+        const int64_t *positions = sorted_positions(&o, items, counts[i]);
+        for (int64_t j = 0; j < k; j++) {
+            CHECK_INT(ITEMS(int64_t, index)[j], j < counts[i] ? positions[j] : -1);
+            CHECK_INT(ITEMS(uint32_t, out)[j], j < counts[i] ? items[positions[j]] : 0);
+        }
+    }
+}
+
+TEST(positions_alone_are_written_once_and_never_read) {
+    skip_on_standin();
+    const order o = largest_words();
+    const array *x = random_input(WF_U32, SEVERAL_TILES);
+    const wf_iter *in = wf_map(test_scope(), x->iter, wf_builtin(WF_BIT_NOT));
+    for (int64_t k = 30; k < x->length; k *= 70) {
+        const array *cells = updated(WF_I64, NULL, k + 1);
+        RUN_ONCE(TOP_K(.in = in, .out_index = ledger(cells), .k = k, .smallest = 1));
+        check_ledger(cells, sorted_positions(&o, x->host, x->length), k);
+    }
+}
+
+TEST(items_alone_are_converted) {
+    skip_on_standin();
+    const array *out = output(WF_F64, 3);
+    CHECK_OK(wf_top_k(test_context(),
+                      TOP_K(.in = input(WF_F32, VALUES(float, -0.0F, -1, -NAN, 0))->iter, .out = out->iter, .k = 3)));
+    fetch_outputs();
+    CHECK_REAL(ITEMS(double, out)[0], NAN);
+    CHECK_REAL(ITEMS(double, out)[1], -0.0);
+    CHECK_REAL(ITEMS(double, out)[2], 0);
+}
