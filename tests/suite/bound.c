@@ -28,8 +28,7 @@ EXTRA_CASE(upper_by_a_comparator,
 CARD_CASE(lower_u64_at_every_count, at_every_count(number_order(WF_KIND_U64), check_lower))
 CARD_CASE(lower_i8, at_some_counts(number_order(WF_KIND_I8), check_lower, SEVERAL_TILES))
 CARD_CASE(upper_c128, at_some_counts(number_order(WF_KIND_C128), check_upper, SEVERAL_TILES))
-EXTRA_CASE(lower_structs_of_20_bytes,
-           at_some_counts(STRUCT_ORDER("score", {"a", WF_F32, 2}, {"b", WF_I16, 6}), check_lower, SEVERAL_TILES / 3))
+EXTRA_CASE(lower_structs_of_20_bytes, at_some_counts(struct_of_20_bytes(), check_lower, SEVERAL_TILES / 3))
 CARD_CASE(upper_records_of_64_kib, at_some_counts(record_order(WF_MAX_ITEM_BYTES), check_upper, 150))
 
 TEST(among_no_items_and_among_equal_ones) {

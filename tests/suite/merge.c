@@ -55,7 +55,7 @@ CARD_CASE(pairs_at_every_count, at_every_count(pairs(), check_merge))
 CARD_CASE(i8, check_type(number_order(WF_KIND_I8)))
 EXTRA_CASE(f64_descending, check_type(descending(number_order(WF_KIND_F64))))
 CARD_CASE(c64_with_16_bytes, check_type(with_values(number_order(WF_KIND_C64), WF_U128)))
-CARD_CASE(a_struct_of_20_bytes, check_type(STRUCT_ORDER("score", {"a", WF_F32, 2}, {"b", WF_I16, 6})))
+CARD_CASE(a_struct_of_20_bytes, check_type(struct_of_20_bytes()))
 CASE(records_of_64_bytes_with_3, at_some_counts(with_values(record_order(64), blob(3)), check_merge, SEVERAL_TILES / 3))
 EXTRA_CASE(a_key_in_16_bytes_with_4, check_type(with_values(keyed_record_order(16), WF_U32)))
 CARD_CASE(u32_with_64_kib,

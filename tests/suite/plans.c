@@ -1,10 +1,6 @@
 /* Plans, and when the library compiles. */
 #include "folds.h"
 
-static const wf_iter *no_items(const wf_type *type) {
-    return wf_array(test_scope(), NULL, type, 0);
-}
-
 TEST(a_plan_made_from_empty_arrays_runs_any_data_without_compiling) {
     wf_scope *s = test_scope();
     fold f = affine_fold(WF_U32, 2);

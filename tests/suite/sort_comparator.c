@@ -9,10 +9,6 @@ static order words(void) {
     return shifted_order(WF_KIND_U32, 3);
 }
 
-static order word_pairs(void) {
-    return with_values(descending(shifted_order(WF_KIND_I32, 20)), WF_U32);
-}
-
 TEST(a_few_words) {
     const array *out = output(WF_U32, 5);
     RUN(SORT(.in = input(WF_U32, VALUES(uint32_t, 90, 15, 8, 3, 9))->iter, .out = out->iter, .less = words().less));
@@ -20,12 +16,13 @@ TEST(a_few_words) {
 }
 
 CASE(u32_at_every_count, at_every_count(words(), check_sort))
-EXTRA_CASE(pairs_at_every_count, at_every_count(word_pairs(), check_sort))
+EXTRA_CASE(pairs_at_every_count, at_every_count(compared_pairs(), check_sort))
 CARD_CASE(u64_at_every_count, at_every_count(shifted_order(WF_KIND_U64, 50), check_sort))
 CARD_CASE(records_at_every_count, at_every_count(record_order(64), check_sort))
+CARD_CASE(millions_of_u32, at_millions(words(), check_sort))
 
 CASE(u32_in_every_distribution, in_every_distribution(words(), check_sort, by_device(5003, 200003, 1000003)))
-EXTRA_CASE(pairs_in_every_distribution, in_every_distribution(word_pairs(), check_sort, SEVERAL_TILES))
+EXTRA_CASE(pairs_in_every_distribution, in_every_distribution(compared_pairs(), check_sort, SEVERAL_TILES))
 
 /* The number of passes decides which buffer the first one writes. */
 static void check_placements(order o) {
@@ -36,7 +33,7 @@ static void check_placements(order o) {
     }
 }
 
-CASE(pairs_in_every_placement, check_placements(word_pairs()))
+CASE(pairs_in_every_placement, check_placements(compared_pairs()))
 
 EXTRA_CASE(i8, check_type(shifted_order(WF_KIND_I8, 2)))
 CARD_CASE(u16_with_1_byte, check_type(with_values(shifted_order(WF_KIND_U16, 5), WF_U8)))

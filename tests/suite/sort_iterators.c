@@ -1,14 +1,6 @@
 /* Sorts from and into other things than dense arrays, by both engines. */
 #include "sorts.h"
 
-static order radix_pairs(void) {
-    return with_values(number_order(WF_KIND_U32), WF_U32);
-}
-
-static order compared_pairs(void) {
-    return with_values(descending(shifted_order(WF_KIND_I32, 20)), WF_U32);
-}
-
 /* ---- Strides and alignment, which need no other kernel ---- */
 
 /* Item i is at `first + i * step` of `whole`. */
@@ -89,15 +81,18 @@ EXTRA_CASE(compared_u32_in_any_layout, check_layouts(shifted_order(WF_KIND_U32, 
 EXTRA_CASE(gathered_values_in_any_layout, check_layouts(with_values(number_order(WF_KIND_U32), blob(29))))
 CARD_CASE(gathered_records_in_any_layout, check_layouts(record_order(64)))
 
-TEST(items_and_values_may_trade_arrays) {
-    const order o = radix_pairs();
-    const int64_t count = SEVERAL_TILES;
-    const uint32_t *items = distributed_items(&o, UNIFORM, count), *values = counted_words(count);
-    const array *a = updated(WF_U32, items, count), *b = updated(WF_U32, values, count);
-    RUN(SORT(.in = a->iter, .out = b->iter, .in_values = b->iter, .out_values = a->iter));
-    CHECK_HOLDS(b, sorted_items(&o, items, count), count);
-    CHECK_HOLDS(a, gathered(values, sizeof *values, sorted_positions(&o, items, count), count), count);
+/* The items must all have been read before the first value lands on them. */
+static void check_values_over_items(const order *o, const void *items, int64_t count) {
+    const array *x = updated(o->type, items, count), *out = output_for(o, count);
+    const array *values = random_input(o->value, count);
+    RUN_ONCE(SORT(.in = x->iter, .out = out->iter, .in_values = values->iter, .out_values = x->iter, ORDERED_BY(o)));
+    CHECK_HOLDS(out, sorted_items(o, items, count), count);
+    CHECK_HOLDS(x, gathered(values->host, values->item_bytes, sorted_positions(o, items, count), count), count);
 }
+
+CASE(radix_values_may_replace_the_items, at_some_counts(radix_pairs(), check_values_over_items, SEVERAL_TILES))
+CARD_CASE(gathered_values_may_replace_the_items,
+          at_some_counts(with_values(record_order(40), record_order(40).type), check_values_over_items, SEVERAL_TILES))
 
 /* ---- Counts in device memory ---- */
 

@@ -1,10 +1,6 @@
 /* Plans and scratch of the algorithms that put items in order. */
 #include "sorts.h"
 
-static const wf_iter *no_items(const wf_type *type) {
-    return wf_array(test_scope(), NULL, type, 0);
-}
-
 TEST(no_items_need_no_memory) {
     const wf_iter *none = no_items(WF_U32), *nowhere = no_items(WF_I64);
     RUN(SORT(.in = none, .out = none));
@@ -128,7 +124,7 @@ static void check_limits(order o) {
 
 CASE(scratch_of_u32, check_limits(number_order(WF_KIND_U32)))
 CASE(scratch_of_u16, check_limits(number_order(WF_KIND_U16)))
-CASE(scratch_of_pairs, check_limits(with_values(number_order(WF_KIND_U32), WF_U32)))
+CASE(scratch_of_pairs, check_limits(radix_pairs()))
 CASE(scratch_of_gathered_values, check_limits(with_values(number_order(WF_KIND_U32), blob(29))))
 CASE(scratch_of_compared_u32, check_limits(shifted_order(WF_KIND_U32, 3)))
 CASE(scratch_of_compared_records, check_limits(record_order(64)))

@@ -9,10 +9,6 @@ static void check_type(order o) {
     at_some_counts(o, check_sort, SEVERAL_TILES);
 }
 
-static order word_pairs(void) {
-    return with_values(number_order(WF_KIND_U32), WF_U32);
-}
-
 TEST(a_few_words) {
     const array *out = output(WF_U32, 5);
     RUN(SORT(.in = input(WF_U32, VALUES(uint32_t, 70000, 3, UINT32_MAX, 0, 256))->iter, .out = out->iter));
@@ -20,26 +16,28 @@ TEST(a_few_words) {
 }
 
 CASE(u32_at_every_count, check_counts(number_order(WF_KIND_U32)))
-CASE(pairs_at_every_count, check_counts(word_pairs()))
+CASE(pairs_at_every_count, check_counts(radix_pairs()))
 EXTRA_CASE(u64_at_every_count, check_counts(number_order(WF_KIND_U64)))
 EXTRA_CASE(f32_at_every_count, check_counts(number_order(WF_KIND_F32)))
 EXTRA_CASE(u16_at_every_count, check_counts(number_order(WF_KIND_U16)))
 CARD_CASE(u8_at_every_count, check_counts(number_order(WF_KIND_U8)))
 CARD_CASE(wide_pairs_at_every_count, check_counts(with_values(number_order(WF_KIND_U64), WF_U64)))
+CASE(millions_of_u32, at_millions(number_order(WF_KIND_U32), check_sort))
+CARD_CASE(millions_of_pairs, at_millions(radix_pairs(), check_sort))
 
 static void check_distributions(order o) {
-    in_every_distribution(o, check_sort, by_device(5003, 200003, 1000003));
+    in_every_distribution(o, check_sort, by_device(5003, 300007, 1000003));
 }
 
 CASE(u32_in_every_distribution, check_distributions(number_order(WF_KIND_U32)))
-CASE(pairs_in_every_distribution, check_distributions(word_pairs()))
+CASE(pairs_in_every_distribution, check_distributions(radix_pairs()))
 EXTRA_CASE(u64_in_every_distribution, check_distributions(number_order(WF_KIND_U64)))
 EXTRA_CASE(f32_in_every_distribution, check_distributions(number_order(WF_KIND_F32)))
 
 /* ---- Every kind of number. Without values, narrow integers are counted and not moved. ---- */
 
-CASE(i8_descending, in_every_distribution(descending(number_order(WF_KIND_I8)), check_sort, SEVERAL_TILES))
-CASE(u16, in_every_distribution(number_order(WF_KIND_U16), check_sort, SEVERAL_TILES))
+CASE(i8_descending, check_distributions(descending(number_order(WF_KIND_I8))))
+CASE(u16, check_distributions(number_order(WF_KIND_U16)))
 EXTRA_CASE(booleans, check_type(number_order(WF_KIND_BOOL)))
 CARD_CASE(u8, check_type(number_order(WF_KIND_U8)))
 EXTRA_CASE(i16_descending, check_type(descending(number_order(WF_KIND_I16))))
@@ -71,10 +69,10 @@ EXTRA_CASE(u32_with_64_kib,
 /* ---- Structs and key functions ---- */
 
 EXTRA_CASE(a_struct_of_3_bytes, check_type(STRUCT_ORDER("triple", {"a", WF_I8, 0}, {"b", WF_U8, 2})))
-EXTRA_CASE(a_struct_with_padding, check_type(descending(STRUCT_ORDER("gap", {"a", WF_I16, 0}, {"b", WF_F64, 0}))))
+EXTRA_CASE(a_struct_with_padding, check_type(descending(padded_struct())))
 CARD_CASE(a_struct_of_12_bytes,
           check_type(with_values(STRUCT_ORDER("dozen", {"a", WF_F32, 0}, {"b", WF_I32, 2}), WF_U32)))
-CASE(a_struct_of_20_bytes, check_type(descending(STRUCT_ORDER("score", {"a", WF_F32, 2}, {"b", WF_I16, 6}))))
+CASE(a_struct_of_20_bytes, check_type(descending(struct_of_20_bytes())))
 EXTRA_CASE(a_struct_of_40_bytes,
            check_type(with_values(STRUCT_ORDER("row", {"a", WF_C64, 0}, {"b", WF_I64, 3}, {"c", WF_F64, 0}), WF_U16)))
 CARD_CASE(a_key_in_16_bytes, check_type(descending(keyed_record_order(16))))
@@ -93,7 +91,7 @@ TEST(nested_structs) {
 
 /* A narrow key must not be counted and refilled, since the items are more than their keys. */
 TEST(a_narrow_key_of_items_with_values) {
-    order o = word_pairs();
+    order o = radix_pairs();
     o.key = wf_unary(test_scope(), WF_I8, "second", WF_U32, "int8_t second(uint32_t x) { return (int8_t)(x >> 8); }");
     o.parts[0] = (key_part){WF_KIND_I8, 1};
     check_type(o);
@@ -126,7 +124,7 @@ static void check_varying_bits(order o, const uint64_t *masks, int mask_count) {
     }
 }
 
-CASE(pairs_skip_passes, check_varying_bits(word_pairs(), VALUES(uint64_t, 0, 0xff00, 0x80000001, 0xff01ff00, ~0U)))
+CASE(pairs_skip_passes, check_varying_bits(radix_pairs(), VALUES(uint64_t, 0, 0xff00, 0x80000001, 0xff01ff00, ~0U)))
 EXTRA_CASE(u32_skips_passes, check_varying_bits(number_order(WF_KIND_U32),
                                                 VALUES(uint64_t, 0, 1, 0xff000000, 0x180, 0xff00ff, 0xfffff, ~0U)))
 EXTRA_CASE(u64_skips_passes,
@@ -150,7 +148,7 @@ static void check_ranges(order o, const wf_bit_range *ranges, int range_count) {
 }
 
 CASE(bits_of_pairs,
-     check_ranges(word_pairs(), VALUES(wf_bit_range, {0, 32}, {0, 0}, {13, 13}, {32, 32}, {31, 32}, {3, 12}, {5, 30})))
+     check_ranges(radix_pairs(), VALUES(wf_bit_range, {0, 32}, {0, 0}, {13, 13}, {32, 32}, {31, 32}, {3, 12}, {5, 30})))
 CASE(bits_of_u16, check_ranges(number_order(WF_KIND_U16), VALUES(wf_bit_range, {0, 16}, {4, 4}, {0, 8}, {7, 16})))
 EXTRA_CASE(bits_of_i32_descending, check_ranges(descending(number_order(WF_KIND_I32)),
                                                 VALUES(wf_bit_range, {0, 1}, {9, 9}, {8, 24}, {15, 32}, {0, 31})))
@@ -158,5 +156,4 @@ EXTRA_CASE(bits_of_f64, check_ranges(number_order(WF_KIND_F64), VALUES(wf_bit_ra
 CARD_CASE(bits_of_i128, check_ranges(number_order(WF_KIND_I128), VALUES(wf_bit_range, {60, 69}, {127, 128}, {3, 125})))
 CARD_CASE(bits_of_a_key, check_ranges(keyed_record_order(64), VALUES(wf_bit_range, {0, 0}, {60, 64}, {7, 41})))
 EXTRA_CASE(bits_of_a_struct_leave_out_its_padding,
-           check_ranges(descending(STRUCT_ORDER("gap", {"a", WF_I16, 0}, {"b", WF_F64, 0})),
-                        VALUES(wf_bit_range, {64, 80}, {59, 70})))
+           check_ranges(descending(padded_struct()), VALUES(wf_bit_range, {64, 80}, {59, 70})))

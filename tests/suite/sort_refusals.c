@@ -180,6 +180,8 @@ TEST(arrays_that_share_bytes) {
     CHECK_REFUSED(SORT(.in = first, .out = wf_reverse(test_scope(), first)), "'out' overlaps 'in'");
     CHECK_REFUSED(SORT(.in = x, .out = first, .scratch = a->data + 8, .scratch_bytes = 8), "scratch");
     CHECK_CALL_REFUSED(SORT(.in = x, .out = first, .in_values = x, .out_values = first), "overlaps 'out_values'");
+    CHECK_CALL_REFUSED(SORT(.in = x, .out = first, .in_values = first, .out_values = room(8)),
+                       "'out' overlaps 'in_values'");
     CHECK_CALL_REFUSED(ARG_SORT(.in = x, .out_index = first, .out = slice(a, 7, 8)), "overlaps");
     CHECK_CALL_REFUSED(MERGE(.in = first, .other = x, .out = a->iter), "'out' overlaps 'in'");
     CHECK_CALL_REFUSED(MERGE(.in = x, .other = slice(a, 8, 8), .out = a->iter), "'out' overlaps 'other'");

@@ -32,14 +32,14 @@ static order largest_words(void) {
 
 CASE(u32_at_every_count, at_every_count(largest_words(), check_some_k))
 CASE(u32_in_every_distribution, in_every_distribution(largest_words(), check_few, by_device(9001, 200003, 1000003)))
+CARD_CASE(millions_of_u32, at_millions(largest_words(), check_few))
 CASE(smallest_f32, at_some_counts(number_order(WF_KIND_F32), check_few, SEVERAL_TILES))
 CARD_CASE(f32_in_every_distribution, in_every_distribution(descending(number_order(WF_KIND_F32)), check_few, 1000003))
 EXTRA_CASE(i8, at_some_counts(descending(number_order(WF_KIND_I8)), check_some_k, SEVERAL_TILES))
 CARD_CASE(bf16, at_some_counts(descending(number_order(WF_KIND_BF16)), check_some_k, SEVERAL_TILES))
 CARD_CASE(smallest_f64, at_some_counts(number_order(WF_KIND_F64), check_some_k, SEVERAL_TILES))
 CARD_CASE(c128, at_some_counts(descending(number_order(WF_KIND_C128)), check_some_k, SEVERAL_TILES))
-CARD_CASE(a_struct,
-          at_some_counts(STRUCT_ORDER("gap", {"a", WF_I16, 0}, {"b", WF_F64, 0}), check_some_k, SEVERAL_TILES))
+CARD_CASE(a_struct, at_some_counts(padded_struct(), check_some_k, SEVERAL_TILES))
 EXTRA_CASE(a_key_in_64_bytes, at_some_counts(descending(keyed_record_order(64)), check_some_k, SEVERAL_TILES))
 CARD_CASE(a_key_in_1_kib, at_some_counts(keyed_record_order(1024), check_some_k, 30011))
 

@@ -41,6 +41,7 @@ static void check_families(int arch) {
     CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
 }
 
+/* Calls without items, since a plan may compile a second kernel, for counts past 32 bits. */
 static void check_ordering_families(int arch) {
     wf_context *card = pretend_card(arch);
     const wf_op *less = wf_comparator(test_scope(), WF_F64, "less", "bool less(double a, double b) { return a < b; }");
@@ -60,9 +61,9 @@ static void check_ordering_families(int arch) {
     log_capture();
     for (int i = 0; i < COUNT_OF(families); i++) {
         test_note("%s", families[i].name);
-        CHECK_OK(try_plan(card, families[i].args));
+        CHECK_OK(wf_run(card, families[i].args));
     }
-    CHECK(log_count(LOG_COMPILE) >= COUNT_OF(families));
+    CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
 }
 
 /* The other architectures take the same branches of the kernels as one of these. */

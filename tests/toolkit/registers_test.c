@@ -97,6 +97,19 @@ TEST(transforms) {
     check_no_stack(card, &(wf_transform_args){WF_TRANSFORM, .in = pairs(), .out = some_array(WF_F32), .op = triad});
 }
 
+/* By a call without items, since a plan may also load a kernel for counts past 32 bits. */
+static int stack_bytes(wf_context *card, const void *args) {
+    wf_cache_unload();
+    CHECK_OK(wf_run(card, args));
+    const int bytes = controls()->latest_stack_bytes();
+    CHECK(bytes >= 0);
+    return bytes;
+}
+
+static void check_call_without_stack(wf_context *card, const void *args) {
+    CHECK_INT(stack_bytes(card, args), 0);
+}
+
 static const wf_iter *records(int64_t words) {
     const wf_field fields[] = {{"key", WF_U64, 0}, {"rest", WF_U64, words - 1}};
     return some_array(wf_struct(test_scope(), "record", fields, COUNT_OF(fields)));
@@ -114,11 +127,13 @@ TEST(radix_sorts) {
     wf_context *card = pretend_card(90);
     for (int i = 0; i < COUNT_OF(types); i++) {
         test_note("keys of kind %d", wf_type_kind(types[i]));
-        check_no_stack(card, &(wf_sort_args){WF_SORT, .in = some_array(types[i]), .out = some_array(types[i])});
+        check_call_without_stack(card,
+                                 &(wf_sort_args){WF_SORT, .in = some_array(types[i]), .out = some_array(types[i])});
     }
     test_note("pairs");
     const wf_iter *words = some_array(WF_U32);
-    check_no_stack(card, &(wf_sort_args){WF_SORT, .in = words, .out = words, .in_values = words, .out_values = words});
+    check_call_without_stack(
+        card, &(wf_sort_args){WF_SORT, .in = words, .out = words, .in_values = words, .out_values = words});
 }
 
 TEST(comparator_sorts) {
@@ -128,21 +143,20 @@ TEST(comparator_sorts) {
     wf_context *card = pretend_card(90);
     for (int i = 0; i < COUNT_OF(sorts); i++) {
         test_note("items of %zu bytes", wf_type_size(wf_iter_type(sorts[i].in)));
-        check_no_stack(card, &sorts[i]);
+        check_call_without_stack(card, &sorts[i]);
     }
 }
 
 /* A copy of one item for each thread would take the card gigabytes of local memory. */
 TEST(a_sort_of_the_largest_items_copies_none_to_the_stack) {
     const wf_sort_args args = comparator_sort(records(WF_MAX_ITEM_BYTES / 8), "record", ".key");
-    CHECK_OK(try_plan(pretend_card(90), &args));
-    CHECK(controls()->latest_stack_bytes() <= 1024);
+    CHECK(stack_bytes(pretend_card(90), &args) <= 1024);
 }
 
 TEST(top_k) {
     const wf_iter *floats = some_array(WF_F32);
-    check_no_stack(pretend_card(90),
-                   &(wf_top_k_args){WF_TOP_K, .in = floats, .out_index = some_array(WF_I64), .out = floats});
+    check_call_without_stack(pretend_card(90),
+                             &(wf_top_k_args){WF_TOP_K, .in = floats, .out_index = some_array(WF_I64), .out = floats});
 }
 
 TEST(a_stack_would_be_noticed) {

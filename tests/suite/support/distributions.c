@@ -8,14 +8,14 @@ static const char *const names[DISTRIBUTIONS] = {"uniform",     "sorted",       
 
 /* Zero, the least subnormal, the greatest number, infinity, or one of three NaNs; of either sign. */
 static uint64_t special_real(wf_kind kind, size_t bytes) {
-    const int fraction_bits = kind == WF_KIND_F16 ? 10 : kind == WF_KIND_BF16 ? 7 : bytes == 4 ? 23 : 52;
-    const uint64_t sign = (uint64_t)1 << (8 * bytes - 1), infinity = sign - ((uint64_t)1 << fraction_bits);
+    const uint64_t sign = (uint64_t)1 << (8 * bytes - 1), infinity = sign - ((uint64_t)1 << fraction_bits(kind));
     const uint64_t magnitudes[] = {0, 0, 1, infinity - 1, infinity, infinity + 1, sign - 1, infinity | random_bits()};
     return (magnitudes[random_below(COUNT_OF(magnitudes))] & (sign - 1)) | (random_bits() & sign);
 }
 
 /* One time in `rarity`, the number is of those that padding or an image might be mistaken for. */
 static wf_u128 draw_number(wf_kind kind, size_t bytes, uint64_t rarity) {
+    CHECK(bytes > 0);
     wf_u128 bits = random_bits();
     if (bytes > 8)
         bits = bits << 64 | random_bits();
@@ -111,4 +111,9 @@ void in_every_distribution(order o, order_check *check, int64_t most) {
         check_one(&o, check, shape, 301);
         check_one(&o, check, shape, most);
     }
+}
+
+void at_millions(order o, order_check *check) {
+    skip_on_standin();
+    check_one(&o, check, UNIFORM, by_device(0, 4200001, 9000001));
 }

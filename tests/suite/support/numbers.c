@@ -14,8 +14,10 @@ static int width_of(wf_kind kind) {
     return 8 * (int)wf_type_size(wf_primitive(kind));
 }
 
-static int fraction_bits(wf_kind half) {
-    return half == WF_KIND_F16 ? 10 : 7;
+int fraction_bits(wf_kind kind) {
+    if (kind == WF_KIND_F16 || kind == WF_KIND_BF16)
+        return kind == WF_KIND_F16 ? 10 : 7;
+    return kind == WF_KIND_F32 || kind == WF_KIND_C64 ? 23 : 52;
 }
 
 static unsigned infinity_bits(wf_kind half) {

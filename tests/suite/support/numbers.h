@@ -11,6 +11,8 @@ typedef struct number {
 bool is_signed_kind(wf_kind kind);
 /* Real or complex. */
 bool is_floating_kind(wf_kind kind);
+/* Of a real, or of each part of a complex number. */
+int fraction_bits(wf_kind kind);
 
 number number_at(const array *items, int64_t index);
 /* Integers wrap, reals round to nearest with ties to even, and reals saturate as integers. */

@@ -69,3 +69,19 @@ order with_values(order o, const wf_type *value) {
 const wf_type *blob(size_t bytes) {
     return STRUCT("blob", {"bytes", WF_U8, bytes});
 }
+
+order radix_pairs(void) {
+    return with_values(number_order(WF_KIND_U32), WF_U32);
+}
+
+order compared_pairs(void) {
+    return with_values(descending(shifted_order(WF_KIND_I32, 20)), WF_U32);
+}
+
+order padded_struct(void) {
+    return STRUCT_ORDER("padded", {"a", WF_I16, 0}, {"b", WF_F64, 0});
+}
+
+order struct_of_20_bytes(void) {
+    return STRUCT_ORDER("score", {"a", WF_F32, 2}, {"b", WF_I16, 6});
+}

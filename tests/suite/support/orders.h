@@ -42,6 +42,12 @@ order with_values(order o, const wf_type *value);
 /* A struct of that many bytes, aligned to 1. */
 const wf_type *blob(size_t bytes);
 
+/* Orders that several files use, so that they share kernels. */
+order radix_pairs(void);    /* u32 with u32 */
+order compared_pairs(void); /* i32 with u32, descending */
+order padded_struct(void);  /* i16, then f64 */
+order struct_of_20_bytes(void);
+
 /* ---- The reference. Results are from test_alloc. ---- */
 
 /* Position j holds the index of the item that a stable sort puts there. */
@@ -73,6 +79,8 @@ void *distributed_items(const order *o, distribution shape, int64_t count);
 typedef void order_check(const order *o, const void *items, int64_t count);
 /* At counts on both sides of every tile and path, taking the distributions in turn. */
 void at_every_count(order o, order_check *check);
+/* Once, with enough items that every block of a card has several tiles of the greatest size. */
+void at_millions(order o, order_check *check);
 /* At a few counts from none to `most`. */
 void at_some_counts(order o, order_check *check, int64_t most);
 /* At a count within one tile, and at `most`. */

@@ -14,8 +14,7 @@ static bool is_complex(wf_kind kind) {
 
 /* Gives whether the real is a NaN. */
 static bool write_real_image(wf_kind kind, size_t bytes, const char *real, unsigned char *image) {
-    const int fraction_bits = kind == WF_KIND_F16 ? 10 : kind == WF_KIND_BF16 ? 7 : bytes == 4 ? 23 : 52;
-    const uint64_t middle = (uint64_t)1 << (8 * bytes - 1), infinity = middle - ((uint64_t)1 << fraction_bits);
+    const uint64_t middle = (uint64_t)1 << (8 * bytes - 1), infinity = middle - ((uint64_t)1 << fraction_bits(kind));
     uint64_t bits = 0;
     memcpy(&bits, real, bytes);
     const uint64_t magnitude = bits & (middle - 1);

@@ -56,3 +56,7 @@ const wf_iter *first_of(const wf_iter *iter, int64_t count) {
 const wf_op *times_ten(void) {
     return wf_unary(test_scope(), WF_I64, "times_ten", WF_I64, "int64_t times_ten(int64_t x) { return 10 * x; }");
 }
+
+const wf_iter *no_items(const wf_type *type) {
+    return wf_array(test_scope(), NULL, type, 0);
+}

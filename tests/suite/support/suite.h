@@ -77,6 +77,8 @@ void fetch(const array *source, char *host);
 #define SOURCE(...) #__VA_ARGS__
 /* The i64 numbers 0 to count - 1. */
 const wf_iter *indices(int64_t count);
+/* An empty array at NULL. */
+const wf_iter *no_items(const wf_type *type);
 /* `iter`, with its count in device memory. */
 const wf_iter *first_of(const wf_iter *iter, int64_t count);
 /* Over i64 cells. A write adds 1000 plus the value to its cell, so a second one shows; a read adds a million. */
