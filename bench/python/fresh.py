@@ -36,14 +36,21 @@ def time_first_call(entrant: str, task: str) -> float:
     def larger(a: int, b: int) -> int:
         return a if a > b else b
 
+    def before(a: int, b: int) -> bool:
+        return a < b
+
     start = time.perf_counter()
     if task == "reduce":
         compute.reduce_into(d_in=items, d_out=out, num_items=host.size, op=larger, h_init=init)
+    elif task == "radix_sort":
+        compute.radix_sort(d_in_keys=items, d_out_keys=out, num_items=host.size, order=compute.SortOrder.ASCENDING)
+    elif task == "merge_sort":
+        compute.merge_sort(d_in_keys=items, d_out_keys=out, num_items=host.size, op=before)
     else:
         compute.inclusive_scan(d_in=items, d_out=out, num_items=host.size, op=larger, init_value=init)
     wait()
     elapsed = time.perf_counter() - start
-    wanted = host.max(keepdims=True) if task == "reduce" else np.maximum.accumulate(host)
+    wanted = {"reduce": host.max(keepdims=True), "scan": np.maximum.accumulate(host)}.get(task, np.sort(host))
     expect(out.get()[: wanted.size], wanted)
     return elapsed
 
@@ -62,7 +69,7 @@ def imports(cache: Path) -> Iterator[Contest]:
 
 
 def first_calls(cache: Path) -> Iterator[Contest]:
-    for task in ("reduce", "scan"):
+    for task in ("reduce", "scan", "radix_sort", "merge_sort"):
         entrants = {each: partial(in_processes, each, task, cache / task) for each in (OURS, PEER)}
         yield Contest(f"first_call.{task}", "i32", LOG2_ITEMS, dict(entrants))
     again = {OURS: 3, PEER: 1}

@@ -1,4 +1,4 @@
-"""Times the Python package beside cuda.compute, CuPy and NumPy, and writes python.csv."""
+"""Times the Python package beside cuda.compute, CuPy, PyTorch and NumPy, and writes python.csv."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from pathlib import Path
 import fresh
 import kernels
 import numpy as np
+import ordering
 from measure import FLOOR, OURS, PEER, Contest, has_peer, label
 
 from warpfold import _native
@@ -58,6 +59,7 @@ def gpu_groups(cache: Path) -> list[Group]:
         calls.host_times,
         calls.sums,
         lambda: kernels.translated(cupy, 26, calls.wait),
+        ordering.contests,
         lambda: fresh.first_calls(cache),
     ]
 

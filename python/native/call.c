@@ -1,7 +1,8 @@
 /* Running an algorithm: its arguments, its device, and its order with the streams of its arrays. */
 #include "call.h"
 
-/* A letter for each field: an iterator that is Read or Written, an Operator, or a Type. */
+/* A letter for each field: an iterator that is Read or Written, an Operator, a Type, a Flag, a Number, or a
+ * range of Bits. */
 static const char *const signatures[] = {
     [WF_ALGORITHM_REDUCE] = "RWORT",
     [WF_ALGORITHM_ARG_MIN] = "RWW",
@@ -11,6 +12,12 @@ static const char *const signatures[] = {
     [WF_ALGORITHM_TRANSFORM] = "RWO",
     [WF_ALGORITHM_FILL] = "WR",
     [WF_ALGORITHM_FOR_EACH] = "RO",
+    [WF_ALGORITHM_SORT] = "RWRWOOFBWW",
+    [WF_ALGORITHM_ARG_SORT] = "RWWOOFB",
+    [WF_ALGORITHM_MERGE] = "RRWRRWOOF",
+    [WF_ALGORITHM_LOWER_BOUND] = "RRWOF",
+    [WF_ALGORITHM_UPPER_BOUND] = "RRWOF",
+    [WF_ALGORITHM_TOP_K] = "RWWNOF",
 };
 
 static _Thread_local call *running;
@@ -35,17 +42,36 @@ static const array_object *next_array(const call *self, int *index) {
     return NULL;
 }
 
-static bool take_field(call *self, char letter, PyObject *value, const void **field) {
-    if (value == Py_None)
-        return true;
-    if (letter == 'T')
-        return to_type(value, (const wf_type **)field);
+static bool take_node(call *self, char letter, PyObject *value, field *to) {
     if (!is_a(value, letter == 'O' ? op_class : iter_class))
         return false;
     node_object *node = self->nodes[self->node_count++] = (node_object *)value;
-    *field = node->description;
+    to->pointer = node->description;
     self->readonly_output |= letter == 'W' && node->readonly;
     return join_devices(&self->device, node->device);
+}
+
+static bool to_bit_range(PyObject *value, wf_bit_range *to) {
+    return is_a(value, &PyTuple_Type) && PyArg_ParseTuple(value, "ii:bits", &to->begin, &to->end);
+}
+
+static bool take_field(call *self, char letter, PyObject *value, field *to) {
+    if (value == Py_None)
+        return true;
+    switch (letter) {
+    case 'T':
+        return to_type(value, &to->type);
+    case 'F':
+        to->number = PyObject_IsTrue(value);
+        return to->number >= 0;
+    case 'N':
+        return to_int64(value, &to->number);
+    case 'B':
+        to->pointer = &self->bits;
+        return to_bit_range(value, &self->bits);
+    default:
+        return take_node(self, letter, value, to);
+    }
 }
 
 static bool take_scratch(call *self, PyObject *value) {
@@ -73,7 +99,7 @@ bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObjec
         PyErr_Format(PyExc_TypeError, "the algorithm has %zu arguments (%zd given)", field_count, count);
         return false;
     }
-    *self = (call){.args = {.size = (uint32_t)(offsetof(call, args.fields) + field_count * sizeof(void *)),
+    *self = (call){.args = {.size = (uint32_t)(offsetof(call, args.fields) + field_count * sizeof(field)),
                             .algorithm = (uint32_t)algorithm},
                    .device = device,
                    .lender = OTHER};
@@ -209,6 +235,8 @@ bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
     WITHOUT_GIL(status, launch(self, plan));
     if (status == WF_OK && self->device != CPU)
         status = follow_up(self);
+    else if (self->borrowed) /* the kernels queued before a failure still use it */
+        order_streams(self, false);
     const bool ran = succeeded(status);
     Py_CLEAR(self->borrowed);
     return ran && verify(self);

@@ -2,13 +2,20 @@
 #pragma once
 #include "native.h"
 
-enum { MOST_FIELDS = 5 };
+enum { MOST_FIELDS = 10 };
+
+typedef union field {
+    const void *pointer;
+    const wf_type *type;
+    int64_t number;
+} field;
 
 typedef struct call {
     struct {
         WF_ARGS_HEADER;
-        const void *fields[MOST_FIELDS];
+        field fields[MOST_FIELDS];
     } args; /* laid out as every algorithm's struct is */
+    wf_bit_range bits;
     node_object *nodes[MOST_FIELDS];
     int node_count;
     int device;

@@ -138,13 +138,6 @@ static PyObject *get_length(PyObject *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(wf_iter_length(described(self)));
 }
 
-static PyObject *get_device(PyObject *self, void *Py_UNUSED(closure)) {
-    int device = ((node_object *)self)->device;
-    if (device == NO_DEVICE)
-        return Py_NewRef(Py_None);
-    return settle_device(&device) ? PyLong_FromLong(device) : NULL;
-}
-
 PyMethodDef iter_functions[] = {
     {"counting", METHOD(counting), METH_FASTCALL, NULL},
     {"constant", METHOD(constant), METH_FASTCALL, NULL},
@@ -166,7 +159,7 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-static PyGetSetDef properties[] = {{.name = "length", .get = get_length}, {.name = "device", .get = get_device}, {0}};
+static PyGetSetDef properties[] = {{.name = "length", .get = get_length}, {.name = "device", .get = node_device}, {0}};
 
 PyType_Spec iter_spec = {"warpfold._native.Iter", sizeof(node_object), sizeof(PyObject *),
                          SEALED | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,

@@ -43,6 +43,12 @@ static bool add_constants(PyObject *module) {
         {"TRANSFORM", WF_ALGORITHM_TRANSFORM},
         {"FILL", WF_ALGORITHM_FILL},
         {"FOR_EACH", WF_ALGORITHM_FOR_EACH},
+        {"SORT", WF_ALGORITHM_SORT},
+        {"ARG_SORT", WF_ALGORITHM_ARG_SORT},
+        {"MERGE", WF_ALGORITHM_MERGE},
+        {"LOWER_BOUND", WF_ALGORITHM_LOWER_BOUND},
+        {"UPPER_BOUND", WF_ALGORITHM_UPPER_BOUND},
+        {"TOP_K", WF_ALGORITHM_TOP_K},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (PyModule_AddIntConstant(module, rows[i].name, rows[i].value) < 0)

@@ -112,6 +112,7 @@ node_object *node_begin_reaching(PyTypeObject *class, PyObject *const *parts, Py
 PyObject *node_finish(node_object *node, const void *description);
 void node_dealloc(node_object *node);
 int node_traverse(node_object *node, visitproc visit, void *arg);
+PyObject *node_device(PyObject *self, void *closure);
 static inline const void *described(PyObject *node) {
     return node == Py_None ? NULL : ((node_object *)node)->description;
 }

@@ -76,3 +76,10 @@ int node_traverse(node_object *node, visitproc visit, void *arg) {
         Py_VISIT(node->reached[i]);
     return 0;
 }
+
+PyObject *node_device(PyObject *self, void *Py_UNUSED(closure)) {
+    int device = ((node_object *)self)->device;
+    if (device == NO_DEVICE)
+        return Py_NewRef(Py_None);
+    return settle_device(&device) ? PyLong_FromLong(device) : NULL;
+}

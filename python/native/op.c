@@ -94,7 +94,12 @@ static PyMethodDef methods[] = {
     {0},
 };
 
-PyType_Spec op_spec = {
-    "warpfold._native.Op", sizeof(node_object), sizeof(PyObject *),
-    SEALED | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    (PyType_Slot[]){{Py_tp_dealloc, node_dealloc}, {Py_tp_traverse, node_traverse}, {Py_tp_methods, methods}, {0}}};
+static PyGetSetDef properties[] = {{.name = "device", .get = node_device}, {0}};
+
+PyType_Spec op_spec = {"warpfold._native.Op", sizeof(node_object), sizeof(PyObject *),
+                       SEALED | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                       (PyType_Slot[]){{Py_tp_dealloc, node_dealloc},
+                                       {Py_tp_traverse, node_traverse},
+                                       {Py_tp_methods, methods},
+                                       {Py_tp_getset, properties},
+                                       {0}}};

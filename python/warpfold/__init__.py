@@ -21,6 +21,7 @@ from warpfold._native import VERSION as _VERSION
 from warpfold._native import CompileError
 from warpfold._operators import COperator, OpKind, RawOp
 from warpfold._settings import clear_caches, configure, describe_device, set_log_function
+from warpfold._sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
 from warpfold._struct import gpu_struct
 
 __version__ = _VERSION
@@ -43,6 +44,7 @@ __all__ = [
     "ZipIterator",
     "argmax",
     "argmin",
+    "argsort",
     "atomic",
     "clear_caches",
     "configure",
@@ -50,10 +52,15 @@ __all__ = [
     "fill",
     "for_each",
     "gpu_struct",
+    "lower_bound",
+    "merge",
     "reduce",
     "scan",
     "set_log_function",
+    "sort",
+    "top_k",
     "transform",
+    "upper_bound",
 ]
 
 if TYPE_CHECKING:

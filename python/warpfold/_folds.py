@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-import math
-import operator
 from typing import Any
-
-import numpy as np
 
 from warpfold import _layout, _native, _operands, _promotion
 from warpfold._layout import Shape
@@ -16,14 +12,6 @@ from warpfold._operands import Operand
 from warpfold._types import I64, Type
 
 _SCANS = {False: _native.INCLUSIVE_SCAN, True: _native.EXCLUSIVE_SCAN}
-
-
-def _check_axis(axis: int, shape: Shape | None) -> None:
-    rank = 1 if shape is None else len(shape)
-    if not -rank <= operator.index(axis) < rank:
-        raise np.exceptions.AxisError(axis, rank)
-    if rank > 1:
-        raise NotImplementedError("axis= is only supported for 1-D arrays; axis=None takes all items in C order")
 
 
 class _Call:
@@ -36,7 +24,7 @@ class _Call:
         self.sink: Operand | None = None if out is None else _operands.as_output(out)
         self.device = None if device is None else _operands.device_number(device)
         if axis is not None:
-            _check_axis(axis, _operands.shape_of(source))
+            _operands.check_axis(axis, _operands.shape_of(source))
         if type(source) is Array and count is None and (items := source.flat()) is not None:
             self.items, self.item = items, source.type
         else:
@@ -49,9 +37,8 @@ class _Call:
             source = self.source
             like = source if type(source) is Array else _operands.model(source, self.items, self.device)
             return _operands.allocate(like, shape, made)
-        for array in _operands.arrays(self.sink):
-            if array.size != math.prod(shape) and not has_spare:
-                raise ValueError(f"out has {array.size} items, but the result has {math.prod(shape)}")
+        if not has_spare:
+            _operands.check_size(self.sink, shape)
         return out, _operands.write(self.sink, written)
 
     def fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> tuple[_native.Op, Iter | None, Type, Type]:

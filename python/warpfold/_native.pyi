@@ -5,7 +5,7 @@ RuntimeError. A device is a CUDA ordinal or CPU. A stream is a handle; 0 and 1 b
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Final, Self, final
+from typing import Any, Final, Self, TypeAlias, final
 
 from warpfold import _types
 
@@ -64,6 +64,7 @@ def read_dlpack(capsule: object, /) -> tuple[tuple[int, int, int], int, tuple[in
 class Op:
     """Remembers the arrays that it reaches, as Iter does, so that a call can check their devices and streams."""
 
+    device: int | None
     def with_ltoir(self, ltoir: bytes, /) -> Op: ...
     def with_host_function(self, address: int, owner: object, /) -> Op: ...
     def with_state(
@@ -114,6 +115,15 @@ EXCLUSIVE_SCAN: Final[int]
 TRANSFORM: Final[int]
 FILL: Final[int]
 FOR_EACH: Final[int]
+SORT: Final[int]
+ARG_SORT: Final[int]
+MERGE: Final[int]
+LOWER_BOUND: Final[int]
+UPPER_BOUND: Final[int]
+TOP_K: Final[int]
+
+# A field of an algorithm's struct. Flags and `k` are numbers, a bit range is a pair, and None is a zeroed field.
+_Field: TypeAlias = Iter | Op | Type | int | tuple[int, int] | None
 
 def run(
     algorithm: int,
@@ -121,7 +131,7 @@ def run(
     stream: int | None,
     scratch: Array | None,
     /,
-    *arguments: Iter | Op | Type | None,
+    *arguments: _Field,
 ) -> None:
     """`arguments` are the fields of the algorithm's struct, in order.
 
@@ -134,9 +144,9 @@ def run(
 class Plan:
     """Takes the arguments of `run`."""
 
-    def __new__(cls, algorithm: int, device: int | None, /, *arguments: Iter | Op | Type | None) -> Self: ...
-    def scratch_bytes(self, /, *arguments: Iter | Op | Type | None) -> int: ...
-    def run(self, stream: int | None, scratch: Array | None, /, *arguments: Iter | Op | Type | None) -> int:
+    def __new__(cls, algorithm: int, device: int | None, /, *arguments: _Field) -> Self: ...
+    def scratch_bytes(self, /, *arguments: _Field) -> int: ...
+    def run(self, stream: int | None, scratch: Array | None, /, *arguments: _Field) -> int:
         """Gives what `scratch_bytes` would."""
 
 @final

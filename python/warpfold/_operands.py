@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -72,6 +74,20 @@ def shape_of(operand: Operand) -> Shape | None:
     found = arrays(operand)
     shape = _layout.broadcast_shape(found) if found else None
     return None if shape == () and has_order(operand) else shape
+
+
+def check_axis(axis: int, shape: Shape | None) -> None:
+    rank = 1 if shape is None else len(shape)
+    if not -rank <= operator.index(axis) < rank:
+        raise np.exceptions.AxisError(axis, rank)
+    if rank > 1:
+        raise NotImplementedError("axis= is only supported for 1-D arrays; axis=None takes all items in C order")
+
+
+def check_size(sink: Operand, shape: Shape) -> None:
+    for array in arrays(sink):
+        if array.size != math.prod(shape):
+            raise ValueError(f"out has {array.size} items, but the result has {math.prod(shape)}")
 
 
 def _zip(members: list[Iter]) -> Iter:

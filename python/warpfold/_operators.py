@@ -15,7 +15,7 @@ from warpfold import _native, _types
 from warpfold._c_operator import COperator
 from warpfold._types import Type
 
-__all__ = ["COperator", "OpKind", "RawOp", "bind", "builtin_kind", "clear_caches"]
+__all__ = ["COperator", "OpKind", "RawOp", "bind", "builtin_kind", "clear_caches", "common_type"]
 
 Bound = tuple[_native.Op, Type | None]
 
@@ -84,7 +84,8 @@ def builtin_kind(op: object) -> OpKind | None:
     return _KINDS.get(op) if isinstance(op, _NAMED) else None
 
 
-def _common_type(kind: OpKind, first: Type, second: Type) -> Type:
+def common_type(kind: OpKind, first: Type, second: Type) -> Type:
+    """The type that a built-in takes both operands as."""
     if first is second:
         return first
     dtypes = [_types.F32.dtype if each is _types.BF16 else each.dtype for each in (first, second)]
@@ -106,7 +107,7 @@ def _bind_builtin(kind: OpKind, parameters: tuple[Type, ...]) -> Bound:
         parameters = tuple(field.type for field in parameters[0].fields)
     if len(parameters) != arity:
         raise TypeError(f"{kind.name} takes {arity} operands, but is given {len(parameters)}")
-    operand = _common_type(kind, parameters[0], parameters[-1])
+    operand = common_type(kind, parameters[0], parameters[-1])
     if operand.fields and kind is not OpKind.IDENTITY:
         raise TypeError(f"{kind.name} does not apply to the struct {operand}: pass a function")
     gives_bool = OpKind.EQUAL_TO <= kind <= OpKind.LOGICAL_NOT

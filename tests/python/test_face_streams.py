@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold import compute
+from warpfold import _libraries, compute
 
 N = 1 << 24
 
@@ -55,3 +55,25 @@ def test_bfloat16_accumulates_in_f32(library):
     for total in (wf.reduce(ones, init=0), wf.scan((ones, ones), lambda f, g: (f[0] * g[0], f[1] + g[1]))[1][-1]):
         assert (total.dtype, total.item()) == (ones.dtype, 1024)
     assert wf.fill(ones, 0.1).equal(ones.new_full((1024,), 0.1))
+
+
+@pytest.mark.parametrize("library", ["cupy", "torch-cuda"], indirect=True)
+def test_a_sorts_scratch_is_the_librarys_and_is_not_reused_early(library, monkeypatch):
+    """The sort runs on another stream, while the library's own overwrites whatever its pool has free."""
+    other = pytest.importorskip("cupy").cuda.Stream(non_blocking=True)
+    lend, sizes = _libraries.scratch, []
+    monkeypatch.setattr(_libraries, "scratch", lambda *request: sizes.append(request[2]) or lend(*request))
+    host = np.random.default_rng(1).integers(0, 1 << 31, N, "i4")
+    x, expected = library.array(host), np.sort(host)
+    for _ in range(3):
+        got = wf.sort(x, stream=other)
+        lend(library.name, 0, sizes[-1])[:] = 255
+        assert (library.host(got) == expected).all()
+    assert sum(sizes) >= 3 * host.nbytes
+
+
+def test_bfloat16_is_ordered_and_sought(library):
+    if library.name != "torch":
+        pytest.skip("only PyTorch has bfloat16")
+    x = wf.sort(library.array(np.array([3, -1, 0.5], "f4")).bfloat16())
+    assert (x.tolist(), wf.lower_bound(x, 0.5001).item()) == ([-1, 0.5, 3], 2)

@@ -35,16 +35,16 @@ def _read(d_in: Any) -> tuple[Iter, Type]:
     return array.flat(True) or _layout.read(array, array.shape), array.type
 
 
-def _write(d_out: Any, written: Type) -> Iter:
+def write(d_out: Any, written: Type) -> Iter:
     if isinstance(d_out, IteratorBase):
         return d_out._write(written, True)
     array = Array(d_out)
     return array.flat(True) or _layout.write(array)
 
 
-def _read_leading(d_in: Any, count: int) -> tuple[Iter, Type]:
+def read_leading(d_in: Any, count: int, name: str = "num_items") -> tuple[Iter, Type]:
     items, kind = _read(d_in)
-    return leading(items, count, "num_items"), kind
+    return leading(items, count, name), kind
 
 
 def _start(init: Any) -> tuple[Iter, Type]:
@@ -57,14 +57,14 @@ def _start(init: Any) -> tuple[Iter, Type]:
 
 
 def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
-    items, kind = leading_items(d_in, index(count)) or _read_leading(d_in, count)
+    items, kind = leading_items(d_in, index(count)) or read_leading(d_in, count)
     start = None
     if init is not None:
         start, kind = host_constant(init) or _start(init)
     if kind is F16 or kind is BF16:
         kind = F32
     plain = leading_items(d_out, None)
-    out = plain[0] if plain else _write(d_out, kind)
+    out = plain[0] if plain else write(d_out, kind)
     return items, out, bind(op, (kind, kind), kind, out.device)[0], start, kind
 
 
@@ -85,11 +85,11 @@ def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Argume
 
 def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: int) -> Arguments:
     members, kinds = zip(
-        *[leading_items(d_in, index(count)) or _read_leading(d_in, count) for d_in in inputs], strict=True
+        *[leading_items(d_in, index(count)) or read_leading(d_in, count) for d_in in inputs], strict=True
     )
     items = members[0] if len(members) == 1 else _native.zip(members)
     wanted = d_out._stored() if isinstance(d_out, IteratorBase) else Array(d_out).type
     bound, result = bind(op, kinds, wanted, items.device)
     if result is None:
         raise TypeError("the operator of a transform must return a value, of a type that it or d_out gives")
-    return items, _write(d_out, result), bound
+    return items, write(d_out, result), bound

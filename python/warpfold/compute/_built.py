@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any, Self
 
 from warpfold import _functions, _native, _values
@@ -11,6 +12,7 @@ from warpfold._native import Array, Iter
 from warpfold._struct import Struct
 from warpfold.compute import _arguments
 from warpfold.compute._arguments import Arguments, stream_handle
+from warpfold.compute._sorting import RadixCall, SortOrder, in_place, merge_sorting, searching, with_bit_range
 
 _objects: dict[Hashable, Any] = {}
 
@@ -34,7 +36,7 @@ def _value_type(given: Any) -> object:
 class _Built:
     __slots__ = ("__weakref__", "_plan", "_types")
 
-    def __init__(self, algorithm: int, arguments: Arguments, operands: tuple[Any, ...]) -> None:
+    def __init__(self, algorithm: int, arguments: Arguments, op: Any, operands: tuple[Any, ...]) -> None:
         self._plan = _native.Plan(algorithm, None, *arguments)
         self._types = tuple(map(_value_type, operands))
 
@@ -45,12 +47,12 @@ class _Built:
         key = (algorithm, devices, _functions.key(op), *map(_kind, operands))
         found: Self | None = _objects.get(key)
         if found is None:
-            first: Self = _objects.setdefault(key, cls(algorithm, arguments, operands))
+            first: Self = _objects.setdefault(key, cls(algorithm, arguments, op, operands))
             return first
         try:
             found._plan.scratch_bytes(*arguments)
         except ValueError:
-            found = _objects[key] = cls(algorithm, arguments, operands)
+            found = _objects[key] = cls(algorithm, arguments, op, operands)
         return found
 
     def _run(self, scratch: Any, is_query: bool, stream: Any, arguments: Arguments, operands: tuple[Any, ...]) -> int:
@@ -65,6 +67,14 @@ class _Built:
             if types == self._types:
                 raise
         raise TypeError(f"dtype mismatch: the object was built for {self._types}, but is given {types}")
+
+    def _most_scratch(self, *calls: Arguments) -> int:
+        """For those of the calls that the plan would run."""
+        most = 0
+        for arguments in calls:
+            with suppress(ValueError):
+                most = max(most, self._plan.scratch_bytes(*arguments))
+        return most
 
 
 class Reduce(_Built):
@@ -102,3 +112,70 @@ class BinaryTransform(_Built):
     def __call__(self, *, d_in1: Any, d_in2: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
         arguments = _arguments.transformation((d_in1, d_in2), d_out, op, num_items)
         self._run(None, False, stream, arguments, (d_in1, d_in2, d_out))
+
+
+class MergeSort(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in_keys: Any,
+        d_in_values: Any = None,
+        d_out_keys: Any,
+        d_out_values: Any = None,
+        num_items: int,
+        op: Any,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, in place or not, and runs unless `temp_storage` is None."""
+        operands = d_in_keys, d_out_keys, d_in_values, d_out_values
+        arguments = merge_sorting(*operands, op, num_items)
+        size = self._run(temp_storage, temp_storage is None, stream, arguments, operands)
+        return max(size, self._most_scratch(in_place(arguments)))
+
+
+class RadixSort(_Built):
+    """A bit range has a plan of its own, since a sort on whole keys can be faster."""
+
+    __slots__ = ("_order", "_ranged")
+
+    def __init__(self, algorithm: int, arguments: Arguments, op: SortOrder, operands: tuple[Any, ...]) -> None:
+        super().__init__(algorithm, arguments, op, operands)
+        self._order = op
+        self._ranged: _Built = self
+        with suppress(ValueError):  # keys that are too wide for a bit range
+            self._ranged = _Built(algorithm, with_bit_range(arguments), op, operands)
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in_keys: Any,
+        d_out_keys: Any,
+        d_in_values: Any = None,
+        d_out_values: Any = None,
+        num_items: int,
+        begin_bit: int | None = None,
+        end_bit: int | None = None,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, for any bits, and runs unless `temp_storage` is None."""
+        call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, self._order, num_items, begin_bit, end_bit)
+        serving = self if call.bits is None else self._ranged
+        size = serving._run(temp_storage, temp_storage is None, stream, call.arguments(), call.operands)
+        if temp_storage is not None:
+            call.select_results()
+        whole, ranged = call.arrangements(None), call.arrangements(call.whole)
+        return max(size, self._most_scratch(*whole), self._ranged._most_scratch(*ranged))
+
+
+class Search(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self, *, d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any, stream: Any = None
+    ) -> None:
+        arguments = searching(d_data, num_items, d_values, num_values, d_out, comp)
+        self._run(None, False, stream, arguments, (d_data, d_values, d_out))

@@ -4,22 +4,33 @@ from __future__ import annotations
 
 from typing import Any
 
-from warpfold._native import EXCLUSIVE_SCAN, INCLUSIVE_SCAN, REDUCE, TRANSFORM, run
+from warpfold._native import EXCLUSIVE_SCAN, INCLUSIVE_SCAN, LOWER_BOUND, REDUCE, SORT, TRANSFORM, UPPER_BOUND, run
 from warpfold.compute._arguments import fold, reduction, stream_handle, transformation
-from warpfold.compute._built import BinaryTransform, Reduce, Scan, UnaryTransform
+from warpfold.compute._built import BinaryTransform, MergeSort, RadixSort, Reduce, Scan, Search, UnaryTransform
+from warpfold.compute._sorting import DoubleBuffer, RadixCall, SortOrder, merge_sorting, searching
 from warpfold.compute.determinism import Determinism
 
 __all__ = [
+    "DoubleBuffer",
+    "SortOrder",
     "binary_transform",
     "exclusive_scan",
     "inclusive_scan",
+    "lower_bound",
     "make_binary_transform",
     "make_exclusive_scan",
     "make_inclusive_scan",
+    "make_lower_bound",
+    "make_merge_sort",
+    "make_radix_sort",
     "make_reduce_into",
     "make_unary_transform",
+    "make_upper_bound",
+    "merge_sort",
+    "radix_sort",
     "reduce_into",
     "unary_transform",
+    "upper_bound",
 ]
 
 
@@ -61,6 +72,57 @@ def binary_transform(*, d_in1: Any, d_in2: Any, d_out: Any, op: Any, num_items: 
     run(TRANSFORM, None, stream_handle(stream), None, *transformation((d_in1, d_in2), d_out, op, num_items))
 
 
+def merge_sort(
+    *,
+    d_in_keys: Any,
+    d_in_values: Any = None,
+    d_out_keys: Any,
+    d_out_values: Any = None,
+    num_items: int,
+    op: Any,
+    stream: Any = None,
+) -> None:
+    """A stable sort, in which `op(a, b)` says whether `a` comes before `b`."""
+    arguments = merge_sorting(d_in_keys, d_out_keys, d_in_values, d_out_values, op, num_items)
+    run(SORT, None, stream_handle(stream), None, *arguments)
+
+
+def radix_sort(
+    *,
+    d_in_keys: Any,
+    d_out_keys: Any,
+    d_in_values: Any = None,
+    d_out_values: Any = None,
+    num_items: int,
+    order: SortOrder,
+    begin_bit: int | None = None,
+    end_bit: int | None = None,
+    stream: Any = None,
+) -> None:
+    """A stable sort on the keys' bits from `begin_bit` up to `end_bit`. With DoubleBuffers, the outputs are None."""
+    call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, num_items, begin_bit, end_bit)
+    run(SORT, None, stream_handle(stream), None, *call.arguments())
+    call.select_results()
+
+
+def lower_bound(
+    *, d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any = None, stream: Any = None
+) -> None:
+    """`d_out[i]` is the number of items of the sorted `d_data` that come before `d_values[i]`."""
+    run(
+        LOWER_BOUND, None, stream_handle(stream), None, *searching(d_data, num_items, d_values, num_values, d_out, comp)
+    )
+
+
+def upper_bound(
+    *, d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any = None, stream: Any = None
+) -> None:
+    """`d_out[i]` is the number of items of the sorted `d_data` that do not come after `d_values[i]`."""
+    run(
+        UPPER_BOUND, None, stream_handle(stream), None, *searching(d_data, num_items, d_values, num_values, d_out, comp)
+    )
+
+
 def make_reduce_into(*, d_in: Any, d_out: Any, op: Any, h_init: Any, **kwargs: Any) -> Reduce:
     """Compiles `reduce_into` for these types and this operator."""
     _check_options(**kwargs)
@@ -93,3 +155,49 @@ def make_binary_transform(
     """Compiles `binary_transform` for these types and this operator."""
     _check_options(compute_capability)
     return BinaryTransform._for(TRANSFORM, transformation((d_in1, d_in2), d_out, op, 0), op, (d_in1, d_in2, d_out))
+
+
+def make_merge_sort(
+    *,
+    d_in_keys: Any,
+    d_in_values: Any = None,
+    d_out_keys: Any,
+    d_out_values: Any = None,
+    op: Any,
+    compute_capability: object = None,
+) -> MergeSort:
+    """Compiles `merge_sort` for these types and this operator."""
+    _check_options(compute_capability)
+    operands = d_in_keys, d_out_keys, d_in_values, d_out_values
+    return MergeSort._for(SORT, merge_sorting(*operands, op, 0), op, operands)
+
+
+def make_radix_sort(
+    *,
+    d_in_keys: Any,
+    d_out_keys: Any,
+    d_in_values: Any = None,
+    d_out_values: Any = None,
+    order: SortOrder,
+    compute_capability: object = None,
+) -> RadixSort:
+    """Compiles `radix_sort` for these types and this order, and for any bits."""
+    _check_options(compute_capability)
+    call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, 0, None, None)
+    return RadixSort._for(SORT, call.arguments(), call.order, call.operands)
+
+
+def make_lower_bound(
+    *, d_data: Any, d_values: Any, d_out: Any, comp: Any = None, compute_capability: object = None
+) -> Search:
+    """Compiles `lower_bound` for these types and this operator."""
+    _check_options(compute_capability)
+    return Search._for(LOWER_BOUND, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out))
+
+
+def make_upper_bound(
+    *, d_data: Any, d_values: Any, d_out: Any, comp: Any = None, compute_capability: object = None
+) -> Search:
+    """Compiles `upper_bound` for these types and this operator."""
+    _check_options(compute_capability)
+    return Search._for(UPPER_BOUND, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out))

@@ -1,0 +1,142 @@
+"""Lowers the arguments of the sorts and searches to those of `_native.run`."""
+
+from __future__ import annotations
+
+from enum import Enum
+from operator import index
+from typing import Any
+
+from warpfold import _ordering
+from warpfold._iterators import IteratorBase
+from warpfold._native import Array, Iter, Op
+from warpfold._operators import COperator
+from warpfold._types import BOOL, I64, U64, Type
+from warpfold.compute._arguments import Arguments, read_leading, write
+
+_Bits = tuple[int, int] | None
+
+
+class SortOrder(Enum):
+    ASCENDING = 0
+    DESCENDING = 1
+
+
+class DoubleBuffer:
+    """Two arrays for a sort to work in. It may overwrite both, and leaves its result in `current()`."""
+
+    def __init__(self, d_current: Any, d_alternate: Any) -> None:
+        self.d_buffers = [d_current, d_alternate]
+        self.selector = 0
+
+    def current(self) -> Any:
+        return self.d_buffers[self.selector]
+
+    def alternate(self) -> Any:
+        return self.d_buffers[1 - self.selector]
+
+
+def _comparator(op: Any, key: Type, device: int | None) -> tuple[Op | None, bool]:
+    """A Python function may return any number, which is taken as a truth value."""
+    return _ordering.comparator(op, key, device, None if isinstance(op, COperator) else BOOL)
+
+
+def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, count: int) -> tuple[Arguments, Type]:
+    """The first four fields of a sort, and the type of its keys."""
+    if (in_values is None) != (out_values is None):
+        raise ValueError("d_in_values and d_out_values must both be given, or both be None")
+    keys, kind = read_leading(in_keys, count)
+    if in_values is None:
+        return (keys, write(out_keys, kind), None, None), kind
+    values, value_type = read_leading(in_values, count)
+    return (keys, write(out_keys, kind), values, write(out_values, value_type)), kind
+
+
+def merge_sorting(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, op: Any, count: int) -> Arguments:
+    sequences, kind = _sequences(in_keys, out_keys, in_values, out_values, count)
+    less, descending = _comparator(op, kind, sequences[0].device)
+    return *sequences, less, None, descending
+
+
+def in_place(arguments: Arguments) -> Arguments:
+    """The same sort, of what its outputs hold."""
+    keys, out_keys, _, out_values, *rest = arguments
+    return out_keys.take(keys.length), out_keys, out_values, out_values, *rest
+
+
+def with_bit_range(arguments: Arguments) -> Arguments:
+    return *arguments[:7], (0, 0), *arguments[8:]
+
+
+def _width(kind: Type) -> int:
+    """The bits of a key, without padding."""
+    return sum(_width(field.type) * (field.length or 1) for field in kind.fields) or 8 * kind.size
+
+
+class RadixCall:
+    """One radix sort, from inputs to outputs or within DoubleBuffers."""
+
+    __slots__ = ("_buffers", "_moves", "_sequences", "bits", "operands", "order", "whole")
+
+    def __init__(
+        self,
+        in_keys: Any,
+        out_keys: Any,
+        in_values: Any,
+        out_values: Any,
+        order: SortOrder,
+        count: int,
+        begin_bit: int | None,
+        end_bit: int | None,
+    ) -> None:
+        self.order = SortOrder(order)
+        self._buffers = [each for each in (in_keys, in_values) if isinstance(each, DoubleBuffer)]
+        self.operands = operands = in_keys, out_keys, in_values, out_values
+        if self._buffers:
+            if out_keys is not None or out_values is not None or len(self._buffers) != 1 + (in_values is not None):
+                raise TypeError("with a DoubleBuffer, keys and any values must both be one, and the outputs None")
+            values = (None, None) if in_values is None else (in_values.current(), in_values.alternate())
+            operands = in_keys.current(), in_keys.alternate(), *values
+            self.operands = operands[0], None, values[0], None
+        self._sequences, kind = _sequences(*operands, count)
+        width = _width(kind)
+        begin, end = 0 if begin_bit is None else index(begin_bit), width if end_bit is None else index(end_bit)
+        self.whole = 0, width
+        self.bits = None if (begin, end) == self.whole else (begin, end)
+        self._moves = (end - begin + 7) // 8 % 2 == 1  # each pass over 8 bits goes to the other buffer
+
+    def _lowered(self, bits: _Bits, moves: bool) -> Arguments:
+        rule = None, None, self.order is SortOrder.DESCENDING, bits
+        if not self._buffers:
+            return *self._sequences, *rule
+        keys, other_keys, values, other_values = self._sequences
+        if moves:
+            return *self._sequences, *rule, keys, values
+        return keys, keys, values, values, *rule, other_keys, other_values
+
+    def arguments(self) -> Arguments:
+        return self._lowered(self.bits, self._moves)
+
+    def arrangements(self, bits: _Bits) -> tuple[Arguments, Arguments]:
+        """A sort of these arrays on `bits` that moves them, and one in place."""
+        moved = self._lowered(bits, True)
+        return moved, self._lowered(bits, False) if self._buffers else in_place(moved)
+
+    def select_results(self) -> None:
+        for buffer in self._buffers:
+            buffer.selector ^= self._moves
+
+
+def _positions(d_out: Any) -> Iter:
+    if not isinstance(d_out, IteratorBase) and (kind := Array(d_out).type) is not U64:
+        if not kind.kind.startswith("u"):
+            raise TypeError(f"d_out must have an unsigned integer dtype, np.uintp, not {kind}")
+        raise ValueError(f"d_out must have a pointer-sized dtype, np.uintp, not {kind}")
+    return write(d_out, I64)
+
+
+def searching(d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any) -> Arguments:
+    held, kind = read_leading(d_data, num_items)
+    sought, sought_type = read_leading(d_values, num_values, "num_values")
+    if _ordering.is_built_in(comp):
+        sought, held = _ordering.comparable(sought, sought_type, held, kind)
+    return sought, held, _positions(d_out), *_comparator(comp, kind, held.device)
