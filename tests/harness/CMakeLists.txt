@@ -12,7 +12,8 @@ add_library(test_fixture OBJECT buffers.c fixture.c log.c)
 target_include_directories(test_fixture PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_fixture PRIVATE test_runner)
 
-# Adds the test TARGET.DEVICE, labelled DEVICE, for each device; with SHARDS N, the tests TARGET.DEVICE.1 to .N.
+# Adds the test TARGET.DEVICE, labelled DEVICE, for each device; with SHARDS N, the tests TARGET.DEVICE.1 to .N,
+# which share a kernel cache that starts empty.
 function(warpfold_add_test target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" SHARDS DEVICES)
   if(NOT arg_SHARDS)
@@ -20,14 +21,22 @@ function(warpfold_add_test target)
   endif()
   string(JOIN : standin_path ${PROJECT_BINARY_DIR}/tests/standin/lib $ENV{LD_LIBRARY_PATH})
   foreach(device IN LISTS arg_DEVICES)
+    set(cache_option)
+    if(arg_SHARDS GREATER 1)
+      set(cache_option --cache ${CMAKE_CURRENT_BINARY_DIR}/cache-${device})
+      add_test(NAME ${target}.${device}.empty_cache COMMAND ${CMAKE_COMMAND} -E rm -rf cache-${device})
+      set_tests_properties(${target}.${device}.empty_cache PROPERTIES LABELS ${device}
+                           FIXTURES_SETUP ${target}.${device})
+    endif()
     foreach(shard RANGE 1 ${arg_SHARDS})
       set(name ${target}.${device})
       if(arg_SHARDS GREATER 1)
         string(APPEND name .${shard})
       endif()
-      add_test(NAME ${name} COMMAND ${target} --device ${device} --shard ${shard}/${arg_SHARDS}
+      add_test(NAME ${name} COMMAND ${target} --device ${device} --shard ${shard}/${arg_SHARDS} ${cache_option}
                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-      set_tests_properties(${name} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 900)
+      set_tests_properties(${name} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 900
+                           FIXTURES_REQUIRED ${target}.${device})
       if(device STREQUAL "standin")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${standin_path})
       endif()

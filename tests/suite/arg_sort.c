@@ -29,6 +29,7 @@ CARD_CASE(with_the_records, at_some_counts(record_order(40), check_positions_and
 CARD_CASE(with_the_items_of_a_key, at_some_counts(keyed_record_order(16), check_positions_and_items, SEVERAL_TILES))
 
 TEST(bits) {
+    skip_on_standin();
     order o = number_order(WF_KIND_F32);
     const wf_bit_range ranges[] = {{23, 32}, {7, 7}};
     for (int i = 0; i < COUNT_OF(ranges); i++) {

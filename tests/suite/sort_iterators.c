@@ -211,7 +211,7 @@ CASE(a_zip_in_place,
      at_some_counts(STRUCT_ORDER("row", {"a", WF_I16, 0}, {"b", WF_F32, 0}), check_columns, SEVERAL_TILES))
 CARD_CASE(a_zip_of_24_bytes, at_some_counts(descending(STRUCT_ORDER("row", {"a", WF_U8, 0}, {"b", WF_F64, 2})),
                                             check_columns, SEVERAL_TILES))
-EXTRA_CASE(a_zip_of_40_bytes, at_some_counts(STRUCT_ORDER("row", {"a", WF_I64, 5}), check_columns, SEVERAL_TILES / 2))
+CARD_CASE(a_zip_of_40_bytes, at_some_counts(STRUCT_ORDER("row", {"a", WF_I64, 5}), check_columns, SEVERAL_TILES / 2))
 
 TEST(a_key_function_of_a_zip_orders_values_alone) {
     skip_on_standin();

@@ -69,7 +69,7 @@ static void check_one_scratch(order o) {
 }
 
 CASE(one_scratch_serves_many_radix_sorts, check_one_scratch(number_order(WF_KIND_U32)))
-CASE(one_scratch_serves_many_counting_sorts, check_one_scratch(number_order(WF_KIND_U16)))
+EXTRA_CASE(one_scratch_serves_many_counting_sorts, check_one_scratch(number_order(WF_KIND_U16)))
 CASE(one_scratch_serves_many_comparator_sorts, check_one_scratch(shifted_order(WF_KIND_U32, 3)))
 
 /* ---- How much scratch. Nothing runs, so the arrays need only be apart. ---- */

@@ -37,7 +37,8 @@ EXTRA_CASE(f32_in_every_distribution, check_distributions(number_order(WF_KIND_F
 /* ---- Every kind of number. Without values, narrow integers are counted and not moved. ---- */
 
 CASE(i8_descending, check_distributions(descending(number_order(WF_KIND_I8))))
-CASE(u16, check_distributions(number_order(WF_KIND_U16)))
+CASE(u16, check_type(number_order(WF_KIND_U16)))
+EXTRA_CASE(u16_in_every_distribution, check_distributions(number_order(WF_KIND_U16)))
 EXTRA_CASE(booleans, check_type(number_order(WF_KIND_BOOL)))
 CARD_CASE(u8, check_type(number_order(WF_KIND_U8)))
 EXTRA_CASE(i16_descending, check_type(descending(number_order(WF_KIND_I16))))
@@ -68,7 +69,7 @@ EXTRA_CASE(u32_with_64_kib,
 
 /* ---- Structs and key functions ---- */
 
-EXTRA_CASE(a_struct_of_3_bytes, check_type(STRUCT_ORDER("triple", {"a", WF_I8, 0}, {"b", WF_U8, 2})))
+CARD_CASE(a_struct_of_3_bytes, check_type(STRUCT_ORDER("triple", {"a", WF_I8, 0}, {"b", WF_U8, 2})))
 EXTRA_CASE(a_struct_with_padding, check_type(descending(padded_struct())))
 CARD_CASE(a_struct_of_12_bytes,
           check_type(with_values(STRUCT_ORDER("dozen", {"a", WF_F32, 0}, {"b", WF_I32, 2}), WF_U32)))
@@ -149,7 +150,7 @@ static void check_ranges(order o, const wf_bit_range *ranges, int range_count) {
 
 CASE(bits_of_pairs,
      check_ranges(radix_pairs(), VALUES(wf_bit_range, {0, 32}, {0, 0}, {13, 13}, {32, 32}, {31, 32}, {3, 12}, {5, 30})))
-CASE(bits_of_u16, check_ranges(number_order(WF_KIND_U16), VALUES(wf_bit_range, {0, 16}, {4, 4}, {0, 8}, {7, 16})))
+EXTRA_CASE(bits_of_u16, check_ranges(number_order(WF_KIND_U16), VALUES(wf_bit_range, {0, 16}, {4, 4}, {0, 8}, {7, 16})))
 EXTRA_CASE(bits_of_i32_descending, check_ranges(descending(number_order(WF_KIND_I32)),
                                                 VALUES(wf_bit_range, {0, 1}, {9, 9}, {8, 24}, {15, 32}, {0, 31})))
 EXTRA_CASE(bits_of_f64, check_ranges(number_order(WF_KIND_F64), VALUES(wf_bit_range, {52, 64}, {29, 35}, {1, 63})))

@@ -35,7 +35,7 @@ CASE(u32_in_every_distribution, in_every_distribution(largest_words(), check_few
 CARD_CASE(millions_of_u32, at_millions(largest_words(), check_few))
 CASE(smallest_f32, at_some_counts(number_order(WF_KIND_F32), check_few, SEVERAL_TILES))
 CARD_CASE(f32_in_every_distribution, in_every_distribution(descending(number_order(WF_KIND_F32)), check_few, 1000003))
-EXTRA_CASE(i8, at_some_counts(descending(number_order(WF_KIND_I8)), check_some_k, SEVERAL_TILES))
+CARD_CASE(i8, at_some_counts(descending(number_order(WF_KIND_I8)), check_some_k, SEVERAL_TILES))
 CARD_CASE(bf16, at_some_counts(descending(number_order(WF_KIND_BF16)), check_some_k, SEVERAL_TILES))
 CARD_CASE(smallest_f64, at_some_counts(number_order(WF_KIND_F64), check_some_k, SEVERAL_TILES))
 CARD_CASE(c128, at_some_counts(descending(number_order(WF_KIND_C128)), check_some_k, SEVERAL_TILES))

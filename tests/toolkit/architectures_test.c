@@ -66,7 +66,7 @@ static void check_ordering_families(int arch) {
     CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
 }
 
-/* The other architectures take the same branches of the kernels as one of these. */
+/* With sm_90, which registers_test.c compiles for, these take every branch of the kernels. */
 TEST(sorts_on_sm_75) {
     check_ordering_families(75);
 }
