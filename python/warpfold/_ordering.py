@@ -9,7 +9,7 @@ from warpfold import _native, _types
 from warpfold._native import Iter, Op
 from warpfold._operators import OpKind, RawOp, bind, builtin_kind, common_type
 from warpfold._promotion import describe
-from warpfold._types import C128, F64, I64, U8, U64, Type
+from warpfold._types import C128, F64, I64, I128, U8, U64, Type
 
 _OWN_ORDER = (OpKind.LESS, OpKind.GREATER)
 _PAIR = _types.tuple_of((F64, F64))
@@ -50,8 +50,8 @@ def common(first: Type, second: Type, exact: bool = False) -> Type:
         fields = [(own.name, common(own.type, other.type, exact), own.length) for own, other in pairs]
         return _types.tuple_of(field[1] for field in fields) if first.members else _types.struct(fields, first.name)
     kind = common_type(OpKind.LESS, first, second)
-    if exact and (_rounds(first, kind) or _rounds(second, kind)):
-        raise TypeError(f"no type holds both {first} and {second} exactly: convert one of them")
+    if exact and (_rounds(first, kind) or _rounds(second, kind) or (kind is I128 and first is not second)):
+        raise TypeError(f"no dtype holds both {first} and {second} exactly: convert one of them")
     return kind
 
 

@@ -8,6 +8,7 @@ import weakref
 import numpy as np
 import pytest
 
+import warpfold
 from warpfold import _libraries, _native, _types
 from warpfold._native import Array
 
@@ -103,6 +104,17 @@ def check_devices():
     _native.run(_native.TRANSFORM, None, None, None, nothing, there)
 
 
+def check_a_sort_borrows():
+    """Both streams wait for each other on account of the array, and the sort's once more for its scratch."""
+    x, other = ndarray(1 << 16, np.int64), new_stream()
+    x.host[:] = host = np.random.default_rng(1).integers(0, 1 << 11, x.shape)
+    made.clear()
+    assert count_calls(b"cuStreamWaitEvent", lambda: warpfold.sort(x, out=x, stream=other)) == 3
+    assert (x.host == np.sort(host)).all()
+    assert made
+    assert not any(each() for each in made)
+
+
 def check_borrowed_scratch():
     wide = _types.struct([("words", _types.I64, 32)], "wide")
     source = f"{wide.c_name} f({wide.c_name} a, {wide.c_name} b) {{ a.words[0] += b.words[0]; return a; }}"
@@ -130,4 +142,5 @@ def check_borrowed_scratch():
 
 check_devices()
 check_orders()
+check_a_sort_borrows()
 check_borrowed_scratch()

@@ -234,6 +234,7 @@ X = KEYS[:6].copy()
         (lambda: wf.merge(X, X, count=3), TypeError, "count must be the tuple"),
         (lambda: wf.merge(X, (X, X)), TypeError, "cannot be compared"),
         (lambda: wf.merge(POSITIONS, np.zeros(1)), TypeError, "exactly"),
+        (lambda: wf.merge(POSITIONS, np.zeros(1, "u8")), TypeError, "exactly"),
         (lambda: wf.merge(X[:3], X[3:], out=X), ValueError, "overlaps"),
         (lambda: wf.top_k(X, 1 << 60), ValueError, "'k' is"),
         (lambda: wf.top_k(X, -1), ValueError, "'k' is -1"),
