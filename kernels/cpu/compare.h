@@ -21,7 +21,12 @@ WF_INLINE const wf_item *wf_other_key_at(const wf_state *s, int64_t i, wf_item *
 }
 #endif
 
-/* Without a branch, which on random keys would be mispredicted half of the time. */
-WF_INLINE int64_t wf_choose(bool first, int64_t a, int64_t b) {
-    return b + ((a - b) & -(int64_t)first);
+/* `first` is 0 or 1. Left to themselves, compilers branch here, and random keys mispredict half of the time. */
+WF_INLINE int64_t wf_choose(int64_t first, int64_t a, int64_t b) {
+#ifdef __x86_64__
+    __asm__("test %2, %2; cmovnz %1, %0" : "+r"(b) : "r"(a), "r"(first) : "cc");
+    return b;
+#else
+    return b ^ ((a ^ b) & -first);
+#endif
 }

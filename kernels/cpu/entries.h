@@ -66,8 +66,11 @@ WF_INLINE void wf_move(wf_buffer to, wf_buffer from, int64_t n) {
 WF_OUTLINE wf_moved_key *wf_view_keys(wf_state_pointer s, wf_buffer from, int64_t i, int n,
                                       wf_moved_key *restrict room) {
 #if !WF_GATHERS_KEYS
-    if (from.keys)
+    if (from.keys) {
+        for (int k = 0; k < n * WF_KEY_BYTES; k += WF_LINE_BYTES)
+            __builtin_prefetch(from.keys + i * WF_KEY_BYTES + k + WF_PREFETCH_BYTES);
         return wf_keys(from) + i;
+    }
     if (wf_in_is_dense(s))
         for (int j = 0; j < n; j++)
             room[j] = wf_load_either(s, i + j, true);

@@ -8,30 +8,57 @@ WF_INLINE bool wf_overtakes(const wf_state *s, wf_buffer from, int64_t middle, i
 #endif
 }
 
+/* Entry `i` if `first`, else entry `j`. A key that fits a register is there already, from being compared. */
+WF_INLINE wf_entry wf_get_either(wf_buffer from, int64_t first, int64_t i, int64_t j) {
+    wf_entry entry = wf_get(from, wf_choose(first, i, j));
+#if WF_ITEM_BYTES == 4 || WF_ITEM_BYTES == 8
+    typedef __typeof__(__builtin_choose_expr(WF_ITEM_BYTES == 4, 0U, 0UL)) word;
+    word a, b;
+    memcpy(&a, wf_keys(from) + i, sizeof a);
+    memcpy(&b, wf_keys(from) + j, sizeof b);
+    a = (word)wf_choose(first, a, b);
+    memcpy(&entry.key, &a, sizeof a);
+#endif
+    return entry;
+}
+
+/* Asks for a wide key some steps before it is compared, since the misses of one chain cannot overlap. */
+#define WF_PREFETCH_KEY(name, type, hint) __builtin_prefetch(s->name.data + position * s->name.stride);
+enum { WF_STEPS_AHEAD = 8 };
+WF_INLINE void wf_look_ahead(const wf_state *s, wf_buffer from, int64_t i) {
+#if WF_GATHERS_KEYS
+    const int64_t position = wf_carrieds(from)[i];
+    WF_IN_ARRAYS(WF_PREFETCH_KEY)
+#endif
+}
+
 WF_INLINE void wf_merge_piece(wf_state_pointer s, wf_buffer from, wf_piece p, wf_buffer to) {
+    to = wf_after(to, -p.middle);
     for (int64_t steps; (steps = wf_least(p.a_end - p.a, p.b_end - p.b)) > 0;) {
         if (steps > 16 && !wf_overtakes(s, from, 0, p.b, p.a_end - 1))
             break;
         int64_t a = p.a, b = p.b, last_a = p.a_end - 1, last_b = p.b_end - 1;
-        const wf_buffer front = wf_after(to, a + b - p.middle), back = wf_after(to, last_a + last_b + 1 - p.middle);
-        for (int64_t k = 0; k < steps; k++) {
-            const bool takes_b = wf_overtakes(s, from, 0, b, a), takes_a = wf_overtakes(s, from, 0, last_b, last_a);
-            wf_put(front, k, wf_get(from, wf_choose(takes_b, b, a)));
-            wf_put(back, -k, wf_get(from, wf_choose(takes_a, last_a, last_b)));
-            a += 1 - takes_b;
+        for (const int64_t stop = a + b + steps; a + b < stop;) {
+            const int64_t takes_b = wf_overtakes(s, from, 0, b, a);
+            wf_look_ahead(s, from, wf_least(wf_choose(takes_b, b, a) + WF_STEPS_AHEAD, last_b));
+            wf_put(to, a + b, wf_get_either(from, takes_b, b, a));
+            a += takes_b ^ 1;
             b += takes_b;
+            const int64_t takes_a = wf_overtakes(s, from, 0, last_b, last_a);
+            wf_look_ahead(s, from, -wf_least(WF_STEPS_AHEAD - wf_choose(takes_a, last_a, last_b), -p.a));
+            wf_put(to, last_a + last_b + 1, wf_get_either(from, takes_a, last_a, last_b));
             last_a -= takes_a;
-            last_b -= 1 - takes_a;
+            last_b -= takes_a ^ 1;
         }
         /* Both ends took one entry, so this is no strict order. Copying over these steps keeps every entry. */
         if (a > last_a + 1 || b > last_b + 1)
             break;
-        p = (wf_piece){a, last_a + 1, b, last_b + 1, p.middle};
+        p = (wf_piece){a, last_a + 1, b, last_b + 1};
     }
-    for (; p.a < p.a_end; p.a++)
-        wf_put(to, p.a + p.b - p.middle, wf_get(from, p.a));
-    for (; p.b < p.b_end; p.b++)
-        wf_put(to, p.a + p.b - p.middle, wf_get(from, p.b));
+    if (p.a < p.a_end)
+        wf_move(wf_after(to, p.a + p.b), wf_after(from, p.a), p.a_end - p.a);
+    if (p.b < p.b_end)
+        wf_move(wf_after(to, p.a_end + p.b), wf_after(from, p.b), p.b_end - p.b);
 }
 
 static void wf_merge(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to) {
@@ -43,7 +70,8 @@ WF_INLINE void wf_sort_few(const wf_state *s, wf_buffer entries, int64_t n) {
     for (int round = 0; round < n; round++) {
         for (int i = round & 1; i + 1 < n; i += 2) {
             const bool swap = wf_overtakes(s, entries, 0, i + 1, i);
-            const wf_entry first = wf_get(entries, i + swap), second = wf_get(entries, i + 1 - swap);
+            const wf_entry first = wf_get_either(entries, swap, i + 1, i),
+                           second = wf_get_either(entries, swap, i, i + 1);
             wf_put(entries, i, first);
             wf_put(entries, i + 1, second);
         }

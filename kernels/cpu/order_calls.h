@@ -31,9 +31,10 @@ typedef struct wf_survey {
 typedef struct wf_buckets {
     wf_wide_image mask, least;
     int shift, last;
+    int batch; /* the entries of a bucket that are written together: 0, or a power of two */
 } wf_buckets;
 
-enum { WF_MAX_BUCKETS = 2048 };
+enum { WF_MAX_BUCKETS = 1024, WF_SAMPLES = 256 };
 
 /* Each kernel sets the calls that its engine makes. `s` is the state, and ranges run from `begin` to `end`. */
 typedef struct wf_order_kernel {
@@ -47,12 +48,13 @@ typedef struct wf_order_kernel {
     void (*merge)(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to);
     /* cpu/radix_sort.h, cpu/partition.h */
     void (*radix_sort)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, wf_wide_image mask);
-    void (*survey)(const void *s, wf_buffer from, int64_t begin, int64_t end, int64_t step, wf_wide_image mask,
-                   wf_survey *survey);
+    void (*sample)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image mask,
+                   wf_wide_image *images);
+    void (*survey)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image mask, wf_survey *survey);
     void (*count)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
                   int64_t *counts);
     void (*scatter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets, int64_t *next,
-                    wf_buffer to);
+                    wf_buffer to, wf_buffer slots);
     /* cpu/top_k.c */
     wf_wide_image (*estimate)(const void *s, int64_t count, int samples, int rank, wf_buffer kept, wf_buffer temporary);
     int64_t (*filter)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image limit, int64_t k,

@@ -1,21 +1,27 @@
 /* One thread's share of splitting many entries into buckets, in order. */
 
-/* A number below `limit` that looks random. */
-WF_INLINE int64_t wf_scramble(int64_t i, int64_t limit) {
-    const uint64_t mixed = (uint64_t)i * 0x9E3779B97F4A7C15U;
-    return (int64_t)((wf_u128)((mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U) * (uint64_t)limit >> 64);
+/* One key from each stretch of `step`, at uneven places so that no period in the keys hides from it. */
+WF_OUTLINE wf_item wf_sampled_key(const void *s, wf_buffer from, int64_t begin, int64_t step, int j) {
+    const uint64_t mixed = (j + 1) * 0x9E3779B97F4A7C15U, scrambled = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U;
+    const int64_t i = begin + j * step + (int64_t)((wf_u128)scrambled * (uint64_t)step >> 64);
+    return from.keys ? wf_keys(from)[i] : wf_load(s, i);
 }
 
-/* Of one key in each `step`, at uneven places so that no period in the keys hides from it. */
-static void wf_take_survey(const void *s, wf_buffer from, int64_t begin, int64_t end, int64_t step, wf_wide_image range,
+static void wf_sample(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image mask,
+                      wf_wide_image *images) {
+    for (int j = 0; j < WF_SAMPLES; j++)
+        images[j] = wf_image_of(wf_sampled_key(s, from, begin, (end - begin) / WF_SAMPLES, j)) & mask;
+}
+
+static void wf_take_survey(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image range,
                            wf_survey *survey) {
     const wf_image mask = (wf_image)range;
     wf_image least = mask, greatest = 0, fallen = 0, images[WF_BLOCK + 1];
     wf_item room[WF_BLOCK];
     images[0] = 0;
-    for (int64_t i = begin; i<end; i += step> 1 ? step : WF_BLOCK) {
-        const int n = step > 1 ? 1 : (int)wf_least(end - i, WF_BLOCK);
-        const wf_item *keys = wf_view_keys(s, from, i + wf_scramble(i, wf_least(end - i, step)), n, room);
+    for (int64_t i = begin; i < end; i += WF_BLOCK) {
+        const int n = (int)wf_least(end - i, WF_BLOCK);
+        const wf_item *keys = wf_view_keys(s, from, i, n, room);
         for (int j = 0; j < n; j++)
             images[j + 1] = wf_image_of(keys[j]) & mask;
         for (int j = 0; j < n; j++) {
@@ -52,25 +58,70 @@ static void wf_count_buckets(const void *s, wf_buffer from, int64_t begin, int64
     }
 }
 
-/* An entry goes to the `next` place of its bucket. */
+/* One column on its way to memory. Each bucket collects `batch` elements in a slot, laid out as they will lie, which
+ * then leave in whole cache lines that need not be read first. */
+typedef struct wf_outlet {
+    char *to, *slots;
+    int64_t bytes, batch; /* an element's size; a power of two */
+    int64_t phase;        /* the place in a slot of element 0 */
+} wf_outlet;
+
+WF_INLINE wf_outlet wf_outlet_to(char *to, char *slots, int64_t bytes, int64_t batch) {
+    int64_t phase = 0;
+    while (phase < batch && ((uintptr_t)to - phase * bytes) % WF_LINE_BYTES)
+        phase++;
+    return (wf_outlet){to, slots, bytes, batch, phase};
+}
+
+/* Sends the slot that holds the element before `end`, but nothing before `first`. */
+WF_OUTLINE void wf_flush(const wf_outlet *outlet, int64_t bucket, int64_t first, int64_t end) {
+    const int64_t filled = ((end - 1 + outlet->phase) & (outlet->batch - 1)) + 1, n = wf_least(filled, end - first);
+    char *to = outlet->to + (end - n) * outlet->bytes;
+    const char *from = outlet->slots + (bucket * outlet->batch + filled - n) * outlet->bytes;
+    const size_t bytes = n * outlet->bytes;
+    if (((uintptr_t)to | (uintptr_t)from | bytes) % WF_LINE_BYTES)
+        memcpy(to, from, bytes);
+    else
+        wf_stream_bytes(to, from, bytes);
+}
+
+/* An entry goes to the `next` place of its bucket, through `slots` if the buckets have a batch. */
 static void wf_scatter(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
-                       int64_t *next, wf_buffer to) {
+                       int64_t *next, wf_buffer to, wf_buffer slots) {
+    const int64_t batch = buckets->batch;
+    const wf_outlet keys = wf_outlet_to(to.keys, slots.keys, WF_KEY_BYTES, batch);
+    const wf_outlet carried = wf_outlet_to(to.carried, slots.carried, WF_CARRIED_BYTES, batch);
     wf_block room;
     uint32_t found[WF_BLOCK];
+    int64_t first[WF_MAX_BUCKETS];
+    memcpy(first, next, (buckets->last + 1) * sizeof *next);
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         const wf_buffer block = wf_view(s, from, i, n, &room);
         wf_find_buckets(wf_keys(block), n, buckets, found);
-        for (int j = 0; j < n; j++) {
-            const int64_t at = next[found[j]]++;
-            wf_put(to, at, wf_get(block, j));
-            __builtin_prefetch(wf_after(to, at).keys + WF_LINE_BYTES, 1);
+        for (int j = 0; !batch && j < n; j++)
+            wf_put(to, next[found[j]]++, wf_get(block, j));
+        for (int j = 0; batch && j < n; j++) {
+            const int64_t bucket = found[j], at = next[bucket]++;
+            const int64_t key_place = (at + keys.phase) & (batch - 1),
+                          carried_place = (at + carried.phase) & (batch - 1);
+            wf_keys(slots)[bucket * batch + key_place] = wf_keys(block)[j];
             if (WF_CARRIES)
-                __builtin_prefetch(wf_after(to, at).carried + WF_LINE_BYTES, 1);
+                wf_carrieds(slots)[bucket * batch + carried_place] = wf_carrieds(block)[j];
+            if (__builtin_expect(key_place == batch - 1, 0))
+                wf_flush(&keys, bucket, first[bucket], at + 1);
+            if (WF_CARRIES && __builtin_expect(carried_place == batch - 1, 0))
+                wf_flush(&carried, bucket, first[bucket], at + 1);
         }
     }
+    for (int bucket = 0; batch && bucket <= buckets->last; bucket++) {
+        wf_flush(&keys, bucket, first[bucket], next[bucket]);
+        if (WF_CARRIES)
+            wf_flush(&carried, bucket, first[bucket], next[bucket]);
+    }
+    wf_stream_fence();
 }
 
-#define WF_RADIX_CALLS                                                                                \
-    WF_ENTRY_CALLS, .radix_sort = wf_radix_sort, .survey = wf_take_survey, .count = wf_count_buckets, \
-                    .scatter = wf_scatter
+#define WF_RADIX_CALLS                                                                          \
+    WF_ENTRY_CALLS, .radix_sort = wf_radix_sort, .sample = wf_sample, .survey = wf_take_survey, \
+                    .count = wf_count_buckets, .scatter = wf_scatter

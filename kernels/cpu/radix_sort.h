@@ -3,10 +3,10 @@
  *
  * Digits are worked out a block at a time in vector registers, so the loops that count and move never see an image. */
 enum {
-    WF_FEW = 24,            /* entries that are sorted by insertion */
-    WF_MAX_DIGIT_BITS = 11, /* within WF_MAX_BUCKETS */
-    WF_SURPLUS_BITS = 5,    /* past the logarithm of the count: 1 entry in 32 is then tied */
-    WF_CACHED_BYTES = 4 << 20
+    WF_FEW = 24, /* entries that are sorted by insertion */
+    WF_MAX_DIGIT_BITS = 11,
+    WF_SURPLUS_BITS = 3, /* past the logarithm of the count, so that at most 1 entry in 8 is tied */
+    WF_CACHED_BYTES = 8 << 20
 };
 
 WF_INLINE int wf_width(wf_wide_image x) {
@@ -46,7 +46,7 @@ WF_OUTLINE void wf_digits(const wf_item *keys, int n, int shift, unsigned mask, 
 }
 
 WF_OUTLINE void wf_sort_by_digit(wf_buffer from, wf_buffer to, int64_t n, int shift, unsigned mask) {
-    uint32_t next[WF_MAX_BUCKETS], digits[WF_BLOCK];
+    uint32_t next[1 << WF_MAX_DIGIT_BITS], digits[WF_BLOCK];
     memset(next, 0, (mask + 1) * sizeof *next);
     for (int64_t i = 0; i < n; i += WF_BLOCK) {
         const int some = (int)wf_least(n - i, WF_BLOCK);
@@ -120,10 +120,14 @@ WF_OUTLINE void wf_radix_sort(wf_buffer from, wf_buffer temporary, wf_buffer to,
     const wf_buffer idle = temporary.keys == to.keys ? from : temporary;
     const wf_item *keys = wf_keys(to);
     for (int64_t i = 1; left && i < n; i++) {
-        const int64_t first = i - 1;
-        while (i < n && !((wf_image_of(keys[i]) ^ wf_image_of(keys[first])) & done))
-            i++;
-        if (i - first > 1)
-            wf_radix_sort(wf_after(to, first), wf_after(idle, first), wf_after(to, first), i - first, left);
+        const wf_image image = wf_image_of(keys[i]) & mask;
+        if (__builtin_expect(image >= (wf_image_of(keys[i - 1]) & mask), 1))
+            continue;
+        int64_t first = i - 1;
+        while (first && !((wf_image_of(keys[first - 1]) ^ image) & done))
+            first--;
+        while (++i < n && !((wf_image_of(keys[i]) ^ image) & done))
+            continue;
+        wf_radix_sort(wf_after(to, first), wf_after(idle, first), wf_after(to, first), i - first, left);
     }
 }

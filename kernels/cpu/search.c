@@ -16,10 +16,11 @@ WF_ENTRY void wf_search_range(wf_state_pointer s, int64_t begin, int64_t end, in
             sought[j] = wf_load(s, i + j);
             passed[j] = 0;
         }
-        /* Each answer is among the `open` numbers from passed[j]. */
-        for (int64_t open = sorted_count + 1; open > 1; open -= open / 2)
+        /* Each answer is among the `open` numbers from passed[j]. Probes are off centre, since at powers of two they
+         * would all fall in the same cache sets. */
+        for (int64_t open = sorted_count + 1, step; (step = open / 2 - open / 256); open -= step)
             for (int j = 0; j < n; j++)
-                passed[j] += wf_choose(wf_passes(s, sought + j, passed[j] + open / 2 - 1), open / 2, 0);
+                passed[j] += wf_choose(wf_passes(s, sought + j, passed[j] + step - 1), step, 0);
         for (int j = 0; j < n; j++)
             wf_store_value(s, i + j, passed[j]);
     }

@@ -1,8 +1,33 @@
 /* Streaming stores. An ordinary store first reads its cache line, which is a third of a copy's traffic. So a large
  * output is put together in a stage, WF_BLOCK items at a time, and sent from there past the caches. */
-#if WF_MAY_STREAM && defined(__x86_64__)
+#ifdef __x86_64__
 
 typedef long long wf_stream_word __attribute__((vector_size(16)));
+
+/* Of whole, aligned words. */
+WF_INLINE void wf_stream_bytes(void *to, const void *from, size_t bytes) {
+    wf_stream_word *words = to;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < bytes / sizeof *words; k++) {
+#ifdef __clang__
+        __builtin_nontemporal_store(((const wf_stream_word *)from)[k], words + k);
+#else
+        __builtin_ia32_movntdq(words + k, ((const wf_stream_word *)from)[k]);
+#endif
+    }
+}
+
+/* Streaming stores are not ordered by the atomics that end a task. */
+WF_INLINE void wf_stream_fence(void) {
+    __asm__ volatile("sfence" ::: "memory");
+}
+
+#else
+#define wf_stream_bytes memcpy
+#define wf_stream_fence() ((void)0)
+#endif
+
+#if WF_MAY_STREAM && defined(__x86_64__)
 
 #define WF_STAGE_MEMBER(name, type, hint) type name[WF_BLOCK] WF_ALIGNED(WF_STAGE_ALIGNMENT);
 enum { WF_STAGE_ALIGNMENT = 128 };
@@ -29,25 +54,10 @@ WF_INLINE wf_out_pack wf_stage_pack(wf_stage *stage) {
     return pack;
 }
 
-WF_INLINE void wf_stream_bytes(void *to, const void *from, size_t bytes) {
-    wf_stream_word *words = to;
-#pragma GCC unroll 4
-    for (size_t k = 0; k < bytes / sizeof *words; k++) {
-#ifdef __clang__
-        __builtin_nontemporal_store(((const wf_stream_word *)from)[k], words + k);
-#else
-        __builtin_ia32_movntdq(words + k, ((const wf_stream_word *)from)[k]);
-#endif
-    }
-}
-
 /* Sends a full stage to the items from `i`, a multiple of WF_BLOCK. */
 #define WF_STREAM_MEMBER(name, type, hint) wf_stream_bytes((type *)s->name.data + i, stage->name, sizeof stage->name);
-WF_INLINE void wf_stream(const wf_state *s, int64_t i, const wf_stage *stage){WF_OUT_ARRAYS(WF_STREAM_MEMBER)}
-
-/* Streaming stores are not ordered by the atomics that end a task. */
-WF_INLINE void wf_stream_fence(void) {
-    __asm__ volatile("sfence" ::: "memory");
+WF_INLINE void wf_stream(const wf_state *s, int64_t i, const wf_stage *stage) {
+    WF_OUT_ARRAYS(WF_STREAM_MEMBER)
 }
 
 #else
@@ -55,5 +65,4 @@ typedef char wf_stage;
 #define wf_can_stream(s) false
 #define wf_stage_pack(stage) ((wf_out_pack){0})
 #define wf_stream(s, i, stage) ((void)0)
-#define wf_stream_fence() ((void)0)
 #endif

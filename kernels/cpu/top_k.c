@@ -3,9 +3,8 @@
 /* The image at `rank` in a sample of the input. */
 static wf_wide_image wf_estimate(const void *s, int64_t count, int samples, int rank, wf_buffer kept,
                                  wf_buffer temporary) {
-    const int64_t step = count / samples;
     for (int j = 0; j < samples; j++)
-        wf_put(kept, j, (wf_entry){wf_load(s, j * step + wf_scramble(j, step))});
+        wf_put(kept, j, (wf_entry){wf_sampled_key(s, (wf_buffer){0}, 0, count / samples, j)});
     wf_radix_sort(kept, temporary, kept, samples, ~(wf_image)0);
     return wf_image_of(wf_keys(kept)[rank]);
 }
@@ -34,8 +33,6 @@ static int64_t wf_filter(const void *s, wf_buffer from, int64_t begin, int64_t e
                 break;
         }
         const wf_item *keys = wf_view_keys(s, from, i, n, loaded);
-        if (wf_in_is_dense(s))
-            wf_prefetch(s, i, n);
         for (int first = 0; first < n; first += 64) {
             const int last = (int)wf_least(first + 64, n);
             if (!wf_any_within(keys + first, last - first, limit))

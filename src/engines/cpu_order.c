@@ -7,11 +7,13 @@
 
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, DELIVERY_BYTES = 128 << 10 };
+enum { HUGE_PAGE_BYTES = 2 << 20, DELIVERY_BYTES = 128 << 10, STAGGER_BYTES = 37 * WFI_SCRATCH_ALIGNMENT };
 
 char *wfi_arena_take(wfi_arena *arena, int64_t bytes) {
     char *taken = arena->base && bytes ? arena->base + arena->used : NULL;
     arena->used += (size_t)wfi_round_up(bytes, WFI_SCRATCH_ALIGNMENT);
+    /* Columns that lie a power of two apart would fight over the same cache sets. */
+    arena->used += bytes >= 16 * STAGGER_BYTES ? STAGGER_BYTES : 0;
     return taken;
 }
 

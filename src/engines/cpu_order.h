@@ -6,7 +6,7 @@
 #include "kernels/cpu/order_calls.h"
 
 #define WFI_ORDER_FILES "cpu/arrays.h", "cpu/order_calls.h"
-#define WFI_RADIX_FILES WFI_ORDER_FILES, "cpu/entries.h", "cpu/radix_sort.h", "cpu/partition.h"
+#define WFI_RADIX_FILES WFI_ORDER_FILES, "cpu/stream.h", "cpu/entries.h", "cpu/radix_sort.h", "cpu/partition.h"
 
 typedef struct wfi_sorter {
     const wfi_run *run;

@@ -13,11 +13,14 @@ enum {
     UNSPLIT_BYTES = 256 << 10, /* one thread sorts this much */
     BUCKET_BYTES = 32 << 10,   /* aimed at, while there are buckets enough */
     THREAD_BYTES = 64 << 10,
+    BATCHED_BYTES = 8 << 20, /* from which entries are written in batches, past the caches */
+    BATCH_BYTES = 256,
+    LEAST_BATCH = 16,
     MAX_ALONE_BYTES = 64 << 20,
     LEAST_BUCKET_BITS = 6,
     TASKS_PER_THREAD = 4,
     MAX_TASKS = 256,
-    SAMPLES = 512,
+    SAMPLED_LEVELS = 4, /* past these, every key is surveyed, which bounds the depth */
     STARTS_BYTES = (WF_MAX_BUCKETS + 1) * sizeof(int64_t)
 };
 
@@ -38,9 +41,9 @@ typedef struct radix_level {
     wf_buffer from, to;
     int64_t begin, end;
     int64_t *starts; /* of each bucket, then the end, then the next level's */
-    int threads, tasks;
+    int depth, threads, tasks;
     wf_buckets buckets;
-    atomic_int rooms_taken, buckets_taken;
+    int64_t room_entries; /* for each thread */
 } radix_level;
 
 static int64_t data_bytes(const wfi_sorter *sorter) {
@@ -52,12 +55,12 @@ static int64_t counts_bytes(const wfi_sorter *sorter) {
 }
 
 static int64_t rooms_bytes(const wfi_sorter *sorter) {
-    return wfi_round_up((512 << 10) + data_bytes(sorter) / 64, WFI_SCRATCH_ALIGNMENT);
+    return wfi_round_up((512 << 10) + data_bytes(sorter) / 32, WFI_SCRATCH_ALIGNMENT);
 }
 
-/* Each level after the first takes all but one of LEAST_BUCKET_BITS off the range of the images. */
+/* A level that surveys takes all but one of LEAST_BUCKET_BITS off the range of the images. */
 int64_t wfi_radix_working_bytes(const wfi_sorter *sorter) {
-    const int64_t levels = 2 + sorter->run->program->workload.image_bits / LEAST_BUCKET_BITS;
+    const int64_t levels = SAMPLED_LEVELS + 1 + sorter->run->program->workload.image_bits / (LEAST_BUCKET_BITS - 1);
     return data_bytes(sorter) > UNSPLIT_BYTES ? counts_bytes(sorter) + rooms_bytes(sorter) + levels * STARTS_BYTES : 0;
 }
 
@@ -78,7 +81,7 @@ static void survey_share(void *argument, int64_t task) {
     const radix_level *level = argument;
     const radix_sort *sort = level->sort;
     sort->sorter->kernel->survey(sort->sorter->run->state, level->from, share_begin(level, task) - (task > 0),
-                                 share_begin(level, task + 1), 1, sort->mask, (wf_survey *)sort->counts + task);
+                                 share_begin(level, task + 1), sort->mask, (wf_survey *)sort->counts + task);
 }
 
 static wf_survey survey_all(radix_level *level) {
@@ -101,7 +104,64 @@ static void choose_buckets(radix_level *level, const wf_survey *survey) {
     int shift = (int)wfi_max(width_of(survey->greatest - survey->least) - bits, 0);
     shift += ((survey->greatest >> shift) - (survey->least >> shift)) >> bits != 0;
     const wf_wide_image first = survey->least >> shift;
-    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, (int)((survey->greatest >> shift) - first)};
+    const int last = (int)((survey->greatest >> shift) - first);
+    const int batch =
+        wfi_floor_power_of_two(wfi_min(level->room_entries / (last + 1), BATCH_BYTES / level->sort->sorter->key_bytes));
+    const bool batched = bytes >= BATCHED_BYTES && batch >= LEAST_BATCH;
+    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, batched ? batch : 0};
+}
+
+/* Of the sampled images in a bucket, or of all of them if that is -1. */
+static wf_survey survey_sample(const wf_wide_image *images, const int *buckets, int bucket) {
+    wf_survey survey = {.least = ~(wf_wide_image)0, .sorted = true};
+    for (int j = 0; j < WF_SAMPLES; j++) {
+        if (bucket < 0 || buckets[j] == bucket) {
+            survey.sorted &= images[j] >= survey.greatest;
+            survey.least = images[j] < survey.least ? images[j] : survey.least;
+            survey.greatest = images[j] > survey.greatest ? images[j] : survey.greatest;
+        }
+    }
+    return survey;
+}
+
+/* The bucket that holds most of the sample, or -1. The first and last also take what lies beyond them. */
+static int crowded_bucket(const wf_buckets *chosen, const wf_wide_image *images, int *buckets) {
+    int16_t held[WF_MAX_BUCKETS] = {0};
+    int crowded = -1;
+    for (int j = 0; j < WF_SAMPLES; j++) {
+        const wf_wide_image bucket = (images[j] - chosen->least) >> chosen->shift;
+        buckets[j] = images[j] >= chosen->least && bucket <= (wf_wide_image)chosen->last ? (int)bucket : -1;
+        if (buckets[j] >= 0 && ++held[buckets[j]] > WF_SAMPLES / 2)
+            crowded = buckets[j];
+    }
+    return crowded;
+}
+
+/* False if the sample shows no disorder. While one bucket would hold most keys, the buckets close in on those, and
+ * leave the rest to the two at the ends. */
+static bool choose_by_sample(radix_level *level) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    wf_wide_image *images = (wf_wide_image *)level->sort->counts;
+    int buckets[WF_SAMPLES];
+    sorter->kernel->sample(sorter->run->state, level->from, level->begin, level->end, level->sort->mask, images);
+    wf_survey range = survey_sample(images, NULL, -1);
+    if (range.sorted)
+        return false;
+    choose_buckets(level, &range);
+    for (int crowded; level->buckets.shift && (crowded = crowded_bucket(&level->buckets, images, buckets)) >= 0;) {
+        range = survey_sample(images, buckets, crowded);
+        range.least -= range.least > 0;
+        range.greatest += range.greatest < level->sort->mask;
+        choose_buckets(level, &range);
+    }
+    return true;
+}
+
+/* False if the keys are sorted. */
+static bool choose_by_survey(radix_level *level) {
+    const wf_survey survey = survey_all(level);
+    choose_buckets(level, &survey);
+    return !survey.sorted;
 }
 
 /* Whole cache lines for each task. */
@@ -131,29 +191,37 @@ static void place_buckets(radix_level *level) {
     level->starts[level->buckets.last + 1] = at;
 }
 
-static void scatter_share(void *argument, int64_t task) {
-    const radix_level *level = argument;
-    const wfi_sorter *sorter = level->sort->sorter;
-    sorter->kernel->scatter(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
-                            &level->buckets, level->sort->counts + task * counts_pitch(level), level->to);
+typedef struct roomy_tasks {
+    const radix_level *level;
+    int tasks;
+    void (*task)(const radix_level *level, int index, wf_buffer room);
+    atomic_int rooms_taken, tasks_taken;
+} roomy_tasks;
+
+static void draw_roomy_tasks(void *argument) {
+    roomy_tasks *supply = argument;
+    const radix_level *level = supply->level;
+    char *room = level->sort->rooms + supply->rooms_taken++ * level->room_entries * level->sort->entry_bytes;
+    for (int index; (index = supply->tasks_taken++) < supply->tasks;)
+        supply->task(level, index, (wf_buffer){room, room + level->room_entries * level->sort->sorter->key_bytes});
 }
 
-static void sort_buckets(void *argument) {
-    radix_level *level = argument;
-    const radix_sort *sort = level->sort;
-    const wfi_sorter *sorter = sort->sorter;
-    const int64_t room_entries = rooms_bytes(sorter) / level->threads / sort->entry_bytes & -WFI_SCRATCH_ALIGNMENT;
-    char *room = sort->rooms + level->rooms_taken++ * room_entries * sort->entry_bytes;
-    for (int bucket; (bucket = level->buckets_taken++) <= level->buckets.last;) {
-        const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
-        if (n > sort->most_alone)
-            continue;
-        const wf_buffer temporary = n <= room_entries ? (wf_buffer){room, room + room_entries * sorter->key_bytes}
-                                                      : wfi_buffer_after(sorter, opposite(sorter, level->to), begin);
-        sorter->kernel->radix_sort(wfi_buffer_after(sorter, level->to, begin), temporary,
-                                   wfi_buffer_after(sorter, sorter->home, begin), n, sort->mask);
-        wfi_deliver_range(sorter, begin, begin + n);
-    }
+static void scatter_share(const radix_level *level, int task, wf_buffer room) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    sorter->kernel->scatter(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
+                            &level->buckets, level->sort->counts + task * counts_pitch(level), level->to, room);
+}
+
+static void sort_bucket(const radix_level *level, int bucket, wf_buffer room) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
+    if (n > level->sort->most_alone)
+        return;
+    sorter->kernel->radix_sort(wfi_buffer_after(sorter, level->to, begin),
+                               n <= level->room_entries ? room
+                                                        : wfi_buffer_after(sorter, opposite(sorter, level->to), begin),
+                               wfi_buffer_after(sorter, sorter->home, begin), n, level->sort->mask);
+    wfi_deliver_range(sorter, begin, begin + n);
 }
 
 /* The input is read through its iterators, since home may lie on its arrays. */
@@ -169,28 +237,27 @@ static void keep_share(void *argument, int64_t task) {
     wfi_deliver_range(level->sort->sorter, share_begin(level, task), share_begin(level, task + 1));
 }
 
-/* Without a `sample` that shows disorder, every key is surveyed. */
-static void sort_together(radix_level *level, const wf_survey *sample) {
+static void sort_together(radix_level *level) {
     const radix_sort *sort = level->sort;
     const wfi_sorter *sorter = sort->sorter;
     level->threads = (int)wfi_clamp((level->end - level->begin) * sort->entry_bytes / THREAD_BYTES, 1, sort->threads);
     level->tasks = (int)wfi_min(level->threads > 1 ? level->threads * TASKS_PER_THREAD : 1, MAX_TASKS);
-    const wf_survey survey = sample && !sample->sorted ? *sample : survey_all(level);
-    if (survey.sorted) {
+    level->room_entries = rooms_bytes(sorter) / level->threads / sort->entry_bytes & -WFI_SCRATCH_ALIGNMENT;
+    if (!(level->depth < SAMPLED_LEVELS && choose_by_sample(level)) && !choose_by_survey(level)) {
         wfi_pool_for(level->threads, level->tasks, keep_share, level);
         return;
     }
-    choose_buckets(level, &survey);
     level->tasks = (int)wfi_min(level->tasks, counts_bytes(sorter) / (int64_t)sizeof(int64_t) / counts_pitch(level));
     wfi_pool_for(level->threads, level->tasks, count_share, level);
     place_buckets(level);
-    wfi_pool_for(level->threads, level->tasks, scatter_share, level);
-    wfi_pool_share(level->threads, sort_buckets, level);
+    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, level->tasks, .task = scatter_share});
+    wfi_pool_share(level->threads, draw_roomy_tasks,
+                   &(roomy_tasks){level, level->buckets.last + 1, .task = sort_bucket});
     for (int bucket = 0; bucket <= level->buckets.last; bucket++)
         if (level->starts[bucket + 1] - level->starts[bucket] > sort->most_alone)
             sort_together(&(radix_level){sort, level->to, opposite(sorter, level->to), level->starts[bucket],
-                                         level->starts[bucket + 1], .starts = level->starts + level->buckets.last + 2},
-                          NULL);
+                                         level->starts[bucket + 1], level->starts + level->buckets.last + 2,
+                                         .depth = level->depth + 1});
 }
 
 static wf_wide_image bits_below(int bit) {
@@ -217,11 +284,8 @@ void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
                              .most_alone = alone_bytes / (bytes / count),
                              .counts = (int64_t *)sorter->working,
                              .rooms = sorter->working + counts_bytes(sorter)};
-    wf_survey sample;
-    sorter->kernel->survey(run->state, sorter->in, 0, count, count / SAMPLES, mask, &sample);
     sort_together(
-        &(radix_level){&sort, sorter->in, first, 0, count, .starts = (int64_t *)(sort.rooms + rooms_bytes(sorter))},
-        &sample);
+        &(radix_level){&sort, sorter->in, first, 0, count, .starts = (int64_t *)(sort.rooms + rooms_bytes(sorter))});
 }
 
 static wfi_sorter sorter_in(const wfi_run *run, wfi_arena *arena) {
