@@ -27,6 +27,7 @@ bench:
 	cmake --build build-bench --parallel $(JOBS) --target bench_cpu
 	build-bench/bench/cpu/bench_cpu >build-bench/cpu.csv
 	install -D -m 644 build-bench/cpu.csv bench/results/cpu.csv
+	scripts/with-package '' bench/cpu/against_numpy.py
 	cmake --build build-bench --parallel $(JOBS) --target run_bench_gpu
 	scripts/bench-python
 

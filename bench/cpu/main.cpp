@@ -2,15 +2,13 @@
 //
 // Runs the rows whose name, ALGORITHM,TYPE, holds some PART: at 2^26 and at 1,000 items, or else at N. Everyone gets
 // OpenMP's number of threads (OMP_NUM_THREADS). Scans are exclusive.
+#include "bench.h"
 #include "peers.h"
-
-#include <warpfold.h>
 
 #include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <random>
-#include <stdexcept>
 
 #ifdef HAVE_TBB
 #include <tbb/global_control.h>
@@ -39,11 +37,6 @@ struct Max {
         return a > b ? a : b;
     }
 };
-
-void require(wf_status status) {
-    if (status != WF_OK)
-        throw std::runtime_error(wf_last_error());
-}
 
 // Integers are small enough that no peer overflows a signed sum, and reals are uniform in [0, 1).
 template <class T> std::vector<T> random_items(int64_t n, unsigned seed) {
@@ -80,14 +73,9 @@ template <class Op, class T> struct Reference {
     }
 };
 
-class Bench {
+class Arithmetic : Bench {
   public:
-    Bench(wf_context *context_, int64_t items, std::vector<std::string> parts_)
-        : context(context_), n(items), parts(std::move(parts_)) {}
-    Bench(const Bench &) = delete;
-    ~Bench() {
-        wf_scope_free(scope);
-    }
+    using Bench::Bench;
 
     void run() {
         numbers<int32_t>("i32", WF_I32, "int32_t");
@@ -108,34 +96,9 @@ class Bench {
     }
 
   private:
-    wf_context *context;
-    int64_t n;
-    std::vector<std::string> parts;
-    wf_scope *scope = wf_scope_new();
-
-    bool wanted(const std::string &algorithm, const std::string &type) const {
-        const std::string name = algorithm + "," + type;
-        for (const std::string &part : parts)
-            if (name.find(part) != std::string::npos)
-                return true;
-        return parts.empty();
-    }
-
-    template <class T> const wf_iter *array(const std::vector<T> &items, const wf_type *type) {
-        return wf_array(scope, items.data(), type, items.size());
-    }
-
     const wf_op *binary(const wf_type *type, const std::string &c_type, const std::string &expression) {
         const std::string text = c_type + " f(" + c_type + " a, " + c_type + " b) { return " + expression + "; }";
         return wf_binary(scope, type, "f", text.c_str());
-    }
-
-    void check_and_measure(Row row, const void *args, const std::function<bool()> &right) {
-        row.warpfold = [&] { require(wf_run(context, args)); };
-        row.warpfold();
-        if (!right())
-            throw std::runtime_error(row.algorithm + "," + row.type + ": wrong result");
-        measure(row, wf_context_description(context));
     }
 
     // `iterator` and `in` give the same items, from `arrays` arrays.
@@ -267,8 +230,10 @@ int main(int argc, char **argv) try {
     wf_context *context;
     require(wf_context_open("cpu", &context));
     print_header();
-    for (const int64_t items : counts)
-        Bench(context, items, parts).run();
+    for (const int64_t items : counts) {
+        Arithmetic(context, items, parts).run();
+        run_ordering(context, items, parts);
+    }
     wf_context_close(context);
 } catch (const std::exception &error) {
     std::fprintf(stderr, "bench_cpu: %s\n", error.what());
