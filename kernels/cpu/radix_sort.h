@@ -75,7 +75,10 @@ WF_OUTLINE wf_image wf_sort_by_high_bits(wf_buffer from, wf_buffer temporary, wf
     const int all = wf_popcount((uint64_t)varying) + wf_popcount((uint64_t)((wf_wide_image)varying >> 64));
     const bool cached = n * (WF_KEY_BYTES + WF_CARRIED_BYTES) <= WF_CACHED_BYTES;
     const int wanted = (int)wf_least(all, cached ? wf_width(n - 1) + WF_SURPLUS_BITS : widest);
-    const int most = (wanted + widest - 1) / widest, bits = (int)wf_least((all + most - 1) / most, widest);
+    const int most = (wanted + widest - 1) / widest;
+    /* Wide digits cost counters, and repay that only by leaving no ties. */
+    const int taken = all <= most * widest ? all : wanted + WF_SURPLUS_BITS;
+    const int bits = (int)wf_least((taken + most - 1) / most, widest);
 
     int shifts[4], passes = 0;
     wf_image left = varying;

@@ -7,7 +7,7 @@
 
 #include <sys/mman.h>
 
-enum { HUGE_PAGE_BYTES = 2 << 20, DELIVERY_BYTES = 128 << 10, STAGGER_BYTES = 37 * WFI_SCRATCH_ALIGNMENT };
+enum { DELIVERY_BYTES = 128 << 10, STAGGER_BYTES = 37 * WFI_SCRATCH_ALIGNMENT };
 
 char *wfi_arena_take(wfi_arena *arena, int64_t bytes) {
     char *taken = arena->base && bytes ? arena->base + arena->used : NULL;
@@ -97,9 +97,9 @@ wf_status wfi_with_scratch(const wfi_run *run, void (*work)(const wfi_run *run, 
     if (bytes)
         WFI_TRY(program->backend->allocate(run->context, bytes, &own));
     /* Faults on small pages would take as long as the sort. This is only advice, so it may fail. */
-    const size_t skipped = -(uintptr_t)own % HUGE_PAGE_BYTES;
-    if (bytes >= skipped + HUGE_PAGE_BYTES)
-        madvise((char *)own + skipped, (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    const size_t skipped = -(uintptr_t)own % WFI_HUGE_PAGE_BYTES;
+    if (bytes >= skipped + WFI_HUGE_PAGE_BYTES)
+        madvise((char *)own + skipped, (bytes - skipped) / WFI_HUGE_PAGE_BYTES * WFI_HUGE_PAGE_BYTES, MADV_HUGEPAGE);
     work(run, &(wfi_arena){.base = own ? own : run->queue.scratch});
     program->backend->release(run->context, own);
     return WF_OK;

@@ -8,6 +8,8 @@
 #define WFI_ORDER_FILES "cpu/arrays.h", "cpu/order_calls.h"
 #define WFI_RADIX_FILES WFI_ORDER_FILES, "cpu/stream.h", "cpu/entries.h", "cpu/radix_sort.h", "cpu/partition.h"
 
+enum { WFI_HUGE_PAGE_BYTES = 2 << 20 };
+
 typedef struct wfi_sorter {
     const wfi_run *run;
     const wf_order_kernel *kernel;

@@ -18,6 +18,7 @@ enum {
     LEAST_BATCH = 16,
     MAX_ALONE_BYTES = 64 << 20,
     LEAST_BUCKET_BITS = 6,
+    BUCKET_STRIDE = 37,
     TASKS_PER_THREAD = 4,
     MAX_TASKS = 256,
     SAMPLED_LEVELS = 4, /* past these, every key is surveyed, which bounds the depth */
@@ -169,9 +170,21 @@ static int64_t counts_pitch(const radix_level *level) {
     return wfi_round_up(level->buckets.last + 1, WFI_CACHE_LINE / sizeof(int64_t));
 }
 
+/* Every thread scatters to every page. If those were fresh, each would clear a huge page for itself, and all but one in
+ * vain. So a task first touches the pages that begin in its share. */
+static void touch_pages(const radix_level *level, int64_t task, char *column, int64_t bytes) {
+    const int64_t address = (int64_t)(uintptr_t)column;
+    const int64_t begin = address + share_begin(level, task) * bytes,
+                  end = address + share_begin(level, task + 1) * bytes;
+    for (int64_t page = wfi_round_up(begin, WFI_HUGE_PAGE_BYTES); page < end; page += WFI_HUGE_PAGE_BYTES)
+        column[page - address] = 0;
+}
+
 static void count_share(void *argument, int64_t task) {
     const radix_level *level = argument;
     const wfi_sorter *sorter = level->sort->sorter;
+    touch_pages(level, task, level->to.keys, sorter->key_bytes);
+    touch_pages(level, task, level->to.carried, sorter->carried_bytes);
     sorter->kernel->count(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
                           &level->buckets, level->sort->counts + task * counts_pitch(level));
 }
@@ -212,8 +225,17 @@ static void scatter_share(const radix_level *level, int task, wf_buffer room) {
                             &level->buckets, level->sort->counts + task * counts_pitch(level), level->to, room);
 }
 
-static void sort_bucket(const radix_level *level, int bucket, wf_buffer room) {
+/* A power of two, so that any odd stride visits each once. */
+static int bucket_turns(const radix_level *level) {
+    return 1 << width_of((wf_wide_image)level->buckets.last);
+}
+
+/* Threads keep apart, as they too may write to fresh pages. */
+static void sort_bucket(const radix_level *level, int turn, wf_buffer room) {
     const wfi_sorter *sorter = level->sort->sorter;
+    const int bucket = turn * BUCKET_STRIDE % bucket_turns(level);
+    if (bucket > level->buckets.last)
+        return;
     const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
     if (n > level->sort->most_alone)
         return;
@@ -251,8 +273,7 @@ static void sort_together(radix_level *level) {
     wfi_pool_for(level->threads, level->tasks, count_share, level);
     place_buckets(level);
     wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, level->tasks, .task = scatter_share});
-    wfi_pool_share(level->threads, draw_roomy_tasks,
-                   &(roomy_tasks){level, level->buckets.last + 1, .task = sort_bucket});
+    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, bucket_turns(level), .task = sort_bucket});
     for (int bucket = 0; bucket <= level->buckets.last; bucket++)
         if (level->starts[bucket + 1] - level->starts[bucket] > sort->most_alone)
             sort_together(&(radix_level){sort, level->to, opposite(sorter, level->to), level->starts[bucket],
