@@ -45,6 +45,7 @@ WF_API const char *wf_version(void);
 enum {
     WF_MAX_ACCUMULATOR_BYTES = 1024,
     WF_MAX_ITEM_BYTES = 65536,
+    WF_MAX_RADIX_KEY_BYTES = 16, /* for bit ranges and top-k */
     WF_MAX_ALIGNMENT = 128,
     WF_MAX_STATE_BYTES = 16384, /* of one call: 16 for each array, plus constants and operator state */
     WF_MAX_SOURCE_BYTES = 1 << 20,
@@ -249,6 +250,8 @@ WF_API const wf_op *wf_unary(wf_scope *scope, const wf_type *result, const char 
                              const char *source);
 /* `type name(type, type)`, as reduce and scan need. */
 WF_API const wf_op *wf_binary(wf_scope *scope, const wf_type *type, const char *name, const char *source);
+/* `bool name(type, type)`, as `less` needs. */
+WF_API const wf_op *wf_comparator(wf_scope *scope, const wf_type *type, const char *name, const char *source);
 
 /* An operator compiled elsewhere: `void name([void *state,] void *parameter..., [void *result])`, where `state` points
  * at a private copy. It runs on the devices that the two functions below give it code for. */
@@ -331,9 +334,9 @@ WF_API const wf_type *wf_iter_type(const wf_iter *iter);
 /* ---- Algorithms ----
  *
  * Each takes one struct, begun with its macro: `wf_reduce_args args = {WF_REDUCE, .in = ...};`. A zeroed field is the
- * default. The length of `in` is the count, and `out` needs room for the results. Transform and scan may write over
- * their input, item for item; no other output may share bytes with another argument. On a GPU the work is queued on
- * `stream`, and may be captured in a CUDA graph. */
+ * default. The length of `in` is the count, and `out` needs room for the results. Transform, scan and the sorts may
+ * write over their input, item for item; no other output may share bytes with another argument. On a GPU the work is
+ * queued on `stream`, and may be captured in a CUDA graph. */
 
 typedef enum wf_algorithm {
     WF_ALGORITHM_REDUCE = 1,
@@ -343,7 +346,13 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_EXCLUSIVE_SCAN = 5,
     WF_ALGORITHM_TRANSFORM = 6,
     WF_ALGORITHM_FILL = 7,
-    WF_ALGORITHM_FOR_EACH = 8
+    WF_ALGORITHM_FOR_EACH = 8,
+    WF_ALGORITHM_SORT = 9,
+    WF_ALGORITHM_ARG_SORT = 10,
+    WF_ALGORITHM_MERGE = 11,
+    WF_ALGORITHM_LOWER_BOUND = 12,
+    WF_ALGORITHM_UPPER_BOUND = 13,
+    WF_ALGORITHM_TOP_K = 14
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -425,6 +434,97 @@ typedef struct wf_for_each_args {
 #define WF_FOR_EACH sizeof(wf_for_each_args), WF_ALGORITHM_FOR_EACH
 WF_API wf_status wf_for_each(wf_context *context, const wf_for_each_args *args);
 
+/* The algorithms from here on put items in order. An item's key is key(item), applied as by wf_map, or else the item
+ * itself. Keys are compared by `less`, which gives a bool or u8, or else in the built-in order: -0.0 equals +0.0, NaNs
+ * are equal and come after infinity, and structs go field by field. A non-zero `descending` reverses either order.
+ * Equal keys keep their order, and items keep their bits. Inputs and `key` may be evaluated more than once, and must
+ * give the same each time. A `less` that is not a strict order gives some permutation. */
+
+/* The bits from `begin` up to `end` of a key's image: the unsigned number that sorts as the key does. */
+typedef struct wf_bit_range {
+    int32_t begin, end;
+} wf_bit_range;
+
+/* A merge sort with `less`, and a radix sort without. Each value goes where its item goes. */
+typedef struct wf_sort_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional if there are values */
+    const wf_iter *in_values WF_ZEROED;
+    const wf_iter *out_values WF_ZEROED;
+    const wf_op *less WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t descending WF_ZEROED;
+    const wf_bit_range *bits WF_ZEROED; /* in host memory; NULL: the whole key. Not with `less`. */
+    /* Double buffers: dense arrays like `in` and `in_values`, which are used in place of most of the scratch and left
+     * with any contents. They may be the inputs themselves, if no output is. */
+    const wf_iter *spare WF_ZEROED;
+    const wf_iter *spare_values WF_ZEROED;
+} wf_sort_args;
+#define WF_SORT sizeof(wf_sort_args), WF_ALGORITHM_SORT
+WF_API wf_status wf_sort(wf_context *context, const wf_sort_args *args);
+
+/* out_index[j] is the position in `in` of the item that sorting puts at j. */
+typedef struct wf_arg_sort_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional: the sorted items */
+    const wf_op *less WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t descending WF_ZEROED;
+    const wf_bit_range *bits WF_ZEROED;
+} wf_arg_sort_args;
+#define WF_ARG_SORT sizeof(wf_arg_sort_args), WF_ALGORITHM_ARG_SORT
+WF_API wf_status wf_arg_sort(wf_context *context, const wf_arg_sort_args *args);
+
+/* Merges the sorted sequences `in` and `other`, which have one type; so have their values. On a tie `in` goes first.
+ * The outputs need room for both. Inputs that are not sorted give some permutation. */
+typedef struct wf_merge_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *other WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional if there are values */
+    const wf_iter *in_values WF_ZEROED;
+    const wf_iter *other_values WF_ZEROED;
+    const wf_iter *out_values WF_ZEROED;
+    const wf_op *less WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t descending WF_ZEROED;
+} wf_merge_args;
+#define WF_MERGE sizeof(wf_merge_args), WF_ALGORITHM_MERGE
+WF_API wf_status wf_merge(wf_context *context, const wf_merge_args *args);
+
+/* out_index[i] is the number of items of `sorted` that come before in[i] (lower), or not after it (upper). The two
+ * inputs need one type, unless `less` names the type to convert them to. */
+typedef struct wf_bound_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *sorted WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_op *less WF_ZEROED;
+    int64_t descending WF_ZEROED;
+} wf_bound_args;
+#define WF_LOWER_BOUND sizeof(wf_bound_args), WF_ALGORITHM_LOWER_BOUND
+#define WF_UPPER_BOUND sizeof(wf_bound_args), WF_ALGORITHM_UPPER_BOUND
+WF_API wf_status wf_lower_bound(wf_context *context, const wf_bound_args *args);
+WF_API wf_status wf_upper_bound(wf_context *context, const wf_bound_args *args);
+
+/* The first `k` results of a descending wf_arg_sort in the built-in order, or of an ascending one if `smallest` is not
+ * zero. `k` may not pass the length of `in`; past a count in device memory, indices are -1 and items are zeros. At
+ * least one output is needed. */
+typedef struct wf_top_k_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    int64_t k WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t smallest WF_ZEROED;
+} wf_top_k_args;
+#define WF_TOP_K sizeof(wf_top_k_args), WF_ALGORITHM_TOP_K
+WF_API wf_status wf_top_k(wf_context *context, const wf_top_k_args *args);
+
 /* Runs whichever algorithm `args` names. */
 WF_API wf_status wf_run(wf_context *context, const void *args);
 
@@ -435,9 +535,11 @@ typedef struct wf_plan wf_plan;
 /* Compiles and loads the kernel for the types, operators and iterator structure of `args`, any algorithm's. It ignores
  * their lengths and addresses, so arrays may be NULL with length 0. */
 WF_API wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan);
-/* The scratch that running `args` needs, which also suffices for fewer items. May be 0. */
+/* The scratch that running `args` needs, which also suffices for fewer items. May be 0. A sort may need more when its
+ * output is strided, or is its input. */
 WF_API wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes);
-/* Never compiles. `args` may differ from the planned ones in launch arguments only. */
+/* Never compiles. `args` may differ from the planned ones in launch arguments only, which `k` and the numbers in
+ * `bits` are. */
 WF_API wf_status wf_plan_run(const wf_plan *plan, const void *args);
 /* Accepts NULL. Work queued or captured with the plan is not affected. */
 WF_API void wf_plan_free(wf_plan *plan);

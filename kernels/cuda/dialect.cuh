@@ -1,6 +1,7 @@
 /* What makes CUDA C++ read operator text and the prelude as the CPU's C compiler does. */
 #define WF_CALLER WF_INLINE
 #define WF_RARELY(condition) __builtin_expect((bool)(condition), false)
+#define WF_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define WF_UNROLL _Pragma("unroll")
 #define WF_PRAGMA(text) _Pragma(#text)
 #define WF_UNROLL_BY(factor) WF_PRAGMA(unroll(factor))

@@ -47,6 +47,37 @@ WF_INLINE uint32_t wf_ballot(bool vote) {
     return __ballot_sync(~0U, vote);
 }
 
+/* Those of `lanes` whose `byte` equals this lane's; `ones` is a -1 that the compiler cannot see. The integer pipe
+ * limits a radix sort, so a complement is taken as m * -1 - 1, on the multiplier's, and one lop3 takes in two ballots.
+ * With many distinct bytes this beats match.any. */
+WF_INLINE uint32_t wf_lanes_with_byte(uint32_t byte, uint32_t lanes, int ones) {
+    uint32_t agreeing[8];
+#pragma unroll
+    for (int bit = 0; bit < 8; bit++)
+        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0; vote.sync.ballot.b32 %0, set, -1;"
+                     "  @!set mad.lo.s32 %0, %0, %3, %3; }"
+                     : "=&r"(agreeing[bit])
+                     : "r"(byte), "r"(1 << bit), "r"(ones));
+#pragma unroll
+    for (int bit = 0; bit < 8; bit += 2)
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(agreeing[bit]), "r"(agreeing[bit + 1]));
+    return lanes;
+}
+
+/* A launch may start before the one queued before it has ended, once that has admitted it. It must await that one
+ * before it touches what any earlier launch does. */
+WF_INLINE void wf_await_earlier_launch(void) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+WF_INLINE void wf_admit_next_launch(void) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /* Relaxed accesses at the scope of the GPU, to two words aligned together. Each word is indivisible, the pair is not,
  * and nothing else is ordered. */
 WF_INLINE void wf_peek_words(const uint64_t *address, uint64_t *first, uint64_t *second) {
@@ -58,6 +89,16 @@ WF_INLINE void wf_peek_words(const uint64_t *address, uint64_t *first, uint64_t 
 
 WF_INLINE void wf_post_words(uint64_t *address, uint64_t first, uint64_t second) {
     asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(address), "l"(first), "l"(second) : "memory");
+}
+
+WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
+    uint64_t word;
+    asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+    return word;
+}
+
+WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
+    asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
 }
 
 /* Between two polls. A poll is a trip to L2 already, and sleeping as well only slows the scan. */
@@ -91,6 +132,24 @@ WF_INLINE uint32_t wf_word_of_bytes(short a, short b, short c, short d) {
     return word;
 }
 
+WF_INLINE uint32_t wf_byte_at(uint32_t word, int index) {
+    return __byte_perm(word, 0, 0x4440 + index);
+}
+
+/* Adds to one of the two. Written in C this takes two more selects, on the busiest pipe of a merge. */
+template <int AMOUNT> WF_INLINE void wf_advance_either(bool first, int *if_first, int *otherwise) {
+    asm("{ .reg .pred first; setp.ne.u32 first, %2, 0; @first add.s32 %0, %0, %3; @!first add.s32 %1, %1, %3; }"
+        : "+r"(*if_first), "+r"(*otherwise)
+        : "r"((uint32_t)first), "n"(AMOUNT));
+}
+
+/* The bits of `x`, but +0.0 for -0.0 and 0x7fffffff for any NaN. Optional. */
+#define WF_HAS_CANONICAL_F32
+WF_INLINE uint32_t wf_canonical_f32_bits(float x) {
+    asm("add.rn.f32 %0, %0, 0f00000000;" : "+f"(x));
+    return __float_as_uint(x);
+}
+
 /* ---- Copies that bypass the registers ---- */
 
 #define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
@@ -104,7 +163,16 @@ WF_INLINE uint32_t wf_shared_address(const void *shared) {
 /* One aligned word of 4, 8 or 16 bytes. Bulk loads would take fewer instructions, but they queue behind other blocks'
  * bulk stores, and a scan waits for its latest tile. */
 template <int BYTES> WF_INLINE void wf_async_load(void *shared, const void *global) {
+#ifdef EVL
+    uint64_t policy;
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
     if (BYTES == 16)
+        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(wf_shared_address(shared)),
+                     "l"(global), "l"(policy)
+                     : "memory");
+    else
+#endif
+        if (BYTES == 16)
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(wf_shared_address(shared)), "l"(global)
                      : "memory");
     else
@@ -126,10 +194,14 @@ WF_INLINE void wf_bulk_store_fence(void) {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-/* Returns once the shared memory has been read. L2 is told to prefer other lines, such as the prefetched ones. */
-WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
+/* Returns once the shared memory has been read. If EVICTS, L2 is told to prefer other lines, such as prefetched ones.
+ */
+template <bool EVICTS = true> WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     uint64_t policy;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    if (EVICTS)
+        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
+    else
+        asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
     asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;\n"
                  "cp.async.bulk.commit_group;\n"
                  "cp.async.bulk.wait_group.read 0;" ::"l"(global),

@@ -5,10 +5,13 @@
 typedef enum wfi_role {
     WFI_SEQUENCE_IN,  /* an iterator read at every position */
     WFI_SEQUENCE_OUT, /* an iterator written at every position */
+    WFI_SPARE,        /* an array as long, which may be written and read */
+    WFI_OTHER_IN,     /* a second sequence; the length of the first with this role is the other count */
     WFI_VALUE_IN,     /* an iterator whose first item is read */
     WFI_VALUE_OUT,    /* an iterator whose first item is written */
     WFI_OPERATOR,
-    WFI_TYPE_CHOICE
+    WFI_TYPE_CHOICE,
+    WFI_FLAG /* a number or pointer; whether it is zero selects the kernel */
 } wfi_role;
 
 typedef struct wfi_parameter {
@@ -26,7 +29,7 @@ typedef struct wfi_parameter {
 #define WFI_ENGINES(name) \
     { [WFI_CPU] = &wfi_##name##_cpu, [WFI_CUDA] = &wfi_##name##_cuda }
 
-enum { WFI_MAX_PARAMETERS = 12 };
+enum { WFI_MAX_PARAMETERS = 16 };
 
 typedef struct wfi_algorithm {
     wf_algorithm id;
@@ -34,12 +37,15 @@ typedef struct wfi_algorithm {
     size_t args_bytes;
     /* The length of the first is the count. Ends with a NULL name. */
     wfi_parameter parameters[WFI_MAX_PARAMETERS + 1];
-    bool in_place; /* a sequence may be written over one that is read, item for item */
+    bool in_place; /* a sequence may be written over one that is read and comes before it in the table, item for item */
     const wfi_engine *engines[WFI_DEVICE_KINDS];
     /* Applies the algorithm's rules of typing. The job depends only on what selects a kernel in `args`, which have
-     * passed the table's checks; any new descriptions go in `scope`. */
+     * passed the table's checks; any new descriptions go in `scope`. The job comes empty but for `order.index`, which
+     * is ignored unless the job compares. */
     wf_status (*lower)(wf_scope *scope, const void *args, wfi_job *job);
-    /* Any further rule about the count; may be NULL. */
+    /* The length of the output sequences; NULL if it is the count. */
+    int64_t (*out_length)(const void *args);
+    /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */
     wf_status (*check_count)(const void *args, const wfi_count *count);
 } wfi_algorithm;
 

@@ -8,7 +8,7 @@
 struct wf_plan {
     wf_context *context;
     const wfi_algorithm *algorithm;
-    wfi_cached *program;
+    wfi_cached *programs[2]; /* by wfi_has_wide_index; the second only for a job that carries positions */
     wfi_digest digests[WFI_MAX_PARAMETERS];
 };
 
@@ -38,6 +38,14 @@ wf_status wfi_call(const wfi_algorithm *algorithm, wf_context *context, const vo
     return wfi_request_close(&request, status);
 }
 
+static wf_status acquire_programs(wf_context *context, wfi_request *request, wf_plan *plan) {
+    for (int wide = 0; wide <= (request->job.order.index != NULL); wide++) {
+        WFI_TRY(wfi_request_lower(request, wide));
+        WFI_TRY(wfi_program_acquire(context, request, &plan->programs[wide]));
+    }
+    return WF_OK;
+}
+
 wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wf_plan **plan) {
     wf_plan *made = calloc(1, sizeof *made);
     if (!made)
@@ -45,14 +53,14 @@ wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, c
     wfi_request request;
     wf_status status = open_on(context, algorithm, args, &request);
     if (status == WF_OK)
-        status = wfi_program_acquire(context, &request, &made->program);
+        status = acquire_programs(context, &request, made);
     if (status == WF_OK) {
         made->context = context;
         made->algorithm = algorithm;
         memcpy(made->digests, request.digests, (size_t)request.parameter_count * sizeof(wfi_digest));
         *plan = made;
     } else {
-        free(made);
+        wf_plan_free(made);
     }
     return wfi_request_close(&request, status);
 }
@@ -63,7 +71,8 @@ static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request
         if (!wfi_digest_equal(request->digests[i], plan->digests[i]))
             return wfi_refuse("'%s' differs from the plan's in type, operator or structure",
                               plan->algorithm->parameters[i].name);
-    return wfi_check_lengths(request);
+    WFI_TRY(wfi_check_lengths(request));
+    return wfi_check_overlaps(request);
 }
 
 wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes) {
@@ -72,7 +81,7 @@ wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *b
     wfi_request request;
     const wf_status status = open_planned(plan, args, &request);
     if (status == WF_OK)
-        *bytes = wfi_program_scratch_bytes(plan->context, plan->program, &request);
+        *bytes = wfi_program_scratch_bytes(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
     return wfi_request_close(&request, status);
 }
 
@@ -83,15 +92,13 @@ wf_status wf_plan_run(const wf_plan *plan, const void *args) {
     wfi_range_push(plan->algorithm->name);
     wf_status status = open_planned(plan, args, &request);
     if (status == WF_OK)
-        status = wfi_check_overlaps(&request);
-    if (status == WF_OK)
-        status = wfi_program_run(plan->context, plan->program, &request);
+        status = wfi_program_run(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
     wfi_range_pop();
     return wfi_request_close(&request, status);
 }
 
 void wf_plan_free(wf_plan *plan) {
-    if (plan)
-        wfi_cache_release(plan->program);
+    for (int wide = 0; plan && wide < 2 && plan->programs[wide]; wide++)
+        wfi_cache_release(plan->programs[wide]);
     free(plan);
 }

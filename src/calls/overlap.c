@@ -8,17 +8,17 @@
 typedef struct extent {
     int64_t first, stride, count, size;
     const char *argument;
-    bool written;
+    bool written, spare;
     bool in_step; /* item i is touched for position i of a sequence */
 } extent;
 
 typedef struct extents {
-    extent list[WF_MAX_STATE_BYTES / WFI_STATE_ALIGNMENT + 2]; /* an array takes that much state */
+    extent list[WF_MAX_STATE_BYTES / WFI_STATE_ALIGNMENT + WFI_MAX_PARAMETERS]; /* most arrays take that much state */
     int count;
 } extents;
 
 /* How a call touches an iterator; bits. */
-enum { WRITTEN = 1, IN_STEP = 2 };
+enum { WRITTEN = 1, IN_STEP = 2, SPARE = 4 };
 
 /* Adds the arrays under the first `count` items of `iter`. */
 static void collect(extents *found, const wf_iter *iter, int64_t count, const char *argument, unsigned use) {
@@ -26,8 +26,8 @@ static void collect(extents *found, const wf_iter *iter, int64_t count, const ch
         return;
     if (iter->traits.kind == WFI_ARRAY) {
         const int64_t size = (int64_t)iter->type->size, *words = iter->node.state.words;
-        found->list[found->count++] =
-            (extent){words[0], count == 1 ? size : words[1], count, size, argument, use & WRITTEN, use & IN_STEP};
+        found->list[found->count++] = (extent){
+            words[0], count == 1 ? size : words[1], count, size, argument, use & WRITTEN, use & SPARE, use & IN_STEP};
     } else if (iter->traits.kind == WFI_PERMUTATION) {
         const wf_iter *values = wfi_child_iter(iter, WFI_VALUES);
         collect(found, values, values->count.capacity, argument, use & WRITTEN);
@@ -77,44 +77,57 @@ static bool share_bytes(extent a, extent b) {
     return false;
 }
 
-static wf_status check_output(const extents *found, const extent *out, bool in_place) {
+static wf_status check_output(const extents *found, const extent *out, bool in_place, wfi_aliasing *aliasing) {
     if (labs(out->stride) < out->size)
         return wfi_refuse("the items of '%s' overlap each other: its stride is %ld bytes, and an item has %ld",
                           out->argument, out->stride, out->size);
     for (const extent *other = found->list; other < found->list + found->count; other++) {
-        const bool item_for_item = in_place && !other->written && out->in_step && other->in_step &&
+        const bool item_for_item = in_place && other < out && !other->written && out->in_step && other->in_step &&
                                    out->first == other->first && out->stride == other->stride &&
                                    out->size == other->size;
-        if (other != out && !item_for_item && share_bytes(*out, *other))
+        if (item_for_item)
+            *(out->spare ? &aliasing->spare_is_in : &aliasing->out_is_in) = true;
+        else if (other != out && share_bytes(*out, *other))
             return wfi_refuse("'%s' overlaps %s'%s'", out->argument,
                               out->argument == other->argument ? "another array of " : "", other->argument);
     }
     return WF_OK;
 }
 
-wf_status wfi_check_overlaps(const wfi_request *request) {
+static void add_bytes(extents *found, const void *first, int64_t size, const char *argument, bool written) {
+    if (first && size)
+        found->list[found->count++] = (extent){(intptr_t)first, size, 1, size, argument, .written = written};
+}
+
+static void add_counter(extents *found, const wfi_count *count) {
+    if (count->address)
+        add_bytes(found, count->address, (int64_t)wf_primitive(count->kind)->size, "count", false);
+}
+
+wf_status wfi_check_overlaps(wfi_request *request) {
+    static const unsigned uses[WFI_OPERATOR] = {[WFI_SEQUENCE_IN] = IN_STEP,
+                                                [WFI_SEQUENCE_OUT] = IN_STEP | WRITTEN,
+                                                [WFI_SPARE] = IN_STEP | WRITTEN | SPARE,
+                                                [WFI_VALUE_OUT] = WRITTEN};
     const wfi_algorithm *algorithm = request->algorithm;
-    const wfi_count *count = &request->count;
     extents found;
     found.count = 0;
     for (int i = 0; i < request->parameter_count; i++) {
-        const wfi_role role = algorithm->parameters[i].role;
-        const bool sequence = role == WFI_SEQUENCE_IN || role == WFI_SEQUENCE_OUT;
-        if (request->arguments[i] && role < WFI_OPERATOR)
-            collect(&found, request->arguments[i], sequence ? count->capacity : 1, algorithm->parameters[i].name,
-                    (sequence ? IN_STEP : 0) | (role == WFI_SEQUENCE_OUT || role == WFI_VALUE_OUT ? WRITTEN : 0));
+        const wfi_parameter *parameter = &algorithm->parameters[i];
+        if (request->arguments[i] && parameter->role < WFI_OPERATOR)
+            collect(&found, request->arguments[i], wfi_touched_length(request, parameter->role), parameter->name,
+                    uses[parameter->role]);
     }
-    if (count->address) {
-        const int64_t size = (int64_t)wf_primitive(count->kind)->size;
-        found.list[found.count++] = (extent){(intptr_t)count->address, size, 1, size, .argument = "count"};
-    }
+    add_counter(&found, &request->count);
+    add_counter(&found, &request->other_count);
     const wfi_args_header *header = &request->args.header;
-    if (header->scratch && header->scratch_bytes) {
-        const int64_t size = header->scratch_bytes < WF_MAX_COUNT ? (int64_t)header->scratch_bytes : WF_MAX_COUNT;
-        found.list[found.count++] = (extent){(intptr_t)header->scratch, size, 1, size, "scratch", .written = true};
-    }
+    add_bytes(&found, header->scratch,
+              header->scratch_bytes < WF_MAX_COUNT ? (int64_t)header->scratch_bytes : WF_MAX_COUNT, "scratch", true);
+    request->aliasing = (wfi_aliasing){0};
     for (int i = 0; i < found.count; i++)
         if (found.list[i].written)
-            WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place));
+            WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place, &request->aliasing));
+    if (request->aliasing.out_is_in && request->aliasing.spare_is_in)
+        return wfi_refuse("an output and a spare array both overlap inputs, which leaves nowhere to sort into");
     return WF_OK;
 }

@@ -9,10 +9,6 @@ typedef struct order {
     const wfi_request *request;
 } order;
 
-static const wfi_engine *engine_of(const wf_context *context, const wfi_request *request) {
-    return request->algorithm->engines[context->target.kind];
-}
-
 static void destroy_program(void *value) {
     wfi_program *program = value;
     if (program->module)
@@ -23,12 +19,15 @@ static void destroy_program(void *value) {
 static wf_status build_program(void *ordered, void **value) {
     wf_context *context = ((order *)ordered)->context;
     const wfi_request *request = ((order *)ordered)->request;
-    const wfi_engine *engine = engine_of(context, request);
+    const wfi_workload workload = wfi_workload_of(&request->job);
+    const wfi_engine *engine = request->algorithm->engines[context->target.kind];
+    if (engine->choose)
+        engine = engine->choose(&workload);
     wfi_program *program = malloc(sizeof *program);
     if (!program)
         return wfi_out_of_memory();
     *program = (wfi_program){
-        .name = request->algorithm->name, .backend = context->backend, .workload = wfi_workload_of(&request->job)};
+        .name = request->algorithm->name, .backend = context->backend, .engine = engine, .workload = workload};
 
     wfi_text defines = {0};
     engine->tune(&context->target, &program->workload, &program->shape, &defines);
@@ -46,7 +45,9 @@ static wf_status build_program(void *ordered, void **value) {
 
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_cached **program) {
     static const wfi_builder builder = {build_program, destroy_program};
-    const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 | context->target.kind};
+    const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
+                                                         (uint64_t)wfi_has_wide_index(request) << 16 |
+                                                         context->target.kind};
     const wfi_digest key = wfi_hash(place, request->digests, (size_t)request->parameter_count * sizeof(wfi_digest));
     bool built;
     WFI_TRY(wfi_cache_acquire(key, &builder, &(order){context, request}, program, &built));
@@ -55,41 +56,53 @@ wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, w
     return WF_OK;
 }
 
-size_t wfi_program_scratch_bytes(const wf_context *context, const wfi_cached *program, const wfi_request *request) {
-    const wfi_engine *engine = engine_of(context, request);
-    const size_t bytes =
-        engine->scratch_bytes ? engine->scratch_bytes(wfi_cached_value(program), request->count.capacity) : 0;
+static wfi_run run_of(wf_context *context, wfi_cached *program, const wfi_request *request) {
+    return (wfi_run){.context = context,
+                     .program = wfi_cached_value(program),
+                     .cached = program,
+                     .job = &request->job,
+                     .count = request->count,
+                     .other_count = request->other_count,
+                     .aliasing = request->aliasing};
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    const wfi_engine *engine = run->program->engine;
+    const size_t bytes = engine->scratch_bytes ? engine->scratch_bytes(run) : 0;
     return bytes ? bytes + WFI_SCRATCH_ALIGNMENT - 1 : 0;
 }
 
-static wf_status take_scratch(const wf_context *context, const wfi_cached *program, const wfi_request *request,
-                              void **scratch) {
-    const wfi_args_header *header = &request->args.header;
+size_t wfi_program_scratch_bytes(wf_context *context, wfi_cached *program, const wfi_request *request) {
+    const wfi_run run = run_of(context, program, request);
+    return scratch_bytes(&run);
+}
+
+static wf_status take_queue(const wfi_args_header *header, wfi_run *run) {
+    run->queue.stream = header->stream;
     if (!header->scratch)
         return header->scratch_bytes ? wfi_refuse("'scratch' is NULL, but 'scratch_bytes' is not 0") : WF_OK;
-    const size_t needed = wfi_program_scratch_bytes(context, program, request);
+    const size_t needed = scratch_bytes(run);
     if (header->scratch_bytes < needed)
         return wfi_refuse("'scratch_bytes' is %zu, but the scratch needs %zu", header->scratch_bytes, needed);
-    *scratch = (char *)header->scratch + -(uintptr_t)header->scratch % WFI_SCRATCH_ALIGNMENT;
+    run->queue.scratch = (char *)header->scratch + -(uintptr_t)header->scratch % WFI_SCRATCH_ALIGNMENT;
     return WF_OK;
 }
 
 wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_request *request) {
-    _Alignas(WFI_STATE_ALIGNMENT) char state[WF_MAX_STATE_BYTES];
-    wfi_run run = {.context = context,
-                   .program = wfi_cached_value(program),
-                   .cached = program,
-                   .count = request->count,
-                   .state = state,
-                   .queue.stream = request->args.header.stream};
-    WFI_TRY(take_scratch(context, program, request, &run.queue.scratch));
-    if (context->target.kind == WFI_CPU)
+    wfi_run run = run_of(context, program, request);
+    WFI_TRY(take_queue(&request->args.header, &run));
+    if (context->target.kind == WFI_CPU) {
         run.count = (wfi_count){.capacity = wfi_read_count(&run.count)};
+        run.other_count = (wfi_count){.capacity = wfi_read_count(&run.other_count)};
+    }
 
+    _Alignas(WFI_STATE_ALIGNMENT) char state[WF_MAX_STATE_BYTES];
     const wfi_node *parts[WFI_JOB_PARTS];
     wfi_job_parts(&request->job, parts);
     char *end = state;
     for (int i = 0; i < WFI_JOB_PARTS; i++)
-        end = wfi_pack_state(parts[i], end);
-    return engine_of(context, request)->run(&run);
+        if (parts[i])
+            end = wfi_pack_state(parts[i], end);
+    run.state = state;
+    return run.program->engine->run(&run);
 }

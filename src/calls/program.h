@@ -4,7 +4,7 @@
 
 /* Release the entry with wfi_cache_release. */
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_cached **program);
-/* What the caller must supply, with room to align it. The lengths must have been checked. */
-size_t wfi_program_scratch_bytes(const wf_context *context, const wfi_cached *program, const wfi_request *request);
+/* What the caller must supply, with room to align it. Lengths and overlaps must have been checked. */
+size_t wfi_program_scratch_bytes(wf_context *context, wfi_cached *program, const wfi_request *request);
 /* Lengths and overlaps must have been checked. */
 wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_request *request);

@@ -27,13 +27,14 @@ static wf_status copy_args(wfi_request *request, const void *args) {
 
 static wf_status check_argument(const wfi_parameter *parameter, const void *argument) {
     const wfi_role role = parameter->role;
-    if (!argument && parameter->optional)
+    if (role == WFI_FLAG || (!argument && parameter->optional))
         return WF_OK;
     WFI_TRY(wfi_check_class(parameter->name, argument,
                             role == WFI_OPERATOR      ? WFI_OP
                             : role == WFI_TYPE_CHOICE ? WFI_TYPE
                                                       : WFI_ITER));
-    return role == WFI_SEQUENCE_IN || role == WFI_VALUE_IN ? wfi_check_readable(parameter->name, argument) : WF_OK;
+    const bool read = role == WFI_SEQUENCE_IN || role == WFI_OTHER_IN || role == WFI_VALUE_IN;
+    return read ? wfi_check_readable(parameter->name, argument) : WF_OK;
 }
 
 static wf_status check_job(const wfi_job *job) {
@@ -51,10 +52,23 @@ static wf_status check_job(const wfi_job *job) {
     return WF_OK;
 }
 
+wf_status wfi_request_lower(wfi_request *request, bool wide_index) {
+    request->job = (wfi_job){.order.index = wide_index ? WF_I64 : WF_U32};
+    WFI_TRY(request->algorithm->lower(&request->scope, &request->args, &request->job));
+    if (!request->job.order.compares)
+        request->job.order.index = NULL;
+    return check_job(&request->job);
+}
+
+bool wfi_has_wide_index(const wfi_request *request) {
+    return request->job.order.index && request->job.order.index->size == sizeof(int64_t);
+}
+
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
     request->algorithm = algorithm;
     request->scope = (wf_scope){0};
-    request->job = (wfi_job){0};
+    request->other_count = (wfi_count){0};
+    bool has_other = false;
     WFI_TRY(copy_args(request, args));
     int count = 0;
     for (const wfi_parameter *parameter = algorithm->parameters; parameter->name; parameter++, count++) {
@@ -62,12 +76,16 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
         memcpy(&argument, request->args.bytes + parameter->offset, sizeof(void *));
         WFI_TRY(check_argument(parameter, argument));
         request->arguments[count] = argument;
-        request->digests[count] = argument ? argument->digest : (wfi_digest){0};
+        request->digests[count] =
+            argument && parameter->role != WFI_FLAG ? argument->digest : (wfi_digest){.low = argument != NULL};
+        if (parameter->role == WFI_OTHER_IN && argument && !has_other) {
+            request->other_count = ((const wf_iter *)argument)->count;
+            has_other = true;
+        }
     }
     request->parameter_count = count;
     request->count = ((const wf_iter *)request->arguments[0])->count;
-    WFI_TRY(algorithm->lower(&request->scope, &request->args, &request->job));
-    return check_job(&request->job);
+    return wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity);
 }
 
 wf_status wfi_request_close(wfi_request *request, wf_status status) {
@@ -75,26 +93,50 @@ wf_status wfi_request_close(wfi_request *request, wf_status status) {
     return status == WF_OK ? WF_OK : wfi_fail(status, "%s: %s", request->algorithm->name, wf_last_error());
 }
 
-static wf_status check_length(const wfi_parameter *parameter, const wf_iter *iter, const wfi_count *count) {
-    const bool sequence = parameter->role == WFI_SEQUENCE_IN || parameter->role == WFI_SEQUENCE_OUT;
-    const int64_t needed = sequence ? count->capacity : 1;
+int64_t wfi_touched_length(const wfi_request *request, wfi_role role) {
+    switch (role) {
+    case WFI_SEQUENCE_OUT:
+        return request->out_length;
+    case WFI_OTHER_IN:
+        return request->other_count.capacity;
+    case WFI_VALUE_IN:
+    case WFI_VALUE_OUT:
+        return 1;
+    default:
+        return request->count.capacity;
+    }
+}
+
+static wf_status check_length(const wfi_request *request, const wfi_parameter *parameter, const wf_iter *iter) {
+    const wfi_role role = parameter->role;
+    const int64_t needed = wfi_touched_length(request, role);
+    if (needed == WF_ENDLESS)
+        return wfi_refuse("'%s' is endless: give it a length with wf_take", parameter->name);
+    if (needed > WF_MAX_COUNT)
+        return wfi_refuse("'%s' has length %ld, past the limit of 2^48", parameter->name, needed);
     if (iter->count.capacity < needed)
         return wfi_refuse("'%s' has length %ld, but needs %ld", parameter->name, iter->count.capacity, needed);
-    if (iter->count.address && !(sequence && wfi_same_counter(&iter->count, count)))
+    const bool follows_count = role < WFI_VALUE_IN && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length);
+    const wfi_count *count = role == WFI_OTHER_IN ? &request->other_count : &request->count;
+    if (iter->count.address && !(follows_count && wfi_same_counter(&iter->count, count)))
         return wfi_refuse("the length of '%s' is a count in device memory, so it may be too short", parameter->name);
     return WF_OK;
 }
 
-wf_status wfi_check_lengths(const wfi_request *request) {
+static wf_status check_lengths_of(const wfi_request *request, bool outputs) {
+    for (int i = 0; i < request->parameter_count; i++) {
+        const wfi_parameter *parameter = &request->algorithm->parameters[i];
+        if (request->arguments[i] && parameter->role < WFI_OPERATOR && (parameter->role == WFI_SEQUENCE_OUT) == outputs)
+            WFI_TRY(check_length(request, parameter, request->arguments[i]));
+    }
+    return WF_OK;
+}
+
+wf_status wfi_check_lengths(wfi_request *request) {
     const wfi_algorithm *algorithm = request->algorithm;
-    const wfi_count *count = &request->count;
-    if (count->capacity == WF_ENDLESS)
-        return wfi_refuse("'%s' is endless: give it a length with wf_take", algorithm->parameters[0].name);
-    if (count->capacity > WF_MAX_COUNT)
-        return wfi_refuse("'%s' has length %ld, past the limit of 2^48", algorithm->parameters[0].name,
-                          count->capacity);
-    for (int i = 1; i < request->parameter_count; i++)
-        if (request->arguments[i] && algorithm->parameters[i].role < WFI_OPERATOR)
-            WFI_TRY(check_length(&algorithm->parameters[i], request->arguments[i], count));
-    return algorithm->check_count ? algorithm->check_count(&request->args, count) : WF_OK;
+    WFI_TRY(check_lengths_of(request, false));
+    if (algorithm->check_count)
+        WFI_TRY(algorithm->check_count(&request->args, &request->count));
+    request->out_length = algorithm->out_length ? algorithm->out_length(&request->args) : request->count.capacity;
+    return check_lengths_of(request, true);
 }

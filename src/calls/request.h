@@ -15,16 +15,24 @@ typedef struct wfi_request {
     int parameter_count;
     const void *arguments[WFI_MAX_PARAMETERS];
     wfi_digest digests[WFI_MAX_PARAMETERS]; /* zero for an absent argument */
-    wfi_count count;
+    wfi_count count, other_count;
+    int64_t out_length;    /* set by wfi_check_lengths */
+    wfi_aliasing aliasing; /* set by wfi_check_overlaps */
     wf_scope scope;
     wfi_job job;
 } wfi_request;
 
 /* Checks all but lengths and addresses. Close the request whatever this returns. */
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args);
+/* Lowers again, for positions of 32 or 64 bits. Opening takes the narrower if the counts allow. */
+wf_status wfi_request_lower(wfi_request *request, bool wide_index);
+/* Whether the job carries positions, and those have 64 bits. Such a job has a kernel of its own. */
+bool wfi_has_wide_index(const wfi_request *request);
 /* Passes `status` on, with the algorithm's name before its message. */
 wf_status wfi_request_close(wfi_request *request, wf_status status);
 
-wf_status wfi_check_lengths(const wfi_request *request);
+wf_status wfi_check_lengths(wfi_request *request);
+/* How many items the call touches of an iterator in this role. After the lengths. */
+int64_t wfi_touched_length(const wfi_request *request, wfi_role role);
 /* After the lengths. */
-wf_status wfi_check_overlaps(const wfi_request *request);
+wf_status wfi_check_overlaps(wfi_request *request);

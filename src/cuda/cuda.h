@@ -22,29 +22,39 @@ typedef struct wfi_kernel {
 wf_status wfi_cuda_find_kernel(wf_context *context, void *loaded, const char *name, int threads, int most_shared_bytes,
                                wfi_kernel **kernel);
 
+typedef struct wfi_scratch_need {
+    size_t zeroed_bytes, room_bytes;
+} wfi_scratch_need;
+
+size_t wfi_scratch_total(wfi_scratch_need need);
+
 /* The launches of one call, between wfi_cuda_begin and wfi_cuda_end. */
 typedef struct wfi_cuda_call {
     wf_scratch scratch; /* for the first launch */
+    char *room;         /* the scratch that may hold anything */
 
     struct wfi_cuda_context *context;
     const char *algorithm;
     void *stream;
     bool pushed, capturing, launched;
-    enum { WFI_BORROWED, WFI_KEPT, WFI_POOLED, WFI_FROM_ALLOCATOR } scratch_source;
-    size_t scratch_bytes;
+    wfi_scratch_need need;
+    enum { WFI_BORROWED, WFI_POOLED, WFI_FROM_ALLOCATOR } block_source;
+    void *block; /* all of the scratch that is not kept */
+    size_t block_bytes;
     struct wfi_kept_scratch *kept;
 } wfi_cuda_call;
 
-/* Makes the context current and finds `scratch_bytes` of zeroed scratch. End the call whatever this returns. */
+/* Makes the context current and finds the scratch. End the call whatever this returns. */
 wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *algorithm, wfi_cached *program,
-                         const wfi_queue *queue, size_t scratch_bytes);
+                         const wfi_queue *queue, wfi_scratch_need need);
 /* Passes `status` on. */
 wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status);
 
 typedef struct wfi_grid {
     int64_t blocks;
     int shared_bytes;
-    int tile; /* items, for the log */
+    int tile;      /* items, for the log */
+    bool overlaps; /* the kernel calls wf_await_earlier_launch, so it may start before the call's previous one ends */
 } wfi_grid;
 
 /* `launch` and `state` are the kernel's two parameters. */

@@ -16,6 +16,7 @@ enum {
     WFI_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3,
     WFI_CU_FUNC_ATTRIBUTE_NUM_REGS = 4,
     WFI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    WFI_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
     WFI_CU_STREAM_CAPTURE_STATUS_NONE = 0,
     WFI_CU_STREAM_CAPTURE_MODE_RELAXED = 2,
     WFI_CU_STREAM_LEGACY = 1,
@@ -33,6 +34,21 @@ typedef struct wfi_cu_pool_properties {
     int allocation_type, handle_types, location_type, location_id;
     void *unused[9];
 } wfi_cu_pool_properties;
+
+/* CUlaunchAttribute, for those whose value is an int. */
+typedef struct wfi_cu_launch_attribute {
+    int id;
+    _Alignas(8) int value;
+    char unused[60];
+} wfi_cu_launch_attribute;
+
+/* CUlaunchConfig. */
+typedef struct wfi_cu_launch {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    const wfi_cu_launch_attribute *attributes;
+    unsigned attribute_count;
+} wfi_cu_launch;
 
 /* The prototypes are those of this version, which is also the oldest driver that works. */
 enum { WFI_CUDA_API_VERSION = 12010 };
@@ -64,6 +80,7 @@ enum { WFI_CUDA_API_VERSION = 12010 };
     ROW(cuLaunchKernel, (void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
                          unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, void **parameters, \
                          void **extra)) \
+    ROW(cuLaunchKernelEx, (const wfi_cu_launch *launch, void *function, void **parameters, void **extra)) \
     ROW(cuMemAlloc, (void **memory, size_t bytes)) \
     ROW(cuMemFree, (void *memory)) \
     ROW(cuMemPoolCreate, (void **pool, const wfi_cu_pool_properties *properties)) \

@@ -4,18 +4,16 @@
 #include "support/settings.h"
 
 wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *algorithm, wfi_cached *program,
-                         const wfi_queue *queue, size_t scratch_bytes) {
-    *call = (wfi_cuda_call){.context = (wfi_cuda_context *)context,
-                            .algorithm = algorithm,
-                            .stream = queue->stream,
-                            .scratch_bytes = scratch_bytes};
+                         const wfi_queue *queue, wfi_scratch_need need) {
+    *call = (wfi_cuda_call){
+        .context = (wfi_cuda_context *)context, .algorithm = algorithm, .stream = queue->stream, .need = need};
     WFI_TRY(wfi_cuda_enter(call->context, &call->pushed));
     int capture;
     WFI_TRY(WFI_CU(cuStreamIsCapturing, call->stream, &capture));
     call->capturing = capture != WFI_CU_STREAM_CAPTURE_STATUS_NONE;
     if (call->capturing)
         wfi_cache_pin(program);
-    return scratch_bytes ? wfi_scratch_take(call, queue->scratch) : WF_OK;
+    return wfi_scratch_total(need) ? wfi_scratch_take(call, queue->scratch) : WF_OK;
 }
 
 wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status) {
@@ -53,6 +51,19 @@ static wf_status blame(const wfi_cuda_call *call, const wfi_kernel *kernel, cons
     return status == WF_OK ? WF_OK : wfi_fail(status, "%s %s failed: %s", culprit, kernel->name, wf_last_error());
 }
 
+static wf_status queue_kernel(const wfi_cuda_call *call, const wfi_kernel *kernel, wfi_grid grid, void **parameters) {
+    const unsigned blocks = (unsigned)grid.blocks, threads = (unsigned)kernel->threads;
+    /* Drivers before 12.3 cannot capture an overlap, and a graph's gaps are short anyway. */
+    if (!grid.overlaps || !call->launched || call->capturing || call->context->base.target.arch < 90)
+        return WFI_CU(cuLaunchKernel, kernel->function, blocks, 1, 1, threads, 1, 1, (unsigned)grid.shared_bytes,
+                      call->stream, parameters, NULL);
+    const wfi_cu_launch_attribute overlap = {.id = WFI_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                             .value = 1};
+    const wfi_cu_launch launch = {{blocks, 1, 1}, {threads, 1, 1}, (unsigned)grid.shared_bytes,
+                                  call->stream,   &overlap,        1};
+    return WFI_CU(cuLaunchKernelEx, &launch, kernel->function, parameters, NULL);
+}
+
 wf_status wfi_cuda_launch(wfi_cuda_call *call, const wfi_kernel *kernel, wfi_grid grid, const void *launch,
                           const void *state) {
     const bool waits = wfi_debugging(WFI_DEBUG_SYNC) && !call->capturing;
@@ -60,9 +71,7 @@ wf_status wfi_cuda_launch(wfi_cuda_call *call, const wfi_kernel *kernel, wfi_gri
         WFI_TRY(blame(call, kernel, "earlier work, queued before"));
     if (wfi_debugging(WFI_DEBUG_LOG))
         log_launch(call, kernel, grid);
-    void *parameters[] = {(void *)launch, (void *)state};
-    WFI_TRY(WFI_CU(cuLaunchKernel, kernel->function, (unsigned)grid.blocks, 1, 1, (unsigned)kernel->threads, 1, 1,
-                   (unsigned)grid.shared_bytes, call->stream, parameters, NULL));
+    WFI_TRY(queue_kernel(call, kernel, grid, (void *[]){(void *)launch, (void *)state}));
     call->launched = true;
     return waits ? blame(call, kernel, "kernel") : WF_OK;
 }

@@ -1,8 +1,8 @@
-/* Zeroed scratch for a call.
+/* Scratch for a call: a part that starts as zeros, and room that may hold anything.
  *
- * The usual call takes a half of the megabyte kept for its stream, and its kernel zeroes the other half for the next,
- * so that nothing but the kernel is queued. Any other scratch is zeroed by a memset: the caller's, what is too large to
- * keep, and that of a captured call, which may be replayed on any stream and must own its memory. */
+ * For the first, the usual call takes a half of the megabyte kept for its stream, and its kernel zeroes the other half
+ * for the next, so that nothing but the kernel is queued. Otherwise it is zeroed by a memset: the caller's, what is too
+ * large to keep, and that of a captured call, which may be replayed on any stream and must own its memory. */
 #include "cuda/context.h"
 
 enum { HALF_BYTES = 480 << 10, POOL_KEEPS_BYTES = 64 << 20 };
@@ -50,7 +50,6 @@ static wf_status take_kept(wfi_cuda_call *call) {
     wfi_kept_scratch *kept = call->kept;
     if (kept) {
         pthread_mutex_lock(&kept->lock);
-        call->scratch_source = WFI_KEPT;
         call->scratch = (wf_scratch){.zeroed = kept->memory + (kept->clean_half ? HALF_BYTES : 0),
                                      .stale = kept->memory + (kept->clean_half ? 0 : HALF_BYTES),
                                      .stale_bytes = (int64_t)kept->dirty_bytes};
@@ -70,60 +69,70 @@ static wf_status make_pool(wfi_cuda_context *context) {
                   &(uint64_t){POOL_KEEPS_BYTES});
 }
 
-static wf_status take_pooled(wfi_cuda_call *call, void **memory) {
+static wf_status take_pooled(wfi_cuda_call *call) {
     wfi_cuda_context *context = call->context;
     const int mode = wfi_cuda_relax();
     pthread_mutex_lock(&context->lock);
     wf_status status = make_pool(context);
     pthread_mutex_unlock(&context->lock);
     if (status == WF_OK)
-        status = WFI_CU(cuMemAllocFromPoolAsync, memory, call->scratch_bytes, context->pool, call->stream);
+        status = WFI_CU(cuMemAllocFromPoolAsync, &call->block, call->block_bytes, context->pool, call->stream);
     wfi_cuda_restore(mode);
     if (status == WF_OK)
-        call->scratch_source = WFI_POOLED;
+        call->block_source = WFI_POOLED;
     return status;
 }
 
-static wf_status take_from_allocator(wfi_cuda_call *call, void **memory) {
+static wf_status take_from_allocator(wfi_cuda_call *call) {
     const wf_context *base = &call->context->base;
-    *memory = base->allocator.allocate(base->allocator.user, call->scratch_bytes, call->stream);
-    if (!*memory)
+    call->block = base->allocator.allocate(base->allocator.user, call->block_bytes, call->stream);
+    if (!call->block)
         return wfi_fail(WF_ERROR_MEMORY, "the context's allocator gave no memory for %zu bytes of scratch",
-                        call->scratch_bytes);
-    call->scratch_source = WFI_FROM_ALLOCATOR;
+                        call->block_bytes);
+    call->block_source = WFI_FROM_ALLOCATOR;
     return WF_OK;
 }
 
+size_t wfi_scratch_total(wfi_scratch_need need) {
+    const size_t padding = need.room_bytes ? -need.zeroed_bytes % WFI_SCRATCH_ALIGNMENT : 0;
+    return need.zeroed_bytes + padding + need.room_bytes;
+}
+
 wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers) {
-    void *memory = callers;
-    const bool small = call->scratch_bytes <= HALF_BYTES;
-    if (!memory && small && !call->capturing) {
+    const wfi_scratch_need need = call->need;
+    if (!callers && need.zeroed_bytes && need.zeroed_bytes <= HALF_BYTES && !call->capturing)
         WFI_TRY(take_kept(call));
-        if (call->kept)
-            return WF_OK;
+    call->block = callers;
+    call->block_bytes = call->kept ? need.room_bytes : wfi_scratch_total(need);
+    if (!call->block_bytes)
+        return WF_OK;
+    if (!callers) {
+        const bool large = call->block_bytes > HALF_BYTES;
+        const bool from_allocator = call->context->base.allocator.allocate && large && !call->capturing;
+        WFI_TRY((from_allocator ? take_from_allocator : take_pooled)(call));
     }
-    if (!memory) {
-        const bool from_allocator = call->context->base.allocator.allocate && !small && !call->capturing;
-        WFI_TRY((from_allocator ? take_from_allocator : take_pooled)(call, &memory));
-    }
-    call->scratch.zeroed = memory;
-    return wfi_cuda_zero(call, memory, call->scratch_bytes);
+    call->room = (char *)call->block + call->block_bytes - need.room_bytes;
+    if (call->kept || !need.zeroed_bytes)
+        return WF_OK;
+    call->scratch.zeroed = call->block;
+    return wfi_cuda_zero(call, call->block, need.zeroed_bytes);
 }
 
 void wfi_scratch_give_back(wfi_cuda_call *call) {
-    if (call->scratch_source == WFI_KEPT) {
+    if (call->kept) {
         if (call->launched) {
             call->kept->clean_half ^= 1;
-            call->kept->dirty_bytes = (call->scratch_bytes + 15) / 16 * 16;
+            call->kept->dirty_bytes = (call->need.zeroed_bytes + 15) / 16 * 16;
         }
         pthread_mutex_unlock(&call->kept->lock);
-    } else if (call->scratch_source == WFI_POOLED) {
+    }
+    if (call->block_source == WFI_POOLED) {
         const int mode = wfi_cuda_relax();
-        wfi_cu.cuMemFreeAsync(call->scratch.zeroed, call->stream);
+        wfi_cu.cuMemFreeAsync(call->block, call->stream);
         wfi_cuda_restore(mode);
-    } else if (call->scratch_source == WFI_FROM_ALLOCATOR) {
+    } else if (call->block_source == WFI_FROM_ALLOCATOR) {
         const wf_context *base = &call->context->base;
-        base->allocator.release(base->allocator.user, call->scratch.zeroed, call->scratch_bytes, call->stream);
+        base->allocator.release(base->allocator.user, call->block, call->block_bytes, call->stream);
     }
 }
 

@@ -30,6 +30,17 @@ const wf_type *wf_iter_type(const wf_iter *iter) {
     return iter && iter->node.class == WFI_ITER ? iter->type : NULL;
 }
 
+bool wfi_is_plain(const wf_iter *iter, const wf_type *type) {
+    return iter && iter->traits.kind == WFI_ARRAY && iter->traits.hint == WF_CACHE_DEFAULT &&
+           wfi_same_type(iter->type, type);
+}
+
+char *wfi_dense_data(const wf_iter *iter, const wf_type *type) {
+    const bool dense =
+        wfi_is_plain(iter, type) && (iter->node.state.words[1] == (int64_t)type->size || iter->count.capacity == 1);
+    return dense ? (char *)wfi_array_data(iter) : NULL;
+}
+
 wf_status wfi_check_readable(const char *argument, const wf_iter *iter) {
     return iter->type ? WF_OK : wfi_refuse("'%s' is or holds an output iterator, which cannot be read", argument);
 }

@@ -49,6 +49,11 @@ static inline const char *wfi_array_data(const wf_iter *array) {
     return (const char *)array->node.state.words[0]; // NOLINT(performance-no-int-to-ptr)
 }
 
+/* Whether `iter`, which may be NULL, is an unhinted array of `type`. */
+bool wfi_is_plain(const wf_iter *iter, const wf_type *type);
+/* The address of such an array if it has no gaps, else NULL. */
+char *wfi_dense_data(const wf_iter *iter, const wf_type *type);
+
 /* All that a constructor decides. */
 typedef struct wfi_iter_model {
     wfi_iter_traits traits;

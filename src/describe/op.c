@@ -106,6 +106,10 @@ const wf_op *wf_binary(wf_scope *scope, const wf_type *type, const char *name, c
     return wf_function(scope, type, name, (const wf_type *[]){type, type}, 2, source);
 }
 
+const wf_op *wf_comparator(wf_scope *scope, const wf_type *type, const char *name, const char *source) {
+    return wf_function(scope, WF_BOOL, name, (const wf_type *[]){type, type}, 2, source);
+}
+
 const wf_op *wf_external(wf_scope *scope, const wf_type *result, const char *name, const wf_type *const *parameters,
                          int parameter_count) {
     const void *failure = vet_signature(scope, __func__, result, name, parameters, parameter_count);

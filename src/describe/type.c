@@ -190,3 +190,14 @@ wf_status wfi_check_conversion(const wf_type *from, const wf_type *to) {
                                                          from->target->name, to->target->name);
     return wfi_refuse("cannot convert %s to %s", from->name, to->name);
 }
+
+int wfi_image_bits(const wf_type *type) {
+    int bits = type->family & WFI_NUMBER ? 8 * (int)type->size : 0;
+    for (int i = 0; i < type->field_count; i++) {
+        const int field_bits = wfi_image_bits(type->fields[i].type);
+        if (!field_bits)
+            return 0;
+        bits += field_bits * (type->fields[i].length ? (int)type->fields[i].length : 1);
+    }
+    return bits;
+}

@@ -19,19 +19,32 @@ void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int 
                   wfi_clamp(MAX_RUN_BYTES / wfi_max(workload->in_bytes, workload->item_bytes), 1, 4));
 }
 
-wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, const char *name, int most_shared_bytes) {
+wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, int entry, const char *name, int threads,
+                          int most_shared_bytes) {
     wfi_kernel *kernel = NULL;
-    const wf_status status =
-        wfi_cuda_find_kernel(context, program->module, name, program->shape.threads, most_shared_bytes, &kernel);
-    program->entry = kernel;
+    const wf_status status = wfi_cuda_find_kernel(context, program->module, name, threads, most_shared_bytes, &kernel);
+    program->entries[entry] = kernel;
     return status;
+}
+
+int64_t wfi_counting_blocks(const wfi_kernel *kernel, int64_t count, int least_team_items, int team) {
+    const int64_t teams = wfi_min(wfi_divide_up(count, least_team_items), kernel->resident_blocks / team);
+    return team * wfi_max(teams, wfi_divide_up(count, INT32_MAX));
+}
+
+wf_status wfi_run_launches(const wfi_run *run, wfi_scratch_need need,
+                           wf_status (*queue)(wfi_cuda_call *call, const wfi_run *run)) {
+    wfi_cuda_call call;
+    const wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue, need);
+    return wfi_cuda_end(&call, status == WF_OK ? queue(&call, run) : status);
 }
 
 wf_status wfi_run_once(const wfi_run *run, wfi_grid grid, size_t scratch_bytes) {
     wfi_cuda_call call;
-    wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue, scratch_bytes);
+    wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue,
+                                      (wfi_scratch_need){.zeroed_bytes = scratch_bytes});
     const wf_launch launch = {wfi_cuda_count(&run->count), call.scratch};
     if (status == WF_OK)
-        status = wfi_cuda_launch(&call, run->program->entry, grid, &launch, run->state);
+        status = wfi_cuda_launch(&call, run->program->entries[0], grid, &launch, run->state);
     return wfi_cuda_end(&call, status);
 }

@@ -12,37 +12,50 @@ typedef struct wfi_shape {
     int chunk;       /* items that a thread takes from shared memory at once */
     int max_blocks;  /* where the grid is bounded, or where the grain starts to grow */
     int tile;        /* items in a tile, or in a CPU task */
+    int ways;        /* runs merged at once, or copies of a counter */
 } wfi_shape;
+
+enum { WFI_MAX_ENTRIES = 8 };
 
 /* A loaded kernel. Immutable, so threads share it. */
 typedef struct wfi_program {
     const char *name; /* of the algorithm */
     const wfi_backend *backend;
+    const struct wfi_engine *engine;
     void *module;
-    void *entry; /* whatever the engine's `bind` found */
+    void *entries[WFI_MAX_ENTRIES]; /* whatever the engine's `bind` found */
     wfi_workload workload;
     wfi_shape shape;
 } wfi_program;
+
+/* Whether some output, or some spare array, is also an input, item for item. Never both. */
+typedef struct wfi_aliasing {
+    bool out_is_in, spare_is_in;
+} wfi_aliasing;
 
 typedef struct wfi_run {
     wf_context *context;
     const wfi_program *program;
     wfi_cached *cached; /* to pin when a graph captures the kernel */
-    wfi_count count;    /* on the CPU, `capacity` is the count itself */
-    const void *state;  /* the kernel's wf_state */
+    const wfi_job *job;
+    wfi_count count, other_count; /* while the CPU runs, `capacity` is the count itself */
+    wfi_aliasing aliasing;
+    const void *state; /* the kernel's wf_state */
     wfi_queue queue;
 } wfi_run;
 
 /* One engine on one kind of device. */
 typedef struct wfi_engine {
+    /* If set, this gives the engine that serves a job, and nothing else is set. */
+    const struct wfi_engine *(*choose)(const wfi_workload *workload);
     /* Embedded files that follow the prelude, ending with NULL. */
     const char *const *files;
     /* Chooses the shape, and adds the #define lines that go before all other text of the kernel. */
     void (*tune)(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines);
-    /* Finds the entry point in the loaded module. */
+    /* Finds the entry points in the loaded module. */
     wf_status (*bind)(wf_context *context, wfi_program *program);
-    /* Never smaller for a larger count. NULL for an engine without scratch. */
-    size_t (*scratch_bytes)(const wfi_program *program, int64_t count);
+    /* Never smaller for a larger count. The run has no state or queue yet. NULL for an engine without scratch. */
+    size_t (*scratch_bytes)(const wfi_run *run);
     /* The count may be 0. */
     wf_status (*run)(const wfi_run *run);
 } wfi_engine;
@@ -53,3 +66,11 @@ extern const wfi_engine wfi_map_cpu, wfi_map_cuda;
 extern const wfi_engine wfi_reduce_cpu, wfi_reduce_cuda;
 /* store(i, the fold of init and the loads up to or before i). */
 extern const wfi_engine wfi_scan_cpu, wfi_scan_cuda;
+/* Stores the keys and their values in order. */
+extern const wfi_engine wfi_sort_cpu, wfi_sort_cuda;
+/* Likewise, for the sorted input followed by the sorted other one. */
+extern const wfi_engine wfi_merge_cpu, wfi_merge_cuda;
+/* store_value(i, the bound of load(i) in the other input). */
+extern const wfi_engine wfi_search_cpu, wfi_search_cuda;
+/* Stores the values of the first k keys in order. A value's field_0 is its position; past the count that is -1. */
+extern const wfi_engine wfi_top_k_cpu, wfi_top_k_cuda;

@@ -17,7 +17,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    return wfi_bind_kernel(context, program, "wf_map", 0);
+    return wfi_bind_kernel(context, program, 0, "wf_map", program->shape.threads, 0);
 }
 
 static wf_status run(const wfi_run *job) {

@@ -6,10 +6,6 @@
  * arrays it can take more, and the warp then folds less often. */
 enum { ORDERED_BYTES = 64, LEAST_LANE_ITEMS = 4, MAX_LANE_ITEMS = 64, MAX_GRAIN = 8 };
 
-static int power_of_two_at_most(int64_t x) {
-    return 1 << (63 - __builtin_clzl((uint64_t)wfi_max(x, 1)));
-}
-
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload->item_bytes);
     const bool reads_nothing = !workload->rounds && !workload->widest_in;
@@ -20,12 +16,12 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     shape->max_blocks = tuning->blocks;
     shape->pack = wfi_items_in_words(bytes);
     const int64_t lane_items = wfi_clamp(thread_bytes / bytes, LEAST_LANE_ITEMS, MAX_LANE_ITEMS);
-    shape->grain = power_of_two_at_most(wfi_min(lane_items / shape->pack, MAX_GRAIN));
+    shape->grain = wfi_floor_power_of_two(wfi_min(lane_items / shape->pack, MAX_GRAIN));
     shape->tile = shape->threads * shape->grain * shape->pack;
     const int64_t batch = tuning->thread_bytes / (shape->pack * wfi_max(workload->in_bytes, bytes));
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
     wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n#define WF_BATCH %d\n", shape->max_blocks,
-                  tuning->resident, power_of_two_at_most(wfi_min(batch, shape->grain)));
+                  tuning->resident, wfi_floor_power_of_two(wfi_min(batch, shape->grain)));
 }
 
 static int shared_bytes(const wfi_program *program) {
@@ -33,23 +29,26 @@ static int shared_bytes(const wfi_program *program) {
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    return wfi_bind_kernel(context, program, "wf_reduce", shared_bytes(program));
+    return wfi_bind_kernel(context, program, 0, "wf_reduce", program->shape.threads, shared_bytes(program));
 }
 
 static int64_t blocks_for(const wfi_shape *shape, int64_t count) {
     return wfi_clamp(wfi_divide_up(count, shape->tile), 1, shape->max_blocks);
 }
 
-static size_t scratch_bytes(const wfi_program *program, int64_t count) {
+static size_t scratch_bytes(const wfi_run *job) {
+    const wfi_program *program = job->program;
+    const int64_t count = job->count.capacity;
     const int64_t blocks = blocks_for(&program->shape, count);
     return blocks > 1 ? (size_t)wf_slot_bytes(blocks, program->workload.item_bytes) : 0;
 }
 
 static wf_status run(const wfi_run *job) {
     const wfi_program *program = job->program;
-    const wfi_grid grid = {blocks_for(&program->shape, job->count.capacity), shared_bytes(program),
-                           program->shape.tile};
-    return wfi_run_once(job, grid, scratch_bytes(program, job->count.capacity));
+    const wfi_grid grid = {.blocks = blocks_for(&program->shape, job->count.capacity),
+                           .shared_bytes = shared_bytes(program),
+                           .tile = program->shape.tile};
+    return wfi_run_once(job, grid, scratch_bytes(job));
 }
 
 const wfi_engine wfi_reduce_cuda = {

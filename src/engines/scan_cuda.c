@@ -45,7 +45,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    return wfi_bind_kernel(context, program, "wf_scan",
+    return wfi_bind_kernel(context, program, 0, "wf_scan", program->shape.threads,
                            shared_bytes(&program->shape, program->workload.item_bytes, program->shape.grain));
 }
 
@@ -81,13 +81,15 @@ static size_t scratch_for(int64_t launch_tiles, int item_bytes) {
     return launch_tiles > 1 ? (size_t)(launch_bytes(launch_tiles, item_bytes) + 2 * carry_bytes(item_bytes)) : 0;
 }
 
-static size_t scratch_bytes(const wfi_program *program, int64_t count) {
+static size_t scratch_bytes(const wfi_run *job) {
+    const wfi_program *program = job->program;
+    const int64_t count = job->count.capacity;
     return scratch_for(wfi_min(most_tiles(&program->shape, count), most_launch_tiles(&program->workload, count)),
                        program->workload.item_bytes);
 }
 
 static wf_status launch_all(wfi_cuda_call *call, const wfi_run *job, wfi_grid grid, int64_t tiles) {
-    const wfi_kernel *kernel = job->program->entry;
+    const wfi_kernel *kernel = job->program->entries[0];
     const int item_bytes = job->program->workload.item_bytes;
     const int64_t launch_tiles = grid.blocks, zeroed_bytes = launch_bytes(launch_tiles, item_bytes);
     wf_scan_launch launch = {.count = wfi_cuda_count(&job->count),
@@ -118,11 +120,13 @@ static wf_status run(const wfi_run *job) {
         return WF_OK;
     const int grain = grain_for(shape, capacity), tile = shape->threads * shape->chunk * grain;
     const int64_t tiles = job->count.address ? most_tiles(shape, capacity) : wfi_divide_up(capacity, tile);
-    const wfi_grid grid = {wfi_min(tiles, most_launch_tiles(&program->workload, capacity)),
-                           shared_bytes(shape, program->workload.item_bytes, grain), tile};
+    const wfi_grid grid = {.blocks = wfi_min(tiles, most_launch_tiles(&program->workload, capacity)),
+                           .shared_bytes = shared_bytes(shape, program->workload.item_bytes, grain),
+                           .tile = tile};
     wfi_cuda_call call;
-    wf_status status = wfi_cuda_begin(&call, job->context, program->name, job->cached, &job->queue,
-                                      scratch_for(grid.blocks, program->workload.item_bytes));
+    wf_status status =
+        wfi_cuda_begin(&call, job->context, program->name, job->cached, &job->queue,
+                       (wfi_scratch_need){.zeroed_bytes = scratch_for(grid.blocks, program->workload.item_bytes)});
     if (status == WF_OK)
         status = launch_all(&call, job, grid, tiles);
     return wfi_cuda_end(&call, status);

@@ -2,7 +2,15 @@
 #pragma once
 #include "engines/engine.h"
 
-typedef enum wfi_tuned { WFI_TUNED_MAP, WFI_TUNED_REDUCE, WFI_TUNED_SCAN } wfi_tuned;
+typedef enum wfi_tuned {
+    WFI_TUNED_MAP,
+    WFI_TUNED_REDUCE,
+    WFI_TUNED_SCAN,
+    WFI_TUNED_RADIX,
+    WFI_TUNED_MERGE_SORT,
+    WFI_TUNED_MERGE,
+    WFI_TUNED_TOP_K
+} wfi_tuned;
 
 /* For reduce and scan, the threads, the bytes and the blocks decide how floats are grouped. */
 typedef struct wfi_tuning {
@@ -10,10 +18,11 @@ typedef struct wfi_tuning {
     int least_arch, most_item_bytes; /* where the row applies */
     int threads;
     int thread_bytes;       /* of a tile, for each thread */
-    int blocks;             /* reduce: the most there are; scan: how many tiles it takes before they grow */
-    int resident;           /* reduce: blocks that a multiprocessor must have registers for */
-    int least_thread_bytes; /* scan: before tiles grow */
-    int prefetch_bytes;     /* scan: how far ahead of the loads L2 is asked for input */
+    int blocks;             /* reduce: the most there are; others: how many tiles it takes before they grow */
+    int resident;           /* blocks that a multiprocessor must have registers for */
+    int least_thread_bytes; /* before tiles grow */
+    int prefetch_bytes;     /* how far ahead of the loads L2 is asked for input */
+    int ways;               /* runs merged in one pass: 2, 4 or 8 */
 } wfi_tuning;
 
 const wfi_tuning *wfi_find_tuning(wfi_tuned engine, const wfi_target *target, int item_bytes);

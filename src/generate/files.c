@@ -26,6 +26,8 @@ void wfi_add_supplied(const wfi_prelude *prelude, wfi_text *text) {
         wfi_add_file(text, "common/atomics.h");
     if (prelude->uses_shuffle)
         wfi_add_file(text, "common/shuffle.h");
+    if (prelude->uses_images)
+        wfi_add_file(text, "common/images.h");
 }
 
 void wfi_restore_macros(wfi_prelude *prelude) {

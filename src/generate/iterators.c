@@ -184,3 +184,8 @@ wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *valu
                name.text, wfi_type_name(prelude, value).text);
     return name;
 }
+
+void wfi_define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item) {
+    if (wfi_is_plain(placed.description, item))
+        wfi_text_addf(&prelude->functions, "#define %s w%zu\n", macro, placed.offset);
+}

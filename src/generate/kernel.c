@@ -3,20 +3,12 @@
 
 #include <stdlib.h>
 
-enum { IN, OUT, OP, INIT }; /* the order of wfi_job_parts */
-
 /* Past this size one copy of the operator is cheaper to compile than many, and no slower. */
 enum { MAX_INLINED_ITEM_BYTES = 128 };
 
-static void define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item) {
-    const wf_iter *iter = placed.description;
-    if (iter->traits.kind == WFI_ARRAY && iter->traits.hint == WF_CACHE_DEFAULT && wfi_same_type(iter->type, item))
-        wfi_text_addf(&prelude->functions, "#define %s w%zu\n", macro, placed.offset);
-}
-
 static void emit_load_and_store(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
-    const wfi_name read = wfi_reader(prelude, parts[IN], true),
-                   write = wfi_writer(prelude, parts[OUT], job->item, true);
+    const wfi_name read = wfi_reader(prelude, parts[WFI_PART_IN], true),
+                   write = wfi_writer(prelude, parts[WFI_PART_OUT], job->item, true);
     const wfi_name convert = wfi_converter(prelude, job->in->type, job->item);
     wfi_text_addf(
         &prelude->functions,
@@ -29,8 +21,8 @@ static void emit_load_and_store(wfi_prelude *prelude, const wfi_job *job, const 
         "WF_INLINE void wf_store_packed(const wf_state *s, int64_t i, wf_out_pack *pack, int j, wf_item x) {\n"
         "    %s(s, i, true, pack, j, x);\n}\n",
         convert.text, read.text, convert.text, read.text, write.text, write.text);
-    define_if_plain(prelude, "WF_IN_PLAIN", parts[IN], job->item);
-    define_if_plain(prelude, "WF_OUT_PLAIN", parts[OUT], job->item);
+    wfi_define_if_plain(prelude, "WF_IN_PLAIN", parts[WFI_PART_IN], job->item);
+    wfi_define_if_plain(prelude, "WF_OUT_PLAIN", parts[WFI_PART_OUT], job->item);
 }
 
 static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init) {
@@ -51,13 +43,13 @@ static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init)
 
 static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
     const wf_op *op = job->op;
-    const wfi_name call = wfi_caller(prelude, parts[OP], NULL, (const wf_type *[]){job->item, job->item}, 2);
+    const wfi_name call = wfi_caller(prelude, parts[WFI_PART_OP], NULL, (const wf_type *[]){job->item, job->item}, 2);
     wfi_text body = {0};
     wfi_text_addf(&body, "return %s(%s(s, left, right));",
                   wfi_converter(prelude, wfi_op_result(op, job->item), job->item).text, call.text);
     wfi_define(prelude, &body, "%s wf_item wf_combine(const wf_state *s, wf_item left, wf_item right)",
                job->item->size > MAX_INLINED_ITEM_BYTES ? "WF_OUTLINE" : "WF_INLINE");
-    emit_init(prelude, job, parts[INIT]);
+    emit_init(prelude, job, parts[WFI_PART_INIT]);
 
     const wfi_workload workload = wfi_workload_of(job);
     const bool plus =
@@ -92,6 +84,8 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
     emit_load_and_store(prelude, job, parts);
     if (job->op)
         emit_fold(prelude, job, parts);
+    if (job->order.compares)
+        wfi_emit_ordering(prelude, job, parts);
 
     wfi_add_supplied(prelude, text);
     wfi_text_add(text, "#line 1 \"prelude\"\n");

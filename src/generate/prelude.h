@@ -21,7 +21,7 @@ typedef struct wfi_prelude {
     wfi_text in_arrays, out_arrays;
     wfi_text emitted; /* an array of wfi_emitted */
     int last_id;
-    bool uses_atomics, uses_shuffle;
+    bool uses_atomics, uses_shuffle, uses_images;
     wf_status status;
 } wfi_prelude;
 
@@ -101,6 +101,13 @@ wfi_name wfi_link_alias(const wfi_prelude *prelude, const wfi_emitted *external)
 wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed placed, bool in_pack);
 /* `void name(s, i, packed, pack, j, value)`, likewise. */
 wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack);
+/* Defines `macro` as the iterator's member of wf_state, if it is an unhinted array of `item`. */
+void wfi_define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item);
+
+/* ---- ordering.c ---- */
+
+/* `parts` are those of wfi_job_parts. */
+void wfi_emit_ordering(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts);
 
 /* ---- diagnostics.c ---- */
 

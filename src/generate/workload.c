@@ -21,6 +21,33 @@ static bool holds_real(const wf_type *type) {
     return type->family & (WFI_REAL | WFI_COMPLEX);
 }
 
+int wfi_job_image_bits(const wfi_job *job) {
+    const bool has_image = job->order.compares && !job->order.less && job->item->size <= WF_MAX_RADIX_KEY_BYTES;
+    return has_image ? wfi_image_bits(job->item) : 0;
+}
+
+static bool all_plain(const wf_iter *in, const wf_iter *other, const wf_iter *out, const wf_type *type) {
+    return wfi_is_plain(in, type) && (!other || wfi_is_plain(other, type)) && wfi_is_plain(out, type);
+}
+
+static void measure_ordering(const wfi_job *job, wfi_workload *workload) {
+    const wfi_ordering *order = &job->order;
+    if (order->value) {
+        workload->value_bytes = (int)order->value->size;
+        workload->value_alignment = (int)order->value->alignment;
+    }
+    workload->index_bytes = order->index ? (int)order->index->size : 0;
+    workload->image_bits = wfi_job_image_bits(job);
+    workload->gathers_keys = order->gathers_keys;
+    workload->gathers_values = order->gathers_values;
+    workload->has_bits = order->has_bits;
+    workload->drops_keys = job->out->traits.kind == WFI_DISCARD;
+    workload->plain_keys = all_plain(job->in, order->other, job->out, job->item);
+    workload->plain_values = all_plain(order->in_values, order->other_values, order->out_values, order->value);
+    workload->countable =
+        workload->image_bits && !order->value && !order->has_bits && job->item->family & (WFI_BOOLEAN | WFI_INTEGER);
+}
+
 wfi_workload wfi_workload_of(const wfi_job *job) {
     wfi_workload workload = {.item_bytes = (int)job->item->size,
                              .item_alignment = (int)job->item->alignment,
@@ -33,5 +60,6 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
         workload.exact = job->op->builtin && as_given && !(job->item->family & (WFI_REAL | WFI_COMPLEX));
         workload.rounds = !workload.exact && holds_real(job->item);
     }
+    measure_ordering(job, &workload);
     return workload;
 }

@@ -25,3 +25,8 @@ static inline int64_t wfi_round_up(int64_t a, int64_t multiple) {
 static inline int64_t wfi_gcd(int64_t a, int64_t b) {
     return b ? wfi_gcd(b, a % b) : a;
 }
+
+/* The greatest power of two that is at most `x`, or 1. For x < 2^31. */
+static inline int wfi_floor_power_of_two(int64_t x) {
+    return 1 << (63 - __builtin_clzl((uint64_t)wfi_max(x, 1)));
+}

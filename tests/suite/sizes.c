@@ -154,7 +154,7 @@ EXTRA_CASE(reduce_many_in_order, check_past_the_last_tile_size(affine_fold(WF_U3
 EXTRA_CASE(scan_many_i32, check_past_the_last_tile_size(sum_fold(WF_I32), WF_ALGORITHM_EXCLUSIVE_SCAN))
 
 TEST(scan_more_than_1100_tiles) {
-    int64_t count = by_device(1500007, 1 << 23, 1 << 24) + 5;
+    int64_t count = by_device(2900007, 1 << 23, 1 << 24) + 5;
     sweep w = new_sweep(affine_fold(WF_U32, 2), WF_ALGORITHM_EXCLUSIVE_SCAN, WITH_INIT, count);
     check_count(&w, count);
     CHECK(test_device_is("cpu") || count / logged_tile() > 1100);

@@ -20,7 +20,7 @@ static wfi_cu_result check_device(int device) {
 }
 
 int shared_bytes_limit(void) {
-    return setting("STANDIN_SHARED_BYTES", 12 << 10);
+    return setting("STANDIN_SHARED_BYTES", 24 << 10);
 }
 
 context *current_context(void) {

@@ -40,7 +40,7 @@ typedef struct block {
     warp warps[MAX_THREADS / WARP];
     unsigned ready[MAX_THREADS], ready_count; /* the running thread is not among them */
     async_load loads[MAX_ASYNC_LOADS];
-    int load_count, latest_load[MAX_THREADS]; /* 0 for a thread with none in flight */
+    int load_count, loads_landed, latest_load[MAX_THREADS]; /* 0 for a thread with none in flight */
     fiber fibers[MAX_THREADS];
 } block;
 
@@ -170,6 +170,8 @@ static void await_async_loads(void) {
         const async_load *load = &running->loads[*latest - 1];
         memcpy(load->to, load->from, load->bytes);
         *latest = load->earlier;
+        if (++running->loads_landed == running->load_count)
+            running->load_count = running->loads_landed = 0;
     }
 }
 
@@ -199,7 +201,7 @@ static void start_block(block *slot, unsigned index) {
     slot->unfinished = slot->ready_count = launch->threads;
     slot->pace = 16U << random_below(8);
     slot->pauses = 0;
-    slot->load_count = 0;
+    slot->load_count = slot->loads_landed = 0;
     slot->barrier = (barrier){0};
     memset(slot->shared, GARBAGE, launch->shared_bytes);
     for (unsigned thread = 0; thread < launch->threads; thread++) {

@@ -193,3 +193,12 @@ wfi_cu_result cuLaunchKernel(void *handle, unsigned grid_x, unsigned grid_y, uns
     submit(to, &freeze(called, shape, parameters)->work);
     return WFI_CUDA_SUCCESS;
 }
+
+/* The one attribute that it takes only permits an overlap, which never happens here. */
+wfi_cu_result cuLaunchKernelEx(const wfi_cu_launch *config, void *handle, void **parameters, void **extra) {
+    REQUIRE(config->attribute_count == 1 &&
+                config->attributes->id == WFI_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            CUDA_ERROR_NOT_SUPPORTED);
+    return cuLaunchKernel(handle, config->grid[0], config->grid[1], config->grid[2], config->block[0], config->block[1],
+                          config->block[2], config->shared_bytes, config->stream, parameters, extra);
+}

@@ -28,7 +28,8 @@ WF_INLINE int wf_thread(void) {
     return (int)wf_machine->thread;
 }
 
-WF_INLINE int wf_warp(void) {
+WF_INLINE int wf_warp(WF_CALL_SITE) {
+    wf_machine->exchange({file, line}, 0);
     return wf_thread() / 32;
 }
 
@@ -62,6 +63,28 @@ WF_INLINE uint32_t wf_ballot(bool vote, WF_CALL_SITE) {
     for (int lane = 0; lane < 32; lane++)
         mask |= votes[lane] << lane;
     return mask;
+}
+
+WF_INLINE uint32_t wf_lanes_with_byte(uint32_t byte, uint32_t lanes, int, WF_CALL_SITE) {
+    const unsigned *bytes = wf_machine->exchange({file, line}, byte & 0xFF);
+    uint32_t agreeing = 0;
+    for (int lane = 0; lane < 32; lane++)
+        agreeing |= (uint32_t)(bytes[lane] == (byte & 0xFF)) << lane;
+    return lanes & agreeing;
+}
+
+/* Launches never overlap here. */
+WF_INLINE void wf_await_earlier_launch(void) {}
+WF_INLINE void wf_admit_next_launch(void) {}
+
+WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
+    wf_machine->yield();
+    return *address;
+}
+
+WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
+    wf_machine->publish();
+    *address = word;
 }
 
 /* Others may run between the two words, since the pair is not indivisible. */
@@ -98,6 +121,14 @@ WF_INLINE uint32_t wf_word_of_bytes(short a, short b, short c, short d) {
     return (a & 0xFFU) | (b & 0xFFU) << 8 | (c & 0xFFU) << 16 | (d & 0xFFU) << 24;
 }
 
+WF_INLINE uint32_t wf_byte_at(uint32_t word, int index) {
+    return word >> 8 * index & 0xFF;
+}
+
+template <int AMOUNT> WF_INLINE void wf_advance_either(bool first, int *if_first, int *otherwise) {
+    *(first ? if_first : otherwise) += AMOUNT;
+}
+
 /* ---- Copies that bypass the registers ---- */
 
 #define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
@@ -116,7 +147,7 @@ WF_INLINE void wf_async_wait(void) {
 #if WF_HAS_BULK_COPY
 WF_INLINE void wf_bulk_store_fence(void) {}
 
-WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
+template <bool EVICTS = true> WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     wf_machine->bulk_store(global, shared, bytes);
 }
 

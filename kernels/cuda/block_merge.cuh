@@ -1,0 +1,179 @@
+/* Merging runs of entries in shared memory, by merge path (Odeh and others, 2012).
+ *
+ * A thread makes `grain + 1` entries, one more than its share. That odd stride keeps the lanes on different banks, and
+ * the threads to spare let every pair of runs start on a thread of its own. The grain is a power of two, at most
+ * WF_GRAIN. */
+enum { WF_SPAN = WF_GRAIN + 1, WF_TILE_OFFSET = WF_MERGE_HEADER_BYTES + WF_THREADS * 4 };
+static_assert(sizeof(wf_entry) == WF_ENTRY_BYTES, "layout");
+
+/* `at` counts bytes of shared memory. */
+struct WF_ALIGNED(8) wf_piece {
+    int at, count;
+};
+
+struct wf_merge_header {
+    wf_piece pieces[WF_MOST_WAYS];
+    int disordered; /* the comparator contradicted itself, and the tile may have lost entries */
+};
+
+WF_INLINE wf_merge_header *wf_header(void) {
+    return (wf_merge_header *)wf_shared_memory();
+}
+
+WF_INLINE wf_entry *wf_entry_at(int at) {
+    return (wf_entry *)(wf_shared_memory() + at);
+}
+
+WF_INLINE bool wf_span_ends_before(int k, int grain) {
+    return k > WF_LEAST_GRAIN && ((k - 1) & (k - 2)) == 0 && k > grain;
+}
+
+WF_INLINE void wf_sync_team(bool whole_block) {
+    if (whole_block)
+        wf_sync_block();
+    else
+        wf_sync_warp();
+}
+
+/* Where `a` stands once `skipped` entries have been merged. Ties take from `a`. */
+WF_INLINE int wf_merge_path(const wf_inputs &in, wf_piece a, wf_piece b, int skipped) {
+    const int mirror = a.at + b.at + (skipped - 1) * WF_ENTRY_BYTES;
+    int low = a.at + (skipped > b.count ? skipped - b.count : 0) * WF_ENTRY_BYTES;
+    int high = a.at + (skipped < a.count ? skipped : a.count) * WF_ENTRY_BYTES;
+    WF_NO_UNROLL
+    while (low < high) {
+        const int middle = low + (uint32_t)(high - low) / (2 * WF_ENTRY_BYTES) * WF_ENTRY_BYTES;
+        if (wf_precedes(in, wf_head_of(in, *wf_entry_at(mirror - middle)), wf_head_of(in, *wf_entry_at(middle))))
+            high = middle;
+        else
+            low = middle + WF_ENTRY_BYTES;
+    }
+    return low;
+}
+
+/* What lies past a run's end may be read, but is not an entry. */
+WF_INLINE wf_head wf_head_at(const wf_inputs &in, int at, int end) {
+    wf_head head;
+    if (WF_HAS_KEY || at < end)
+        head = wf_head_of(in, *wf_entry_at(at));
+    return head;
+}
+
+/* Merges two runs, as thread `member` of those that do, and leaves each thread's entries at its own place in the tile.
+ * The runs must be visible. `between` is called once all have been read. */
+template <class BETWEEN>
+WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int member, int grain, bool whole_block,
+                               BETWEEN between) {
+    const int total = a.count + b.count, skipped = member * (grain + 1) < total ? member * (grain + 1) : total;
+    const int a_end = a.at + a.count * WF_ENTRY_BYTES, b_end = b.at + b.count * WF_ENTRY_BYTES;
+    int *starts = (int *)(wf_shared_memory() + WF_MERGE_HEADER_BYTES);
+    int from_a = wf_merge_path(in, a, b, skipped), from_b = a.at + b.at + skipped * WF_ENTRY_BYTES - from_a;
+    starts[wf_thread()] = from_a;
+
+    wf_entry merged[WF_SPAN];
+    wf_head left = wf_head_at(in, from_a, a_end), right = wf_head_at(in, from_b, b_end);
+    WF_UNROLL
+    for (int k = 0; k < WF_SPAN; k++) {
+        if (wf_span_ends_before(k, grain))
+            break;
+        const bool takes_b = from_b < b_end && (from_a >= a_end || wf_precedes(in, right, left));
+        merged[k] = takes_b ? right.entry : left.entry;
+        wf_advance_either<WF_ENTRY_BYTES>(takes_b, &from_b, &from_a);
+        const wf_head next = wf_head_at(in, takes_b ? from_b : from_a, takes_b ? b_end : a_end);
+        if (takes_b)
+            right = next;
+        else
+            left = next;
+    }
+    wf_sync_team(whole_block);
+    /* No entry is lost if each thread ended where the next began. */
+    if (from_a + from_b < a_end + b_end && starts[wf_thread() + 1] != from_a)
+        wf_atomic_max_i32(&wf_header()->disordered, 1);
+    between();
+    wf_entry *own = wf_entry_at(WF_TILE_OFFSET) + wf_thread() * (grain + 1);
+    WF_UNROLL
+    for (int k = 0; k < WF_SPAN; k++) {
+        if (wf_span_ends_before(k, grain))
+            break;
+        own[k] = merged[k];
+    }
+}
+
+/* ---- Entries in global memory ---- */
+
+WF_INLINE wf_entry wf_get_entry(const wf_inputs &in, const wf_columns &from, int64_t i) {
+    wf_entry entry;
+#if WF_HAS_KEY
+    entry.key = wf_get<wf_entry_keys>(in, from.keys, i);
+#endif
+#if WF_HAS_PAYLOAD
+    entry.payload = wf_get<wf_payloads>(in, from.payloads, i);
+#endif
+    return entry;
+}
+
+WF_INLINE void wf_put_entry(const wf_state *s, const wf_columns &to, int64_t i, const wf_entry &entry) {
+#if WF_HAS_KEY
+    wf_put<wf_entry_keys>(s, to.keys, i, entry.key);
+#endif
+#if WF_HAS_PAYLOAD
+    wf_put<wf_payloads>(s, to.payloads, i, entry.payload);
+#endif
+}
+
+/* An entry of one column lies in an array as it does in the tile. */
+#define WF_ONE_COLUMN (!WF_HAS_KEY || !WF_HAS_PAYLOAD)
+
+WF_INLINE char *wf_only_column(const wf_columns &columns) {
+    return WF_HAS_KEY ? columns.keys : columns.payloads;
+}
+
+/* For the block. Puts entry `first + k` at `place(k)`. */
+template <class PLACE>
+WF_INLINE void wf_load_entries(const wf_inputs &in, const wf_columns &from, int64_t first, int count, PLACE place) {
+    WF_NO_UNROLL
+    for (int lead = wf_thread(); lead < count; lead += WF_THREADS * WF_BATCH) {
+        wf_entry batch[WF_BATCH];
+        WF_UNROLL
+        for (int b = 0; b < WF_BATCH; b++) {
+            if (lead + b * WF_THREADS < count)
+                batch[b] = wf_get_entry(in, from, first + lead + b * WF_THREADS);
+        }
+        WF_UNROLL
+        for (int b = 0; b < WF_BATCH; b++) {
+            if (lead + b * WF_THREADS < count)
+                *place(lead + b * WF_THREADS) = batch[b];
+        }
+    }
+}
+
+/* Ends the merging of a tile, which is now the first piece, and stores it unless that went wrong. */
+WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t first) {
+    const wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
+    int stored = 0;
+#if WF_HAS_BULK_COPY && WF_ONE_COLUMN
+    wf_bulk_store_fence();
+#endif
+    wf_sync_block();
+    if (WF_RARELY(wf_header()->disordered))
+        return false;
+    const int count = wf_header()->pieces[0].count;
+#if WF_HAS_BULK_COPY && WF_ONE_COLUMN
+    if (wf_only_column(to) && (uintptr_t)wf_only_column(to) % 16 == 0)
+        stored = count & -(16 / wf_widest_word(WF_ENTRY_BYTES));
+    if (stored && wf_thread() == 0)
+        wf_bulk_store<WF_EVICTS>((wf_entry *)wf_only_column(to) + first, tile, stored * WF_ENTRY_BYTES);
+#endif
+    WF_UNROLL_BY(WF_ONE_COLUMN ? 1 : 2)
+    for (int k = stored + wf_thread(); k < count; k += WF_THREADS)
+        wf_put_entry(s, to, first + k, tile[k]);
+    return true;
+}
+
+/* What a tile does instead, to keep every entry. */
+WF_INLINE void wf_copy_entries(const wf_inputs &in, const wf_columns &from, int64_t source, const wf_columns &to,
+                               int64_t target, int count) {
+    WF_NO_UNROLL
+    for (int k = wf_thread(); k < count; k += WF_THREADS)
+        wf_put_entry(in.s, to, target + k, wf_get_entry(in, from, source + k));
+}

@@ -1,0 +1,138 @@
+/* Makes one tile of a merge of up to WF_WAYS runs: it loads a piece of each, and merges those in pairs. */
+
+/* The piece of one way that a tile takes. */
+WF_INLINE wf_range wf_range_of(const wf_merge_launch &launch, const wf_group &group, int64_t tile, int index) {
+    const int tile_entries = WF_THREADS * launch.grain;
+    const wf_range way = group.way(index);
+    const int64_t *split = launch.splits + tile * WF_WAYS + index;
+    wf_range range = {split[0], group.skipped + tile_entries < group.total() ? split[WF_WAYS] : way.end};
+    if (WF_RARELY(*launch.disordered)) {
+        const int64_t first = group.begin + group.skipped;
+        range.begin = first > way.begin ? first : way.begin;
+        range.end =
+            range.begin +
+            wf_within((first + tile_entries < way.end ? first + tile_entries : way.end) - range.begin, tile_entries);
+    }
+    return range;
+}
+
+WF_INLINE bool wf_tile_is_wanted(const wf_merge_launch &launch, const wf_group &group) {
+    return group.skipped < group.total() && group.skipped < launch.kept;
+}
+
+WF_INLINE void wf_prefetch_piece(const wf_state *s, const wf_merge_launch &launch, int64_t tile, int index) {
+    const wf_group group = wf_group_of(s, launch, tile);
+    if (!wf_tile_is_wanted(launch, group))
+        return;
+    const wf_range range = wf_range_of(launch, group, tile, index);
+    const wf_columns from = wf_columns_of(launch, group, index);
+    const int count = (int)(range.end - range.begin);
+#if WF_HAS_KEY
+    if (from.keys)
+        wf_prefetch_bytes(from.keys + range.begin * sizeof(wf_entry::key), count * sizeof(wf_entry::key));
+#endif
+#if WF_HAS_PAYLOAD
+    if (from.payloads)
+        wf_prefetch_bytes(from.payloads + range.begin * sizeof(wf_entry::payload), count * sizeof(wf_entry::payload));
+#endif
+}
+
+/* Every warp has the ranges of the ways in its first lanes. */
+WF_INLINE void wf_load_pieces(const wf_merge_launch &launch, const wf_group &group, wf_range range) {
+    const int lane = wf_lane(), count = (int)(range.end - range.begin);
+    const char *only = wf_only_column(wf_columns_of(launch, group, lane % WF_WAYS));
+    /* A piece of one column lies as it does in global memory, modulo 16, so that it moves in wide words. */
+    const int lead = WF_ONE_COLUMN && only ? (int)((uintptr_t)(only + range.begin * WF_ENTRY_BYTES) % 16) : 0;
+    const int bytes = (lead + count * WF_ENTRY_BYTES + 15) & -16;
+    const int at = WF_TILE_OFFSET + wf_warp_sum_through<WF_WAYS>(bytes) - bytes + lead;
+    if (wf_thread() < WF_WAYS)
+        wf_header()->pieces[lane] = {at, count};
+
+    /* A sort's pieces are short and many, so there the warps share them out. */
+    enum { TEAMS = !WF_ONE_COLUMN || WF_HAS_OTHER ? 1 : WF_WAYS < WF_WARPS ? WF_WAYS : WF_WARPS };
+    WF_NO_UNROLL
+    for (int index = wf_warp() % TEAMS; index < launch.ways; index += TEAMS) {
+        const wf_columns from = wf_columns_of(launch, group, index);
+        const int64_t first = wf_shuffle_position(range.begin, index);
+        const int entries = (int)wf_shuffle_word(count, index);
+        wf_entry *piece = wf_entry_at((int)wf_shuffle_word(at, index));
+        if ((WF_HAS_KEY && !from.keys) || (WF_HAS_PAYLOAD && !from.payloads)) {
+            if (WF_HAS_OTHER)
+                wf_load_entries(group.in, from, first, entries, [&](int k) { return piece + k; });
+            continue;
+        }
+#if WF_ONE_COLUMN
+        wf_start_copies(piece, (const wf_entry *)wf_only_column(from) + first, entries, wf_warp() / TEAMS * 32 + lane,
+                        WF_THREADS / TEAMS);
+#else
+        WF_UNROLL_BY(2)
+        for (int k = wf_thread(); k < entries; k += WF_THREADS) {
+            wf_start_copy(&piece[k].key, (const wf_entry_keys::type *)from.keys + first + k);
+            wf_start_copy(&piece[k].payload, (const wf_payloads::type *)from.payloads + first + k);
+        }
+#endif
+    }
+}
+
+/* Halves the number of pieces. Each pair takes as many threads as it needs, and the last takes the rest too. */
+WF_INLINE void wf_merge_level(const wf_inputs &in, int pieces, int grain) {
+    wf_piece *list = wf_header()->pieces, a, b;
+    const int thread = wf_thread(), span = grain + 1;
+    const uint32_t reciprocal = ~0U / span + 1;
+    int leader = 0, own_leader = 0, outcome = 0; /* the last packs two numbers, to spare a register */
+    WF_UNROLL
+    for (int index = 0; index < WF_WAYS; index += 2) {
+        if (index && index >= pieces)
+            break;
+        const wf_piece left = list[index], right = list[index + 1];
+        if (thread >= leader) {
+            a = left;
+            b = right;
+            own_leader = leader;
+        }
+        if (thread == index / 2)
+            outcome = (left.count + right.count) * 2048 + leader;
+        leader += (int)((uint64_t)(uint32_t)(left.count + right.count + grain) * reciprocal >> 32);
+    }
+    wf_merge_pieces(in, a, b, thread - own_leader, grain, true, [&] {
+        if (thread < pieces / 2)
+            list[thread] = {WF_TILE_OFFSET + outcome % 2048 * span * WF_ENTRY_BYTES, outcome / 2048};
+    });
+}
+
+WF_INLINE void wf_copy_pieces(const wf_state *s, const wf_merge_launch &launch) {
+    const wf_group group = wf_group_of(s, launch, wf_block());
+    int64_t target = group.begin + group.skipped;
+    WF_NO_UNROLL
+    for (int index = 0; index < launch.ways; index++) {
+        const wf_range range = wf_range_of(launch, group, wf_block(), index);
+        wf_copy_entries(group.in, wf_columns_of(launch, group, index), range.begin, launch.to, target,
+                        (int)(range.end - range.begin));
+        target += range.end - range.begin;
+    }
+}
+
+WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
+    static_assert(WF_THREADS >= WF_WAYS / 2 * WF_GRAIN, "too few threads to spare");
+    wf_await_earlier_launch();
+    wf_admit_next_launch();
+    const wf_group group = wf_group_of(&state, launch, wf_block());
+    if (wf_thread() < WF_WAYS)
+        launch.crossings[(size_t)wf_block() * WF_WAYS + wf_thread()] = 0;
+    if (!wf_tile_is_wanted(launch, group))
+        return;
+    if (!wf_thread())
+        wf_header()->disordered = 0;
+    wf_load_pieces(launch, group, wf_range_of(launch, group, wf_block(), wf_lane() % WF_WAYS));
+    if (WF_PREFETCH_TILES && wf_thread() >= WF_THREADS - WF_WAYS)
+        wf_prefetch_piece(&state, launch, wf_block() + WF_PREFETCH_TILES, wf_thread() % WF_WAYS);
+    wf_finish_copies();
+    WF_NO_UNROLL
+    for (int pieces = launch.ways; pieces > 1; pieces /= 2) {
+        wf_sync_block();
+        wf_merge_level(group.in, pieces, launch.grain);
+    }
+    const int64_t first = (int64_t)wf_block() * WF_THREADS * launch.grain;
+    if (!wf_store_merged(&state, launch.to, first))
+        wf_copy_pieces(&state, launch);
+}

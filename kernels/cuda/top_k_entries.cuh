@@ -1,0 +1,27 @@
+/* As entries.cuh, for top-k: an image and a position, which breaks ties. Both always lie in arrays. */
+#define WF_HAS_KEY 1
+
+struct wf_entry_keys {
+    typedef wf_image type;
+    WF_INLINE type load(const wf_inputs &in, int64_t i) {
+        return wf_image_of(wf_load(in.s, i));
+    }
+    WF_INLINE void store(const wf_state *, int64_t, type) {}
+};
+
+struct WF_ALIGNED(WF_ENTRY_ALIGNMENT) wf_entry {
+    wf_image key;
+    wf_index payload;
+};
+
+struct wf_head {
+    wf_entry entry;
+};
+
+WF_INLINE wf_head wf_head_of(const wf_inputs &, const wf_entry &entry) {
+    return {entry};
+}
+
+WF_INLINE bool wf_precedes(const wf_inputs &, const wf_head &a, const wf_head &b) {
+    return (a.entry.key < b.entry.key) | ((a.entry.key == b.entry.key) & (a.entry.payload < b.entry.payload));
+}

@@ -1,0 +1,49 @@
+#include "algorithms/algorithms.h"
+#include "algorithms/order.h"
+
+static wf_status check_alike(const char *name, const wf_iter *in, const char *other_name, const wf_iter *other) {
+    if (!in != !other)
+        return wfi_refuse("'%s' is NULL, but '%s' is not", in ? other_name : name, in ? name : other_name);
+    if (in && !wfi_same_type(in->type, other->type))
+        return wfi_refuse("'%s' gives %s and '%s' gives %s: convert one with wf_map", name, in->type->name, other_name,
+                          other->type->name);
+    return WF_OK;
+}
+
+static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_merge_args *args = raw;
+    WFI_TRY(check_alike("in", args->in, "other", args->other));
+    WFI_TRY(check_alike("in_values", args->in_values, "other_values", args->other_values));
+    job->in = args->in;
+    job->out = args->out;
+    job->order.in_values = args->in_values;
+    job->order.out_values = args->out_values;
+    job->order.other = args->other;
+    job->order.other_values = args->other_values;
+    return wfi_lower_reordering(scope, job, args->less, args->key, args->descending);
+}
+
+static int64_t out_length(const void *raw) {
+    const wf_merge_args *args = raw;
+    return args->in->count.capacity + args->other->count.capacity;
+}
+
+const wfi_algorithm wfi_merge = {
+    .id = WF_ALGORITHM_MERGE,
+    .name = "merge",
+    .args_bytes = sizeof(wf_merge_args),
+    .parameters = {WFI_REQUIRED(wf_merge_args, in, WFI_SEQUENCE_IN), WFI_REQUIRED(wf_merge_args, other, WFI_OTHER_IN),
+                   WFI_OPTIONAL(wf_merge_args, out, WFI_SEQUENCE_OUT),
+                   WFI_OPTIONAL(wf_merge_args, in_values, WFI_SEQUENCE_IN),
+                   WFI_OPTIONAL(wf_merge_args, other_values, WFI_OTHER_IN),
+                   WFI_OPTIONAL(wf_merge_args, out_values, WFI_SEQUENCE_OUT),
+                   WFI_OPTIONAL(wf_merge_args, less, WFI_OPERATOR), WFI_OPTIONAL(wf_merge_args, key, WFI_OPERATOR),
+                   WFI_OPTIONAL(wf_merge_args, descending, WFI_FLAG)},
+    .engines = WFI_ENGINES(merge),
+    .lower = lower,
+    .out_length = out_length,
+};
+
+wf_status wf_merge(wf_context *context, const wf_merge_args *args) {
+    return wfi_call(&wfi_merge, context, args);
+}

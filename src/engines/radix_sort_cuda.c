@@ -1,0 +1,133 @@
+/* Launches kernels/cuda/radix_histogram.cu and radix_pass.cu. Of the shape, `grain` counts rows, `chunk` is the rows
+ * of a group, and `ways` the histogram's columns. */
+#include "engines/reorder_cuda.h"
+#include "support/numbers.h"
+
+enum { HISTOGRAM, PASS };
+enum { HISTOGRAM_THREADS = 1024, HISTOGRAM_BLOCK_ITEMS = 8192, MOST_ALONE = 8192, RESERVED_SHARED_BYTES = 1024 };
+
+static int entry_bytes(const wfi_workload *workload) {
+    const wfi_entry_sizes sizes = wfi_entry_sizes_of(workload);
+    return sizes.key_bytes + sizes.payload_bytes;
+}
+
+static int pass_shared_bytes(const wfi_program *program, int rows) {
+    return wf_radix_tile_offset(program->shape.threads) +
+           program->shape.threads * rows * entry_bytes(&program->workload);
+}
+
+static int histogram_shared_bytes(const wfi_workload *workload, int columns) {
+    return (int)wfi_min(workload->image_bits / WF_DIGIT_BITS, 4) * WF_BINS * columns * 4;
+}
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    const wfi_entry_sizes sizes = wfi_entry_sizes_of(workload);
+    const int register_bytes = (int)(wfi_round_up(sizes.key_bytes, 4) + wfi_round_up(sizes.payload_bytes, 4));
+    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_RADIX, target, register_bytes);
+    const int share = (target->shared_bytes + RESERVED_SHARED_BYTES) / tuning->resident - RESERVED_SHARED_BYTES;
+    shape->threads = share >= 3 * wf_radix_tile_offset(tuning->threads) ? tuning->threads : WF_BINS;
+    const int offset = wf_radix_tile_offset(shape->threads), room = share >= 2 * offset ? share : target->shared_bytes;
+    const int rows = (int)wfi_max(
+        wfi_min(tuning->thread_bytes / register_bytes, (room - offset) / shape->threads / entry_bytes(workload)), 1);
+    shape->chunk = rows >= 28 ? 4 : rows >= 8 ? 2 : 1;
+    shape->grain = rows / shape->chunk * shape->chunk;
+    shape->least_grain = (int)wfi_clamp(tuning->least_thread_bytes / register_bytes, 1, shape->grain);
+    shape->max_blocks = tuning->blocks;
+    shape->tile = shape->threads * shape->grain;
+    shape->pack = wfi_items_in_words(workload->widest_in ? workload->widest_in : workload->item_bytes);
+    for (shape->ways = 32; histogram_shared_bytes(workload, shape->ways) > target->shared_bytes;)
+        shape->ways /= 2;
+    wfi_define_shape(shape, workload, workload->in_bytes, defines);
+    wfi_define_gather(workload, defines);
+    wfi_text_addf(defines,
+                  "#define WF_RESIDENT %d\n#define WF_ROW_GROUP %d\n#define WF_COLUMNS %d\n"
+                  "#define WF_HISTOGRAM_THREADS %d\n#define WF_HAS_BITS %d\n#define WF_PREFETCH_TILES %d\n#define "
+                  "WF_LOOK 4\n#define WF_BINNED_ENTRIES 8192\n#define WF_STORE_UNROLL 4\n",
+                  tuning->resident, shape->chunk, shape->ways, HISTOGRAM_THREADS, workload->has_bits,
+                  tuning->prefetch_bytes / (shape->tile * entry_bytes(workload)));
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    WFI_TRY(wfi_bind_kernel(context, program, HISTOGRAM, "wf_radix_histogram", HISTOGRAM_THREADS,
+                            histogram_shared_bytes(&program->workload, program->shape.ways)));
+    WFI_TRY(wfi_bind_kernel(context, program, PASS, "wf_radix_pass", program->shape.threads,
+                            pass_shared_bytes(program, program->shape.grain)));
+    return wfi_bind_gather(context, program);
+}
+
+static bool sorts_alone(const wfi_run *run) {
+    return run->count.capacity <= wfi_min(run->program->shape.tile, MOST_ALONE);
+}
+
+/* Whole waves of `max_blocks`, so that the last is as full as the others. Never fewer for a larger count. */
+static int64_t most_tiles(const wfi_shape *shape, int64_t count) {
+    return wfi_min(wfi_divide_up(count, (int64_t)shape->threads * shape->least_grain),
+                   wfi_round_up(wfi_divide_up(count, shape->tile), shape->max_blocks));
+}
+
+static wf_radix_launch lay_out(const wfi_run *run, wfi_carver *carver, wfi_reordering *reordering) {
+    const wfi_shape *shape = &run->program->shape;
+    const int64_t count = run->count.capacity, tiles = sorts_alone(run) ? 1 : most_tiles(shape, count);
+    uint64_t *status = wfi_carve(carver, tiles > 1 ? (WF_LOOK_BACK_ROWS + tiles) * WF_BINS * 8 : 0);
+    *reordering = wfi_lay_out_reordering(run, count, tiles > 1, carver);
+    return (wf_radix_launch){.count = wfi_cuda_count(&run->count),
+                             .status = status ? status + (size_t)WF_LOOK_BACK_ROWS * WF_BINS : NULL,
+                             .route = reordering->route,
+                             .begin_bit = run->job->order.bits.begin,
+                             .end_bit = run->job->order.bits.end,
+                             .rows = (int32_t)wfi_round_up(wfi_divide_up(count, tiles * shape->threads), shape->chunk),
+                             .source_buffer = run->aliasing.out_is_in     ? WF_FIRST_BUFFER
+                                              : run->aliasing.spare_is_in ? WF_SECOND_BUFFER
+                                                                          : -1};
+}
+
+static wfi_scratch_need need(const wfi_run *run) {
+    wfi_carver carver = {0};
+    lay_out(run, &carver, &(wfi_reordering){0});
+    return (wfi_scratch_need){sorts_alone(run) ? 0 : sizeof(wf_radix_summary), carver.used};
+}
+
+static wf_status queue_histogram(wfi_cuda_call *call, const wfi_run *run, const wf_radix_launch *launch) {
+    const wfi_kernel *kernel = run->program->entries[HISTOGRAM];
+    const wfi_grid grid = {.blocks = wfi_counting_blocks(kernel, run->count.capacity, HISTOGRAM_BLOCK_ITEMS, 1),
+                           .shared_bytes = histogram_shared_bytes(&run->program->workload, run->program->shape.ways)};
+    return wfi_cuda_launch(call, kernel, grid, launch, run->state);
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    const wfi_kernel *kernel = run->program->entries[PASS];
+    wfi_reordering reordering;
+    wf_radix_launch launch = lay_out(run, &(wfi_carver){call->room, 0}, &reordering);
+    launch.scratch = call->scratch;
+    int passes = 1;
+    if (!sorts_alone(run)) {
+        WFI_TRY(queue_histogram(call, run, &launch));
+        /* As many as there can be steps; see wf_plan_pass. */
+        passes = (int)wfi_divide_up(launch.end_bit - launch.begin_bit, WF_DIGIT_BITS);
+        passes += !passes || (passes - 1) % 2 == launch.source_buffer;
+    }
+    const int tile = launch.rows * kernel->threads;
+    const wfi_grid grid = {wfi_min(wfi_divide_up(run->count.capacity, tile), kernel->resident_blocks),
+                           pass_shared_bytes(run->program, launch.rows), tile, .overlaps = true};
+    for (; launch.pass < passes; launch.pass++)
+        WFI_TRY(wfi_cuda_launch(call, kernel, grid, &launch, run->state));
+    return wfi_queue_gather(call, run, &reordering);
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    return wfi_scratch_total(need(run));
+}
+
+static wf_status run_sort(const wfi_run *run) {
+    return run->count.capacity ? wfi_run_launches(run, need(run), queue) : WF_OK;
+}
+
+const wfi_engine wfi_radix_sort_cuda = {
+    .files =
+        (const char *const[]){WFI_CUDA_REORDER_FILES, "cuda/visit.cuh", "cuda/digits.cuh", "cuda/radix_histogram.cu",
+                              "cuda/radix_rank.cuh", "cuda/radix_pass.cu", "cuda/gather.cu", NULL},
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_sort,
+};

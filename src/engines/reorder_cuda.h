@@ -1,0 +1,39 @@
+/* What the GPU's sorts and merge share: where entries lie between steps, and gathering wide items afterwards. */
+#pragma once
+#include "engines/cuda_common.h"
+#include "kernels/cuda/sort_launch.h"
+
+#define WFI_CUDA_REORDER_FILES WFI_CUDA_FILES, "cuda/sort_launch.h", "cuda/columns.cuh", "cuda/staging.cuh"
+
+/* Of an entry's two columns; 0 for one that it lacks. */
+typedef struct wfi_entry_sizes {
+    int key_bytes, key_alignment, payload_bytes, payload_alignment;
+} wfi_entry_sizes;
+
+wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload);
+
+/* Hands out scratch. One without memory only measures, and gives NULL. */
+typedef struct wfi_carver {
+    char *memory;
+    size_t used;
+} wfi_carver;
+
+void *wfi_carve(wfi_carver *carver, int64_t bytes);
+
+typedef struct wfi_reordering {
+    wf_route route;
+    wf_columns source_other;
+    wf_columns staging; /* where wide keys and values wait if they are sorted in place */
+} wfi_reordering;
+
+/* For `count` entries. The route has buffers only if it `takes_steps`, more than one. */
+wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver);
+
+/* The last of a program's entries is the gather, if it has one. */
+void wfi_define_gather(const wfi_workload *workload, wfi_text *defines);
+wf_status wfi_bind_gather(wf_context *context, wfi_program *program);
+/* Follows the step that wrote the sink. */
+wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_reordering *reordering);
+
+/* The engines that wfi_sort_cuda chooses from. */
+extern const wfi_engine wfi_counting_sort_cuda, wfi_radix_sort_cuda, wfi_merge_sort_cuda;
