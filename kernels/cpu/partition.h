@@ -93,16 +93,19 @@ static void wf_scatter(const void *s, wf_buffer from, int64_t begin, int64_t end
     const wf_outlet carried = wf_outlet_to(to.carried, slots.carried, WF_CARRIED_BYTES, batch);
     wf_block room;
     uint32_t found[WF_BLOCK];
-    int64_t first[WF_MAX_BUCKETS];
+    int64_t first[WF_MAX_BUCKETS], places[WF_BLOCK];
     memcpy(first, next, (buckets->last + 1) * sizeof *next);
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         const wf_buffer block = wf_view(s, from, i, n, &room);
         wf_find_buckets(wf_keys(block), n, buckets, found);
+#pragma GCC unroll 4
+        for (int j = 0; j < n; j++) /* apart, for the reason that wf_place_group gives */
+            places[j] = next[found[j]]++;
         for (int j = 0; !batch && j < n; j++)
-            wf_put(to, next[found[j]]++, wf_get(block, j));
+            wf_put(to, places[j], wf_get(block, j));
         for (int j = 0; batch && j < n; j++) {
-            const int64_t bucket = found[j], at = next[bucket]++;
+            const int64_t bucket = found[j], at = places[j];
             const int64_t key_place = (at + keys.phase) & (batch - 1),
                           carried_place = (at + carried.phase) & (batch - 1);
             wf_keys(slots)[bucket * batch + key_place] = wf_keys(block)[j];

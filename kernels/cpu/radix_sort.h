@@ -6,7 +6,8 @@ enum {
     WF_FEW = 24, /* entries that are sorted by insertion */
     WF_MAX_DIGIT_BITS = 11,
     WF_SURPLUS_BITS = 3, /* past the logarithm of the count, so that at most 1 entry in 8 is tied */
-    WF_CACHED_BYTES = 8 << 20
+    WF_GROUP = 4,
+    WF_NEAR_BYTES = 384 << 10 /* past which two buffers outgrow the second cache */
 };
 
 WF_INLINE int wf_width(wf_wide_image x) {
@@ -45,8 +46,24 @@ WF_OUTLINE void wf_digits(const wf_item *keys, int n, int shift, unsigned mask, 
         digits[j] = (uint32_t)(wf_image_of(keys[j]) >> shift) & mask;
 }
 
+/* Takes the places of a group before it stores any. Where digits repeat, the processor learns to hold each counter's
+ * load until it knows the addresses of all stores before it. */
+WF_INLINE void wf_place_group(wf_buffer from, const uint32_t *digits, int n, uint32_t *next, wf_buffer to, bool far) {
+    uint32_t places[WF_GROUP];
+    for (int j = 0; j < n; j++)
+        places[j] = next[digits[j]]++;
+    for (int j = 0; j < n; j++)
+        wf_put(to, places[j], wf_get(from, j));
+    for (int j = 0; far && j < n; j++) {
+        __builtin_prefetch(wf_after(to, places[j]).keys + WF_LINE_BYTES, 1);
+        if (WF_CARRIES)
+            __builtin_prefetch(wf_after(to, places[j]).carried + WF_LINE_BYTES, 1);
+    }
+}
+
 WF_OUTLINE void wf_sort_by_digit(wf_buffer from, wf_buffer to, int64_t n, int shift, unsigned mask) {
     uint32_t next[1 << WF_MAX_DIGIT_BITS], digits[WF_BLOCK];
+    const bool far = n * (WF_KEY_BYTES + WF_CARRIED_BYTES) > WF_NEAR_BYTES;
     memset(next, 0, (mask + 1) * sizeof *next);
     for (int64_t i = 0; i < n; i += WF_BLOCK) {
         const int some = (int)wf_least(n - i, WF_BLOCK);
@@ -62,9 +79,11 @@ WF_OUTLINE void wf_sort_by_digit(wf_buffer from, wf_buffer to, int64_t n, int sh
     for (int64_t i = 0; i < n; i += WF_BLOCK) {
         const int some = (int)wf_least(n - i, WF_BLOCK);
         wf_digits(wf_keys(from) + i, some, shift, mask, digits);
-#pragma GCC unroll 4
-        for (int j = 0; j < some; j++)
-            wf_put(to, next[digits[j]]++, wf_get(from, i + j));
+        int j = 0;
+        for (; j + WF_GROUP <= some; j += WF_GROUP)
+            wf_place_group(wf_after(from, i + j), digits + j, WF_GROUP, next, to, far);
+        for (; j < some; j++)
+            wf_place_group(wf_after(from, i + j), digits + j, 1, next, to, false);
     }
 }
 
@@ -73,8 +92,7 @@ WF_OUTLINE wf_image wf_sort_by_high_bits(wf_buffer from, wf_buffer temporary, wf
                                          wf_image varying) {
     const int widest = (int)wf_least(wf_width(n), WF_MAX_DIGIT_BITS);
     const int all = wf_popcount((uint64_t)varying) + wf_popcount((uint64_t)((wf_wide_image)varying >> 64));
-    const bool cached = n * (WF_KEY_BYTES + WF_CARRIED_BYTES) <= WF_CACHED_BYTES;
-    const int wanted = (int)wf_least(all, cached ? wf_width(n - 1) + WF_SURPLUS_BITS : widest);
+    const int wanted = (int)wf_least(all, wf_width(n - 1) + WF_SURPLUS_BITS);
     const int most = (wanted + widest - 1) / widest;
     /* Wide digits cost counters, and repay that only by leaving no ties. */
     const int taken = all <= most * widest ? all : wanted + WF_SURPLUS_BITS;

@@ -16,7 +16,7 @@ enum {
     BATCHED_BYTES = 8 << 20, /* from which entries are written in batches, past the caches */
     BATCH_BYTES = 256,
     LEAST_BATCH = 16,
-    MAX_ALONE_BYTES = 64 << 20,
+    MAX_ALONE_BYTES = 6 << 20,
     LEAST_BUCKET_BITS = 6,
     BUCKET_STRIDE = 37,
     TASKS_PER_THREAD = 4,
@@ -108,7 +108,7 @@ static void choose_buckets(radix_level *level, const wf_survey *survey) {
     const int last = (int)((survey->greatest >> shift) - first);
     const int batch =
         wfi_floor_power_of_two(wfi_min(level->room_entries / (last + 1), BATCH_BYTES / level->sort->sorter->key_bytes));
-    const bool batched = bytes >= BATCHED_BYTES && batch >= LEAST_BATCH;
+    const bool batched = data_bytes(level->sort->sorter) >= BATCHED_BYTES && batch >= LEAST_BATCH;
     level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, batched ? batch : 0};
 }
 
