@@ -1,5 +1,6 @@
 /* The image of a key is an unsigned number that sorts as the key does. Both zeros have one image, and every NaN has
- * the greatest. Only integer instructions are used, so no rounding or denormal mode can matter. */
+ * the greatest. The CPU uses only integer instructions, so that no rounding or denormal mode can matter; the GPU has no
+ * such modes, and few integer units. */
 #define WF_REAL_IMAGE(name, word, sign, infinity)                                           \
     WF_INLINE word name(word bits) {                                                        \
         const word magnitude = bits & ((sign)-1), ones = (sign) | ((sign)-1);               \
@@ -28,7 +29,13 @@ WF_INLINE uint32_t wf_image_of_f32(float x) {
 }
 
 WF_INLINE uint64_t wf_image_of_f64(double x) {
+#ifdef __cplusplus
+    const uint32_t negative = x < 0 ? ~0U : 0, nan = x != x ? ~0U : 0;
+    const uint32_t high = (((uint32_t)(wf_f64_bits(x) >> 32) | 0x80000000U) ^ negative) | nan;
+    return (uint64_t)high << 32 | (((uint32_t)wf_f64_bits(x) ^ negative) | nan);
+#else
     return wf_image_of_f64_bits(wf_f64_bits(x));
+#endif
 }
 
 /* By the real part, then the imaginary. As in NumPy, a number with a NaN in either comes after all without. */

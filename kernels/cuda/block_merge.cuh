@@ -43,20 +43,12 @@ WF_INLINE int wf_merge_path(const wf_inputs &in, wf_piece a, wf_piece b, int ski
     WF_NO_UNROLL
     while (low < high) {
         const int middle = low + (uint32_t)(high - low) / (2 * WF_ENTRY_BYTES) * WF_ENTRY_BYTES;
-        if (wf_precedes(in, wf_head_of(in, *wf_entry_at(mirror - middle)), wf_head_of(in, *wf_entry_at(middle))))
+        if (wf_precedes_in_tile(in, *wf_entry_at(mirror - middle), *wf_entry_at(middle)))
             high = middle;
         else
             low = middle + WF_ENTRY_BYTES;
     }
     return low;
-}
-
-/* What lies past a run's end may be read, but is not an entry. */
-WF_INLINE wf_head wf_head_at(const wf_inputs &in, int at, int end) {
-    wf_head head;
-    if (WF_HAS_KEY || at < end)
-        head = wf_head_of(in, *wf_entry_at(at));
-    return head;
 }
 
 /* Merges two runs, as thread `member` of those that do, and leaves each thread's entries at its own place in the tile.
@@ -70,16 +62,16 @@ WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int 
     int from_a = wf_merge_path(in, a, b, skipped), from_b = a.at + b.at + skipped * WF_ENTRY_BYTES - from_a;
     starts[wf_thread()] = from_a;
 
-    wf_entry merged[WF_SPAN];
-    wf_head left = wf_head_at(in, from_a, a_end), right = wf_head_at(in, from_b, b_end);
+    /* What lies past a run's end is read, but never compared or stored. */
+    wf_entry merged[WF_SPAN], left = *wf_entry_at(from_a), right = *wf_entry_at(from_b);
     WF_UNROLL
     for (int k = 0; k < WF_SPAN; k++) {
         if (wf_span_ends_before(k, grain))
             break;
-        const bool takes_b = from_b < b_end && (from_a >= a_end || wf_precedes(in, right, left));
-        merged[k] = takes_b ? right.entry : left.entry;
+        const bool takes_b = from_b < b_end && (from_a >= a_end || wf_precedes_in_tile(in, right, left));
+        merged[k] = takes_b ? right : left;
         wf_advance_either<WF_ENTRY_BYTES>(takes_b, &from_b, &from_a);
-        const wf_head next = wf_head_at(in, takes_b ? from_b : from_a, takes_b ? b_end : a_end);
+        const wf_entry next = *wf_entry_at(takes_b ? from_b : from_a);
         if (takes_b)
             right = next;
         else
@@ -121,14 +113,14 @@ WF_INLINE void wf_put_entry(const wf_state *s, const wf_columns &to, int64_t i, 
 #endif
 }
 
-/* An entry of one column lies in an array as it does in the tile. */
-#define WF_ONE_COLUMN (!WF_HAS_KEY || !WF_HAS_PAYLOAD)
+/* Whether entries lie in an array as they do in the tile. */
+#define WF_ONE_COLUMN ((!WF_HAS_KEY || !WF_HAS_PAYLOAD) && !WF_SLOT_BYTES)
 
 WF_INLINE char *wf_only_column(const wf_columns &columns) {
     return WF_HAS_KEY ? columns.keys : columns.payloads;
 }
 
-/* For the block. Puts entry `first + k` at `place(k)`. */
+/* For the block. Calls `place(k, entry)` with entry `first + k`. */
 template <class PLACE>
 WF_INLINE void wf_load_entries(const wf_inputs &in, const wf_columns &from, int64_t first, int count, PLACE place) {
     WF_NO_UNROLL
@@ -142,13 +134,13 @@ WF_INLINE void wf_load_entries(const wf_inputs &in, const wf_columns &from, int6
         WF_UNROLL
         for (int b = 0; b < WF_BATCH; b++) {
             if (lead + b * WF_THREADS < count)
-                *place(lead + b * WF_THREADS) = batch[b];
+                place(lead + b * WF_THREADS, batch[b]);
         }
     }
 }
 
 /* Ends the merging of a tile, which is now the first piece, and stores it unless that went wrong. */
-WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t first) {
+WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t first, int grain) {
     const wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
     int stored = 0;
 #if WF_HAS_BULK_COPY && WF_ONE_COLUMN
@@ -162,11 +154,11 @@ WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t 
     if (wf_only_column(to) && (uintptr_t)wf_only_column(to) % 16 == 0)
         stored = count & -(16 / wf_widest_word(WF_ENTRY_BYTES));
     if (stored && wf_thread() == 0)
-        wf_bulk_store<WF_EVICTS>((wf_entry *)wf_only_column(to) + first, tile, stored * WF_ENTRY_BYTES);
+        wf_bulk_store((wf_entry *)wf_only_column(to) + first, tile, stored * WF_ENTRY_BYTES);
 #endif
     WF_UNROLL_BY(WF_ONE_COLUMN ? 1 : 2)
     for (int k = stored + wf_thread(); k < count; k += WF_THREADS)
-        wf_put_entry(s, to, first + k, tile[k]);
+        wf_put_entry(s, to, first + k, wf_leave_tile(tile[k], grain));
     return true;
 }
 

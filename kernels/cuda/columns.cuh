@@ -33,6 +33,10 @@ struct wf_values {
 };
 #endif
 
+#if defined(WF_IN_PLAIN) && (!WF_HAS_OTHER || defined(WF_OTHER_PLAIN))
+#define WF_KEYS_ARE_PLAIN 1
+#endif
+
 #define WF_HAS_PAYLOAD (WF_VALUE_BYTES || WF_GATHERS_KEYS)
 
 #if WF_GATHERS_KEYS || WF_GATHERS_VALUES

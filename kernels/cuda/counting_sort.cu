@@ -1,22 +1,24 @@
 /* Sorts narrow integers without moving any: one kernel counts them, and another writes each as often as it came. The
  * scratch holds, for each image, where its run ends. */
-enum { WF_IMAGES = 1 << WF_IMAGE_BITS, WF_SLICES = WF_IMAGES / WF_SLICE, WF_WARP_IMAGES = WF_SLICE / WF_WARPS };
+#if WF_IN_PART(0) && defined(WF_SLICE)
+enum { WF_COUNT_WARPS = WF_COUNT_THREADS / 32 };
+enum { WF_IMAGES = 1 << WF_IMAGE_BITS, WF_SLICES = WF_IMAGES / WF_SLICE, WF_WARP_IMAGES = WF_SLICE / WF_COUNT_WARPS };
 static_assert(WF_WARP_IMAGES % 32 == 0 || WF_WARP_IMAGES < 32, "a warp scans whole rows, or part of one");
 
 /* A block counts the images of one slice, as many as its shared memory holds, in its share of the input. A run's end is
  * the sum of its ends in every share. */
-WF_KERNEL(wf_count_keys, WF_THREADS, 1, wf_launch) {
+WF_KERNEL(wf_count_keys, WF_COUNT_THREADS, 1, wf_launch) {
     wf_admit_next_launch();
     uint32_t *counters = (uint32_t *)wf_shared_memory(), *warp_totals = counters + WF_SLICE;
     const uint32_t least = wf_block() % WF_SLICES * WF_SLICE;
     const int warp = wf_warp();
-    wf_zero_stale(launch.scratch);
-    wf_zero_in_block<WF_THREADS>(counters, WF_SLICE * 4);
+    wf_zero_stale<WF_COUNT_THREADS>(launch.scratch);
+    wf_zero_in_block<WF_COUNT_THREADS>(counters, WF_SLICE * 4);
     wf_sync_block();
     uint32_t below = 0;
     wf_visit_items<4>(&state, 0, wf_resolve_count(launch.count),
-                      (int64_t)(wf_block() / WF_SLICES) * WF_THREADS + wf_thread(),
-                      (int64_t)(wf_blocks() / WF_SLICES) * WF_THREADS, [&](wf_item key) {
+                      (int64_t)(wf_block() / WF_SLICES) * WF_COUNT_THREADS + wf_thread(),
+                      (int64_t)(wf_blocks() / WF_SLICES) * WF_COUNT_THREADS, [&](wf_item key) {
                           const uint32_t at = wf_image_of(key) - least;
                           below += at >> 31;
                           if (WF_SLICES == 1 || at < WF_SLICE)
@@ -36,8 +38,8 @@ WF_KERNEL(wf_count_keys, WF_THREADS, 1, wf_launch) {
         warp_totals[32 + warp] = below;
     }
     wf_sync_block();
-    uint32_t before =
-        (wf_lane() < warp ? warp_totals[wf_lane()] : 0) + (wf_lane() < WF_WARPS ? warp_totals[32 + wf_lane()] : 0);
+    uint32_t before = (wf_lane() < warp ? warp_totals[wf_lane()] : 0) +
+                      (wf_lane() < WF_COUNT_WARPS ? warp_totals[32 + wf_lane()] : 0);
     before = wf_shuffle_word(wf_warp_sum_through(before), 31);
     uint64_t *ends = (uint64_t *)launch.scratch.zeroed + least + warp * WF_WARP_IMAGES;
     WF_UNROLL_BY(4)
@@ -97,3 +99,4 @@ WF_KERNEL(wf_fill_keys, WF_FILL_THREADS, 0, wf_launch) {
             wf_store(s, i + j, key_at(i + j));
     }
 }
+#endif

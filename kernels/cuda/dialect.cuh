@@ -1,11 +1,26 @@
 /* What makes CUDA C++ read operator text and the prelude as the CPU's C compiler does. */
 #define WF_CALLER WF_INLINE
 #define WF_RARELY(condition) __builtin_expect((bool)(condition), false)
+/* Around a kernel of an engine that is compiled in parts. */
+#ifdef WF_PART
+#define WF_IN_PART(part) (WF_PART == (part))
+#else
+#define WF_IN_PART(part) 1
+#endif
 #define WF_ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 #define WF_UNROLL _Pragma("unroll")
 #define WF_PRAGMA(text) _Pragma(#text)
 #define WF_UNROLL_BY(factor) WF_PRAGMA(unroll(factor))
 #define WF_NO_UNROLL WF_UNROLL_BY(1)
+
+/* The base of a huge struct in a sort. The compiler copies a plain one to local memory whole, even to read one field,
+ * but drops the fields that nothing reads if it must copy them one by one. Such a struct cannot be a launch argument.
+ */
+struct wf_copied_by_field {
+    wf_copied_by_field() = default;
+    wf_copied_by_field(const wf_copied_by_field &) {}
+    wf_copied_by_field &operator=(const wf_copied_by_field &) = default;
+};
 
 constexpr int wf_widest_word(size_t bytes) {
     return bytes % 16 == 0 ? 16 : (int)(bytes & (0 - bytes));

@@ -1,4 +1,5 @@
-/* What a merge sort moves, and how it compares them. A head is an entry ready to be compared. */
+/* What a merge sort moves, and how it compares: wf_precedes takes entries as they are in global memory, and
+ * wf_precedes_in_tile as they are in a tile. */
 #define WF_HAS_KEY (!WF_GATHERS_KEYS)
 
 typedef wf_keys wf_entry_keys;
@@ -13,43 +14,11 @@ struct WF_ALIGNED(WF_ENTRY_ALIGNMENT) wf_entry {
 };
 
 #if WF_HAS_KEY
-struct wf_head {
-    wf_entry entry;
-};
-
-WF_INLINE wf_head wf_head_of(const wf_inputs &, const wf_entry &entry) {
-    return {entry};
-}
-
-WF_INLINE bool wf_precedes(const wf_inputs &in, const wf_head &a, const wf_head &b) {
-    return wf_less(in.s, &a.entry.key, &b.entry.key);
-}
-
-#elif WF_ITEM_BYTES <= 128
-/* The compiler drops what the comparator does not read. */
-struct wf_head {
-    wf_entry entry;
-    wf_item key;
-};
-
-WF_INLINE wf_head wf_head_of(const wf_inputs &in, const wf_entry &entry) {
-    return {entry, wf_keys::load(in, entry.payload)};
-}
-
-WF_INLINE bool wf_precedes(const wf_inputs &in, const wf_head &a, const wf_head &b) {
+WF_INLINE bool wf_precedes(const wf_inputs &in, const wf_entry &a, const wf_entry &b) {
     return wf_less(in.s, &a.key, &b.key);
 }
-
 #else
-struct wf_head {
-    wf_entry entry;
-};
-
-WF_INLINE wf_head wf_head_of(const wf_inputs &, const wf_entry &entry) {
-    return {entry};
-}
-
-#if defined(WF_IN_PLAIN) && (!WF_HAS_OTHER || defined(WF_OTHER_PLAIN))
+#ifdef WF_KEYS_ARE_PLAIN
 WF_INLINE const wf_item &wf_key_at(const wf_inputs &in, int64_t i) {
 #if WF_HAS_OTHER
     if (i >= in.first_count)
@@ -63,8 +32,13 @@ WF_INLINE wf_item wf_key_at(const wf_inputs &in, int64_t i) {
 }
 #endif
 
-WF_OUTLINE bool wf_precedes(wf_inputs in, wf_head a, wf_head b) {
-    const wf_item &left = wf_key_at(in, a.entry.payload), &right = wf_key_at(in, b.entry.payload);
+#if WF_SLOT_BYTES
+WF_INLINE
+#else
+WF_OUTLINE
+#endif
+bool wf_precedes(wf_inputs in, wf_entry a, wf_entry b) {
+    const wf_item &left = wf_key_at(in, a.payload), &right = wf_key_at(in, b.payload);
     return wf_less(in.s, &left, &right);
 }
 #endif

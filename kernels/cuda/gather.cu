@@ -1,5 +1,5 @@
 /* Moves wide keys and values to where their positions were sorted. A block takes WF_GATHER_ITEMS of them. */
-#if WF_GATHERS_KEYS || WF_GATHERS_VALUES
+#if WF_IN_PART(0) && (WF_GATHERS_KEYS || WF_GATHERS_VALUES)
 enum { WF_GATHER_BATCH = 4 };
 
 WF_INLINE int64_t wf_position_at(const wf_gather_launch &launch, int64_t i) {

@@ -51,16 +51,14 @@ WF_INLINE uint32_t wf_ballot(bool vote) {
  * limits a radix sort, so a complement is taken as m * -1 - 1, on the multiplier's, and one lop3 takes in two ballots.
  * With many distinct bytes this beats match.any. */
 WF_INLINE uint32_t wf_lanes_with_byte(uint32_t byte, uint32_t lanes, int ones) {
-    uint32_t agreeing[8];
-#pragma unroll
-    for (int bit = 0; bit < 8; bit++)
-        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0; vote.sync.ballot.b32 %0, set, -1;"
-                     "  @!set mad.lo.s32 %0, %0, %3, %3; }"
-                     : "=&r"(agreeing[bit])
-                     : "r"(byte), "r"(1 << bit), "r"(ones));
-#pragma unroll
-    for (int bit = 0; bit < 8; bit += 2)
-        asm("lop3.b32 %0, %0, %1, %2, 0x80;" : "+r"(lanes) : "r"(agreeing[bit]), "r"(agreeing[bit + 1]));
+#define WF_AGREE(mask, bit)                                                                                \
+    "and.b32 " mask ", %1, " bit "; setp.ne.u32 set, " mask ", 0; vote.sync.ballot.b32 " mask ", set, -1;" \
+    "@!set mad.lo.s32 " mask ", " mask ", %2, %2;"
+#define WF_AGREE_TWICE(low, high) WF_AGREE("a", low) WF_AGREE("b", high) "lop3.b32 %0, %0, a, b, 0x80;"
+    asm volatile("{ .reg .pred set; .reg .b32 a, b;" WF_AGREE_TWICE("1", "2") WF_AGREE_TWICE("4", "8")
+                     WF_AGREE_TWICE("16", "32") WF_AGREE_TWICE("64", "128") "}"
+                 : "+&r"(lanes)
+                 : "r"(byte), "r"(ones));
     return lanes;
 }
 
@@ -136,6 +134,11 @@ WF_INLINE uint32_t wf_byte_at(uint32_t word, int index) {
     return __byte_perm(word, 0, 0x4440 + index);
 }
 
+/* Keeps the compiler from turning the branches that call this, each with its own ID, into selects. */
+template <int ID> WF_INLINE void wf_keep_branch(void) {
+    asm volatile("// %0" ::"n"(ID));
+}
+
 /* Adds to one of the two. Written in C this takes two more selects, on the busiest pipe of a merge. */
 template <int AMOUNT> WF_INLINE void wf_advance_either(bool first, int *if_first, int *otherwise) {
     asm("{ .reg .pred first; setp.ne.u32 first, %2, 0; @first add.s32 %0, %0, %3; @!first add.s32 %1, %1, %3; }"
@@ -163,16 +166,7 @@ WF_INLINE uint32_t wf_shared_address(const void *shared) {
 /* One aligned word of 4, 8 or 16 bytes. Bulk loads would take fewer instructions, but they queue behind other blocks'
  * bulk stores, and a scan waits for its latest tile. */
 template <int BYTES> WF_INLINE void wf_async_load(void *shared, const void *global) {
-#ifdef EVL
-    uint64_t policy;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
     if (BYTES == 16)
-        asm volatile("cp.async.cg.shared.global.L2::cache_hint [%0], [%1], 16, %2;" ::"r"(wf_shared_address(shared)),
-                     "l"(global), "l"(policy)
-                     : "memory");
-    else
-#endif
-        if (BYTES == 16)
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(wf_shared_address(shared)), "l"(global)
                      : "memory");
     else
@@ -194,19 +188,43 @@ WF_INLINE void wf_bulk_store_fence(void) {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-/* Returns once the shared memory has been read. If EVICTS, L2 is told to prefer other lines, such as prefetched ones.
+/* Returns once the shared memory has been read. L2 is told to prefer other lines, such as prefetched ones.
  */
-template <bool EVICTS = true> WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
+WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     uint64_t policy;
-    if (EVICTS)
-        asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
-    else
-        asm("createpolicy.fractional.L2::evict_normal.b64 %0, 1.0;" : "=l"(policy));
+    asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
     asm volatile("cp.async.bulk.global.shared::cta.bulk_group.L2::cache_hint [%0], [%1], %2, %3;\n"
                  "cp.async.bulk.commit_group;\n"
                  "cp.async.bulk.wait_group.read 0;" ::"l"(global),
                  "r"(wf_shared_address(shared)), "r"(bytes), "l"(policy)
                  : "memory");
+}
+
+/* Bulk loads land at a barrier in shared memory. One thread makes it, starts any loads, and closes the round; then any
+ * that know of the barrier may wait. Rounds count from 0. */
+WF_INLINE void wf_make_load_barrier(uint64_t *barrier) {
+    asm volatile("mbarrier.init.shared.b64 [%0], 1;" ::"r"(wf_shared_address(barrier)) : "memory");
+}
+
+WF_INLINE void wf_bulk_load(void *shared, const void *global, uint32_t bytes, uint64_t *barrier) {
+    asm volatile("fence.proxy.async.shared::cta;\n"
+                 "mbarrier.expect_tx.shared.b64 [%3], %2;\n"
+                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(
+                     wf_shared_address(shared)),
+                 "l"(global), "r"(bytes), "r"(wf_shared_address(barrier))
+                 : "memory");
+}
+
+WF_INLINE void wf_close_loads(uint64_t *barrier) {
+    asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(wf_shared_address(barrier)) : "memory");
+}
+
+WF_INLINE void wf_await_loads(uint64_t *barrier, uint32_t round) {
+    for (uint32_t done = 0; !done;)
+        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], %2; selp.u32 %0, 1, 0, p; }"
+                     : "=r"(done)
+                     : "r"(wf_shared_address(barrier)), "r"(round & 1)
+                     : "memory");
 }
 
 /* Into L2. The range must be valid memory. */

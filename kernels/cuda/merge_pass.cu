@@ -5,6 +5,8 @@ WF_INLINE wf_range wf_range_of(const wf_merge_launch &launch, const wf_group &gr
     const int tile_entries = WF_THREADS * launch.grain;
     const wf_range way = group.way(index);
     const int64_t *split = launch.splits + tile * WF_WAYS + index;
+    if (index >= launch.ways)
+        return {};
     wf_range range = {split[0], group.skipped + tile_entries < group.total() ? split[WF_WAYS] : way.end};
     if (WF_RARELY(*launch.disordered)) {
         const int64_t first = group.begin + group.skipped;
@@ -37,34 +39,39 @@ WF_INLINE void wf_prefetch_piece(const wf_state *s, const wf_merge_launch &launc
 #endif
 }
 
-/* Every warp has the ranges of the ways in its first lanes. */
-WF_INLINE void wf_load_pieces(const wf_merge_launch &launch, const wf_group &group, wf_range range) {
+/* Every warp has the ranges of the ways in its first lanes. Gives the number of pieces, which is 1 if one way fills the
+ * tile as it stands. */
+WF_INLINE int wf_load_pieces(const wf_merge_launch &launch, const wf_group &group, wf_range range) {
     const int lane = wf_lane(), count = (int)(range.end - range.begin);
     const char *only = wf_only_column(wf_columns_of(launch, group, lane % WF_WAYS));
     /* A piece of one column lies as it does in global memory, modulo 16, so that it moves in wide words. */
-    const int lead = WF_ONE_COLUMN && only ? (int)((uintptr_t)(only + range.begin * WF_ENTRY_BYTES) % 16) : 0;
+    const int lead = WF_ONE_COLUMN && only && count ? (int)((uintptr_t)(only + range.begin * WF_ENTRY_BYTES) % 16) : 0;
     const int bytes = (lead + count * WF_ENTRY_BYTES + 15) & -16;
     const int at = WF_TILE_OFFSET + wf_warp_sum_through<WF_WAYS>(bytes) - bytes + lead;
-    if (wf_thread() < WF_WAYS)
-        wf_header()->pieces[lane] = {at, count};
+    const bool fills = count == WF_THREADS * launch.grain && !lead, filled = wf_ballot(fills);
+    if (wf_thread() < WF_WAYS && fills == filled)
+        wf_header()->pieces[filled ? 0 : lane] = {at, count};
 
     /* A sort's pieces are short and many, so there the warps share them out. */
     enum { TEAMS = !WF_ONE_COLUMN || WF_HAS_OTHER ? 1 : WF_WAYS < WF_WARPS ? WF_WAYS : WF_WARPS };
+    const int warp = wf_warp();
+    int loaded = 0;
     WF_NO_UNROLL
-    for (int index = wf_warp() % TEAMS; index < launch.ways; index += TEAMS) {
+    for (int index = warp % TEAMS; index < launch.ways; index += TEAMS) {
         const wf_columns from = wf_columns_of(launch, group, index);
         const int64_t first = wf_shuffle_position(range.begin, index);
         const int entries = (int)wf_shuffle_word(count, index);
         wf_entry *piece = wf_entry_at((int)wf_shuffle_word(at, index));
-        if ((WF_HAS_KEY && !from.keys) || (WF_HAS_PAYLOAD && !from.payloads)) {
-            if (WF_HAS_OTHER)
-                wf_load_entries(group.in, from, first, entries, [&](int k) { return piece + k; });
+        if (WF_SLOT_BYTES || (WF_HAS_KEY && !from.keys) || (WF_HAS_PAYLOAD && !from.payloads)) {
+            wf_load_entries(group.in, from, first, entries,
+                            [&](int k, wf_entry entry) { piece[k] = wf_enter_tile(entry, loaded + k, launch.grain); });
+            loaded += entries;
             continue;
         }
 #if WF_ONE_COLUMN
-        wf_start_copies(piece, (const wf_entry *)wf_only_column(from) + first, entries, wf_warp() / TEAMS * 32 + lane,
+        wf_start_copies(piece, (const wf_entry *)wf_only_column(from) + first, entries, warp / TEAMS * 32 + lane,
                         WF_THREADS / TEAMS);
-#else
+#elif WF_HAS_KEY
         WF_UNROLL_BY(2)
         for (int k = wf_thread(); k < entries; k += WF_THREADS) {
             wf_start_copy(&piece[k].key, (const wf_entry_keys::type *)from.keys + first + k);
@@ -72,6 +79,10 @@ WF_INLINE void wf_load_pieces(const wf_merge_launch &launch, const wf_group &gro
         }
 #endif
     }
+    if (filled)
+        return 1;
+    wf_fill_slots(group.in, loaded, launch.grain);
+    return launch.ways;
 }
 
 /* Halves the number of pieces. Each pair takes as many threads as it needs, and the last takes the rest too. */
@@ -112,6 +123,7 @@ WF_INLINE void wf_copy_pieces(const wf_state *s, const wf_merge_launch &launch) 
     }
 }
 
+#if WF_IN_PART(1)
 WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     static_assert(WF_THREADS >= WF_WAYS / 2 * WF_GRAIN, "too few threads to spare");
     wf_await_earlier_launch();
@@ -123,16 +135,17 @@ WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
         return;
     if (!wf_thread())
         wf_header()->disordered = 0;
-    wf_load_pieces(launch, group, wf_range_of(launch, group, wf_block(), wf_lane() % WF_WAYS));
+    int pieces = wf_load_pieces(launch, group, wf_range_of(launch, group, wf_block(), wf_lane() % WF_WAYS));
     if (WF_PREFETCH_TILES && wf_thread() >= WF_THREADS - WF_WAYS)
         wf_prefetch_piece(&state, launch, wf_block() + WF_PREFETCH_TILES, wf_thread() % WF_WAYS);
     wf_finish_copies();
     WF_NO_UNROLL
-    for (int pieces = launch.ways; pieces > 1; pieces /= 2) {
+    for (; pieces > 1; pieces /= 2) {
         wf_sync_block();
         wf_merge_level(group.in, pieces, launch.grain);
     }
     const int64_t first = (int64_t)wf_block() * WF_THREADS * launch.grain;
-    if (!wf_store_merged(&state, launch.to, first))
+    if (!wf_store_merged(&state, launch.to, first, launch.grain))
         wf_copy_pieces(&state, launch);
 }
+#endif

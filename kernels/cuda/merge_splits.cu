@@ -64,20 +64,19 @@ WF_INLINE int64_t wf_shuffle_position(int64_t x, int lane) {
     return (int64_t)((uint64_t)wf_shuffle_word((uint32_t)(x >> 32), lane) << 32 | wf_shuffle_word((uint32_t)x, lane));
 }
 
-enum { WF_SAMPLES = 32 / WF_WAYS, WF_SAMPLE_LANES = (1U << WF_SAMPLES) - 1 };
-
 /* How many of the warp's samples come before this lane's. Those of a way are in order, and `held` marks the real ones.
  */
-WF_INLINE int wf_rank_sample(const wf_inputs &in, const wf_entry *samples, uint32_t held) {
-    const int way = wf_lane() / WF_SAMPLES;
+template <int WAYS> WF_INLINE int wf_rank_sample(const wf_inputs &in, const wf_entry *samples, uint32_t held) {
+    enum { SAMPLES = 32 / WAYS };
+    const int way = wf_lane() / SAMPLES;
     const wf_entry own = samples[wf_lane()];
-    int rank = wf_lane() % WF_SAMPLES;
-    WF_UNROLL_BY(WF_HAS_KEY ? WF_WAYS : 1)
-    for (int turn = 1; turn < WF_WAYS; turn++) {
+    int rank = wf_lane() % SAMPLES;
+    WF_UNROLL_BY(WF_HAS_KEY ? WAYS : 1)
+    for (int turn = 1; turn < WAYS; turn++) {
         const int rival = way ^ turn;
-        int at = rival * WF_SAMPLES;
+        int at = rival * SAMPLES;
         WF_UNROLL
-        for (int step = WF_SAMPLES; step; step /= 2) {
+        for (int step = SAMPLES; step; step /= 2) {
             const int stride = step > 1 ? step / 2 : 1, probe = at + stride - 1;
             const bool exists = held >> probe & 1;
             const bool earlier = rival < way; /* and so wins a tie */
@@ -86,10 +85,10 @@ WF_INLINE int wf_rank_sample(const wf_inputs &in, const wf_entry *samples, uint3
                 second = first;
                 first = own;
             }
-            if (exists & (wf_precedes(in, wf_head_of(in, first), wf_head_of(in, second)) != earlier))
+            if (exists & (wf_precedes(in, first, second) != earlier))
                 at += stride;
         }
-        rank += at - rival * WF_SAMPLES;
+        rank += at - rival * SAMPLES;
     }
     return rank;
 }
@@ -98,32 +97,34 @@ WF_INLINE int wf_rank_sample(const wf_inputs &in, const wf_entry *samples, uint3
  * one stride. Before the q-th least sample lie at most q strides and less than one more in each other way, so that many
  * can be passed as leave this within `skipped`. Strides are powers of two, so that neighbouring tiles sample the same
  * entries and find them in cache. False if the comparator contradicted itself. */
+template <int WAYS>
 WF_INLINE bool wf_find_split(const wf_inputs &in, const wf_columns &from, wf_range *way, int64_t skipped) {
+    enum { SAMPLES = 32 / WAYS, STRIDES = 16 };
     wf_entry *samples = (wf_entry *)wf_shared_memory() + wf_warp() * 32;
-    const int lane = wf_lane(), own_lanes = lane & -WF_SAMPLES;
+    const int lane = wf_lane(), own_lanes = lane & -SAMPLES;
     WF_NO_UNROLL
     while (skipped) {
-        const int shift = skipped < WF_STRIDES ? 0 : 63 - wf_leading_zeros64(skipped / WF_STRIDES);
-        const int64_t stride = (int64_t)1 << shift, at = way->begin + (lane % WF_SAMPLES + 1) * stride - 1;
+        const int shift = skipped < STRIDES ? 0 : 63 - wf_leading_zeros64(skipped / STRIDES);
+        const int64_t stride = (int64_t)1 << shift, at = way->begin + (lane % SAMPLES + 1) * stride - 1;
         const bool holds = at < way->end;
         if (holds)
             samples[lane] = wf_get_entry(in, from, at);
         wf_sync_warp();
         const uint32_t held = wf_ballot(holds);
-        const int rank = holds ? wf_rank_sample(in, samples, held) : 32;
+        const int rank = holds ? wf_rank_sample<WAYS>(in, samples, held) : 32;
         wf_sync_warp();
 
         /* Ranks are sure only up to the least of the ways' last samples. */
-        int passed = (int)((skipped - (WF_WAYS - 1) * (stride - 1)) >> shift);
+        int passed = (int)((skipped - (WAYS - 1) * (stride - 1)) >> shift);
         WF_UNROLL
-        for (int last = WF_SAMPLES - 1; last < 32; last += WF_SAMPLES) {
+        for (int last = SAMPLES - 1; last < 32; last += SAMPLES) {
             const int sure = (int)wf_shuffle_word(rank + 1, last);
             passed = sure < passed ? sure : passed;
         }
         const uint32_t passing = wf_ballot(holds && rank < passed);
         if (wf_popcount(passing) != passed)
             return false;
-        way->begin += (int64_t)wf_popcount(passing >> own_lanes & WF_SAMPLE_LANES) << shift;
+        way->begin += (int64_t)wf_popcount(passing >> own_lanes & ((1U << SAMPLES) - 1)) << shift;
         skipped -= (int64_t)passed << shift;
     }
     return true;
@@ -135,6 +136,19 @@ WF_INLINE bool wf_ends_cross(uint64_t *crossing, int64_t position) {
     return earlier && (earlier >> 1) + position < 0;
 }
 
+template <int WAYS> WF_INLINE bool wf_split_tile(const wf_merge_launch &launch, const wf_group &group, int64_t tile) {
+    const int index = wf_lane() / (32 / WAYS), role = wf_lane() % (32 / WAYS);
+    wf_range way = group.way(index);
+    if (!wf_find_split<WAYS>(group.in, wf_columns_of(launch, group, index), &way, group.skipped))
+        return false;
+    const size_t slot = (size_t)tile * WF_WAYS + index;
+    if (role == 0)
+        launch.splits[slot] = way.begin;
+    return role >= 2 || !group.skipped ||
+           !wf_ends_cross(launch.crossings + slot - role * WF_WAYS, role ? way.begin : -way.begin);
+}
+
+#if WF_IN_PART(0)
 /* A warp for each tile. If any fails, the pass and those after it merge only within tiles, which loses no entry. */
 WF_KERNEL(wf_find_splits, WF_SPLIT_THREADS, 0, wf_merge_launch) {
     wf_await_earlier_launch();
@@ -145,14 +159,9 @@ WF_KERNEL(wf_find_splits, WF_SPLIT_THREADS, 0, wf_merge_launch) {
     const wf_group group = wf_group_of(&state, launch, tile);
     if (group.skipped >= group.total() || group.skipped > launch.kept)
         return;
-    const int index = wf_lane() / WF_SAMPLES, role = wf_lane() % WF_SAMPLES;
-    wf_range way = group.way(index);
-    bool sound = wf_find_split(group.in, wf_columns_of(launch, group, index), &way, group.skipped);
-    const size_t slot = (size_t)tile * WF_WAYS + index;
-    if (role == 0)
-        launch.splits[slot] = way.begin;
-    if (role < 2 && group.skipped)
-        sound &= !wf_ends_cross(launch.crossings + slot - role * WF_WAYS, role ? way.begin : -way.begin);
-    if (!sound)
+    /* Fewer ways leave each more samples, which takes fewer rounds. */
+    enum { FEW = WF_WAYS < 4 ? WF_WAYS : 4 };
+    if (!(launch.ways <= FEW ? wf_split_tile<FEW>(launch, group, tile) : wf_split_tile<WF_WAYS>(launch, group, tile)))
         *launch.disordered = 1;
 }
+#endif

@@ -62,6 +62,7 @@ WF_INLINE void wf_add_starts(wf_radix_summary *summary, const uint32_t *counters
     }
 }
 
+#if WF_IN_PART(0)
 WF_KERNEL(wf_radix_histogram, WF_HISTOGRAM_THREADS, 1, wf_radix_launch) {
     const wf_state *s = &state;
     wf_admit_next_launch();
@@ -86,3 +87,4 @@ WF_KERNEL(wf_radix_histogram, WF_HISTOGRAM_THREADS, 1, wf_radix_launch) {
         wf_add_starts((wf_radix_summary *)launch.scratch.zeroed, counters, place,
                       (uint32_t)(first_bits >> WF_DIGIT_BITS * place) % WF_BINS);
 }
+#endif

@@ -9,15 +9,12 @@ struct wf_pass {
     wf_digit digit;
     int place; /* -1 for a copy */
     uint32_t tiles, ticket;
-    uint32_t largest_bin;
+    uint32_t largest_bin; /* 0 unless it holds over 1/32 of a tile */
+    uint32_t round;       /* tiles done */
     uint32_t warp_totals[WF_BINS / 32];
+    uint64_t load_barriers[WF_WARPS];
 };
 static_assert(sizeof(wf_pass) <= WF_RADIX_HEADER_BYTES, "layout");
-
-struct WF_ALIGNED(16) wf_bin {
-    int64_t shift; /* from a position in the tile to that in the output */
-    int begin, end;
-};
 
 WF_INLINE wf_digit wf_digit_at(const wf_radix_launch &launch, int place) {
     const int shift = launch.begin_bit + place * WF_DIGIT_BITS;
@@ -43,63 +40,9 @@ WF_INLINE void wf_plan_pass(const wf_radix_launch &launch, wf_pass *pass) {
     pass->to = wf_stop_before(later);
     pass->count = wf_resolve_count(launch.count);
     pass->tiles = later < 0 ? 0 : (uint32_t)wf_radix_tiles(pass->count, launch.rows);
+    pass->round = 0;
     pass->place = varying ? wf_trailing_zeros32(varying) : -1;
     pass->digit = wf_digit_at(launch, pass->place);
-}
-
-/* For a warp. */
-template <class COLUMN>
-WF_INLINE void wf_stage(const wf_state *s, typename COLUMN::type *part, const char *dense, int64_t first, int entries) {
-    typedef typename COLUMN::type type;
-    enum { BATCH = sizeof(type) <= 8 ? 4 : 2 };
-    if (dense && (uintptr_t)dense % 16 == 0) {
-        wf_start_copies(part, (const type *)dense + first, entries, wf_lane(), 32);
-        return;
-    }
-    WF_NO_UNROLL
-    for (int lead = wf_lane(); lead < entries; lead += 32 * BATCH) {
-        type batch[BATCH] = {};
-        WF_UNROLL
-        for (int b = 0; b < BATCH; b++) {
-            if (lead + 32 * b < entries)
-                batch[b] = wf_get<COLUMN>({s, 0}, dense, first + lead + 32 * b);
-        }
-        WF_UNROLL
-        for (int b = 0; b < BATCH; b++) {
-            if (lead + 32 * b < entries)
-                part[lead + 32 * b] = batch[b];
-        }
-    }
-}
-
-/* ---- Status words: a count, the pass that wrote it, and whether it includes all earlier tiles ---- */
-
-enum { WF_STATUS_SHIFT = 8, WF_IS_PREFIX = 1 };
-
-WF_INLINE uint64_t *wf_own_status(const wf_radix_launch &launch, uint32_t tile) {
-    return launch.status + (size_t)tile * WF_BINS + wf_thread();
-}
-
-WF_INLINE uint32_t wf_pass_tag(const wf_radix_launch &launch) {
-    return 2 * (launch.pass + 1);
-}
-
-WF_INLINE uint64_t wf_count_before(const uint64_t *status, uint32_t tag) {
-    for (uint64_t sum = 0;; wf_pause()) {
-        uint64_t words[WF_LOOK];
-        WF_UNROLL
-        for (int k = 0; k < WF_LOOK; k++)
-            words[k] = wf_peek_word(status - (k + 1) * WF_BINS);
-        WF_UNROLL
-        for (int k = 0; k < WF_LOOK; k++) {
-            if ((uint8_t)(words[k] & ~WF_IS_PREFIX) != tag)
-                break;
-            sum += words[k] >> WF_STATUS_SHIFT;
-            status -= WF_BINS;
-            if (words[k] & WF_IS_PREFIX)
-                return sum;
-        }
-    }
 }
 
 /* Turns the warps' counts into their starts, a thread for each bin, and publishes the tile's counts. */
@@ -149,58 +92,6 @@ WF_INLINE void wf_locate_bin(const wf_radix_launch &launch, const wf_pass *pass,
     bin->shift = before - bin->begin;
 }
 
-/* ---- Storing ---- */
-
-/* A warp for each bin. Its stores start on a sector, so only the bin's two ends write part of one. */
-template <class T> WF_INLINE void wf_store_bins(T *out, const T *tile, const wf_bin *bins) {
-    enum { ROWS = WF_GRAIN * WF_WARPS / WF_BINS + 2, SECTOR = 32 / wf_widest_word(sizeof(T)) };
-    WF_UNROLL_BY(2)
-    for (int turn = 0; turn < WF_BINS / WF_WARPS; turn++) {
-        const wf_bin bin = bins[turn * WF_WARPS + wf_thread() / 32];
-        int at = bin.begin - (bin.begin + (uint32_t)bin.shift) % SECTOR + wf_lane();
-        T *to = out + bin.shift + at, rows[ROWS] = {};
-        WF_UNROLL
-        for (int row = 0; row < ROWS; row++) {
-            if (at + row * 32 < bin.end && (row || at >= bin.begin))
-                rows[row] = tile[at + row * 32];
-        }
-        WF_UNROLL
-        for (int row = 0; row < ROWS; row++) {
-            if (at + row * 32 < bin.end && (row || at >= bin.begin))
-#ifdef STCS
-                __stcs(to + row * 32, rows[row]);
-#else
-                to[row * 32] = rows[row];
-#endif
-        }
-        WF_NO_UNROLL
-        for (at += ROWS * 32; at < bin.end; at += 32)
-            out[bin.shift + at] = tile[at];
-    }
-}
-
-WF_INLINE void wf_store_tile(const wf_state *s, const wf_pass *pass, wf_columns to, const wf_radix_tile &tile,
-                             int entries, const wf_bin *bins, bool alone) {
-    const bool dense = to.keys && (!WF_HAS_PAYLOAD || to.payloads);
-    if (dense && !alone && !pass->largest_bin && entries >= WF_BINNED_ENTRIES) {
-        wf_store_bins((wf_item *)to.keys, tile.keys, bins);
-#if WF_HAS_PAYLOAD
-        wf_store_bins((wf_payloads::type *)to.payloads, tile.payloads, bins);
-#endif
-        return;
-    }
-    const wf_digit digit = pass->digit;
-    WF_UNROLL_BY(WF_STORE_UNROLL)
-    for (int at = wf_thread(); at < entries; at += WF_THREADS) {
-        const wf_item key = tile.keys[at];
-        const int64_t i = bins[digit.of(key)].shift + at;
-        wf_put<wf_keys>(s, to.keys, i, key);
-#if WF_HAS_PAYLOAD
-        wf_put<wf_payloads>(s, to.payloads, i, tile.payloads[at]);
-#endif
-    }
-}
-
 WF_INLINE uint32_t wf_draw_ticket(const wf_radix_launch &launch) {
     return wf_atomic_add_u32(&((wf_radix_summary *)launch.scratch.zeroed)->tickets[launch.pass], 1);
 }
@@ -217,6 +108,7 @@ WF_INLINE void wf_prefetch_tile(const wf_radix_launch &launch, const wf_pass *pa
 #endif
 }
 
+#if WF_IN_PART(1)
 /* Without scratch, one block sorts alone, and goes through every place before it stores. */
 WF_KERNEL(wf_radix_pass, WF_THREADS, WF_RESIDENT, wf_radix_launch) {
     const wf_state *s = &state;
@@ -228,6 +120,11 @@ WF_KERNEL(wf_radix_pass, WF_THREADS, WF_RESIDENT, wf_radix_launch) {
     wf_radix_tile tile = {(wf_item *)(counters + WF_WARPS * WF_BINS)};
 #if WF_HAS_PAYLOAD
     tile.payloads = (wf_payloads::type *)(tile.keys + tile_entries);
+#endif
+    uint64_t *barrier = &pass->load_barriers[wf_warp()];
+#if WF_HAS_BULK_COPY
+    if (wf_lane() == 0)
+        wf_make_load_barrier(barrier);
 #endif
     /* The tickets were zeros before the sort's first kernel began, so they need not wait for the one before this. */
     if (wf_thread() == 32)
@@ -245,18 +142,26 @@ WF_KERNEL(wf_radix_pass, WF_THREADS, WF_RESIDENT, wf_radix_launch) {
         const int entries = wf_within(pass->count - first, tile_entries);
         const int own_entries = wf_within(entries - own_first, launch.rows * 32);
         const wf_columns from = launch.route.stops[pass->from];
-        wf_stage<wf_keys>(s, tile.keys + own_first, from.keys, first + own_first, own_entries);
+        wf_stage<wf_keys>(s, tile.keys + own_first, from.keys, first + own_first, own_entries, barrier);
 #if WF_HAS_PAYLOAD
-        wf_stage<wf_payloads>(s, tile.payloads + own_first, from.payloads, first + own_first, own_entries);
+        wf_stage<wf_payloads>(s, tile.payloads + own_first, from.payloads, first + own_first, own_entries, barrier);
 #endif
         if (WF_PREFETCH_TILES && wf_thread() == 0)
             wf_prefetch_tile(launch, pass, first + WF_PREFETCH_TILES * tile_entries, tile_entries);
+#if WF_HAS_BULK_COPY
+        if (wf_lane() == 0)
+            wf_close_loads(barrier);
+#endif
         WF_NO_UNROLL
         for (int place = pass->place;;) {
             WF_UNROLL
             for (int k = wf_lane(); k < WF_BINS / 4; k += 32)
                 ((wf_word<16>::type *)own_counters)[k] = wf_word<16>::type();
+#if WF_HAS_BULK_COPY
+            wf_await_loads(barrier, pass->round);
+#else
             wf_finish_copies();
+#endif
             wf_sync_warp();
             wf_stretch own = {}; /* or what a short stretch leaves unset would be live around the loops */
             wf_take_and_count(&own, tile, own_first, own_entries, pass->digit, own_counters);
@@ -274,19 +179,13 @@ WF_KERNEL(wf_radix_pass, WF_THREADS, WF_RESIDENT, wf_radix_launch) {
         if (wf_thread() < WF_BINS && !alone)
             wf_locate_bin(launch, pass, index, &bins[wf_thread()]);
         wf_sync_block();
-#ifdef MID
-        uint32_t next = 1;
-        if (wf_thread() == WF_THREADS - 1 && !alone)
-            next = wf_draw_ticket(launch);
-#endif
-        wf_store_tile(s, pass, launch.route.stops[pass->to], tile, entries, bins, alone);
+        wf_store_tile(s, launch.route.stops[pass->to], pass->digit, !alone && !pass->largest_bin, tile, entries, bins);
         /* A ticket drawn any sooner would keep later tiles waiting for this one's counts. */
-        if (wf_thread() == WF_THREADS - 1)
-#ifdef MID
-            pass->ticket = next;
-#else
+        if (wf_thread() == WF_THREADS - 1) {
             pass->ticket = alone ? 1 : wf_draw_ticket(launch);
-#endif
+            pass->round++;
+        }
         wf_sync_block();
     }
 }
+#endif

@@ -17,68 +17,92 @@ struct wf_radix_tile {
 #endif
 };
 
-/* Rows come in groups of WF_ROW_GROUP. A short stretch is aligned to the end of its last group, so that only the first
- * needs to test its lanes. */
-struct wf_stretch {
-    int rows, skipped;
-    wf_item keys[WF_GRAIN];
+/* A lane's part of a few rows. */
+struct wf_row_group {
+    wf_item keys[WF_ROW_GROUP];
 #if WF_HAS_PAYLOAD
-    wf_payloads::type payloads[WF_GRAIN];
+    wf_payloads::type payloads[WF_ROW_GROUP];
 #endif
+};
 
-    bool ends_before(int row) const {
-        return row % WF_ROW_GROUP == 0 && row >= rows;
-    }
-    bool holds(int row) const {
-        return row >= WF_ROW_GROUP || row * 32 + wf_lane() >= skipped;
-    }
+enum { WF_GROUPS = WF_GRAIN / WF_ROW_GROUP, WF_GROUP_ENTRIES = 32 * WF_ROW_GROUP };
+
+/* A short stretch is aligned to the end of its last group, so that only the first has entries to skip. */
+struct wf_stretch {
+    int count, skipped; /* groups; entries */
+    wf_row_group groups[WF_GROUPS];
 };
 
 WF_INLINE void wf_take_and_count(wf_stretch *own, const wf_radix_tile &tile, int first, int entries, wf_digit digit,
                                  uint32_t *counters) {
-    own->skipped = -entries & (32 * WF_ROW_GROUP - 1);
-    own->rows = (entries + own->skipped) / 32;
+    own->skipped = -entries & (WF_GROUP_ENTRIES - 1);
+    own->count = (entries + own->skipped) / WF_GROUP_ENTRIES;
     const int origin = first - own->skipped + wf_lane();
     WF_UNROLL
-    for (int group = 0; group < WF_GRAIN; group += WF_ROW_GROUP) {
-        if (own->ends_before(group))
+    for (int index = 0; index < WF_GROUPS; index++) {
+        if (index >= own->count)
             break;
+        wf_row_group *group = &own->groups[index];
         WF_UNROLL
-        for (int row = group; row < group + WF_ROW_GROUP; row++) {
-            const int at = own->holds(row) ? origin + row * 32 : first;
-            own->keys[row] = tile.keys[at];
+        for (int row = 0; row < WF_ROW_GROUP; row++) {
+            const int at = origin + index * WF_GROUP_ENTRIES + row * 32, held = index || at >= first ? at : first;
+            group->keys[row] = tile.keys[held];
 #if WF_HAS_PAYLOAD
-            own->payloads[row] = tile.payloads[at];
+            group->payloads[row] = tile.payloads[held];
 #endif
         }
         WF_UNROLL
-        for (int row = group; row < group + WF_ROW_GROUP; row++) {
-            if (own->holds(row))
-                wf_atomic_add_u32(counters + digit.of(own->keys[row]), 1);
+        for (int row = 0; row < WF_ROW_GROUP; row++) {
+            if (index || origin + row * 32 >= first)
+                wf_atomic_add_u32(counters + digit.of(group->keys[row]), 1);
         }
     }
 }
 
-/* `counters` hold where the warp's entries of each digit begin. Taking the place from the atomic's result would need no
- * ballots, but is stable only if lanes are served in order, which CUDA does not promise. */
-WF_INLINE void wf_rank(const wf_stretch &own, const wf_radix_tile &tile, wf_digit digit, uint32_t *counters) {
+/* `counters` hold where the warp's next entry of each digit goes. Taking the place from the atomic's result would need
+ * no ballots, but is stable only if lanes are served in order, which CUDA does not promise. */
+template <bool SKIPS>
+WF_INLINE void wf_rank_group(const wf_row_group &group, int skipped, const wf_radix_tile &tile, wf_digit digit,
+                             uint32_t *counters) {
     const uint32_t lower_lanes = (1U << wf_lane()) - 1;
     const int ones = ~(int)(digit.mask >> WF_DIGIT_BITS);
     WF_UNROLL
-    for (int row = 0; row < WF_GRAIN; row++) {
-        if (own.ends_before(row))
-            break;
-        const uint32_t bin = digit.of(own.keys[row]);
-        const uint32_t rivals = row < WF_ROW_GROUP ? lower_lanes & wf_ballot(own.holds(row)) : lower_lanes;
+    for (int row = 0; row < WF_ROW_GROUP; row++) {
+        const bool holds = !SKIPS || row * 32 + wf_lane() >= skipped;
+        const uint32_t bin = digit.of(group.keys[row]), rivals = SKIPS ? lower_lanes & wf_ballot(holds) : lower_lanes;
         const uint32_t place = counters[bin] + wf_popcount(wf_lanes_with_byte(bin, rivals, ones));
         wf_sync_warp();
-        if (own.holds(row)) {
+        if (holds) {
             wf_atomic_add_u32(counters + bin, 1);
-            tile.keys[place] = own.keys[row];
+            tile.keys[place] = group.keys[row];
 #if WF_HAS_PAYLOAD
-            tile.payloads[place] = own.payloads[row];
+            tile.payloads[place] = group.payloads[row];
 #endif
         }
         wf_sync_warp();
+    }
+}
+
+/* Registers cannot be indexed, and unrolling the ranking of many rows instead would double the time to compile. */
+template <int FROM, int TO> WF_INLINE void wf_pick_group(const wf_stretch &own, int index, wf_row_group *group) {
+    if constexpr (TO - FROM == 1) {
+        *group = own.groups[FROM];
+        wf_keep_branch<FROM>();
+    } else if constexpr (TO > FROM) {
+        if (index < (FROM + TO) / 2)
+            wf_pick_group<FROM, (FROM + TO) / 2>(own, index, group);
+        else
+            wf_pick_group<(FROM + TO) / 2, TO>(own, index, group);
+    }
+}
+
+WF_INLINE void wf_rank(const wf_stretch &own, const wf_radix_tile &tile, wf_digit digit, uint32_t *counters) {
+    if (own.count)
+        wf_rank_group<true>(own.groups[0], own.skipped, tile, digit, counters);
+    WF_UNROLL_BY(WF_GRAIN <= 24 ? WF_GROUPS : 1)
+    for (int index = 1; index < WF_GROUPS && index < own.count; index++) {
+        wf_row_group group;
+        wf_pick_group<1, WF_GROUPS>(own, index, &group);
+        wf_rank_group<false>(group, 0, tile, digit, counters);
     }
 }

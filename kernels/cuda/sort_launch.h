@@ -42,7 +42,7 @@ typedef struct wf_radix_launch {
 } wf_radix_launch;
 
 /* A pass's shared memory is a header, 16 bytes for each bin, each warp's counters, the keys and the payloads. */
-enum { WF_RADIX_HEADER_BYTES = 128 };
+enum { WF_RADIX_HEADER_BYTES = 384 };
 
 static inline int wf_radix_tile_offset(int threads) {
     return WF_RADIX_HEADER_BYTES + WF_BINS * (16 + threads / 32 * 4);
@@ -62,11 +62,13 @@ typedef struct wf_merge_launch {
     int32_t grain, ways;
 } wf_merge_launch;
 
-/* A merging block's shared memory is a header, a word for each thread, and a tile with room to spare. */
+/* A merging block's shared memory is a header, a word for each thread, and a tile with room to spare, and then
+ * any slots for keys, each with its position. */
 enum { WF_MERGE_HEADER_BYTES = 128, WF_MOST_WAYS = 8 };
 
-static inline int wf_merge_shared_bytes(int threads, int grain, int entry_bytes) {
-    return WF_MERGE_HEADER_BYTES + threads * 4 + (threads + 2) * (grain + 1) * entry_bytes + WF_MOST_WAYS * 32;
+static inline int wf_merge_slots_offset(int threads, int grain, int entry_bytes) {
+    return WF_MERGE_HEADER_BYTES + threads * 4 +
+           ((threads + 2) * (grain + 1) * entry_bytes + WF_MOST_WAYS * 32 + 127) / 128 * 128;
 }
 
 /* ---- Gathering ---- */

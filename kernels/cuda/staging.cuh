@@ -20,7 +20,7 @@ template <class T> WF_INLINE void wf_start_copies(T *shared, const T *global, in
     const int body = (bytes - head) & -16;
     char *to = (char *)shared + head;
     const char *from = (const char *)global + head;
-    WF_UNROLL_BY(4)
+    WF_NO_UNROLL
     for (int at = 16 * member; at < body; at += 16 * team)
         wf_start_copy((wide *)(to + at), (const wide *)(from + at));
     const int loose = member * (int)sizeof(narrow), at = loose < head ? loose - head : loose - head + body;

@@ -12,19 +12,12 @@ WF_INLINE int wf_items_in_words(const wf_array_state &array, int items) {
 /* Asks L2 for the dense arrays under items that a later block will load, which keeps memory busy while this one waits.
  */
 WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
-#if WF_HAS_BULK_COPY
-#define WF_PREFETCH(name, type, hint)                                     \
-    if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) {    \
-        const char *start = s->name.data + first * (int64_t)sizeof(type); \
-        const int skipped = (int)(-(uintptr_t)start % 16);                \
-        const int bytes = (items * (int)sizeof(type) - skipped) & -16;    \
-        if (bytes > 0)                                                    \
-            wf_bulk_prefetch(start + skipped, bytes);                     \
-    }
+#define WF_PREFETCH(name, type, hint)                                \
+    if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) \
+        wf_prefetch_bytes(s->name.data + first * (int64_t)sizeof(type), items * (int)sizeof(type));
     if (wf_lane() == 0) {
         WF_IN_ARRAYS(WF_PREFETCH)
     }
-#endif
 }
 
 /* Starts loading, and gives the number of leading items that it will cover. */

@@ -17,7 +17,7 @@ template <int SIZE, bool FULL> WF_INLINE void wf_sort_few(const wf_inputs &in, w
         for (int turn = 0; turn < SIZE - 1; turn++) {
             const int k = turn < SIZE / 2 ? 2 * turn : 2 * turn - SIZE + 1;
             const wf_entry a = x[k], b = x[k + 1];
-            const bool swaps = (FULL || k + 1 < count) && wf_precedes(in, wf_head_of(in, b), wf_head_of(in, a));
+            const bool swaps = (FULL || k + 1 < count) && wf_precedes_in_tile(in, b, a);
             x[k] = swaps ? b : a;
             x[k + 1] = swaps ? a : b;
         }
@@ -30,15 +30,15 @@ template <int SIZE, bool FULL> WF_INLINE void wf_sort_few(const wf_inputs &in, w
 }
 
 WF_INLINE void wf_sort_run(const wf_inputs &in, wf_entry *run, int count) {
-    enum { FEW = WF_HALF < 8 ? WF_HALF : 8 };
-    if (WF_HALF > FEW && count == WF_HALF)
+    if (WF_HALF > 8 && count == WF_HALF)
         wf_sort_few<WF_HALF, true>(in, run, WF_HALF);
-    else if (WF_HALF > FEW && count > FEW)
-        wf_sort_few<WF_HALF, false>(in, run, count);
+    else if (WF_HALF > 8 && count <= 4)
+        wf_sort_few<4, false>(in, run, count);
     else
-        wf_sort_few<FEW, false>(in, run, count);
+        wf_sort_few<WF_HALF, false>(in, run, count);
 }
 
+#if WF_IN_PART(2)
 WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     wf_await_earlier_launch();
     wf_admit_next_launch();
@@ -64,7 +64,9 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     }
     wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
     const int grain_shift = wf_trailing_zeros32(grain);
-    wf_load_entries(in, launch.from, first, count, [&](int k) { return tile + k + (k >> grain_shift); });
+    wf_load_entries(in, launch.from, first, count,
+                    [&](int k, wf_entry entry) { tile[k + (k >> grain_shift)] = wf_enter_tile(entry, k, grain); });
+    wf_fill_slots(in, count, grain);
     wf_sync_block();
 
     WF_NO_UNROLL
@@ -79,6 +81,7 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
                         {at + team * (grain + 1) / 2 * WF_ENTRY_BYTES, wf_within(both - run, run)}, thread - leader,
                         grain, team > 32, [] {});
     }
-    if (!wf_store_merged(in.s, launch.to, first))
+    if (!wf_store_merged(in.s, launch.to, first, grain))
         wf_copy_entries(in, launch.from, first, launch.to, first, count);
 }
+#endif

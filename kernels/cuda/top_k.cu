@@ -1,6 +1,6 @@
 /* Top-k in one read, whatever the data. The first k items lie in the k chunks whose own first items come first, or
  * after the last whole chunk. So the chunks are sorted by those, and then the items of the k best. */
-
+#if WF_IN_PART(0)
 WF_INLINE int64_t wf_chunks(const wf_top_k_launch &launch, int64_t count) {
     return launch.chunk_shift ? count >> launch.chunk_shift : 0;
 }
@@ -64,3 +64,4 @@ WF_KERNEL(wf_store_best, WF_THREADS, 0, wf_top_k_launch) {
         value = wf_load_value(&state, ((const wf_index *)launch.from.payloads)[i]);
     wf_store_value(&state, i, value);
 }
+#endif

@@ -14,14 +14,6 @@ struct WF_ALIGNED(WF_ENTRY_ALIGNMENT) wf_entry {
     wf_index payload;
 };
 
-struct wf_head {
-    wf_entry entry;
-};
-
-WF_INLINE wf_head wf_head_of(const wf_inputs &, const wf_entry &entry) {
-    return {entry};
-}
-
-WF_INLINE bool wf_precedes(const wf_inputs &, const wf_head &a, const wf_head &b) {
-    return (a.entry.key < b.entry.key) | ((a.entry.key == b.entry.key) & (a.entry.payload < b.entry.payload));
+WF_INLINE bool wf_precedes(const wf_inputs &, const wf_entry &a, const wf_entry &b) {
+    return (a.key < b.key) | ((a.key == b.key) & (a.payload < b.payload));
 }

@@ -26,9 +26,13 @@ typedef struct wfi_link {
     int module_count;
 } wfi_link;
 
+enum { WFI_MAX_SOURCE_PARTS = 3 };
+
 typedef struct wfi_source {
     const char *name; /* of the algorithm */
     wfi_text text;    /* one translation unit that includes nothing */
+    /* CUDA may compile it this many more times at once, with WF_PART counting from 0, if each defines other kernels. */
+    int further_parts;
     const wfi_link *links;
     int link_count;
 } wfi_source;

@@ -31,8 +31,8 @@ static wf_status build_program(void *ordered, void **value) {
 
     wfi_text defines = {0};
     engine->tune(&context->target, &program->workload, &program->shape, &defines);
-    wf_status status =
-        wfi_build_kernel(context, program->name, &request->job, &defines, engine->files, &program->module);
+    wf_status status = wfi_build_kernel(context, program->name, &request->job, &defines, engine->files,
+                                        engine->further_parts, &program->module);
     wfi_text_free(&defines);
     if (status == WF_OK)
         status = engine->bind(context, program);

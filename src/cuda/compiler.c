@@ -2,16 +2,75 @@
 
 #include "cuda/links.h"
 
+#include <pthread.h>
+
 wf_status wfi_cuda_identify_compiler(const wfi_target *target, wfi_text *identity) {
     wfi_nvrtc_identify(identity);
-    wfi_text_addf(identity, " sm_%d", target->arch);
+    wfi_text_addf(identity, " sm_%d in parts", target->arch);
     return wfi_text_status(identity);
+}
+
+typedef struct part {
+    wfi_code_target target;
+    const wfi_source *source;
+    int index;
+    pthread_t thread;
+    bool has_thread;
+    wf_status status;
+    wfi_text code; /* or the message, which is otherwise the thread's own */
+} part;
+
+static void *compile_part(void *argument) {
+    part *own = argument;
+    wfi_text text = {0};
+    wfi_text_addf(&text, "#define WF_PART %d\n", own->index);
+    wfi_text_add_text(&text, &own->source->text);
+    own->status = wfi_nvrtc_compile(own->target, WFI_LOADABLE, own->source->name, &text, &own->code);
+    wfi_text_free(&text);
+    if (own->status != WF_OK) {
+        wfi_text_free(&own->code);
+        wfi_text_add(&own->code, wf_last_error());
+    }
+    return NULL;
+}
+
+static wf_status add_image(wfi_text *binary, const wfi_text *code) {
+    const wfi_image_header header = {(code->size + sizeof header - 1) / sizeof header * sizeof header};
+    wfi_text_add_bytes(binary, &header, sizeof header);
+    wfi_text_add_bytes(binary, code->data, code->size);
+    wfi_text_add_bytes(binary, &(wfi_image_header){0}, header.bytes - code->size);
+    return wfi_text_status(binary);
+}
+
+static wf_status compile_parts(wfi_code_target target, const wfi_source *source, wfi_text *binary) {
+    part parts[WFI_MAX_SOURCE_PARTS];
+    for (int i = 0; i <= source->further_parts; i++) {
+        parts[i] = (part){.target = target, .source = source, .index = i};
+        parts[i].has_thread = i && pthread_create(&parts[i].thread, NULL, compile_part, &parts[i]) == 0;
+    }
+    wf_status status = WF_OK;
+    for (part *each = parts; each <= parts + source->further_parts; each++) {
+        if (each->has_thread)
+            pthread_join(each->thread, NULL);
+        else
+            compile_part(each);
+        if (status == WF_OK)
+            status = each->status == WF_OK ? add_image(binary, &each->code)
+                                           : wfi_fail(each->status, "%s", wfi_text_string(&each->code));
+        wfi_text_free(&each->code);
+    }
+    return status;
 }
 
 wf_status wfi_cuda_compile(const wfi_target *target, const wfi_source *source, wfi_text *binary) {
     wfi_code_target code_target;
     WFI_TRY(wfi_nvrtc_choose_target(target->arch, &code_target));
-    if (source->link_count)
-        return wfi_compile_with_links(code_target, source, binary);
-    return wfi_nvrtc_compile(code_target, WFI_LOADABLE, source->name, &source->text, binary);
+    if (!source->link_count)
+        return compile_parts(code_target, source, binary);
+    wfi_text code = {0};
+    wf_status status = wfi_compile_with_links(code_target, source, &code);
+    if (status == WF_OK)
+        status = add_image(binary, &code);
+    wfi_text_free(&code);
+    return status;
 }

@@ -8,3 +8,8 @@ wf_status wfi_nvrtc_open(int driver_version, int *major, int *minor);
 /* The back end's functions of these names, for a target alone. NVRTC must be open. */
 wf_status wfi_cuda_identify_compiler(const wfi_target *target, wfi_text *identity);
 wf_status wfi_cuda_compile(const wfi_target *target, const wfi_source *source, wfi_text *binary);
+
+/* A binary is an image for each part of its source, each after one of these. */
+typedef struct wfi_image_header {
+    _Alignas(16) size_t bytes; /* to the next header */
+} wfi_image_header;

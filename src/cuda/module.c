@@ -1,4 +1,5 @@
 /* Loaded code. It is held as a CUlibrary, which belongs to no context and so can be unloaded after any has gone. */
+#include "cuda/compiler.h"
 #include "cuda/context.h"
 
 #include <stdlib.h>
@@ -9,30 +10,42 @@ typedef struct found_kernel {
 } found_kernel;
 
 typedef struct cuda_module {
-    void *library;
+    void *libraries[WFI_MAX_SOURCE_PARTS];
+    int library_count;
     found_kernel *kernels;
 } cuda_module;
 
-static wf_status load_library(wfi_cuda_context *context, const wfi_text *binary, void **library) {
-    WFI_RETURN_IN_CONTEXT(context, WFI_CU(cuLibraryLoadData, library, binary->data, NULL, NULL, 0, NULL, NULL, 0));
+static wf_status load_libraries(const wfi_text *binary, cuda_module *module) {
+    for (size_t at = 0; at < binary->size && module->library_count < WFI_MAX_SOURCE_PARTS; module->library_count++) {
+        const wfi_image_header *header = (const wfi_image_header *)(binary->data + at);
+        WFI_TRY(WFI_CU(cuLibraryLoadData, &module->libraries[module->library_count], header + 1, NULL, NULL, 0, NULL,
+                       NULL, 0));
+        at += sizeof *header + header->bytes;
+    }
+    return WF_OK;
+}
+
+static wf_status load_in_context(wfi_cuda_context *context, const wfi_text *binary, cuda_module *module) {
+    WFI_RETURN_IN_CONTEXT(context, load_libraries(binary, module));
 }
 
 wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **loaded) {
     cuda_module *module = calloc(1, sizeof *module);
     if (!module)
         return wfi_out_of_memory();
-    const wf_status status = load_library((wfi_cuda_context *)context, binary, &module->library);
+    const wf_status status = load_in_context((wfi_cuda_context *)context, binary, module);
     if (status == WF_OK)
         *loaded = module;
     else
-        free(module);
+        wfi_cuda_unload(module);
     return status;
 }
 
 void wfi_cuda_unload(void *loaded) {
     cuda_module *module = loaded;
     const int mode = wfi_cuda_relax();
-    wfi_cu.cuLibraryUnload(module->library);
+    for (int i = 0; i < module->library_count; i++)
+        wfi_cu.cuLibraryUnload(module->libraries[i]);
     wfi_cuda_restore(mode);
     while (module->kernels) {
         found_kernel *found = module->kernels;
@@ -42,10 +55,18 @@ void wfi_cuda_unload(void *loaded) {
     free(module);
 }
 
+static wf_status get_kernel(const cuda_module *module, const char *name, void **handle) {
+    wfi_cu_result result = WFI_CUDA_ERROR_NOT_FOUND;
+    for (int i = 0; i < module->library_count && result == WFI_CUDA_ERROR_NOT_FOUND; i++)
+        result = wfi_cu.cuLibraryGetKernel(handle, module->libraries[i], name);
+    return wfi_driver_status(result, "cuLibraryGetKernel");
+}
+
 /* Getting the function loads it into the context now, so that no launch has to. */
-static wf_status prepare(const wfi_cuda_context *context, void *library, int shared_bytes, wfi_kernel *kernel) {
-    void *handle;
-    WFI_TRY(WFI_CU(cuLibraryGetKernel, &handle, library, kernel->name));
+static wf_status prepare(const wfi_cuda_context *context, const cuda_module *module, int shared_bytes,
+                         wfi_kernel *kernel) {
+    void *handle = NULL;
+    WFI_TRY(get_kernel(module, kernel->name, &handle));
     WFI_TRY(WFI_CU(cuKernelGetFunction, &kernel->function, handle));
     void *function = kernel->function;
     WFI_TRY(WFI_CU(cuFuncSetAttribute, function, WFI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes));
@@ -70,5 +91,5 @@ wf_status wfi_cuda_find_kernel(wf_context *context, void *loaded, const char *na
     module->kernels = found;
     *kernel = &found->kernel;
     const wfi_cuda_context *cuda = (const wfi_cuda_context *)context;
-    WFI_RETURN_IN_CONTEXT(cuda, prepare(cuda, module->library, most_shared_bytes, *kernel));
+    WFI_RETURN_IN_CONTEXT(cuda, prepare(cuda, module, most_shared_bytes, *kernel));
 }

@@ -5,7 +5,10 @@
  * large to keep, and that of a captured call, which may be replayed on any stream and must own its memory. */
 #include "cuda/context.h"
 
-enum { HALF_BYTES = 480 << 10, POOL_KEEPS_BYTES = 64 << 20 };
+enum { HALF_BYTES = 480 << 10 };
+/* Mapping a gigabyte anew takes half as long as sorting it. The driver takes idle memory back from a pool when another
+ * allocation of the process needs it. */
+static const uint64_t pool_keeps_bytes = (uint64_t)4 << 30;
 
 static wfi_kept_scratch *search(wfi_cuda_context *context, unsigned long long stream_id) {
     const int count = atomic_load_explicit(&context->kept_count, memory_order_acquire);
@@ -66,7 +69,7 @@ static wf_status make_pool(wfi_cuda_context *context) {
                                                .location_id = context->device};
     WFI_TRY(WFI_CU(cuMemPoolCreate, &context->pool, &properties));
     return WFI_CU(cuMemPoolSetAttribute, context->pool, WFI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-                  &(uint64_t){POOL_KEEPS_BYTES});
+                  &(uint64_t){pool_keeps_bytes});
 }
 
 static wf_status take_pooled(wfi_cuda_call *call) {

@@ -12,6 +12,7 @@ typedef struct wfi_shape {
     int chunk;       /* items that a thread takes from shared memory at once */
     int max_blocks;  /* where the grid is bounded, or where the grain starts to grow */
     int tile;        /* items in a tile, or in a CPU task */
+    int slot_bytes;  /* of shared memory for each item besides the tile */
     int ways;        /* runs merged at once, or copies of a counter */
 } wfi_shape;
 
@@ -50,6 +51,7 @@ typedef struct wfi_engine {
     const struct wfi_engine *(*choose)(const wfi_workload *workload);
     /* Embedded files that follow the prelude, ending with NULL. */
     const char *const *files;
+    int further_parts; /* as in wfi_source */
     /* Chooses the shape, and adds the #define lines that go before all other text of the kernel. */
     void (*tune)(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines);
     /* Finds the entry points in the loaded module. */

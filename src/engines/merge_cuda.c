@@ -51,6 +51,7 @@ static wf_status run_merge(const wfi_run *run) {
 const wfi_engine wfi_merge_cuda = {
     .files = (const char *const[]){WFI_CUDA_REORDER_FILES, "cuda/entries.cuh", WFI_CUDA_MERGING_FILES, "cuda/gather.cu",
                                    NULL},
+    .further_parts = 1,
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -14,7 +14,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 static wfi_reordering lay_out(const wfi_run *run, wfi_carver *carver, wf_merge_launch *launch) {
     const wfi_shape *shape = &run->program->shape;
     const int64_t count = run->count.capacity;
-    const bool merges = count > (int64_t)shape->threads * shape->least_grain;
+    const bool merges = count > (int64_t)shape->threads * wfi_merge_grain(shape, count);
     if (merges)
         wfi_carve_splits(shape, count, carver, carver, launch); /* sorting the tiles zeroes them */
     return wfi_lay_out_reordering(run, count, merges, carver);
@@ -41,6 +41,7 @@ static wf_status run_sort(const wfi_run *run) {
 const wfi_engine wfi_merge_sort_cuda = {
     .files = (const char *const[]){WFI_CUDA_REORDER_FILES, "cuda/entries.cuh", WFI_CUDA_MERGING_FILES,
                                    "cuda/tile_sort.cu", "cuda/gather.cu", NULL},
+    .further_parts = 2,
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -1,8 +1,10 @@
-/* The merge sort's kernels, as merge sort, merge and top-k use them. Of the shape, `chunk` is an entry's bytes. */
+/* The merge sort's kernels, as merge sort, merge and top-k use them. Of the shape, `chunk` is an entry's bytes, and
+ * `slot_bytes` those of a key held in shared memory beside it. */
 #pragma once
 #include "engines/reorder_cuda.h"
 
-#define WFI_CUDA_MERGING_FILES "cuda/block_merge.cuh", "cuda/merge_splits.cu", "cuda/merge_pass.cu"
+#define WFI_CUDA_MERGING_FILES \
+    "cuda/key_slots.cuh", "cuda/block_merge.cuh", "cuda/merge_splits.cu", "cuda/merge_pass.cu"
 
 /* A program's first entries. */
 enum { WFI_FIND_SPLITS, WFI_MERGE_TILES, WFI_SORT_TILES, WFI_MERGING_ENTRIES };
@@ -13,7 +15,7 @@ void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_work
 wf_status wfi_bind_merging(wf_context *context, wfi_program *program);
 wf_status wfi_bind_merge_sort(wf_context *context, wfi_program *program);
 
-/* Tiles grow with the count. */
+/* Tiles grow with the count, and a small count takes only one. */
 int wfi_merge_grain(const wfi_shape *shape, int64_t count);
 /* The launch's splits, crossings and flag, for up to `count` entries; the last two come from `zeroed`. */
 void wfi_carve_splits(const wfi_shape *shape, int64_t count, wfi_carver *room, wfi_carver *zeroed,

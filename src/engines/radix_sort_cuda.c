@@ -1,9 +1,9 @@
 /* Launches kernels/cuda/radix_histogram.cu and radix_pass.cu. Of the shape, `grain` counts rows, `chunk` is the rows
  * of a group, and `ways` the histogram's columns. */
-#include "engines/reorder_cuda.h"
+#include "engines/counting_cuda.h"
 #include "support/numbers.h"
 
-enum { HISTOGRAM, PASS };
+enum { HISTOGRAM = WFI_COUNTING_ENTRIES, PASS };
 enum { HISTOGRAM_THREADS = 1024, HISTOGRAM_BLOCK_ITEMS = 8192, MOST_ALONE = 8192, RESERVED_SHARED_BYTES = 1024 };
 
 static int entry_bytes(const wfi_workload *workload) {
@@ -23,13 +23,14 @@ static int histogram_shared_bytes(const wfi_workload *workload, int columns) {
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const wfi_entry_sizes sizes = wfi_entry_sizes_of(workload);
     const int register_bytes = (int)(wfi_round_up(sizes.key_bytes, 4) + wfi_round_up(sizes.payload_bytes, 4));
-    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_RADIX, target, register_bytes);
+    const wfi_tuning *tuning =
+        wfi_find_tuning(sizes.payload_bytes ? WFI_TUNED_RADIX_PAIRS : WFI_TUNED_RADIX, target, register_bytes);
     const int share = (target->shared_bytes + RESERVED_SHARED_BYTES) / tuning->resident - RESERVED_SHARED_BYTES;
     shape->threads = share >= 3 * wf_radix_tile_offset(tuning->threads) ? tuning->threads : WF_BINS;
     const int offset = wf_radix_tile_offset(shape->threads), room = share >= 2 * offset ? share : target->shared_bytes;
     const int rows = (int)wfi_max(
         wfi_min(tuning->thread_bytes / register_bytes, (room - offset) / shape->threads / entry_bytes(workload)), 1);
-    shape->chunk = rows >= 28 ? 4 : rows >= 8 ? 2 : 1;
+    shape->chunk = rows >= 24 && rows % 4 == 0 ? 4 : rows >= 8 ? 2 : 1;
     shape->grain = rows / shape->chunk * shape->chunk;
     shape->least_grain = (int)wfi_clamp(tuning->least_thread_bytes / register_bytes, 1, shape->grain);
     shape->max_blocks = tuning->blocks;
@@ -37,14 +38,14 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     shape->pack = wfi_items_in_words(workload->widest_in ? workload->widest_in : workload->item_bytes);
     for (shape->ways = 32; histogram_shared_bytes(workload, shape->ways) > target->shared_bytes;)
         shape->ways /= 2;
-    wfi_define_shape(shape, workload, workload->in_bytes, defines);
+    wfi_define_shape(shape, workload, (int)wfi_max(workload->in_bytes, workload->out_bytes), defines);
     wfi_define_gather(workload, defines);
+    wfi_define_counting(target, workload, defines);
     wfi_text_addf(defines,
-                  "#define WF_RESIDENT %d\n#define WF_ROW_GROUP %d\n#define WF_COLUMNS %d\n"
-                  "#define WF_HISTOGRAM_THREADS %d\n#define WF_HAS_BITS %d\n#define WF_PREFETCH_TILES %d\n#define "
-                  "WF_LOOK 4\n#define WF_BINNED_ENTRIES 8192\n#define WF_STORE_UNROLL 4\n",
-                  tuning->resident, shape->chunk, shape->ways, HISTOGRAM_THREADS, workload->has_bits,
-                  tuning->prefetch_bytes / (shape->tile * entry_bytes(workload)));
+                  "#define WF_RESIDENT %d\n#define WF_ROW_GROUP %d\n#define WF_PREFETCH_TILES %d\n"
+                  "#define WF_HISTOGRAM_THREADS %d\n#define WF_COLUMNS %d\n#define WF_HAS_BITS %d\n",
+                  tuning->resident, shape->chunk, tuning->prefetch_bytes / (shape->tile * entry_bytes(workload)),
+                  HISTOGRAM_THREADS, shape->ways, workload->has_bits);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -52,6 +53,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
                             histogram_shared_bytes(&program->workload, program->shape.ways)));
     WFI_TRY(wfi_bind_kernel(context, program, PASS, "wf_radix_pass", program->shape.threads,
                             pass_shared_bytes(program, program->shape.grain)));
+    WFI_TRY(wfi_bind_counting(context, program));
     return wfi_bind_gather(context, program);
 }
 
@@ -114,18 +116,30 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     return wfi_queue_gather(call, run, &reordering);
 }
 
+/* Counting needs little, but what is stated must do for fewer items too. */
 static size_t scratch_bytes(const wfi_run *run) {
-    return wfi_scratch_total(need(run));
+    const int64_t threshold = wfi_counting_threshold(&run->context->target, &run->program->workload);
+    wfi_run moved = *run;
+    moved.count.capacity = wfi_min(run->count.capacity, threshold);
+    const size_t bytes = wfi_scratch_total(need(&moved));
+    const size_t counted =
+        run->count.capacity < threshold ? 0 : wfi_counting_need(&run->program->workload).zeroed_bytes;
+    return bytes > counted ? bytes : counted;
 }
 
 static wf_status run_sort(const wfi_run *run) {
+    const wfi_workload *workload = &run->program->workload;
+    if (run->count.capacity >= wfi_counting_threshold(&run->context->target, workload))
+        return wfi_run_launches(run, wfi_counting_need(workload), wfi_queue_counting);
     return run->count.capacity ? wfi_run_launches(run, need(run), queue) : WF_OK;
 }
 
 const wfi_engine wfi_radix_sort_cuda = {
     .files =
         (const char *const[]){WFI_CUDA_REORDER_FILES, "cuda/visit.cuh", "cuda/digits.cuh", "cuda/radix_histogram.cu",
-                              "cuda/radix_rank.cuh", "cuda/radix_pass.cu", "cuda/gather.cu", NULL},
+                              "cuda/radix_rank.cuh", "cuda/radix_tile.cuh", "cuda/radix_status.cuh",
+                              "cuda/radix_pass.cu", "cuda/counting_sort.cu", "cuda/gather.cu", NULL},
+    .further_parts = 1,
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

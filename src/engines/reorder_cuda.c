@@ -5,8 +5,6 @@
 enum { GATHER = WFI_MAX_ENTRIES - 1, GATHER_BLOCK_BYTES = 16 << 10 };
 
 static const wfi_engine *choose_sort(const wfi_workload *workload) {
-    if (workload->countable && workload->image_bits <= 16)
-        return &wfi_counting_sort_cuda;
     return workload->image_bits ? &wfi_radix_sort_cuda : &wfi_merge_sort_cuda;
 }
 

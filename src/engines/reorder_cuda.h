@@ -36,4 +36,4 @@ wf_status wfi_bind_gather(wf_context *context, wfi_program *program);
 wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_reordering *reordering);
 
 /* The engines that wfi_sort_cuda chooses from. */
-extern const wfi_engine wfi_counting_sort_cuda, wfi_radix_sort_cuda, wfi_merge_sort_cuda;
+extern const wfi_engine wfi_radix_sort_cuda, wfi_merge_sort_cuda;

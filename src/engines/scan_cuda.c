@@ -133,8 +133,8 @@ static wf_status run(const wfi_run *job) {
 }
 
 const wfi_engine wfi_scan_cuda = {
-    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/tile.cuh", "cuda/look_back.cuh", "cuda/stretch.cuh",
-                                   "cuda/scan.cu", NULL},
+    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/staging.cuh", "cuda/tile.cuh", "cuda/look_back.cuh",
+                                   "cuda/stretch.cuh", "cuda/scan.cu", NULL},
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

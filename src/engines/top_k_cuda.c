@@ -111,6 +111,7 @@ static wf_status run_top_k(const wfi_run *run) {
 const wfi_engine wfi_top_k_cuda = {
     .files = (const char *const[]){WFI_CUDA_REORDER_FILES, "cuda/visit.cuh", "cuda/top_k_entries.cuh",
                                    WFI_CUDA_MERGING_FILES, "cuda/tile_sort.cu", "cuda/top_k.cu", NULL},
+    .further_parts = 2,
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -23,14 +23,17 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_SCAN,        0, ANY,     32,  768,   256,       0,   48,         0,   0},
 
     {WFI_TUNED_RADIX,       0, ANY,    512,  176,   264,       2,   16,   6 << 20,   0},
+    {WFI_TUNED_RADIX_PAIRS,90, ANY,    512,  384,   132,       1,   16,   6 << 20,   0},
+    {WFI_TUNED_RADIX_PAIRS, 0, ANY,    512,  176,   132,       1,   16,         0,   0},
 
-    {WFI_TUNED_MERGE_SORT, 90,   4,    256,  256,   256,       3,   16,   4 << 20,   4},
-    {WFI_TUNED_MERGE_SORT, 90,  32,    128,  256,   256,       5,   32,   2 << 20,   4},
+    {WFI_TUNED_MERGE_SORT, 90,   8,    256,  256,   256,       3,   16,   4 << 20,   8},
+    {WFI_TUNED_MERGE_SORT, 90,  32,    256,  256,   256,       2,   16,   4 << 20,   8},
     {WFI_TUNED_MERGE_SORT,  0,  32,    128,  128,   256,       4,   32,         0,   4},
-    {WFI_TUNED_MERGE_SORT,  0, ANY,    256,   32,   256,       2,   16,         0,   4},
+    {WFI_TUNED_MERGE_SORT,  0, ANY,    256,  256,   256,       2,   16,         0,   4},
 
-    {WFI_TUNED_MERGE,       0,  32,    128,  128,  1024,       4,   32,         0,   2},
-    {WFI_TUNED_MERGE,       0, ANY,    256,   32,  1024,       2,   16,         0,   2},
+    {WFI_TUNED_MERGE,      90,   8,    256,  256,   256,       3,   16,   4 << 20,   2},
+    {WFI_TUNED_MERGE,       0,  32,    256,  128,   256,       2,   16,         0,   2},
+    {WFI_TUNED_MERGE,       0, ANY,    256,  256,   256,       2,   16,         0,   2},
 
     {WFI_TUNED_TOP_K,       0, ANY,    256,  128,   256,       2,   32,         0,   4},
 };

@@ -82,4 +82,4 @@ wfi_workload wfi_workload_of(const wfi_job *job);
 
 /* Generates the job's kernel, between the engine's `defines` and its embedded `files`, and loads it. */
 wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
-                           const char *const *files, void **module);
+                           const char *const *files, int further_parts, void **module);

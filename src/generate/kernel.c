@@ -136,9 +136,9 @@ static wf_status build_with_links(wf_context *context, const wfi_prelude *prelud
 }
 
 wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
-                           const char *const *files, void **module) {
-    wfi_prelude prelude = {.device = context->target.kind};
-    wfi_source source = {.name = name};
+                           const char *const *files, int further_parts, void **module) {
+    wfi_prelude prelude = {.device = context->target.kind, .compares = job->order.compares};
+    wfi_source source = {.name = name, .further_parts = further_parts};
     wfi_text_add_text(&source.text, defines);
     add_prelude(&prelude, job, &source.text);
     for (; *files; files++)

@@ -65,6 +65,7 @@ typedef struct standin_controls {
     /* Makes the nth kernel from now on fault, which the next synchronisation in its context reports. */
     void (*fault_kernel)(int nth);
     int (*count_live)(standin_kind kind);
-    /* Bytes of stack, which is where registers spill to, of the real cubin that was loaded last; else -1. */
+    /* Bytes of stack, which is where registers spill to, the most of the real cubins loaded since the last call; else
+     * -1. */
     int (*latest_stack_bytes)(void);
 } standin_controls;

@@ -147,11 +147,11 @@ TEST(multiply_adds_are_not_fused) {
                                              "    same(&product, &y);\n"
                                              "    *x = y + x[3];\n"
                                              "}");
-    const wfi_source source = {"k", *text, &(wfi_link){"same", "same", 2, &module, 1}, 1};
+    const wfi_source source = {"k", *text, .links = &(wfi_link){"same", "same", 2, &module, 1}, .link_count = 1};
     wfi_text *ptx = new_text("");
     CHECK_OK(wfi_cuda_compile(&(wfi_target){.kind = WFI_CUDA, .arch = 990}, &source, ptx));
-    CHECK_CONTAINS(ptx->data, "mul.rn.f32");
-    CHECK(!strstr(ptx->data, "fma."));
+    CHECK_CONTAINS(ptx->data + sizeof(wfi_image_header), "mul.rn.f32");
+    CHECK(!strstr(ptx->data + sizeof(wfi_image_header), "fma."));
 }
 
 /* Checks that nothing reaches stdout or stderr. */

@@ -36,7 +36,9 @@ static int latest_stack = -1;
 
 int latest_stack_bytes(void) {
     LOCK();
-    return latest_stack;
+    const int largest = latest_stack;
+    latest_stack = -1;
+    return largest;
 }
 
 static wfi_cu_result open_shared_object(const void *image, module *opened) {
@@ -62,7 +64,8 @@ wfi_cu_result cuLibraryLoadData(void **handle, const void *code, void *jit_optio
     const bool ptx = strncmp(code, "//", 2) == 0;
     if (!ptx && !is_cubin(code))
         TRY(open_shared_object(code, &opened));
-    latest_stack = is_cubin(code) ? cubin_stack_bytes(code) : -1;
+    if (is_cubin(code) && cubin_stack_bytes(code) > latest_stack)
+        latest_stack = cubin_stack_bytes(code);
     *handle = memcpy(object_new(STANDIN_MODULE, sizeof opened), &opened, sizeof opened);
     return WFI_CUDA_SUCCESS;
 }

@@ -125,6 +125,8 @@ WF_INLINE uint32_t wf_byte_at(uint32_t word, int index) {
     return word >> 8 * index & 0xFF;
 }
 
+template <int ID> WF_INLINE void wf_keep_branch(void) {}
+
 template <int AMOUNT> WF_INLINE void wf_advance_either(bool first, int *if_first, int *otherwise) {
     *(first ? if_first : otherwise) += AMOUNT;
 }
@@ -147,8 +149,23 @@ WF_INLINE void wf_async_wait(void) {
 #if WF_HAS_BULK_COPY
 WF_INLINE void wf_bulk_store_fence(void) {}
 
-template <bool EVICTS = true> WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
+WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     wf_machine->bulk_store(global, shared, bytes);
+}
+
+/* The loads land when the thread that started them waits, so others may read them only after a barrier with it. */
+WF_INLINE void wf_make_load_barrier(uint64_t *) {}
+
+WF_INLINE void wf_bulk_load(void *shared, const void *global, uint32_t bytes, uint64_t *) {
+    wf_machine->check_bulk(global, bytes);
+    for (uint32_t at = 0; at < bytes; at += 16)
+        wf_machine->async_load((char *)shared + at, (const char *)global + at, 16);
+}
+
+WF_INLINE void wf_close_loads(uint64_t *) {}
+
+WF_INLINE void wf_await_loads(uint64_t *, uint32_t) {
+    wf_machine->async_wait();
 }
 
 /* Reads both ends, for AddressSanitizer. */
