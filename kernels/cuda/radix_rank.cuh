@@ -100,7 +100,9 @@ WF_INLINE void wf_rank(const wf_stretch &own, const wf_radix_tile &tile, wf_digi
     if (own.count)
         wf_rank_group<true>(own.groups[0], own.skipped, tile, digit, counters);
     WF_UNROLL_BY(WF_GRAIN <= 24 ? WF_GROUPS : 1)
-    for (int index = 1; index < WF_GROUPS && index < own.count; index++) {
+    for (int index = 1; index < WF_GROUPS; index++) {
+        if (index >= own.count)
+            break;
         wf_row_group group;
         wf_pick_group<1, WF_GROUPS>(own, index, &group);
         wf_rank_group<false>(group, 0, tile, digit, counters);

@@ -67,20 +67,28 @@ static int64_t most_tiles(const wfi_shape *shape, int64_t count) {
                    wfi_round_up(wfi_divide_up(count, shape->tile), shape->max_blocks));
 }
 
+static int source_buffer(const wfi_run *run) {
+    return run->aliasing.out_is_in ? WF_FIRST_BUFFER : run->aliasing.spare_is_in ? WF_SECOND_BUFFER : -1;
+}
+
+/* As many as there can be steps; see wf_plan_pass. */
+static int most_passes(const wfi_run *run) {
+    const int places = (int)wfi_divide_up(run->job->order.bits.end - run->job->order.bits.begin, WF_DIGIT_BITS);
+    return sorts_alone(run) || !places ? 1 : places + ((places - 1) % 2 == source_buffer(run));
+}
+
 static wf_radix_launch lay_out(const wfi_run *run, wfi_carver *carver, wfi_reordering *reordering) {
     const wfi_shape *shape = &run->program->shape;
     const int64_t count = run->count.capacity, tiles = sorts_alone(run) ? 1 : most_tiles(shape, count);
     uint64_t *status = wfi_carve(carver, tiles > 1 ? (WF_LOOK_BACK_ROWS + tiles) * WF_BINS * 8 : 0);
-    *reordering = wfi_lay_out_reordering(run, count, tiles > 1, carver);
+    *reordering = wfi_lay_out_reordering(run, count, most_passes(run) > 1, carver);
     return (wf_radix_launch){.count = wfi_cuda_count(&run->count),
                              .status = status ? status + (size_t)WF_LOOK_BACK_ROWS * WF_BINS : NULL,
                              .route = reordering->route,
                              .begin_bit = run->job->order.bits.begin,
                              .end_bit = run->job->order.bits.end,
                              .rows = (int32_t)wfi_round_up(wfi_divide_up(count, tiles * shape->threads), shape->chunk),
-                             .source_buffer = run->aliasing.out_is_in     ? WF_FIRST_BUFFER
-                                              : run->aliasing.spare_is_in ? WF_SECOND_BUFFER
-                                                                          : -1};
+                             .source_buffer = source_buffer(run)};
 }
 
 static wfi_scratch_need need(const wfi_run *run) {
@@ -101,17 +109,12 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     wfi_reordering reordering;
     wf_radix_launch launch = lay_out(run, &(wfi_carver){call->room, 0}, &reordering);
     launch.scratch = call->scratch;
-    int passes = 1;
-    if (!sorts_alone(run)) {
+    if (!sorts_alone(run))
         WFI_TRY(queue_histogram(call, run, &launch));
-        /* As many as there can be steps; see wf_plan_pass. */
-        passes = (int)wfi_divide_up(launch.end_bit - launch.begin_bit, WF_DIGIT_BITS);
-        passes += !passes || (passes - 1) % 2 == launch.source_buffer;
-    }
     const int tile = launch.rows * kernel->threads;
     const wfi_grid grid = {wfi_min(wfi_divide_up(run->count.capacity, tile), kernel->resident_blocks),
                            pass_shared_bytes(run->program, launch.rows), tile, .overlaps = true};
-    for (; launch.pass < passes; launch.pass++)
+    for (const int passes = most_passes(run); launch.pass < passes; launch.pass++)
         WFI_TRY(wfi_cuda_launch(call, kernel, grid, &launch, run->state));
     return wfi_queue_gather(call, run, &reordering);
 }
