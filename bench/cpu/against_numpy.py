@@ -43,7 +43,7 @@ ALGORITHMS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
 
 def cases(log2_items: int) -> Iterator[tuple[str, str, int]]:
     yield from (("sort", keys, log2_items) for keys in KEYS)
-    yield from (("argsort", keys, log2_items) for keys in ("u32", "f32"))
+    yield "argsort", "u32", log2_items
     yield from ((algorithm, "u32", small) for algorithm in ALGORITHMS for small in SMALL_LOG2_ITEMS)
 
 

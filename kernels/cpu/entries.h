@@ -71,12 +71,15 @@ WF_OUTLINE wf_moved_key *wf_view_keys(wf_state_pointer s, wf_buffer from, int64_
             __builtin_prefetch(from.keys + i * WF_KEY_BYTES + k + WF_PREFETCH_BYTES);
         return wf_keys(from) + i;
     }
-    if (wf_in_is_dense(s))
+    if (wf_in_is_dense(s)) {
+        WF_VECTOR_LOOP
         for (int j = 0; j < n; j++)
             room[j] = wf_load_either(s, i + j, true);
-    else
+    } else {
+        WF_VECTOR_LOOP
         for (int j = 0; j < n; j++)
             room[j] = wf_load(s, i + j);
+    }
 #endif
     return room;
 }
@@ -86,9 +89,11 @@ WF_OUTLINE wf_carried *wf_view_carried(wf_state_pointer s, wf_buffer from, int64
     if (WF_CARRIES && from.carried)
         return wf_carrieds(from) + i;
 #if WF_GATHERS
+    WF_VECTOR_LOOP
     for (int j = 0; j < n; j++)
         room[j] = (wf_index)(i + j);
 #elif WF_VALUE_BYTES
+    WF_VECTOR_LOOP
     for (int j = 0; j < n; j++)
         room[j] = wf_load_value(s, i + j);
 #endif
@@ -130,10 +135,11 @@ static void wf_stage_wide(const void *s, int64_t begin, int64_t end, wf_buffer s
 static void wf_deliver(const void *state, wf_buffer from, int64_t begin, int64_t end, const wf_delivery *delivery) {
     const wf_state_pointer s = state;
     const wf_delivery wanted = *delivery;
-    const wf_carried *carried = wf_carrieds(from);
     for (int64_t i = begin; wanted.keys && i < end; i++) {
 #if WF_GATHERS_KEYS
-        wf_store(s, i, wanted.staged.keys ? ((wf_item *)wanted.staged.keys)[carried[i]] : wf_load(s, carried[i]));
+        wf_store(s, i,
+                 wanted.staged.keys ? ((wf_item *)wanted.staged.keys)[wf_carrieds(from)[i]]
+                                    : wf_load(s, wf_carrieds(from)[i]));
 #else
         wf_store(s, i, wf_keys(from)[i]);
 #endif
@@ -141,9 +147,9 @@ static void wf_deliver(const void *state, wf_buffer from, int64_t begin, int64_t
     for (int64_t i = begin; wanted.values && i < end; i++) {
 #if WF_GATHERS_VALUES
         const wf_value *staged = (wf_value *)wanted.staged.carried;
-        wf_store_value(s, i, staged ? staged[carried[i]] : wf_load_value(s, carried[i]));
+        wf_store_value(s, i, staged ? staged[wf_carrieds(from)[i]] : wf_load_value(s, wf_carrieds(from)[i]));
 #elif WF_VALUE_BYTES
-        wf_store_value(s, i, carried[i]);
+        wf_store_value(s, i, wf_carrieds(from)[i]);
 #endif
     }
 }

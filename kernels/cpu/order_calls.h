@@ -19,7 +19,8 @@ typedef struct wf_piece {
     int64_t a, a_end, b, b_end, middle;
 } wf_piece;
 
-/* Any key's image, with the bits outside the sort's range cleared. */
+/* Any key's image, with the bits outside the sort's range cleared. Calls take one by address, since GCC and Clang
+ * before version 18 pass it differently. */
 __extension__ typedef unsigned __int128 wf_wide_image;
 
 typedef struct wf_survey {
@@ -47,17 +48,18 @@ typedef struct wf_order_kernel {
     int64_t (*split)(const void *s, wf_buffer from, const wf_piece *piece, int64_t taken);
     void (*merge)(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to);
     /* cpu/radix_sort.h, cpu/partition.h */
-    void (*radix_sort)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, wf_wide_image mask);
-    void (*sample)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image mask,
+    void (*radix_sort)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, const wf_wide_image *mask);
+    void (*sample)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
                    wf_wide_image *images);
-    void (*survey)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image mask, wf_survey *survey);
+    void (*survey)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
+                   wf_survey *survey);
     void (*count)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
                   int64_t *counts);
     void (*scatter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets, int64_t *next,
                     wf_buffer to, wf_buffer slots);
     /* cpu/top_k.c */
     wf_wide_image (*estimate)(const void *s, int64_t count, int samples, int rank, wf_buffer kept, wf_buffer temporary);
-    int64_t (*filter)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image limit, int64_t k,
+    int64_t (*filter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *limit, int64_t k,
                       wf_buffer kept, wf_buffer temporary, int64_t room);
     void (*pad)(const void *s, int64_t begin, int64_t end);
 } wf_order_kernel;

@@ -19,6 +19,7 @@ WF_INLINE wf_image wf_bits_below(int bit) {
 }
 
 WF_INLINE void wf_insertion_sort(wf_buffer from, wf_buffer to, int64_t n, wf_image mask) {
+    WF_VECTOR_LOOP
     for (int64_t i = 0; i < n; i++) {
         const wf_entry entry = wf_get(from, i);
         const wf_image image = wf_image_of(entry.key) & mask;
@@ -32,6 +33,7 @@ WF_INLINE void wf_insertion_sort(wf_buffer from, wf_buffer to, int64_t n, wf_ima
 /* The bits in which keys differ, and how many keys come before the one on their left. */
 WF_OUTLINE wf_image wf_varying_bits(const wf_item *keys, int64_t n, wf_image mask, int64_t *falls) {
     wf_image varying = 0, fallen = 0;
+    WF_VECTOR_LOOP
     for (int64_t i = 1; i < n; i++) {
         const wf_image left = wf_image_of(keys[i - 1]) & mask, right = wf_image_of(keys[i]) & mask;
         varying |= left ^ right;
@@ -42,6 +44,7 @@ WF_OUTLINE wf_image wf_varying_bits(const wf_item *keys, int64_t n, wf_image mas
 }
 
 WF_OUTLINE void wf_digits(const wf_item *keys, int n, int shift, unsigned mask, uint32_t *restrict digits) {
+    WF_VECTOR_LOOP
     for (int j = 0; j < n; j++)
         digits[j] = (uint32_t)(wf_image_of(keys[j]) >> shift) & mask;
 }
@@ -117,8 +120,7 @@ WF_OUTLINE wf_image wf_sort_by_high_bits(wf_buffer from, wf_buffer temporary, wf
 }
 
 /* For under 2^32 entries. `to` may be either of the other two, whose contents are lost. */
-WF_OUTLINE void wf_radix_sort(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, wf_wide_image range) {
-    const wf_image mask = (wf_image)range;
+WF_OUTLINE void wf_radix_sort(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, wf_image mask) {
     if (n <= WF_FEW) {
         wf_insertion_sort(from, to, n, mask);
         return;
@@ -130,6 +132,7 @@ WF_OUTLINE void wf_radix_sort(wf_buffer from, wf_buffer temporary, wf_buffer to,
         return;
     }
     if (falls == n - 1) {
+        WF_VECTOR_LOOP
         for (int64_t i = 0, j = n - 1; i <= j; i++, j--) {
             const wf_entry first = wf_get(from, i), last = wf_get(from, j);
             wf_put(to, i, last);

@@ -18,9 +18,9 @@ WF_INLINE bool wf_any_within(const wf_item *keys, int n, wf_image limit) {
 
 /* Keeps entries with images up to `limit`, equal ones in order, and gives their number. Whenever the `room` may run
  * out, all but the first k are dropped and the limit falls. So it must hold the range, or else k and a block. */
-static int64_t wf_filter(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_wide_image wide_limit, int64_t k,
-                         wf_buffer kept, wf_buffer temporary, int64_t room) {
-    wf_image limit = (wf_image)wide_limit;
+static int64_t wf_filter(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *first_limit,
+                         int64_t k, wf_buffer kept, wf_buffer temporary, int64_t room) {
+    wf_image limit = (wf_image)*first_limit;
     wf_item loaded[WF_BLOCK];
     int64_t held = 0;
     for (int64_t i = begin; i < end; i += WF_BLOCK) {

@@ -82,7 +82,7 @@ static void survey_share(void *argument, int64_t task) {
     const radix_level *level = argument;
     const radix_sort *sort = level->sort;
     sort->sorter->kernel->survey(sort->sorter->run->state, level->from, share_begin(level, task) - (task > 0),
-                                 share_begin(level, task + 1), sort->mask, (wf_survey *)sort->counts + task);
+                                 share_begin(level, task + 1), &sort->mask, (wf_survey *)sort->counts + task);
 }
 
 static wf_survey survey_all(radix_level *level) {
@@ -144,7 +144,7 @@ static bool choose_by_sample(radix_level *level) {
     const wfi_sorter *sorter = level->sort->sorter;
     wf_wide_image *images = (wf_wide_image *)level->sort->counts;
     int buckets[WF_SAMPLES];
-    sorter->kernel->sample(sorter->run->state, level->from, level->begin, level->end, level->sort->mask, images);
+    sorter->kernel->sample(sorter->run->state, level->from, level->begin, level->end, &level->sort->mask, images);
     wf_survey range = survey_sample(images, NULL, -1);
     if (range.sorted)
         return false;
@@ -242,7 +242,7 @@ static void sort_bucket(const radix_level *level, int turn, wf_buffer room) {
     sorter->kernel->radix_sort(wfi_buffer_after(sorter, level->to, begin),
                                n <= level->room_entries ? room
                                                         : wfi_buffer_after(sorter, opposite(sorter, level->to), begin),
-                               wfi_buffer_after(sorter, sorter->home, begin), n, level->sort->mask);
+                               wfi_buffer_after(sorter, sorter->home, begin), n, &level->sort->mask);
     wfi_deliver_range(sorter, begin, begin + n);
 }
 
@@ -293,7 +293,7 @@ void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
     wfi_cpu_log_launch(run, "wf_kernel", threads, threads, count / threads);
     if (bytes <= UNSPLIT_BYTES) {
         copy_home(sorter, sorter->in, 0, count);
-        sorter->kernel->radix_sort(sorter->home, sorter->away, sorter->home, count, mask);
+        sorter->kernel->radix_sort(sorter->home, sorter->away, sorter->home, count, &mask);
         wfi_deliver_range(sorter, 0, count);
         return;
     }

@@ -60,7 +60,7 @@ static void filter_share(void *argument, int64_t task) {
     const wfi_run *run = sorter->run;
     job->kept[task + 1] =
         sorter->kernel->filter(run->state, sorter->in, wfi_share_begin(run->count.capacity, job->tasks, task),
-                               wfi_share_begin(run->count.capacity, job->tasks, task + 1), job->limit,
+                               wfi_share_begin(run->count.capacity, job->tasks, task + 1), &job->limit,
                                run->job->order.k, wfi_buffer_after(sorter, sorter->home, task * job->room),
                                wfi_buffer_after(sorter, sorter->away, task * job->room), job->room);
 }

@@ -1,4 +1,5 @@
 /* The CPU's sorts and top-k choose their way by the threads, the alignment and a sample. None may change a result. */
+#include "cpu/process.h"
 #include "fixture.h"
 
 static const char *const thread_counts[] = {"1", "3", "16"};
@@ -49,6 +50,29 @@ TEST(threads_and_skew_change_no_radix_sort) {
             test_unwind(mark);
         }
     }
+}
+
+/* The library and a kernel may come from compilers that pass some arguments differently. */
+TEST(clang_takes_the_radix_calls) {
+    enum { N = 100000 };
+    char path[PATH_MAX];
+    if (!wfi_find_program("clang", path))
+        test_skip("clang is not installed");
+    test_set(WF_SETTING_CC, path);
+    wf_cache_unload();
+    wf_scope *s = test_scope();
+    uint64_t *in = test_alloc(N * sizeof *in), *keys = test_alloc(N * sizeof *keys);
+    uint32_t *index = test_alloc(N * sizeof *index);
+    for (int64_t i = 0; i < N; i++)
+        in[i] = key_of(ONE_COMMON_KEY, i, N);
+    const wf_top_k_args args = {WF_TOP_K,
+                                .in = wf_array(s, in, WF_U64, N),
+                                .out_index = wf_array(s, index, WF_U32, N),
+                                .out = wf_array(s, keys, WF_U64, N),
+                                .k = N,
+                                .smallest = 1};
+    CHECK_OK(wf_top_k(test_context(), &args));
+    check_sorted(in, keys, index, N);
 }
 
 TEST(threads_change_no_permutation_of_a_broken_comparator) {
