@@ -334,9 +334,9 @@ WF_API const wf_type *wf_iter_type(const wf_iter *iter);
 /* ---- Algorithms ----
  *
  * Each takes one struct, begun with its macro: `wf_reduce_args args = {WF_REDUCE, .in = ...};`. A zeroed field is the
- * default. The length of `in` is the count, and `out` needs room for the results. Transform, scan and the sorts may
- * write over their input, item for item; no other output may share bytes with another argument. On a GPU the work is
- * queued on `stream`, and may be captured in a CUDA graph. */
+ * default. The length of `in` is the count, and `out` needs room for the results. Transform, the scans, the sorts,
+ * select and partition may write over their input, item for item; no other output may share bytes with another
+ * argument. On a GPU the work is queued on `stream`, and may be captured in a CUDA graph. */
 
 typedef enum wf_algorithm {
     WF_ALGORITHM_REDUCE = 1,
@@ -352,7 +352,20 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_MERGE = 11,
     WF_ALGORITHM_LOWER_BOUND = 12,
     WF_ALGORITHM_UPPER_BOUND = 13,
-    WF_ALGORITHM_TOP_K = 14
+    WF_ALGORITHM_TOP_K = 14,
+    WF_ALGORITHM_SELECT = 15,
+    WF_ALGORITHM_PARTITION = 16,
+    WF_ALGORITHM_FIND = 17,
+    WF_ALGORITHM_UNIQUE = 18,
+    WF_ALGORITHM_RUN_LENGTH_ENCODE = 19,
+    WF_ALGORITHM_REDUCE_BY_KEY = 20,
+    WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY = 21,
+    WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY = 22,
+    WF_ALGORITHM_ADJACENT_DIFFERENCE = 23,
+    WF_ALGORITHM_REPEAT = 24,
+    WF_ALGORITHM_COPY_RANGES = 25,
+    WF_ALGORITHM_REDUCE_BY_INDEX = 26,
+    WF_ALGORITHM_HISTOGRAM = 27
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -434,7 +447,7 @@ typedef struct wf_for_each_args {
 #define WF_FOR_EACH sizeof(wf_for_each_args), WF_ALGORITHM_FOR_EACH
 WF_API wf_status wf_for_each(wf_context *context, const wf_for_each_args *args);
 
-/* The algorithms from here on put items in order. An item's key is key(item), applied as by wf_map, or else the item
+/* The next five put items in order. An item's key is key(item), applied as by wf_map, or else the item
  * itself. Keys are compared by `less`, which gives a bool or u8, or else in the built-in order: -0.0 equals +0.0, NaNs
  * are equal and come after infinity, and structs go field by field. A non-zero `descending` reverses either order.
  * Equal keys keep their order, and items keep their bits. Inputs and `key` may be evaluated more than once, and must
@@ -524,6 +537,180 @@ typedef struct wf_top_k_args {
 } wf_top_k_args;
 #define WF_TOP_K sizeof(wf_top_k_args), WF_ALGORITHM_TOP_K
 WF_API wf_status wf_top_k(wf_context *context, const wf_top_k_args *args);
+
+/* Where the number of results depends on the data, it goes to out_count[0], on the device, ready for wf_take_counted.
+ * The outputs may then have any length: results past an output's end are dropped, and still counted.
+ *
+ * Item i passes a condition if cond(flags[i]) is not zero. Without `flags` the item itself stands in, and without
+ * `cond` it is tested as it is. A condition is applied as by wf_map. */
+
+/* The items that pass, in order. `cond` is called once an item. In place, items may have up to 1 KiB. */
+typedef struct wf_select_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *out_count WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
+} wf_select_args;
+#define WF_SELECT sizeof(wf_select_args), WF_ALGORITHM_SELECT
+WF_API wf_status wf_select(wf_context *context, const wf_select_args *args);
+
+/* As wf_select, and the other items go to `out_rest`, in order too. The last three fields make it three-way: an item
+ * that fails `cond` is tested by `second_cond`, and goes to `out_second` if it passes that. */
+typedef struct wf_partition_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *out_count WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
+    const wf_iter *out_rest WF_ZEROED;
+    const wf_op *second_cond WF_ZEROED;
+    const wf_iter *out_second WF_ZEROED;
+    const wf_iter *out_second_count WF_ZEROED;
+} wf_partition_args;
+#define WF_PARTITION sizeof(wf_partition_args), WF_ALGORITHM_PARTITION
+WF_API wf_status wf_partition(wf_context *context, const wf_partition_args *args);
+
+/* out_index[0] is the position of the first item that passes, or -1. The search stops soon after it. */
+typedef struct wf_find_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+} wf_find_args;
+#define WF_FIND sizeof(wf_find_args), WF_ALGORITHM_FIND
+WF_API wf_status wf_find(wf_context *context, const wf_find_args *args);
+
+/* A run is a stretch of keys in which equal(previous, key) holds for each but the first, and that first names it.
+ * Without `equal`, numbers are compared by ==, so each NaN is a run, and structs field by field. */
+
+/* The first item of each run, and its value. */
+typedef struct wf_unique_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional */
+    const wf_iter *out_count WF_ZEROED;
+    const wf_iter *in_values WF_ZEROED;
+    const wf_iter *out_values WF_ZEROED;
+    const wf_op *equal WF_ZEROED;
+} wf_unique_args;
+#define WF_UNIQUE sizeof(wf_unique_args), WF_ALGORITHM_UNIQUE
+WF_API wf_status wf_unique(wf_context *context, const wf_unique_args *args);
+
+/* The first item of each run, and its length. wf_repeat undoes it. */
+typedef struct wf_run_length_encode_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional */
+    const wf_iter *out_count WF_ZEROED;
+    const wf_iter *out_lengths WF_ZEROED;
+    const wf_op *equal WF_ZEROED;
+} wf_run_length_encode_args;
+#define WF_RUN_LENGTH_ENCODE sizeof(wf_run_length_encode_args), WF_ALGORITHM_RUN_LENGTH_ENCODE
+WF_API wf_status wf_run_length_encode(wf_context *context, const wf_run_length_encode_args *args);
+
+/* A wf_reduce of the items of each run of `keys`. Any `init` enters every run. */
+typedef struct wf_reduce_by_key_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_iter *keys WF_ZEROED;
+    const wf_op *equal WF_ZEROED;
+    const wf_iter *out_keys WF_ZEROED; /* optional */
+    const wf_iter *out_count WF_ZEROED;
+} wf_reduce_by_key_args;
+#define WF_REDUCE_BY_KEY sizeof(wf_reduce_by_key_args), WF_ALGORITHM_REDUCE_BY_KEY
+WF_API wf_status wf_reduce_by_key(wf_context *context, const wf_reduce_by_key_args *args);
+
+/* A scan that starts anew, from `init`, at each run of `keys`. It may write over `in`, but not over `keys`. */
+typedef struct wf_scan_by_key_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_iter *keys WF_ZEROED;
+    const wf_op *equal WF_ZEROED;
+} wf_scan_by_key_args;
+#define WF_INCLUSIVE_SCAN_BY_KEY sizeof(wf_scan_by_key_args), WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY
+#define WF_EXCLUSIVE_SCAN_BY_KEY sizeof(wf_scan_by_key_args), WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY
+WF_API wf_status wf_inclusive_scan_by_key(wf_context *context, const wf_scan_by_key_args *args);
+WF_API wf_status wf_exclusive_scan_by_key(wf_context *context, const wf_scan_by_key_args *args);
+
+/* out[0] = in[0], and out[i] = op(in[i], in[i - 1]); without `op`, the difference. */
+typedef struct wf_adjacent_difference_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+} wf_adjacent_difference_args;
+#define WF_ADJACENT_DIFFERENCE sizeof(wf_adjacent_difference_args), WF_ALGORITHM_ADJACENT_DIFFERENCE
+WF_API wf_status wf_adjacent_difference(wf_context *context, const wf_adjacent_difference_args *args);
+
+/* in[i], lengths[i] times over, for each i in turn. A negative length is 0. */
+typedef struct wf_repeat_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *out_count WF_ZEROED;
+    const wf_iter *lengths WF_ZEROED;
+} wf_repeat_args;
+#define WF_REPEAT sizeof(wf_repeat_args), WF_ALGORITHM_REPEAT
+WF_API wf_status wf_repeat(wf_context *context, const wf_repeat_args *args);
+
+/* out[out_offsets[r] + j] = in[in_offsets[r] + j] for each j below lengths[r]. The length of `lengths` is the count.
+ * Items that lie outside `in` or `out` are not copied. Where ranges of `out` overlap, the result is unspecified. */
+typedef struct wf_copy_ranges_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *lengths WF_ZEROED;
+    const wf_iter *in_offsets WF_ZEROED;
+    const wf_iter *out_offsets WF_ZEROED;
+} wf_copy_ranges_args;
+#define WF_COPY_RANGES sizeof(wf_copy_ranges_args), WF_ALGORITHM_COPY_RANGES
+WF_API wf_status wf_copy_ranges(wf_context *context, const wf_copy_ranges_args *args);
+
+/* For each b below the length of `out`, a wf_reduce of the items whose index is b, in order, with the same bits on
+ * every run. Items with any other index are dropped. Where there are none, the result is `init` or a built-in's
+ * identity, and otherwise zeros, which needs `out_lengths` to tell. */
+typedef struct wf_reduce_by_index_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_iter *indices WF_ZEROED;
+    const wf_iter *out_lengths WF_ZEROED; /* optional: how many items each had */
+} wf_reduce_by_index_args;
+#define WF_REDUCE_BY_INDEX sizeof(wf_reduce_by_index_args), WF_ALGORITHM_REDUCE_BY_INDEX
+WF_API wf_status wf_reduce_by_index(wf_context *context, const wf_reduce_by_index_args *args);
+
+/* out[b] is the number of items in bin b, or the sum of their weights. The length of `out` is the number of bins, which
+ * divide the range from lower[0] to upper[0] evenly, or else lie between `edges`, which ascend and are one more. A bin
+ * holds its lower edge, and the last its upper one too if `closed` is not zero. Other items, and NaNs, are dropped.
+ *
+ * Items that are structs or zips have a channel for each field, and out[b] is then a struct of as many counts. The
+ * bounds or edges may be such structs too. */
+typedef struct wf_histogram_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *lower WF_ZEROED; /* like the `init` of reduce */
+    const wf_iter *upper WF_ZEROED;
+    const wf_iter *edges WF_ZEROED;
+    const wf_iter *weights WF_ZEROED;
+    int64_t closed WF_ZEROED;
+} wf_histogram_args;
+#define WF_HISTOGRAM sizeof(wf_histogram_args), WF_ALGORITHM_HISTOGRAM
+WF_API wf_status wf_histogram(wf_context *context, const wf_histogram_args *args);
 
 /* Runs whichever algorithm `args` names. */
 WF_API wf_status wf_run(wf_context *context, const void *args);

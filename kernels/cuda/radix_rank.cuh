@@ -99,7 +99,11 @@ template <int FROM, int TO> WF_INLINE void wf_pick_group(const wf_stretch &own, 
 WF_INLINE void wf_rank(const wf_stretch &own, const wf_radix_tile &tile, wf_digit digit, uint32_t *counters) {
     if (own.count)
         wf_rank_group<true>(own.groups[0], own.skipped, tile, digit, counters);
-    WF_UNROLL_BY(WF_GRAIN <= 24 ? WF_GROUPS : 1)
+#if WF_GRAIN <= 24
+    WF_UNROLL
+#else
+    WF_NO_UNROLL
+#endif
     for (int index = 1; index < WF_GROUPS; index++) {
         if (index >= own.count)
             break;

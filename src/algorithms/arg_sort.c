@@ -26,7 +26,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
 }
 
 static wf_status check_count(const void *raw, const wfi_count *count) {
-    return wfi_check_holds_index(((const wf_arg_sort_args *)raw)->out_index, count->capacity - 1);
+    return wfi_check_holds("out_index", ((const wf_arg_sort_args *)raw)->out_index, count->capacity - 1);
 }
 
 const wfi_algorithm wfi_arg_sort = {

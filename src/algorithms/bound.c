@@ -34,7 +34,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
 static wf_status check_count(const void *raw, const wfi_count *count) {
     (void)count;
     const wf_bound_args *args = raw;
-    return wfi_check_holds_index(args->out_index, args->sorted->count.capacity);
+    return wfi_check_holds("out_index", args->out_index, args->sorted->count.capacity);
 }
 
 #define BOUND(id_, name_)                                                          \

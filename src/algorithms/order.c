@@ -40,9 +40,7 @@ wf_status wfi_keys_of(wf_scope *scope, const wf_iter *in, const wf_op *key, cons
 
 static wf_status check_outputs(const wfi_job *job) {
     const wfi_ordering *order = &job->order;
-    if (!order->in_values != !order->out_values)
-        return wfi_refuse("'%s' is NULL, but '%s' is not", order->in_values ? "out_values" : "in_values",
-                          order->in_values ? "in_values" : "out_values");
+    WFI_TRY(wfi_check_paired("in_values", order->in_values, "out_values", order->out_values));
     if (!job->out && !order->out_values)
         return wfi_refuse("'out' is NULL, and there are no values");
     if (job->out)
@@ -106,22 +104,4 @@ wf_status wfi_choose_bits(wfi_job *job, const wf_op *less, const wf_bit_range *b
     job->order.has_bits = true;
     job->order.bits = *bits;
     return WF_OK;
-}
-
-/* Every number from 0 up to this one is a value of the type. */
-static int64_t greatest_exact(const wf_type *type) {
-    static const int real_digits[] = {[WF_KIND_F16] = 11, [WF_KIND_BF16] = 8, [WF_KIND_F32] = 24,
-                                      [WF_KIND_F64] = 53, [WF_KIND_C64] = 24, [WF_KIND_C128] = 53};
-    if (type->family & (WFI_REAL | WFI_COMPLEX))
-        return (int64_t)1 << real_digits[type->kind];
-    if (type->family == WFI_BOOLEAN)
-        return 1;
-    return type->size >= 8 ? INT64_MAX : ((int64_t)1 << (8 * type->size - (type->family == WFI_SIGNED))) - 1;
-}
-
-wf_status wfi_check_holds_index(const wf_iter *out_index, int64_t greatest) {
-    if (!out_index || out_index->traits.kind != WFI_ARRAY || greatest <= greatest_exact(out_index->type))
-        return WF_OK;
-    return wfi_refuse("'out_index' is an array of %s, which cannot hold the position %ld", out_index->type->name,
-                      greatest);
 }

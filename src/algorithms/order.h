@@ -1,6 +1,6 @@
 /* The rules that the sorts, merge, the searches and top-k share. */
 #pragma once
-#include "calls/algorithm.h"
+#include "algorithms/extras.h"
 
 /* Makes the job one that compares its items. `argument` names where they come from. */
 wf_status wfi_choose_order(wfi_job *job, const char *argument, const wf_op *less, bool descending);
@@ -12,6 +12,3 @@ wf_status wfi_keys_of(wf_scope *scope, const wf_iter *in, const wf_op *key, cons
 wf_status wfi_lower_reordering(wf_scope *scope, wfi_job *job, const wf_op *less, const wf_op *key, bool descending);
 /* After wfi_choose_order; `bits` may be NULL. */
 wf_status wfi_choose_bits(wfi_job *job, const wf_op *less, const wf_bit_range *bits);
-
-/* Refuses an array, which may be NULL, whose type would change some position up to `greatest`. */
-wf_status wfi_check_holds_index(const wf_iter *out_index, int64_t greatest);

@@ -40,7 +40,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     const wf_top_k_args *args = raw;
     if (args->k < 0 || args->k > count->capacity)
         return wfi_refuse("'k' is %ld, but must be from 0 to the length of 'in', %ld", args->k, count->capacity);
-    return wfi_check_holds_index(args->out_index, count->capacity - 1);
+    return wfi_check_holds("out_index", args->out_index, count->capacity - 1);
 }
 
 const wfi_algorithm wfi_top_k = {

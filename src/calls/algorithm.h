@@ -7,6 +7,7 @@ typedef enum wfi_role {
     WFI_SEQUENCE_OUT, /* an iterator written at every position */
     WFI_SPARE,        /* an array as long, which may be written and read */
     WFI_OTHER_IN,     /* a second sequence; the length of the first with this role is the other count */
+    WFI_ROOM_OUT,     /* an iterator of any length, written as far as that or `out_length` allows */
     WFI_VALUE_IN,     /* an iterator whose first item is read */
     WFI_VALUE_OUT,    /* an iterator whose first item is written */
     WFI_OPERATOR,
@@ -43,7 +44,7 @@ typedef struct wfi_algorithm {
      * passed the table's checks; any new descriptions go in `scope`. The job comes empty but for `order.index`, which
      * is ignored unless the job compares. */
     wf_status (*lower)(wf_scope *scope, const void *args, wfi_job *job);
-    /* The length of the output sequences; NULL if it is the count. */
+    /* The length of the output sequences, or the most results; NULL if it is the count. */
     int64_t (*out_length)(const void *args);
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */
     wf_status (*check_count)(const void *args, const wfi_count *count);

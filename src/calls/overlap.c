@@ -107,6 +107,7 @@ static void add_counter(extents *found, const wfi_count *count) {
 wf_status wfi_check_overlaps(wfi_request *request) {
     static const unsigned uses[WFI_OPERATOR] = {[WFI_SEQUENCE_IN] = IN_STEP,
                                                 [WFI_SEQUENCE_OUT] = IN_STEP | WRITTEN,
+                                                [WFI_ROOM_OUT] = IN_STEP | WRITTEN,
                                                 [WFI_SPARE] = IN_STEP | WRITTEN | SPARE,
                                                 [WFI_VALUE_OUT] = WRITTEN};
     const wfi_algorithm *algorithm = request->algorithm;
@@ -115,7 +116,7 @@ wf_status wfi_check_overlaps(wfi_request *request) {
     for (int i = 0; i < request->parameter_count; i++) {
         const wfi_parameter *parameter = &algorithm->parameters[i];
         if (request->arguments[i] && parameter->role < WFI_OPERATOR)
-            collect(&found, request->arguments[i], wfi_touched_length(request, parameter->role), parameter->name,
+            collect(&found, request->arguments[i], wfi_touched_length(request, i), parameter->name,
                     uses[parameter->role]);
     }
     add_counter(&found, &request->count);
@@ -126,7 +127,8 @@ wf_status wfi_check_overlaps(wfi_request *request) {
     request->aliasing = (wfi_aliasing){0};
     for (int i = 0; i < found.count; i++)
         if (found.list[i].written)
-            WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place, &request->aliasing));
+            WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place && !request->job.never_in_place,
+                                 &request->aliasing));
     if (request->aliasing.out_is_in && request->aliasing.spare_is_in)
         return wfi_refuse("an output and a spare array both overlap inputs, which leaves nowhere to sort into");
     return WF_OK;

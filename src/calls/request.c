@@ -1,5 +1,7 @@
 #include "calls/request.h"
 
+#include "support/numbers.h"
+
 #include <string.h>
 
 enum { MAX_ARGS_BYTES = 4096 }; /* a larger size is a struct that was never initialised */
@@ -93,8 +95,10 @@ wf_status wfi_request_close(wfi_request *request, wf_status status) {
     return status == WF_OK ? WF_OK : wfi_fail(status, "%s: %s", request->algorithm->name, wf_last_error());
 }
 
-int64_t wfi_touched_length(const wfi_request *request, wfi_role role) {
-    switch (role) {
+int64_t wfi_touched_length(const wfi_request *request, int parameter) {
+    switch (request->algorithm->parameters[parameter].role) {
+    case WFI_ROOM_OUT:
+        return wfi_min(request->out_length, ((const wf_iter *)request->arguments[parameter])->count.capacity);
     case WFI_SEQUENCE_OUT:
         return request->out_length;
     case WFI_OTHER_IN:
@@ -107,16 +111,18 @@ int64_t wfi_touched_length(const wfi_request *request, wfi_role role) {
     }
 }
 
-static wf_status check_length(const wfi_request *request, const wfi_parameter *parameter, const wf_iter *iter) {
+static wf_status check_length(const wfi_request *request, int index) {
+    const wfi_parameter *parameter = &request->algorithm->parameters[index];
+    const wf_iter *iter = request->arguments[index];
     const wfi_role role = parameter->role;
-    const int64_t needed = wfi_touched_length(request, role);
+    const int64_t needed = wfi_touched_length(request, index);
     if (needed == WF_ENDLESS)
         return wfi_refuse("'%s' is endless: give it a length with wf_take", parameter->name);
     if (needed > WF_MAX_COUNT)
         return wfi_refuse("'%s' has length %ld, past the limit of 2^48", parameter->name, needed);
     if (iter->count.capacity < needed)
         return wfi_refuse("'%s' has length %ld, but needs %ld", parameter->name, iter->count.capacity, needed);
-    const bool follows_count = role < WFI_VALUE_IN && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length);
+    const bool follows_count = role < WFI_ROOM_OUT && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length);
     const wfi_count *count = role == WFI_OTHER_IN ? &request->other_count : &request->count;
     if (iter->count.address && !(follows_count && wfi_same_counter(&iter->count, count)))
         return wfi_refuse("the length of '%s' is a count in device memory, so it may be too short", parameter->name);
@@ -125,9 +131,10 @@ static wf_status check_length(const wfi_request *request, const wfi_parameter *p
 
 static wf_status check_lengths_of(const wfi_request *request, bool outputs) {
     for (int i = 0; i < request->parameter_count; i++) {
-        const wfi_parameter *parameter = &request->algorithm->parameters[i];
-        if (request->arguments[i] && parameter->role < WFI_OPERATOR && (parameter->role == WFI_SEQUENCE_OUT) == outputs)
-            WFI_TRY(check_length(request, parameter, request->arguments[i]));
+        const wfi_role role = request->algorithm->parameters[i].role;
+        if (request->arguments[i] && role < WFI_OPERATOR &&
+            (role == WFI_SEQUENCE_OUT || role == WFI_ROOM_OUT) == outputs)
+            WFI_TRY(check_length(request, i));
     }
     return WF_OK;
 }

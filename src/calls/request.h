@@ -32,7 +32,7 @@ bool wfi_has_wide_index(const wfi_request *request);
 wf_status wfi_request_close(wfi_request *request, wf_status status);
 
 wf_status wfi_check_lengths(wfi_request *request);
-/* How many items the call touches of an iterator in this role. After the lengths. */
-int64_t wfi_touched_length(const wfi_request *request, wfi_role role);
+/* How many items the call touches of the iterator of a parameter. After the lengths. */
+int64_t wfi_touched_length(const wfi_request *request, int parameter);
 /* After the lengths. */
 wf_status wfi_check_overlaps(wfi_request *request);

@@ -66,6 +66,8 @@ static wf_status queue_kernel(const wfi_cuda_call *call, const wfi_kernel *kerne
 
 wf_status wfi_cuda_launch(wfi_cuda_call *call, const wfi_kernel *kernel, wfi_grid grid, const void *launch,
                           const void *state) {
+    if (grid.blocks > INT32_MAX)
+        return wfi_refuse("the count needs %ld blocks, past CUDA's limit of 2^31 - 1", grid.blocks);
     const bool waits = wfi_debugging(WFI_DEBUG_SYNC) && !call->capturing;
     if (waits)
         WFI_TRY(blame(call, kernel, "earlier work, queued before"));

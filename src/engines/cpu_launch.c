@@ -33,10 +33,3 @@ void wfi_cpu_log_launch(const wfi_run *run, const char *kernel, int64_t tasks, i
         wfi_log("launch %s: kernel %s, items %lld, tasks %lld, threads %d, tile %lld", run->program->name, kernel,
                 (long long)run->count.capacity, (long long)tasks, threads, (long long)tile);
 }
-
-int wfi_floor_power_of_two(int64_t x) {
-    int power = 1;
-    while (power <= x / 2)
-        power *= 2;
-    return power;
-}

@@ -15,6 +15,3 @@ void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *def
 bool wfi_cpu_output_is_large(const wfi_run *run);
 
 void wfi_cpu_log_launch(const wfi_run *run, const char *kernel, int64_t tasks, int threads, int64_t tile);
-
-/* The greatest power of two that is at most `x`, or 1. */
-int wfi_floor_power_of_two(int64_t x);

@@ -27,7 +27,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_map_range", &program->entry);
+    return wfi_module_symbol(program->module, "wf_map_range", &program->entries[0]);
 }
 
 static void map_tile(void *argument, int64_t index) {
@@ -48,7 +48,7 @@ static int threads_by_sample(map_job *job, int most) {
 }
 
 static wf_status run_map(const wfi_run *run) {
-    map_job job = {.kernel = (map_range *)run->program->entry,
+    map_job job = {.kernel = (map_range *)run->program->entries[0],
                    .state = run->state,
                    .end = run->count.capacity,
                    .large = wfi_cpu_output_is_large(run)};

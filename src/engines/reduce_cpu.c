@@ -41,11 +41,13 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_reduce_kernel", &program->entry);
+    return wfi_module_symbol(program->module, "wf_reduce_kernel", &program->entries[0]);
 }
 
 /* A single total stays on the stack. */
-static size_t scratch_bytes(const wfi_program *program, int64_t count) {
+static size_t scratch_bytes(const wfi_run *run) {
+    const wfi_program *program = run->program;
+    const int64_t count = run->count.capacity;
     const int64_t tasks = wfi_min(wfi_divide_up(count, program->shape.tile), program->shape.max_blocks);
     return tasks > 1 ? (size_t)(tasks * program->workload.item_bytes) : 0;
 }
@@ -53,7 +55,7 @@ static size_t scratch_bytes(const wfi_program *program, int64_t count) {
 static void reduce_tile(void *argument, int64_t index) {
     const reduce_job *job = argument;
     const wfi_program *program = job->run->program;
-    const reduce_kernel *kernel = program->entry;
+    const reduce_kernel *kernel = program->entries[0];
     const int64_t begin = index * job->tile, end = begin + wfi_min(job->tile, job->run->count.capacity - begin);
     kernel->range(job->run->state, begin, end, job->totals + index * program->workload.item_bytes);
 }
@@ -70,13 +72,13 @@ static wf_status run_reduce(const wfi_run *run) {
         tasks = wfi_divide_up(count, job.tile);
         /* Always under the megabyte above which the context's allocator would serve. */
         if (!run->queue.scratch)
-            WFI_TRY(program->backend->allocate(run->context, scratch_bytes(program, count), &own_scratch));
+            WFI_TRY(program->backend->allocate(run->context, scratch_bytes(run), &own_scratch));
         job.totals = own_scratch ? own_scratch : run->queue.scratch;
     }
     const int threads = wfi_cpu_threads_for(run, tasks);
     wfi_cpu_log_launch(run, "wf_reduce_kernel", tasks, threads, job.tile);
     wfi_pool_for(threads, tasks, reduce_tile, &job);
-    ((const reduce_kernel *)program->entry)->finish(run->state, job.totals, tasks);
+    ((const reduce_kernel *)program->entries[0])->finish(run->state, job.totals, tasks);
     program->backend->release(run->context, own_scratch);
     return WF_OK;
 }

@@ -48,12 +48,12 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_scan_kernel", &program->entry);
+    return wfi_module_symbol(program->module, "wf_scan_kernel", &program->entries[0]);
 }
 
 /* A thread that finds another linking can leave, because that one looks at the queue again after it lets go. */
 static void link_ready_tiles(scan_job *job) {
-    const scan_kernel *kernel = job->run->program->entry;
+    const scan_kernel *kernel = job->run->program->entries[0];
     while (job->queue[job->turn % job->threads] && !atomic_exchange(&job->linking, true)) {
         for (filled_tile *tile; (tile = atomic_exchange(&job->queue[job->turn % job->threads], NULL));) {
             kernel->link(job->run->state, tile->buffer, tile->begin, tile->count, job->carry);
@@ -76,7 +76,7 @@ static void await_link(scan_job *job, int64_t ticket, filled_tile *tile) {
 static void scan_tiles(void *argument) {
     scan_job *job = argument;
     const wfi_run *run = job->run;
-    const scan_kernel *kernel = run->program->entry;
+    const scan_kernel *kernel = run->program->entries[0];
     const int64_t tile_items = run->program->shape.tile;
     const bool large = wfi_cpu_output_is_large(run);
     char *buffer = alloca(kernel->buffer_bytes + WF_MAX_ALIGNMENT);

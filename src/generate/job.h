@@ -22,6 +22,26 @@ typedef struct wfi_ordering {
     const wf_iter *spare, *spare_values; /* optional dense arrays of `item` and `value` */
 } wfi_ordering;
 
+/* How a kernel uses an extra called `name`, and what the prelude defines for it. All get WF_HAS_NAME. An iterator's
+ * `type`, which it is converted to or from, becomes wf_name, of WF_NAME_BYTES. */
+typedef enum wfi_use {
+    WFI_READS,         /* wf_name wf_load_name(s, i) */
+    WFI_READS_IN_STEP, /* that, and wf_load_name_packed(s, i, pack, j): its arrays join WF_IN_ARRAYS */
+    WFI_WRITES,        /* void wf_store_name(s, i, wf_name) */
+    WFI_TESTS,         /* bool wf_name(s, type x): op(x) != 0, or x != 0 without an operator */
+    WFI_EQUATES        /* bool wf_name(s, type a, type b): op(a, b) != 0, or the built-in equality without one */
+} wfi_use;
+
+/* An iterator or operator that only some engines know. Each says which it expects at which index. */
+typedef struct wfi_extra {
+    const char *name; /* NULL for none */
+    wfi_use use;
+    const void *description;
+    const wf_type *type;
+} wfi_extra;
+
+enum { WFI_MAX_EXTRAS = 8 };
+
 /* What an algorithm asks of an engine, with every type already checked. The launch state is that of wfi_job_parts. */
 typedef struct wfi_job {
     const wf_type *item; /* what `in` is converted to, and `out` is given */
@@ -29,6 +49,9 @@ typedef struct wfi_job {
     const wf_op *op;     /* (item, item) -> item, for an engine that folds */
     const wf_iter *init; /* optional */
     bool exclusive;
+    bool never_in_place; /* whatever the algorithm allows */
+    int mode;            /* WF_MODE, which means what the engine says */
+    wfi_extra extras[WFI_MAX_EXTRAS];
     wfi_ordering order;
 } wfi_job;
 
@@ -42,7 +65,8 @@ enum {
     WFI_PART_OUT_VALUES,
     WFI_PART_OTHER,
     WFI_PART_OTHER_VALUES,
-    WFI_JOB_PARTS
+    WFI_PART_EXTRAS,
+    WFI_JOB_PARTS = WFI_PART_EXTRAS + WFI_MAX_EXTRAS
 };
 
 static inline void wfi_job_parts(const wfi_job *job, const wfi_node *parts[WFI_JOB_PARTS]) {
@@ -55,6 +79,8 @@ static inline void wfi_job_parts(const wfi_job *job, const wfi_node *parts[WFI_J
     parts[WFI_PART_OUT_VALUES] = (const wfi_node *)job->order.out_values;
     parts[WFI_PART_OTHER] = (const wfi_node *)job->order.other;
     parts[WFI_PART_OTHER_VALUES] = (const wfi_node *)job->order.other_values;
+    for (int i = 0; i < WFI_MAX_EXTRAS; i++)
+        parts[WFI_PART_EXTRAS + i] = job->extras[i].description;
 }
 
 /* What tuning may know of a job. */
@@ -65,6 +91,8 @@ typedef struct wfi_workload {
     int given_bytes;                /* of what the input gives, before it becomes a wf_item */
     bool rounds;                    /* wf_item holds a real number, so the grouping shows in the result */
     bool commutative, exact;        /* as WF_COMMUTATIVE and WF_EXACT */
+    int mode;
+    int extra_bytes[WFI_MAX_EXTRAS]; /* of each one's type; 0 for those that the job lacks */
 
     /* Of a job that compares. */
     int value_bytes, value_alignment, index_bytes; /* 0 for what it lacks */
@@ -75,6 +103,12 @@ typedef struct wfi_workload {
     bool plain_keys, plain_values; /* each of their inputs and outputs is an unhinted array of their own type */
     bool countable;                /* keys alone, which their whole images determine: integers or bools */
 } wfi_workload;
+
+/* The length of an extra iterator; 0 if the job lacks it. */
+static inline int64_t wfi_extra_length(const wfi_job *job, int extra) {
+    const wf_iter *iter = job->extras[extra].description;
+    return iter ? iter->count.capacity : 0;
+}
 
 /* The bits of the image by which the job's keys can be ordered, or 0 if they must be compared. */
 int wfi_job_image_bits(const wfi_job *job);

@@ -84,6 +84,7 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
     emit_load_and_store(prelude, job, parts);
     if (job->op)
         emit_fold(prelude, job, parts);
+    wfi_emit_extras(prelude, job, parts + WFI_PART_EXTRAS);
     if (job->order.compares)
         wfi_emit_ordering(prelude, job, parts);
 

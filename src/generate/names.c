@@ -66,3 +66,10 @@ bool wfi_already_emitted(wfi_prelude *prelude, wfi_emitted *entry) {
     wfi_text_add_bytes(&prelude->emitted, entry, sizeof *entry);
     return prelude->emitted.failed; /* without the record, nested types would be emitted over and over */
 }
+
+bool wfi_is_new_function(wfi_prelude *prelude, const char *role, const wf_type *type, wfi_name *name) {
+    wfi_emitted entry = {.digest = wfi_hash(type->node.digest, role, strlen(role))};
+    const bool known = wfi_already_emitted(prelude, &entry);
+    *name = wfi_format_name("wf_%s_%d", role, entry.id);
+    return !known;
+}

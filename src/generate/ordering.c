@@ -7,26 +7,10 @@ static const char *image_type(int bits) {
     return bits <= 32 ? "uint32_t" : bits <= 64 ? "uint64_t" : "wf_u128";
 }
 
-/* Opens a statement that runs for each element of a field, and gives the member to name in it. */
-static wfi_name each_element(const wf_type *type, int field, wfi_text *body) {
-    if (!type->fields[field].length)
-        return wfi_field_name(type, field);
-    wfi_text_addf(body, "for (int k = 0; k < %ld; k++)\n        ", type->fields[field].length);
-    return wfi_format_name("%s[k]", wfi_field_name(type, field).text);
-}
-
-/* Gives the name of a function of `type`, and whether it has yet to be defined. */
-static bool is_new(wfi_prelude *prelude, const char *role, const wf_type *type, wfi_name *name) {
-    wfi_emitted entry = {.digest = wfi_hash(type->node.digest, role, 1)};
-    const bool known = wfi_already_emitted(prelude, &entry);
-    *name = wfi_format_name("wf_%s_%d", role, entry.id);
-    return !known;
-}
-
 /* `image name(type x)`. The first field of a struct is the most significant. */
 static wfi_name image_function(wfi_prelude *prelude, const wf_type *type) {
     wfi_name name = wfi_format_name("wf_image_of_%s", type->name);
-    if (type->family & (WFI_REAL | WFI_COMPLEX) || !is_new(prelude, "image", type, &name))
+    if (type->family & (WFI_REAL | WFI_COMPLEX) || !wfi_is_new_function(prelude, "image", type, &name))
         return name;
     const int bits = wfi_image_bits(type);
     const char *image = image_type(bits);
@@ -36,7 +20,7 @@ static wfi_name image_function(wfi_prelude *prelude, const wf_type *type) {
         wfi_text_addf(&body, "y += (%s)1 << %d;\n    ", image, bits - 1);
     for (int i = 0; i < type->field_count; i++) {
         const wf_type *field = type->fields[i].type;
-        const wfi_name member = each_element(type, i, &body);
+        const wfi_name member = wfi_each_element(type, i, &body);
         wfi_text_addf(&body, "y = y << 1 << %d | %s(x.%s);\n    ", wfi_image_bits(field) - 1,
                       image_function(prelude, field).text, member.text);
     }
@@ -48,13 +32,13 @@ static wfi_name image_function(wfi_prelude *prelude, const wf_type *type) {
 /* `int name(const type *a, const type *b)`: below, at or above 0. */
 static wfi_name compare_function(wfi_prelude *prelude, const wf_type *type) {
     wfi_name name;
-    if (!is_new(prelude, "compare", type, &name))
+    if (!wfi_is_new_function(prelude, "compare", type, &name))
         return name;
     wfi_text body = {0};
     if (type->field_count) {
         wfi_text_add(&body, "int order;\n    ");
         for (int i = 0; i < type->field_count; i++) {
-            const wfi_name member = each_element(type, i, &body);
+            const wfi_name member = wfi_each_element(type, i, &body);
             wfi_text_addf(&body, "if ((order = %s(&a->%s, &b->%s)))\n        return order;\n    ",
                           compare_function(prelude, type->fields[i].type).text, member.text, member.text);
         }

@@ -47,6 +47,8 @@ WFI_PRINTF(3) void wfi_define(wfi_prelude *prelude, wfi_text *body, const char *
 /* A user's name made unique, and a message with the marks of that removed. */
 wfi_name wfi_private_name(const char *name, size_t length, int id);
 void wfi_strip_private_marks(char *message);
+/* Names a function of `type` for its `role`, and tells whether it has yet to be defined. */
+bool wfi_is_new_function(wfi_prelude *prelude, const char *role, const wf_type *type, wfi_name *name);
 /* Whether the entry's digest was seen before. Either way this sets its id. */
 bool wfi_already_emitted(wfi_prelude *prelude, wfi_emitted *entry);
 const wfi_emitted *wfi_emitted_list(const wfi_prelude *prelude, int *count);
@@ -63,6 +65,8 @@ void wfi_restore_macros(wfi_prelude *prelude);
 
 wfi_name wfi_type_name(wfi_prelude *prelude, const wf_type *type);
 wfi_name wfi_field_name(const wf_type *type, int field);
+/* Opens a statement that runs for each element of a field, and gives the member to name in it. */
+wfi_name wfi_each_element(const wf_type *type, int field, wfi_text *body);
 /* A function to write before a parenthesised value; empty if the types are the same. */
 wfi_name wfi_converter(wfi_prelude *prelude, const wf_type *from, const wf_type *to);
 /* The unsigned type in which an integer type's arithmetic wraps. */
@@ -104,6 +108,10 @@ wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed placed, bool in_pack);
 wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack);
 /* Defines `macro` as the iterator's member of wf_state, if it is an unhinted array of `item`. */
 void wfi_define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item);
+
+/* ---- extras.c ---- */
+
+void wfi_emit_extras(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *extras);
 
 /* ---- ordering.c ---- */
 

@@ -155,3 +155,10 @@ void wfi_emit_value_copy(wfi_prelude *prelude, wfi_placed placed, const char *lo
         "    for (int k = 0; k < %zu; k++)\n        both.words[k] = s->v%zu[k];\n    %s %s = both.value;\n    ",
         type->size / 8, name.text, type->size / 8, placed.offset, name.text, local);
 }
+
+wfi_name wfi_each_element(const wf_type *type, int field, wfi_text *body) {
+    if (!type->fields[field].length)
+        return wfi_field_name(type, field);
+    wfi_text_addf(body, "for (int k = 0; k < %ld; k++)\n        ", type->fields[field].length);
+    return wfi_format_name("%s[k]", wfi_field_name(type, field).text);
+}

@@ -60,6 +60,13 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
         workload.exact = job->op->builtin && as_given && !(job->item->family & (WFI_REAL | WFI_COMPLEX));
         workload.rounds = !workload.exact && holds_real(job->item);
     }
+    workload.mode = job->mode;
+    for (int i = 0; i < WFI_MAX_EXTRAS; i++) {
+        const wfi_extra *extra = &job->extras[i];
+        workload.extra_bytes[i] = extra->name ? (int)extra->type->size : 0;
+        if (extra->name && extra->use == WFI_READS_IN_STEP)
+            measure_arrays(extra->description, false, &workload.in_bytes, &workload.widest_in);
+    }
     measure_ordering(job, &workload);
     return workload;
 }

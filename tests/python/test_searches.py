@@ -105,5 +105,5 @@ def test_refusals():
         wf.lower_bound(SORTED, (1, 2))
     with pytest.raises(ValueError, match="count="):
         wf.lower_bound(SORTED, wf.CountingIterator(0))
-    with pytest.raises(ValueError, match="cannot hold the position"):
+    with pytest.raises(ValueError, match="cannot hold"):
         wf.upper_bound(SORTED, SOUGHT, dtype="u1")

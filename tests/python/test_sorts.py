@@ -121,7 +121,7 @@ def test_argsort_takes_orders_and_types(device):
     out = device.array(np.zeros(N, "i4"))
     assert wf.argsort(x, out=out, **options) is out
     same(device, out, expected)
-    with pytest.raises(ValueError, match="cannot hold the position"):
+    with pytest.raises(ValueError, match="cannot hold"):
         wf.argsort(x, dtype="u2")
 
 

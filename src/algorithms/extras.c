@@ -1,0 +1,66 @@
+#include "algorithms/extras.h"
+
+void wfi_add_in_step(wfi_extra *extra, const char *name, const wf_iter *iter) {
+    if (iter)
+        *extra = (wfi_extra){name, WFI_READS_IN_STEP, iter, iter->type};
+}
+
+wf_status wfi_add_output(wfi_extra *extra, const char *name, const char *argument, const wf_iter *out,
+                         const wf_type *type) {
+    if (!out)
+        return WF_OK;
+    *extra = (wfi_extra){name, WFI_WRITES, out, type};
+    return wfi_check_writable(argument, out, type);
+}
+
+wf_status wfi_add_test(wfi_extra *extra, const char *name, const char *argument, const wf_op *op, const wf_type *type) {
+    *extra = (wfi_extra){name, WFI_TESTS, op, type};
+    const wf_type *result = type;
+    if (op && wfi_check_apply(op, type, &result) != WF_OK)
+        return wfi_refuse("'%s': %s", argument, wf_last_error());
+    if (result && result->family & WFI_ORDERED)
+        return WF_OK;
+    if (!op)
+        return wfi_refuse("'%s' is NULL, and %s is neither true nor false", argument, type->name);
+    return wfi_refuse("'%s' is '%s', which gives %s, but must give bool or a real number", argument, wfi_op_name(op),
+                      result ? result->name : "nothing");
+}
+
+wf_status wfi_add_equality(wfi_extra *extra, const wf_op *op, const wf_type *type) {
+    *extra = (wfi_extra){"equal", WFI_EQUATES, op, type};
+    if (!op)
+        return WF_OK;
+    if (wfi_check_call(op, (const wf_type *[]){type, type}, 2) != WF_OK)
+        return wfi_refuse("'equal' does not suit the keys: %s", wf_last_error());
+    const wf_type *result = wfi_op_result(op, type);
+    /* A wider result may be that of a comparison for qsort, where 0 means equal. */
+    if (!result || (result->kind != WF_KIND_BOOL && result->kind != WF_KIND_U8))
+        return wfi_refuse("'equal' is '%s', which gives %s, but must give bool", wfi_op_name(op),
+                          result ? result->name : "nothing");
+    return WF_OK;
+}
+
+wf_status wfi_check_paired(const char *first_name, const void *first, const char *second_name, const void *second) {
+    if (!first == !second)
+        return WF_OK;
+    return wfi_refuse("'%s' is NULL, but '%s' is not", first ? second_name : first_name,
+                      first ? first_name : second_name);
+}
+
+/* Every number from 0 up to this one is a value of the type. */
+static int64_t greatest_exact(const wf_type *type) {
+    static const int real_digits[] = {[WF_KIND_F16] = 11, [WF_KIND_BF16] = 8, [WF_KIND_F32] = 24,
+                                      [WF_KIND_F64] = 53, [WF_KIND_C64] = 24, [WF_KIND_C128] = 53};
+    if (type->family & (WFI_REAL | WFI_COMPLEX))
+        return (int64_t)1 << real_digits[type->kind];
+    if (type->family == WFI_BOOLEAN)
+        return 1;
+    return type->size >= 8 ? INT64_MAX : ((int64_t)1 << (8 * type->size - (type->family == WFI_SIGNED))) - 1;
+}
+
+wf_status wfi_check_holds(const char *argument, const wf_iter *out, int64_t greatest) {
+    if (!out || out->traits.kind != WFI_ARRAY || !(out->type->family & WFI_NUMBER) ||
+        greatest <= greatest_exact(out->type))
+        return WF_OK;
+    return wfi_refuse("'%s' is an array of %s, which cannot hold %ld", argument, out->type->name, greatest);
+}

@@ -1,0 +1,91 @@
+/* Select and partition. */
+#include "algorithms/algorithms.h"
+#include "algorithms/extras.h"
+#include "engines/sifting.h"
+
+static const wf_type *tested_type(const wf_iter *in, const wf_iter *flags) {
+    return (flags ? flags : in)->type;
+}
+
+static wf_status lower_select(wf_scope *scope, const void *raw, wfi_job *job) {
+    (void)scope;
+    const wf_select_args *args = raw;
+    job->in = args->in;
+    job->out = args->out;
+    job->item = args->in->type;
+    job->never_in_place = job->item->size > WFI_MAX_SIFTED_BYTES;
+    wfi_add_in_step(&job->extras[WFI_KEY], "key", args->flags);
+    WFI_TRY(wfi_add_test(&job->extras[WFI_PASSES], "passes", "cond", args->cond, tested_type(args->in, args->flags)));
+    WFI_TRY(wfi_add_output(&job->extras[WFI_TALLY], "tally", "out_count", args->out_count, WF_I64));
+    return wfi_check_writable("out", job->out, job->item);
+}
+
+static wf_status check_select(const void *raw, const wfi_count *count) {
+    return wfi_check_holds("out_count", ((const wf_select_args *)raw)->out_count, count->capacity);
+}
+
+static wf_select_args first_part(const wf_partition_args *args) {
+    return (wf_select_args){
+        .in = args->in, .out = args->out, .out_count = args->out_count, .cond = args->cond, .flags = args->flags};
+}
+
+static wf_status lower_partition(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_partition_args *args = raw;
+    const wf_select_args first = first_part(args);
+    wfi_extra *extras = job->extras;
+    WFI_TRY(lower_select(scope, &first, job));
+    WFI_TRY(wfi_add_output(&extras[WFI_REST], "rest", "out_rest", args->out_rest, job->item));
+    WFI_TRY(wfi_check_paired("second_cond", args->second_cond, "out_second", args->out_second));
+    WFI_TRY(wfi_check_paired("second_cond", args->second_cond, "out_second_count", args->out_second_count));
+    if (!args->second_cond)
+        return WF_OK;
+    WFI_TRY(wfi_add_test(&extras[WFI_PASSES_SECOND], "passes_second", "second_cond", args->second_cond,
+                         tested_type(args->in, args->flags)));
+    WFI_TRY(wfi_add_output(&extras[WFI_SECOND], "second", "out_second", args->out_second, job->item));
+    return wfi_add_output(&extras[WFI_SECOND_TALLY], "second_tally", "out_second_count", args->out_second_count,
+                          WF_I64);
+}
+
+static wf_status check_partition(const void *raw, const wfi_count *count) {
+    const wf_partition_args *args = raw;
+    WFI_TRY(wfi_check_holds("out_count", args->out_count, count->capacity));
+    return wfi_check_holds("out_second_count", args->out_second_count, count->capacity);
+}
+
+#define SELECTING(args)                                                                      \
+    WFI_REQUIRED(args, in, WFI_SEQUENCE_IN), WFI_OPTIONAL(args, flags, WFI_SEQUENCE_IN),     \
+        WFI_REQUIRED(args, out, WFI_ROOM_OUT), WFI_REQUIRED(args, out_count, WFI_VALUE_OUT), \
+        WFI_OPTIONAL(args, cond, WFI_OPERATOR)
+
+const wfi_algorithm wfi_select = {
+    .id = WF_ALGORITHM_SELECT,
+    .name = "select",
+    .args_bytes = sizeof(wf_select_args),
+    .parameters = {SELECTING(wf_select_args)},
+    .in_place = true,
+    .engines = WFI_ENGINES(select),
+    .lower = lower_select,
+    .check_count = check_select,
+};
+
+const wfi_algorithm wfi_partition = {
+    .id = WF_ALGORITHM_PARTITION,
+    .name = "partition",
+    .args_bytes = sizeof(wf_partition_args),
+    .parameters = {SELECTING(wf_partition_args), WFI_REQUIRED(wf_partition_args, out_rest, WFI_ROOM_OUT),
+                   WFI_OPTIONAL(wf_partition_args, second_cond, WFI_OPERATOR),
+                   WFI_OPTIONAL(wf_partition_args, out_second, WFI_ROOM_OUT),
+                   WFI_OPTIONAL(wf_partition_args, out_second_count, WFI_VALUE_OUT)},
+    .in_place = true,
+    .engines = WFI_ENGINES(select),
+    .lower = lower_partition,
+    .check_count = check_partition,
+};
+
+wf_status wf_select(wf_context *context, const wf_select_args *args) {
+    return wfi_call(&wfi_select, context, args);
+}
+
+wf_status wf_partition(wf_context *context, const wf_partition_args *args) {
+    return wfi_call(&wfi_partition, context, args);
+}

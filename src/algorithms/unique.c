@@ -1,0 +1,47 @@
+/* A select of the items that begin runs. Values go along as the second member of a zip. */
+#include "algorithms/algorithms.h"
+#include "algorithms/extras.h"
+#include "engines/sifting.h"
+#include "support/numbers.h"
+
+static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_unique_args *args = raw;
+    WFI_TRY(wfi_check_paired("in_values", args->in_values, "out_values", args->out_values));
+    job->in = args->in;
+    job->out = args->out ? args->out : wf_discard(scope);
+    WFI_TRY(wfi_check_class("out", job->out, WFI_ITER));
+    WFI_TRY(wfi_check_writable("out", job->out, args->in->type));
+    if (args->in_values) {
+        WFI_TRY(wfi_check_writable("out_values", args->out_values, args->in_values->type));
+        const int64_t room = wfi_min(job->out->count.capacity, args->out_values->count.capacity);
+        job->in = wf_zip2(scope, wfi_without_length(scope, args->in), wfi_without_length(scope, args->in_values));
+        job->out = wf_zip2(scope, wfi_without_length(scope, job->out), wfi_without_length(scope, args->out_values));
+        job->out = room == WF_ENDLESS ? job->out : wf_take(scope, job->out, room);
+        job->extras[WFI_KEY] = (wfi_extra){"key", WFI_READS, args->in, args->in->type};
+    }
+    job->item = wf_iter_type(job->in);
+    WFI_TRY(wfi_add_equality(&job->extras[WFI_EQUAL], args->equal, args->in->type));
+    return wfi_add_output(&job->extras[WFI_TALLY], "tally", "out_count", args->out_count, WF_I64);
+}
+
+static wf_status check_count(const void *raw, const wfi_count *count) {
+    return wfi_check_holds("out_count", ((const wf_unique_args *)raw)->out_count, count->capacity);
+}
+
+const wfi_algorithm wfi_unique = {
+    .id = WF_ALGORITHM_UNIQUE,
+    .name = "unique",
+    .args_bytes = sizeof(wf_unique_args),
+    .parameters = {WFI_REQUIRED(wf_unique_args, in, WFI_SEQUENCE_IN), WFI_OPTIONAL(wf_unique_args, out, WFI_ROOM_OUT),
+                   WFI_REQUIRED(wf_unique_args, out_count, WFI_VALUE_OUT),
+                   WFI_OPTIONAL(wf_unique_args, in_values, WFI_SEQUENCE_IN),
+                   WFI_OPTIONAL(wf_unique_args, out_values, WFI_ROOM_OUT),
+                   WFI_OPTIONAL(wf_unique_args, equal, WFI_OPERATOR)},
+    .engines = WFI_ENGINES(select),
+    .lower = lower,
+    .check_count = check_count,
+};
+
+wf_status wf_unique(wf_context *context, const wf_unique_args *args) {
+    return wfi_call(&wfi_unique, context, args);
+}
