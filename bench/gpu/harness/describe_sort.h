@@ -2,10 +2,6 @@
 #include "harness/describe.h"
 #include "keys.cuh"
 
-DESCRIBE_NUMBER(uint8_t, "uint8_t", WF_U8);
-DESCRIBE_NUMBER(uint16_t, "uint16_t", WF_U16);
-DESCRIBE_NUMBER(uint32_t, "uint32_t", WF_U32);
-DESCRIBE_NUMBER(uint64_t, "uint64_t", WF_U64);
 DESCRIBE_STRUCT(Record, {"key", WF_U64}, {"payload", WF_U64, 7});
 
 enum Sort { RADIX_SORT, MERGE_SORT };

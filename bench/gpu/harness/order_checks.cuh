@@ -1,25 +1,7 @@
 /* Checks of sorted output that need only the input. */
 #pragma once
+#include "harness/each.cuh"
 #include "harness/key_inputs.cuh"
-#include "harness/verdict.cuh"
-
-template <class Test> __global__ void find_fault(Test test, int count, Verdict::Position *first_fault) {
-    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < count; i += gridDim.x * blockDim.x) {
-        if (!test(i)) {
-            atomicMin(first_fault, Verdict::Position(i));
-            return;
-        }
-    }
-}
-
-constexpr int CHECK_BLOCKS = 1024, CHECK_THREADS = 256;
-
-/* Throws `complaint` and the first position below `count` that fails `test`. */
-template <class Test> void require_each(const Operands &on, int count, Test test, const char *complaint) {
-    Verdict verdict(on.stream);
-    find_fault<<<CHECK_BLOCKS, CHECK_THREADS, 0, on.stream>>>(test, count, verdict.first_fault());
-    verdict.require_none(complaint);
-}
 
 template <class T> struct InOrder {
     const T *items;

@@ -3,6 +3,7 @@
 #include "operands.h"
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 #include <warpfold.h>
@@ -13,11 +14,11 @@ struct Call {
     std::function<wf_status(wf_context *, void *scratch, size_t scratch_bytes)> run;
 };
 
-template <class Args> Call call_of(wf_status (*algorithm)(wf_context *, const Args *), const Args &args) {
-    auto run = [algorithm, own = args](wf_context *context, void *scratch, size_t scratch_bytes) mutable {
+template <class Args> Call call_of(const Args &args) {
+    auto run = [own = args](wf_context *context, void *scratch, size_t scratch_bytes) mutable {
         own.scratch = scratch;
         own.scratch_bytes = scratch_bytes;
-        return algorithm(context, &own);
+        return wf_run(context, &own);
     };
     return {std::make_shared<Args>(args), run};
 }
@@ -25,19 +26,32 @@ template <class Args> Call call_of(wf_status (*algorithm)(wf_context *, const Ar
 /* Whether Warpfold finds its own scratch, or is given it as the peers are. */
 enum class Scratch { OWN, GIVEN };
 
+using Generate = void (*)(const Operands &);
 using Describe = Call (*)(wf_scope *, const Operands &);
 /* Throws if the output is wrong. */
 using Verify = void (*)(const Operands &);
+
+/* The bytes that must move for each item, on average. */
+struct Traffic {
+    double read, written;
+};
 
 struct Benchmark {
     std::string algorithm, type;
     std::vector<int> log2_sizes;
     size_t item_bytes_read, item_bytes_written;
     size_t result_bytes; /* written once, whatever the count */
-    void (*generate)(const Operands &);
+    Generate generate;
     Describe describe;
     Verify verify = nullptr; /* without it, the output must equal every peer's, byte for byte */
     Scratch scratch = Scratch::OWN;
+    std::optional<Traffic> traffic = {}; /* with it, the sizes above are only room, which a call need not use up */
+
+    Benchmark moving(Traffic moved) const {
+        Benchmark benchmark = *this;
+        benchmark.traffic = moved;
+        return benchmark;
+    }
 
     /* Without what follows it to name a distribution, which is nothing to a peer. */
     std::string item_type() const {

@@ -48,12 +48,13 @@ std::vector<Runner::Rival> Runner::rivals_of(const Benchmark &benchmark, const O
             rivals.push_back({name, [=]() mutable { check(call.function(scratch.get(), bytes, on), name); }});
         }
     }
-    if (rivals.empty())
-        throw std::runtime_error("no peer has this algorithm and type");
+    if (rivals.empty() && !benchmark.verify)
+        throw std::runtime_error("no peer has this algorithm and type, and nothing else checks it");
     return rivals;
 }
 
-/* The first run's poison reads as NaN. Later runs get another, so that a byte left unwritten differs between them. */
+/* The first run's poison reads as NaN. Later runs get another, so that a byte left unwritten differs between them,
+ * unless the output is only room. */
 void Runner::verify(const Row &row, const Operands &on, const Timer::Enqueue &ours, const std::vector<Rival> &rivals) {
     const size_t bytes = row.bytes_written();
     auto run_poisoned = [&](const Rival &contestant, int poison) {
@@ -69,14 +70,23 @@ void Runner::verify(const Row &row, const Operands &on, const Timer::Enqueue &ou
     require_same(on.in, kept.get(), row.bytes_read(), on.stream, "Warpfold changed the input");
     keep(on.out, bytes);
 
-    std::vector<Rival> witnesses = {{"Warpfold's second run", ours}};
+    auto require_agreement = [&](const Rival &witness) {
+        run_poisoned(witness, row.benchmark->traffic ? 0xff : 0x5a);
+        require_same(on.out, kept.get(), bytes, on.stream, "the output differs from that of " + witness.name);
+    };
     if (row.benchmark->verify)
         row.benchmark->verify(on);
     else
-        witnesses.insert(witnesses.begin(), rivals.begin(), rivals.end());
-    for (const Rival &witness : witnesses) {
-        run_poisoned(witness, 0x5a);
-        require_same(on.out, kept.get(), bytes, on.stream, "the output differs from that of " + witness.name);
+        std::for_each(rivals.begin(), rivals.end(), require_agreement);
+    require_agreement({"Warpfold's second run", ours});
+    if (!row.benchmark->traffic)
+        return;
+    for (const Rival &rival : rivals) {
+        try {
+            require_agreement(rival);
+        } catch (const std::runtime_error &difference) { /* ours has passed its own check */
+            fprintf(stderr, "warning: %s: %s\n", row.name().c_str(), difference.what());
+        }
     }
 }
 
@@ -97,8 +107,10 @@ void Runner::run(const Row &row) {
     verify(row, on, ours, rivals);
 
     enum { OURS, FLOOR, FIRST_RIVAL };
-    const size_t streamed_out = row.bytes_written() - row.benchmark->result_bytes;
-    std::vector<Timer::Enqueue> contestants = {ours, [&] { move_bytes(on, row.bytes_read(), streamed_out); }};
+    const Traffic traffic = row.benchmark->traffic.value_or(
+        Traffic{double(row.benchmark->item_bytes_read), double(row.benchmark->item_bytes_written)});
+    auto floor = [&] { move_bytes(on, traffic.read * on.count, traffic.written * on.count); };
+    std::vector<Timer::Enqueue> contestants = {ours, floor};
     if (time_peers)
         for (const Rival &rival : rivals)
             contestants.push_back(rival.enqueue);
@@ -106,6 +118,6 @@ void Runner::run(const Row &row) {
 
     for (size_t i = FIRST_RIVAL; i < us.size(); i++)
         print(row, us[OURS], us[i], rivals[i - FIRST_RIVAL].name, us[FLOOR]);
-    if (!time_peers)
+    if (us.size() == FIRST_RIVAL)
         print(row, us[OURS], NAN, "none", us[FLOOR]);
 }

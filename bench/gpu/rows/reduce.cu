@@ -8,7 +8,7 @@ template <class T> static Call reduce(wf_scope *scope, const Operands &on, const
     args.in = in;
     args.out = array_of(scope, on.output<T>(), 1);
     args.op = op;
-    return call_of(wf_reduce, args);
+    return call_of(args);
 }
 
 template <class T> static Call sum(wf_scope *scope, const Operands &on) {
@@ -28,7 +28,7 @@ static Call arg_min(wf_scope *scope, const Operands &on) {
     args.in = input_array<float>(scope, on);
     args.out_index = wf_array(scope, on.output<char>() + offsetof(Extreme, index), WF_I64, 1);
     args.out_value = wf_array(scope, on.output<char>() + offsetof(Extreme, value), WF_F32, 1);
-    return call_of(wf_arg_min, args);
+    return call_of(args);
 }
 
 template <class T>

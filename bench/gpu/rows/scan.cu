@@ -11,7 +11,7 @@ static Call exclusive_scan(wf_scope *scope, const Operands &on, const wf_iter *i
     args.out = output_array<T>(scope, on);
     args.op = op;
     args.init = init;
-    return call_of(wf_exclusive_scan, args);
+    return call_of(args);
 }
 
 template <class T> static Call sum(wf_scope *scope, const Operands &on) {

@@ -5,7 +5,7 @@
 using Sizes = std::vector<int>;
 
 template <Sort SORT, class T> static Call sort_keys(wf_scope *scope, const Operands &on) {
-    return call_of(wf_sort, sort_args<SORT, T>(scope, on));
+    return call_of(sort_args<SORT, T>(scope, on));
 }
 
 template <Sort SORT, class T, template <class> class Keys = Uniform> static Benchmark keys(Sizes sizes) {
@@ -31,7 +31,7 @@ template <Sort SORT> static Call sort_pairs(wf_scope *scope, const Operands &on)
     wf_sort_args args = sort_args<SORT, uint32_t>(scope, on);
     args.in_values = input_array<uint32_t>(scope, on, 1);
     args.out_values = array_of(scope, on.output<uint32_t>() + on.count, on.count);
-    return call_of(wf_sort, args);
+    return call_of(args);
 }
 
 static void verify_pairs(const Operands &on) {
@@ -49,7 +49,7 @@ static Call arg_sort(wf_scope *scope, const Operands &on) {
     wf_arg_sort_args args = {WF_ARG_SORT, on.stream};
     args.in = input_array<float>(scope, on);
     args.out_index = output_array<int64_t>(scope, on);
-    return call_of(wf_arg_sort, args);
+    return call_of(args);
 }
 
 static void verify_arg_sort(const Operands &on) {
@@ -63,7 +63,7 @@ static Call merge_halves(wf_scope *scope, const Operands &on) {
     args.other = array_of(scope, on.input<uint32_t>() + half, half);
     args.out = output_array<uint32_t>(scope, on);
     args.less = user_comparator<uint32_t>(scope);
-    return call_of(wf_merge, args);
+    return call_of(args);
 }
 
 static Call top_k(wf_scope *scope, const Operands &on) {
@@ -72,7 +72,7 @@ static Call top_k(wf_scope *scope, const Operands &on) {
     args.out_index = array_of(scope, on.output<Top>()->indices, Top::K);
     args.out = array_of(scope, on.output<Top>()->items, Top::K);
     args.k = Top::K;
-    return call_of(wf_top_k, args);
+    return call_of(args);
 }
 
 static void verify_top_k(const Operands &on) {

@@ -7,7 +7,7 @@ template <class T> static Call transform(wf_scope *scope, const Operands &on, co
     args.in = in;
     args.out = output_array<T>(scope, on);
     args.op = op;
-    return call_of(wf_transform, args);
+    return call_of(args);
 }
 
 static Call negate(wf_scope *scope, const Operands &on) {
