@@ -1,0 +1,185 @@
+/* Reduce and scan by key. Each row is scanned without regard to what precedes it, so the processor overlaps rows and
+ * hides the operator's latency. The lead of a row or tile, which is its items before the first head of a run, is then
+ * joined to the fold of the run that was open.
+ *
+ * A scan lists a result for each item. A reduce lists, for each head, its key and the fold of the run before it. */
+#if WF_HAS_TALLY
+#define WF_REDUCES true
+#else
+#define WF_REDUCES false
+#endif
+
+typedef struct wf_tile {
+    size_t count, lead; /* of the lists; of the tile */
+    wf_span span, key_span;
+    wf_item open;   /* the fold of the tile's last run, so far */
+    wf_item prefix; /* the fold of the run that the lead continues */
+    wf_item results[WF_TILE] WF_ALIGNED(128);
+#if WF_HAS_RUN_KEY
+    wf_key keys[WF_TILE];
+#endif
+} wf_tile;
+
+typedef struct wf_carry {
+    wf_ledger ledger;
+    wf_item open;
+} wf_carry;
+
+typedef struct wf_row {
+    wf_item items[WF_ROW];
+#if WF_HAS_RUN_KEY
+    wf_key keys[WF_ROW];
+#endif
+    wf_marks heads;
+} wf_row;
+
+WF_INLINE void wf_read_row(const wf_state *s, wf_row *row, int64_t i, int n, bool dense) {
+    row->heads = (wf_marks){0};
+    WF_VECTOR_LOOP
+    for (int j = 0; j < n; j++) {
+        const wf_key key = wf_load_key_either(s, i + j, dense);
+        row->heads.at[j] = wf_begins_run(s, i + j, key, dense);
+        row->items[j] = wf_load_either(s, i + j, dense);
+#if WF_HAS_RUN_KEY
+        row->keys[j] = key;
+#endif
+    }
+}
+
+/* The fold after one more item. A built-in has no effects, so it may be computed in vain, which saves a branch. */
+WF_INLINE wf_item wf_continue(const wf_state *s, wf_item sum, wf_item item, bool is_head) {
+#if WF_OP_IS_BUILTIN && WF_ITEM_BYTES <= 8
+    union {
+        uint64_t bits;
+        wf_item item;
+    } joined = {0}, alone = {0};
+    joined.item = wf_join(s, sum, item);
+    alone.item = item;
+    joined.bits = __builtin_expect_with_probability(is_head, true, 0.5) ? alone.bits : joined.bits;
+    return joined.item;
+#else
+    return is_head ? item : wf_join(s, sum, item);
+#endif
+}
+
+/* The row is the `n` items from the tile's item `at`. */
+WF_INLINE void wf_fold_row(const wf_state *s, wf_tile *tile, wf_row *row, size_t at, int n) {
+    const wf_mask heads = wf_mask_of(&row->heads);
+    const int lead = heads ? __builtin_ctz(heads) : n;
+    for (wf_mask rest = heads; WF_HAS_INIT && rest; rest &= rest - 1) {
+        wf_item *head = &row->items[__builtin_ctz(rest)];
+        *head = wf_join(s, wf_init(s), *head);
+    }
+
+    wf_item before[WF_ROW + 1]; /* the fold of the run that is open before each item, and after the last */
+    wf_item sum = before[1] = row->items[0];
+    if (heads) {
+        for (int j = 1; j < n; j++)
+            before[j + 1] = sum = wf_continue(s, sum, row->items[j], row->heads.at[j]);
+    } else {
+        for (int j = 1; j < n; j++) {
+            sum = wf_join(s, sum, row->items[j]);
+            if (!WF_REDUCES)
+                before[j + 1] = sum;
+        }
+        before[n] = sum;
+    }
+    const wf_item open = before[0] = tile->open;
+    for (int j = WF_REDUCES && lead ? lead : 1; at && j <= lead; j++)
+        before[j] = wf_join(s, open, before[j]);
+    tile->open = before[n];
+    if (tile->lead == at)
+        tile->lead += lead;
+
+    if (!WF_REDUCES) {
+        memcpy(tile->results + at, before + !WF_EXCLUSIVE, WF_ROW * sizeof(wf_item));
+        for (wf_mask rest = heads; WF_EXCLUSIVE && rest; rest &= rest - 1)
+            tile->results[at + __builtin_ctz(rest)] = wf_init(s);
+        tile->count = at + n;
+    } else if (heads) {
+#if WF_HAS_RUN_KEY
+        wf_compact(tile->keys, tile->count, row->keys, heads, sizeof(wf_key));
+#endif
+        tile->count = wf_compact(tile->results, tile->count, before, heads, sizeof(wf_item));
+    }
+}
+
+WF_OUTLINE void wf_fold_any_row(wf_state_pointer s, wf_tile *restrict tile, int64_t begin, size_t at, int n) {
+    wf_row row;
+    wf_read_row(s, &row, begin + at, n, false);
+    wf_fold_row(s, tile, &row, at, n);
+}
+
+WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end) {
+    for (; at < end; at += WF_ROW) {
+        const int n = wf_least(WF_ROW, end - at);
+        if (wf_is_dense_row(s, begin + at, n)) {
+            wf_row row;
+            wf_prefetch(s, begin + at, WF_ROW);
+            wf_read_row(s, &row, begin + at, WF_ROW, true);
+            wf_fold_row(s, tile, &row, at, WF_ROW);
+        } else {
+            wf_fold_any_row(s, tile, begin, at, n);
+        }
+    }
+}
+
+/* Frees `slots` past the end of the new lists. A scan's first `lead` results get the prefix on their way out. */
+WF_OUTLINE void wf_make_way(wf_state_pointer s, wf_tile *restrict tile, size_t slots, size_t lead, bool streaming) {
+    const size_t until = tile->count + slots;
+    if (!WF_REDUCES) {
+        const wf_item prefix = tile->prefix;
+        const size_t end = wf_least(until, lead); /* a turn is whole blocks, so draining stops at `until` too */
+        size_t at = tile->span.at;
+        if (WF_EXCLUSIVE && !at && lead)
+            tile->results[at++] = prefix;
+        for (; at < end; at++)
+            tile->results[at] = wf_join(s, prefix, tile->results[at]);
+    }
+    wf_drain(s, tile->results, &tile->span, until, streaming);
+#if WF_HAS_RUN_KEY
+    wf_drain_run_key(s, tile->keys, &tile->key_span, until);
+#endif
+}
+
+static void wf_exchange(wf_state_pointer s, wf_tile *restrict tile, int64_t old_begin, size_t old_count,
+                        int64_t new_begin, size_t new_count, bool large) {
+    const bool streaming = large && wf_can_stream(s);
+    const size_t old_lead = old_count ? tile->lead : 0;
+    tile->count = tile->lead = 0;
+    for (size_t at = 0; at < new_count; at += WF_TURN) {
+        if (old_count)
+            wf_make_way(s, tile, WF_TURN, old_lead, streaming);
+        wf_fill(s, tile, new_begin, at, wf_least(at + WF_TURN, new_count));
+    }
+    if (old_count)
+        wf_make_way(s, tile, WF_TILE, old_lead, streaming);
+    if (streaming)
+        wf_stream_fence();
+}
+
+static void wf_link(wf_state_pointer s, wf_tile *tile, int64_t begin, size_t count, wf_carry *carry) {
+    const bool has_head = tile->lead < count;
+    if (WF_REDUCES) {
+        tile->key_span = wf_claim(&carry->ledger, WF_RUN_KEY, tile->count);
+        tile->span = wf_span_within(carry->ledger.rooms[WF_OUT], tile->key_span.first - 1, tile->count);
+        tile->span.at = begin == 0; /* no run ends at the first head of all */
+        if (begin && has_head)
+            tile->results[0] = tile->lead ? wf_join_seldom(s, carry->open, tile->results[0]) : carry->open;
+    } else {
+        tile->span = wf_claim(&carry->ledger, WF_OUT, count);
+        tile->prefix = carry->open;
+    }
+    carry->open = has_head ? tile->open : wf_join_seldom(s, carry->open, tile->open);
+}
+
+static void wf_finish(wf_state_pointer s, const wf_carry *carry) {
+#if WF_HAS_TALLY
+    const int64_t runs = carry->ledger.counts[WF_RUN_KEY];
+    if (runs && runs <= carry->ledger.rooms[WF_OUT])
+        wf_store(s, runs - 1, carry->open);
+    wf_store_tally(s, 0, runs);
+#endif
+}
+
+WF_EXPORT_SIFT
