@@ -5,15 +5,6 @@ typedef struct sums {
     const float *total, *running;
 } sums;
 
-/* Two groupings of a sum may round alike by chance. This commutes but is nowhere near associative, so its result is a
- * fingerprint of the grouping. */
-static const wf_op *fingerprint(void) {
-    return wf_binary(test_scope(), WF_F32, "tangle", SOURCE(float tangle(float a, float b) {
-                         uint32_t x = (wf_f32_bits(a) + wf_f32_bits(b)) * 0x9e3779b1U;
-                         return wf_f32_from_bits(0x3f800000 | (x ^ x >> 15) * 0x85ebca6bU >> 9);
-                     }));
-}
-
 static const wf_op *commutative_fingerprint(void) {
     return wf_commutative(test_scope(), fingerprint());
 }

@@ -1,5 +1,5 @@
 /* Counts and byte offsets past 32 bits. Leave these out with the filter -huge. */
-#include "suite.h"
+#include "selections.h"
 
 static const int64_t TWO_31 = (int64_t)1 << 31, TWO_32 = (int64_t)1 << 32;
 
@@ -80,6 +80,56 @@ TEST(a_transform) {
     CHECK_HOLDS(last, VALUES(int64_t, 1 - TWO_32, -TWO_32, -1 - TWO_32));
 }
 
+TEST(a_select_just_below_2_to_the_31) {
+    wf_scope *s = test_scope();
+    const array *last = output(WF_I32, 2), *count = output(WF_I32, 1);
+    run_huge(SELECT(.in = wf_take(s, wf_counting(s, WF_I32, NULL, NULL), TWO_31 - 1), .out = window(last, 1073741822),
+                    .out_count = count->iter, .cond = has_bits(WF_I32, 1)));
+    CHECK_HOLDS(count, VALUES(int32_t, 1073741823));
+    CHECK_HOLDS(last, VALUES(int32_t, 2147483645));
+}
+
+TEST(every_part_of_a_partition_passes_32_bits) {
+    skip_without_real_card();
+    const array *odd = output(WF_I64, 2), *twos = output(WF_I64, 2), *rest = output(WF_I64, 3);
+    const array *counts = output(WF_I64, 2);
+    run_huge(PARTITION(.in = indices(4 * TWO_32 + 5), .cond = has_bits(WF_I64, 1), .out = window(odd, 2 * TWO_32),
+                       .out_count = slice(counts, 0, 1), .second_cond = has_bits(WF_I64, 2),
+                       .out_second = window(twos, TWO_32), .out_second_count = slice(counts, 1, 1),
+                       .out_rest = window(rest, TWO_32)));
+    CHECK_HOLDS(counts, VALUES(int64_t, 2 * TWO_32 + 2, TWO_32 + 1));
+    CHECK_HOLDS(odd, VALUES(int64_t, 4 * TWO_32 + 1, 4 * TWO_32 + 3));
+    CHECK_HOLDS(twos, VALUES(int64_t, 4 * TWO_32 + 2));
+    CHECK_HOLDS(rest, VALUES(int64_t, 4 * TWO_32, 4 * TWO_32 + 4));
+}
+
+TEST(more_than_2_to_the_32_runs) {
+    skip_without_real_card();
+    const wf_iter *in = indices(TWO_32 + 2);
+    const array *keys = output(WF_I64, 4), *sums = output(WF_I64, 4), *counts = output(WF_I64, 2);
+    run_huge(UNIQUE(.in = in, .out = window(keys, TWO_32 - 1), .out_count = slice(counts, 0, 1)));
+    CHECK_HOLDS(keys, VALUES(int64_t, TWO_32 - 1, TWO_32, TWO_32 + 1));
+    run_huge(REDUCE_BY_KEY(.in = in, .out = window(sums, TWO_32), .op = PLUS, .keys = in,
+                           .out_keys = window(keys, TWO_32 - 2), .out_count = slice(counts, 1, 1)));
+    CHECK_HOLDS(keys, VALUES(int64_t, TWO_32 - 2, TWO_32 - 1, TWO_32, TWO_32 + 1));
+    CHECK_HOLDS(sums, VALUES(int64_t, TWO_32, TWO_32 + 1));
+    CHECK_HOLDS(counts, VALUES(int64_t, TWO_32 + 2, TWO_32 + 2));
+}
+
+TEST(a_run_longer_than_2_to_the_32) {
+    skip_without_real_card();
+    wf_scope *s = test_scope();
+    const wf_op *late = wf_unary(s, WF_U8, "late", WF_I64, "uint8_t late(int64_t i) { return i > 0x100000002; }");
+    const wf_iter *keys = wf_map(s, indices(TWO_32 + 5), late);
+    const array *lengths = output(WF_I64, 3), *count = output(WF_I64, 1), *last = output(WF_I64, 4);
+    run_huge(RUN_LENGTH_ENCODE(.in = keys, .out_lengths = lengths->iter, .out_count = count->iter));
+    CHECK_HOLDS(lengths, VALUES(int64_t, TWO_32 + 3, 2));
+    CHECK_HOLDS(count, VALUES(int64_t, 2));
+    run_huge(INCLUSIVE_SCAN_BY_KEY(.in = wf_take(s, CONSTANT(WF_I64, int64_t, 1), TWO_32 + 5),
+                                   .out = window(last, TWO_32 + 2), .op = PLUS, .keys = keys));
+    CHECK_HOLDS(last, VALUES(int64_t, TWO_32 + 3, 1, 2));
+}
+
 /* ---- Arrays of several gigabytes ---- */
 
 TEST(an_array_of_more_than_2_to_the_32_bytes) {
@@ -115,4 +165,21 @@ TEST(few_items_whose_bytes_pass_4_gb) {
     CHECK_HOLDS(last, VALUES(int32_t, 400000002, 400000003));
     RUN(REDUCE(.in = wf_reverse(s, wf_map(s, records, add)), .out = sum->iter, .op = PLUS, .accumulator = WF_I64));
     CHECK_HOLDS(sum, VALUES(int64_t, count * (count - 1) / 2 + 3 * count));
+}
+
+TEST(a_select_in_place_of_more_than_2_to_the_32_bytes) {
+    wf_scope *s = test_scope();
+    const int64_t length = TWO_32 + (1 << 26), kept = length / 256 * 255;
+    const int64_t samples[] = {0, TWO_31 - 2048, TWO_32 - 2048, kept - 4096};
+    char *memory = gigabytes(length);
+    const wf_iter *x = wf_array(s, memory, WF_U8, length);
+    const array *count = output(WF_I64, 1);
+    CHECK_OK(wf_transform(test_context(), TRANSFORM(.in = indices(length), .out = x)));
+    RUN_ONCE(SELECT(.in = x, .out = x, .out_count = count->iter));
+    CHECK_HOLDS(count, &kept, 1);
+    for (int i = 0; i < COUNT_OF(samples); i++) {
+        const uint8_t *results = download(memory + samples[i], 4096);
+        for (int64_t j = 0; j < 4096; j++)
+            CHECK_INT(results[j], 1 + (samples[i] + j) % 255);
+    }
 }

@@ -41,6 +41,30 @@ static wf_status call_by_name(const void *args) {
         return wf_upper_bound(context, args);
     case WF_ALGORITHM_TOP_K:
         return wf_top_k(context, args);
+    case WF_ALGORITHM_SELECT:
+        return wf_select(context, args);
+    case WF_ALGORITHM_PARTITION:
+        return wf_partition(context, args);
+    case WF_ALGORITHM_UNIQUE:
+        return wf_unique(context, args);
+    case WF_ALGORITHM_RUN_LENGTH_ENCODE:
+        return wf_run_length_encode(context, args);
+    case WF_ALGORITHM_REDUCE_BY_KEY:
+        return wf_reduce_by_key(context, args);
+    case WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY:
+        return wf_inclusive_scan_by_key(context, args);
+    case WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY:
+        return wf_exclusive_scan_by_key(context, args);
+    case WF_ALGORITHM_FIND:
+        return wf_find(context, args);
+    case WF_ALGORITHM_ADJACENT_DIFFERENCE:
+        return wf_adjacent_difference(context, args);
+    case WF_ALGORITHM_REPEAT:
+        return wf_repeat(context, args);
+    case WF_ALGORITHM_COPY_RANGES:
+        return wf_copy_ranges(context, args);
+    case WF_ALGORITHM_REDUCE_BY_INDEX:
+        return wf_reduce_by_index(context, args);
     default:
         return wf_run(context, args);
     }

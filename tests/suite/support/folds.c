@@ -96,6 +96,13 @@ const char *fold_prefixes(const fold *f, const void *init, const void *items, in
     return prefixes;
 }
 
+const wf_op *fingerprint(void) {
+    return wf_binary(test_scope(), WF_F32, "tangle", SOURCE(float tangle(float a, float b) {
+                         uint32_t x = (wf_f32_bits(a) + wf_f32_bits(b)) * 0x9e3779b1U;
+                         return wf_f32_from_bits(0x3f800000 | (x ^ x >> 15) * 0x85ebca6bU >> 9);
+                     }));
+}
+
 void check_reduce_and_scans(const fold *f, const wf_iter *in, const void *items, int64_t count, const void *init) {
     const wf_iter *start = init ? wf_constant(test_scope(), f->type, init) : NULL;
     int mark = test_mark();

@@ -21,6 +21,9 @@ fold packed_affine_fold(const wf_type *word);
 array *fold_input(const fold *f, int64_t length);
 /* Floats whose sum depends on the grouping. */
 float *rounding_values(int64_t count);
+/* Two groupings of a sum may round alike by chance. This commutes but is nowhere near associative, so its result is a
+ * fingerprint of the grouping. */
+const wf_op *fingerprint(void);
 /* Item i is the fold of `init` and items 0 to i - 1, for i up to `count`. Without `init`, item 0 is zeros. */
 const char *fold_prefixes(const fold *f, const void *init, const void *items, int64_t count);
 
