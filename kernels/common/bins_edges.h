@@ -1,0 +1,28 @@
+/* Bins between given edges. The searches of all the samples halve in step, so their loads overlap, and they stay among
+ * the bins whatever the edges are. */
+#if WF_HAS_EDGE
+typedef struct wf_ruler {
+    wf_limit lower, upper;
+} wf_ruler;
+
+WF_INLINE wf_ruler wf_make_ruler(const wf_state *s, int channel, uint32_t bins) {
+    const wf_ruler ruler = {wf_edge_of(s, 0, channel), wf_edge_of(s, bins, channel)};
+    return ruler;
+}
+
+WF_INLINE void wf_place(const wf_state *s, wf_ruler ruler, int channel, uint32_t bins, const wf_sample *samples,
+                        uint32_t *places, int n) {
+    WF_EACH(k, n) {
+        places[k] = 0;
+    }
+    for (uint32_t left = bins; left > 1; left -= left / 2) {
+        WF_EACH(k, n) {
+            const bool reaches = wf_edge_of(s, places[k] + left / 2, channel) <= (wf_limit)samples[k];
+            places[k] += left / 2 & -(uint32_t)reaches;
+        }
+    }
+    WF_EACH(k, n) {
+        places[k] = wf_is_between((wf_limit)samples[k], ruler.lower, ruler.upper) ? places[k] : bins;
+    }
+}
+#endif

@@ -1,0 +1,125 @@
+/* Launches kernels/cuda/histogram.cu. Of the shape, `grain` is the packs that a thread loads at once. */
+#include "engines/binning.h"
+#include "engines/cuda_common.h"
+#include "kernels/cuda/histogram_launch.h"
+#include "support/numbers.h"
+
+enum { COUNT_IN_BLOCKS, COUNT_IN_TOTALS, STORE_BINS };
+enum { THREADS = 1024, STORE_THREADS = 256, THREAD_BYTES = 64, MAX_GRAIN = 4, BYTE_VALUES = 256, TALLY_BYTES = 8 };
+/* Each slice reads the input again. Past this many, that takes longer than atomics in global memory. */
+enum { MAX_SLICES = 8 };
+/* A block that is alone stores up to this many bins itself. Larger totals are kept in the output if they can be. */
+enum { MAX_BINS_OF_LONE_BLOCK = 8192, MAX_SMALL_TOTALS_BYTES = 256 << 10 };
+
+static int counter_bytes(const wfi_workload *workload) {
+    return workload->extra_bytes[WFI_WEIGHT] ? TALLY_BYTES : 4;
+}
+
+static int64_t shared_bytes(const wfi_workload *workload, int64_t rows, int64_t columns) {
+    return wfi_round_up(wfi_channels(workload) * (WF_RULER_BYTES + (rows + 1) * columns * counter_bytes(workload)), 16);
+}
+
+/* Of one column. */
+static int64_t most_rows(const wfi_target *target, const wfi_workload *workload) {
+    return (target->shared_bytes / wfi_channels(workload) - WF_RULER_BYTES) / counter_bytes(workload) - 1;
+}
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    const bool bytes = wfi_counts_bytes(workload);
+    const int group_bytes = workload->item_bytes + workload->extra_bytes[WFI_WEIGHT];
+    /* Several rulers need the registers of more than one thread. */
+    shape->threads = wfi_channels(workload) > 1 && !bytes ? THREADS / 2 : THREADS;
+    shape->pack = (int)wfi_min(wfi_items_in_words(workload->widest_in ? workload->widest_in : 4),
+                               wfi_floor_power_of_two(THREAD_BYTES / group_bytes));
+    shape->grain =
+        (int)wfi_clamp(THREAD_BYTES / (shape->pack * wfi_max(workload->in_bytes, workload->item_bytes)), 1, MAX_GRAIN);
+    shape->tile = shape->threads * shape->grain * shape->pack;
+    wfi_define_shape(shape, workload, workload->in_bytes, defines);
+    wfi_define_binning(workload, defines);
+    wfi_text_addf(defines, "#define WF_STORE_THREADS %d\n#define WF_SLICED %d\n", STORE_THREADS,
+                  !bytes || most_rows(target, workload) < BYTE_VALUES);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    const int threads = program->shape.threads;
+    WFI_TRY(wfi_bind_kernel(context, program, COUNT_IN_BLOCKS, "wf_count_in_blocks", threads,
+                            context->target.shared_bytes));
+    if (!wfi_counts_bytes(&program->workload))
+        WFI_TRY(wfi_bind_kernel(context, program, COUNT_IN_TOTALS, "wf_count_in_totals", threads,
+                                WFI_MAX_CHANNELS * WF_RULER_BYTES));
+    return wfi_bind_kernel(context, program, STORE_BINS, "wf_store_bins", STORE_THREADS, 0);
+}
+
+static int64_t totals_of(const wfi_run *run) {
+    return wfi_extra_length(run->job, WFI_TOTAL) * wfi_channels(&run->program->workload);
+}
+
+static char *totals_in_output(const wfi_run *run, int *total_bytes) {
+    return totals_of(run) * TALLY_BYTES > MAX_SMALL_TOTALS_BYTES ? wfi_totals_in_output(run, total_bytes) : NULL;
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    return totals_in_output(run, &(int){0}) ? 0 : (size_t)wfi_round_up(totals_of(run) * TALLY_BYTES, 16);
+}
+
+/* Gives the kernel that counts, and completes its grid and the counters' layout. */
+static const wfi_kernel *lay_out(const wfi_run *run, wf_histogram_launch *launch, wfi_grid *grid) {
+    const wfi_program *program = run->program;
+    const wfi_workload *workload = &program->workload;
+    const wfi_target *target = &run->context->target;
+    const int64_t count = wfi_max(run->count.capacity, 1);
+    const int64_t all_rows = wfi_counts_bytes(workload) ? BYTE_VALUES : launch->bins;
+    const int64_t slices = wfi_divide_up(all_rows, most_rows(target, workload)), rows = wfi_divide_up(all_rows, slices);
+    /* With fewer items than bins, clearing and adding up the counters is the greater work. */
+    if (slices > MAX_SLICES || (slices > 1 && count < all_rows && !wfi_counts_bytes(workload))) {
+        const wfi_kernel *kernel = program->entries[COUNT_IN_TOTALS];
+        grid->blocks = wfi_min(wfi_divide_up(count, program->shape.threads), kernel->resident_blocks);
+        grid->shared_bytes = WFI_MAX_CHANNELS * WF_RULER_BYTES;
+        return kernel;
+    }
+    const wfi_kernel *kernel = program->entries[COUNT_IN_BLOCKS];
+    grid->blocks = wfi_counting_blocks(kernel, count, (int)wfi_max(program->shape.tile, rows), (int)slices);
+    const int64_t block_items = count / (grid->blocks / slices);
+    int64_t columns = wfi_floor_power_of_two(wfi_min(block_items / rows / 4, 32));
+    while (shared_bytes(workload, rows, columns) > target->shared_bytes)
+        columns /= 2;
+    grid->shared_bytes = (int)shared_bytes(workload, rows, columns);
+    launch->slices = (uint32_t)slices;
+    launch->slice_rows = (uint32_t)rows;
+    launch->columns = (uint32_t)columns;
+    launch->stores = grid->blocks == 1 && launch->bins <= MAX_BINS_OF_LONE_BLOCK && !launch->totals;
+    return kernel;
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    wf_histogram_launch launch = {.count = wfi_cuda_count(&run->count),
+                                  .scratch = call->scratch,
+                                  .total_bytes = TALLY_BYTES,
+                                  .bins = (uint32_t)wfi_extra_length(run->job, WFI_TOTAL)};
+    char *output = launch.totals = totals_in_output(run, &launch.total_bytes);
+    wfi_grid counting = {.tile = run->program->shape.tile};
+    const wfi_kernel *counter = lay_out(run, &launch, &counting), *storer = run->program->entries[STORE_BINS];
+    if (output)
+        WFI_TRY(wfi_cuda_zero(call, output, (size_t)(totals_of(run) * launch.total_bytes)));
+    else
+        launch.totals = call->scratch.zeroed;
+    WFI_TRY(wfi_cuda_launch(call, counter, counting, &launch, run->state));
+    if (output || launch.stores)
+        return WF_OK;
+    const wfi_grid storing = {.blocks = wfi_min(wfi_divide_up(launch.bins, STORE_THREADS), storer->resident_blocks),
+                              .overlaps = true};
+    return wfi_cuda_launch(call, storer, storing, &launch, run->state);
+}
+
+static wf_status run_histogram(const wfi_run *run) {
+    return wfi_run_launches(run, (wfi_scratch_need){.zeroed_bytes = scratch_bytes(run)}, queue);
+}
+
+const wfi_engine wfi_histogram_cuda = {
+    .files =
+        (const char *const[]){WFI_CUDA_FILES, WFI_BINNING_FILES, "cuda/histogram_launch.h", "cuda/histogram.cu", NULL},
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_histogram,
+};
