@@ -1,6 +1,7 @@
-"""Times warpfold.sort and warpfold.argsort on the CPU beside NumPy's, and writes cpu_numpy.csv.
+"""Times sort, argsort, histogram and group_reduce on the CPU beside NumPy, and writes cpu_numpy.csv.
 
-Both return a new array. WARPFOLD_THREADS bounds Warpfold's threads; NumPy has one.
+Both sides return new arrays. WARPFOLD_THREADS bounds Warpfold's threads; NumPy has one. A time is the median of 9
+rounds after one to warm up, except that a call of NumPy's that takes over 50 ms is run once.
 """
 
 from __future__ import annotations
@@ -22,7 +23,9 @@ COLUMNS = ["algorithm", "type", "log2_items", "warpfold_us", "peer_us", "peer", 
 ROUNDS = 9
 SMALL_LOG2_ITEMS = (7, 10, 14, 17)
 ITEMS_PER_ROUND = 1 << 20  # a small row goes through many arrays, since a branch predictor would learn one
+SLOW_MICROSECONDS = 50_000
 
+Function = Callable[[Any], Any]
 KEYS: dict[str, Callable[[np.random.Generator, int], Any]] = {
     "u32": lambda random, n: random.integers(1 << 32, size=n, dtype=np.uint32),
     "u64": lambda random, n: random.integers(1 << 64, size=n, dtype=np.uint64),
@@ -35,35 +38,62 @@ KEYS: dict[str, Callable[[np.random.Generator, int], Any]] = {
     "u32.few": lambda random, n: random.choice(KEYS["u32"](random, 16), n),
     "u32.zipf": lambda random, n: random.zipf(1.2, n).astype(np.uint32),
 }
-ALGORITHMS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    "sort": (warpfold.sort, np.sort),
-    "argsort": (warpfold.argsort, partial(np.argsort, kind="stable")),
+COLUMN_PAIRS: dict[str, Callable[[np.random.Generator, int], Any]] = {  # keys and values
+    "i64+f64": lambda random, n: (random.integers(1000, size=n), random.random(n)),
+    "i32+f64": lambda random, n: (random.integers(1000, size=n, dtype=np.int32), random.random(n)),
+}
+
+
+def histogram(function: Callable[..., Any], samples: Any) -> Any:
+    return function(samples, 256, (0, 1 << 32 if samples.dtype == np.uint32 else 1))[0]
+
+
+ALGORITHMS: dict[str, tuple[Function, Function, Function]] = {  # ours, NumPy's, and the floor
+    "sort": (warpfold.sort, np.sort, np.copy),
+    "argsort": (warpfold.argsort, partial(np.argsort, kind="stable"), np.copy),
+    "histogram.256": (partial(histogram, warpfold.histogram), partial(histogram, np.histogram), np.max),
+    "group_reduce.1000": (
+        lambda columns: warpfold.group_reduce(*columns)[1],
+        lambda columns: np.bincount(*columns),
+        lambda columns: [column.max() for column in columns],
+    ),
 }
 
 
 def cases(log2_items: int) -> Iterator[tuple[str, str, int]]:
     yield from (("sort", keys, log2_items) for keys in KEYS)
     yield "argsort", "u32", log2_items
-    yield from ((algorithm, "u32", small) for algorithm in ALGORITHMS for small in SMALL_LOG2_ITEMS)
+    yield from ((algorithm, "u32", small) for algorithm in ("sort", "argsort") for small in SMALL_LOG2_ITEMS)
+    yield from (("histogram.256", samples, log2_items) for samples in ("u32", "f32"))
+    yield from (("group_reduce.1000", columns, log2_items) for columns in COLUMN_PAIRS)
 
 
-def microseconds(function: Callable[[Any], Any], arrays: list[Any]) -> float:
+def timed(function: Function, inputs: list[Any]) -> tuple[float, Any]:
+    """The microseconds of a call, and the result of the last."""
     start = time.perf_counter()
-    for array in arrays:
-        function(array)
-    return (time.perf_counter() - start) * 1e6 / len(arrays)
+    for each in inputs:
+        result = function(each)
+    return (time.perf_counter() - start) * 1e6 / len(inputs), result
 
 
-def measure(algorithm: str, keys: str, log2_items: int) -> list[str]:
+def median_time(function: Function, inputs: list[Any], may_run_once: bool) -> tuple[str, Any]:
+    first, result = timed(function, inputs)
+    if may_run_once and first > SLOW_MICROSECONDS:
+        return f"{first:.1f}", result
+    return f"{statistics.median(timed(function, inputs)[0] for _ in range(ROUNDS)):.1f}", result
+
+
+def measure(algorithm: str, kind: str, log2_items: int) -> list[str]:
     random, n = np.random.default_rng(1), 1 << log2_items
-    arrays = [KEYS[keys](random, n) for _ in range(max(ITEMS_PER_ROUND // n, 1))]
-    ours, theirs = ALGORITHMS[algorithm]
-    if not np.array_equal(ours(arrays[0]), theirs(arrays[0])):
-        raise ValueError(f"{algorithm},{keys}: wrong result")
-    rounds = [[microseconds(function, arrays) for function in (ours, theirs, np.copy)] for _ in range(ROUNDS)]
-    our_time, their_time, floor = (f"{statistics.median(times):.1f}" for times in zip(*rounds, strict=True))
+    inputs = [(KEYS | COLUMN_PAIRS)[kind](random, n) for _ in range(max(ITEMS_PER_ROUND // n, 1))]
+    ours, theirs, plain = ALGORITHMS[algorithm]
+    our_time, got = median_time(ours, inputs, may_run_once=False)
+    their_time, expected = median_time(theirs, inputs, may_run_once=True)
+    if not (np.allclose(got, expected, rtol=1e-9) if kind in COLUMN_PAIRS else np.array_equal(got, expected)):
+        raise ValueError(f"{algorithm},{kind}: wrong result")
+    floor, _ = median_time(plain, inputs, may_run_once=True)
     peer = f"NumPy {np.__version__} on 1 thread"
-    return [algorithm, keys, str(log2_items), our_time, their_time, peer, floor, warpfold.describe_device("cpu")]
+    return [algorithm, kind, str(log2_items), our_time, their_time, peer, floor, warpfold.describe_device("cpu")]
 
 
 def main() -> None:

@@ -66,6 +66,37 @@ static PyObject *strided(array_object *self, PyObject *const *args, Py_ssize_t c
     return walk(self, offset, length, stride);
 }
 
+static bool copy_and_wait(const array_object *array, void *to, const void *from) {
+    Py_ssize_t stride;
+    if (!single_stride(array, false, &stride) || stride != array->type->size) {
+        PyErr_SetString(PyExc_ValueError, "the array is not contiguous");
+        return false;
+    }
+    int device = array->device;
+    wf_context *context = settle_device(&device) ? context_of(device, false) : NULL;
+    if (!context)
+        return false;
+    wf_status status;
+    WITHOUT_GIL(status, copy_now(context, to, from, (size_t)(array->size * stride), array->stream));
+    return succeeded(status);
+}
+
+static PyObject *read_bytes(array_object *self, PyObject *Py_UNUSED(nothing)) {
+    PyObject *bytes = PyBytes_FromStringAndSize(NULL, self->size * self->type->size);
+    if (bytes && !copy_and_wait(self, PyBytes_AsString(bytes), self->address))
+        Py_CLEAR(bytes);
+    return bytes;
+}
+
+static PyObject *write_bytes(array_object *self, PyObject *bytes) {
+    if (!is_a(bytes, &PyBytes_Type))
+        return NULL;
+    if (self->readonly || PyBytes_Size(bytes) != self->size * self->type->size)
+        return PyErr_Format(PyExc_ValueError, "the array is read-only, or does not have %zd bytes",
+                            PyBytes_Size(bytes));
+    return copy_and_wait(self, self->address, PyBytes_AsString(bytes)) ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *get_axes(PyObject *self, void *want_strides) {
     const array_object *array = (array_object *)self;
     PyObject *tuple = PyTuple_New(Py_SIZE(self));
@@ -115,6 +146,8 @@ static void dealloc(array_object *self) {
 static PyMethodDef methods[] = {
     {"flat", METHOD(flat), METH_FASTCALL, NULL},
     {"strided", METHOD(strided), METH_FASTCALL, NULL},
+    {"read", METHOD(read_bytes), METH_NOARGS, NULL},
+    {"write", METHOD(write_bytes), METH_O, NULL},
     {0},
 };
 

@@ -19,6 +19,11 @@ static PyObject *take(PyObject *self, PyObject *n) {
     return reframe(self, n, wf_take);
 }
 
+static PyObject *take_counted(PyObject *self, PyObject *count) {
+    node_object *made = is_a(count, iter_class) ? derive(self, count) : NULL;
+    return made ? node_finish(made, wf_take_counted(made->scope, described(self), described(count))) : NULL;
+}
+
 static PyObject *offset(PyObject *self, PyObject *n) {
     return reframe(self, n, wf_offset);
 }
@@ -150,6 +155,7 @@ PyMethodDef iter_functions[] = {
 
 static PyMethodDef methods[] = {
     {"take", take, METH_O, NULL},
+    {"take_counted", take_counted, METH_O, NULL},
     {"offset", offset, METH_O, NULL},
     {"reverse", reverse, METH_NOARGS, NULL},
     {"cache_modified", cache_modified, METH_O, NULL},

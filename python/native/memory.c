@@ -10,9 +10,9 @@ typedef struct memory_object {
     size_t size;
 } memory_object;
 
-static wf_status copy_now(const memory_object *memory, void *to, const void *from) {
-    const wf_status status = wf_copy(memory->context, to, from, memory->size, NULL);
-    return status == WF_OK ? wf_wait(memory->context, NULL) : status;
+wf_status copy_now(wf_context *context, void *to, const void *from, size_t bytes, void *stream) {
+    const wf_status status = wf_copy(context, to, from, bytes, stream);
+    return status == WF_OK ? wf_wait(context, stream) : status;
 }
 
 static bool allocate_zeroed(memory_object *memory) {
@@ -24,7 +24,7 @@ static bool allocate_zeroed(memory_object *memory) {
     wf_status status;
     WITHOUT_GIL(status, wf_alloc(memory->context, memory->size, &memory->address));
     if (status == WF_OK)
-        WITHOUT_GIL(status, copy_now(memory, memory->address, zeros));
+        WITHOUT_GIL(status, copy_now(memory->context, memory->address, zeros, memory->size, NULL));
     PyMem_Free(zeros);
     return succeeded(status);
 }
@@ -51,7 +51,7 @@ static PyObject *read_bytes(memory_object *self, PyObject *Py_UNUSED(nothing)) {
         return NULL;
     char *to = PyBytes_AsString(bytes);
     wf_status status;
-    WITHOUT_GIL(status, copy_now(self, to, self->address));
+    WITHOUT_GIL(status, copy_now(self->context, to, self->address, self->size, NULL));
     if (!succeeded(status))
         Py_CLEAR(bytes);
     return bytes;

@@ -35,6 +35,7 @@ static bool add_constants(PyObject *module) {
     } rows[] = {
         {"CPU", CPU},
         {"ENDLESS", WF_ENDLESS},
+        {"MAX_TABLE_BYTES", WF_MAX_TABLE_BYTES},
         {"REDUCE", WF_ALGORITHM_REDUCE},
         {"ARG_MIN", WF_ALGORITHM_ARG_MIN},
         {"ARG_MAX", WF_ALGORITHM_ARG_MAX},
@@ -49,6 +50,19 @@ static bool add_constants(PyObject *module) {
         {"LOWER_BOUND", WF_ALGORITHM_LOWER_BOUND},
         {"UPPER_BOUND", WF_ALGORITHM_UPPER_BOUND},
         {"TOP_K", WF_ALGORITHM_TOP_K},
+        {"SELECT", WF_ALGORITHM_SELECT},
+        {"PARTITION", WF_ALGORITHM_PARTITION},
+        {"FIND", WF_ALGORITHM_FIND},
+        {"UNIQUE", WF_ALGORITHM_UNIQUE},
+        {"RUN_LENGTH_ENCODE", WF_ALGORITHM_RUN_LENGTH_ENCODE},
+        {"REDUCE_BY_KEY", WF_ALGORITHM_REDUCE_BY_KEY},
+        {"INCLUSIVE_SCAN_BY_KEY", WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY},
+        {"EXCLUSIVE_SCAN_BY_KEY", WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY},
+        {"ADJACENT_DIFFERENCE", WF_ALGORITHM_ADJACENT_DIFFERENCE},
+        {"REPEAT", WF_ALGORITHM_REPEAT},
+        {"COPY_RANGES", WF_ALGORITHM_COPY_RANGES},
+        {"REDUCE_BY_INDEX", WF_ALGORITHM_REDUCE_BY_INDEX},
+        {"HISTOGRAM", WF_ALGORITHM_HISTOGRAM},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (PyModule_AddIntConstant(module, rows[i].name, rows[i].value) < 0)

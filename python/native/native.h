@@ -127,5 +127,8 @@ void forget_default_device(void);
 wf_context *context_of(int device, bool borrowing);
 wf_context *context_named(PyObject *number);
 
+/* memory.c */
+wf_status copy_now(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
+
 /* call.c */
 void *borrow_scratch(void *user, size_t bytes, void *stream);

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 from warpfold._elementwise import fill, for_each, transform
 from warpfold._folds import argmax, argmin, reduce, scan
+from warpfold._groups import group_reduce
+from warpfold._histogram import histogram
 from warpfold._iterators import (
     CacheModifiedInputIterator,
     ConstantIterator,
@@ -17,9 +19,12 @@ from warpfold._iterators import (
     TransformOutputIterator,
     ZipIterator,
 )
+from warpfold._keyed import reduce_by_index, reduce_by_key, scan_by_key
 from warpfold._native import VERSION as _VERSION
 from warpfold._native import CompileError
 from warpfold._operators import COperator, OpKind, RawOp
+from warpfold._ranges import adjacent_difference, copy_ranges, repeat
+from warpfold._selection import find, partition, run_length_encode, select, unique_consecutive
 from warpfold._settings import clear_caches, configure, describe_device, set_log_function
 from warpfold._sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
 from warpfold._struct import gpu_struct
@@ -42,24 +47,37 @@ __all__ = [
     "TransformOutputIterator",
     "TranslationError",
     "ZipIterator",
+    "adjacent_difference",
     "argmax",
     "argmin",
     "argsort",
     "atomic",
     "clear_caches",
     "configure",
+    "copy_ranges",
     "describe_device",
     "fill",
+    "find",
     "for_each",
     "gpu_struct",
+    "group_reduce",
+    "histogram",
     "lower_bound",
     "merge",
+    "partition",
     "reduce",
+    "reduce_by_index",
+    "reduce_by_key",
+    "repeat",
+    "run_length_encode",
     "scan",
+    "scan_by_key",
+    "select",
     "set_log_function",
     "sort",
     "top_k",
     "transform",
+    "unique_consecutive",
     "upper_bound",
 ]
 

@@ -9,7 +9,7 @@ from warpfold import _functions, _layout, _native, _operands, _promotion
 from warpfold._layout import Axes, Shape
 from warpfold._libraries import stream_handle
 from warpfold._native import ENDLESS, Array, Iter, Op
-from warpfold._operands import Operand
+from warpfold._operands import Count, Operand
 from warpfold._operators import bind, builtin_kind
 from warpfold._types import Type
 from warpfold._values import PLAIN
@@ -21,7 +21,7 @@ def _sources(xs: tuple[Any, ...]) -> tuple[Operand, ...]:
     return tuple(map(_operands.as_input, xs))
 
 
-def _walk(sources: Operand, sink: Operand, count: int | None) -> tuple[Shape | None, Axes]:
+def _walk(sources: Operand, sink: Operand, count: Count) -> tuple[Shape | None, Axes]:
     """The shape that the inputs are broadcast to, and the order of its loops."""
     if count is not None:
         return _operands.shape_of(sources), None
@@ -66,7 +66,7 @@ def _read(
     return items, item.members
 
 
-def _sized(items: Iter, shape: Shape | None, count: int | None) -> Iter:
+def _sized(items: Iter, shape: Shape | None, count: Count) -> Iter:
     if shape is None or count is not None:
         return _operands.bounded(items, count)
     if items.length not in (ENDLESS, math.prod(shape)):
@@ -79,7 +79,7 @@ def transform(
     *xs: Any,
     out: Any = None,
     dtype: Any = None,
-    count: int | None = None,
+    count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
@@ -111,7 +111,7 @@ def _model(sources: tuple[Operand, ...], items: Iter, op: Op, device: int | None
     return sources[0] if isinstance(sources[0], Array) else _operands.model(sources, items.map(op), device)
 
 
-def for_each(f: Any, *xs: Any, count: int | None = None, device: object = None, stream: object = None) -> None:
+def for_each(f: Any, *xs: Any, count: Count = None, device: object = None, stream: object = None) -> None:
     """Calls `f(x[i], y[i], ...)` once an item, in no set order, for what it does to the arrays that it captures."""
     sources = _sources(xs)
     number = _operands.device_number(device)
@@ -121,7 +121,7 @@ def for_each(f: Any, *xs: Any, count: int | None = None, device: object = None, 
     _native.run(_native.FOR_EACH, number, stream_handle(stream), None, _sized(items, shape, count), op)
 
 
-def fill(out: Any, value: Any, *, count: int | None = None, device: object = None, stream: object = None) -> Any:
+def fill(out: Any, value: Any, *, count: Count = None, device: object = None, stream: object = None) -> Any:
     """Sets every item of `out` to `value`, and returns `out`."""
     sink = _operands.as_output(out)
     kind = _operands.stored_type(sink) or _operands.read(_operands.as_input(value), None)[1]

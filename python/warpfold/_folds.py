@@ -8,7 +8,7 @@ from warpfold import _layout, _native, _operands, _promotion
 from warpfold._layout import Shape
 from warpfold._libraries import empty, stream_handle
 from warpfold._native import Array, Iter
-from warpfold._operands import Operand
+from warpfold._operands import Count, Operand
 from warpfold._types import I64, Type
 
 _SCANS = {False: _native.INCLUSIVE_SCAN, True: _native.EXCLUSIVE_SCAN}
@@ -19,7 +19,7 @@ class _Call:
 
     __slots__ = ("device", "item", "items", "sink", "source")
 
-    def __init__(self, x: Any, axis: int | None, out: Any, count: int | None, device: object) -> None:
+    def __init__(self, x: Any, axis: int | None, out: Any, count: Count, device: object) -> None:
         self.source = source = _operands.as_input(x)
         self.sink: Operand | None = None if out is None else _operands.as_output(out)
         self.device = None if device is None else _operands.device_number(device)
@@ -41,15 +41,9 @@ class _Call:
             _operands.check_size(self.sink, shape)
         return out, _operands.write(self.sink, written)
 
-    def fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> tuple[_native.Op, Iter | None, Type, Type]:
-        """The operator, initial value, accumulator and result type."""
-        made = None if dtype is None else _promotion.named_type(dtype)
-        asked = made if accumulator is None else _promotion.named_type(accumulator)
-        stored = made if self.sink is None else _operands.stored_type(self.sink)
+    def fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> _promotion.Folding:
         device = self.items.device if self.device is None else self.device
-        choose = _promotion.named_fold if init is None and type(op) is str else _promotion.fold
-        bound, held, natural = choose(op, self.item, init, asked, stored, device)
-        return bound, None if init is None else _promotion.value_of(init, held, "init"), held, made or natural
+        return _promotion.folding(self.item, self.sink, device, op, init, dtype, accumulator)
 
 
 def _reduce_simply(x: Any, op: str) -> Any:
@@ -72,7 +66,7 @@ def reduce(
     out: Any = None,
     dtype: Any = None,
     accumulator: Any = None,
-    count: int | None = None,
+    count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
@@ -103,7 +97,7 @@ def scan(
     out: Any = None,
     dtype: Any = None,
     accumulator: Any = None,
-    count: int | None = None,
+    count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
@@ -129,7 +123,7 @@ def argmin(
     axis: int | None = None,
     *,
     out: Any = None,
-    count: int | None = None,
+    count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
@@ -142,7 +136,7 @@ def argmax(
     axis: int | None = None,
     *,
     out: Any = None,
-    count: int | None = None,
+    count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:

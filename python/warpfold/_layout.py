@@ -18,6 +18,8 @@ Shape = tuple[int, ...]
 Axes = tuple[int, ...] | None  # from the outermost loop inwards; None is C order
 _Loops = list[tuple[int, int]]  # the extent and stride of each, outermost first
 
+POSITIONS = _native.counting(I64, bytes(I64.size))
+
 # Division by a multiplication: Granlund and Montgomery, "Division by invariant integers using multiplication", 1994.
 _LOCATE = """
 int64_t locate(const {state} *s, int64_t position) {{
@@ -95,7 +97,7 @@ def _places(loops: _Loops) -> tuple[Iter, int, int, int]:
     rank = len(loops)
     op, kind = _locator(rank)
     state = struct.pack(f"={1 + 2 * rank}q{rank}Q{rank}q", start, *extents, *steps, *reciprocals, *shifts)
-    positions = _native.counting(I64, bytes(I64.size)).take(math.prod(extents))
+    positions = POSITIONS.take(math.prod(extents))
     return positions.map(op.with_state(kind, state)), -start * unit, sum(map(abs, reaches)) + 1, unit
 
 

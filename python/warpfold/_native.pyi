@@ -11,6 +11,7 @@ from warpfold import _types
 
 CPU: Final[int]  # -1
 ENDLESS: Final[int]
+MAX_TABLE_BYTES: Final[int]
 VERSION: Final[str]
 
 class CompileError(RuntimeError): ...
@@ -46,6 +47,9 @@ class Array:
     def flat(self, any_order: bool = False, /) -> Iter | None:
         """Its items in C order, or with `any_order` in F order if it is contiguous so; None if no one stride does."""
     def strided(self, offset_bytes: int, length: int, stride_bytes: int, /) -> Iter: ...
+    def read(self) -> bytes:
+        """The bytes of a contiguous array. Like `write`, it copies on the array's stream and waits for that."""
+    def write(self, data: bytes, /) -> None: ...
 
 def is_array(value: object, /) -> bool: ...
 def leading_items(array: object, count: int | None, /) -> tuple[Iter, _types.Type] | None:
@@ -82,6 +86,7 @@ class Iter:
     length: int
     device: int | None  # None without arrays; mixing devices is a ValueError
     def take(self, n: int, /) -> Iter: ...
+    def take_counted(self, count: Iter, /) -> Iter: ...
     def offset(self, n: int, /) -> Iter: ...
     def reverse(self) -> Iter: ...
     def cache_modified(self, hint: int, /) -> Iter: ...
@@ -121,6 +126,19 @@ MERGE: Final[int]
 LOWER_BOUND: Final[int]
 UPPER_BOUND: Final[int]
 TOP_K: Final[int]
+SELECT: Final[int]
+PARTITION: Final[int]
+FIND: Final[int]
+UNIQUE: Final[int]
+RUN_LENGTH_ENCODE: Final[int]
+REDUCE_BY_KEY: Final[int]
+INCLUSIVE_SCAN_BY_KEY: Final[int]
+EXCLUSIVE_SCAN_BY_KEY: Final[int]
+ADJACENT_DIFFERENCE: Final[int]
+REPEAT: Final[int]
+COPY_RANGES: Final[int]
+REDUCE_BY_INDEX: Final[int]
+HISTOGRAM: Final[int]
 
 # A field of an algorithm's struct. Flags and `k` are numbers, a bit range is a pair, and None is a zeroed field.
 _Field: TypeAlias = Iter | Op | Type | int | tuple[int, int] | None

@@ -18,6 +18,7 @@ from warpfold._struct import Struct
 from warpfold._types import I32, Type
 
 Operand: TypeAlias = "Array | IteratorBase | tuple[Operand, ...]"
+Count: TypeAlias = Any  # None, a number, or an array of one integer that is read when the kernel runs
 
 SCALARS = (int, float, complex, np.generic, Struct)
 _NOT_ARRAYS = (IteratorBase, tuple, *SCALARS)
@@ -141,9 +142,21 @@ def leading(items: Iter, count: int, name: str) -> Iter:
     raise ValueError(f"{name} is {count}, which is {reason}")
 
 
-def bounded(items: Iter, count: int | None) -> Iter:
+def is_counter(count: Count) -> bool:
+    return count is not None and type(count) is not int and _native.is_array(count)
+
+
+def _counted(items: Iter, counter: Array) -> Iter:
+    if counter.size != 1:
+        raise ValueError(f"count must be one number, not an array of shape {counter.shape}")
+    if items.length == ENDLESS:
+        raise ValueError("count is an array, which needs an input with a length to bound it")
+    return items.take_counted(counter.strided(0, 1, counter.type.size))
+
+
+def bounded(items: Iter, count: Count) -> Iter:
     if count is not None:
-        return leading(items, count, "count")
+        return _counted(items, Array(count)) if is_counter(count) else leading(items, count, "count")
     if items.length == ENDLESS:
         raise ValueError("nothing gives the number of items: pass count=")
     return items

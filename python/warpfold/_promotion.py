@@ -9,9 +9,11 @@ import numpy as np
 
 from warpfold import _native, _types, _values
 from warpfold._native import Array, Iter, Op
-from warpfold._operands import SCALARS
+from warpfold._operands import SCALARS, Operand, stored_type
 from warpfold._operators import COperator, OpKind, RawOp, bind, builtin_kind
 from warpfold._types import BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Type
+
+Folding = tuple[Op, Iter | None, Type, Type]  # the operator, initial value, accumulator and result type
 
 _BOOLEAN, _INTEGER, _REAL, _COMPLEX = range(4)
 _FAMILY = {
@@ -34,6 +36,11 @@ def named_type(spec: Any) -> Type:
 def is_exact(op: object, kind: Type) -> bool:
     """Whether a reduce gives the same bits in any order."""
     return builtin_kind(op) is not None and _FAMILY.get(kind, _REAL) <= _INTEGER
+
+
+def is_integral(kind: Type) -> bool:
+    """Whether it is bool or one of NumPy's integers."""
+    return kind.dtype is not None and kind.dtype.kind in "biu"
 
 
 def _holding(kind: Type, other: Type) -> Type:
@@ -124,6 +131,18 @@ def fold(
 
 
 named_fold = cache(fold)  # for an operator's name and no init, where nothing can change between calls
+
+
+def folding(
+    item: Type, sink: Operand | None, device: int | None, op: Any, init: Any, dtype: Any, accumulator: Any
+) -> Folding:
+    """Lowers the arguments that every reduce and scan has."""
+    made = None if dtype is None else named_type(dtype)
+    asked = made if accumulator is None else named_type(accumulator)
+    stored = made if sink is None else stored_type(sink)
+    choose = named_fold if init is None and type(op) is str else fold
+    bound, held, natural = choose(op, item, init, asked, stored, device)
+    return bound, None if init is None else value_of(init, held, "init"), held, made or natural
 
 
 def describe(kind: Type) -> str:

@@ -132,7 +132,7 @@ def zip_type(members: Sequence[Type | None]) -> Type | None:
     return _types.tuple_of(known) if len(known) == len(members) else None
 
 
-def _zip_shortest(members: Sequence[Iter]) -> Iter:
+def zip_shortest(members: Sequence[Iter]) -> Iter:
     length = min(member.length for member in members)
     return _native.zip([member if member.length in (length, ENDLESS) else member.take(length) for member in members])
 
@@ -159,11 +159,11 @@ class ZipIterator(_InStep):
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
         members, kinds = zip(*(child._read(any_order) for child in self._children), strict=True)
-        return _zip_shortest(members), _types.tuple_of(kinds)
+        return zip_shortest(members), _types.tuple_of(kinds)
 
     def _sink(self, written: Type, any_order: bool) -> Iter:
         kinds = member_types(written, len(self._children))
-        return _zip_shortest([child._write(kind, any_order) for child, kind in zip(self._children, kinds, strict=True)])
+        return zip_shortest([child._write(kind, any_order) for child, kind in zip(self._children, kinds, strict=True)])
 
 
 def _backwards(items: Iter, position: int | None) -> Iter:

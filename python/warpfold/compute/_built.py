@@ -12,6 +12,7 @@ from warpfold._native import Array, Iter
 from warpfold._struct import Struct
 from warpfold.compute import _arguments
 from warpfold.compute._arguments import Arguments, stream_handle
+from warpfold.compute._selecting import binning, partitioning, selecting, uniquing
 from warpfold.compute._sorting import RadixCall, SortOrder, in_place, merge_sorting, searching, with_bit_range
 
 _objects: dict[Hashable, Any] = {}
@@ -179,3 +180,88 @@ class Search(_Built):
     ) -> None:
         arguments = searching(d_data, num_items, d_values, num_values, d_out, comp)
         self._run(None, False, stream, arguments, (d_data, d_values, d_out))
+
+
+class Select(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in: Any,
+        d_out: Any,
+        d_num_selected_out: Any,
+        cond: Any,
+        num_items: int,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        operands = d_in, d_out, d_num_selected_out
+        arguments = selecting(operands, cond, num_items)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, operands)
+
+
+class ThreeWayPartition(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in: Any,
+        d_first_part_out: Any,
+        d_second_part_out: Any,
+        d_unselected_out: Any,
+        d_num_selected_out: Any,
+        select_first_part_op: Any,
+        select_second_part_op: Any,
+        num_items: int,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
+        arguments = partitioning(operands, select_first_part_op, select_second_part_op, num_items)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, operands)
+
+
+class UniqueByKey(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in_keys: Any,
+        d_in_items: Any,
+        d_out_keys: Any,
+        d_out_items: Any,
+        d_out_num_selected: Any,
+        op: Any,
+        num_items: int,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
+        arguments = uniquing(operands, op, num_items)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, operands)
+
+
+class Histogram(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_samples: Any,
+        d_histogram: Any,
+        h_num_output_levels: Any,
+        h_lower_level: Any,
+        h_upper_level: Any,
+        num_samples: int,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        arguments = binning(d_samples, d_histogram, h_num_output_levels, h_lower_level, h_upper_level, num_samples)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, (d_samples, d_histogram, h_lower_level))

@@ -4,9 +4,36 @@ from __future__ import annotations
 
 from typing import Any
 
-from warpfold._native import EXCLUSIVE_SCAN, INCLUSIVE_SCAN, LOWER_BOUND, REDUCE, SORT, TRANSFORM, UPPER_BOUND, run
+from warpfold import _functions
+from warpfold._native import (
+    EXCLUSIVE_SCAN,
+    HISTOGRAM,
+    INCLUSIVE_SCAN,
+    LOWER_BOUND,
+    PARTITION,
+    REDUCE,
+    SELECT,
+    SORT,
+    TRANSFORM,
+    UNIQUE,
+    UPPER_BOUND,
+    run,
+)
 from warpfold.compute._arguments import fold, reduction, stream_handle, transformation
-from warpfold.compute._built import BinaryTransform, MergeSort, RadixSort, Reduce, Scan, Search, UnaryTransform
+from warpfold.compute._built import (
+    BinaryTransform,
+    Histogram,
+    MergeSort,
+    RadixSort,
+    Reduce,
+    Scan,
+    Search,
+    Select,
+    ThreeWayPartition,
+    UnaryTransform,
+    UniqueByKey,
+)
+from warpfold.compute._selecting import binning, partitioning, selecting, uniquing
 from warpfold.compute._sorting import DoubleBuffer, RadixCall, SortOrder, merge_sorting, searching
 from warpfold.compute.determinism import Determinism
 
@@ -15,21 +42,29 @@ __all__ = [
     "SortOrder",
     "binary_transform",
     "exclusive_scan",
+    "histogram_even",
     "inclusive_scan",
     "lower_bound",
     "make_binary_transform",
     "make_exclusive_scan",
+    "make_histogram_even",
     "make_inclusive_scan",
     "make_lower_bound",
     "make_merge_sort",
     "make_radix_sort",
     "make_reduce_into",
+    "make_select",
+    "make_three_way_partition",
     "make_unary_transform",
+    "make_unique_by_key",
     "make_upper_bound",
     "merge_sort",
     "radix_sort",
     "reduce_into",
+    "select",
+    "three_way_partition",
     "unary_transform",
+    "unique_by_key",
     "upper_bound",
 ]
 
@@ -123,6 +158,66 @@ def upper_bound(
     )
 
 
+def select(*, d_in: Any, d_out: Any, d_num_selected_out: Any, cond: Any, num_items: int, stream: Any = None) -> None:
+    """The items that pass `cond`, in order. Their number goes to `d_num_selected_out[0]`."""
+    operands = d_in, d_out, d_num_selected_out
+    run(SELECT, None, stream_handle(stream), None, *selecting(operands, cond, num_items))
+
+
+def three_way_partition(
+    *,
+    d_in: Any,
+    d_first_part_out: Any,
+    d_second_part_out: Any,
+    d_unselected_out: Any,
+    d_num_selected_out: Any,
+    select_first_part_op: Any,
+    select_second_part_op: Any,
+    num_items: int,
+    stream: Any = None,
+) -> None:
+    """Each item goes, in order, to the first part that selects it. `d_num_selected_out` gets two counts."""
+    operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
+    run(
+        PARTITION,
+        None,
+        stream_handle(stream),
+        None,
+        *partitioning(operands, select_first_part_op, select_second_part_op, num_items),
+    )
+
+
+def unique_by_key(
+    *,
+    d_in_keys: Any,
+    d_in_items: Any,
+    d_out_keys: Any,
+    d_out_items: Any,
+    d_out_num_selected: Any,
+    op: Any,
+    num_items: int,
+    stream: Any = None,
+) -> None:
+    """The first key and item of each run of adjacent keys for which `op` holds."""
+    operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
+    run(UNIQUE, None, stream_handle(stream), None, *uniquing(operands, op, num_items))
+
+
+def histogram_even(
+    *,
+    d_samples: Any,
+    d_histogram: Any,
+    num_output_levels: int,
+    lower_level: Any,
+    upper_level: Any,
+    num_samples: int,
+    stream: Any = None,
+) -> None:
+    """Counts the samples in `num_output_levels - 1` equal bins, from `lower_level` up to but not at `upper_level`."""
+    arguments = binning(d_samples, d_histogram, num_output_levels, lower_level, upper_level, num_samples)
+    run(HISTOGRAM, None, stream_handle(stream), None, *arguments)
+
+
 def make_reduce_into(*, d_in: Any, d_out: Any, op: Any, h_init: Any, **kwargs: Any) -> Reduce:
     """Compiles `reduce_into` for these types and this operator."""
     _check_options(**kwargs)
@@ -201,3 +296,62 @@ def make_upper_bound(
     """Compiles `upper_bound` for these types and this operator."""
     _check_options(compute_capability)
     return Search._for(UPPER_BOUND, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out))
+
+
+def make_select(
+    *, d_in: Any, d_out: Any, d_num_selected_out: Any, cond: Any, compute_capability: object = None
+) -> Select:
+    """Compiles `select` for these types and this operator."""
+    _check_options(compute_capability)
+    operands = d_in, d_out, d_num_selected_out
+    return Select._for(SELECT, selecting(operands, cond, 0), cond, operands)
+
+
+def make_three_way_partition(
+    *,
+    d_in: Any,
+    d_first_part_out: Any,
+    d_second_part_out: Any,
+    d_unselected_out: Any,
+    d_num_selected_out: Any,
+    select_first_part_op: Any,
+    select_second_part_op: Any,
+    compute_capability: object = None,
+) -> ThreeWayPartition:
+    """Compiles `three_way_partition` for these types and these operators."""
+    _check_options(compute_capability)
+    operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
+    ops = select_first_part_op, select_second_part_op
+    return ThreeWayPartition._for(PARTITION, partitioning(operands, *ops, 0), tuple(map(_functions.key, ops)), operands)
+
+
+def make_unique_by_key(
+    *,
+    d_in_keys: Any,
+    d_in_items: Any,
+    d_out_keys: Any,
+    d_out_items: Any,
+    d_out_num_selected: Any,
+    op: Any,
+    compute_capability: object = None,
+) -> UniqueByKey:
+    """Compiles `unique_by_key` for these types and this operator."""
+    _check_options(compute_capability)
+    operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
+    return UniqueByKey._for(UNIQUE, uniquing(operands, op, 0), op, operands)
+
+
+def make_histogram_even(
+    *,
+    d_samples: Any,
+    d_histogram: Any,
+    h_num_output_levels: Any,
+    h_lower_level: Any,
+    h_upper_level: Any,
+    num_samples: int,
+    compute_capability: object = None,
+) -> Histogram:
+    """Compiles `histogram_even` for these types, and for any number of levels and samples."""
+    _check_options(compute_capability)
+    arguments = binning(d_samples, d_histogram, h_num_output_levels, h_lower_level, h_upper_level, 0)
+    return Histogram._for(HISTOGRAM, arguments, None, (d_samples, d_histogram, h_lower_level))

@@ -1,0 +1,152 @@
+"""Several reductions of the same items, joined into as few passes as their operators allow."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from warpfold import _native, _promotion, _types, _values
+from warpfold._calls import Call, Input
+from warpfold._iterators.adaptors import zip_shortest
+from warpfold._native import Array, Iter, Op
+from warpfold._operators import OpKind, bind, builtin_kind
+from warpfold._types import BF16, BOOL, C64, C128, F16, F32, F64, I64, Type
+
+_ONES = _native.constant(I64, _values.pack(I64, 1))
+# The associative built-ins, as a translated function calls them.
+_CALLABLES: dict[OpKind | None, Callable[..., Any]] = {
+    OpKind.PLUS: operator.add,
+    OpKind.MULTIPLIES: operator.mul,
+    OpKind.MINIMUM: min,
+    OpKind.MAXIMUM: max,
+    OpKind.BIT_AND: operator.and_,
+    OpKind.BIT_OR: operator.or_,
+    OpKind.BIT_XOR: operator.xor,
+    OpKind.LOGICAL_AND: np.logical_and,
+    OpKind.LOGICAL_OR: np.logical_or,
+}
+
+
+@cache
+def _joiner(count: int) -> Any:
+    """Spelled out, because a translated loop cannot walk members of different types."""
+    functions = ", ".join(f"f{i}" for i in range(count))
+    calls = "".join(f"f{i}(a[{i}], b[{i}]), " for i in range(count))
+    return eval(f"lambda {functions}: lambda a, b: ({calls})", {})
+
+
+def _joined(ops: Sequence[Any], held: Type, device: int | None) -> Op:
+    """An operator on tuples that applies each of `ops` to its member."""
+    functions = [_CALLABLES.get(builtin_kind(op), op) for op in ops]
+    return bind(_joiner(len(ops))(*functions), (held, held), held, device)[0]
+
+
+def _add_pairs(a: Any, b: Any) -> Any:
+    return a[0] + b[0], a[1] + b[1]
+
+
+def _quotient(total: Any, count: Any) -> Any:
+    return total / count
+
+
+class Aggregate(NamedTuple):
+    column: int | None  # which values it reads; a count reads none
+    op: Any
+    bound: Op
+    held: Type
+    made: Type
+    is_mean: bool = False
+
+    def items(self, columns: Sequence[Iter]) -> Iter:
+        if self.column is None:
+            return _ONES
+        return _native.zip([columns[self.column], _ONES]) if self.is_mean else columns[self.column]
+
+    @property
+    def written(self) -> Type:
+        return self.held.members[0] if self.is_mean else self.held
+
+    def finishing(self, sink: Iter) -> Iter:
+        """Takes the accumulator, for a `sink` that takes `written`."""
+        return sink.output_map(bind(_quotient, self.held.members, self.written, None)[0]) if self.is_mean else sink
+
+
+def aggregate(call: Call, op: Any, column: int | None, item: Type, out: Any, dtype: Any) -> Aggregate:
+    if isinstance(op, str) and op == "mean":
+        if item.fields:
+            raise TypeError(f"mean needs numbers, not {_promotion.describe(item)}")
+        held = _types.tuple_of((C128 if item is C64 or item is C128 else F64, I64))
+        made = item if item in (F16, BF16, F32, C64, C128) else F64
+        made = made if dtype is None else _promotion.named_type(dtype)
+        return Aggregate(column, _add_pairs, bind(_add_pairs, (held, held), held, None)[0], held, made, True)
+    if column is None:
+        op, item = "add", I64
+    bound, _, held, made = call.fold(item, out, op, None, dtype, None)
+    return Aggregate(column, op, bound, held, made)
+
+
+class Pass(NamedTuple):
+    items: Iter
+    sink: Iter
+    op: Op
+    held: Type
+
+
+def passes(wanted: Sequence[tuple[Aggregate, Iter]], columns: Sequence[Iter], device: int | None) -> list[Pass]:
+    """For aggregates and their outputs. Built-ins and Python functions share one; other operators have their own."""
+    shared: list[tuple[Any, Pass]] = []
+    apart = []
+    for each, sink in wanted:
+        own = Pass(each.items(columns), each.finishing(sink), each.bound, each.held)
+        if type(each.op) is FunctionType or builtin_kind(each.op) in _CALLABLES:
+            shared.append((each.op, own))
+        else:
+            apart.append(own)
+    if len(shared) < 2:
+        return [own for _, own in shared] + apart
+    ops, members = zip(*shared, strict=True)
+    items, outs, _, kinds = zip(*members, strict=True)
+    held = _types.tuple_of(kinds)
+    return [Pass(_native.zip(items), zip_shortest(outs), _joined(ops, held, device), held), *apart]
+
+
+def limits(kind: Type) -> tuple[float, float]:
+    """The least and the greatest number of a type."""
+    if not _promotion.is_integral(kind):
+        return -math.inf, math.inf
+    if kind is BOOL:
+        return 0, 1
+    info = np.iinfo(kind.dtype)
+    return info.min, info.max
+
+
+def numbers_in(item: Type) -> tuple[Type, ...]:
+    return tuple(field.type for field in item.fields) or (item,)
+
+
+def as_tuples(items: Iter, item: Type) -> Iter:
+    """Items that an operator can take as a tuple of `numbers_in(item)`."""
+    return items if item.fields else _native.zip([items])
+
+
+def _twice(numbers: Any) -> Any:
+    return numbers + numbers
+
+
+def extremes(call: Call, source: Input) -> list[tuple[Any, Any]]:
+    """Waits for the least and the greatest of each field, or of the numbers. Without items the least is the greater."""
+    kinds = [kind if _promotion.is_integral(kind) or kind is F64 else F32 for kind in numbers_in(source.type)]
+    held = _types.tuple_of(kinds * 2)
+    lowest, highest = zip(*map(limits, kinds), strict=True)
+    op = _joined(["min"] * len(kinds) + ["max"] * len(kinds), held, None).commutative()
+    items = as_tuples(source.items, source.type).map(bind(_twice, (_types.tuple_of(kinds),), held, None)[0])
+    out, sink = call.allocate((), held)
+    call.run(_native.REDUCE, items, sink, op, _promotion.value_of(highest + lowest, held, "init"), held)
+    found = [np.frombuffer(view.read(), view.type.dtype)[0] for view in map(Array, out)]
+    return list(zip(found[: len(kinds)], found[len(kinds) :], strict=True))

@@ -1,0 +1,118 @@
+"""Reductions and scans of the values that share a key."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from warpfold import _native, _operands
+from warpfold._calls import NEW, Call, Input, outputs, take_together
+from warpfold._conditions import equality
+from warpfold._counted import CountedCall
+from warpfold._native import ENDLESS
+from warpfold._operands import Count
+from warpfold._types import I64
+
+_SCANS = {False: _native.INCLUSIVE_SCAN_BY_KEY, True: _native.EXCLUSIVE_SCAN_BY_KEY}
+
+
+def _inputs(keys: Any, values: Any, count: Count) -> tuple[Input, Input]:
+    both = Input(keys), Input(values)
+    take_together(count, keys=both[0], values=both[1])
+    return both
+
+
+def reduce_by_key(
+    keys: Any,
+    values: Any,
+    op: Any = "add",
+    init: Any = None,
+    *,
+    equal: Any = None,
+    out: Any = None,
+    out_count: Any = None,
+    dtype: Any = None,
+    accumulator: Any = None,
+    count: Count = None,
+    device: object = None,
+    stream: object = None,
+) -> tuple[Any, ...]:
+    """`(keys, totals)`: a `reduce` for each run of equal neighbours in `keys`. For unsorted keys, see `group_reduce`.
+
+    Waits for the number of runs, unless that is to go to `out_count`.
+    """
+    keys, values = _inputs(keys, values, count)
+    call = CountedCall([keys, values], out_count, count, device, stream)
+    outs = outputs(out, "keys", "totals")
+    bound, start, held, made = call.fold(values.type, outs[1], op, init, dtype, accumulator)
+    same = equality(equal, keys.type, call.device)
+    call.reach(same)
+    names, totals = call.room(outs[0], keys, keys.type), call.room(outs[1], values, held, made)
+    tally = call.tally(out_count)
+    runs = keys.items, same, names.sink, tally.sink
+    call.run(_native.REDUCE_BY_KEY, values.items, totals.sink, bound, start, held, *runs)
+    return call.results(tally, names, totals)
+
+
+def scan_by_key(
+    keys: Any,
+    values: Any,
+    op: Any = "add",
+    init: Any = None,
+    *,
+    exclusive: bool = False,
+    equal: Any = None,
+    out: Any = None,
+    dtype: Any = None,
+    accumulator: Any = None,
+    count: Count = None,
+    device: object = None,
+    stream: object = None,
+) -> Any:
+    """A `scan` of `values` that starts anew, from `init`, at each run of equal neighbours in `keys`."""
+    keys, values = _inputs(keys, values, count)
+    call = Call([keys, values], count, device, stream)
+    out = NEW if out is None else out
+    bound, start, held, made = call.fold(values.type, out, op, init, dtype, accumulator)
+    same = equality(equal, keys.type, call.device)
+    call.reach(same)
+    out, sink = call.output(out, (values.items.length,), held, values, made)
+    call.run(_SCANS[bool(exclusive)], values.items, sink, bound, start, held, keys.items, same)
+    return out
+
+
+def reduce_by_index(
+    indices: Any,
+    values: Any,
+    op: Any = "add",
+    init: Any = None,
+    *,
+    size: int | None = None,
+    out: Any = None,
+    out_lengths: Any = None,
+    dtype: Any = None,
+    accumulator: Any = None,
+    count: Count = None,
+    device: object = None,
+    stream: object = None,
+) -> Any:
+    """For each `b` below `size`, or the length of `out`, a `reduce` of the values whose index is `b`, in order.
+
+    Other indices are dropped. `out_lengths` gets the number of values that each result had.
+    """
+    indices, values = _inputs(indices, values, count)
+    call = Call([indices, values], None, device, stream)
+    target = NEW if out is None else out
+    bound, start, held, made = call.fold(values.type, target, op, init, dtype, accumulator)
+    if size is None:
+        size = ENDLESS if out is None else _operands.write(_operands.as_output(out), held).length
+        if size == ENDLESS:
+            raise ValueError("nothing gives the number of results: pass size=")
+    elif operator.index(size) < 0:
+        raise ValueError(f"size is {size}, which is negative")
+    out, sink = call.output(target, (size,), held, values, made)
+    _, lengths = call.output(out_lengths, (size,), I64, values)
+    assert sink is not None
+    sink = _operands.leading(sink, size, "size")
+    call.run(_native.REDUCE_BY_INDEX, values.items, sink, bound, start, held, indices.items, lengths)
+    return out

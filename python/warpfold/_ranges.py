@@ -1,0 +1,91 @@
+"""Calls that take an item with its neighbour, or make or move whole ranges of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from warpfold import _functions, _native, _operands, _promotion
+from warpfold._calls import NEW, Call, Input, take_together
+from warpfold._counted import CountedCall, number_in
+from warpfold._operands import Count
+from warpfold._operators import bind
+
+
+def adjacent_difference(
+    x: Any,
+    op: Any = "sub",
+    *,
+    out: Any = None,
+    dtype: Any = None,
+    count: Count = None,
+    device: object = None,
+    stream: object = None,
+) -> Any:
+    """`x[0]`, then each `op(x[i], x[i - 1])`, as a 1-D array. It undoes a `scan`, and so is as long as `x`."""
+    source = Input(x)
+    source.take(count)
+    call = Call([source], count, device, stream)
+    operand, wanted = source.type, None if dtype is None else _promotion.named_type(dtype)
+    if wanted is not None and _promotion.computes_in(op, (operand,), wanted):
+        operand = wanted
+    if wanted is None and out is not None:
+        wanted = _operands.stored_type(_operands.as_output(out))
+    bound, result = bind(op, (operand, operand), wanted, call.device)
+    if result is None:
+        raise _functions.no_result("dtype= or out=")
+    call.reach(bound)
+    out, sink = call.output(NEW if out is None else out, (source.items.length,), result, source, dtype)
+    call.run(_native.ADJACENT_DIFFERENCE, source.items, sink, bound)
+    return out
+
+
+def repeat(
+    x: Any,
+    repeats: Any,
+    *,
+    out: Any = None,
+    out_count: Any = None,
+    count: Count = None,
+    device: object = None,
+    stream: object = None,
+) -> Any:
+    """Each `x[i]`, `repeats[i]` times over, as a 1-D array. `repeats` may be one number, and a negative one is 0.
+
+    Waits for the length of the result, unless that is to go to `out_count`, which needs `out`.
+    """
+    source, lengths = Input(x), Input(repeats)
+    take_together(count, items=source, repeats=lengths)
+    call = CountedCall([source, lengths], out_count, count, device, stream)
+    if out is None and not call.waits:
+        raise TypeError("out_count needs out, since nothing else bounds the length of the result")
+    room = call.room(NEW if out is None else out, source, source.type, capacity=0)
+    tally = call.tally(out_count)
+    call.run(_native.REPEAT, source.items, room.sink, tally.sink, lengths.items)
+    if out is not None:
+        return call.results(tally, room)[0]
+    out, sink = call.allocate((number_in(tally.out),), source.type)  # the run into no room has counted
+    call.run(_native.REPEAT, source.items, sink, tally.sink, lengths.items)
+    return out
+
+
+def copy_ranges(
+    x: Any,
+    out: Any,
+    *,
+    offsets: Any,
+    out_offsets: Any,
+    lengths: Any,
+    count: Count = None,
+    device: object = None,
+    stream: object = None,
+) -> Any:
+    """Copies `lengths[r]` items from `offsets[r]` in `x` to `out_offsets[r]` in `out`, for each `r`; returns `out`.
+
+    Items outside either are not copied. `count` is the number of ranges.
+    """
+    source, sizes, starts, places = Input(x), Input(lengths), Input(offsets), Input(out_offsets)
+    take_together(count, lengths=sizes, offsets=starts, out_offsets=places)
+    sink = _operands.write(_operands.as_output(out), source.type)
+    call = Call([source], count, device, stream)
+    call.run(_native.COPY_RANGES, source.items, sink, sizes.items, starts.items, places.items)
+    return out

@@ -1,0 +1,51 @@
+"""Lowers the arguments of select, partition, unique and histogram to those of `_native.run`."""
+
+from __future__ import annotations
+
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from warpfold import _native, _values
+from warpfold._conditions import condition, equality
+from warpfold._operands import leading
+from warpfold._types import I64
+from warpfold.compute._arguments import Arguments, read_leading, write
+
+
+def selecting(operands: tuple[Any, ...], cond: Any, count: int) -> Arguments:
+    d_in, d_out, d_count = operands
+    items, kind = read_leading(d_in, count)
+    return items, write(d_out, kind), write(d_count, I64), condition(cond, kind, items.device)
+
+
+def partitioning(operands: tuple[Any, ...], first_cond: Any, second_cond: Any, count: int) -> Arguments:
+    d_in, d_first, d_second, d_rest, d_counts = operands
+    items, kind = read_leading(d_in, count)
+    counts = write(d_counts, I64)
+    if counts.length < 2:
+        raise ValueError(f"d_num_selected_out has {counts.length} items, but needs 2")
+    first = write(d_first, kind), counts, condition(first_cond, kind, items.device), None
+    second = condition(second_cond, kind, items.device), write(d_second, kind), counts.offset(1)
+    return items, *first, write(d_rest, kind), *second
+
+
+def uniquing(operands: tuple[Any, ...], op: Any, count: int) -> Arguments:
+    in_keys, in_items, out_keys, out_items, d_count = operands
+    (keys, kind), (items, item) = read_leading(in_keys, count), read_leading(in_items, count)
+    equal = equality(op, kind, keys.device)
+    return keys, write(out_keys, kind), write(d_count, I64), items, write(out_items, item), equal
+
+
+def binning(d_samples: Any, d_histogram: Any, levels: Any, lower: Any, upper: Any, count: int) -> Arguments:
+    """The levels are numbers, or NumPy arrays of one."""
+    bins = index(levels.item() if isinstance(levels, np.ndarray) else levels) - 1
+    if bins < 1:
+        raise ValueError(f"num_output_levels is {bins + 1}, but one bin needs 2")
+    bounds = _values.typed(lower), _values.typed(upper)
+    if bounds[0][0] is not bounds[1][0]:
+        raise TypeError(f"the levels must have the same dtype, not {bounds[0][0]} and {bounds[1][0]}")
+    samples, _ = read_leading(d_samples, count, "num_samples")
+    counters = leading(write(d_histogram, I64), bins, "the number of bins")
+    return samples, counters, *(_native.constant(*bound) for bound in bounds)
