@@ -47,7 +47,8 @@ enum {
     WF_MAX_ITEM_BYTES = 65536,
     WF_MAX_RADIX_KEY_BYTES = 16, /* for bit ranges and top-k */
     WF_MAX_ALIGNMENT = 128,
-    WF_MAX_STATE_BYTES = 16384, /* of one call: 16 for each array, plus constants and operator state */
+    WF_MAX_STATE_BYTES = 16384,   /* of one call: 16 for each array, plus constants and operator state */
+    WF_MAX_TABLE_BYTES = 1 << 18, /* of a reduce by index: for each result, an accumulator and 4 bytes */
     WF_MAX_SOURCE_BYTES = 1 << 20,
     WF_MAX_NAME_BYTES = 255,
     WF_MAX_MEMBERS = 256, /* fields of a struct, members of a zip, parameters of an operator */
@@ -723,7 +724,7 @@ typedef struct wf_plan wf_plan;
  * their lengths and addresses, so arrays may be NULL with length 0. */
 WF_API wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan);
 /* The scratch that running `args` needs, which also suffices for fewer items. May be 0. A sort may need more when its
- * output is strided, or is its input. */
+ * output is strided or is its input, or with more `bits`; so may top-k with a larger `k`. */
 WF_API wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes);
 /* Never compiles. `args` may differ from the planned ones in launch arguments only, which `k` and the numbers in
  * `bits` are. */

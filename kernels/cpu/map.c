@@ -5,6 +5,11 @@ WF_ENTRY void wf_map_range(wf_state_pointer s, int64_t begin, int64_t end, bool 
             wf_store(s, i, wf_load(s, i));
         return;
     }
+#if WF_MODE
+    /* An input that looks back cannot take item 0 from a pack. */
+    for (const int64_t head = begin ? 0 : wf_least(end, WF_BLOCK); begin < head; begin++)
+        wf_store(s, begin, wf_load(s, begin));
+#endif
     const bool streaming = large && wf_can_stream(s);
     wf_stage stage;
     for (int64_t i = begin, n; i < end; i += n) {

@@ -5,6 +5,13 @@ void wfi_add_in_step(wfi_extra *extra, const char *name, const wf_iter *iter) {
         *extra = (wfi_extra){name, WFI_READS_IN_STEP, iter, iter->type};
 }
 
+wf_status wfi_add_integers(wfi_extra *extra, const char *name, const char *argument, const wf_iter *iter) {
+    wfi_add_in_step(extra, name, iter);
+    if (iter->type->family & (WFI_BOOLEAN | WFI_INTEGER) && iter->type->size <= sizeof(int64_t))
+        return WF_OK;
+    return wfi_refuse("'%s' gives %s, not an integer of up to 64 bits", argument, iter->type->name);
+}
+
 wf_status wfi_add_output(wfi_extra *extra, const char *name, const char *argument, const wf_iter *out,
                          const wf_type *type) {
     if (!out)
@@ -59,6 +66,8 @@ static int64_t greatest_exact(const wf_type *type) {
 }
 
 wf_status wfi_check_holds(const char *argument, const wf_iter *out, int64_t greatest) {
+    while (out && out->traits.kind == WFI_PERMUTATION)
+        out = wfi_child_iter(out, WFI_VALUES);
     if (!out || out->traits.kind != WFI_ARRAY || !(out->type->family & WFI_NUMBER) ||
         greatest <= greatest_exact(out->type))
         return WF_OK;

@@ -5,6 +5,8 @@
 
 /* Read at every position, as its own type. */
 void wfi_add_in_step(wfi_extra *extra, const char *name, const wf_iter *iter);
+/* Likewise, for integers of up to 64 bits, or bools. */
+wf_status wfi_add_integers(wfi_extra *extra, const char *name, const char *argument, const wf_iter *iter);
 wf_status wfi_add_output(wfi_extra *extra, const char *name, const char *argument, const wf_iter *out,
                          const wf_type *type);
 /* `op` may be NULL in these two. */
@@ -13,5 +15,5 @@ wf_status wfi_add_equality(wfi_extra *extra, const wf_op *op, const wf_type *typ
 
 /* Refuses two arguments of which only one is NULL. */
 wf_status wfi_check_paired(const char *first_name, const void *first, const char *second_name, const void *second);
-/* Refuses an array, which may be NULL, whose type would change some whole number up to `greatest`. */
+/* Refuses an array, permuted or not, whose type would change some whole number up to `greatest`. `out` may be NULL. */
 wf_status wfi_check_holds(const char *argument, const wf_iter *out, int64_t greatest);

@@ -30,7 +30,8 @@ static wf_status build_program(void *ordered, void **value) {
         .name = request->algorithm->name, .backend = context->backend, .engine = engine, .workload = workload};
 
     wfi_text defines = {0};
-    engine->tune(&context->target, &program->workload, &program->shape, &defines);
+    if (engine->tune)
+        engine->tune(&context->target, &program->workload, &program->shape, &defines);
     wf_status status = wfi_build_kernel(context, program->name, &request->job, &defines, engine->files,
                                         engine->further_parts, &program->module);
     wfi_text_free(&defines);

@@ -108,3 +108,13 @@ const wf_iter *wf_permutation(wf_scope *scope, const wf_iter *values, const wf_i
                                   .state = {.has_words = true, .words = {0, values->count.capacity}}};
     return wfi_iter_new(scope, __func__, &model);
 }
+
+const wf_iter *wfi_adjacent(wf_scope *scope, const wf_iter *in, const wf_op *op, const wf_type *type) {
+    const wfi_iter_model model = {.traits.kind = WFI_ADJACENT,
+                                  .type = type,
+                                  .count = in->count,
+                                  .followers = 1,
+                                  .children = (const void *[]){in, op, type},
+                                  .child_count = 3};
+    return wfi_iter_new(scope, __func__, &model);
+}

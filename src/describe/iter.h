@@ -16,6 +16,7 @@ typedef enum wfi_iter_kind {
     WFI_OUTPUT_MAP,  /* iterator, operator */
     WFI_ZIP,         /* the members, then the type */
     WFI_PERMUTATION, /* indices, values; words: 0, length of the values */
+    WFI_ADJACENT,    /* iterator, operator, type */
 } wfi_iter_kind;
 
 enum { WFI_ADVANCE, WFI_READ, WFI_WRITE }; /* children of a custom iterator */
@@ -70,6 +71,9 @@ const wf_iter *wfi_iter_new(wf_scope *scope, const char *constructor, const wfi_
 
 /* A map whose operator may be void; it then reads as u8. */
 const wf_iter *wfi_map_for_effect(wf_scope *scope, const wf_iter *in, const wf_op *op);
+
+/* in[0], then op(in[i], in[i - 1]), each as `type`. Only for the input of a map job: it has no offset or reverse. */
+const wf_iter *wfi_adjacent(wf_scope *scope, const wf_iter *in, const wf_op *op, const wf_type *type);
 
 /* For building a job, whose lengths are checked elsewhere. */
 const wf_iter *wfi_without_length(wf_scope *scope, const wf_iter *iter);

@@ -52,7 +52,7 @@ typedef struct wfi_engine {
     /* Embedded files that follow the prelude, ending with NULL. */
     const char *const *files;
     int further_parts; /* as in wfi_source */
-    /* Chooses the shape, and adds the #define lines that go before all other text of the kernel. */
+    /* Chooses the shape, and adds the #define lines that go before all other text of the kernel. May be NULL. */
     void (*tune)(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines);
     /* Finds the entry points in the loaded module. */
     wf_status (*bind)(wf_context *context, wfi_program *program);
@@ -62,7 +62,8 @@ typedef struct wfi_engine {
     wf_status (*run)(const wfi_run *run);
 } wfi_engine;
 
-/* store(i, load(i)) for every i. */
+/* store(i, load(i)) for every i. This mode says that the input is a wfi_adjacent. */
+enum { WFI_MAP_LOOKS_BACK = 1 };
 extern const wfi_engine wfi_map_cpu, wfi_map_cuda;
 /* store(0, the fold of init and every load(i)). */
 extern const wfi_engine wfi_reduce_cpu, wfi_reduce_cuda;

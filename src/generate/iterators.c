@@ -52,6 +52,21 @@ static void read_zip(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_
     wfi_text_add(body, "    return y;");
 }
 
+/* A GPU pack holds the previous item unless j is 0. A CPU pack points into the arrays, and never at item 0, which
+ * leaves its loop without a branch. */
+static void read_adjacent(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
+    const wf_iter *iter = placed.description;
+    const wf_type *given = wfi_child_iter(iter, 0)->type;
+    const wfi_name read = wfi_reader(prelude, wfi_placed_child(placed, 0), in_pack);
+    const wfi_name call = wfi_caller(prelude, wfi_placed_child(placed, 1), NULL, (const wf_type *[]){given, given}, 2);
+    wfi_text_addf(body,
+                  "const bool near = packed%s;\n    if (!near && i == 0)\n        return %s(%s" ONWARD "));\n"
+                  "    return %s(%s(s, %s" ONWARD "), %s(s, i - 1, near, pack, j - 1)));",
+                  prelude->device == WFI_CPU ? "" : " && j > 0", wfi_converter(prelude, given, iter->type).text,
+                  read.text, wfi_converter(prelude, wfi_op_result(wfi_child_op(iter, 1), given), iter->type).text,
+                  call.text, read.text, read.text);
+}
+
 /* Declares `at`, the index that a permutation finds at i, and `length`, that of its values. */
 static void write_index(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
     const wfi_placed indices = wfi_placed_child(placed, WFI_INDICES);
@@ -106,6 +121,9 @@ static void write_read(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
                       "if (length != INT64_MAX)\n        at = at < 0 ? 0 : at < length ? at : length - 1;\n"
                       "    return %s" AT("at") ");",
                       wfi_reader(prelude, wfi_placed_child(placed, WFI_VALUES), false).text);
+        break;
+    case WFI_ADJACENT:
+        read_adjacent(prelude, placed, in_pack, body);
         break;
     case WFI_DISCARD:
     case WFI_OUTPUT_MAP:

@@ -66,6 +66,28 @@ static void check_ordering_families(int arch) {
     CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
 }
 
+static void check_range_families(int arch) {
+    wf_context *card = pretend_card(arch);
+    const wf_iter *reals = some_array(WF_F64), *integers = some_array(WF_I32), *one = wf_discard(test_scope());
+    log_capture();
+    CHECK_OK(try_plan(card, &(wf_find_args){WF_FIND, .in = integers, .out_index = one}));
+    CHECK_OK(
+        try_plan(card, &(wf_repeat_args){WF_REPEAT, .in = reals, .out = reals, .out_count = one, .lengths = integers}));
+    CHECK_OK(try_plan(card, &(wf_copy_ranges_args){WF_COPY_RANGES, .in = reals, .out = reals, .lengths = integers,
+                                                   .in_offsets = integers, .out_offsets = integers}));
+    CHECK_OK(try_plan(card, &(wf_reduce_by_index_args){WF_REDUCE_BY_INDEX, .in = reals, .out = reals,
+                                                       .op = wf_builtin(WF_PLUS), .indices = integers}));
+    CHECK_INT(log_count(LOG_COMPILE), 4);
+}
+
+TEST(ranges_on_sm_75) {
+    check_range_families(75);
+}
+
+TEST(ranges_on_sm_90) {
+    check_range_families(90);
+}
+
 /* With sm_90, which registers_test.c compiles for, these take every branch of the kernels. */
 TEST(sorts_on_sm_75) {
     check_ordering_families(75);

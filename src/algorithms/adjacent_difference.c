@@ -1,0 +1,36 @@
+#include "algorithms/algorithms.h"
+
+static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_adjacent_difference_args *args = raw;
+    const wf_op *op = args->op ? args->op : wf_builtin(WF_MINUS);
+    const wf_type *given = args->in->type;
+    if (wfi_check_call(op, (const wf_type *[]){given, given}, 2) != WF_OK)
+        return wfi_refuse("'op' does not suit 'in': %s", wf_last_error());
+    const wf_type *result = wfi_op_result(op, given);
+    if (!result)
+        return wfi_refuse("'op' is '%s', which has no result", wfi_op_name(op));
+    WFI_TRY(wfi_check_writable("out", args->out, result));
+    /* The first item reaches an array without passing through the operator's result, which may be narrower. */
+    job->item = args->out->traits.kind == WFI_ARRAY ? args->out->type : result;
+    if (wfi_check_conversion(given, job->item) != WF_OK)
+        return wfi_refuse("the first item of 'in' cannot go to 'out': %s", wf_last_error());
+    job->in = wfi_adjacent(scope, args->in, op, job->item);
+    job->out = args->out;
+    job->mode = WFI_MAP_LOOKS_BACK;
+    return WF_OK;
+}
+
+const wfi_algorithm wfi_adjacent_difference = {
+    .id = WF_ALGORITHM_ADJACENT_DIFFERENCE,
+    .name = "adjacent_difference",
+    .args_bytes = sizeof(wf_adjacent_difference_args),
+    .parameters = {WFI_REQUIRED(wf_adjacent_difference_args, in, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_adjacent_difference_args, out, WFI_SEQUENCE_OUT),
+                   WFI_OPTIONAL(wf_adjacent_difference_args, op, WFI_OPERATOR)},
+    .engines = WFI_ENGINES(map),
+    .lower = lower,
+};
+
+wf_status wf_adjacent_difference(wf_context *context, const wf_adjacent_difference_args *args) {
+    return wfi_call(&wfi_adjacent_difference, context, args);
+}

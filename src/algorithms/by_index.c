@@ -1,0 +1,54 @@
+#include "algorithms/algorithms.h"
+#include "algorithms/extras.h"
+#include "algorithms/fold.h"
+#include "engines/ranges.h"
+
+static wf_status choose_accumulator(const wf_reduce_by_index_args *args, wfi_job *job) {
+    *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
+    return wfi_choose_accumulator(job, args->accumulator);
+}
+
+static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
+    (void)scope;
+    const wf_reduce_by_index_args *args = raw;
+    WFI_TRY(choose_accumulator(args, job));
+    WFI_TRY(wfi_add_integers(&job->extras[WFI_TABLE_BIN], "bin", "indices", args->indices));
+    return wfi_add_output(&job->extras[WFI_TABLE_LENGTH], "length", "out_lengths", args->out_lengths, WF_I64);
+}
+
+static int64_t out_length(const void *raw) {
+    return ((const wf_reduce_by_index_args *)raw)->out->count.capacity;
+}
+
+static wf_status check_count(const void *raw, const wfi_count *count) {
+    const wf_reduce_by_index_args *args = raw;
+    wfi_job job;
+    WFI_TRY(choose_accumulator(args, &job));
+    const int64_t bins = out_length(args), most = WF_MAX_TABLE_BYTES / (int64_t)(job.item->size + sizeof(uint32_t));
+    if (bins != WF_ENDLESS && bins > most)
+        return wfi_refuse(
+            "'out' has length %ld, past the limit of %ld for an accumulator of %s: sort, and reduce by key", bins, most,
+            job.item->name);
+    return wfi_check_holds("out_lengths", args->out_lengths, count->capacity);
+}
+
+const wfi_algorithm wfi_reduce_by_index = {
+    .id = WF_ALGORITHM_REDUCE_BY_INDEX,
+    .name = "reduce_by_index",
+    .args_bytes = sizeof(wf_reduce_by_index_args),
+    .parameters = {WFI_REQUIRED(wf_reduce_by_index_args, in, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_reduce_by_index_args, indices, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_reduce_by_index_args, out, WFI_SEQUENCE_OUT),
+                   WFI_OPTIONAL(wf_reduce_by_index_args, out_lengths, WFI_SEQUENCE_OUT),
+                   WFI_REQUIRED(wf_reduce_by_index_args, op, WFI_OPERATOR),
+                   WFI_OPTIONAL(wf_reduce_by_index_args, init, WFI_VALUE_IN),
+                   WFI_OPTIONAL(wf_reduce_by_index_args, accumulator, WFI_TYPE_CHOICE)},
+    .engines = WFI_ENGINES(tables),
+    .lower = lower,
+    .out_length = out_length,
+    .check_count = check_count,
+};
+
+wf_status wf_reduce_by_index(wf_context *context, const wf_reduce_by_index_args *args) {
+    return wfi_call(&wfi_reduce_by_index, context, args);
+}

@@ -1,0 +1,76 @@
+/* Repeat, and the copy of many ranges. */
+#include "algorithms/algorithms.h"
+#include "algorithms/extras.h"
+#include "engines/ranges.h"
+
+static wf_status lower_ranges(wfi_job *job, const wf_iter *in, const wf_iter *out, const wf_iter *lengths) {
+    *job = (wfi_job){.item = in->type, .in = in, .out = out};
+    WFI_TRY(wfi_add_integers(&job->extras[WFI_RANGE_LENGTH], "length", "lengths", lengths));
+    return wfi_check_writable("out", out, job->item);
+}
+
+static wf_status lower_repeat(wf_scope *scope, const void *raw, wfi_job *job) {
+    (void)scope;
+    const wf_repeat_args *args = raw;
+    WFI_TRY(lower_ranges(job, args->in, args->out, args->lengths));
+    const wf_type *type = args->out_count->traits.kind == WFI_ARRAY ? args->out_count->type : WF_I64;
+    const bool narrow = type->family & WFI_INTEGER && type->size < sizeof(int64_t);
+    job->mode = narrow ? 8 * (int)type->size - (type->family == WFI_SIGNED) : 63;
+    return wfi_add_output(&job->extras[WFI_RANGE_TOTAL], "needed", "out_count", args->out_count, WF_I64);
+}
+
+static wf_status check_repeat(const void *raw, const wfi_count *count) {
+    (void)count;
+    const wf_repeat_args *args = raw;
+    const int64_t room = args->out->count.capacity;
+    return wfi_check_holds("out_count", args->out_count, room == WF_ENDLESS ? 0 : room);
+}
+
+static wf_status lower_copy(wf_scope *scope, const void *raw, wfi_job *job) {
+    (void)scope;
+    const wf_copy_ranges_args *args = raw;
+    WFI_TRY(lower_ranges(job, args->in, args->out, args->lengths));
+    WFI_TRY(wfi_add_integers(&job->extras[WFI_RANGE_FROM], "from", "in_offsets", args->in_offsets));
+    return wfi_add_integers(&job->extras[WFI_RANGE_TO], "to", "out_offsets", args->out_offsets);
+}
+
+static int64_t most_results(const void *args) {
+    (void)args;
+    return WF_MAX_COUNT;
+}
+
+const wfi_algorithm wfi_repeat = {
+    .id = WF_ALGORITHM_REPEAT,
+    .name = "repeat",
+    .args_bytes = sizeof(wf_repeat_args),
+    .parameters = {WFI_REQUIRED(wf_repeat_args, in, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_repeat_args, lengths, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_repeat_args, out, WFI_ROOM_OUT),
+                   WFI_REQUIRED(wf_repeat_args, out_count, WFI_VALUE_OUT)},
+    .engines = WFI_ENGINES(expand),
+    .lower = lower_repeat,
+    .out_length = most_results,
+    .check_count = check_repeat,
+};
+
+const wfi_algorithm wfi_copy_ranges = {
+    .id = WF_ALGORITHM_COPY_RANGES,
+    .name = "copy_ranges",
+    .args_bytes = sizeof(wf_copy_ranges_args),
+    .parameters = {WFI_REQUIRED(wf_copy_ranges_args, lengths, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_copy_ranges_args, in_offsets, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_copy_ranges_args, out_offsets, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wf_copy_ranges_args, in, WFI_OTHER_IN),
+                   WFI_REQUIRED(wf_copy_ranges_args, out, WFI_ROOM_OUT)},
+    .engines = WFI_ENGINES(expand),
+    .lower = lower_copy,
+    .out_length = most_results,
+};
+
+wf_status wf_repeat(wf_context *context, const wf_repeat_args *args) {
+    return wfi_call(&wfi_repeat, context, args);
+}
+
+wf_status wf_copy_ranges(wf_context *context, const wf_copy_ranges_args *args) {
+    return wfi_call(&wfi_copy_ranges, context, args);
+}

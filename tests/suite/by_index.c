@@ -1,0 +1,131 @@
+#include "folds.h"
+
+#define BY_INDEX(...) (&(wf_reduce_by_index_args){WF_REDUCE_BY_INDEX, __VA_ARGS__})
+
+/* From the last `used` bins, with a few that are dropped. */
+static const array *random_bins(int64_t count, int64_t used, int64_t bins) {
+    const int64_t strays[] = {-1, bins, INT64_MIN, (int64_t)1 << 32, 65536 + bins};
+    int64_t *chosen = test_alloc(count * sizeof *chosen);
+    for (int64_t i = 0; i < count; i++)
+        chosen[i] = random_below(50) ? bins - 1 - random_below(used) : strays[random_below(COUNT_OF(strays))];
+    return input(WF_I64, chosen, count);
+}
+
+static void check_fold(const fold *f, const void *init, int64_t count, int64_t used, int64_t bins) {
+    test_note("%ld items in %ld of %ld bins", count, used, bins);
+    const int mark = test_mark();
+    const size_t bytes = f->item_bytes;
+    const array *in = fold_input(f, count + 9), *chosen = random_bins(count + 9, used, bins);
+    char *totals = test_alloc(bins * bytes);
+    int64_t *lengths = test_alloc(bins * sizeof *lengths);
+    for (int64_t bin = 0; init && bin < bins; bin++)
+        memcpy(totals + bin * bytes, init, bytes);
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t bin = ITEMS(int64_t, chosen)[i];
+        if (bin < 0 || bin >= bins)
+            continue;
+        if (lengths[bin]++ || init)
+            f->combine(f, totals + bin * bytes, in->host + i * bytes);
+        else
+            memcpy(totals + bin * bytes, in->host + i * bytes, bytes);
+    }
+    const array *out = output(f->type, bins), *out_lengths = output(WF_I64, bins + 1);
+    RUN_ONCE(BY_INDEX(.in = count % 2 ? first_of(in->iter, count) : slice(in, 0, count), .out = out->iter, .op = f->op,
+                      .init = init ? wf_constant(test_scope(), f->type, init) : NULL, .indices = chosen->iter,
+                      .out_lengths = init ? NULL : out_lengths->iter));
+    CHECK_HOLDS(out, totals, bins);
+    CHECK_HOLDS(out_lengths, lengths, init ? 0 : bins);
+    test_unwind(mark);
+}
+
+static void sweep(fold f, bool with_init) {
+    const void *init = with_init ? fold_input(&f, 1)->host : NULL;
+    const int64_t most = WF_MAX_TABLE_BYTES / (f.item_bytes + 4), some = most < 1000 ? most / 2 : 1000;
+    const int64_t counts[] = {0, 1, 32, 129, 4096};
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        check_fold(&f, init, counts[i], 5, 7);
+    check_fold(&f, init, MANY, 1, 1);
+    check_fold(&f, init, MANY + 1, 3, some);
+    check_fold(&f, init, MANY, some, some);
+    if (!test_device_is("standin"))
+        check_fold(&f, init, 3 * MANY, most, most);
+}
+
+CASE(order_is_kept, sweep(affine_fold(WF_U32, 2), false))
+CASE(init_enters_once_on_the_left, sweep(packed_affine_fold(WF_U32), true))
+EXTRA_CASE(sums_of_f64, sweep(sum_fold(WF_F64), false))
+EXTRA_CASE(sums_of_bytes, sweep(sum_fold(WF_U8), false))
+
+TEST(the_widest_accumulator) {
+    skip_on_standin();
+    const fold f = affine_fold(WF_U64, 128);
+    check_fold(&f, NULL, 40001, 200, 255);
+}
+
+TEST(more_parts_than_lanes) {
+    const fold f = affine_fold(WF_U32, 2);
+    check_fold(&f, NULL, by_device(75001, 3000001, 3000001), 2, 3);
+}
+
+TEST(an_empty_bin_has_the_identity) {
+    const array *out = output(WF_I32, 4);
+    const wf_iter *in = input(WF_I32, VALUES(int32_t, 5, 7, 3, 9, 1))->iter;
+    const wf_iter *chosen = wf_reverse(test_scope(), input(WF_I8, VALUES(int8_t, -1, 3, 0, 3, 0))->iter);
+    RUN(BY_INDEX(.in = in, .out = out->iter, .op = wf_builtin(WF_MINIMUM), .indices = chosen));
+    CHECK_HOLDS(out, VALUES(int32_t, 3, INT32_MAX, INT32_MAX, 7));
+    RUN(BY_INDEX(.in = in, .out = no_items(WF_I32), .op = wf_builtin(WF_MINIMUM), .indices = chosen));
+}
+
+TEST(the_bits_follow_from_the_items_alone) {
+    const int64_t count = MANY, bins = 37;
+    const array *in = input(WF_F32, rounding_values(3 * count), 3 * count),
+                *chosen = random_bins(3 * count, bins, bins);
+    const array *first = output(WF_F32, bins), *again = output(WF_F32, bins);
+    RUN(BY_INDEX(.in = slice(in, 0, count), .out = first->iter, .op = PLUS, .indices = chosen->iter));
+    float *spaced = test_alloc(2 * count * sizeof *spaced);
+    for (int64_t i = 0; i < count; i++)
+        spaced[2 * i] = ITEMS(float, in)[i];
+    const wf_iter *forms[] = {first_of(in->iter, count),
+                              wf_strided(test_scope(), input(WF_F32, spaced, 2 * count)->data, WF_F32, count, 8)};
+    for (int i = 0; i < COUNT_OF(forms); i++) {
+        test_set(WF_SETTING_THREADS, i ? "1" : "5");
+        RUN_ONCE(BY_INDEX(.in = forms[i], .out = again->iter, .op = PLUS, .indices = chosen->iter));
+        CHECK_HOLDS(again, first->host, bins);
+    }
+}
+
+TEST(scratch_is_bounded_and_grows_with_the_count) {
+    const wf_iter *in = CONSTANT(WF_F32, float, 1), *chosen = wf_counting(test_scope(), WF_U8, NULL, NULL);
+    wf_reduce_by_index_args args = {WF_REDUCE_BY_INDEX, .in = in, .out = no_items(WF_F32), .op = PLUS,
+                                    .indices = chosen};
+    const wf_plan *plan = plan_for(&args);
+    for (int64_t bins = 1; bins <= WF_MAX_TABLE_BYTES / 8; bins *= 8) {
+        args.out = output(WF_F32, bins)->iter;
+        size_t before = 0;
+        for (int64_t count = 0; count < WF_MAX_COUNT; count += count / 2 + 1) {
+            args.in = wf_take(test_scope(), in, count);
+            const size_t bytes = scratch_bytes(plan, &args);
+            CHECK(before <= bytes && bytes < 4000000 + (size_t)count / 50);
+            before = bytes;
+        }
+    }
+}
+
+TEST(refusals) {
+    const wf_iter *in = indices(300), *out = output(WF_I64, 4)->iter;
+    CHECK_REFUSED(BY_INDEX(.in = in, .out = out, .op = PLUS, .indices = CONSTANT(WF_F32, float, 0)), "not an integer");
+    CHECK_REFUSED(BY_INDEX(.in = in, .out = out, .op = PLUS, .indices = indices(299)), "'indices' has length 299");
+    CHECK_REFUSED(
+        BY_INDEX(.in = in, .out = output(WF_I64, WF_MAX_TABLE_BYTES / 12 + 1)->iter, .op = PLUS, .indices = in),
+        "past the limit of 21845");
+}
+
+TEST(huge_lengths) {
+    skip_without_real_card();
+    const int64_t count = ((int64_t)1 << 33) + 3;
+    const array *out = output(WF_I64, 1), *lengths = output(WF_I64, 1);
+    RUN(BY_INDEX(.in = indices(count), .out = out->iter, .op = wf_builtin(WF_MAXIMUM),
+                 .indices = CONSTANT(WF_U8, uint8_t, 0), .out_lengths = lengths->iter));
+    CHECK_HOLDS(out, VALUES(int64_t, count - 1));
+    CHECK_HOLDS(lengths, &count, 1);
+}
