@@ -130,13 +130,15 @@ def numbers_in(item: Type) -> tuple[Type, ...]:
     return tuple(field.type for field in item.fields) or (item,)
 
 
-def as_tuples(items: Iter, item: Type) -> Iter:
-    """Items that an operator can take as a tuple of `numbers_in(item)`."""
-    return items if item.fields else _native.zip([items])
+def map_numbers(items: Iter, item: Type, function: Any, kinds: Sequence[Type], result: Type) -> Iter:
+    """`function` takes `numbers_in(item)` as a tuple of `kinds`."""
+    if item.fields:
+        return items.map(bind(function, (_types.tuple_of(kinds),), result, None)[0])
+    return items.map(bind(lambda number: function((number,)), (kinds[0],), result, None)[0])
 
 
 def _twice(numbers: Any) -> Any:
-    return numbers + numbers
+    return *numbers, *numbers
 
 
 def extremes(call: Call, source: Input) -> list[tuple[Any, Any]]:
@@ -144,9 +146,17 @@ def extremes(call: Call, source: Input) -> list[tuple[Any, Any]]:
     kinds = [kind if _promotion.is_integral(kind) or kind is F64 else F32 for kind in numbers_in(source.type)]
     held = _types.tuple_of(kinds * 2)
     lowest, highest = zip(*map(limits, kinds), strict=True)
-    op = _joined(["min"] * len(kinds) + ["max"] * len(kinds), held, None).commutative()
-    items = as_tuples(source.items, source.type).map(bind(_twice, (_types.tuple_of(kinds),), held, None)[0])
+    ops, starts = ["min"] * len(kinds) + ["max"] * len(kinds), highest + lowest
     out, sink = call.allocate((), held)
-    call.run(_native.REDUCE, items, sink, op, _promotion.value_of(highest + lowest, held, "init"), held)
+    if source.type is F64:  # a CPU's vectors make two built-in passes faster than one that looks for NaNs twice
+        for op, start, total in zip(ops, starts, out, strict=True):
+            bound, init = bind(op, (F64, F64), F64, None)[0], _promotion.value_of(start, F64, "init")
+            call.run(_native.REDUCE, source.items, Array(total).flat(), bound, init)
+    else:
+        items, init = (
+            map_numbers(source.items, source.type, _twice, kinds, held),
+            _promotion.value_of(starts, held, "init"),
+        )
+        call.run(_native.REDUCE, items, sink, _joined(ops, held, None).commutative(), init, held)
     found = [np.frombuffer(view.read(), view.type.dtype)[0] for view in map(Array, out)]
     return list(zip(found[: len(kinds)], found[len(kinds) :], strict=True))

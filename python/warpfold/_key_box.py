@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from warpfold import _native, _promotion, _types
-from warpfold._aggregates import as_tuples, limits, numbers_in
+from warpfold import _native, _promotion
+from warpfold._aggregates import limits, map_numbers, numbers_in
 from warpfold._calls import pair
 from warpfold._layout import POSITIONS
 from warpfold._native import Iter
@@ -64,13 +64,9 @@ class Box:
 
         return holds
 
-    def _mapped(self, keys: Iter, function: Any, result: Type) -> Iter:
-        op, _ = bind(function, (_types.tuple_of([I64] * len(self.lows)),), result, None)
-        return as_tuples(keys, self.key).map(op)
-
     def holds(self, keys: Iter) -> Iter:
         """Whether each key is inside, for a box that is not empty."""
-        return self._mapped(keys, self._tester(), BOOL)
+        return map_numbers(keys, self.key, self._tester(), [I64] * len(self.lows), BOOL)
 
     def slots(self, keys: Iter) -> Iter:
         """A key outside the box gets a slot outside the table."""
@@ -82,7 +78,7 @@ class Box:
                 place = place * extents[i] + key[i] - lows[i]
             return place if len(key) == 1 or holds(key) else -1
 
-        return self._mapped(keys, slot, I64)
+        return map_numbers(keys, self.key, slot, [I64] * len(lows), I64)
 
     def keys(self) -> Iter:
         """The key of each slot."""
