@@ -1,10 +1,10 @@
-/* What a histogram is on either device. One of the three files that follow defines:
+/* What a histogram is on either device. One of the three files that follow defines the rule:
  *
- *     wf_ruler wf_make_ruler(s, channel, bins)      what is worked out once
- *     void wf_place(s, ruler, channel, bins, samples, places, n)
+ *     wf_ruler wf_make_ruler(s, channel, bins)                   what is worked out once
+ *     void wf_place(s, ruler, channel, bins, samples, places, n) unless `ruler.is_odd`; `n` is a constant
+ *     uint32_t wf_place_one(s, ruler, channel, bins, sample)     for any ruler
  *
- * The second gives the bin of each of `n` samples, or any greater number for one that is dropped. `n` is a constant
- * wherever speed matters. */
+ * A sample's place is its bin, or any greater number if it is dropped. */
 typedef WF_SAMPLE wf_sample;
 typedef WF_LIMIT wf_limit;
 

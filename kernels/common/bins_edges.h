@@ -3,10 +3,11 @@
 #if WF_HAS_EDGE
 typedef struct wf_ruler {
     wf_limit lower, upper;
+    bool is_odd; /* never */
 } wf_ruler;
 
 WF_INLINE wf_ruler wf_make_ruler(const wf_state *s, int channel, uint32_t bins) {
-    const wf_ruler ruler = {wf_edge_of(s, 0, channel), wf_edge_of(s, bins, channel)};
+    const wf_ruler ruler = {wf_edge_of(s, 0, channel), wf_edge_of(s, bins, channel), false};
     return ruler;
 }
 
@@ -24,5 +25,11 @@ WF_INLINE void wf_place(const wf_state *s, wf_ruler ruler, int channel, uint32_t
     WF_EACH(k, n) {
         places[k] = wf_is_between((wf_limit)samples[k], ruler.lower, ruler.upper) ? places[k] : bins;
     }
+}
+
+WF_INLINE uint32_t wf_place_one(const wf_state *s, wf_ruler ruler, int channel, uint32_t bins, wf_sample x) {
+    uint32_t place;
+    wf_place(s, ruler, channel, bins, &x, &place, 1);
+    return place;
 }
 #endif

@@ -22,7 +22,7 @@ typedef struct wf_ruler {
     wf_fixed start, slope;
     wf_digit first, span; /* the least sample in range, and the distance to the greatest */
     uint32_t last_bin;
-    bool divides;
+    bool is_odd; /* the range is too wide */
 } wf_ruler;
 
 WF_INLINE double wf_roughly(wf_u128 x) {
@@ -71,11 +71,11 @@ WF_INLINE wf_ruler wf_make_ruler(const wf_state *s, int channel, uint32_t bins) 
     ruler.first = (wf_digit)first;
     ruler.span = (wf_digit)(last - first);
     ruler.last_bin = bins - 1;
-    ruler.divides = width > (wf_u128)1 << WF_WORD_BITS;
+    ruler.is_odd = width > (wf_u128)1 << WF_WORD_BITS;
     return ruler;
 }
 
-WF_OUTLINE uint32_t wf_place_by_division(const wf_state *s, int channel, uint32_t bins, wf_sample x) {
+WF_INLINE uint32_t wf_place_by_division(const wf_state *s, int channel, uint32_t bins, wf_sample x) {
     const wf_i128 lower = wf_lower_of(s, 0, channel), upper = wf_upper_of(s, 0, channel);
     if (!wf_is_between(x, lower, upper))
         return bins;
@@ -86,12 +86,6 @@ WF_OUTLINE uint32_t wf_place_by_division(const wf_state *s, int channel, uint32_
 
 WF_INLINE void wf_place(const wf_state *s, wf_ruler ruler, int channel, uint32_t bins, const wf_sample *samples,
                         uint32_t *places, int n) {
-    if (__builtin_expect(ruler.divides, false)) {
-        WF_EACH(k, n) {
-            places[k] = wf_place_by_division(s, channel, bins, samples[k]);
-        }
-        return;
-    }
     WF_EACH(k, n) {
         const wf_digit distance = (wf_digit)samples[k] - ruler.first;
         const wf_two_digits low = (wf_two_digits)distance * ruler.slope.low + ruler.start.low;
@@ -101,5 +95,11 @@ WF_INLINE void wf_place(const wf_state *s, wf_ruler ruler, int channel, uint32_t
             (uint32_t)distance * ruler.slope.whole + ruler.start.whole + (uint32_t)(high >> WF_WORD_BITS);
         places[k] = distance > ruler.span ? bins : WF_CLOSED ? wf_at_most(bin, ruler.last_bin) : bin;
     }
+}
+
+WF_INLINE uint32_t wf_place_one(const wf_state *s, wf_ruler ruler, int channel, uint32_t bins, wf_sample x) {
+    uint32_t place;
+    wf_place(s, ruler, channel, bins, &x, &place, 1);
+    return ruler.is_odd ? wf_place_by_division(s, channel, bins, x) : place;
 }
 #endif

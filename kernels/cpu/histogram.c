@@ -2,7 +2,8 @@
 enum { WF_BLOCK = 128 };
 
 typedef struct wf_block {
-    wf_sample samples[WF_CHANNELS][WF_BLOCK];
+    const wf_sample *samples[WF_CHANNELS]; /* in the input, or else in `room` */
+    wf_sample room[WF_CHANNELS][WF_BLOCK];
     wf_tally weights[WF_BLOCK];
 } wf_block;
 
@@ -14,27 +15,32 @@ typedef struct wf_block {
 
 WF_INLINE void wf_read_items(const wf_state *s, int64_t i, int n, wf_block *restrict block, bool dense) {
     const wf_in_pack in = wf_in_at(s, i);
+    bool copies = true;
+    for (int c = 0; c < WF_CHANNELS; c++)
+        block->samples[c] = block->room[c];
+#if defined(WF_IN_PLAIN) && WF_CHANNELS == 1
+    copies = !dense;
+    block->samples[0] = copies ? block->room[0] : (const wf_sample *)in.WF_IN_PLAIN;
+#endif
     WF_EACH(k, n) {
         const wf_item item = dense ? wf_load_packed(s, i + k, &in, k) : wf_load(s, i + k);
-        for (int c = 0; c < WF_CHANNELS; c++)
-            block->samples[c][k] = wf_sample_of(item, c);
+        for (int c = 0; copies && c < WF_CHANNELS; c++)
+            block->room[c][k] = wf_sample_of(item, c);
 #if WF_HAS_WEIGHT
         block->weights[k] = dense ? wf_load_weight_packed(s, i + k, &in, k) : wf_load_weight(s, i + k);
 #endif
     }
 }
 
-/* Gives the number of items. The rest of a short block is zeros. */
+/* Gives the number of items. */
 WF_INLINE int wf_read_block(const wf_state *s, int64_t i, int64_t end, wf_block *restrict block) {
     const int n = (int)wf_least(end - i, WF_BLOCK);
     if (n == WF_BLOCK && wf_in_is_dense(s)) {
         wf_prefetch(s, i, WF_BLOCK);
         wf_read_items(s, i, WF_BLOCK, block, true);
-        return n;
+    } else {
+        wf_read_items(s, i, n, block, false);
     }
-    if (n < WF_BLOCK)
-        memset(block, 0, sizeof *block);
-    wf_read_items(s, i, n, block, false);
     return n;
 }
 
@@ -67,16 +73,12 @@ static void wf_count_range(wf_state_pointer s, int64_t begin, int64_t end, const
                 tallies[c][0][(uint8_t)block.samples[c][k]] += WF_WEIGHT_AT(&block, k);
     }
     const uint32_t bins = (uint32_t)table->bins;
-    wf_sample values[WF_BYTE_VALUES];
-    uint32_t places[WF_BYTE_VALUES];
-    for (int value = 0; value < WF_BYTE_VALUES; value++)
-        values[value] = (wf_sample)value;
     for (int c = 0; c < WF_CHANNELS; c++) {
-        wf_place(s, wf_make_ruler(s, c, bins), c, bins, values, places, WF_BYTE_VALUES);
-        for (int value = 0; value < WF_BYTE_VALUES; value++) {
+        const wf_ruler ruler = wf_make_ruler(s, c, bins);
+        WF_EACH(value, WF_BYTE_VALUES) {
             for (int way = 1; way < WAYS; way++)
                 tallies[c][0][value] += tallies[c][way][value];
-            wf_add_one(table, places[value], c, tallies[c][0][value]);
+            wf_add_one(table, wf_place_one(s, ruler, c, bins, (wf_sample)value), c, tallies[c][0][value]);
         }
     }
 }
@@ -104,13 +106,16 @@ static void wf_count_range(wf_state_pointer s, int64_t begin, int64_t end, const
         wf_block block;
         const int n = wf_read_block(s, i, end, &block);
         WF_EACH(c, WF_CHANNELS) {
-            uint32_t places[WF_BLOCK];
-            wf_place(s, rulers[c % WF_RULERS], c, bins, block.samples[c], places, WF_BLOCK);
-            if (n == WF_BLOCK && !table.is_output)
-                wf_add_block(&table, places, c, &block);
-            else
+            const wf_ruler ruler = rulers[c % WF_RULERS];
+            if (n < WF_BLOCK || table.is_output || ruler.is_odd) {
                 for (int k = 0; k < n; k++)
-                    wf_add_one(&table, places[k], c, WF_WEIGHT_AT(&block, k));
+                    wf_add_one(&table, wf_place_one(s, ruler, c, bins, block.samples[c][k]), c,
+                               WF_WEIGHT_AT(&block, k));
+                continue;
+            }
+            uint32_t places[WF_BLOCK];
+            wf_place(s, ruler, c, bins, block.samples[c], places, WF_BLOCK);
+            wf_add_block(&table, places, c, &block);
         }
     }
 }

@@ -5,7 +5,8 @@ typedef struct wf_histogram_launch {
     char *totals; /* for each bin and then each channel; zeros at first */
     int32_t total_bytes;
     uint32_t bins;
-    /* A row stands for a bin, or for a value of a byte. Each block of a team counts one slice of the rows. */
+    /* A row stands for a bin, or for a value of a byte. Each block of a team counts one slice of the rows, which
+     * is empty if samples go straight to the totals. */
     uint32_t slices, slice_rows;
     uint32_t columns; /* copies of each counter: a power of two, up to 32 */
     int32_t stores;   /* the only block writes the output too */

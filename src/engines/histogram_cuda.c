@@ -4,8 +4,9 @@
 #include "kernels/cuda/histogram_launch.h"
 #include "support/numbers.h"
 
-enum { COUNT_IN_BLOCKS, COUNT_IN_TOTALS, STORE_BINS };
-enum { THREADS = 1024, STORE_THREADS = 256, THREAD_BYTES = 64, MAX_GRAIN = 4, BYTE_VALUES = 256, TALLY_BYTES = 8 };
+enum { COUNT_BINS, STORE_BINS };
+enum { THREADS = 1024, STORE_THREADS = 256, THREAD_BYTES = 64, MAX_GRAIN = 4 };
+enum { WARP_LANES = 32, BYTE_VALUES = 256, TALLY_BYTES = 8 };
 /* Each slice reads the input again. Past this many, that takes longer than atomics in global memory. */
 enum { MAX_SLICES = 8 };
 /* A block that is alone stores up to this many bins itself. Larger totals are kept in the output if they can be. */
@@ -41,12 +42,8 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    const int threads = program->shape.threads;
-    WFI_TRY(wfi_bind_kernel(context, program, COUNT_IN_BLOCKS, "wf_count_in_blocks", threads,
+    WFI_TRY(wfi_bind_kernel(context, program, COUNT_BINS, "wf_count_bins", program->shape.threads,
                             context->target.shared_bytes));
-    if (!wfi_counts_bytes(&program->workload))
-        WFI_TRY(wfi_bind_kernel(context, program, COUNT_IN_TOTALS, "wf_count_in_totals", threads,
-                                WFI_MAX_CHANNELS * WF_RULER_BYTES));
     return wfi_bind_kernel(context, program, STORE_BINS, "wf_store_bins", STORE_THREADS, 0);
 }
 
@@ -62,33 +59,28 @@ static size_t scratch_bytes(const wfi_run *run) {
     return totals_in_output(run, &(int){0}) ? 0 : (size_t)wfi_round_up(totals_of(run) * TALLY_BYTES, 16);
 }
 
-/* Gives the kernel that counts, and completes its grid and the counters' layout. */
-static const wfi_kernel *lay_out(const wfi_run *run, wf_histogram_launch *launch, wfi_grid *grid) {
+/* Completes the layout of the counters, and gives the grid that counts. */
+static wfi_grid lay_out(const wfi_run *run, wf_histogram_launch *launch) {
     const wfi_program *program = run->program;
     const wfi_workload *workload = &program->workload;
     const wfi_target *target = &run->context->target;
-    const int64_t count = wfi_max(run->count.capacity, 1);
-    const int64_t all_rows = wfi_counts_bytes(workload) ? BYTE_VALUES : launch->bins;
-    const int64_t slices = wfi_divide_up(all_rows, most_rows(target, workload)), rows = wfi_divide_up(all_rows, slices);
+    const bool bytes = wfi_counts_bytes(workload);
+    const int64_t count = wfi_max(run->count.capacity, 1), all_rows = bytes ? BYTE_VALUES : launch->bins;
+    int64_t slices = wfi_divide_up(all_rows, most_rows(target, workload)), rows = wfi_divide_up(all_rows, slices);
     /* With fewer items than bins, clearing and adding up the counters is the greater work. */
-    if (slices > MAX_SLICES || (slices > 1 && count < all_rows && !wfi_counts_bytes(workload))) {
-        const wfi_kernel *kernel = program->entries[COUNT_IN_TOTALS];
-        grid->blocks = wfi_min(wfi_divide_up(count, program->shape.threads), kernel->resident_blocks);
-        grid->shared_bytes = WFI_MAX_CHANNELS * WF_RULER_BYTES;
-        return kernel;
+    if (!bytes && (slices > MAX_SLICES || (slices > 1 && count < all_rows))) {
+        slices = 1;
+        rows = 0;
     }
-    const wfi_kernel *kernel = program->entries[COUNT_IN_BLOCKS];
-    grid->blocks = wfi_counting_blocks(kernel, count, (int)wfi_max(program->shape.tile, rows), (int)slices);
-    const int64_t block_items = count / (grid->blocks / slices);
-    int64_t columns = wfi_floor_power_of_two(wfi_min(block_items / rows / 4, 32));
+    const int tile = rows ? (int)wfi_max(program->shape.tile, rows) : program->shape.threads;
+    const int64_t blocks = wfi_counting_blocks(program->entries[COUNT_BINS], count, tile, (int)slices);
+    int64_t columns = wfi_floor_power_of_two(wfi_min(count / (blocks / slices) / (rows + 1), WARP_LANES));
     while (shared_bytes(workload, rows, columns) > target->shared_bytes)
         columns /= 2;
-    grid->shared_bytes = (int)shared_bytes(workload, rows, columns);
     launch->slices = (uint32_t)slices;
     launch->slice_rows = (uint32_t)rows;
     launch->columns = (uint32_t)columns;
-    launch->stores = grid->blocks == 1 && launch->bins <= MAX_BINS_OF_LONE_BLOCK && !launch->totals;
-    return kernel;
+    return (wfi_grid){.blocks = blocks, .shared_bytes = (int)shared_bytes(workload, rows, columns), .tile = tile};
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
@@ -96,16 +88,16 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
                                   .scratch = call->scratch,
                                   .total_bytes = TALLY_BYTES,
                                   .bins = (uint32_t)wfi_extra_length(run->job, WFI_TOTAL)};
-    char *output = launch.totals = totals_in_output(run, &launch.total_bytes);
-    wfi_grid counting = {.tile = run->program->shape.tile};
-    const wfi_kernel *counter = lay_out(run, &launch, &counting), *storer = run->program->entries[STORE_BINS];
+    char *output = totals_in_output(run, &launch.total_bytes);
+    const wfi_grid counting = lay_out(run, &launch);
+    launch.totals = output ? output : call->scratch.zeroed;
+    launch.stores = !output && counting.blocks == 1 && launch.bins <= MAX_BINS_OF_LONE_BLOCK;
     if (output)
         WFI_TRY(wfi_cuda_zero(call, output, (size_t)(totals_of(run) * launch.total_bytes)));
-    else
-        launch.totals = call->scratch.zeroed;
-    WFI_TRY(wfi_cuda_launch(call, counter, counting, &launch, run->state));
+    WFI_TRY(wfi_cuda_launch(call, run->program->entries[COUNT_BINS], counting, &launch, run->state));
     if (output || launch.stores)
         return WF_OK;
+    const wfi_kernel *storer = run->program->entries[STORE_BINS];
     const wfi_grid storing = {.blocks = wfi_min(wfi_divide_up(launch.bins, STORE_THREADS), storer->resident_blocks),
                               .overlaps = true};
     return wfi_cuda_launch(call, storer, storing, &launch, run->state);

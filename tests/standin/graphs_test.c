@@ -126,3 +126,28 @@ TEST(the_driver_forbids_allocating_during_a_capture) {
     CHECK_INT(driver()->cuMemAlloc(&memory, 1), CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     CHECK_INT(driver()->cuStreamEndCapture(stream, &graph), CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
 }
+
+/* The totals of few bins are in the scratch, and those of many in the output. Neither may carry over. */
+TEST(a_histogram_starts_anew_at_each_replay) {
+    enter_device(0);
+    void *stream = test_stream();
+    wf_scope *s = test_scope();
+    for (int64_t bins = 7; bins <= 70000; bins *= 10000) {
+        int64_t *counts = device_buffer(bins * sizeof *counts), items = 140000;
+        const wf_histogram_args args = {WF_HISTOGRAM,
+                                        .stream = stream,
+                                        .in = wf_take(s, wf_counting(s, WF_I64, NULL, NULL), items),
+                                        .out = wf_array(s, counts, WF_I64, bins),
+                                        .lower = wf_constant(s, WF_I64, &(int64_t){0}),
+                                        .upper = wf_constant(s, WF_I64, &items)};
+        begin_capture(stream);
+        CHECK_OK(wf_histogram(test_context(), &args));
+        void *graph = end_capture(stream);
+        for (int round = 0; round < 2; round++)
+            CHECK_CU(cuGraphLaunch, graph, stream);
+        CHECK_OK(wf_wait(test_context(), stream));
+        const int64_t *found = download(counts, bins * sizeof *counts);
+        for (int64_t b = 0; b < bins; b++)
+            CHECK_INT(found[b], items / bins);
+    }
+}

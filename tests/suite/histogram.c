@@ -123,6 +123,23 @@ TEST(channels_of_different_types_with_their_own_bounds) {
     }
 }
 
+TEST(the_most_channels) {
+    skip_without_real_card();
+    enum { CHANNELS = 16, BINS = 5000 };
+    const array *x[CHANNELS], *counts[CHANNELS];
+    const wf_iter *in[CHANNELS], *out[CHANNELS], *lower[CHANNELS];
+    for (int c = 0; c < CHANNELS; c++) {
+        in[c] = (x[c] = random_input(WF_I16, MANY))->iter;
+        out[c] = (counts[c] = output(WF_I64, BINS))->iter;
+        lower[c] = REAL(-1000.5 * c);
+    }
+    wf_scope *s = test_scope();
+    RUN(HISTOGRAM(.in = wf_zip(s, in, CHANNELS), .out = wf_zip(s, out, CHANNELS), .lower = wf_zip(s, lower, CHANNELS),
+                  .upper = REAL(30000)));
+    for (int c = 0; c < CHANNELS; c++)
+        CHECK_HOLDS(counts[c], counts_among(x[c], even_edges(-1000.5 * c, 30000, BINS), BINS, false), BINS);
+}
+
 TEST(channels_with_their_own_edges) {
     skip_on_standin();
     const wf_type *pair = STRUCT("pair", {"a", WF_I32, 0}, {"b", WF_I32, 0});

@@ -88,6 +88,25 @@ TEST(ranges_on_sm_90) {
     check_range_families(90);
 }
 
+/* Between them, these take every rule and every kind of counter. */
+TEST(histograms_on_sm_75) {
+    wf_context *card = pretend_card(75);
+    const wf_iter *reals = some_array(WF_F32), *integers = some_array(WF_I64);
+    CHECK_OK(try_plan(card, &(wf_histogram_args){WF_HISTOGRAM, .in = reals, .out = reals, .lower = reals,
+                                                 .upper = reals, .weights = reals}));
+    CHECK_OK(try_plan(card, &(wf_histogram_args){WF_HISTOGRAM, .in = some_array(WF_U8), .out = integers, .edges = reals,
+                                                 .weights = integers}));
+}
+
+TEST(histograms_on_sm_90_have_no_stack) {
+    wf_context *card = pretend_card(90);
+    const wf_iter *integers = some_array(WF_I64);
+    const wf_type *const samples[] = {WF_U32, WF_F32};
+    for (int i = 0; i < COUNT_OF(samples); i++)
+        check_no_stack(card, &(wf_histogram_args){WF_HISTOGRAM, .in = some_array(samples[i]), .out = integers,
+                                                  .lower = integers, .upper = integers});
+}
+
 /* With sm_90, which registers_test.c compiles for, these take every branch of the kernels. */
 TEST(sorts_on_sm_75) {
     check_ordering_families(75);

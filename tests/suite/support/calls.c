@@ -65,6 +65,8 @@ static wf_status call_by_name(const void *args) {
         return wf_copy_ranges(context, args);
     case WF_ALGORITHM_REDUCE_BY_INDEX:
         return wf_reduce_by_index(context, args);
+    case WF_ALGORITHM_HISTOGRAM:
+        return wf_histogram(context, args);
     default:
         return wf_run(context, args);
     }
