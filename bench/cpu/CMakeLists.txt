@@ -5,7 +5,7 @@ if(NOT OpenMP_CXX_FOUND)
   return()
 endif()
 
-add_executable(bench_cpu main.cpp measure.cpp ordering.cpp)
+add_executable(bench_cpu main.cpp measure.cpp ordering.cpp selecting.cpp)
 set_target_properties(bench_cpu PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(bench_cpu PRIVATE -O3 -march=native)
 target_link_libraries(bench_cpu PRIVATE warpfold OpenMP::OpenMP_CXX)

@@ -48,3 +48,4 @@ class Bench {
 };
 
 void run_ordering(wf_context *context, int64_t items, const std::vector<std::string> &parts);
+void run_selecting(wf_context *context, int64_t items, const std::vector<std::string> &parts);

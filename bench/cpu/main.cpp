@@ -1,7 +1,7 @@
 // bench_cpu [--items N] [PART]...
 //
 // Runs the rows whose name, ALGORITHM,TYPE, holds some PART: at 2^26 and at 1,000 items, or else at N. Everyone gets
-// OpenMP's number of threads (OMP_NUM_THREADS). Scans are exclusive.
+// OpenMP's number of threads (OMP_NUM_THREADS). Scans are exclusive, but for those by key.
 #include "bench.h"
 #include "peers.h"
 
@@ -233,6 +233,7 @@ int main(int argc, char **argv) try {
     for (const int64_t items : counts) {
         Arithmetic(context, items, parts).run();
         run_ordering(context, items, parts);
+        run_selecting(context, items, parts);
     }
     wf_context_close(context);
 } catch (const std::exception &error) {

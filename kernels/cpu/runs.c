@@ -1,14 +1,7 @@
-/* Reduce and scan by key. Each row is scanned without regard to what precedes it, so the processor overlaps rows and
- * hides the operator's latency. The lead of a row or tile, which is its items before the first head of a run, is then
- * joined to the fold of the run that was open.
+/* Reduce and scan by key. A tile is folded without regard to what precedes it. Its lead, which is the items before the
+ * first head of a run, is joined to the fold of the run that was open once that is known.
  *
  * A scan lists a result for each item. A reduce lists, for each head, its key and the fold of the run before it. */
-#if WF_HAS_TALLY
-#define WF_REDUCES true
-#else
-#define WF_REDUCES false
-#endif
-
 typedef struct wf_tile {
     size_t count, lead; /* of the lists; of the tile */
     wf_span span, key_span;
@@ -46,62 +39,24 @@ WF_INLINE void wf_read_row(const wf_state *s, wf_row *row, int64_t i, int n, boo
     }
 }
 
-/* The fold after one more item. A built-in has no effects, so it may be computed in vain, which saves a branch. */
-WF_INLINE wf_item wf_continue(const wf_state *s, wf_item sum, wf_item item, bool is_head) {
-#if WF_OP_IS_BUILTIN && WF_ITEM_BYTES <= 8
-    union {
-        uint64_t bits;
-        wf_item item;
-    } joined = {0}, alone = {0};
-    joined.item = wf_join(s, sum, item);
-    alone.item = item;
-    joined.bits = __builtin_expect_with_probability(is_head, true, 0.5) ? alone.bits : joined.bits;
-    return joined.item;
-#else
-    return is_head ? item : wf_join(s, sum, item);
-#endif
-}
-
 /* The row is the `n` items from the tile's item `at`. */
 WF_INLINE void wf_fold_row(const wf_state *s, wf_tile *tile, wf_row *row, size_t at, int n) {
     const wf_mask heads = wf_mask_of(&row->heads);
-    const int lead = heads ? __builtin_ctz(heads) : n;
-    for (wf_mask rest = heads; WF_HAS_INIT && rest; rest &= rest - 1) {
-        wf_item *head = &row->items[__builtin_ctz(rest)];
-        *head = wf_join(s, wf_init(s), *head);
-    }
-
-    wf_item before[WF_ROW + 1]; /* the fold of the run that is open before each item, and after the last */
-    wf_item sum = before[1] = row->items[0];
-    if (heads) {
-        for (int j = 1; j < n; j++)
-            before[j + 1] = sum = wf_continue(s, sum, row->items[j], row->heads.at[j]);
-    } else {
-        for (int j = 1; j < n; j++) {
-            sum = wf_join(s, sum, row->items[j]);
-            if (!WF_REDUCES)
-                before[j + 1] = sum;
-        }
-        before[n] = sum;
-    }
-    const wf_item open = before[0] = tile->open;
-    for (int j = WF_REDUCES && lead ? lead : 1; at && j <= lead; j++)
-        before[j] = wf_join(s, open, before[j]);
-    tile->open = before[n];
     if (tile->lead == at)
-        tile->lead += lead;
-
+        tile->lead += heads ? __builtin_ctz(heads) : n;
     if (!WF_REDUCES) {
-        memcpy(tile->results + at, before + !WF_EXCLUSIVE, WF_ROW * sizeof(wf_item));
-        for (wf_mask rest = heads; WF_EXCLUSIVE && rest; rest &= rest - 1)
-            tile->results[at + __builtin_ctz(rest)] = wf_init(s);
+        wf_scan_row(s, row->items, heads, n, &tile->open, at > 0, tile->results + at);
         tile->count = at + n;
-    } else if (heads) {
-#if WF_HAS_RUN_KEY
-        wf_compact(tile->keys, tile->count, row->keys, heads, sizeof(wf_key));
-#endif
-        tile->count = wf_compact(tile->results, tile->count, before, heads, sizeof(wf_item));
+        return;
     }
+    wf_item before[WF_ROW];
+    wf_scan_row(s, row->items, heads, n, &tile->open, at > 0, before);
+    if (!heads)
+        return;
+#if WF_HAS_RUN_KEY
+    wf_compact(tile->keys, tile->count, row->keys, heads, sizeof(wf_key));
+#endif
+    tile->count = wf_compact(tile->results, tile->count, before, heads, sizeof(wf_item));
 }
 
 WF_OUTLINE void wf_fold_any_row(wf_state_pointer s, wf_tile *restrict tile, int64_t begin, size_t at, int n) {
