@@ -16,7 +16,7 @@
 /* The base of a huge struct in a sort. The compiler copies a plain one to local memory whole, even to read one field,
  * but drops the fields that nothing reads if it must copy them one by one. Such a struct cannot be a launch argument.
  */
-struct wf_copied_by_field {
+template <class OWNER> struct wf_copied_by_field {
     wf_copied_by_field() = default;
     wf_copied_by_field(const wf_copied_by_field &) {}
     wf_copied_by_field &operator=(const wf_copied_by_field &) = default;

@@ -43,6 +43,16 @@ WF_INLINE uint32_t wf_shuffle_word(uint32_t word, int lane) {
     return __shfl_sync(~0U, word, lane);
 }
 
+/* From `distance` lanes below, if that is not below this lane's `lowest`, which `found` tells. */
+WF_INLINE uint32_t wf_shuffle_word_up(uint32_t word, int distance, int lowest, bool *found) {
+    uint32_t in_range;
+    asm volatile("{ .reg .pred p; shfl.sync.up.b32 %0|p, %0, %2, %3, -1; selp.u32 %1, 1, 0, p; }"
+                 : "+r"(word), "=r"(in_range)
+                 : "r"(distance), "r"(lowest));
+    *found = in_range;
+    return word;
+}
+
 WF_INLINE uint32_t wf_ballot(bool vote) {
     return __ballot_sync(~0U, vote);
 }
@@ -101,6 +111,10 @@ WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
 
 /* Between two polls. A poll is a trip to L2 already, and sleeping as well only slows the scan. */
 WF_INLINE void wf_pause(void) {}
+
+WF_INLINE void wf_sleep(uint32_t nanoseconds) {
+    __nanosleep(nanoseconds);
+}
 
 /* Into L2. The address must be valid. */
 WF_INLINE void wf_prefetch_line(const void *global) {

@@ -37,8 +37,20 @@ typedef struct wf_scan_launch {
     const void *carry_in;
     void *carry_out;
     int32_t grain; /* for the capacity */
-    int32_t takes_tickets, group_slot_bytes;
+    int32_t takes_tickets;
+    int64_t group_slot_bytes;
 } wf_scan_launch;
+
+/* Select and runs. The last three are the lengths of the outputs. */
+typedef struct wf_sift_launch {
+    wf_scan_launch scan;
+    int64_t room, second_room, rest_room;
+} wf_sift_launch;
+
+/* Where a warp of those keeps its results, in place of its part of the tile. */
+static inline int wf_stage_bytes(int items, int staged_bytes) {
+    return ((items + 1) * staged_bytes + 16 + 127) / 128 * 128;
+}
 
 /* A scan's shared memory is its ticket, two items for each warp and one more, then the tile. */
 enum { WF_SCAN_HEADER_BYTES = 128 };

@@ -13,12 +13,12 @@ enum { WF_BUSY_NEAR_GROUPS = 2, WF_FIRST_WATCHED = 8 };
 
 /* An item, or nothing yet. */
 struct wf_maybe {
-    wf_item item;
+    wf_total item;
     bool present;
 };
 
-WF_INLINE void wf_append(const wf_state *s, wf_maybe *left, const wf_item &right) {
-    left->item = left->present ? wf_combine(s, left->item, right) : right;
+WF_INLINE void wf_append(const wf_state *s, wf_maybe *left, const wf_total &right) {
+    left->item = left->present ? wf_join(s, left->item, right) : right;
     left->present = true;
 }
 
@@ -27,6 +27,7 @@ struct wf_place {
     char *group_slots, *tile_slots;
     int group, rank;
     int near_groups; /* how many the other warps work out */
+    bool is_busy;    /* the grid fills the card many times */
     bool posts;      /* a later tile needs its total */
 };
 
@@ -38,6 +39,7 @@ WF_INLINE wf_place wf_place_of(const wf_scan_launch &launch, uint32_t tile, bool
     place.rank = (int)(tile % WF_GROUP);
     place.near_groups = wf_within(
         place.group, launch.takes_tickets && WF_WARPS > WF_BUSY_NEAR_GROUPS ? WF_BUSY_NEAR_GROUPS : WF_WARPS - 1);
+    place.is_busy = launch.takes_tickets;
     place.posts = posts;
     return place;
 }
@@ -59,17 +61,17 @@ WF_INLINE void wf_warm_place(const wf_place &place) {
 }
 
 WF_INLINE bool wf_has_origin(const wf_scan_launch &launch) {
-    return WF_HAS_INIT || launch.carry_in;
+    return WF_HAS_FIRST_TOTAL || launch.carry_in;
 }
 
 /* What precedes the launch's first tile, if it has an origin. */
-WF_INLINE wf_item wf_origin(const wf_state *s, const wf_scan_launch &launch) {
-    return WF_HAS_INIT && !WF_RARELY(launch.carry_in) ? wf_init(s) : *(const wf_item *)launch.carry_in;
+WF_INLINE wf_total wf_origin(const wf_state *s, const wf_scan_launch &launch) {
+    return WF_HAS_FIRST_TOTAL && !WF_RARELY(launch.carry_in) ? wf_first_total(s) : *(const wf_total *)launch.carry_in;
 }
 
 /* The fold of the origin and the groups before `end`, which is at least 1. Lane l watches the group l + 1 before `end`,
  * and the origin stands in as the prefix of group -1. */
-WF_INLINE wf_item wf_await_groups(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int end) {
+WF_INLINE wf_total wf_await_groups(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int end) {
     const int lane = wf_lane();
     wf_words seen = {};
     wf_tag tag = lane < end ? WF_EMPTY : WF_PREFIX;
@@ -85,25 +87,27 @@ WF_INLINE wf_item wf_await_groups(const wf_state *s, const wf_scan_launch &launc
             break;
     }
     nearest -= nearest == end && !wf_has_origin(launch);
-    wf_item prefix = wf_shuffle(wf_item_of(seen), nearest);
+    wf_total prefix = wf_shuffle(wf_total_of(seen), nearest);
     WF_NO_UNROLL
     while (nearest--)
-        prefix = wf_combine(s, prefix, wf_shuffle(wf_item_of(seen), nearest));
+        prefix = wf_join(s, prefix, wf_shuffle(wf_total_of(seen), nearest));
     return prefix;
 }
 
 /* The scan of the totals in the tile's own group, its own included if it closes the group, or of a near group's. */
-WF_INLINE wf_item wf_scan_group(const wf_state *s, const wf_place &place, int groups_back, const wf_item &total,
-                                wf_item *pieces) {
+WF_INLINE wf_total wf_scan_group(const wf_state *s, const wf_place &place, int groups_back, const wf_total &total,
+                                 wf_total *pieces) {
     const int lane = wf_lane(), earlier = groups_back ? WF_GROUP : place.rank;
     const bool closes = !groups_back && wf_closes_group(place);
     if (!groups_back && place.posts && lane == 0)
         wf_post(wf_tile_slot(place, 0, place.rank), total, WF_TOTAL);
+    if (WF_FIRST_POLL_NS && place.is_busy) /* polls that come too soon only delay the posts that they wait for */
+        wf_sleep(WF_FIRST_POLL_NS);
     wf_words mine = wf_words_of(total);
     if (lane < earlier)
         while (wf_peek(wf_tile_slot(place, groups_back, lane), &mine) == WF_EMPTY)
             wf_pause();
-    const wf_item scanned = wf_warp_scan(s, wf_item_of(mine), lane < earlier || closes);
+    const wf_total scanned = wf_warp_scan(s, wf_total_of(mine), lane < earlier || closes);
     if (lane == earlier - 1)
         pieces[groups_back] = scanned;
     if (closes && lane == WF_GROUP - 1)
@@ -115,12 +119,12 @@ WF_INLINE wf_item wf_scan_group(const wf_state *s, const wf_place &place, int gr
  * tile posts. `pieces`, in shared memory, gets the parts of the prefix from right to left: that in the tile's own
  * group, the near groups, and all before those. */
 WF_INLINE wf_maybe wf_look_back(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int role,
-                                const wf_item &total, wf_item *pieces) {
+                                const wf_total &total, wf_total *pieces) {
     const int far_groups = place.group - place.near_groups;
     const bool has_far = far_groups || wf_has_origin(launch);
-    const wf_item scanned = role <= place.near_groups ? wf_scan_group(s, place, role, total, pieces) : total;
+    const wf_total scanned = role <= place.near_groups ? wf_scan_group(s, place, role, total, pieces) : total;
     if (role == WF_WARPS - 1 && has_far) {
-        const wf_item far =
+        const wf_total far =
             WF_RARELY(far_groups) ? wf_await_groups(s, launch, place, far_groups) : wf_origin(s, launch);
         if (wf_lane() == 0)
             pieces[place.near_groups + 1] = far;
@@ -138,7 +142,7 @@ WF_INLINE wf_maybe wf_look_back(const wf_state *s, const wf_scan_launch &launch,
         wf_append(s, &closed, scanned);
         wf_post(wf_slot(place.group_slots, place.group), closed.item, WF_PREFIX);
         if (launch.carry_out && (uint32_t)(place.group + 1) * WF_GROUP == wf_blocks())
-            *(wf_item *)launch.carry_out = closed.item;
+            *(wf_total *)launch.carry_out = closed.item;
     }
     if (place.rank)
         wf_append(s, &prefix, pieces[0]);

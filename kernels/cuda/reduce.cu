@@ -103,11 +103,11 @@ WF_INLINE wf_item wf_fold_slots(const wf_state *s, char *slots, int blocks) {
         for (int k = 0; k < WF_TOTALS_EACH; k++)
             lacking |= (wf_peek(slot + WF_SLOT_STEP * k, &totals[k]) == WF_EMPTY) & (k < mine);
     }
-    wf_item total = wf_item_of(totals[0]);
+    wf_item total = wf_total_of(totals[0]);
     WF_UNROLL
     for (int k = 1; k < WF_TOTALS_EACH; k++) {
         if (k < mine)
-            total = wf_combine(s, total, wf_item_of(totals[k]));
+            total = wf_combine(s, total, wf_total_of(totals[k]));
     }
     return wf_shuffle(wf_warp_scan(s, total, mine > 0), wf_within((blocks - 1) / WF_TOTALS_EACH, 31));
 }

@@ -1,9 +1,10 @@
 /* Scan in one pass. A block stages a tile in shared memory, a part for each warp; each thread folds a stretch of it;
  * the block learns what precedes the tile; and each thread scans its stretch in place. */
 
-/* What precedes this thread's stretch within the tile. For the last warp, `total` becomes the tile's. */
-WF_INLINE wf_maybe wf_fold_before(const wf_state *s, const wf_item *warp_totals, int warp, const wf_item &earlier_lanes,
-                                  bool has_items, bool posts, wf_item *total) {
+/* What precedes a warp within its tile, if it `has_items`. For the last warp of a tile that posts, `total` becomes the
+ * tile's. */
+WF_INLINE wf_maybe wf_fold_warps(const wf_state *s, const wf_item *warp_totals, int warp, bool has_items, bool posts,
+                                 wf_item *total) {
     wf_maybe before = {warp_totals[0], warp > 0};
     WF_UNROLL_BY(WF_ITEM_BYTES <= 16 ? WF_WARPS : 1)
     for (int w = 1; w < WF_WARPS - 1; w++) {
@@ -12,22 +13,7 @@ WF_INLINE wf_maybe wf_fold_before(const wf_state *s, const wf_item *warp_totals,
     }
     if (warp == WF_WARPS - 1 && posts)
         *total = WF_WARPS > 1 ? wf_combine(s, before.item, warp_totals[warp]) : before.item;
-    if (wf_lane() && has_items)
-        wf_append(s, &before, earlier_lanes);
     return before;
-}
-
-/* Tickets go out in the order that blocks start, so a tile waits only for blocks that already run. While its ticket is
- * on the way, a block asks L2 for the input of a tile soon to come. */
-WF_INLINE uint32_t wf_draw_tile(const wf_state *s, const wf_scan_launch &launch, uint32_t *ticket, int64_t count,
-                                int warp, int part_items) {
-    if (wf_thread() == 0)
-        *ticket = wf_atomic_add_u32((uint32_t *)launch.scratch.zeroed, 1);
-    const int64_t ahead = ((launch.first_tile + wf_block() + WF_PREFETCH_TILES) * WF_WARPS + warp) * part_items;
-    if (WF_PREFETCH_TILES)
-        wf_prefetch_part(s, ahead, wf_within(count - ahead, part_items));
-    wf_sync_block();
-    return *ticket;
 }
 
 WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
@@ -46,7 +32,7 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     wf_item *stretch = part + lane * stretch_items;
 
     const uint32_t tile = WF_RARELY(launch.takes_tickets)
-                              ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, part_items)
+                              ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, tile_items)
                               : wf_block();
     const int64_t tile_first = (launch.first_tile + tile) * tile_items, first = tile_first + warp * part_items;
     const int left = wf_within(count - tile_first, tile_items + 1); /* one more if a tile follows */
@@ -72,7 +58,9 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     wf_sync_block();
 
     wf_item total = {};
-    const wf_maybe within = wf_fold_before(s, warp_totals, warp, earlier_lanes, share != 0, place.posts, &total);
+    wf_maybe within = wf_fold_warps(s, warp_totals, warp, share != 0, place.posts, &total);
+    if (lane && share)
+        wf_append(s, &within, earlier_lanes);
     wf_maybe before = wf_look_back(s, launch, place, role, total, pieces);
     if (share) {
         if (within.present)

@@ -2,7 +2,7 @@
  * any width is whole once its tags agree, and no fence is needed. The slots of a group are interleaved, two words at a
  * time, which lets a warp read them in few sectors. A zeroed slot is empty, and gets each tag at most once. */
 enum wf_tag { WF_EMPTY, WF_TOTAL, WF_PREFIX };
-enum { WF_SLOT_PAIRS = (WF_ITEM_WORDS + 1) / 2, WF_SLOT_STEP = 2, WF_PAIR_STEP = WF_SLOT_STEP * WF_GROUP };
+enum { WF_SLOT_PAIRS = (WF_TOTAL_WORDS + 1) / 2, WF_SLOT_STEP = 2, WF_PAIR_STEP = WF_SLOT_STEP * WF_GROUP };
 
 WF_INLINE uint64_t *wf_slot(char *slots, uint32_t index) {
     return (uint64_t *)slots + (size_t)(index / WF_GROUP) * (WF_PAIR_STEP * WF_SLOT_PAIRS) +
@@ -15,7 +15,7 @@ WF_INLINE void wf_warm_slot(const uint64_t *slot) {
         wf_prefetch_line(slot + wf_lane() * WF_PAIR_STEP);
 }
 
-WF_INLINE void wf_post(uint64_t *slot, const wf_item &item, wf_tag tag) {
+WF_INLINE void wf_post(uint64_t *slot, const wf_total &item, wf_tag tag) {
     const wf_words words = wf_words_of(item);
     WF_UNROLL_WORDS
     for (int k = 0; k < WF_SLOT_PAIRS; k++)

@@ -9,17 +9,6 @@ WF_INLINE int wf_items_in_words(const wf_array_state &array, int items) {
     return wide ? items & -(16 / wf_widest_word(WF_ITEM_BYTES)) : 0;
 }
 
-/* Asks L2 for the dense arrays under items that a later block will load, which keeps memory busy while this one waits.
- */
-WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
-#define WF_PREFETCH(name, type, hint)                                \
-    if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) \
-        wf_prefetch_bytes(s->name.data + first * (int64_t)sizeof(type), items * (int)sizeof(type));
-    if (wf_lane() == 0) {
-        WF_IN_ARRAYS(WF_PREFETCH)
-    }
-}
-
 /* Starts loading, and gives the number of leading items that it will cover. */
 WF_INLINE int wf_load_wide(const wf_state *s, int64_t first, int items, wf_item *part) {
 #if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN)

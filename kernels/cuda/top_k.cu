@@ -59,7 +59,8 @@ WF_KERNEL(wf_store_best, WF_THREADS, 0, wf_top_k_launch) {
     const int64_t i = wf_grid_thread();
     if (i >= launch.k)
         return;
-    wf_value value = {-1};
+    wf_value value = {};
+    value.field_0 = -1;
     if (i < wf_resolve_count(launch.count))
         value = wf_load_value(&state, ((const wf_index *)launch.from.payloads)[i]);
     wf_store_value(&state, i, value);

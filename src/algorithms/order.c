@@ -81,7 +81,10 @@ wf_status wfi_lower_reordering(wf_scope *scope, wfi_job *job, const wf_op *less,
     job->item = job->in->type;
     order->value = order->in_values ? order->in_values->type : NULL;
 
-    const bool too_wide = job->item->size + (order->value ? order->value->size : 0) > MAX_MOVED_BYTES;
+    /* An arg-sort's positions count as wide ones, so that the method, and with it the scratch, follows from the types.
+     */
+    const bool counts = order->value && order->in_values->traits.kind == WFI_COUNTING;
+    const bool too_wide = job->item->size + (counts ? 8 : order->value ? order->value->size : 0) > MAX_MOVED_BYTES;
     order->gathers_values = too_wide && order->value;
     order->gathers_keys = too_wide && job->item->size > MAX_KEY_BESIDE_INDEX_BYTES;
     if (!too_wide)

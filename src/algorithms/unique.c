@@ -17,7 +17,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
         job->in = wf_zip2(scope, wfi_without_length(scope, args->in), wfi_without_length(scope, args->in_values));
         job->out = wf_zip2(scope, wfi_without_length(scope, job->out), wfi_without_length(scope, args->out_values));
         job->out = room == WF_ENDLESS ? job->out : wf_take(scope, job->out, room);
-        job->extras[WFI_KEY] = (wfi_extra){"key", WFI_READS, args->in, args->in->type};
+        wfi_add_in_step(&job->extras[WFI_KEY], "key", args->in);
     }
     job->item = wf_iter_type(job->in);
     WFI_TRY(wfi_add_equality(&job->extras[WFI_EQUAL], args->equal, args->in->type));

@@ -38,7 +38,7 @@ static wf_status add_stream(wfi_cuda_call *call, unsigned long long stream_id) {
 }
 
 /* Leaves `call->kept` NULL if there is no room for this stream. */
-static wf_status take_kept(wfi_cuda_call *call) {
+static wf_status find_kept(wfi_cuda_call *call) {
     unsigned long long stream_id;
     WFI_TRY(WFI_CU(cuStreamGetId, call->stream, &stream_id));
     call->kept = search(call->context, stream_id);
@@ -50,14 +50,15 @@ static wf_status take_kept(wfi_cuda_call *call) {
         wfi_cuda_restore(mode);
         WFI_TRY(status);
     }
-    wfi_kept_scratch *kept = call->kept;
-    if (kept) {
-        pthread_mutex_lock(&kept->lock);
-        call->scratch = (wf_scratch){.zeroed = kept->memory + (kept->clean_half ? HALF_BYTES : 0),
-                                     .stale = kept->memory + (kept->clean_half ? 0 : HALF_BYTES),
-                                     .stale_bytes = (int64_t)kept->dirty_bytes};
-    }
     return WF_OK;
+}
+
+static void lock_kept(wfi_cuda_call *call) {
+    wfi_kept_scratch *kept = call->kept;
+    pthread_mutex_lock(&kept->lock);
+    call->scratch = (wf_scratch){.zeroed = kept->memory + (kept->clean_half ? HALF_BYTES : 0),
+                                 .stale = kept->memory + (kept->clean_half ? 0 : HALF_BYTES),
+                                 .stale_bytes = (int64_t)kept->dirty_bytes};
 }
 
 /* A pool of our own, because the device's default one gives its memory back at every wait. */
@@ -101,20 +102,24 @@ size_t wfi_scratch_total(wfi_scratch_need need) {
     return need.zeroed_bytes + padding + need.room_bytes;
 }
 
+static wf_status take_block(wfi_cuda_call *call) {
+    const bool large = call->block_bytes > HALF_BYTES;
+    return (call->context->base.allocator.allocate && large && !call->capturing ? take_from_allocator
+                                                                                : take_pooled)(call);
+}
+
 wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers) {
     const wfi_scratch_need need = call->need;
     if (!callers && need.zeroed_bytes && need.zeroed_bytes <= HALF_BYTES && !call->capturing)
-        WFI_TRY(take_kept(call));
+        WFI_TRY(find_kept(call));
     call->block = callers;
     call->block_bytes = call->kept ? need.room_bytes : wfi_scratch_total(need);
-    if (!call->block_bytes)
-        return WF_OK;
-    if (!callers) {
-        const bool large = call->block_bytes > HALF_BYTES;
-        const bool from_allocator = call->context->base.allocator.allocate && large && !call->capturing;
-        WFI_TRY((from_allocator ? take_from_allocator : take_pooled)(call));
-    }
-    call->room = (char *)call->block + call->block_bytes - need.room_bytes;
+    if (call->block_bytes && !callers)
+        WFI_TRY(take_block(call)); /* before the lock, since the caller's allocator may make calls of its own */
+    if (need.room_bytes)
+        call->room = (char *)call->block + call->block_bytes - need.room_bytes;
+    if (call->kept)
+        lock_kept(call);
     if (call->kept || !need.zeroed_bytes)
         return WF_OK;
     call->scratch.zeroed = call->block;
@@ -122,7 +127,7 @@ wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers) {
 }
 
 void wfi_scratch_give_back(wfi_cuda_call *call) {
-    if (call->kept) {
+    if (call->kept && call->scratch.zeroed) {
         if (call->launched) {
             call->kept->clean_half ^= 1;
             call->kept->dirty_bytes = (call->need.zeroed_bytes + 15) / 16 * 16;

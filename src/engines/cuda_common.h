@@ -5,7 +5,7 @@
 
 /* The files that every kernel begins with, and those that every folding kernel adds. */
 #define WFI_CUDA_FILES "cuda/launch.h", "cuda/grid.cuh", "cuda/packs.cuh"
-#define WFI_CUDA_FOLD_FILES WFI_CUDA_FILES, "cuda/warp.cuh", "cuda/slots.cuh"
+#define WFI_CUDA_FOLD_FILES WFI_CUDA_FILES, "cuda/item_totals.cuh", "cuda/warp.cuh", "cuda/slots.cuh"
 
 /* The fewest items that fill whole 16-byte words, or 1 if those would crowd the registers. */
 int wfi_items_in_words(int item_bytes);

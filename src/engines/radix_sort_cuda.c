@@ -26,7 +26,10 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     const wfi_tuning *tuning =
         wfi_find_tuning(sizes.payload_bytes ? WFI_TUNED_RADIX_PAIRS : WFI_TUNED_RADIX, target, register_bytes);
     const int share = (target->shared_bytes + RESERVED_SHARED_BYTES) / tuning->resident - RESERVED_SHARED_BYTES;
-    shape->threads = share >= 3 * wf_radix_tile_offset(tuning->threads) ? tuning->threads : WF_BINS;
+    /* Where counters would crowd out the tile, there are fewer warps. */
+    const int wanted = tuning->threads * (tuning->thread_bytes / register_bytes) * entry_bytes(workload);
+    const int counters = wf_radix_tile_offset(tuning->threads);
+    shape->threads = share >= counters + wfi_min(wanted, 2L * counters) ? tuning->threads : WF_BINS;
     const int offset = wf_radix_tile_offset(shape->threads), room = share >= 2 * offset ? share : target->shared_bytes;
     const int rows = (int)wfi_max(
         wfi_min(tuning->thread_bytes / register_bytes, (room - offset) / shape->threads / entry_bytes(workload)), 1);

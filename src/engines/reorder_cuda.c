@@ -52,10 +52,10 @@ static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_step
     }
     made->route.stops[WF_SINK].payloads = made->route.stops[WF_FIRST_BUFFER].payloads = wfi_carve(carver, bytes);
     char *target = widest == order->value ? targets.payloads : targets.keys;
-    const bool fits = widest->size >= 2 * order->index->size && (target || run->aliasing.out_is_in);
+    const bool fits = widest && widest->size >= 2 * order->index->size && (target || run->aliasing.out_is_in);
     if (takes_steps)
         made->route.stops[WF_SECOND_BUFFER].payloads =
-            fits ? target + -(uintptr_t)target % 16 : wfi_carve(carver, bytes);
+            fits ? target + -(uintptr_t)target % order->index->size : wfi_carve(carver, bytes);
 }
 
 wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver) {

@@ -1,14 +1,10 @@
 /* Launches kernels/cuda/scan.cu. */
-#include "engines/cuda_common.h"
+#include "engines/chain_cuda.h"
 #include "support/numbers.h"
 
 /* Scratch is held to this much plus 1/128 of the input. A scan that needs more slots takes several launches. */
 enum { BASE_SCRATCH_BYTES = 896 << 10, INPUT_SHARE = 128, MAX_LAUNCH_TILES = 1 << 24 };
 enum { BATCH_BYTES = 128, MAX_BATCH = 8, MAX_PACK_BYTES = 64 };
-
-static int odd_at_most(int64_t x) {
-    return (int)wfi_max(x - 1, 0) | 1;
-}
 
 static int shared_bytes(const wfi_shape *shape, int item_bytes, int grain) {
     return wf_scan_tile_offset(shape->threads, item_bytes) + shape->threads * grain * shape->chunk * item_bytes;
@@ -24,8 +20,8 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     while (shape->threads > 32 && shared_bytes(shape, item_bytes, 1) > target->shared_bytes)
         shape->threads /= 2;
     const int room = (target->shared_bytes - shared_bytes(shape, item_bytes, 0)) / shape->threads;
-    shape->grain = odd_at_most(wfi_min(tuning->thread_bytes, room) / chunk_bytes);
-    shape->least_grain = odd_at_most(wfi_min(tuning->least_thread_bytes / chunk_bytes, shape->grain));
+    shape->grain = wfi_odd_at_most(wfi_min(tuning->thread_bytes, room) / chunk_bytes);
+    shape->least_grain = wfi_odd_at_most(wfi_min(tuning->least_thread_bytes / chunk_bytes, shape->grain));
     shape->tile = shape->threads * shape->grain * shape->chunk;
 
     const int widest = (int)wfi_max(workload->widest_in, workload->widest_out);
@@ -49,22 +45,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
                            shared_bytes(&program->shape, program->workload.item_bytes, program->shape.grain));
 }
 
-static int grain_for(const wfi_shape *shape, int64_t count) {
-    return wf_scan_grain(count, shape->threads * shape->chunk, shape->max_blocks, shape->least_grain, shape->grain);
-}
-
-/* The most tiles of any count up to `capacity`. Tiles grow in steps, so fewer items can make more of them. */
-static int64_t most_tiles(const wfi_shape *shape, int64_t capacity) {
-    const int64_t smallest = wfi_divide_up(capacity, (int64_t)shape->threads * shape->chunk * shape->least_grain);
-    return wfi_max(wfi_min(smallest, shape->max_blocks), wfi_divide_up(capacity, shape->tile));
-}
-
-/* Scratch is this much for the launch, then two items that carry the prefix from one launch to the next. */
-static int64_t launch_bytes(int64_t tiles, int item_bytes) {
-    return WF_TICKET_BYTES + wf_slot_bytes(wfi_divide_up(tiles, WF_GROUP), item_bytes) +
-           wf_slot_bytes(tiles, item_bytes);
-}
-
+/* After a launch's scratch, two items carry the prefix from one launch to the next. */
 static int64_t carry_bytes(int item_bytes) {
     return wfi_round_up(item_bytes, WF_MAX_ALIGNMENT);
 }
@@ -78,31 +59,26 @@ static int64_t most_launch_tiles(const wfi_workload *workload, int64_t capacity)
 }
 
 static size_t scratch_for(int64_t launch_tiles, int item_bytes) {
-    return launch_tiles > 1 ? (size_t)(launch_bytes(launch_tiles, item_bytes) + 2 * carry_bytes(item_bytes)) : 0;
+    return launch_tiles > 1 ? (size_t)(wfi_chain_bytes(launch_tiles, item_bytes) + 2 * carry_bytes(item_bytes)) : 0;
 }
 
 static size_t scratch_bytes(const wfi_run *job) {
     const wfi_program *program = job->program;
     const int64_t count = job->count.capacity;
-    return scratch_for(wfi_min(most_tiles(&program->shape, count), most_launch_tiles(&program->workload, count)),
-                       program->workload.item_bytes);
+    return scratch_for(
+        wfi_min(wfi_chain_most_tiles(&program->shape, count), most_launch_tiles(&program->workload, count)),
+        program->workload.item_bytes);
 }
 
 static wf_status launch_all(wfi_cuda_call *call, const wfi_run *job, wfi_grid grid, int64_t tiles) {
     const wfi_kernel *kernel = job->program->entries[0];
     const int item_bytes = job->program->workload.item_bytes;
-    const int64_t launch_tiles = grid.blocks, zeroed_bytes = launch_bytes(launch_tiles, item_bytes);
-    wf_scan_launch launch = {.count = wfi_cuda_count(&job->count),
-                             .scratch = call->scratch,
-                             .grain = grain_for(&job->program->shape, job->count.capacity),
-                             .group_slot_bytes =
-                                 (int32_t)wf_slot_bytes(wfi_divide_up(launch_tiles, WF_GROUP), item_bytes)};
+    const int64_t launch_tiles = grid.blocks, zeroed_bytes = wfi_chain_bytes(launch_tiles, item_bytes);
+    wf_scan_launch launch = wfi_chain_launch(call, job, launch_tiles, item_bytes);
     for (int64_t round = 0; launch.first_tile < tiles; round++, launch.first_tile += launch_tiles) {
         if (round)
             WFI_TRY(wfi_cuda_zero(call, launch.scratch.zeroed, (size_t)zeroed_bytes));
         grid.blocks = wfi_min(launch_tiles, tiles - launch.first_tile);
-        /* A grid that fits on the card at once needs no tickets: none of its blocks waits for room. */
-        launch.takes_tickets = grid.blocks > kernel->resident_blocks;
         launch.carry_in = launch.carry_out;
         launch.carry_out = launch.first_tile + launch_tiles < tiles
                                ? launch.scratch.zeroed + zeroed_bytes + round % 2 * carry_bytes(item_bytes)
@@ -118,8 +94,8 @@ static wf_status run(const wfi_run *job) {
     const int64_t capacity = job->count.capacity;
     if (!capacity)
         return WF_OK;
-    const int grain = grain_for(shape, capacity), tile = shape->threads * shape->chunk * grain;
-    const int64_t tiles = job->count.address ? most_tiles(shape, capacity) : wfi_divide_up(capacity, tile);
+    const int grain = wfi_chain_grain(shape, capacity), tile = shape->threads * shape->chunk * grain;
+    const int64_t tiles = wfi_chain_tiles(shape, &job->count);
     const wfi_grid grid = {.blocks = wfi_min(tiles, most_launch_tiles(&program->workload, capacity)),
                            .shared_bytes = shared_bytes(shape, program->workload.item_bytes, grain),
                            .tile = tile};
@@ -133,8 +109,8 @@ static wf_status run(const wfi_run *job) {
 }
 
 const wfi_engine wfi_scan_cuda = {
-    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/staging.cuh", "cuda/tile.cuh", "cuda/look_back.cuh",
-                                   "cuda/stretch.cuh", "cuda/scan.cu", NULL},
+    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, WFI_CUDA_CHAIN_FILES, "cuda/tile.cuh", "cuda/stretch.cuh",
+                                   "cuda/scan.cu", NULL},
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -2,40 +2,50 @@
 
 enum { ANY = WF_MAX_ITEM_BYTES };
 
-/* The first match wins. The figures come from sweeps on an H200; the rows of scan and map for older cards are
+/* The first match wins. The figures come from sweeps on an H200; the rows for older cards are
  * untimed, and sized for 64 KiB of shared memory. */
 // clang-format off
 static const wfi_tuning tunings[] = {
-    /* engine            arch item threads bytes blocks resident least prefetch ways */
-    {WFI_TUNED_MAP,        90, ANY,    256,   16,     0,       0,    0,         0,   0},
-    {WFI_TUNED_MAP,         0, ANY,    256,   32,     0,       0,    0,         0,   0},
+    /* engine              arch item threads bytes blocks resident least  prefetch ways */
+    {WFI_TUNED_MAP,           90, ANY,    256,   16,     0,       0,    0,         0,   0},
+    {WFI_TUNED_MAP,            0, ANY,    256,   32,     0,       0,    0,         0,   0},
 
-    {WFI_TUNED_REDUCE,      0,  16,    512,   64,   512,       2,    0,         0,   0},
-    {WFI_TUNED_REDUCE,      0, 128,    256,   64,   256,       1,    0,         0,   0},
-    {WFI_TUNED_REDUCE,      0, ANY,     32,   64,   128,       1,    0,         0,   0},
+    {WFI_TUNED_REDUCE,         0,  16,    512,   64,   512,       2,    0,         0,   0},
+    {WFI_TUNED_REDUCE,         0, 128,    256,   64,   256,       1,    0,         0,   0},
+    {WFI_TUNED_REDUCE,         0, ANY,     32,   64,   128,       1,    0,         0,   0},
 
-    {WFI_TUNED_SCAN,       90,   1,    128,  336,   640,       0,   48, 256 << 10,   0},
-    {WFI_TUNED_SCAN,       90,   2,    256,  144,   256,       0,   48, 256 << 10,   0},
-    {WFI_TUNED_SCAN,       90,   4,    256,  176,   256,       0,   48, 256 << 10,   0},
-    {WFI_TUNED_SCAN,       90,   8,    256,  176,   640,       0,   48, 256 << 10,   0},
-    {WFI_TUNED_SCAN,       90,  64,    128,  336,   256,       0,   48, 256 << 10,   0},
-    {WFI_TUNED_SCAN,        0, 128,    128,  144,   256,       0,   48,         0,   0},
-    {WFI_TUNED_SCAN,        0, ANY,     32,  768,   256,       0,   48,         0,   0},
+    {WFI_TUNED_SCAN,          90,   1,    128,  336,   640,       0,   48, 256 << 10,   0},
+    {WFI_TUNED_SCAN,          90,   2,    256,  144,   256,       0,   48, 256 << 10,   0},
+    {WFI_TUNED_SCAN,          90,   4,    256,  176,   256,       0,   48, 256 << 10,   0},
+    {WFI_TUNED_SCAN,          90,   8,    256,  176,   640,       0,   48, 256 << 10,   0},
+    {WFI_TUNED_SCAN,          90,  64,    128,  336,   256,       0,   48, 256 << 10,   0},
+    {WFI_TUNED_SCAN,           0, 128,    128,  144,   256,       0,   48,         0,   0},
+    {WFI_TUNED_SCAN,           0, ANY,     32,  768,   256,       0,   48,         0,   0},
 
-    {WFI_TUNED_RADIX,       0, ANY,    512,  176,   264,       2,   16,   6 << 20,   0},
-    {WFI_TUNED_RADIX_PAIRS,90, ANY,    512,  384,   132,       1,   16,   6 << 20,   0},
-    {WFI_TUNED_RADIX_PAIRS, 0, ANY,    512,  176,   132,       1,   16,         0,   0},
+    {WFI_TUNED_RADIX,          0, ANY,    512,  176,   264,       2,   16,   6 << 20,   0},
+    {WFI_TUNED_RADIX_PAIRS,   90, ANY,    512,  384,   132,       1,   16,   6 << 20,   0},
+    {WFI_TUNED_RADIX_PAIRS,    0, ANY,    512,  176,   132,       1,   16,         0,   0},
 
-    {WFI_TUNED_MERGE_SORT, 90,   8,    256,  256,   256,       3,   16,   4 << 20,   8},
-    {WFI_TUNED_MERGE_SORT, 90,  32,    256,  256,   256,       2,   16,   4 << 20,   8},
-    {WFI_TUNED_MERGE_SORT,  0,  32,    128,  128,   256,       4,   32,         0,   4},
-    {WFI_TUNED_MERGE_SORT,  0, ANY,    256,  256,   256,       2,   16,         0,   4},
+    {WFI_TUNED_MERGE_SORT,    90,   8,    256,  256,   256,       3,   16,   4 << 20,   8},
+    {WFI_TUNED_MERGE_SORT,    90,  32,    256,  256,   256,       2,   16,   4 << 20,   8},
+    {WFI_TUNED_MERGE_SORT,     0,  32,    128,  128,   256,       4,   32,         0,   4},
+    {WFI_TUNED_MERGE_SORT,     0, ANY,    256,  256,   256,       2,   16,         0,   4},
 
-    {WFI_TUNED_MERGE,      90,   8,    256,  256,   256,       3,   16,   4 << 20,   2},
-    {WFI_TUNED_MERGE,       0,  32,    256,  128,   256,       2,   16,         0,   2},
-    {WFI_TUNED_MERGE,       0, ANY,    256,  256,   256,       2,   16,         0,   2},
+    {WFI_TUNED_MERGE,         90,   8,    256,  256,   256,       3,   16,   4 << 20,   2},
+    {WFI_TUNED_MERGE,          0,  32,    256,  128,   256,       2,   16,         0,   2},
+    {WFI_TUNED_MERGE,          0, ANY,    256,  256,   256,       2,   16,         0,   2},
 
-    {WFI_TUNED_TOP_K,       0, ANY,    256,  128,   256,       2,   32,         0,   4},
+    {WFI_TUNED_SELECT,         0,  32,    256,  192,   256,       0,   64, 256 << 10,   0},
+    {WFI_TUNED_SELECT,         0, ANY,     64,  512,   256,       0,   64, 256 << 10,   0},
+
+    {WFI_TUNED_KEYED_REDUCE,  90,   6,    384,  192,   256,       3,  128, 256 << 10,   0},
+    {WFI_TUNED_KEYED_REDUCE,  90,   8,    384,  192,   256,       3,   64, 256 << 10,   0},
+    {WFI_TUNED_KEYED_REDUCE,   0,  32,    256,  192,   256,       0,   64, 256 << 10,   0},
+    {WFI_TUNED_KEYED_REDUCE,   0, ANY,    128,  512,   256,       0,   64, 256 << 10,   0},
+    {WFI_TUNED_KEYED_SCAN,     0,  32,    256,  192,   256,       0,  128,         0,   0},
+    {WFI_TUNED_KEYED_SCAN,     0, ANY,    128,  512,   256,       0,   64,         0,   0},
+
+    {WFI_TUNED_TOP_K,          0, ANY,    256,  128,   256,       2,   32,         0,   4},
 };
 // clang-format on
 

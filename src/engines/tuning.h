@@ -10,7 +10,10 @@ typedef enum wfi_tuned {
     WFI_TUNED_RADIX_PAIRS,
     WFI_TUNED_MERGE_SORT,
     WFI_TUNED_MERGE,
-    WFI_TUNED_TOP_K
+    WFI_TUNED_TOP_K,
+    WFI_TUNED_SELECT,
+    WFI_TUNED_KEYED_REDUCE,
+    WFI_TUNED_KEYED_SCAN
 } wfi_tuned;
 
 /* For reduce and scan, the threads, the bytes and the blocks decide how floats are grouped. */
@@ -21,7 +24,7 @@ typedef struct wfi_tuning {
     int thread_bytes;       /* of a tile, for each thread */
     int blocks;             /* reduce: the most there are; others: how many tiles it takes before they grow */
     int resident;           /* blocks that a multiprocessor must have registers for */
-    int least_thread_bytes; /* before tiles grow */
+    int least_thread_bytes; /* before tiles grow; for select and runs, loaded at once */
     int prefetch_bytes;     /* how far ahead of the loads L2 is asked for input */
     int ways;               /* runs merged in one pass: 2, 4 or 8 */
 } wfi_tuning;

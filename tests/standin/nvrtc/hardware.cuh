@@ -57,6 +57,12 @@ WF_INLINE uint32_t wf_shuffle_word(uint32_t word, int lane, WF_CALL_SITE) {
     return wf_machine->exchange({file, line}, word)[lane & 31];
 }
 
+WF_INLINE uint32_t wf_shuffle_word_up(uint32_t word, int distance, int lowest, bool *found, WF_CALL_SITE) {
+    const int lane = wf_thread() % 32;
+    *found = lane - distance >= lowest;
+    return wf_machine->exchange({file, line}, word)[*found ? lane - distance : lane];
+}
+
 WF_INLINE uint32_t wf_ballot(bool vote, WF_CALL_SITE) {
     const unsigned *votes = wf_machine->exchange({file, line}, vote);
     uint32_t mask = 0;
@@ -107,6 +113,8 @@ WF_INLINE void wf_post_words(uint64_t *address, uint64_t first, uint64_t second)
 WF_INLINE void wf_pause(void) {
     wf_machine->pause();
 }
+
+WF_INLINE void wf_sleep(uint32_t) {}
 
 /* Reads, for AddressSanitizer. */
 WF_INLINE void wf_prefetch_line(const void *global) {
