@@ -77,6 +77,8 @@ class CountedCall(Call):
         capacity = room.sink.length
         if length > capacity:
             raise ValueError(f"out has {capacity} items, but the result has {length}")
+        if length == capacity:
+            return room.out
         if room.made is None or capacity <= _MOST_SLACK * length or capacity * room.made.size <= _FEW_BYTES:
             return _leading(room.out, length)
         out, sink = self.allocate((length,), room.made, room.like)

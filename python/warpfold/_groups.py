@@ -14,6 +14,7 @@ from warpfold._iterators.adaptors import zip_shortest
 from warpfold._key_box import Box, has_box
 from warpfold._native import Iter
 from warpfold._operands import Count, bounded
+from warpfold._operators import builtin_kind
 from warpfold._types import I64
 
 
@@ -22,7 +23,7 @@ class _Grouping:
 
     def __init__(self, values: Any, op: Any) -> None:
         self.is_several = isinstance(op, (tuple, list))
-        if not self.is_several and isinstance(values, tuple) and isinstance(op, str):
+        if not self.is_several and isinstance(values, tuple) and (isinstance(op, str) or builtin_kind(op)):
             self.is_several, op = True, [op] * len(values)
         self.ops = list(op) if self.is_several else [op]
         given = values if self.is_several and isinstance(values, tuple) else [values] * len(self.ops)

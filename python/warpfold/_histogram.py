@@ -17,7 +17,7 @@ from warpfold._layout import POSITIONS
 from warpfold._native import Array, Iter
 from warpfold._operands import Count, leading
 from warpfold._operators import bind
-from warpfold._types import F32, F64, I64, U64, Type
+from warpfold._types import F64, I64, U64, Type
 
 
 def _is_sequence(value: Any) -> bool:
@@ -51,17 +51,13 @@ def _ranges(call: Call, samples: Input, given: Any) -> list[tuple[Any, Any]]:
     return [_checked_range(*each) for each in ranges]
 
 
-def _edge_type(sample: Type) -> Type:
-    return F64 if sample is F64 or _promotion.is_integral(sample) else F32
-
-
 def _bound_type(sample: Type, low: float, high: float) -> Type:
     """Integers are binned exactly between whole numbers."""
     if _promotion.is_integral(sample) and low == int(low) and high == int(high):
         for kind in (I64, U64):
             if limits(kind)[0] <= low and high <= limits(kind)[1]:
                 return kind
-    return _edge_type(sample)
+    return F64
 
 
 def _even_edges(low: float, high: float, bins: int) -> Iter:
@@ -132,7 +128,7 @@ def histogram(
         kinds = [_bound_type(kind, *ends) for kind, ends in zip(channels, ranges, strict=True)]
         kind = joined(kinds, _types.tuple_of)
         bounds = [_promotion.value_of(joined(ends, tuple), kind, "range") for ends in zip(*ranges, strict=True)]
-        edges, edge_type = None, joined(list(map(_edge_type, channels)), _types.tuple_of)
+        edges, edge_type = None, joined([F64] * len(channels), _types.tuple_of)
         edge_items = joined([_even_edges(float(low), float(high), bins) for low, high in ranges], _native.zip)
         bounds.append(None)
 

@@ -68,7 +68,10 @@ def sort(
     member by member. `out=x` sorts in place.
     """
     keys, carried = Input(x, axis), None if values is None else Input(values, axis)
-    take_together(count, keys=keys, values=carried)
+    if carried is None:
+        keys.take(count)
+    else:
+        take_together(count, keys=keys, values=carried)
     call = _Call([keys, carried], count, device, stream)
     call.order_by(less, descending, call.key_by(key, keys.type))
     out, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried)

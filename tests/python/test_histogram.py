@@ -36,11 +36,17 @@ def test_results_have_the_library_of_the_input(library):
         (np.arange(0), 2, None),
         (np.arange(11) / 10, 10, (0, 1)),
         (np.array([np.nan, np.inf, 1, 2]), 2, (0, 2)),
-        (REALS.astype("f4"), 64, (-2, 2)),
     ],
 )
 def test_even_bins(device, samples, bins, range):
     same(device, wf.histogram(device.array(samples), bins, range), np.histogram(samples, bins, range))
+
+
+def test_narrow_reals_are_binned_as_float64_unless_given_numpys_edges(device):
+    tenths = np.arange(11, dtype="f4") / 10
+    same(device, wf.histogram(device.array(tenths)), np.histogram(tenths.astype("f8")))
+    counts, edges = np.histogram(tenths)
+    same(device, wf.histogram(device.array(tenths), edges), (counts, edges))
 
 
 def test_the_last_bin_may_be_open(device):
