@@ -85,17 +85,18 @@ CASE(reduce_at_every_count, try_every_count(check_keyed_fold, SUMS(REDUCES)))
 CASE(scan_at_every_count, try_every_count(check_keyed_fold, SUMS(SCANS)))
 CASE(exclusive_scan_at_every_count, try_every_count(check_keyed_fold, IN_ORDER(SCANS_EXCLUSIVELY | WITH_INIT)))
 CASE(reduce_in_order_from_init, check_patterns(IN_ORDER(REDUCES | WITH_INIT), MANY))
-CASE(scan_in_order_from_init, check_patterns(IN_ORDER(SCANS | WITH_INIT), MANY))
+CARD_CASE(scan_in_order_from_init, check_patterns(IN_ORDER(SCANS | WITH_INIT), MANY))
 CASE(scan_in_place, check_patterns(SUMS(SCANS | OVER_INPUT), MANY))
 CASE(exclusive_scan_in_place, check_patterns(IN_ORDER(SCANS_EXCLUSIVELY | WITH_INIT | OVER_INPUT), MANY))
 EXTRA_CASE(exclusive_scan_from_the_identity, check_patterns(KEYED(WF_U8, sum_fold(WF_F64), SCANS_EXCLUSIVELY), MANY))
 CARD_CASE(in_order_without_init, try_every_count(check_keyed_fold, IN_ORDER(REDUCES | SCANS)))
 CARD_CASE(bytes_by_long_keys, check_patterns(KEYED(WF_U64, sum_fold(WF_U8), ALL_FORMS), MANY))
 CARD_CASE(doubles, check_patterns(KEYED(WF_U64, sum_fold(WF_F64), ALL_FORMS | WITH_INIT), MANY))
-EXTRA_CASE(struct_keys, check_patterns(KEYED(record_of(WF_U32, 3), affine_fold(WF_U32, 5), REDUCES), MANY / 9))
+CARD_CASE(struct_keys, check_patterns(KEYED(record_of(WF_U32, 3), affine_fold(WF_U32, 5), REDUCES), MANY / 9))
 CARD_CASE(items_of_100_bytes, check_patterns(KEYED(WF_U16, affine_fold(WF_U32, 25), ALL_FORMS | WITH_INIT), 50021))
-EXTRA_CASE(the_widest_accumulator, check_patterns(KEYED(WF_U32, affine_fold(WF_U64, 128), REDUCES | SCANS), 1201))
-EXTRA_CASE(keys_of_64_kib, check_patterns(KEYED(record_of(WF_U64, 8192), sum_fold(WF_U32), REDUCES), 41))
+EXTRA_CASE(the_widest_accumulator, check_patterns(KEYED(WF_U32, affine_fold(WF_U64, 128), SCANS | WITH_INIT), 1201))
+EXTRA_CASE(keys_of_64_kib, check_patterns(KEYED(record_of(WF_U64, 8192), sum_fold(WF_U32), REDUCES | WITH_INIT), 41))
+CARD_CASE(reduce_to_the_widest_accumulator, check_patterns(KEYED(WF_U32, affine_fold(WF_U64, 128), REDUCES), 9001))
 CARD_CASE(millions, try_millions(check_keyed_fold, SUMS(ALL_FORMS)))
 CARD_CASE(millions_in_order, try_millions(check_keyed_fold, IN_ORDER(ALL_FORMS | WITH_INIT)))
 /* The CPU writes so much past its caches. */
@@ -173,15 +174,15 @@ TEST(refusals) {
     wf_reduce_by_key_args reduce = {WF_REDUCE_BY_KEY, .in = in, .out = out->iter, .op = PLUS, .out_count = count};
     CHECK_REFUSED(&reduce, "'keys'");
     reduce.keys = indices(299);
-    CHECK_REFUSED(&reduce, "'keys'");
+    CHECK_CALL_REFUSED(&reduce, "'keys'");
     reduce.keys = reduce.out_keys = keys;
-    CHECK_REFUSED(&reduce, "overlaps");
+    CHECK_CALL_REFUSED(&reduce, "overlaps");
     reduce.out_keys = maps;
     CHECK_REFUSED(&reduce, "'out_keys'");
-    CHECK_REFUSED(REDUCE_BY_KEY(.in = in, .out = in, .op = PLUS, .keys = keys, .out_count = count), "overlaps");
-    CHECK_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = keys, .op = PLUS, .keys = keys), "overlaps");
-    CHECK_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = in, .op = PLUS, .keys = in), "overlaps");
-    CHECK_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = slice(out, 0, 299), .op = PLUS, .keys = keys), "'out'");
+    CHECK_CALL_REFUSED(REDUCE_BY_KEY(.in = in, .out = in, .op = PLUS, .keys = keys, .out_count = count), "overlaps");
+    CHECK_CALL_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = keys, .op = PLUS, .keys = keys), "overlaps");
+    CHECK_CALL_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = in, .op = PLUS, .keys = in), "overlaps");
+    CHECK_CALL_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = slice(out, 0, 299), .op = PLUS, .keys = keys), "'out'");
     CHECK_REFUSED(INCLUSIVE_SCAN_BY_KEY(.in = in, .out = in, .op = PLUS, .keys = keys, .equal = PLUS), "'equal'");
     CHECK_REFUSED(EXCLUSIVE_SCAN_BY_KEY(.in = maps, .out = maps, .op = f.op, .keys = keys), "'init'");
 }
@@ -198,4 +199,4 @@ static void check_scratch_of(fold f) {
 }
 
 CASE(scratch_for_bytes, check_scratch_of(sum_fold(WF_U8)))
-CARD_CASE(scratch_for_the_widest_accumulator, check_scratch_of(affine_fold(WF_U64, 128)))
+CASE(scratch_for_the_widest_accumulator, check_scratch_of(affine_fold(WF_U64, 128)))

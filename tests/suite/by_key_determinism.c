@@ -53,7 +53,7 @@ static void check_variations_at_several_counts(const wf_op *op) {
 }
 
 CASE(layout_threads_and_the_place_of_the_count_do_not_matter, check_variations_at_several_counts(fingerprint()))
-EXTRA_CASE(nor_do_they_to_sums, check_variations_at_several_counts(PLUS))
+CARD_CASE(nor_do_they_to_sums, check_variations_at_several_counts(PLUS))
 
 TEST(long_runs_are_accurate_and_the_same_every_time) {
     skip_on_standin();

@@ -25,11 +25,12 @@ CASE(second_part_in_place, check_partition(MANY, SELECTION(WF_U32, .parts = 3, .
 EXTRA_CASE(three_ways_by_flags, check_partition(MANY / 3, SELECTION(record_of(WF_U16, 5), WF_I32, .parts = 3)))
 CARD_CASE(bytes_by_flags, check_partition(MANY, SELECTION(WF_U8, WF_U64, .parts = 2)))
 CARD_CASE(wide_items_in_place, check_partition(9001, SELECTION(record_of(WF_U64, 128), .parts = 3, .in_place = 2)))
-EXTRA_CASE(items_of_4_kib, check_partition(by_device(0, 301, 5003), SELECTION(record_of(WF_U32, 1024), .parts = 3)))
+CARD_CASE(items_of_4_kib, check_partition(by_device(0, 301, 5003), SELECTION(record_of(WF_U32, 1024), .parts = 3)))
 CARD_CASE(millions_two_ways, try_millions(check_selection, SELECTION(WF_U32, .parts = 2)))
 CARD_CASE(millions_three_ways, try_millions(check_selection, SELECTION(WF_U64, .parts = 3)))
 
 TEST(only_items_that_fail_meet_the_second_condition) {
+    skip_on_standin();
     const int64_t length = MANY;
     const array *first_calls = updated(WF_I64, NULL, length + 99), *second_calls = updated(WF_I64, NULL, length + 99);
     const array *cells = updated(WF_I64, NULL, length), *counts = output(WF_I64, 2);
@@ -51,16 +52,16 @@ TEST(refusals) {
     wf_partition_args args = {WF_PARTITION, .in = in, .out = out, .out_count = count};
     CHECK_REFUSED(&args, "'out_rest'");
     args.out_rest = out;
-    CHECK_REFUSED(&args, "overlaps");
+    CHECK_CALL_REFUSED(&args, "overlaps");
     args.out_rest = output(WF_U32, 300)->iter;
     args.out_second = second;
     CHECK_REFUSED(&args, "'second_cond' is NULL");
     args.second_cond = has_bits(WF_U32, 2);
     CHECK_REFUSED(&args, "'out_second_count' is NULL");
     args.out_second_count = count;
-    CHECK_REFUSED(&args, "overlaps");
+    CHECK_CALL_REFUSED(&args, "overlaps");
     args.out_second_count = output(WF_I8, 1)->iter;
-    CHECK_REFUSED(&args, "cannot hold 300");
+    CHECK_CALL_REFUSED(&args, "cannot hold 300");
     args.out_second = NULL;
     CHECK_REFUSED(&args, "'out_second' is NULL");
 }

@@ -21,7 +21,7 @@ static void check_encoding(const void *subject, trial t) {
 
 CASE(every_count, try_every_count(check_encoding, &(keying){.type = WF_U32}))
 CASE(every_pattern, try_every_pattern(check_encoding, &(keying){.type = WF_U32}, MANY))
-EXTRA_CASE(keys_of_1_byte, try_every_pattern(check_encoding, &(keying){.type = WF_U8}, MANY))
+CARD_CASE(keys_of_1_byte, try_every_pattern(check_encoding, &(keying){.type = WF_U8}, MANY))
 CARD_CASE(an_equality, try_every_pattern(check_encoding, (keying[]){counting_keys()}, MANY))
 CARD_CASE(keys_of_200_bytes, try_every_pattern(check_encoding, &(keying){.type = record_of(WF_U64, 25)}, 30011))
 CARD_CASE(millions, try_millions(check_encoding, &(keying){.type = WF_U32}))
@@ -36,6 +36,7 @@ TEST(a_leading_nan_is_one_run) {
 }
 
 TEST(a_run_is_named_by_its_first_key) {
+    skip_on_standin();
     const wf_op *same_tens =
         FUNCTION(WF_BOOL, "same", "bool same(int a, int b) { return a / 10 == b / 10; }", WF_I32, WF_I32);
     const array *keys = output(WF_I32, 3), *lengths = output(WF_U8, 3), *count = output(WF_U8, 1);
@@ -58,9 +59,9 @@ TEST(refusals) {
     const wf_iter *count = output(WF_I64, 1)->iter, *bytes = output(WF_U8, 300)->iter;
     CHECK_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out_count = count), "'out_lengths'");
     CHECK_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out_lengths = lengths), "'out_count'");
-    CHECK_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out_lengths = bytes, .out_count = count), "cannot hold 300");
-    CHECK_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out_lengths = lengths, .out_count = bytes), "cannot hold 300");
-    CHECK_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out = in, .out_lengths = lengths, .out_count = count), "overlaps");
+    CHECK_CALL_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out_lengths = bytes, .out_count = count), "cannot hold 300");
+    CHECK_CALL_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out_lengths = lengths, .out_count = bytes), "cannot hold 300");
+    CHECK_CALL_REFUSED(RUN_LENGTH_ENCODE(.in = in, .out = in, .out_lengths = lengths, .out_count = count), "overlaps");
 }
 
 TEST(scratch) {

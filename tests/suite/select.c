@@ -21,12 +21,12 @@ CASE(every_pattern, check_select_of(WF_U32, MANY))
 CASE(by_flags, try_every_pattern(check_selection, SELECTION(WF_U64, WF_U8, .parts = 1), MANY))
 CASE(in_place, check_select_in_place(WF_U32, NULL, by_device(40009, 300007, 3000017)))
 EXTRA_CASE(in_place_by_flags, check_select_in_place(WF_U64, WF_U8, MANY))
-EXTRA_CASE(in_place_at_the_widest, check_select_in_place(record_of(WF_U64, 128), NULL, 2003))
+CARD_CASE(in_place_at_the_widest, check_select_in_place(record_of(WF_U64, 128), NULL, 2003))
 CASE(items_of_1_byte, check_select_of(WF_U8, MANY))
-EXTRA_CASE(items_of_2_bytes, check_select_of(WF_I16, MANY))
+CARD_CASE(items_of_2_bytes, check_select_of(WF_I16, MANY))
 CARD_CASE(items_of_3_bytes, check_select_of(record_of(WF_U8, 3), MANY))
 CARD_CASE(items_of_8_bytes, check_select_of(WF_U64, MANY))
-CASE(items_of_12_bytes, check_select_of(record_of(WF_U32, 3), MANY / 3))
+EXTRA_CASE(items_of_12_bytes, check_select_of(record_of(WF_U32, 3), MANY / 3))
 CARD_CASE(items_of_16_bytes, check_select_of(record_of(WF_U64, 2), MANY))
 CARD_CASE(items_of_100_bytes, check_select_of(record_of(WF_U32, 25), MANY))
 CASE(items_of_1032_bytes, check_select_of(record_of(WF_U64, 129), by_device(1201, 1201, 30011)))
@@ -113,15 +113,16 @@ TEST(refusals) {
     const wf_iter *records = input(record, NULL, 300)->iter;
     CHECK_REFUSED(SELECT(.in = in, .out = out), "'out_count'");
     CHECK_REFUSED(SELECT(.in = in, .out_count = count), "'out'");
-    CHECK_REFUSED(SELECT(.in = in, .out = out, .out_count = no_items(WF_I64)), "'out_count'");
-    CHECK_REFUSED(SELECT(.in = in, .out = out, .out_count = output(WF_U8, 1)->iter), "cannot hold 300");
-    CHECK_REFUSED(SELECT(.in = in, .out = out, .out_count = count, .flags = indices(299)), "'flags'");
+    CHECK_CALL_REFUSED(SELECT(.in = in, .out = out, .out_count = no_items(WF_I64)), "'out_count'");
+    CHECK_CALL_REFUSED(SELECT(.in = in, .out = out, .out_count = output(WF_U8, 1)->iter), "cannot hold 300");
+    CHECK_CALL_REFUSED(SELECT(.in = in, .out = out, .out_count = count, .flags = indices(299)), "'flags'");
     CHECK_REFUSED(SELECT(.in = in, .out = out, .out_count = count, .flags = records), "'cond'");
     CHECK_REFUSED(SELECT(.in = in, .out = out, .out_count = count, .cond = has_bits(record, 1)), "'cond'");
     CHECK_REFUSED(SELECT(.in = records, .out = out, .out_count = count, .flags = in), "'out'");
-    CHECK_REFUSED(SELECT(.in = slice(x, 0, 299), .out = slice(x, 1, 299), .out_count = count), "overlaps");
-    CHECK_REFUSED(SELECT(.in = in, .out = out, .out_count = slice(x, 7, 1)), "overlaps");
-    CHECK_REFUSED(SELECT(.in = wide->iter, .out = wide->iter, .out_count = count, .flags = indices(2)), "overlaps");
+    CHECK_CALL_REFUSED(SELECT(.in = slice(x, 0, 299), .out = slice(x, 1, 299), .out_count = count), "overlaps");
+    CHECK_CALL_REFUSED(SELECT(.in = in, .out = out, .out_count = slice(x, 7, 1)), "overlaps");
+    CHECK_CALL_REFUSED(SELECT(.in = wide->iter, .out = wide->iter, .out_count = count, .flags = indices(2)),
+                       "overlaps");
 }
 
 static void check_scratch_of(const wf_type *type) {
@@ -132,4 +133,4 @@ static void check_scratch_of(const wf_type *type) {
 }
 
 CASE(scratch_for_bytes, check_scratch_of(WF_U8))
-CARD_CASE(scratch_for_wide_items, check_scratch_of(record_of(WF_U64, 128)))
+CASE(scratch_for_wide_items, check_scratch_of(record_of(WF_U64, 128)))

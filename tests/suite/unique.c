@@ -33,7 +33,7 @@ static void check_unique_of(const wf_type *key, const wf_type *value, int64_t mo
 CASE(every_count, try_every_count(check_unique, &(pairing){.keys = {.type = WF_U32}}))
 CASE(every_pattern, check_unique_of(WF_U32, NULL, MANY))
 CASE(with_values_and_an_equality, try_every_pattern(check_unique, &(pairing){counting_keys(), WF_U64}, MANY))
-EXTRA_CASE(keys_of_1_byte, check_unique_of(WF_U8, NULL, MANY))
+CARD_CASE(keys_of_1_byte, check_unique_of(WF_U8, NULL, MANY))
 CARD_CASE(keys_of_8_bytes_with_bytes, check_unique_of(WF_I64, WF_U8, MANY))
 EXTRA_CASE(struct_keys, check_unique_of(record_of(WF_U16, 3), NULL, MANY / 3))
 CARD_CASE(keys_of_2_kib, check_unique_of(record_of(WF_U64, 256), NULL, 5003))
@@ -86,11 +86,12 @@ TEST(refusals) {
     const wf_iter *in = updated(WF_U32, NULL, 300)->iter, *out = output(WF_U32, 300)->iter;
     const wf_iter *count = output(WF_I64, 1)->iter, *values = output(WF_I64, 300)->iter;
     CHECK_REFUSED(UNIQUE(.in = in, .out = out), "'out_count'");
-    CHECK_REFUSED(UNIQUE(.in = in, .out = in, .out_count = count), "overlaps");
+    CHECK_CALL_REFUSED(UNIQUE(.in = in, .out = in, .out_count = count), "overlaps");
     CHECK_REFUSED(UNIQUE(.in = in, .out_count = count, .in_values = in), "'out_values' is NULL");
     CHECK_REFUSED(UNIQUE(.in = in, .out_count = count, .out_values = values), "'in_values' is NULL");
-    CHECK_REFUSED(UNIQUE(.in = in, .out_count = count, .in_values = indices(299), .out_values = values), "'in_values'");
+    CHECK_CALL_REFUSED(UNIQUE(.in = in, .out_count = count, .in_values = indices(299), .out_values = values),
+                       "'in_values'");
     CHECK_REFUSED(UNIQUE(.in = in, .out_count = count, .equal = wf_builtin(WF_MINUS)), "must give bool");
     CHECK_REFUSED(UNIQUE(.in = in, .out_count = count, .equal = times_ten()), "'equal'");
-    CHECK_REFUSED(UNIQUE(.in = in, .out_count = output(WF_U8, 1)->iter), "cannot hold 300");
+    CHECK_CALL_REFUSED(UNIQUE(.in = in, .out_count = output(WF_U8, 1)->iter), "cannot hold 300");
 }

@@ -165,8 +165,8 @@ void *keys_for(keying k, const bool *heads, int64_t count) {
 }
 
 void check_sifting_scratch(const void *args, const wf_iter **in, size_t item_bytes) {
-    if (test_device_is("standin"))
-        test_skip("the bound needs tiles of full size");
+    if (!test_device_is("cuda"))
+        test_skip("the CPU takes no scratch, and the stand-in's tiles are small");
     const wf_iter *endless = *in;
     *in = wf_take(test_scope(), endless, 1);
     const wf_plan *plan = plan_for(args);
