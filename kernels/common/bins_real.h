@@ -31,7 +31,7 @@ WF_INLINE wf_ruler wf_make_ruler(const wf_state *s, int channel, uint32_t bins) 
     const double steps = bins + 1, slope = ruler.scale / steps, start = 0.5 / steps - lower * slope;
     /* Rounding to f32 costs at most 3 + 2 * |start| units. Twice that also covers the rounding of the edges. */
     const double error = steps * 0x1p-24 * (6 + 4 * fabs(start));
-    if (WF_ESTIMATES && error < 0.25 && slope > 0x1p-100 && slope < 0x1p100) {
+    if (error < 0.25 && slope > 0x1p-100 && slope < 0x1p100 && WF_ESTIMATES) {
         ruler.slope = (float)slope;
         ruler.start = (float)start;
         ruler.steps = (float)steps;
@@ -77,8 +77,10 @@ WF_INLINE uint32_t wf_place_one(const wf_state *s, wf_ruler ruler, int channel, 
     if (!ruler.is_odd)
         return wf_place_by_nearest_edge(ruler, bins, x);
     uint32_t bin = 0;
-    for (uint32_t left = bins; left > 1; left -= left / 2)
-        bin += (bin + left / 2) * ruler.step + ruler.lower <= x ? left / 2 : 0;
+    for (uint32_t left = bins; left > 1; left -= left / 2) {
+        const uint32_t middle = bin + left / 2;
+        bin = middle * ruler.step + ruler.lower <= x ? middle : bin;
+    }
     return wf_is_between(x, ruler.lower, ruler.upper) ? bin : bins;
 }
 #endif

@@ -30,7 +30,7 @@ static const wf_type *common_type(const wf_type *a, const wf_type *b) {
         (wf_kind)((is_signed ? WF_KIND_I8 : WF_KIND_U8) + __builtin_ctzl((uint64_t)wfi_min(bytes, 16))));
 }
 
-/* Widens `*common`, which may start as NULL, for each channel of an argument. `like` is the type of the items. */
+/* Widens `*common` for each channel of an argument. `like` is the type of the items. */
 static wf_status join_channels(const char *argument, const wf_type *type, const wf_type *like, const wf_type **common) {
     if (type->field_count && type->field_count != like->field_count)
         return wfi_refuse("'%s' has %d fields, but the items of 'in' have %d", argument, type->field_count,
@@ -40,7 +40,7 @@ static wf_status join_channels(const char *argument, const wf_type *type, const 
         if (!(number->family & WFI_ORDERED) || (type->field_count && type->fields[c].length))
             return wfi_refuse("'%s' gives %s, but must give real numbers or integers, or a struct of single ones",
                               argument, type->name);
-        *common = common_type(*common ? *common : number, number);
+        *common = common_type(*common, number);
     }
     return WF_OK;
 }
@@ -65,6 +65,7 @@ static wf_status choose_types(const wf_histogram_args *args, const wf_type **sam
     const wf_type *items = args->in->type;
     if (items->field_count > WFI_MAX_CHANNELS)
         return wfi_refuse("'in' has %d channels, past the limit of %d", items->field_count, WFI_MAX_CHANNELS);
+    *sample = channel_type(items, 0);
     WFI_TRY(join_channels("in", items, items, sample));
     if ((*sample)->size > sizeof(int64_t))
         return wfi_refuse("'in' gives %s, whose values no type of 64 bits holds", items->name);

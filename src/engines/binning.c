@@ -13,6 +13,10 @@ static wfi_binning binning_of(const wfi_workload *workload) {
                          (wf_kind)(mode >> 2 * KIND_BITS & KIND_MASK), mode >> 3 * KIND_BITS};
 }
 
+int64_t wfi_bins(const wfi_run *run) {
+    return wfi_extra_length(run->job, WFI_TOTAL);
+}
+
 int wfi_channels(const wfi_workload *workload) {
     return workload->item_bytes / (int)wf_primitive(binning_of(workload).sample)->size;
 }

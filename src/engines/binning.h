@@ -17,6 +17,8 @@ typedef struct wfi_binning {
 } wfi_binning;
 
 int wfi_binning_mode(wfi_binning binning);
+/* At least 1. */
+int64_t wfi_bins(const wfi_run *run);
 int wfi_channels(const wfi_workload *workload);
 /* Whether samples are counted by their 256 values, which are put in bins afterwards. */
 bool wfi_counts_bytes(const wfi_workload *workload);

@@ -42,7 +42,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 static size_t lay_out(histogram_job *job) {
     const wfi_run *run = job->run;
     const wfi_workload *workload = &run->program->workload;
-    const int64_t bins = wfi_extra_length(run->job, WFI_TOTAL), count = run->count.capacity;
+    const int64_t bins = wfi_bins(run), count = run->count.capacity;
     job->first = (wf_table){.bins = bins, .total_bytes = TALLY_BYTES};
     /* An odd number of lines keeps the copies of a total in different sets of the cache. */
     job->copy_bytes =

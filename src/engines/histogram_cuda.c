@@ -48,7 +48,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 }
 
 static int64_t totals_of(const wfi_run *run) {
-    return wfi_extra_length(run->job, WFI_TOTAL) * wfi_channels(&run->program->workload);
+    return wfi_bins(run) * wfi_channels(&run->program->workload);
 }
 
 static char *totals_in_output(const wfi_run *run, int *total_bytes) {
@@ -87,7 +87,7 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     wf_histogram_launch launch = {.count = wfi_cuda_count(&run->count),
                                   .scratch = call->scratch,
                                   .total_bytes = TALLY_BYTES,
-                                  .bins = (uint32_t)wfi_extra_length(run->job, WFI_TOTAL)};
+                                  .bins = (uint32_t)wfi_bins(run)};
     char *output = totals_in_output(run, &launch.total_bytes);
     const wfi_grid counting = lay_out(run, &launch);
     launch.totals = output ? output : call->scratch.zeroed;
