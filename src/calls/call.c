@@ -71,8 +71,7 @@ static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request
         if (!wfi_digest_equal(request->digests[i], plan->digests[i]))
             return wfi_refuse("'%s' differs from the plan's in type, operator or structure",
                               plan->algorithm->parameters[i].name);
-    WFI_TRY(wfi_check_lengths(request));
-    return wfi_check_overlaps(request);
+    return wfi_check_lengths(request);
 }
 
 wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes) {
@@ -80,8 +79,10 @@ wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *b
         return wfi_refuse("%s: '%s' is NULL", __func__, plan ? "bytes" : "plan");
     wfi_request request;
     const wf_status status = open_planned(plan, args, &request);
-    if (status == WF_OK)
+    if (status == WF_OK) {
+        (void)wfi_check_overlaps(&request); /* for the aliasing alone: a query's addresses may be made up */
         *bytes = wfi_program_scratch_bytes(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
+    }
     return wfi_request_close(&request, status);
 }
 
@@ -91,6 +92,8 @@ wf_status wf_plan_run(const wf_plan *plan, const void *args) {
     wfi_request request;
     wfi_range_push(plan->algorithm->name);
     wf_status status = open_planned(plan, args, &request);
+    if (status == WF_OK)
+        status = wfi_check_overlaps(&request);
     if (status == WF_OK)
         status = wfi_program_run(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
     wfi_range_pop();

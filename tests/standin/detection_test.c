@@ -31,7 +31,7 @@ static void *build(const char *body) {
     if (wfi_nvrtc_open(0, &major, &minor) != WF_OK || wfi_cuda_compile(&(wfi_target){.arch = 90}, &source, &binary))
         FAIL("%s", wf_last_error());
     void *module = NULL, *kernel = NULL, *function = NULL;
-    CHECK_CU(cuLibraryLoadData, &module, binary.data, NULL, NULL, 0, NULL, NULL, 0);
+    CHECK_CU(cuLibraryLoadData, &module, binary.data + sizeof(wfi_image_header), NULL, NULL, 0, NULL, NULL, 0);
     test_defer(unload, module);
     wfi_text_free(&source.text);
     wfi_text_free(&binary);

@@ -92,3 +92,42 @@ TEST(a_sort_without_scratch_fails_and_the_next_one_works) {
     CHECK_OK(wf_sort(context, &args));
     CHECK_ITEMS(download(out, count * sizeof count), sorted, count, sizeof count);
 }
+
+enum { LENDER_WORDS = 200000 };
+
+typedef struct lender {
+    wf_context *context;
+    wf_reduce_args sum;
+    void *memory;
+    wf_status status;
+} lender;
+
+static void *sum_and_lend(void *user, size_t bytes, void *stream) {
+    (void)stream;
+    lender *self = user;
+    self->status = wf_reduce(self->context, &self->sum);
+    return bytes <= sizeof(uint32_t) * 8 * LENDER_WORDS ? self->memory : NULL;
+}
+
+static void keep_lending(void *user, void *memory, size_t bytes, void *stream) {
+    (void)user, (void)memory, (void)bytes, (void)stream;
+}
+
+/* As a finaliser in Python may. Both calls want the scratch that the context keeps for the stream. */
+TEST(an_allocator_may_call_the_library) {
+    enter_device(0);
+    const uint32_t count = 5000;
+    void *items = new_words(LENDER_WORDS);
+    const uint32_t *sorted = refill(items, count, UINT32_MAX);
+    lender own = {open_context("cuda"),
+                  {WF_REDUCE, .in = words(new_words(LENDER_WORDS), LENDER_WORDS), .out = words(new_words(1), 1),
+                   .op = wf_builtin(WF_PLUS)},
+                  new_words(8 * LENDER_WORDS),
+                  WF_ERROR_SYSTEM};
+    CHECK_OK(wf_context_set_allocator(own.context, sum_and_lend, keep_lending, &own));
+    const wf_iter *in =
+        wf_take_counted(test_scope(), words(items, LENDER_WORDS), words(device_copy(&count, sizeof count), 1));
+    CHECK_OK(wf_sort(own.context, &(wf_sort_args){WF_SORT, .in = in, .out = words(items, LENDER_WORDS)}));
+    CHECK_OK(own.status);
+    CHECK_ITEMS(download(items, count * sizeof count), sorted, count, sizeof count);
+}
