@@ -57,7 +57,7 @@ class Box:
         lows, lasts = self.lows, tuple(np.uint64(max(extent - 1, 0)) for extent in self.extents)
 
         def holds(key: Any) -> Any:
-            inside = np.True_
+            inside: Any = True
             for i in range(len(key)):
                 inside &= np.uint64(key[i] - lows[i]) <= lasts[i]
             return inside
