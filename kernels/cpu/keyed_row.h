@@ -30,7 +30,7 @@ enum { WF_LANES = sizeof(wf_vector) / sizeof(wf_item) };
 #define WF_EARLIER_BY(k, lanes) ((k) < (lanes) ? (k) : (k) - (lanes))
 #define WF_SAME(k, x) (x)
 /* The bits of the `lanes` that end with lane k. */
-#define WF_WINDOW(k, lanes) ((2 << (k)) - 1 - ((2 << (k)) - 1 >> (lanes)))
+#define WF_WINDOW(k, lanes) ((2 << (k)) - 1 - (((2 << (k)) - 1) >> (lanes)))
 
 /* `yes` in each lane whose window holds a head, and `no` in the others. */
 WF_INLINE wf_vector wf_if_head(wf_lanes heads, int window, wf_vector yes, wf_vector no) {

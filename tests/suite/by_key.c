@@ -23,8 +23,10 @@ static keyed_results fold_runs(const fold *f, const void *init, const char *item
     for (int64_t i = 0; i < count; i++) {
         char *sum = r.inclusive + i * bytes;
         const void *before = heads[i] ? init : sum - bytes;
-        memcpy(sum, before ? before : items + i * bytes, bytes);
-        if (before) {
+        if (heads[i] && !init) {
+            memcpy(sum, items + i * bytes, bytes);
+        } else {
+            memcpy(sum, before, bytes);
             memcpy(r.exclusive + i * bytes, before, bytes);
             f->combine(f, sum, items + i * bytes);
         }

@@ -37,6 +37,7 @@ void check_selection(const void *subject, trial t) {
         members[t.marks[i] ? 0 : s->parts == 3 && tested[i * tested_bytes] & SECOND_BIT ? 2 : 1][i] = true;
     int64_t sizes[3] = {0};
     arranged out[3] = {0};
+    CHECK(s->parts <= COUNT_OF(members));
     for (int part = 0; part < s->parts; part++) {
         sizes[part] = count_marks(members[part], t.count);
         out[part] = s->in_place == part + 1 ? in : arranged_room(t, s->type, sizes[part]);
