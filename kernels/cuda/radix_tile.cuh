@@ -40,11 +40,8 @@ WF_INLINE void wf_stage(const wf_state *s, typename COLUMN::type *part, const ch
 template <class T> WF_INLINE void wf_store_bins(T *out, const T *tile, const wf_bin *bins) {
     enum { ROWS = WF_GRAIN * WF_WARPS / WF_BINS + 2, SECTOR = 32 / wf_widest_word(sizeof(T)) };
     WF_UNROLL_BY(2)
-    for (int turn = 0; turn < (WF_BINS + WF_WARPS - 1) / WF_WARPS; turn++) {
-        const int index = turn * WF_WARPS + wf_thread() / 32;
-        if (WF_BINS % WF_WARPS && index >= WF_BINS)
-            break;
-        const wf_bin bin = bins[index];
+    for (int turn = 0; turn < WF_BINS / WF_WARPS; turn++) {
+        const wf_bin bin = bins[turn * WF_WARPS + wf_thread() / 32];
         int at = bin.begin - (bin.begin + (uint32_t)bin.shift) % SECTOR + wf_lane();
         T *to = out + bin.shift + at, rows[ROWS] = {};
         WF_UNROLL
