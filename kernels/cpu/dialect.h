@@ -1,4 +1,5 @@
 /* C for GCC and Clang. Nothing is included: parsing the system's headers would take longer than the kernel. */
+#define WF_OPERAND(type) type
 #define WF_INLINE static inline __attribute__((always_inline))
 #define WF_OUTLINE static __attribute__((noinline))
 #define WF_CALLER static inline __attribute__((always_inline, flatten))

@@ -1,5 +1,6 @@
 /* What makes CUDA C++ read operator text and the prelude as the CPU's C compiler does. */
 #define WF_CALLER WF_INLINE
+#define WF_OPERAND(type) const type &
 #define WF_RARELY(condition) __builtin_expect((bool)(condition), false)
 /* Around a kernel of an engine that is compiled in parts. */
 #ifdef WF_PART
@@ -13,8 +14,9 @@
 #define WF_UNROLL_BY(factor) WF_PRAGMA(unroll(factor))
 #define WF_NO_UNROLL WF_UNROLL_BY(1)
 
-/* The base of a huge struct in a sort. The compiler copies a plain one to local memory whole, even to read one field,
- * but drops the fields that nothing reads if it must copy them one by one. Such a struct cannot be a launch argument.
+/* The base of a huge struct that is compared or tested. The compiler copies a plain one to local memory whole, even to
+ * read one field, but drops the fields that nothing reads if it must copy them one by one. Such a struct cannot be a
+ * launch argument.
  */
 template <class OWNER> struct wf_copied_by_field {
     wf_copied_by_field() = default;

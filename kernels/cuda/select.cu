@@ -44,11 +44,11 @@ WF_INLINE wf_total wf_sift_part(const wf_state *s, const wf_part &part) {
         bool placed;
         finder.find(s, part, cell, row, &placed);
 #else
-        bool placed = holds && wf_passes(s, cell.keys[0]);
+        bool placed = holds && wf_passes(s, WF_CELL_KEY(0));
 #endif
         int elsewhere = wf_stage_in(stage, &firsts, placed, staged);
 #ifdef WF_HAS_PASSES_SECOND
-        const bool second = holds && !placed && wf_passes_second(s, cell.keys[0]);
+        const bool second = holds && !placed && wf_passes_second(s, WF_CELL_KEY(0));
         elsewhere += wf_stage_in(stage + part.capacity, &seconds, second, staged);
         placed |= second;
 #endif

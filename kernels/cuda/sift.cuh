@@ -6,6 +6,20 @@ typedef wf_item wf_key;
 #define WF_KEY_BYTES WF_ITEM_BYTES
 #define wf_load_key wf_load
 #define wf_load_key_packed wf_load_packed
+#ifdef WF_IN_PLAIN
+#define WF_KEY_PLAIN WF_IN_PLAIN
+#endif
+#endif
+
+/* Wider keys are read where they are used, and in an array not copied at all. A cell then has one item. */
+#define WF_HOLDS_KEYS (WF_KEY_BYTES <= 1024)
+
+#ifdef WF_KEY_PLAIN
+WF_INLINE const wf_key &wf_key_at(const wf_state *s, int64_t i) {
+    return *(const wf_key *)(s->WF_KEY_PLAIN.data + i * s->WF_KEY_PLAIN.stride);
+}
+#else
+#define wf_key_at wf_load_key
 #endif
 
 enum { WF_WARP_STEPS = (WF_WARPS > 1) + (WF_WARPS > 2) + (WF_WARPS > 4) + (WF_WARPS > 8) };
@@ -91,7 +105,9 @@ template <class T> WF_INLINE T wf_shuffle_any(const T &x, int lane) {
 
 /* A lane's share of a row: up to WF_PACK consecutive items. */
 struct wf_cell {
+#if WF_HOLDS_KEYS
     wf_key keys[WF_PACK];
+#endif
 #if WF_STAGES_ITEMS
     wf_item items[WF_PACK];
 #endif
@@ -103,6 +119,12 @@ struct wf_row {
     bool is_first;
 };
 
+#if WF_HOLDS_KEYS
+#define WF_CELL_KEY(j) cell.keys[j]
+#else
+#define WF_CELL_KEY(j) wf_key_at(s, part.first + row.first + (j))
+#endif
+
 enum { WF_ROW_ITEMS = WF_ROW * WF_PACK };
 
 template <bool WHOLE> WF_INLINE void wf_load_cell(const wf_state *s, int64_t first, int held, wf_cell *cell) {
@@ -113,7 +135,9 @@ template <bool WHOLE> WF_INLINE void wf_load_cell(const wf_state *s, int64_t fir
     for (int j = 0; j < WF_PACK; j++) {
         if (!WHOLE && j >= held)
             continue;
+#if WF_HOLDS_KEYS
         cell->keys[j] = WHOLE ? wf_load_key_packed(s, first + j, &pack, j) : wf_load_key(s, first + j);
+#endif
 #if WF_STAGES_ITEMS && defined(WF_HAS_KEY)
         cell->items[j] = WHOLE ? wf_load_packed(s, first + j, &pack, j) : wf_load(s, first + j);
 #elif WF_STAGES_ITEMS
@@ -178,7 +202,7 @@ struct wf_head_finder {
     wf_head_finder(const wf_state *, const wf_part &) {}
 
     bool begins_cell(const wf_state *s, const wf_part &part, const wf_cell &cell, const wf_row &row, bool compares) {
-        return !compares || !wf_equal(s, wf_load_key(s, part.first + row.first - 1), cell.keys[0]);
+        return !compares || !wf_equal(s, wf_key_at(s, part.first + row.first - 1), WF_CELL_KEY(0));
     }
 #endif
 
@@ -188,7 +212,7 @@ struct wf_head_finder {
         heads[0] = begins_cell(s, part, cell, row, row.held && !is_start) && row.held;
         WF_UNROLL
         for (int j = 1; j < WF_PACK; j++)
-            heads[j] = j < row.held && !wf_equal(s, cell.keys[j - 1], cell.keys[j]);
+            heads[j] = j < row.held && !wf_equal(s, WF_CELL_KEY(j - 1), WF_CELL_KEY(j));
     }
 };
 #endif

@@ -1,14 +1,14 @@
 #pragma once
 #include "calls/algorithm.h"
 
-#define WFI_ALGORITHMS(ROW)                                                                                           \
-    ROW(reduce)                                                                                                       \
-    ROW(arg_min)                                                                                                      \
-    ROW(arg_max) ROW(inclusive_scan) ROW(exclusive_scan) ROW(transform) ROW(fill) ROW(for_each) ROW(sort)             \
-        ROW(arg_sort) ROW(merge) ROW(lower_bound) ROW(upper_bound) ROW(top_k) ROW(select) ROW(partition) ROW(find)    \
-            ROW(unique) ROW(run_length_encode) ROW(reduce_by_key) ROW(inclusive_scan_by_key)                          \
-                ROW(exclusive_scan_by_key) ROW(adjacent_difference) ROW(repeat) ROW(copy_ranges) ROW(reduce_by_index) \
-                    ROW(histogram)
+// clang-format off
+#define WFI_ALGORITHMS(ROW) \
+    ROW(reduce) ROW(arg_min) ROW(arg_max) ROW(inclusive_scan) ROW(exclusive_scan) ROW(transform) ROW(fill) ROW(for_each) \
+    ROW(sort) ROW(arg_sort) ROW(merge) ROW(lower_bound) ROW(upper_bound) ROW(top_k) \
+    ROW(select) ROW(partition) ROW(find) ROW(unique) ROW(run_length_encode) ROW(reduce_by_key) \
+    ROW(inclusive_scan_by_key) ROW(exclusive_scan_by_key) ROW(adjacent_difference) \
+    ROW(repeat) ROW(copy_ranges) ROW(reduce_by_index) ROW(histogram)
+// clang-format on
 
 #define WFI_DECLARE_ALGORITHM(name) extern const wfi_algorithm wfi_##name;
 WFI_ALGORITHMS(WFI_DECLARE_ALGORITHM)

@@ -22,13 +22,15 @@ wf_status wfi_add_output(wfi_extra *extra, const char *name, const char *argumen
 
 wf_status wfi_add_test(wfi_extra *extra, const char *name, const char *argument, const wf_op *op, const wf_type *type) {
     *extra = (wfi_extra){name, WFI_TESTS, op, type};
-    const wf_type *result = type;
-    if (op && wfi_check_apply(op, type, &result) != WF_OK)
-        return wfi_refuse("'%s': %s", argument, wf_last_error());
-    if (result && result->family & WFI_ORDERED)
+    if (!op && type->family & WFI_ORDERED)
         return WF_OK;
     if (!op)
         return wfi_refuse("'%s' is NULL, and %s is neither true nor false", argument, type->name);
+    const wf_type *result = NULL;
+    if (wfi_check_apply(op, type, &result) != WF_OK)
+        return wfi_refuse("'%s': %s", argument, wf_last_error());
+    if (result && result->family & WFI_ORDERED)
+        return WF_OK;
     return wfi_refuse("'%s' is '%s', which gives %s, but must give bool or a real number", argument, wfi_op_name(op),
                       result ? result->name : "nothing");
 }

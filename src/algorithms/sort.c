@@ -15,9 +15,6 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_sort_args *args = raw;
     WFI_TRY(check_spare_type("spare", args->spare, args->in));
     WFI_TRY(check_spare_type("spare_values", args->spare_values, args->in_values));
-    if (args->key && args->out && args->in_values && (args->spare || args->spare_values))
-        return wfi_refuse(
-            "with 'key', the items and their values move as one, so 'spare' and 'spare_values' are of no use");
     job->in = args->in;
     job->out = args->out;
     job->order.in_values = args->in_values;

@@ -69,7 +69,7 @@ bool wfi_has_wide_index(const wfi_request *request) {
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
     request->algorithm = algorithm;
     request->scope = (wf_scope){0};
-    request->other_count = (wfi_count){0};
+    request->count = request->other_count = (wfi_count){0};
     bool has_other = false;
     WFI_TRY(copy_args(request, args));
     int count = 0;
@@ -80,13 +80,14 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
         request->arguments[count] = argument;
         request->digests[count] =
             argument && parameter->role != WFI_FLAG ? argument->digest : (wfi_digest){.low = argument != NULL};
+        if (!count && argument)
+            request->count = ((const wf_iter *)argument)->count;
         if (parameter->role == WFI_OTHER_IN && argument && !has_other) {
             request->other_count = ((const wf_iter *)argument)->count;
             has_other = true;
         }
     }
     request->parameter_count = count;
-    request->count = ((const wf_iter *)request->arguments[0])->count;
     return wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity);
 }
 

@@ -7,11 +7,13 @@ enum { MOST_IMAGE_BITS = 16, COUNT_THREADS = 1024, FILL_THREADS = 256, TOTALS_BY
 /* With fewer items for each counter, adding up the counters takes longer than sorting. */
 enum { ITEMS_PER_COUNTER = 64, LEAST_BLOCK_ITEMS = 16384 };
 
+static int images_that_fit(const wfi_target *target, const wfi_workload *workload) {
+    return wfi_floor_power_of_two(wfi_min(1 << workload->image_bits, (target->shared_bytes - TOTALS_BYTES) / 4));
+}
+
 /* The images that a block has counters for; 0 for keys that are not counted. */
 static int slice_of(const wfi_target *target, const wfi_workload *workload) {
-    if (!workload->countable || workload->image_bits > MOST_IMAGE_BITS)
-        return 0;
-    return wfi_floor_power_of_two(wfi_min(1 << workload->image_bits, (target->shared_bytes - TOTALS_BYTES) / 4));
+    return workload->countable && workload->image_bits <= MOST_IMAGE_BITS ? images_that_fit(target, workload) : 0;
 }
 
 int64_t wfi_counting_threshold(const wfi_target *target, const wfi_workload *workload) {
@@ -42,7 +44,7 @@ wf_status wfi_queue_counting(wfi_cuda_call *call, const wfi_run *run) {
     const wfi_program *program = run->program;
     const wfi_kernel *counter = program->entries[WFI_COUNT_KEYS], *filler = program->entries[WFI_FILL_KEYS];
     const int64_t count = run->count.capacity;
-    const int slice = slice_of(&run->context->target, &program->workload);
+    const int slice = images_that_fit(&run->context->target, &program->workload);
     const wf_launch launch = {wfi_cuda_count(&run->count), call->scratch};
     const wfi_grid counting = {.blocks =
                                    wfi_counting_blocks(counter, count, (int)wfi_max(2L * slice, LEAST_BLOCK_ITEMS),

@@ -83,7 +83,7 @@ static void tune_runs(const wfi_target *target, const wfi_workload *workload, wf
         (workload->mode ? 2 : workload->item_bytes) + (workload->extra_bytes[WFI_TALLY] ? staged_key : 0);
     wfi_text_add(defines, "#define WF_STAGES_ITEMS 1\n");
     const int folded_bytes = workload->mode ? 0 : workload->item_bytes;
-    shape->pack = wfi_floor_power_of_two(wfi_min(PACK_BYTES / wfi_max(key_bytes, folded_bytes), MOST_PACK));
+    shape->pack = wfi_floor_power_of_two(wfi_min(PACK_BYTES / wfi_max(wfi_max(key_bytes, folded_bytes), 1), MOST_PACK));
     tune(workload->extra_bytes[WFI_TALLY] ? WFI_TUNED_KEYED_REDUCE : WFI_TUNED_KEYED_SCAN, target, workload,
          key_bytes + folded_bytes, shape, defines);
 }

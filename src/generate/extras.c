@@ -50,7 +50,7 @@ static void emit_test(wfi_prelude *prelude, const wfi_extra *extra, wfi_placed p
     }
     wfi_text body = {0};
     wfi_text_addf(&body, "return %s(%s);", wfi_converter(prelude, result, WF_BOOL).text, verdict.text);
-    wfi_define(prelude, &body, "WF_INLINE bool wf_%s(const wf_state *s, %s x)", extra->name,
+    wfi_define(prelude, &body, "WF_INLINE bool wf_%s(const wf_state *s, WF_OPERAND(%s) x)", extra->name,
                wfi_type_name(prelude, extra->type).text);
 }
 
@@ -70,7 +70,8 @@ static wfi_name equality_function(wfi_prelude *prelude, const wf_type *type) {
     }
     wfi_text_add(&body, "return same;");
     const wfi_name operand = wfi_type_name(prelude, type);
-    wfi_define(prelude, &body, "WF_INLINE bool %s(%s a, %s b)", name.text, operand.text, operand.text);
+    wfi_define(prelude, &body, "WF_INLINE bool %s(WF_OPERAND(%s) a, WF_OPERAND(%s) b)", name.text, operand.text,
+               operand.text);
     return name;
 }
 
@@ -83,8 +84,8 @@ static void emit_equality(wfi_prelude *prelude, const wfi_extra *extra, wfi_plac
     else
         wfi_text_addf(&body, "return %s(a, b);", equality_function(prelude, type).text);
     const wfi_name operand = wfi_type_name(prelude, type);
-    wfi_define(prelude, &body, "WF_INLINE bool wf_%s(const wf_state *s, %s a, %s b)", extra->name, operand.text,
-               operand.text);
+    wfi_define(prelude, &body, "WF_INLINE bool wf_%s(const wf_state *s, WF_OPERAND(%s) a, WF_OPERAND(%s) b)",
+               extra->name, operand.text, operand.text);
 }
 
 void wfi_emit_extras(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *extras) {

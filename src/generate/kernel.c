@@ -136,9 +136,16 @@ static wf_status build_with_links(wf_context *context, const wfi_prelude *prelud
     return status;
 }
 
+static bool tests_items(const wfi_job *job) {
+    for (int i = 0; i < WFI_MAX_EXTRAS; i++)
+        if (job->extras[i].use == WFI_TESTS || job->extras[i].use == WFI_EQUATES)
+            return true;
+    return false;
+}
+
 wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
                            const char *const *files, int further_parts, void **module) {
-    wfi_prelude prelude = {.device = context->target.kind, .compares = job->order.compares};
+    wfi_prelude prelude = {.device = context->target.kind, .compares = job->order.compares || tests_items(job)};
     wfi_source source = {.name = name, .further_parts = further_parts};
     wfi_text_add_text(&source.text, defines);
     add_prelude(&prelude, job, &source.text);

@@ -51,11 +51,8 @@ TEST(scratch_does_not_shrink_where_positions_widen) {
           scratch_bytes(plan, ARG_SORT(.in = wf_take(s, keys, count), .out_index = wf_discard(s))));
 }
 
-TEST(refusals) {
+TEST(positions_must_fit_a_permuted_array) {
     wf_scope *s = test_scope();
     const wf_iter *x = indices(300), *narrow = wf_permutation(s, output(WF_U8, 300)->iter, x);
     CHECK_FAILS(wf_run(test_context(), ARG_SORT(.in = x, .out_index = narrow)), WF_ERROR_ARGUMENT, "cannot hold 299");
-    CHECK_REFUSED(SORT(.in = x, .out = output(WF_I64, 300)->iter, .in_values = x, .out_values = wf_discard(s),
-                       .key = times_ten(), .spare = output(WF_I64, 300)->iter),
-                  "'spare'");
 }

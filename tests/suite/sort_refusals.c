@@ -149,11 +149,11 @@ TEST(lengths_that_do_not_fit) {
 
 TEST(positions_that_their_array_cannot_hold) {
     const wf_iter *bytes = output(WF_U8, 300)->iter, *halves = output(WF_F16, 3000)->iter;
-    CHECK_CALL_REFUSED(ARG_SORT(.in = zeros(257), .out_index = bytes), "position 256");
-    CHECK_CALL_REFUSED(ARG_SORT(.in = zeros(129), .out_index = output(WF_I8, 129)->iter), "position 128");
-    CHECK_CALL_REFUSED(ARG_SORT(.in = zeros(2050), .out_index = halves), "position 2049");
-    CHECK_CALL_REFUSED(LOWER_BOUND(.in = zeros(1), .sorted = zeros(256), .out_index = bytes), "position 256");
-    CHECK_CALL_REFUSED(TOP_K(.in = zeros((1L << 32) + 1), .out_index = room(1), .k = 1), "position 4294967296");
+    CHECK_CALL_REFUSED(ARG_SORT(.in = zeros(257), .out_index = bytes), "cannot hold 256");
+    CHECK_CALL_REFUSED(ARG_SORT(.in = zeros(129), .out_index = output(WF_I8, 129)->iter), "cannot hold 128");
+    CHECK_CALL_REFUSED(ARG_SORT(.in = zeros(2050), .out_index = halves), "cannot hold 2049");
+    CHECK_CALL_REFUSED(LOWER_BOUND(.in = zeros(1), .sorted = zeros(256), .out_index = bytes), "cannot hold 256");
+    CHECK_CALL_REFUSED(TOP_K(.in = zeros((1L << 32) + 1), .out_index = room(1), .k = 1), "cannot hold 4294967296");
     check_untouched();
 }
 

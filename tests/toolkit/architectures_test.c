@@ -80,6 +80,27 @@ static void check_range_families(int arch) {
     CHECK_INT(log_count(LOG_COMPILE), 4);
 }
 
+static void check_sifting_families(int arch) {
+    wf_context *card = pretend_card(arch);
+    const wf_iter *words = some_array(WF_U32), *one = wf_discard(test_scope());
+    const wf_op *plus = wf_builtin(WF_PLUS);
+    check_no_stack(card, &(wf_select_args){WF_SELECT, .in = words, .out = words, .out_count = one});
+    check_no_stack(card, &(wf_reduce_by_key_args){WF_REDUCE_BY_KEY, .in = words, .out = words, .op = plus,
+                                                  .keys = words, .out_keys = words, .out_count = one});
+    check_no_stack(
+        card, &(wf_scan_by_key_args){WF_EXCLUSIVE_SCAN_BY_KEY, .in = words, .out = words, .op = plus, .keys = words});
+    check_no_stack(card, &(wf_run_length_encode_args){WF_RUN_LENGTH_ENCODE, .in = words, .out = words, .out_count = one,
+                                                      .out_lengths = words});
+}
+
+TEST(sifting_on_sm_75) {
+    check_sifting_families(75);
+}
+
+TEST(sifting_on_sm_90) {
+    check_sifting_families(90);
+}
+
 TEST(ranges_on_sm_75) {
     check_range_families(75);
 }
