@@ -88,6 +88,8 @@ def aggregate(call: Call, op: Any, column: int | None, item: Type, out: Any, dty
     if column is None:
         op, item = "add", I64
     bound, _, held, made = call.fold(item, out, op, None, dtype, None)
+    if column is None and limits(made)[1] < (length := call.inputs[0].items.length):
+        raise ValueError(f"a count of {_promotion.describe(made)} cannot hold {length}")
     return Aggregate(column, op, bound, held, made)
 
 

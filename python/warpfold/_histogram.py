@@ -17,7 +17,7 @@ from warpfold._layout import POSITIONS
 from warpfold._native import Array, Iter
 from warpfold._operands import Count, leading
 from warpfold._operators import bind
-from warpfold._types import F64, I64, U64, Type
+from warpfold._types import F16, F32, F64, I64, I128, U64, Type
 
 
 def _is_sequence(value: Any) -> bool:
@@ -42,13 +42,23 @@ def _checked_range(low: Any, high: Any) -> tuple[Any, Any]:
     return (low - 0.5, high + 0.5) if low == high else (low, high)
 
 
+def _rounded(sample: Type, low: Any, high: Any) -> tuple[Any, Any]:
+    """As NumPy has it, a narrow real that was clipped to an end of the range is in it."""
+    if sample is not F32 and sample is not F16:
+        return low, high
+    with np.errstate(over="ignore"):
+        first, last = (float(np.float32(end) if sample is F32 else np.float16(end)) for end in (low, high))
+    return (first, last) if -math.inf < first < last < math.inf else (low, high)
+
+
 def _ranges(call: Call, samples: Input, given: Any) -> list[tuple[Any, Any]]:
     if given is None:
         return [_checked_range(*((0, 1) if low > high else (low, high))) for low, high in extremes(call, samples)]
     ranges = _per_channel(given, samples.type, "range")
     if not all(_is_sequence(each) and len(each) == 2 for each in ranges):
         raise TypeError(f"range must be the pair (low, high), not {given!r}")
-    return [_checked_range(*each) for each in ranges]
+    kinds = numbers_in(samples.type)
+    return [_rounded(kind, *_checked_range(*each)) for kind, each in zip(kinds, ranges, strict=True)]
 
 
 def _bound_type(sample: Type, low: float, high: float) -> Type:
@@ -57,6 +67,8 @@ def _bound_type(sample: Type, low: float, high: float) -> Type:
         for kind in (I64, U64):
             if limits(kind)[0] <= low and high <= limits(kind)[1]:
                 return kind
+        if low >= -(1 << 64) and high <= 1 << 64:
+            return I128
     return F64
 
 
@@ -72,6 +84,8 @@ def _on_device(call: Call, edges: Any) -> Any:
     if not isinstance(edges, (tuple, list, range, np.ndarray)):
         return edges
     host = np.asarray(edges)
+    if host.dtype.kind == "f" and all(type(edge) is int and 0 <= edge < 1 << 64 for edge in edges):
+        host = np.array(edges, np.uint64)  # NumPy would round those on both sides of 2^63
     if host.ndim != 1 or not (host[:-1] <= host[1:]).all():
         raise ValueError("bins must be a number, or 1-D edges that ascend")
     made, _ = call.allocate(host.shape, _types.from_dtype(host.dtype))

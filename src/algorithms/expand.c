@@ -23,7 +23,8 @@ static wf_status check_repeat(const void *raw, const wfi_count *count) {
     (void)count;
     const wf_repeat_args *args = raw;
     const int64_t room = args->out->count.capacity;
-    return wfi_check_holds("out_count", args->out_count, room == WF_ENDLESS ? 0 : room);
+    return wfi_check_holds("out_count", args->out_count,
+                           room == WF_ENDLESS ? 0 : room + 1); /* to tell that it is too short */
 }
 
 static wf_status lower_copy(wf_scope *scope, const void *raw, wfi_job *job) {

@@ -91,7 +91,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
         const wf_type *weight = args->weights->type;
         if (!(weight->family & WFI_ORDERED))
             return wfi_refuse("'weights' gives %s, but must give real numbers or integers", weight->name);
-        tally = weight->family & WFI_REAL ? WF_F64 : WF_I64;
+        tally = weight->family & WFI_REAL ? WF_F64 : weight->family == WFI_UNSIGNED ? WF_U64 : WF_I64;
         job->extras[WFI_WEIGHT] = (wfi_extra){"weight", WFI_READS_IN_STEP, args->weights, tally};
     }
     const wf_type *total = shaped(scope, tally, items);

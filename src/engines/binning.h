@@ -12,7 +12,7 @@ enum { WFI_MAX_CHANNELS = 16, WFI_MAX_BINS = 1 << 30 };
 typedef struct wfi_binning {
     wf_kind sample;
     wf_kind limit; /* of the edges; of bounds, i128 or f64 */
-    wf_kind tally; /* i64 or f64 */
+    wf_kind tally; /* i64, u64 or f64 */
     bool closed;
 } wfi_binning;
 

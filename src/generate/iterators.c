@@ -5,9 +5,15 @@
 #define AT(index) "(s, " index ", false, NULL, 0"
 #define ADDRESS "s->w%zu.data + i * s->w%zu.stride"
 
-static void join_pack(wfi_prelude *prelude, wfi_placed array, wfi_text *rows) {
+/* Masks often hold 255 for true, which a C bool may not, so they are read as bytes. But a sort also reads its arrays
+ * directly, and must count the keys that it moves. */
+static const wf_type *type_read(const wfi_prelude *prelude, const wf_iter *array) {
+    return array->type->family == WFI_BOOLEAN && !prelude->orders ? WF_U8 : array->type;
+}
+
+static void join_pack(wfi_prelude *prelude, wfi_placed array, const wf_type *type, wfi_text *rows) {
     const wf_iter *iter = array.description;
-    wfi_text_addf(rows, " ROW(w%zu, %s, %d)", array.offset, wfi_type_name(prelude, iter->type).text, iter->traits.hint);
+    wfi_text_addf(rows, " ROW(w%zu, %s, %d)", array.offset, wfi_type_name(prelude, type).text, iter->traits.hint);
 }
 
 /* Declares `at`, the position of item i in the iterator as it was made. */
@@ -83,11 +89,11 @@ static void write_read(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
     switch (iter->traits.kind) {
     case WFI_ARRAY:
         if (in_pack) {
-            join_pack(prelude, placed, &prelude->in_arrays);
+            join_pack(prelude, placed, type_read(prelude, iter), &prelude->in_arrays);
             wfi_text_addf(body, "if (packed)\n        return pack->w%zu[j];\n    ", offset);
         }
-        wfi_text_addf(body, "return WF_READ(%s, %d, " ADDRESS ");", wfi_type_name(prelude, iter->type).text,
-                      iter->traits.hint, offset, offset);
+        wfi_text_addf(body, "return WF_READ(%s, %d, " ADDRESS ");",
+                      wfi_type_name(prelude, type_read(prelude, iter)).text, iter->traits.hint, offset, offset);
         break;
     case WFI_COUNTING:
         read_counting(prelude, placed, body);
@@ -146,7 +152,7 @@ static void write_to_array(wfi_prelude *prelude, wfi_placed placed, const wf_typ
     const wf_type *type = ((const wf_iter *)placed.description)->type;
     const wfi_name convert = wfi_converter(prelude, value, type);
     if (in_pack) {
-        join_pack(prelude, placed, &prelude->out_arrays);
+        join_pack(prelude, placed, type, &prelude->out_arrays);
         wfi_text_addf(body, "if (packed)\n        pack->w%zu[j] = %s(x);\n    else\n        ", placed.offset,
                       convert.text);
     }

@@ -145,7 +145,7 @@ static bool tests_items(const wfi_job *job) {
 
 wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
                            const char *const *files, int further_parts, void **module) {
-    wfi_prelude prelude = {.device = context->target.kind, .compares = job->order.compares || tests_items(job)};
+    wfi_prelude prelude = {.device = context->target.kind, .orders = job->order.compares, .tests = tests_items(job)};
     wfi_source source = {.name = name, .further_parts = further_parts};
     wfi_text_add_text(&source.text, defines);
     add_prelude(&prelude, job, &source.text);

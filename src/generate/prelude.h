@@ -17,7 +17,7 @@ typedef struct wfi_emitted {
 
 typedef struct wfi_prelude {
     wfi_device_kind device;
-    bool compares;
+    bool orders, tests;        /* whether the job compares items, or has conditions or an equality */
     wfi_text types, functions; /* the kernel has them in this order, around wf_state and the packs */
     wfi_text in_arrays, out_arrays;
     wfi_text emitted; /* an array of wfi_emitted */

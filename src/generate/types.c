@@ -15,7 +15,8 @@ static void define_struct(wfi_prelude *prelude, const wf_type *type, const char 
             wfi_text_addf(&members, "[%ld]", field->length);
         wfi_text_add(&members, ";\n");
     }
-    const bool by_field = prelude->compares && prelude->device == WFI_CUDA && type->size > WF_MAX_STATE_BYTES;
+    const bool by_field =
+        (prelude->orders || prelude->tests) && prelude->device == WFI_CUDA && type->size > WF_MAX_STATE_BYTES;
     wfi_text_addf(&prelude->types, "typedef struct WF_ALIGNED(%zu) %s %s{\n", type->alignment, name,
                   by_field ? wfi_format_name(": wf_copied_by_field<%s> ", name).text : "");
     wfi_text_add_text(&prelude->types, &members);

@@ -106,3 +106,21 @@ def test_outputs_and_a_count_on_the_device(device):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_integer_bins_are_exact_over_the_whole_type():
+    x = np.array([2**63 - 1, 2**63, 2**64 - 1], np.uint64)
+    assert wf.histogram(x, 2, (0, 2**64), closed=False)[0].tolist() == [1, 2]
+    assert wf.histogram(x, [0, 2**63, 2**64 - 1])[0].tolist() == [1, 2]
+    signed = np.array([-1, 0, 2**63 - 1])
+    assert wf.histogram(signed, 2, (-(2**63), 2**63), closed=False)[0].tolist() == [1, 2]
+
+
+def test_floats_clipped_to_the_range_are_in_it():
+    x = np.clip(np.linspace(0, 2, 1000, dtype=np.float32), 0.7, 1.1)
+    assert wf.histogram(x, 4, (0.7, 1.1))[0].tolist() == np.histogram(x, 4, (0.7, 1.1))[0].tolist()
+
+
+def test_unsigned_weights_stay_positive():
+    weights = np.array([2**63], np.uint64)
+    assert wf.histogram(np.zeros(1), 1, (0, 1), weights=weights, dtype="f8")[0].tolist() == [2.0**63]

@@ -192,3 +192,19 @@ def test_the_wait_follows_a_given_stream(gpu):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_any_byte_but_zero_is_true(device):
+    mask = np.array([0, 2, 1, 0, 255, 0, 0, 0] * 100, np.uint8)
+    flags = device.array(mask).view(bool)
+    assert device.host(wf.select(device.array(np.arange(800)), flags)).tolist() == np.flatnonzero(mask).tolist()
+    assert device.host(wf.reduce(flags)) == 300
+
+
+def test_counts_and_positions_that_would_mislead_are_refused():
+    with pytest.raises(ValueError, match="cannot hold -1"):
+        wf.find(np.zeros(256), out=np.zeros((), np.uint8))
+    with pytest.raises(ValueError, match="cannot hold 256"):
+        wf.repeat(np.zeros(1), np.array([1000]), out=np.zeros(255), out_count=np.zeros((), np.uint8))
+    with pytest.raises(ValueError, match="cannot hold 300"):
+        wf.group_reduce(np.zeros(300, int), None, "count", dtype="u1")
