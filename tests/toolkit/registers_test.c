@@ -100,6 +100,7 @@ TEST(transforms) {
 /* By a call without items, since a plan may also load a kernel for counts past 32 bits. */
 static int stack_bytes(wf_context *card, const void *args) {
     wf_cache_unload();
+    controls()->latest_stack_bytes(); /* forgets earlier kernels */
     CHECK_OK(wf_run(card, args));
     const int bytes = controls()->latest_stack_bytes();
     CHECK(bytes >= 0);
@@ -164,6 +165,5 @@ TEST(a_stack_would_be_noticed) {
     const wf_op *indexed = wf_unary(test_scope(), WF_I32, "f", WF_I32,
                                     "int f(int x) { volatile int local[64]; local[x & 63] = x; return local[7]; }");
     const wf_transform_args args = {WF_TRANSFORM, .in = some_array(WF_I32), .out = some_array(WF_I32), .op = indexed};
-    CHECK_OK(try_plan(pretend_card(90), &args));
-    CHECK(controls()->latest_stack_bytes() >= 256);
+    CHECK(stack_bytes(pretend_card(90), &args) >= 256);
 }

@@ -46,6 +46,7 @@ wf_status try_plan(wf_context *context, const void *args) {
 
 void check_no_stack(wf_context *context, const void *args) {
     wf_cache_unload();
+    controls()->latest_stack_bytes(); /* forgets earlier kernels */
     CHECK_OK(try_plan(context, args));
     CHECK_INT(controls()->latest_stack_bytes(), 0);
 }
