@@ -126,20 +126,21 @@ WF_API wf_status wf_order(wf_context *context, void *stream, void *earlier);
 
 /* ---- Descriptions ----
  *
- * Types, operators and iterators are immutable, belong to no device, copy their text and state, and keep their parts
- * alive, parts from other scopes too. A constructor never returns NULL: a failed one returns a description that fails
- * whatever uses it, with the first cause. */
+ * Types, operators, iterators and segments are immutable, belong to no device, copy their text and state, and keep
+ * their parts alive, parts from other scopes too. A constructor never returns NULL: a failed one returns a description
+ * that fails whatever uses it, with the first cause. */
 
 typedef struct wf_scope wf_scope;
 typedef struct wf_type wf_type;
 typedef struct wf_op wf_op;
 typedef struct wf_iter wf_iter;
+typedef struct wf_segments wf_segments;
 
 /* NULL when memory ran out, which the constructors then report. */
 WF_API wf_scope *wf_scope_new(void);
 /* Frees everything made in the scope. Accepts NULL. Plans and queued work are not affected. */
 WF_API void wf_scope_free(wf_scope *scope);
-/* Whether a type, operator or iterator was made without fault; sets wf_last_error() if not. */
+/* Whether a description was made without fault; sets wf_last_error() if not. */
 WF_API wf_status wf_check(const void *description);
 
 /* ---- Types ---- */
@@ -332,6 +333,22 @@ WF_API int64_t wf_iter_length(const wf_iter *iter);
 /* The type that reading gives, alive as long as `iter`; NULL if it cannot be read. */
 WF_API const wf_type *wf_iter_type(const wf_iter *iter);
 
+/* ---- Segments ----
+ *
+ * Parts of an input, for the segmented algorithms. Offsets are iterators of integers, read when the work runs; their
+ * length may be a count in device memory. A segment is cut to the items that there are, and is empty if it is reversed.
+ * All numbers here are launch arguments. */
+
+/* Segment s runs from offsets[s] up to offsets[s + 1]. */
+WF_API const wf_segments *wf_offset_segments(wf_scope *scope, const wf_iter *offsets);
+/* Segment s runs from begins[s] up to ends[s]. They may come in any order and leave gaps. Only those of a reduce,
+ * arg-min or arg-max may overlap; otherwise that gives unspecified results, within bounds. Lengths are as in a zip. */
+WF_API const wf_segments *wf_range_segments(wf_scope *scope, const wf_iter *begins, const wf_iter *ends);
+/* The rows of a matrix in C order. The input needs that many items. */
+WF_API const wf_segments *wf_row_segments(wf_scope *scope, int64_t rows, int64_t columns);
+/* The columns of successive matrices: item r of segment m * columns + c lies at (m * rows + r) * columns + c. */
+WF_API const wf_segments *wf_column_segments(wf_scope *scope, int64_t matrices, int64_t rows, int64_t columns);
+
 /* ---- Algorithms ----
  *
  * Each takes one struct, begun with its macro: `wf_reduce_args args = {WF_REDUCE, .in = ...};`. A zeroed field is the
@@ -366,7 +383,15 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_REPEAT = 24,
     WF_ALGORITHM_COPY_RANGES = 25,
     WF_ALGORITHM_REDUCE_BY_INDEX = 26,
-    WF_ALGORITHM_HISTOGRAM = 27
+    WF_ALGORITHM_HISTOGRAM = 27,
+    WF_ALGORITHM_SEGMENTED_REDUCE = 28,
+    WF_ALGORITHM_SEGMENTED_ARG_MIN = 29,
+    WF_ALGORITHM_SEGMENTED_ARG_MAX = 30,
+    WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN = 31,
+    WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN = 32,
+    WF_ALGORITHM_SEGMENTED_SORT = 33,
+    WF_ALGORITHM_SEGMENTED_ARG_SORT = 34,
+    WF_ALGORITHM_SEGMENTED_TOP_K = 35
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -712,6 +737,97 @@ typedef struct wf_histogram_args {
 } wf_histogram_args;
 #define WF_HISTOGRAM sizeof(wf_histogram_args), WF_ALGORITHM_HISTOGRAM
 WF_API wf_status wf_histogram(wf_context *context, const wf_histogram_args *args);
+
+/* The rest do for each of `segments` what their namesakes do for a whole input. Positions count from the start of the
+ * segment. No operator sees an item outside every segment, and its place in an output is left alone. */
+
+/* out[s] is the reduction of segment s. An operator without an identity needs an initial value, unless the segments are
+ * rows or columns that have items. `in` may be endless. */
+typedef struct wf_segmented_reduce_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED; /* optional: init[0] enters every segment */
+    const wf_type *accumulator WF_ZEROED;
+    const wf_iter *inits WF_ZEROED; /* or else: inits[s] enters segment s */
+} wf_segmented_reduce_args;
+#define WF_SEGMENTED_REDUCE sizeof(wf_segmented_reduce_args), WF_ALGORITHM_SEGMENTED_REDUCE
+WF_API wf_status wf_segmented_reduce(wf_context *context, const wf_segmented_reduce_args *args);
+
+/* One result for each segment. `in` may be endless. */
+typedef struct wf_segmented_arg_extreme_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_iter *out_value WF_ZEROED;
+} wf_segmented_arg_extreme_args;
+#define WF_SEGMENTED_ARG_MIN sizeof(wf_segmented_arg_extreme_args), WF_ALGORITHM_SEGMENTED_ARG_MIN
+#define WF_SEGMENTED_ARG_MAX sizeof(wf_segmented_arg_extreme_args), WF_ALGORITHM_SEGMENTED_ARG_MAX
+WF_API wf_status wf_segmented_arg_min(wf_context *context, const wf_segmented_arg_extreme_args *args);
+WF_API wf_status wf_segmented_arg_max(wf_context *context, const wf_segmented_arg_extreme_args *args);
+
+/* Each result goes where its item lies. With offsets, `inits` serves fewer than 2^32 segments. */
+typedef struct wf_segmented_scan_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_iter *inits WF_ZEROED;
+    int64_t reverse WF_ZEROED; /* not zero: from each segment's last item to its first; no count in device memory */
+} wf_segmented_scan_args;
+#define WF_SEGMENTED_INCLUSIVE_SCAN sizeof(wf_segmented_scan_args), WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN
+#define WF_SEGMENTED_EXCLUSIVE_SCAN sizeof(wf_segmented_scan_args), WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN
+WF_API wf_status wf_segmented_inclusive_scan(wf_context *context, const wf_segmented_scan_args *args);
+WF_API wf_status wf_segmented_exclusive_scan(wf_context *context, const wf_segmented_scan_args *args);
+
+/* In these two, a segment's results take the places of its items. */
+typedef struct wf_segmented_sort_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional if there are values */
+    const wf_iter *in_values WF_ZEROED;
+    const wf_iter *out_values WF_ZEROED;
+    const wf_op *less WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t descending WF_ZEROED;
+} wf_segmented_sort_args;
+#define WF_SEGMENTED_SORT sizeof(wf_segmented_sort_args), WF_ALGORITHM_SEGMENTED_SORT
+WF_API wf_status wf_segmented_sort(wf_context *context, const wf_segmented_sort_args *args);
+
+typedef struct wf_segmented_arg_sort_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional */
+    const wf_op *less WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t descending WF_ZEROED;
+} wf_segmented_arg_sort_args;
+#define WF_SEGMENTED_ARG_SORT sizeof(wf_segmented_arg_sort_args), WF_ALGORITHM_SEGMENTED_ARG_SORT
+WF_API wf_status wf_segmented_arg_sort(wf_context *context, const wf_segmented_arg_sort_args *args);
+
+/* The outputs are a row of `k` for each segment, or for columns, matrices of `k` rows. Past the length of a segment,
+ * indices are -1 and items are zeros. */
+typedef struct wf_segmented_top_k_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    int64_t k WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t smallest WF_ZEROED;
+} wf_segmented_top_k_args;
+#define WF_SEGMENTED_TOP_K sizeof(wf_segmented_top_k_args), WF_ALGORITHM_SEGMENTED_TOP_K
+WF_API wf_status wf_segmented_top_k(wf_context *context, const wf_segmented_top_k_args *args);
 
 /* Runs whichever algorithm `args` names. */
 WF_API wf_status wf_run(wf_context *context, const void *args);

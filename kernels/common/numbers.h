@@ -18,6 +18,9 @@ WF_INLINE float wf_f64_to_odd_f32(double x) {
     return wf_f32_from_bits((wf_f32_bits(near) - (fabs(near) > fabs(x))) | 1);
 }
 
+/* As an int64_t, for any integer of up to 64 bits. */
+#define WF_SATURATED(x) (WF_SAME_TYPE((x) + 0, uint64_t) && (int64_t)(x) < 0 ? INT64_MAX : (int64_t)(x))
+
 /* NaN wins, and -0.0 is below +0.0, so these commute. */
 #define WF_EXTREME(name, type, width, beats, tie)                                                     \
     WF_INLINE type name(type a, type b) {                                                             \

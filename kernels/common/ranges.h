@@ -3,9 +3,6 @@ typedef struct wf_range {
     int64_t from, to, length;
 } wf_range;
 
-/* As an int64_t, for any integer of up to 64 bits. */
-#define WF_SATURATED(x) (WF_SAME_TYPE((x) + 0, uint64_t) && (int64_t)(x) < 0 ? INT64_MAX : (int64_t)(x))
-
 /* Of two that are not negative. It saturates, and is still associative. */
 WF_INLINE int64_t wf_add_lengths(int64_t a, int64_t b) {
     const uint64_t sum = (uint64_t)a + (uint64_t)b;

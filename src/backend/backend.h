@@ -50,8 +50,9 @@ typedef struct wfi_backend {
     void (*release)(wf_context *context, void *memory);
     wf_status (*copy)(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
     wf_status (*wait)(wf_context *context, void *stream);
-    /* NULL where work is never queued. */
+    /* These two are NULL where work is never queued. */
     wf_status (*order)(wf_context *context, void *stream, void *earlier);
+    wf_status (*is_captured)(wf_context *context, void *stream, bool *captured);
     /* Frees the context itself. */
     void (*close)(wf_context *context);
 } wfi_backend;

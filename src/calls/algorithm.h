@@ -12,7 +12,8 @@ typedef enum wfi_role {
     WFI_VALUE_OUT,    /* an iterator whose first item is written */
     WFI_OPERATOR,
     WFI_TYPE_CHOICE,
-    WFI_FLAG /* a number or pointer; whether it is zero selects the kernel */
+    WFI_SEGMENTATION, /* comes before any WFI_OTHER_IN, since the number of segments is the other count */
+    WFI_FLAG          /* a number or pointer; whether it is zero selects the kernel */
 } wfi_role;
 
 typedef struct wfi_parameter {
@@ -39,6 +40,7 @@ typedef struct wfi_algorithm {
     /* The length of the first is the count. Ends with a NULL name. */
     wfi_parameter parameters[WFI_MAX_PARAMETERS + 1];
     bool in_place; /* a sequence may be written over one that is read and comes before it in the table, item for item */
+    bool takes_endless; /* the first parameter may be endless, and the count is then WF_MAX_COUNT */
     const wfi_engine *engines[WFI_DEVICE_KINDS];
     /* Applies the algorithm's rules of typing. The job depends only on what selects a kernel in `args`, which have
      * passed the table's checks; any new descriptions go in `scope`. The job comes empty but for `order.index`, which
@@ -48,6 +50,8 @@ typedef struct wfi_algorithm {
     int64_t (*out_length)(const void *args);
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */
     wf_status (*check_count)(const void *args, const wfi_count *count);
+    /* Looks at the data for WARPFOLD_DEBUG=check, after all other checks. It may compile and wait. May be NULL. */
+    wf_status (*inspect)(wf_context *context, const void *args);
 } wfi_algorithm;
 
 /* The one-call form. */

@@ -1,6 +1,7 @@
 /* The one-call form and plans. They differ only in where the program comes from. */
 #include "calls/program.h"
 #include "support/nvtx.h"
+#include "support/settings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,11 +19,22 @@ static wf_status open_on(const wf_context *context, const wfi_algorithm *algorit
     return context ? WF_OK : wfi_refuse("'context' is NULL");
 }
 
+static wf_status check_memory(wf_context *context, wfi_request *request) {
+    WFI_TRY(wfi_check_overlaps(request));
+    const wfi_backend *backend = context->backend;
+    if (!request->algorithm->inspect || !wfi_debugging(WFI_DEBUG_CHECK))
+        return WF_OK;
+    bool captured = false;
+    if (backend->is_captured)
+        WFI_TRY(backend->is_captured(context, request->args.header.stream, &captured));
+    return captured ? WF_OK : request->algorithm->inspect(context, &request->args);
+}
+
 static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, const void *args,
                            wfi_request *request) {
     WFI_TRY(open_on(context, algorithm, args, request));
     WFI_TRY(wfi_check_lengths(request));
-    WFI_TRY(wfi_check_overlaps(request));
+    WFI_TRY(check_memory(context, request));
     wfi_cached *program;
     WFI_TRY(wfi_program_acquire(context, request, &program));
     const wf_status status = wfi_program_run(context, program, request);
@@ -93,7 +105,7 @@ wf_status wf_plan_run(const wf_plan *plan, const void *args) {
     wfi_range_push(plan->algorithm->name);
     wf_status status = open_planned(plan, args, &request);
     if (status == WF_OK)
-        status = wfi_check_overlaps(&request);
+        status = check_memory(plan->context, &request);
     if (status == WF_OK)
         status = wfi_program_run(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
     wfi_range_pop();

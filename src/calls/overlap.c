@@ -118,6 +118,9 @@ wf_status wfi_check_overlaps(wfi_request *request) {
         if (request->arguments[i] && parameter->role < WFI_OPERATOR)
             collect(&found, request->arguments[i], wfi_touched_length(request, i), parameter->name,
                     uses[parameter->role]);
+        for (int side = WFI_BEGINS; parameter->role == WFI_SEGMENTATION && side <= WFI_ENDS; side++)
+            collect(&found, wfi_segment_side(request->arguments[i], side), request->other_count.capacity,
+                    parameter->name, 0);
     }
     add_counter(&found, &request->count);
     add_counter(&found, &request->other_count);

@@ -32,9 +32,10 @@ static wf_status check_argument(const wfi_parameter *parameter, const void *argu
     if (role == WFI_FLAG || (!argument && parameter->optional))
         return WF_OK;
     WFI_TRY(wfi_check_class(parameter->name, argument,
-                            role == WFI_OPERATOR      ? WFI_OP
-                            : role == WFI_TYPE_CHOICE ? WFI_TYPE
-                                                      : WFI_ITER));
+                            role == WFI_OPERATOR       ? WFI_OP
+                            : role == WFI_TYPE_CHOICE  ? WFI_TYPE
+                            : role == WFI_SEGMENTATION ? WFI_SEGMENTS
+                                                       : WFI_ITER));
     const bool read = role == WFI_SEQUENCE_IN || role == WFI_OTHER_IN || role == WFI_VALUE_IN;
     return read ? wfi_check_readable(parameter->name, argument) : WF_OK;
 }
@@ -66,6 +67,14 @@ bool wfi_has_wide_index(const wfi_request *request) {
     return request->job.order.index && request->job.order.index->size == sizeof(int64_t);
 }
 
+static void count_segments(wfi_request *request, const wf_segments *segments) {
+    request->other_count = segments->count;
+    if (segments->kind != WFI_RAGGED)
+        request->count = (wfi_count){.capacity = segments->count.capacity * segments->length};
+    else if (request->algorithm->takes_endless && request->count.capacity == WF_ENDLESS)
+        request->count.capacity = WF_MAX_COUNT;
+}
+
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
     request->algorithm = algorithm;
     request->scope = (wf_scope){0};
@@ -84,6 +93,10 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
             request->count = ((const wf_iter *)argument)->count;
         if (parameter->role == WFI_OTHER_IN && argument && !has_other) {
             request->other_count = ((const wf_iter *)argument)->count;
+            has_other = true;
+        }
+        if (parameter->role == WFI_SEGMENTATION) {
+            count_segments(request, (const wf_segments *)argument);
             has_other = true;
         }
     }

@@ -87,6 +87,10 @@ static wf_status order(wf_context *context, void *stream, void *earlier) {
     WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, order_by_event(stream, earlier));
 }
 
+static wf_status is_captured(wf_context *context, void *stream, bool *captured) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, (*captured = is_capturing(stream), WF_OK));
+}
+
 static wf_status free_scratch(wfi_cuda_context *context) {
     WFI_RETURN_IN_CONTEXT(context, wfi_scratch_free_all(context));
 }
@@ -106,6 +110,7 @@ static const wfi_backend backend = {
     .copy = copy,
     .wait = wait_for,
     .order = order,
+    .is_captured = is_captured,
     .close = close_context,
 };
 

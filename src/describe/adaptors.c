@@ -40,7 +40,7 @@ const wf_iter *wf_output_map(wf_scope *scope, const wf_iter *out, const wf_op *o
     return new_map(scope, __func__, WFI_OUTPUT_MAP, NULL, out, op);
 }
 
-static wf_status join_count(wfi_count *joined, const wfi_count *member) {
+wf_status wfi_join_counts(wfi_count *joined, const wfi_count *member) {
     if (member->capacity == WF_ENDLESS)
         return WF_OK;
     if (joined->capacity != WF_ENDLESS && joined->capacity != member->capacity)
@@ -69,7 +69,7 @@ const wf_iter *wf_zip(wf_scope *scope, const wf_iter *const *members, int member
     for (int i = 0; i < member_count; i++) {
         const wf_iter *member = members[i];
         WFI_VET(member, WFI_ITER);
-        WFI_ENSURE(join_count(&model.count, &member->count));
+        WFI_ENSURE(wfi_join_counts(&model.count, &member->count));
         children[i] = member;
         types[i] = member->type;
         readable &= member->type != NULL;

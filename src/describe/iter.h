@@ -69,6 +69,9 @@ typedef struct wfi_iter_model {
 wfi_iter_model wfi_iter_model_of(const wf_iter *iter);
 const wf_iter *wfi_iter_new(wf_scope *scope, const char *constructor, const wfi_iter_model *model);
 
+/* The length of a zip: `joined` starts endless, and takes in each member. */
+wf_status wfi_join_counts(wfi_count *joined, const wfi_count *member);
+
 /* A map whose operator may be void; it then reads as u8. */
 const wf_iter *wfi_map_for_effect(wf_scope *scope, const wf_iter *in, const wf_op *op);
 
@@ -76,6 +79,7 @@ const wf_iter *wfi_map_for_effect(wf_scope *scope, const wf_iter *in, const wf_o
 const wf_iter *wfi_adjacent(wf_scope *scope, const wf_iter *in, const wf_op *op, const wf_type *type);
 
 /* For building a job, whose lengths are checked elsewhere. */
+const wf_iter *wfi_with_count(wf_scope *scope, const wf_iter *iter, wfi_count count);
 const wf_iter *wfi_without_length(wf_scope *scope, const wf_iter *iter);
 
 wf_status wfi_check_readable(const char *argument, const wf_iter *iter);

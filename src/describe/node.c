@@ -128,7 +128,8 @@ wf_status wf_check(const void *description) {
 }
 
 wf_status wfi_check_class(const char *argument, const void *description, wfi_class class) {
-    static const char *const nouns[] = {[WFI_TYPE] = "a type", [WFI_OP] = "an operator", [WFI_ITER] = "an iterator"};
+    static const char *const nouns[] = {
+        [WFI_TYPE] = "a type", [WFI_OP] = "an operator", [WFI_ITER] = "an iterator", [WFI_SEGMENTS] = "segments"};
     const wfi_failed *failed = description;
     if (!description)
         return wfi_refuse("'%s' is NULL, but must be %s", argument, nouns[class]);

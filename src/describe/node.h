@@ -1,11 +1,11 @@
-/* What types, operators and iterators share: ownership, identity, failure and launch state. */
+/* What all descriptions share: ownership, identity, failure and launch state. */
 #pragma once
 #include "support/error.h"
 #include "support/hash.h"
 
 #include <stdatomic.h>
 
-typedef enum wfi_class { WFI_FAILURE = 1, WFI_TYPE, WFI_OP, WFI_ITER, WFI_CODE } wfi_class;
+typedef enum wfi_class { WFI_FAILURE = 1, WFI_TYPE, WFI_OP, WFI_ITER, WFI_SEGMENTS, WFI_CODE } wfi_class;
 
 /* A node's launch state is its own, then each child's in order. Its own is `words`, if it has them, and then `values`,
  * padded to a multiple of this. */

@@ -84,7 +84,11 @@ const wf_iter *wf_take_counted(wf_scope *scope, const wf_iter *iter, const wf_it
     return reframe(scope, iter, 0, false, count->count.capacity ? counted : iter->count);
 }
 
-const wf_iter *wfi_without_length(wf_scope *scope, const wf_iter *iter) {
+const wf_iter *wfi_with_count(wf_scope *scope, const wf_iter *iter, wfi_count count) {
     WFI_VET(iter, WFI_ITER);
-    return reframe(scope, iter, 0, false, (wfi_count){.capacity = WF_ENDLESS});
+    return reframe(scope, iter, 0, false, count);
+}
+
+const wf_iter *wfi_without_length(wf_scope *scope, const wf_iter *iter) {
+    return wfi_with_count(scope, iter, (wfi_count){.capacity = WF_ENDLESS});
 }

@@ -16,7 +16,7 @@ typedef struct wfi_shape {
     int ways;        /* runs merged at once, or copies of a counter */
 } wfi_shape;
 
-enum { WFI_MAX_ENTRIES = 8 };
+enum { WFI_MAX_ENTRIES = 12 };
 
 /* A loaded kernel. Immutable, so threads share it. */
 typedef struct wfi_program {

@@ -13,7 +13,10 @@ typedef enum wfi_tuned {
     WFI_TUNED_TOP_K,
     WFI_TUNED_SELECT,
     WFI_TUNED_KEYED_REDUCE,
-    WFI_TUNED_KEYED_SCAN
+    WFI_TUNED_KEYED_SCAN,
+    WFI_TUNED_SEGMENTED_REDUCE,
+    WFI_TUNED_SEGMENTED_SCAN,
+    WFI_TUNED_SEGMENTED_SORT
 } wfi_tuned;
 
 /* For reduce and scan, the threads, the bytes and the blocks decide how floats are grouped. */

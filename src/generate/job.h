@@ -1,6 +1,6 @@
 #pragma once
 #include "backend/backend.h"
-#include "describe/iter.h"
+#include "describe/segments.h"
 
 /* The part of a job for an engine that compares. Its keys are the job's items. */
 typedef struct wfi_ordering {
@@ -21,6 +21,15 @@ typedef struct wfi_ordering {
     int64_t k;
     const wf_iter *spare, *spare_values; /* optional dense arrays of `item` and `value` */
 } wfi_ordering;
+
+/* The part of a job that works segment by segment. Their begins and ends are its first two extras, and their number is
+ * the other count. */
+typedef struct wfi_segmenting {
+    const wf_segments *segments; /* NULL for a job without */
+    bool own_inits;              /* `init` has an item for each */
+    bool mirrored;               /* `in` and `out` were reversed, but the offsets were not */
+    const char *position;        /* follows an item or value to name the position that it holds; NULL for none */
+} wfi_segmenting;
 
 /* How a kernel uses an extra called `name`, and what the prelude defines for it. All get WF_HAS_NAME. An iterator's
  * `type`, which it is converted to or from, becomes wf_name, of WF_NAME_BYTES. */
@@ -53,6 +62,7 @@ typedef struct wfi_job {
     int mode;            /* WF_MODE, which means what the engine says */
     wfi_extra extras[WFI_MAX_EXTRAS];
     wfi_ordering order;
+    wfi_segmenting segmenting;
 } wfi_job;
 
 enum {
@@ -93,6 +103,9 @@ typedef struct wfi_workload {
     bool commutative, exact;        /* as WF_COMMUTATIVE and WF_EXACT */
     int mode;
     int extra_bytes[WFI_MAX_EXTRAS]; /* of each one's type; 0 for those that the job lacks */
+
+    wfi_segment_kind segment_kind;
+    bool own_inits;
 
     /* Of a job that compares. */
     int value_bytes, value_alignment, index_bytes; /* 0 for what it lacks */

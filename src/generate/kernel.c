@@ -29,8 +29,9 @@ static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init)
     wfi_text body = {0};
     if (job->init) {
         const wfi_name read = wfi_reader(prelude, init, false);
-        wfi_text_addf(&body, "return %s(%s(s, 0, false, NULL, 0));",
-                      wfi_converter(prelude, job->init->type, job->item).text, read.text);
+        wfi_text_addf(&body, "return %s(%s(s, %s, false, NULL, 0));",
+                      wfi_converter(prelude, job->init->type, job->item).text, read.text,
+                      job->segmenting.own_inits ? "segment" : "0");
     } else if (job->op->builtin) {
         const wf_type *result = wfi_op_result(job->op, job->item);
         const wfi_name identity = wfi_identity_function(prelude, job->op->builtin, result);
@@ -38,7 +39,8 @@ static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init)
     } else { /* a call that would need this is refused */
         wfi_text_add(&body, "wf_item y;\n    memset(&y, 0, sizeof y);\n    return y;");
     }
-    wfi_define(prelude, &body, "WF_INLINE wf_item wf_init(const wf_state *s)");
+    wfi_define(prelude, &body, "WF_INLINE wf_item wf_init(const wf_state *s%s)",
+               job->segmenting.segments ? ", int64_t segment" : "");
 }
 
 static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
@@ -59,6 +61,13 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
                   "#define WF_ITEM_IS_NUMBER %d\n#define WF_OP_IS_BUILTIN %d\n#define WF_OP_IS_PLUS %d\n",
                   job->init || job->exclusive, job->exclusive, workload.commutative, workload.exact,
                   (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, op->builtin != NULL, plus);
+}
+
+static void emit_segmenting(wfi_prelude *prelude, const wfi_segmenting *segmenting) {
+    wfi_text_addf(&prelude->functions, "#define WF_RAGGED %d\n#define WF_MIRRORED %d\n#define WF_OWN_INITS %d\n",
+                  segmenting->segments->kind == WFI_RAGGED, segmenting->mirrored, segmenting->own_inits);
+    if (segmenting->position)
+        wfi_text_addf(&prelude->functions, "#define WF_POSITION_IN(x) (x)%s\n", segmenting->position);
 }
 
 static void add_pack(wfi_text *text, const char *macro, const wfi_text *rows, const char *type) {
@@ -87,6 +96,8 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
     wfi_emit_extras(prelude, job, parts + WFI_PART_EXTRAS);
     if (job->order.compares)
         wfi_emit_ordering(prelude, job, parts);
+    if (job->segmenting.segments)
+        emit_segmenting(prelude, &job->segmenting);
 
     wfi_add_supplied(prelude, text);
     wfi_text_add(text, "#line 1 \"prelude\"\n");

@@ -61,6 +61,8 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
         workload.rounds = !workload.exact && holds_real(job->item);
     }
     workload.mode = job->mode;
+    workload.segment_kind = job->segmenting.segments ? job->segmenting.segments->kind : WFI_UNSEGMENTED;
+    workload.own_inits = job->segmenting.own_inits;
     for (int i = 0; i < WFI_MAX_EXTRAS; i++) {
         const wfi_extra *extra = &job->extras[i];
         workload.extra_bytes[i] = extra->name ? (int)extra->type->size : 0;

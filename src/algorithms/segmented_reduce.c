@@ -1,0 +1,81 @@
+/* Reduce, arg-min and arg-max of each segment. */
+#include "algorithms/fold.h"
+#include "algorithms/segments.h"
+
+static wf_status lower_reduce(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_segmented_reduce_args *args = raw;
+    wf_reduce_args flat = {WF_REDUCE, .in = args->in, .out = args->out, .op = args->op,
+                           .accumulator = args->accumulator};
+    WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
+    WFI_TRY(wfi_reduce.lower(scope, &flat, job));
+    wfi_add_segments(job, args->segments, NULL);
+    job->segmenting.own_inits = args->inits;
+    return WF_OK;
+}
+
+static wf_status check_reduce(const void *raw, const wfi_count *count) {
+    (void)count;
+    const wf_segmented_reduce_args *args = raw;
+    const wf_segments *segments = args->segments;
+    if (args->inits || (segments->kind != WFI_RAGGED && (segments->length || !segments->count.capacity)))
+        return WF_OK;
+    return wfi_check_has_start(args->op, args->init, "a segment that may be empty");
+}
+
+const wfi_algorithm wfi_segmented_reduce = {
+    .id = WF_ALGORITHM_SEGMENTED_REDUCE,
+    .name = "segmented_reduce",
+    .args_bytes = sizeof(wf_segmented_reduce_args),
+    .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_reduce_args),
+                   WFI_REQUIRED(wf_segmented_reduce_args, out, WFI_SEQUENCE_OUT),
+                   WFI_REQUIRED(wf_segmented_reduce_args, op, WFI_OPERATOR),
+                   WFI_OPTIONAL(wf_segmented_reduce_args, init, WFI_VALUE_IN),
+                   WFI_OPTIONAL(wf_segmented_reduce_args, accumulator, WFI_TYPE_CHOICE),
+                   WFI_OPTIONAL(wf_segmented_reduce_args, inits, WFI_OTHER_IN)},
+    .takes_endless = true,
+    .engines = WFI_ENGINES(segmented_reduce),
+    .lower = lower_reduce,
+    .out_length = wfi_one_for_each_segment,
+    .check_count = check_reduce,
+    .inspect = wfi_inspect_segments,
+};
+
+static wf_status lower_extreme(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_segmented_arg_extreme_args *args = raw;
+    const wfi_algorithm *namesake = args->algorithm == WF_ALGORITHM_SEGMENTED_ARG_MIN ? &wfi_arg_min : &wfi_arg_max;
+    const wf_arg_extreme_args flat = {sizeof flat, namesake->id, .in = args->in, .out_index = args->out_index,
+                                      .out_value = args->out_value};
+    WFI_TRY(namesake->lower(scope, &flat, job));
+    wfi_add_segments(job, args->segments, ".field_1");
+    return WF_OK;
+}
+
+static wf_status check_extreme(const void *raw, const wfi_count *count) {
+    const wf_segmented_arg_extreme_args *args = raw;
+    return wfi_check_holds_positions(args->out_index, args->segments, count);
+}
+
+#define ARG_EXTREME(id_, name_)                                                                               \
+    {                                                                                                         \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_arg_extreme_args),                    \
+        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_arg_extreme_args),                                    \
+                       WFI_OPTIONAL(wf_segmented_arg_extreme_args, out_index, WFI_SEQUENCE_OUT),              \
+                       WFI_OPTIONAL(wf_segmented_arg_extreme_args, out_value, WFI_SEQUENCE_OUT)},             \
+        .takes_endless = true, .engines = WFI_ENGINES(segmented_reduce), .lower = lower_extreme,              \
+        .out_length = wfi_one_for_each_segment, .check_count = check_extreme, .inspect = wfi_inspect_segments \
+    }
+
+const wfi_algorithm wfi_segmented_arg_min = ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MIN, "segmented_arg_min");
+const wfi_algorithm wfi_segmented_arg_max = ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MAX, "segmented_arg_max");
+
+wf_status wf_segmented_reduce(wf_context *context, const wf_segmented_reduce_args *args) {
+    return wfi_call(&wfi_segmented_reduce, context, args);
+}
+
+wf_status wf_segmented_arg_min(wf_context *context, const wf_segmented_arg_extreme_args *args) {
+    return wfi_call(&wfi_segmented_arg_min, context, args);
+}
+
+wf_status wf_segmented_arg_max(wf_context *context, const wf_segmented_arg_extreme_args *args) {
+    return wfi_call(&wfi_segmented_arg_max, context, args);
+}
