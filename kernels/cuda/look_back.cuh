@@ -22,6 +22,21 @@ WF_INLINE void wf_append(const wf_state *s, wf_maybe *left, const wf_total &righ
     left->present = true;
 }
 
+/* What precedes a warp within its tile, if it `has_items`. For the last warp of a tile that posts, `total` becomes the
+ * tile's. */
+WF_INLINE wf_maybe wf_fold_warps(const wf_state *s, const wf_total *warp_totals, int warp, bool has_items, bool posts,
+                                 wf_total *total) {
+    wf_maybe before = {warp_totals[0], warp > 0};
+    WF_UNROLL_BY(WF_TOTAL_BYTES <= 16 ? WF_WARPS : 1)
+    for (int w = 1; w < WF_WARPS - 1; w++) {
+        if (w < warp && has_items)
+            before.item = wf_join(s, before.item, warp_totals[w]);
+    }
+    if (warp == WF_WARPS - 1 && posts)
+        *total = WF_WARPS > 1 ? wf_join(s, before.item, warp_totals[warp]) : before.item;
+    return before;
+}
+
 /* A tile's place among those of its launch. */
 struct wf_place {
     char *group_slots, *tile_slots;

@@ -1,21 +1,6 @@
 /* Scan in one pass. A block stages a tile in shared memory, a part for each warp; each thread folds a stretch of it;
  * the block learns what precedes the tile; and each thread scans its stretch in place. */
 
-/* What precedes a warp within its tile, if it `has_items`. For the last warp of a tile that posts, `total` becomes the
- * tile's. */
-WF_INLINE wf_maybe wf_fold_warps(const wf_state *s, const wf_item *warp_totals, int warp, bool has_items, bool posts,
-                                 wf_item *total) {
-    wf_maybe before = {warp_totals[0], warp > 0};
-    WF_UNROLL_BY(WF_ITEM_BYTES <= 16 ? WF_WARPS : 1)
-    for (int w = 1; w < WF_WARPS - 1; w++) {
-        if (w < warp && has_items)
-            before.item = wf_combine(s, before.item, warp_totals[w]);
-    }
-    if (warp == WF_WARPS - 1 && posts)
-        *total = WF_WARPS > 1 ? wf_combine(s, before.item, warp_totals[warp]) : before.item;
-    return before;
-}
-
 WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     const wf_state *s = &state;
     int64_t count = launch.count.capacity;

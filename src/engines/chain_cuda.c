@@ -29,12 +29,17 @@ int64_t wfi_chain_bytes(int64_t tiles, int total_bytes) {
     return WF_TICKET_BYTES + group_slot_bytes(tiles, total_bytes) + wf_slot_bytes(tiles, total_bytes);
 }
 
-wf_scan_launch wfi_chain_launch(const wfi_cuda_call *call, const wfi_run *run, int64_t tiles, int total_bytes) {
+wf_scan_launch wfi_chain_scratch(const wfi_cuda_call *call, const wfi_run *run, int64_t tiles, int total_bytes) {
     const wfi_kernel *kernel = run->program->entries[0];
     return (wf_scan_launch){.count = wfi_cuda_count(&run->count),
                             .scratch = call->scratch,
-                            .grain = wfi_chain_grain(&run->program->shape, run->count.capacity),
                             /* A grid that fits on the card at once needs none: none of its blocks waits for room. */
                             .takes_tickets = tiles > kernel->resident_blocks,
                             .group_slot_bytes = group_slot_bytes(tiles, total_bytes)};
+}
+
+wf_scan_launch wfi_chain_launch(const wfi_cuda_call *call, const wfi_run *run, int64_t tiles, int total_bytes) {
+    wf_scan_launch launch = wfi_chain_scratch(call, run, tiles, total_bytes);
+    launch.grain = wfi_chain_grain(&run->program->shape, run->count.capacity);
+    return launch;
 }

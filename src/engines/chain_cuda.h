@@ -14,5 +14,6 @@ int64_t wfi_chain_most_tiles(const wfi_shape *shape, int64_t capacity);
 int64_t wfi_chain_tiles(const wfi_shape *shape, const wfi_count *count);
 /* The zeroed scratch of one launch. */
 int64_t wfi_chain_bytes(int64_t tiles, int total_bytes);
-/* For a first launch of `tiles`. */
+/* For a first launch of `tiles`. The first leaves out the grain, for a kernel whose own is fixed. */
+wf_scan_launch wfi_chain_scratch(const wfi_cuda_call *call, const wfi_run *run, int64_t tiles, int total_bytes);
 wf_scan_launch wfi_chain_launch(const wfi_cuda_call *call, const wfi_run *run, int64_t tiles, int total_bytes);

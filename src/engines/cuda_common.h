@@ -7,6 +7,14 @@
 #define WFI_CUDA_FILES "cuda/launch.h", "cuda/grid.cuh", "cuda/packs.cuh"
 #define WFI_CUDA_FOLD_FILES WFI_CUDA_FILES, "cuda/item_totals.cuh", "cuda/warp.cuh", "cuda/slots.cuh"
 
+/* Hands out scratch. One without memory only measures, and gives NULL. */
+typedef struct wfi_carver {
+    char *memory;
+    size_t used;
+} wfi_carver;
+
+void *wfi_carve(wfi_carver *carver, int64_t bytes);
+
 /* The fewest items that fill whole 16-byte words, or 1 if those would crowd the registers. */
 int wfi_items_in_words(int item_bytes);
 /* Adds the defines that all kernels take. `array_bytes` is the size of one item of all arrays that packs would hold. */

@@ -22,12 +22,6 @@ wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload) {
                                  gathers(workload) ? workload->index_bytes : workload->value_alignment};
 }
 
-void *wfi_carve(wfi_carver *carver, int64_t bytes) {
-    char *part = carver->memory && bytes ? carver->memory + carver->used : NULL;
-    carver->used += (size_t)wfi_round_up(bytes, WFI_SCRATCH_ALIGNMENT);
-    return part;
-}
-
 static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t count, wfi_carver *carver) {
     char *dense = wfi_dense_data(spare, type);
     return dense ? dense : wfi_carve(carver, count * (int64_t)type->size);

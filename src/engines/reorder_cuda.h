@@ -12,14 +12,6 @@ typedef struct wfi_entry_sizes {
 
 wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload);
 
-/* Hands out scratch. One without memory only measures, and gives NULL. */
-typedef struct wfi_carver {
-    char *memory;
-    size_t used;
-} wfi_carver;
-
-void *wfi_carve(wfi_carver *carver, int64_t bytes);
-
 typedef struct wfi_reordering {
     wf_route route;
     wf_columns source_other;

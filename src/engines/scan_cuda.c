@@ -1,43 +1,20 @@
 /* Launches kernels/cuda/scan.cu. */
 #include "engines/chain_cuda.h"
+#include "engines/tile_cuda.h"
 #include "support/numbers.h"
 
 /* Scratch is held to this much plus 1/128 of the input. A scan that needs more slots takes several launches. */
 enum { BASE_SCRATCH_BYTES = 896 << 10, INPUT_SHARE = 128, MAX_LAUNCH_TILES = 1 << 24 };
-enum { BATCH_BYTES = 128, MAX_BATCH = 8, MAX_PACK_BYTES = 64 };
 
 static int shared_bytes(const wfi_shape *shape, int item_bytes, int grain) {
-    return wf_scan_tile_offset(shape->threads, item_bytes) + shape->threads * grain * shape->chunk * item_bytes;
+    return wfi_tile_shared_bytes(shape, item_bytes, item_bytes, grain);
 }
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const int item_bytes = workload->item_bytes;
-    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_SCAN, target, item_bytes);
-    shape->threads = tuning->threads;
-    shape->max_blocks = tuning->blocks;
-    shape->chunk = wfi_items_in_words(item_bytes);
-    const int chunk_bytes = shape->chunk * item_bytes;
-    while (shape->threads > 32 && shared_bytes(shape, item_bytes, 1) > target->shared_bytes)
-        shape->threads /= 2;
-    const int room = (target->shared_bytes - shared_bytes(shape, item_bytes, 0)) / shape->threads;
-    shape->grain = wfi_odd_at_most(wfi_min(tuning->thread_bytes, room) / chunk_bytes);
-    shape->least_grain = wfi_odd_at_most(wfi_min(tuning->least_thread_bytes / chunk_bytes, shape->grain));
-    shape->tile = shape->threads * shape->grain * shape->chunk;
-
-    const int widest = (int)wfi_max(workload->widest_in, workload->widest_out);
-    shape->pack = wfi_items_in_words(widest ? widest : item_bytes);
-    while (shape->pack > 1 && shape->pack * item_bytes > MAX_PACK_BYTES)
-        shape->pack /= 2;
-    const int64_t read_bytes = workload->in_bytes ? workload->in_bytes : item_bytes;
-    wfi_define_shape(shape, workload, (int)wfi_max(workload->in_bytes, workload->out_bytes), defines);
-    /* More input than the tile holds would push itself out of L2 before the block came to read it. */
-    const int64_t prefetch_tiles = read_bytes > item_bytes ? 0 : tuning->prefetch_bytes / (shape->tile * read_bytes);
-    wfi_text_addf(defines,
-                  "#define WF_CHUNK %d\n#define WF_LEAST_GRAIN %d\n#define WF_SPREAD %d\n#define WF_BATCH %ld\n"
-                  "#define WF_PREFETCH_TILES %ld\n#define WF_STEP %d\n",
-                  shape->chunk, shape->least_grain, shape->max_blocks,
-                  wfi_clamp(BATCH_BYTES / wfi_max(shape->pack * read_bytes, item_bytes), 1, MAX_BATCH), prefetch_tiles,
-                  shape->chunk <= 4 && item_bytes <= 16 ? 2 : 1);
+    wfi_tune_tile(WFI_TUNED_SCAN, target, workload, item_bytes, INT32_MAX, shape, defines);
+    wfi_text_addf(defines, "#define WF_LEAST_GRAIN %d\n#define WF_SPREAD %d\n#define WF_STEP %d\n", shape->least_grain,
+                  shape->max_blocks, shape->chunk <= 4 && item_bytes <= 16 ? 2 : 1);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -109,7 +86,7 @@ static wf_status run(const wfi_run *job) {
 }
 
 const wfi_engine wfi_scan_cuda = {
-    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, WFI_CUDA_CHAIN_FILES, "cuda/tile.cuh", "cuda/stretch.cuh",
+    .files = (const char *const[]){WFI_CUDA_FOLD_FILES, WFI_CUDA_CHAIN_FILES, WFI_CUDA_TILE_FILES, "cuda/stretch.cuh",
                                    "cuda/scan.cu", NULL},
     .tune = tune,
     .bind = bind,

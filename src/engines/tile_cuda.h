@@ -1,0 +1,10 @@
+/* The tile that a scan stages in shared memory, with or without segments. A thread has `grain` chunks of it. */
+#pragma once
+#include "engines/cuda_common.h"
+
+#define WFI_CUDA_TILE_FILES "cuda/tile.cuh", "cuda/chunks.cuh"
+
+int wfi_tile_shared_bytes(const wfi_shape *shape, int item_bytes, int total_bytes, int grain);
+/* `most_items` bounds those of a thread. */
+void wfi_tune_tile(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int total_bytes,
+                   int most_items, wfi_shape *shape, wfi_text *defines);
