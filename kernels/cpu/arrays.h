@@ -18,6 +18,11 @@ WF_INLINE int64_t wf_least(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
+/* The place in the arrays of item 0; see window.h. */
+#ifndef WF_ORIGIN
+#define WF_ORIGIN 0
+#endif
+
 #define WF_AND_DENSE(name, type, hint) &&s->name.stride == sizeof(type)
 
 WF_INLINE bool wf_in_is_dense(const wf_state *s) {
@@ -28,7 +33,7 @@ WF_INLINE bool wf_out_is_dense(const wf_state *s) {
     return true WF_OUT_ARRAYS(WF_AND_DENSE);
 }
 
-#define WF_POINT_AT_ITEM(name, type, hint) pack.name = (type *)s->name.data + i;
+#define WF_POINT_AT_ITEM(name, type, hint) pack.name = (type *)s->name.data + WF_ORIGIN + i;
 
 WF_INLINE wf_in_pack wf_in_at(const wf_state *s, int64_t i) {
     wf_in_pack pack = {0};
@@ -47,7 +52,7 @@ WF_INLINE wf_out_pack wf_out_at(const wf_state *s, int64_t i) {
 enum { WF_PREFETCH_BYTES = 2048, WF_LINE_BYTES = 64 };
 #define WF_PREFETCH_ARRAY(name, type, hint)                                                       \
     for (size_t k = 0; sizeof(type) <= WF_LINE_BYTES && k < n * sizeof(type); k += WF_LINE_BYTES) \
-        __builtin_prefetch(s->name.data + i * sizeof(type) + k + WF_PREFETCH_BYTES);
+        __builtin_prefetch(s->name.data + (WF_ORIGIN + i) * sizeof(type) + k + WF_PREFETCH_BYTES);
 
 WF_INLINE void wf_prefetch(const wf_state *s, int64_t i, int n){WF_IN_ARRAYS(WF_PREFETCH_ARRAY)}
 

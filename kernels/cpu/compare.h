@@ -3,7 +3,7 @@
 
 WF_INLINE const wf_item *wf_key_at(const wf_state *s, int64_t i, wf_item *room) {
 #ifdef WF_IN_PLAIN
-    return WF_ADDRESS_IN(WF_IN_PLAIN, i);
+    return WF_ADDRESS_IN(WF_IN_PLAIN, WF_ORIGIN + i);
 #else
     *room = wf_load(s, i);
     return room;

@@ -27,7 +27,7 @@ WF_INLINE wf_entry wf_get_either(wf_buffer from, int64_t first, int64_t i, int64
 enum { WF_STEPS_AHEAD = 8 };
 WF_INLINE void wf_look_ahead(const wf_state *s, wf_buffer from, int64_t i) {
 #if WF_GATHERS_KEYS
-    const int64_t position = wf_carrieds(from)[i];
+    const int64_t position = WF_ORIGIN + wf_carrieds(from)[i];
     WF_IN_ARRAYS(WF_PREFETCH_KEY)
 #endif
 }

@@ -42,7 +42,7 @@ WF_INLINE bool wf_is_input(const wf_state *s, const char *data) {
 }
 
 #define WF_AND_STREAMS(name, type, hint) \
-    &&(uintptr_t)s->name.data % sizeof(wf_stream_word) == 0 && !wf_is_input(s, s->name.data)
+    &&(uintptr_t)((type *)s->name.data + WF_ORIGIN) % sizeof(wf_stream_word) == 0 && !wf_is_input(s, s->name.data)
 WF_INLINE bool wf_can_stream(const wf_state *s) {
     return true WF_OUT_ARRAYS(WF_AND_STREAMS);
 }
@@ -55,7 +55,8 @@ WF_INLINE wf_out_pack wf_stage_pack(wf_stage *stage) {
 }
 
 /* Sends a full stage to the items from `i`, a multiple of WF_BLOCK. */
-#define WF_STREAM_MEMBER(name, type, hint) wf_stream_bytes((type *)s->name.data + i, stage->name, sizeof stage->name);
+#define WF_STREAM_MEMBER(name, type, hint) \
+    wf_stream_bytes((type *)s->name.data + WF_ORIGIN + i, stage->name, sizeof stage->name);
 WF_INLINE void wf_stream(const wf_state *s, int64_t i, const wf_stage *stage) {
     WF_OUT_ARRAYS(WF_STREAM_MEMBER)
 }

@@ -1,4 +1,5 @@
 /* Finds the entries that may be among the first k. */
+#define WF_TOP_K 1
 
 /* The image at `rank` in a sample of the input. */
 static wf_wide_image wf_estimate(const void *s, int64_t count, int samples, int rank, wf_buffer kept,

@@ -3,6 +3,7 @@
 #include "cpu/cpu.h"
 #include "cpu/module.h"
 #include "cpu/pool.h"
+#include "engines/cpu_segments.h"
 #include "support/numbers.h"
 
 #include <sys/mman.h>
@@ -26,6 +27,12 @@ wf_status wfi_order_bind(wf_context *context, wfi_program *program) {
     return wfi_module_symbol(program->module, "wf_kernel", &program->entries[0]);
 }
 
+/* Where the run's items lie, if `iter` is a dense array. */
+static char *dense_items(const wfi_run *run, const wf_iter *iter, const wf_type *type) {
+    char *data = wfi_dense_data(iter, type);
+    return data ? data + wfi_origin_of(run) * (int64_t)type->size : NULL;
+}
+
 wfi_sorter wfi_sorter_of(const wfi_run *run) {
     const wfi_job *job = run->job;
     const wfi_workload *workload = &run->program->workload;
@@ -35,8 +42,8 @@ wfi_sorter wfi_sorter_of(const wfi_run *run) {
                         .count = run->count.capacity,
                         .key_bytes = workload->gathers_keys ? 0 : workload->item_bytes,
                         .carried_bytes = gathers ? workload->index_bytes : workload->value_bytes,
-                        .in = {wfi_dense_data(job->in, job->item),
-                               gathers ? NULL : wfi_dense_data(job->order.in_values, job->order.value)},
+                        .in = {dense_items(run, job->in, job->item),
+                               gathers ? NULL : dense_items(run, job->order.in_values, job->order.value)},
                         .delivers_early = !gathers};
 }
 
@@ -74,7 +81,7 @@ static void place_for_gather(wfi_sorter *sorter, wfi_arena *arena, wf_buffer out
 wfi_sorter wfi_sorter_in(const wfi_run *run, wfi_arena *arena) {
     const wfi_job *job = run->job;
     const wfi_ordering *order = &job->order;
-    const wf_buffer out = {wfi_dense_data(job->out, job->item), wfi_dense_data(order->out_values, order->value)};
+    const wf_buffer out = {dense_items(run, job->out, job->item), dense_items(run, order->out_values, order->value)};
     const wf_buffer spare = {wfi_dense_data(order->spare, job->item),
                              wfi_dense_data(order->spare_values, order->value)};
     wfi_sorter sorter = wfi_sorter_of(run);

@@ -7,6 +7,7 @@
 
 #define WFI_ORDER_FILES "cpu/arrays.h", "cpu/order_calls.h"
 #define WFI_RADIX_FILES WFI_ORDER_FILES, "cpu/stream.h", "cpu/entries.h", "cpu/radix_sort.h", "cpu/partition.h"
+#define WFI_MERGE_SORT_FILES WFI_ORDER_FILES, "cpu/entries.h", "cpu/compare.h", "cpu/merge_path.h", "cpu/merge_sort.c"
 
 enum { WFI_HUGE_PAGE_BYTES = 2 << 20 };
 

@@ -112,8 +112,7 @@ static wf_status run_merge(const wfi_run *run) {
     return WF_OK;
 }
 
-static const char *const sort_files[] = {WFI_ORDER_FILES,    "cpu/entries.h",    "cpu/compare.h",
-                                         "cpu/merge_path.h", "cpu/merge_sort.c", NULL};
+static const char *const sort_files[] = {WFI_MERGE_SORT_FILES, NULL};
 static const char *const merge_files[] = {WFI_ORDER_FILES, "cpu/compare.h", "cpu/merge_path.h", "cpu/merge.c", NULL};
 
 const wfi_engine wfi_merge_sort_cpu = {.files = sort_files,

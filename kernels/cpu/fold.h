@@ -1,0 +1,55 @@
+/* A range is halved down to leaves of at most WF_LEAF items, so rounding errors grow with the logarithm of the count.
+ * A leaf is read as WF_STRETCHES stretches side by side, which hides the latency of the operator and of memory. In
+ * each, WF_LANES sums take turns at the items: compilers make vectors of those, but may not regroup reals to find them.
+ * An operator that does not commute has one lane. */
+enum { WF_SUMS = WF_STRETCHES * WF_LANES };
+
+/* A tree of neighbours, which overwrites `items`. */
+WF_OUTLINE wf_item wf_fold_pairwise(wf_state_pointer s, wf_item *items, int64_t n) {
+    for (int64_t step = 1; step < n; step *= 2)
+        for (int64_t k = 0; k + step < n; k += 2 * step)
+            items[k] = wf_join(s, items[k], items[k + step]);
+    return items[0];
+}
+
+/* Folds `rounds` items into each of WF_SUMS totals. */
+WF_INLINE void wf_fold_stretches(const wf_state *s, int64_t begin, int64_t rounds, wf_item *totals, bool dense) {
+    const int64_t length = rounds * WF_LANES;
+    wf_item sums[WF_STRETCHES][WF_LANES];
+    for (int k = 0; k < WF_STRETCHES; k++)
+        for (int lane = 0; lane < WF_LANES; lane++)
+            sums[k][lane] = wf_load_either(s, begin + k * length + lane, dense);
+    for (int64_t i = begin + WF_LANES; i < begin + length; i += WF_LANES)
+        for (int k = 0; k < WF_STRETCHES; k++)
+            WF_VECTOR_LOOP
+    for (int lane = 0; lane < WF_LANES; lane++)
+        sums[k][lane] = wf_join(s, sums[k][lane], wf_load_either(s, i + k * length + lane, dense));
+    memcpy(totals, sums, sizeof sums);
+}
+
+WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
+    const int64_t rounds = n / WF_SUMS;
+    int64_t done = rounds * WF_SUMS;
+    wf_item total;
+    if (rounds) {
+        wf_item totals[WF_SUMS];
+        if (wf_in_is_dense(s))
+            wf_fold_stretches(s, begin, rounds, totals, true);
+        else
+            wf_fold_stretches(s, begin, rounds, totals, false);
+        total = wf_fold_pairwise(s, totals, WF_SUMS);
+    } else {
+        total = wf_load(s, begin + done++);
+    }
+    for (; done < n; done++)
+        total = wf_join_seldom(s, total, wf_load(s, begin + done));
+    return total;
+}
+
+WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t n) {
+    if (n <= WF_LEAF)
+        return wf_fold_leaf(s, begin, n);
+    const int64_t half = wf_left_half(n, WF_LEAF);
+    const wf_item left = wf_fold(s, begin, half);
+    return wf_join_seldom(s, left, wf_fold(s, begin + half, n - half));
+}

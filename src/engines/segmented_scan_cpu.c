@@ -1,0 +1,46 @@
+/* The segmented scan on the CPU. Threads that share a long unit form a chain of tiles. There is no scratch. Of the
+ * shape it uses `tile`. */
+#include "engines/cpu_chain.h"
+#include "engines/cpu_segments.h"
+#include "engines/segmented.h"
+
+enum { BLOCK_ROWS = 64 };
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    if (workload->segment_kind != WFI_COLUMNS) {
+        wfi_scan_cpu.tune(target, workload, shape, defines);
+        return;
+    }
+    shape->tile = wfi_strip_width(workload) * BLOCK_ROWS;
+    wfi_text_addf(defines, "#define WF_STRIP %d\n#define WF_BLOCK_ROWS %d\n", wfi_strip_width(workload), BLOCK_ROWS);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    (void)context;
+    return wfi_bind_segments(program, "wf_scan_kernel");
+}
+
+static wf_status scan_together(const wfi_run *run) {
+    _Static_assert((int)WFI_STRIP_BYTES >= WF_MAX_ACCUMULATOR_BYTES, "a strip's carry holds a segment's too");
+    _Alignas(WF_MAX_ALIGNMENT) char carry[WFI_STRIP_BYTES];
+    wfi_cpu_run_chain(run, "wf_scan_kernel", carry);
+    return WF_OK;
+}
+
+static wf_status run_scan(const wfi_run *run) {
+    const wfi_walk walk = wfi_walk_of(run, scan_together);
+    return run->count.capacity ? wfi_walk_units(&walk) : WF_OK;
+}
+
+static const char *const files[] = {WFI_SEGMENT_FILES, "cpu/window.h",         "cpu/arrays.h",
+                                    "cpu/stream.h",    "cpu/combine.h",        "cpu/vector_scan.h",
+                                    "cpu/scan.c",      "cpu/segmented_scan.c", NULL};
+static const char *const column_files[] = {WFI_STRIP_FILES, "cpu/column_scan.c", NULL};
+
+static const wfi_engine *choose(const wfi_workload *workload) {
+    static const wfi_engine segments = {.files = files, .tune = tune, .bind = bind, .run = run_scan};
+    static const wfi_engine columns = {.files = column_files, .tune = tune, .bind = bind, .run = run_scan};
+    return workload->segment_kind == WFI_COLUMNS ? &columns : &segments;
+}
+
+const wfi_engine wfi_segmented_scan_cpu = {.choose = choose};
