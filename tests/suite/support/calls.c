@@ -67,6 +67,22 @@ static wf_status call_by_name(const void *args) {
         return wf_reduce_by_index(context, args);
     case WF_ALGORITHM_HISTOGRAM:
         return wf_histogram(context, args);
+    case WF_ALGORITHM_SEGMENTED_REDUCE:
+        return wf_segmented_reduce(context, args);
+    case WF_ALGORITHM_SEGMENTED_ARG_MIN:
+        return wf_segmented_arg_min(context, args);
+    case WF_ALGORITHM_SEGMENTED_ARG_MAX:
+        return wf_segmented_arg_max(context, args);
+    case WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN:
+        return wf_segmented_inclusive_scan(context, args);
+    case WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN:
+        return wf_segmented_exclusive_scan(context, args);
+    case WF_ALGORITHM_SEGMENTED_SORT:
+        return wf_segmented_sort(context, args);
+    case WF_ALGORITHM_SEGMENTED_ARG_SORT:
+        return wf_segmented_arg_sort(context, args);
+    case WF_ALGORITHM_SEGMENTED_TOP_K:
+        return wf_segmented_top_k(context, args);
     default:
         return wf_run(context, args);
     }

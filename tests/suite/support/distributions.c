@@ -57,8 +57,7 @@ static void fill_part(const order *o, key_part part, distribution shape, char *i
     }
 }
 
-void *distributed_items(const order *o, distribution shape, int64_t count) {
-    test_note("%ld items, %s", count, names[shape]);
+void *drawn_items(const order *o, distribution shape, int64_t count) {
     char *items = random_bytes(count * o->item_bytes);
     for (int p = 0; p < o->part_count; p++)
         fill_part(o, o->parts[p], shape, items, count);
@@ -69,14 +68,18 @@ void *distributed_items(const order *o, distribution shape, int64_t count) {
     return sorted_items(&direction, items, count);
 }
 
+void *distributed_items(const order *o, distribution shape, int64_t count) {
+    test_note("%ld items, %s", count, names[shape]);
+    return drawn_items(o, shape, count);
+}
+
 static void check_one(const order *o, order_check *check, distribution shape, int64_t count) {
     const int mark = test_mark();
     check(o, distributed_items(o, shape, count), count);
     test_unwind(mark);
 }
 
-/* Half are uniform, since that leaves no pass to skip and no run to spare a merge. */
-static distribution next_distribution(void) {
+distribution next_distribution(void) {
     return random_below(2) ? UNIFORM : random_below(DISTRIBUTIONS);
 }
 

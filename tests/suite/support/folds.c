@@ -66,7 +66,7 @@ fold packed_affine_fold(const wf_type *word) {
     return (fold){word, wf_binary(test_scope(), word, "compose", source), bytes, bytes, compose_halves, false};
 }
 
-array *fold_input(const fold *f, int64_t length) {
+void *fold_items(const fold *f, int64_t length) {
     void *items = random_bytes(length * f->item_bytes);
     for (int64_t i = 0; f->real && i < length; i++) {
         int whole = (int)random_below(201) - 100;
@@ -75,7 +75,11 @@ array *fold_input(const fold *f, int64_t length) {
         else
             ((double *)items)[i] = whole;
     }
-    return input(f->type, items, length);
+    return items;
+}
+
+array *fold_input(const fold *f, int64_t length) {
+    return input(f->type, fold_items(f, length), length);
 }
 
 const char *fold_prefixes(const fold *f, const void *init, const void *items, int64_t count) {

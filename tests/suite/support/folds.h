@@ -18,6 +18,7 @@ fold affine_fold(const wf_type *word, int words);
 fold packed_affine_fold(const wf_type *word);
 
 /* Random; reals are small whole numbers, so that no grouping rounds. */
+void *fold_items(const fold *f, int64_t length);
 array *fold_input(const fold *f, int64_t length);
 /* Floats whose sum depends on the grouping. */
 float *rounding_values(int64_t count);

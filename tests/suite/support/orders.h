@@ -72,7 +72,10 @@ typedef enum distribution {
     DISTRIBUTIONS
 } distribution;
 
-/* Bits outside the key are random. Also notes the count and the distribution, for a failure to show. */
+/* At random. Half are uniform, since that leaves no pass to skip and no run to spare a merge. */
+distribution next_distribution(void);
+/* Bits outside the key are random. The second also notes the count and the distribution, for a failure to show. */
+void *drawn_items(const order *o, distribution shape, int64_t count);
 void *distributed_items(const order *o, distribution shape, int64_t count);
 
 /* A test of one order, at one count and distribution. What it allocates is released after each call. */
