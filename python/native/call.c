@@ -1,8 +1,8 @@
 /* Running an algorithm: its arguments, its device, and its order with the streams of its arrays. */
 #include "call.h"
 
-/* A letter for each field: an iterator that is Read or Written, an Operator, a Type, a Flag, a Number, or a
- * range of Bits. */
+/* A letter for each field: an iterator that is Read or Written, Segments, an Operator, a Type, a Flag, a Number,
+ * or a range of Bits. */
 static const char *const signatures[] = {
     [WF_ALGORITHM_REDUCE] = "RWORT",
     [WF_ALGORITHM_ARG_MIN] = "RWW",
@@ -31,6 +31,14 @@ static const char *const signatures[] = {
     [WF_ALGORITHM_COPY_RANGES] = "RWRRR",
     [WF_ALGORITHM_REDUCE_BY_INDEX] = "RWORTRW",
     [WF_ALGORITHM_HISTOGRAM] = "RWRRRRF",
+    [WF_ALGORITHM_SEGMENTED_REDUCE] = "RSWORTR",
+    [WF_ALGORITHM_SEGMENTED_ARG_MIN] = "RSWW",
+    [WF_ALGORITHM_SEGMENTED_ARG_MAX] = "RSWW",
+    [WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN] = "RSWORTRF",
+    [WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN] = "RSWORTRF",
+    [WF_ALGORITHM_SEGMENTED_SORT] = "RSWRWOOF",
+    [WF_ALGORITHM_SEGMENTED_ARG_SORT] = "RSWWOOF",
+    [WF_ALGORITHM_SEGMENTED_TOP_K] = "RSWWNOF",
 };
 
 static _Thread_local call *running;
@@ -56,7 +64,7 @@ static const array_object *next_array(const call *self, int *index) {
 }
 
 static bool take_node(call *self, char letter, PyObject *value, field *to) {
-    if (!is_a(value, letter == 'O' ? op_class : iter_class))
+    if (!is_a(value, letter == 'O' ? op_class : letter == 'S' ? segments_class : iter_class))
         return false;
     node_object *node = self->nodes[self->node_count++] = (node_object *)value;
     to->pointer = node->description;

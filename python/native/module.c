@@ -1,14 +1,15 @@
 #include "native.h"
 
-PyTypeObject *type_class, *array_class, *op_class, *iter_class;
+PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
 
 static bool add_classes(PyObject *module) {
     static PyTypeObject *plan_class, *memory_class;
     const struct {
         PyType_Spec *spec;
         PyTypeObject **class;
-    } rows[] = {{&type_spec, &type_class}, {&array_spec, &array_class}, {&op_spec, &op_class},
-                {&iter_spec, &iter_class}, {&plan_spec, &plan_class},   {&memory_spec, &memory_class}};
+    } rows[] = {{&type_spec, &type_class},    {&array_spec, &array_class},       {&op_spec, &op_class},
+                {&iter_spec, &iter_class},    {&segments_spec, &segments_class}, {&plan_spec, &plan_class},
+                {&memory_spec, &memory_class}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         *rows[i].class = (PyTypeObject *)PyType_FromSpec(rows[i].spec);
         if (!*rows[i].class || PyModule_AddType(module, *rows[i].class) < 0)
@@ -20,8 +21,9 @@ static bool add_classes(PyObject *module) {
 }
 
 static bool add_functions(PyObject *module) {
-    PyMethodDef *const tables[] = {array_functions, dlpack_functions,   op_functions,     iter_functions,
-                                   call_functions,  shortcut_functions, device_functions, setting_functions};
+    PyMethodDef *const tables[] = {array_functions,    dlpack_functions,   op_functions,
+                                   iter_functions,     segments_functions, call_functions,
+                                   shortcut_functions, device_functions,   setting_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;
@@ -63,6 +65,14 @@ static bool add_constants(PyObject *module) {
         {"COPY_RANGES", WF_ALGORITHM_COPY_RANGES},
         {"REDUCE_BY_INDEX", WF_ALGORITHM_REDUCE_BY_INDEX},
         {"HISTOGRAM", WF_ALGORITHM_HISTOGRAM},
+        {"SEGMENTED_REDUCE", WF_ALGORITHM_SEGMENTED_REDUCE},
+        {"SEGMENTED_ARG_MIN", WF_ALGORITHM_SEGMENTED_ARG_MIN},
+        {"SEGMENTED_ARG_MAX", WF_ALGORITHM_SEGMENTED_ARG_MAX},
+        {"SEGMENTED_INCLUSIVE_SCAN", WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN},
+        {"SEGMENTED_EXCLUSIVE_SCAN", WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN},
+        {"SEGMENTED_SORT", WF_ALGORITHM_SEGMENTED_SORT},
+        {"SEGMENTED_ARG_SORT", WF_ALGORITHM_SEGMENTED_ARG_SORT},
+        {"SEGMENTED_TOP_K", WF_ALGORITHM_SEGMENTED_TOP_K},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (PyModule_AddIntConstant(module, rows[i].name, rows[i].value) < 0)

@@ -41,7 +41,7 @@ typedef struct array_object {
     } axes[];
 } array_object;
 
-/* An Op or an Iter. */
+/* An Op, an Iter or a Segments. */
 typedef struct node_object {
     PyVarObject ob_base;
     wf_scope *scope;
@@ -53,10 +53,10 @@ typedef struct node_object {
     PyObject *reached[];
 } node_object;
 
-extern PyTypeObject *type_class, *array_class, *op_class, *iter_class;
-extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, plan_spec, memory_spec;
-extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], call_functions[],
-    shortcut_functions[], device_functions[], setting_functions[];
+extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
+extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec;
+extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
+    call_functions[], shortcut_functions[], device_functions[], setting_functions[];
 extern PyObject *compile_error;
 
 /* support.c */

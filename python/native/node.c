@@ -1,4 +1,4 @@
-/* What Op and Iter share: a description, and everything in Python that it reaches. */
+/* What Op, Iter and Segments share: a description, and everything in Python that it reaches. */
 #include "native.h"
 
 static bool is_node(PyObject *part) {

@@ -111,6 +111,15 @@ def custom(
     /,
 ) -> Iter: ...
 
+@final
+class Segments:
+    device: int | None
+
+def offset_segments(offsets: Iter, /) -> Segments: ...
+def range_segments(begins: Iter, ends: Iter, /) -> Segments: ...
+def row_segments(rows: int, columns: int, /) -> Segments: ...
+def column_segments(matrices: int, rows: int, columns: int, /) -> Segments: ...
+
 # The values of wf_algorithm.
 REDUCE: Final[int]
 ARG_MIN: Final[int]
@@ -139,9 +148,17 @@ REPEAT: Final[int]
 COPY_RANGES: Final[int]
 REDUCE_BY_INDEX: Final[int]
 HISTOGRAM: Final[int]
+SEGMENTED_REDUCE: Final[int]
+SEGMENTED_ARG_MIN: Final[int]
+SEGMENTED_ARG_MAX: Final[int]
+SEGMENTED_INCLUSIVE_SCAN: Final[int]
+SEGMENTED_EXCLUSIVE_SCAN: Final[int]
+SEGMENTED_SORT: Final[int]
+SEGMENTED_ARG_SORT: Final[int]
+SEGMENTED_TOP_K: Final[int]
 
 # A field of an algorithm's struct. Flags and `k` are numbers, a bit range is a pair, and None is a zeroed field.
-_Field: TypeAlias = Iter | Op | Type | int | tuple[int, int] | None
+_Field: TypeAlias = Iter | Segments | Op | Type | int | tuple[int, int] | None
 
 def run(
     algorithm: int,
