@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from warpfold import _native, _operands, _promotion
-from warpfold._layout import Shape
+from warpfold._layout import Axes, Shape
 from warpfold._libraries import stream_handle
 from warpfold._native import ENDLESS, Array, Iter, Op
 from warpfold._operands import Count
@@ -19,12 +20,14 @@ class Input:
 
     __slots__ = ("items", "shape", "source", "type")
 
-    def __init__(self, given: Any, axis: int | None = None) -> None:
+    def __init__(self, given: Any) -> None:
         self.source = _operands.as_input(given)
         self.shape = _operands.shape_of(self.source)
-        if axis is not None:
-            _operands.check_axis(axis, self.shape)
         self.items, self.type = _operands.read(self.source, self.shape)
+
+    def walk(self, axes: Axes, outputs: Sequence[Array] = ()) -> None:
+        """Takes the items in another order."""
+        self.items = _operands.read(self.source, self.shape, axes, outputs)[0]
 
     def take(self, count: Count) -> None:
         self.items = _operands.bounded(self.items, count)
@@ -90,12 +93,12 @@ class Call:
             if self.device is None and part is not None:
                 self.device = part.device
 
-    def allocate(self, shape: Shape, kind: Type, like: Input | None = None) -> tuple[Any, Iter]:
+    def allocate(self, shape: Shape, kind: Type, like: Input | None = None, axes: Axes = None) -> tuple[Any, Iter]:
         like = like or self.inputs[0]
         if type(like.source) is Array:
-            return _operands.allocate(like.source, shape, kind)
+            return _operands.allocate(like.source, shape, kind, axes)
         model = _operands.model((like.source, *(each.source for each in self.inputs)), like.items, self.device)
-        return _operands.allocate(model, shape, kind)
+        return _operands.allocate(model, shape, kind, axes)
 
     def output(self, out: Any, shape: Shape, kind: Type, like: Input, dtype: Any = None) -> tuple[Any, Iter | None]:
         """Items of `kind` are written to it, and `dtype` is that of a new one."""

@@ -5,31 +5,33 @@ from __future__ import annotations
 from typing import Any
 
 from warpfold import _layout, _native, _operands, _promotion
+from warpfold._calls import NEW, Call, Input
 from warpfold._layout import Shape
 from warpfold._libraries import empty, stream_handle
 from warpfold._native import Array, Iter
-from warpfold._operands import Count, Operand
+from warpfold._operands import Count, Operand, shape_of
+from warpfold._segments import Cut, Cutting, is_cut
 from warpfold._types import I64, Type
 
 _SCANS = {False: _native.INCLUSIVE_SCAN, True: _native.EXCLUSIVE_SCAN}
+_SEGMENTED_SCANS = {False: _native.SEGMENTED_INCLUSIVE_SCAN, True: _native.SEGMENTED_EXCLUSIVE_SCAN}
+_SEGMENTED_EXTREMES = {_native.ARG_MIN: _native.SEGMENTED_ARG_MIN, _native.ARG_MAX: _native.SEGMENTED_ARG_MAX}
 
 
 class _Call:
-    """What the calls here share: an input walked in C order, and an output that is given or made."""
+    """What the calls on one sequence share: an input walked in C order, and an output that is given or made."""
 
     __slots__ = ("device", "item", "items", "sink", "source")
 
-    def __init__(self, x: Any, axis: int | None, out: Any, count: Count, device: object) -> None:
-        self.source = source = _operands.as_input(x)
+    def __init__(self, source: Operand, out: Any, count: Count, device: object) -> None:
+        self.source = source
         self.sink: Operand | None = None if out is None else _operands.as_output(out)
         self.device = None if device is None else _operands.device_number(device)
-        if axis is not None:
-            _operands.check_axis(axis, _operands.shape_of(source))
         if type(source) is Array and count is None and (items := source.flat()) is not None:
             self.items, self.item = items, source.type
         else:
             outputs = () if self.sink is None else _operands.arrays(self.sink)
-            items, self.item = _operands.read(source, _operands.shape_of(source), None, outputs)
+            items, self.item = _operands.read(source, shape_of(source), None, outputs)
             self.items = _operands.bounded(items, count)
 
     def output(self, out: Any, shape: Shape, made: Type, written: Type, has_spare: bool = False) -> tuple[Any, Iter]:
@@ -44,6 +46,47 @@ class _Call:
     def fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> _promotion.Folding:
         device = self.items.device if self.device is None else self.device
         return _promotion.folding(self.item, self.sink, device, op, init, dtype, accumulator)
+
+
+class _Segmented(Cut):
+    """A call on each row or segment of one input."""
+
+    __slots__ = ("out", "source")
+
+    def __init__(
+        self, x: Any, cutting: Cutting, out: Any, count: Count, device: object, stream: object, is_scan: bool = False
+    ) -> None:
+        self.source = Input(x)
+        if is_scan or count is not None:  # otherwise offsets bound an endless input
+            self.source.take(count)
+        super().__init__(Call([self.source], count, device, stream), cutting, count, out)
+        self.out = NEW if out is None else out
+
+    def _fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> tuple[tuple[Any, ...], Type, Type]:
+        """The fields from `op` to `inits`, the accumulator, and the type of a new result."""
+        sink = None if self.out is NEW else _operands.as_output(self.out)
+        item, device = self.source.type, self.call.device
+        bound, _, held, made = _promotion.folding(item, sink, device, op, init, dtype, accumulator, lowers_init=False)
+        self.call.reach(bound)
+        start, starts = self.starts(init, held)
+        return (bound, start, held, starts), held, made
+
+    def reduce(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> Any:
+        fields, held, made = self._fold(op, init, dtype, accumulator)
+        out, sink = self.each_segment(self.out, held, self.source, made)
+        self.run(_native.SEGMENTED_REDUCE, sink, *fields)
+        return out
+
+    def scan(self, op: Any, init: Any, dtype: Any, accumulator: Any, exclusive: bool, reverse: bool) -> Any:
+        fields, held, made = self._fold(op, init, dtype, accumulator)
+        out, sink = self.scanned(self.out, held, made)
+        self.run(_SEGMENTED_SCANS[bool(exclusive)], sink, *fields, reverse)
+        return out
+
+    def arg_extreme(self, algorithm: int) -> Any:
+        out, sink = self.each_segment(self.out, I64, self.source)
+        self.run(algorithm, sink)
+        return out
 
 
 def _reduce_simply(x: Any, op: str) -> Any:
@@ -63,6 +106,8 @@ def reduce(
     init: Any = None,
     axis: int | None = None,
     *,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     dtype: Any = None,
     accumulator: Any = None,
@@ -70,14 +115,21 @@ def reduce(
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """`init op x[0] op x[1] ...` as a 0-d array. `op` must be associative, but need not commute."""
-    if type(op) is str and init is axis is out is dtype is accumulator is count is device is stream is None:
+    """`init op x[0] op x[1] ...` as a 0-d array. `op` must be associative, but need not commute.
+
+    With `axis` or `offsets`, one result for each row or segment, and `init` may have a value for each.
+    """
+    is_whole = axis is offsets is num_segments is None
+    if is_whole and type(op) is str and init is out is dtype is accumulator is count is device is stream is None:
         total = _reduce_simply(x, op)
         if total is not None:
             return total
-    call = _Call(x, axis, out, count, device)
+    source = _operands.as_input(x)
+    if not is_whole and is_cut(shape_of(source), cutting := (axis, offsets, num_segments)):
+        return _Segmented(x, cutting, out, count, device, stream).reduce(op, init, dtype, accumulator)
+    call = _Call(source, out, count, device)
     bound, start, held, made = call.fold(op, init, dtype, accumulator)
-    items, source = call.items, call.source
+    items = call.items
     if type(source) is Array and len(source.shape) > 1 and count is None and _promotion.is_exact(op, held):
         items = _layout.read(source, source.shape, _layout.shared_order([source], source.shape))
     out, sink = call.output(out, (), made, held)
@@ -94,6 +146,8 @@ def scan(
     exclusive: bool = False,
     reverse: bool = False,
     *,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     dtype: Any = None,
     accumulator: Any = None,
@@ -101,8 +155,15 @@ def scan(
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """The running reductions of `x`, as a 1-D array. `reverse` gives what flip, scan, flip would."""
-    call = _Call(x, axis, out, count, device)
+    """The running reductions of `x`, as a 1-D array. `reverse` gives what flip, scan, flip would.
+
+    With `axis` or `offsets`, each row or segment is scanned by itself, and `init` may have a value for each.
+    """
+    source = _operands.as_input(x)
+    if not (axis is offsets is num_segments is None) and is_cut(shape_of(source), (axis, offsets, num_segments)):
+        segmented = _Segmented(x, (axis, offsets, num_segments), out, count, device, stream, is_scan=True)
+        return segmented.scan(op, init, dtype, accumulator, exclusive, reverse)
+    call = _Call(source, out, count, device)
     bound, start, held, made = call.fold(op, init, dtype, accumulator)
     items = call.items
     out, sink = call.output(out, (items.length,), made, held, count is not None)
@@ -112,7 +173,13 @@ def scan(
     return out
 
 
-def _arg_extreme(algorithm: int, call: _Call, out: Any, stream: object) -> Any:
+def _arg_extreme(
+    algorithm: int, x: Any, cutting: Cutting, out: Any, count: Count, device: object, stream: object
+) -> Any:
+    source = _operands.as_input(x)
+    if is_cut(shape_of(source), cutting):
+        return _Segmented(x, cutting, out, count, device, stream).arg_extreme(_SEGMENTED_EXTREMES[algorithm])
+    call = _Call(source, out, count, device)
     out, sink = call.output(out, (), I64, I64)
     _native.run(algorithm, call.device, stream_handle(stream), None, call.items, sink, None)
     return out
@@ -122,23 +189,30 @@ def argmin(
     x: Any,
     axis: int | None = None,
     *,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """The position in C order of the first NaN, else of the first least item, as a 0-d int64 array; -1 if empty."""
-    return _arg_extreme(_native.ARG_MIN, _Call(x, axis, out, count, device), out, stream)
+    """The position in C order of the first NaN, else of the first least item, as a 0-d int64 array; -1 if empty.
+
+    With `axis` or `offsets`, the position within each row or segment.
+    """
+    return _arg_extreme(_native.ARG_MIN, x, (axis, offsets, num_segments), out, count, device, stream)
 
 
 def argmax(
     x: Any,
     axis: int | None = None,
     *,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
     """As `argmin`, for the greatest item."""
-    return _arg_extreme(_native.ARG_MAX, _Call(x, axis, out, count, device), out, stream)
+    return _arg_extreme(_native.ARG_MAX, x, (axis, offsets, num_segments), out, count, device, stream)

@@ -51,11 +51,15 @@ def _memory_order(array: Array) -> tuple[int, ...]:
     return tuple(next(widest) if extent > 1 else axis for axis, extent in enumerate(shape))
 
 
+def _repeats(array: Array) -> bool:
+    return any(extent > 1 and not stride for extent, stride in zip(array.shape, array.strides, strict=True))
+
+
 def shared_order(arrays: Sequence[Array], shape: Shape) -> Axes:
     """The order in which all but the broadcast arrays lie in memory, if they have one."""
     if len(shape) < 2 or all(array.shape == shape and array.flat() is not None for array in arrays):
         return None
-    orders = {_memory_order(array) for array in arrays if array.shape == shape and all(array.strides)}
+    orders = {_memory_order(array) for array in arrays if array.shape == shape and not _repeats(array)}
     return orders.pop() if len(orders) == 1 and tuple(range(len(shape))) not in orders else None
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -22,7 +21,7 @@ Count: TypeAlias = Any  # None, a number, or an array of one integer that is rea
 
 SCALARS = (int, float, complex, np.generic, Struct)
 _NOT_ARRAYS = (IteratorBase, tuple, *SCALARS)
-_ZEROS = _native.constant(I32, bytes(I32.size))
+ZEROS = _native.constant(I32, bytes(I32.size))
 TRANSPOSABLE = ("numpy", "cupy", "torch")  # without a copy
 
 
@@ -77,14 +76,6 @@ def shape_of(operand: Operand) -> Shape | None:
     return None if shape == () and has_order(operand) else shape
 
 
-def check_axis(axis: int, shape: Shape | None) -> None:
-    rank = 1 if shape is None else len(shape)
-    if not -rank <= operator.index(axis) < rank:
-        raise np.exceptions.AxisError(axis, rank)
-    if rank > 1:
-        raise NotImplementedError("axis= is only supported for 1-D arrays; axis=None takes all items in C order")
-
-
 def check_size(sink: Operand, shape: Shape) -> None:
     for array in arrays(sink):
         if array.size != math.prod(shape):
@@ -104,7 +95,7 @@ def _zip(members: list[Iter]) -> Iter:
 def read(operand: Operand, shape: Shape | None, axes: Axes = None, outputs: Sequence[Array] = ()) -> tuple[Iter, Type]:
     if isinstance(operand, Array):
         if shape is None:
-            return _layout.read(operand, ()).permutation(_ZEROS), operand.type
+            return _layout.read(operand, ()).permutation(ZEROS), operand.type
         return _layout.read(operand, shape, axes, outputs), operand.type
     if isinstance(operand, IteratorBase):
         return operand._read(False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from warpfold import _native, _types, _values
 from warpfold._native import Array, Iter, Op
 from warpfold._operands import SCALARS, Operand, stored_type
-from warpfold._operators import COperator, OpKind, RawOp, bind, builtin_kind
+from warpfold._operators import COperator, OpKind, RawOp, bind, builtin_kind, common_type
 from warpfold._types import BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Type
 
 Folding = tuple[Op, Iter | None, Type, Type]  # the operator, initial value, accumulator and result type
@@ -58,11 +59,32 @@ def with_number(kind: Type, number: complex) -> Type:
     return C64 if joined is C128 and kind in (F16, BF16, F32) else joined
 
 
+def arithmetic_type(arrays: Sequence[Type], numbers: Sequence[complex]) -> Type:
+    """The type of sums and products of these, as in NumPy, where bfloat16 counts as a real of two bytes."""
+    for kind in arrays:
+        if kind not in _FAMILY:
+            raise TypeError(f"arithmetic needs numbers, not {describe(kind)}")
+    kind = arrays[0] if arrays else BOOL
+    for other in arrays[1:]:
+        narrow = BF16 in (kind, other) and all(each in (BF16, BOOL, I8, U8) for each in (kind, other))
+        kind = BF16 if narrow else common_type(OpKind.PLUS, kind, other)
+    for number in numbers:
+        kind = with_number(kind, number)
+    return _WIDE.get(kind, kind)
+
+
 def computes_in(op: object, operands: tuple[Type, ...], dtype: Type) -> bool:
     """Whether `op` is built-in arithmetic whose operands are converted to `dtype` first, as a ufunc's are."""
     if builtin_kind(op) not in _OVERFLOWING or dtype not in _FAMILY:
         return False
     return all(each in _FAMILY and _FAMILY[each] <= _FAMILY[dtype] for each in operands)
+
+
+def type_of(value: Any) -> Type:
+    """That of a scalar, or of an array's items."""
+    if isinstance(value, np.ndarray):
+        return _types.from_dtype(value.dtype)
+    return _values.typed(value)[0] if isinstance(value, SCALARS) else Array(value).type
 
 
 def _with_init(kind: Type, init: Any) -> Type:
@@ -72,7 +94,7 @@ def _with_init(kind: Type, init: Any) -> Type:
         if len(init) != len(kind.members):
             return kind
         return _types.tuple_of(map(_with_init, kind.members, init))
-    return _values.typed(init)[0] if isinstance(init, _ON_HOST) else Array(init).type
+    return type_of(init)
 
 
 def _is_typed(init: object) -> bool:
@@ -81,9 +103,9 @@ def _is_typed(init: object) -> bool:
     return init is not None and type(init) not in _values.PLAIN
 
 
-def _computing(kind: Type) -> Type:
+def computing(kind: Type) -> Type:
     if kind.members:
-        return _types.tuple_of(map(_computing, kind.members))
+        return _types.tuple_of(map(computing, kind.members))
     return F32 if kind is F16 or kind is BF16 else kind
 
 
@@ -108,7 +130,7 @@ def fold(
             kind = _with_init(kind, init)
         if widens and stored is not None:
             kind = _narrowed(kind, stored, init)
-    held = _computing(kind)
+    held = computing(kind)
     if builtin is not None or isinstance(op, (COperator, RawOp)):
         bound, result = bind(op, (held, held), held, device)
         if result is None or result is held or (asked is not None and builtin is None):
@@ -124,7 +146,7 @@ def fold(
             raise TypeError(
                 f"the operator gives {describe(result)}, which the accumulator, {describe(kind)}, would cut"
             )
-        kind, held = wider, _computing(wider)
+        kind, held = wider, computing(wider)
     if result is not held and held.fields:
         bound, _ = bind(op, (held, held), held, device)
     return bound, held, kind
@@ -134,7 +156,14 @@ named_fold = cache(fold)  # for an operator's name and no init, where nothing ca
 
 
 def folding(
-    item: Type, sink: Operand | None, device: int | None, op: Any, init: Any, dtype: Any, accumulator: Any
+    item: Type,
+    sink: Operand | None,
+    device: int | None,
+    op: Any,
+    init: Any,
+    dtype: Any,
+    accumulator: Any,
+    lowers_init: bool = True,
 ) -> Folding:
     """Lowers the arguments that every reduce and scan has."""
     made = None if dtype is None else named_type(dtype)
@@ -142,7 +171,7 @@ def folding(
     stored = made if sink is None else stored_type(sink)
     choose = named_fold if init is None and type(op) is str else fold
     bound, held, natural = choose(op, item, init, asked, stored, device)
-    return bound, None if init is None else value_of(init, held, "init"), held, made or natural
+    return bound, value_of(init, held, "init") if init is not None and lowers_init else None, held, made or natural
 
 
 def describe(kind: Type) -> str:

@@ -10,7 +10,10 @@ from warpfold._calls import NEW, Call, Input, pair, row, take_together
 from warpfold._native import ENDLESS, Array, Op
 from warpfold._operands import Count
 from warpfold._operators import COperator, RawOp, bind
+from warpfold._segments import Cut, Output, is_cut
 from warpfold._types import I64, Type
+
+_NOWHERE = _native.constant(I64, b"\xff" * I64.size)
 
 
 class _Call(Call):
@@ -39,13 +42,20 @@ class _Call(Call):
         self.descending = bool(descending) != reverses
         self.reach(self.less)
 
-    def reordered(self, out: Any, length: int, keys: Input, values: Input | None) -> tuple[Any, Any, Any]:
+    def moved(self, out: Any, length: int, items: Input, cut: Cut | None) -> Output:
+        if cut is None:
+            return self.output(out, (length,), items.type, items)
+        return cut.each_item(out, items.type, items, items.items)
+
+    def reordered(
+        self, out: Any, length: int, keys: Input, values: Input | None, cut: Cut | None = None
+    ) -> tuple[Any, Any, Any]:
         """The result of a sort or merge, and where its keys and its values are written."""
         if values is None:
-            return *self.output(NEW if out is None else out, (length,), keys.type, keys), None
+            return *self.moved(NEW if out is None else out, length, keys, cut), None
         outs = (NEW, NEW) if out is None else pair(out, "out", "keys, values")
-        out_keys, key_sink = self.output(outs[0], (length,), keys.type, keys)
-        out_values, value_sink = self.output(outs[1], (length,), values.type, values)
+        out_keys, key_sink = self.moved(outs[0], length, keys, cut)
+        out_values, value_sink = self.moved(outs[1], length, values, cut)
         return (out_keys, out_values), key_sink, value_sink or _native.discard()
 
 
@@ -57,6 +67,8 @@ def sort(
     key: Any = None,
     less: Any = None,
     axis: int | None = -1,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     count: Count = None,
     device: object = None,
@@ -65,18 +77,23 @@ def sort(
     """The items of `x` in order, equal ones as they came. With `values`, which move with them, `(items, values)`.
 
     Items are ordered by `key(item)`, and keys by `less(a, b)`; by default NaNs come last, and tuples and structs go
-    member by member. `out=x` sorts in place.
+    member by member. `out=x` sorts in place. Each row along `axis`, or each segment, is sorted by itself.
     """
-    keys, carried = Input(x, axis), None if values is None else Input(values, axis)
+    keys, carried = Input(x), None if values is None else Input(values)
     if carried is None:
         keys.take(count)
     else:
         take_together(count, keys=keys, values=carried)
     call = _Call([keys, carried], count, device, stream)
     call.order_by(less, descending, call.key_by(key, keys.type))
-    out, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried)
-    sequences = keys.items, key_sink, carried and carried.items, value_sink
-    call.run(_native.SORT, *sequences, call.less, call.key, call.descending)
+    shape, cutting = carried.shape if carried and keys.shape is None else keys.shape, (axis, offsets, num_segments)
+    cut = Cut(call, cutting, count, out) if is_cut(shape, cutting) else None
+    out, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried, cut)
+    fields = key_sink, carried and carried.items, value_sink, call.less, call.key, call.descending
+    if cut is None:
+        call.run(_native.SORT, keys.items, *fields)
+    else:
+        cut.run(_native.SEGMENTED_SORT, *fields)
     return out
 
 
@@ -87,17 +104,24 @@ def argsort(
     key: Any = None,
     less: Any = None,
     axis: int | None = -1,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     dtype: Any = None,
     count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """The position in `x` of each item that `sort` would give, as int64 by default."""
-    keys = Input(x, axis)
+    """The position in its row or segment of each item that `sort` would give, as int64 by default."""
+    keys = Input(x)
     keys.take(count)
     call = _Call([keys], count, device, stream)
     call.order_by(less, descending, call.key_by(key, keys.type))
+    if is_cut(keys.shape, cutting := (axis, offsets, num_segments)):
+        cut = Cut(call, cutting, count, out)
+        out, sink = cut.each_item(NEW if out is None else out, I64, keys, _NOWHERE, dtype)
+        cut.run(_native.SEGMENTED_ARG_SORT, sink, None, call.less, call.key, call.descending)
+        return out
     out, sink = call.output(NEW if out is None else out, (keys.items.length,), I64, keys, dtype)
     call.run(_native.ARG_SORT, keys.items, sink, None, call.less, call.key, call.descending)
     return out
@@ -212,6 +236,18 @@ def upper_bound(
     return _search(_native.UPPER_BOUND, sorted, x, descending, key, less, out, dtype, count, device, stream)
 
 
+def _top_k_of_each(call: _Call, cut: Cut, k: int, largest: bool, outs: tuple[Any, Any]) -> tuple[Any, Any]:
+    if k < 0:
+        raise ValueError(f"k is {k}, which is negative")
+    if cut.number is None and k > cut.shape[cut.axis]:
+        raise ValueError(f"k is {k}, past the length of axis {cut.axis}, {cut.shape[cut.axis]}")
+    keys = call.inputs[0]
+    values, value_sink = cut.each_segment(outs[0], keys.type, keys, k=k)
+    indices, index_sink = cut.each_segment(outs[1], I64, keys, k=k)
+    cut.run(_native.SEGMENTED_TOP_K, index_sink, value_sink, k, call.key, not largest)
+    return values, indices
+
+
 def top_k(
     x: Any,
     k: int,
@@ -219,19 +255,26 @@ def top_k(
     largest: bool = True,
     key: Any = None,
     axis: int | None = -1,
+    offsets: Any = None,
+    num_segments: int | None = None,
     out: Any = None,
     count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> tuple[Any, Any]:
-    """`(values, indices)` of the `k` largest or smallest items, the most extreme first, and equal ones as they came."""
-    keys = Input(x, axis)
+    """`(values, indices)` of the `k` largest or smallest items, the most extreme first, and equal ones as they came.
+
+    Each row along `axis` gives `k`. So does each segment, padded with zeros and the index -1.
+    """
+    keys = Input(x)
     keys.take(count)
     call = _Call([keys], count, device, stream)
     call.key_by(key, keys.type)
+    outs = (NEW, NEW) if out is None else pair(out, "out", "values, indices")
+    if is_cut(keys.shape, cutting := (axis, offsets, num_segments)):
+        return _top_k_of_each(call, Cut(call, cutting, count, out), operator.index(k), largest, outs)
     length = min(max(operator.index(k), 0), keys.items.length)
     call.has_spare |= length != k  # so that the C library is reached, and refuses `k`
-    outs = (NEW, NEW) if out is None else pair(out, "out", "values, indices")
     values, value_sink = call.output(outs[0], (length,), keys.type, keys)
     indices, index_sink = call.output(outs[1], (length,), I64, keys)
     call.run(_native.TOP_K, keys.items, index_sink, value_sink, k, call.key, not largest)

@@ -180,7 +180,6 @@ def test_empty_inputs_and_infinities(library):
 def test_bad_calls():
     x = np.arange(6)
     for error, message, call in [
-        (NotImplementedError, "1-D", lambda: wf.reduce(x.reshape(2, 3), axis=0)),
         (np.exceptions.AxisError, "axis 1", lambda: wf.scan(x, axis=1)),
         (ValueError, "associative", lambda: wf.reduce(x, "sub")),
         (ValueError, "count=", lambda: wf.reduce(wf.CountingIterator(0))),

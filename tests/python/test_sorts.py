@@ -160,9 +160,6 @@ def test_several_axes_are_flattened_only_on_request(device):
     same(device, wf.sort(x.T, values=x.T, axis=None, out=(None, x.copy()))[1], np.sort(host, axis=None).reshape(6, 10))
     same(device, wf.top_k(x, 3, axis=None)[1], descending(host.ravel())[:3])
     same(device, wf.argsort(x[0], axis=0), ascending(host[0]))
-    for function in (wf.sort, wf.argsort, lambda x: wf.top_k(x, 1)):
-        with pytest.raises(NotImplementedError, match="axis=None"):
-            function(x)
     with pytest.raises(np.exceptions.AxisError):
         wf.sort(x[0], axis=1)
     with pytest.raises(ValueError, match="overlaps"):
