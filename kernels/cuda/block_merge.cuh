@@ -51,11 +51,18 @@ WF_INLINE int wf_merge_path(const wf_inputs &in, wf_piece a, wf_piece b, int ski
     return low;
 }
 
+struct wf_flag_tile {
+    void operator()(void) const {
+        wf_atomic_max_i32(&wf_header()->disordered, 1);
+    }
+};
+
 /* Merges two runs, as thread `member` of those that do, and leaves each thread's entries at its own place in the tile.
- * The runs must be visible. `between` is called once all have been read. */
-template <class BETWEEN>
+ * The runs must be visible. `between` is called once all have been read, and `on_loss` by a thread that may
+ * have lost entries. */
+template <class BETWEEN, class ON_LOSS = wf_flag_tile>
 WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int member, int grain, bool whole_block,
-                               BETWEEN between) {
+                               BETWEEN between, ON_LOSS on_loss = {}) {
     const int total = a.count + b.count, skipped = member * (grain + 1) < total ? member * (grain + 1) : total;
     const int a_end = a.at + a.count * WF_ENTRY_BYTES, b_end = b.at + b.count * WF_ENTRY_BYTES;
     int *starts = (int *)(wf_shared_memory() + WF_MERGE_HEADER_BYTES);
@@ -80,7 +87,7 @@ WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int 
     wf_sync_team(whole_block);
     /* No entry is lost if each thread ended where the next began. */
     if (from_a + from_b < a_end + b_end && starts[wf_thread() + 1] != from_a)
-        wf_atomic_max_i32(&wf_header()->disordered, 1);
+        on_loss();
     between();
     wf_entry *own = wf_entry_at(WF_TILE_OFFSET) + wf_thread() * (grain + 1);
     WF_UNROLL
@@ -139,6 +146,18 @@ WF_INLINE void wf_load_entries(const wf_inputs &in, const wf_columns &from, int6
     }
 }
 
+/* For one thread. */
+WF_INLINE void wf_prefetch_entries(const wf_columns &from, int64_t first, int count) {
+#if WF_HAS_KEY
+    if (from.keys)
+        wf_prefetch_bytes(from.keys + first * sizeof(wf_entry::key), count * sizeof(wf_entry::key));
+#endif
+#if WF_HAS_PAYLOAD
+    if (from.payloads)
+        wf_prefetch_bytes(from.payloads + first * sizeof(wf_entry::payload), count * sizeof(wf_entry::payload));
+#endif
+}
+
 /* Ends the merging of a tile, which is now the first piece, and stores it unless that went wrong. */
 WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t first, int grain) {
     const wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
@@ -151,7 +170,12 @@ WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t 
         return false;
     const int count = wf_header()->pieces[0].count;
 #if WF_HAS_BULK_COPY && WF_ONE_COLUMN
-    if (wf_only_column(to) && (uintptr_t)wf_only_column(to) % 16 == 0)
+#ifdef WF_SORTS_SEGMENTS
+    const int64_t offset = first * WF_ENTRY_BYTES;
+#else
+    const int64_t offset = 0; /* as good as any multiple of 16 */
+#endif
+    if (wf_only_column(to) && ((uintptr_t)wf_only_column(to) + offset) % 16 == 0)
         stored = count & -(16 / wf_widest_word(WF_ENTRY_BYTES));
     if (stored && wf_thread() == 0)
         wf_bulk_store((wf_entry *)wf_only_column(to) + first, tile, stored * WF_ENTRY_BYTES);

@@ -3,6 +3,9 @@
 struct wf_inputs {
     const wf_state *s;
     int64_t first_count;
+#ifdef WF_SORTS_SEGMENTS
+    int64_t begin; /* of the segment whose values are loaded */
+#endif
 };
 
 #if WF_HAS_OTHER
@@ -25,7 +28,11 @@ struct wf_keys {
 struct wf_values {
     typedef wf_value type;
     WF_INLINE type load(const wf_inputs &in, int64_t i) {
+#ifdef WF_SORTS_SEGMENTS
+        return wf_load_value_from(in.s, i, in.begin);
+#else
         return WF_LOAD_EITHER(wf_load_value, wf_load_other_value);
+#endif
     }
     WF_INLINE void store(const wf_state *s, int64_t i, const type &x) {
         wf_store_value(s, i, x);

@@ -6,6 +6,26 @@ WF_INLINE int64_t wf_position_at(const wf_gather_launch &launch, int64_t i) {
     return launch.positions ? (int64_t)((const wf_index *)launch.positions)[i] : i;
 }
 
+#ifdef WF_SORTS_SEGMENTS
+#define WF_NO_POSITION ((wf_index)-1)
+
+WF_INLINE bool wf_is_left_alone(const wf_gather_launch &launch, int64_t i) {
+    return WF_RAGGED && ((const wf_index *)launch.sorted)[i] == WF_NO_POSITION;
+}
+
+WF_INLINE wf_inputs wf_inputs_of(const wf_inputs &in, const wf_gather_launch &launch, int64_t i) {
+    return {in.s, 0, launch.begins ? (int64_t)((const wf_index *)launch.begins)[i] : 0};
+}
+#else
+WF_INLINE bool wf_is_left_alone(const wf_gather_launch &, int64_t) {
+    return false;
+}
+
+WF_INLINE const wf_inputs &wf_inputs_of(const wf_inputs &in, const wf_gather_launch &, int64_t) {
+    return in;
+}
+#endif
+
 /* Between arrays the threads share out the words, so that no item is ever held whole. */
 template <int BYTES, int WIDTH>
 WF_INLINE void wf_gather_words(const wf_gather_launch &launch, const wf_gathered_column &column, int64_t first_count,
@@ -18,6 +38,8 @@ WF_INLINE void wf_gather_words(const wf_gather_launch &launch, const wf_gathered
         WF_UNROLL
         for (int b = 0; b < WF_GATHER_BATCH; b++) {
             const uint32_t own = lead + b * WF_THREADS, k = own < (uint32_t)items * WORDS ? own : lead;
+            if (wf_is_left_alone(launch, first + k / WORDS))
+                continue;
             const int64_t position = wf_position_at(launch, first + k / WORDS);
             const bool other = WF_HAS_OTHER && position >= first_count;
             const wf_strided_data from = other ? column.from_other : column.from;
@@ -27,7 +49,7 @@ WF_INLINE void wf_gather_words(const wf_gather_launch &launch, const wf_gathered
         WF_UNROLL
         for (int b = 0; b < WF_GATHER_BATCH; b++) {
             const uint32_t k = lead + b * WF_THREADS;
-            if (k < (uint32_t)items * WORDS)
+            if (k < (uint32_t)items * WORDS && !wf_is_left_alone(launch, first + k / WORDS))
                 ((word *)(column.to.data + (first + k / WORDS) * column.to.stride))[k % WORDS] = batch[b];
         }
     }
@@ -51,8 +73,12 @@ WF_INLINE void wf_gather_column(const wf_inputs &in, const wf_gather_launch &lau
             wf_gather_words<sizeof(type), NARROW>(launch, column, in.first_count, first, items);
     } else {
         WF_NO_UNROLL
-        for (int64_t i = first + wf_thread(); i < first + items; i += WF_THREADS)
-            wf_put<COLUMN>(in.s, column.to.data, i, wf_get<COLUMN>(in, column.from.data, wf_position_at(launch, i)));
+        for (int64_t i = first + wf_thread(); i < first + items; i += WF_THREADS) {
+            if (!wf_is_left_alone(launch, i))
+                wf_put<COLUMN>(
+                    in.s, column.to.data, i,
+                    wf_get<COLUMN>(wf_inputs_of(in, launch, i), column.from.data, wf_position_at(launch, i)));
+        }
     }
 }
 

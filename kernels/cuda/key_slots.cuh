@@ -24,6 +24,13 @@ WF_INLINE bool wf_precedes_in_tile(const wf_inputs &in, const wf_entry &a, const
                    (const wf_item *)(wf_shared_memory() + (int)b.payload));
 }
 
+/* For one thread, once it can see that `count` slots from `first` on have been entered. */
+WF_INLINE void wf_fill_own_slots(const wf_inputs &in, int first, int count, int grain) {
+    WF_NO_UNROLL
+    for (int slot = first; slot < first + count; slot++)
+        *(wf_item *)(wf_slot_keys(grain) + slot * WF_SLOT_BYTES) = wf_key_at(in, wf_slot_positions(grain)[slot]);
+}
+
 /* For the block, once the first `count` slots have been entered. A barrier must follow. */
 WF_INLINE void wf_fill_slots(const wf_inputs &in, int count, int grain) {
     wf_sync_block();
@@ -58,5 +65,6 @@ WF_INLINE bool wf_precedes_in_tile(const wf_inputs &in, const wf_entry &a, const
     return wf_precedes(in, a, b);
 }
 
+WF_INLINE void wf_fill_own_slots(const wf_inputs &, int, int, int) {}
 WF_INLINE void wf_fill_slots(const wf_inputs &, int, int) {}
 #endif

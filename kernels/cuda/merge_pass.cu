@@ -22,21 +22,9 @@ WF_INLINE bool wf_tile_is_wanted(const wf_merge_launch &launch, const wf_group &
     return group.skipped < group.total() && group.skipped < launch.kept;
 }
 
-WF_INLINE void wf_prefetch_piece(const wf_state *s, const wf_merge_launch &launch, int64_t tile, int index) {
-    const wf_group group = wf_group_of(s, launch, tile);
-    if (!wf_tile_is_wanted(launch, group))
-        return;
+WF_INLINE void wf_prefetch_piece(const wf_merge_launch &launch, const wf_group &group, int64_t tile, int index) {
     const wf_range range = wf_range_of(launch, group, tile, index);
-    const wf_columns from = wf_columns_of(launch, group, index);
-    const int count = (int)(range.end - range.begin);
-#if WF_HAS_KEY
-    if (from.keys)
-        wf_prefetch_bytes(from.keys + range.begin * sizeof(wf_entry::key), count * sizeof(wf_entry::key));
-#endif
-#if WF_HAS_PAYLOAD
-    if (from.payloads)
-        wf_prefetch_bytes(from.payloads + range.begin * sizeof(wf_entry::payload), count * sizeof(wf_entry::payload));
-#endif
+    wf_prefetch_entries(wf_columns_of(launch, group, index), range.begin, (int)(range.end - range.begin));
 }
 
 /* Every warp has the ranges of the ways in its first lanes. Gives the number of pieces, which is 1 if one way fills the
@@ -111,21 +99,37 @@ WF_INLINE void wf_merge_level(const wf_inputs &in, int pieces, int grain) {
     });
 }
 
-WF_INLINE void wf_copy_pieces(const wf_state *s, const wf_merge_launch &launch) {
-    const wf_group group = wf_group_of(s, launch, wf_block());
+/* For the block. Leaves the tile ready for wf_store_merged. While its pieces load, a thread for each way calls
+ * `prefetch(way)`. */
+template <class PREFETCH>
+WF_INLINE void wf_merge_tile(const wf_merge_launch &launch, const wf_group &group, int64_t tile, PREFETCH prefetch) {
+    static_assert(WF_THREADS >= WF_WAYS / 2 * WF_GRAIN, "too few threads to spare");
+    if (!wf_thread())
+        wf_header()->disordered = 0;
+    int pieces = wf_load_pieces(launch, group, wf_range_of(launch, group, tile, wf_lane() % WF_WAYS));
+    if (WF_PREFETCH_TILES && wf_thread() >= WF_THREADS - WF_WAYS)
+        prefetch(wf_thread() % WF_WAYS);
+    wf_finish_copies();
+    WF_NO_UNROLL
+    for (; pieces > 1; pieces /= 2) {
+        wf_sync_block();
+        wf_merge_level(group.in, pieces, launch.grain);
+    }
+}
+
+WF_INLINE void wf_copy_pieces(const wf_merge_launch &launch, const wf_group &group, int64_t tile) {
     int64_t target = group.begin + group.skipped;
     WF_NO_UNROLL
     for (int index = 0; index < launch.ways; index++) {
-        const wf_range range = wf_range_of(launch, group, wf_block(), index);
+        const wf_range range = wf_range_of(launch, group, tile, index);
         wf_copy_entries(group.in, wf_columns_of(launch, group, index), range.begin, launch.to, target,
                         (int)(range.end - range.begin));
         target += range.end - range.begin;
     }
 }
 
-#if WF_IN_PART(1)
+#if WF_IN_PART(1) && !defined(WF_SORTS_SEGMENTS)
 WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
-    static_assert(WF_THREADS >= WF_WAYS / 2 * WF_GRAIN, "too few threads to spare");
     wf_await_earlier_launch();
     wf_admit_next_launch();
     const wf_group group = wf_group_of(&state, launch, wf_block());
@@ -133,19 +137,14 @@ WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
         launch.crossings[(size_t)wf_block() * WF_WAYS + wf_thread()] = 0;
     if (!wf_tile_is_wanted(launch, group))
         return;
-    if (!wf_thread())
-        wf_header()->disordered = 0;
-    int pieces = wf_load_pieces(launch, group, wf_range_of(launch, group, wf_block(), wf_lane() % WF_WAYS));
-    if (WF_PREFETCH_TILES && wf_thread() >= WF_THREADS - WF_WAYS)
-        wf_prefetch_piece(&state, launch, wf_block() + WF_PREFETCH_TILES, wf_thread() % WF_WAYS);
-    wf_finish_copies();
-    WF_NO_UNROLL
-    for (; pieces > 1; pieces /= 2) {
-        wf_sync_block();
-        wf_merge_level(group.in, pieces, launch.grain);
-    }
+    wf_merge_tile(launch, group, wf_block(), [&](int way) {
+        const int64_t ahead = wf_block() + WF_PREFETCH_TILES;
+        const wf_group later = wf_group_of(&state, launch, ahead);
+        if (wf_tile_is_wanted(launch, later))
+            wf_prefetch_piece(launch, later, ahead, way);
+    });
     const int64_t first = (int64_t)wf_block() * WF_THREADS * launch.grain;
     if (!wf_store_merged(&state, launch.to, first, launch.grain))
-        wf_copy_pieces(&state, launch);
+        wf_copy_pieces(launch, wf_group_of(&state, launch, wf_block()), wf_block());
 }
 #endif

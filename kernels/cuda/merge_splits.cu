@@ -148,8 +148,16 @@ template <int WAYS> WF_INLINE bool wf_split_tile(const wf_merge_launch &launch, 
            !wf_ends_cross(launch.crossings + slot - role * WF_WAYS, role ? way.begin : -way.begin);
 }
 
-#if WF_IN_PART(0)
-/* A warp for each tile. If any fails, the pass and those after it merge only within tiles, which loses no entry. */
+/* For a warp. If any fails, the pass and those after it merge only within tiles, which loses no entry. */
+WF_INLINE void wf_split_or_flag(const wf_merge_launch &launch, const wf_group &group, int64_t tile) {
+    /* Fewer ways leave each more samples, which takes fewer rounds. */
+    enum { FEW = WF_WAYS < 4 ? WF_WAYS : 4 };
+    if (!(launch.ways <= FEW ? wf_split_tile<FEW>(launch, group, tile) : wf_split_tile<WF_WAYS>(launch, group, tile)))
+        *launch.disordered = 1;
+}
+
+#if WF_IN_PART(0) && !defined(WF_SORTS_SEGMENTS)
+/* A warp for each tile. */
 WF_KERNEL(wf_find_splits, WF_SPLIT_THREADS, 0, wf_merge_launch) {
     wf_await_earlier_launch();
     wf_admit_next_launch();
@@ -159,9 +167,6 @@ WF_KERNEL(wf_find_splits, WF_SPLIT_THREADS, 0, wf_merge_launch) {
     const wf_group group = wf_group_of(&state, launch, tile);
     if (group.skipped >= group.total() || group.skipped > launch.kept)
         return;
-    /* Fewer ways leave each more samples, which takes fewer rounds. */
-    enum { FEW = WF_WAYS < 4 ? WF_WAYS : 4 };
-    if (!(launch.ways <= FEW ? wf_split_tile<FEW>(launch, group, tile) : wf_split_tile<WF_WAYS>(launch, group, tile)))
-        *launch.disordered = 1;
+    wf_split_or_flag(launch, group, tile);
 }
 #endif

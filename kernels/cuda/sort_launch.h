@@ -87,6 +87,10 @@ typedef struct wf_gather_launch {
     wf_count count, other_count;
     const char *positions; /* NULL: each item keeps its own */
     wf_gathered_column keys, values;
+#if !defined(__cplusplus) || defined(WF_SORTS_SEGMENTS) /* the other kernels take only what comes before */
+    const char *sorted; /* the positions, in either gather of a sort in place; -1 outside every segment */
+    const char *begins; /* of each item's segment, if its value holds a position */
+#endif
 } wf_gather_launch;
 
 /* ---- Searching and top-k ---- */

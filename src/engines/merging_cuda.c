@@ -2,11 +2,11 @@
 
 #include "support/numbers.h"
 
-enum { SPLIT_THREADS = 128, BATCH_BYTES = 64, MOST_ALONE = 2048 };
+enum { BATCH_BYTES = 64, MOST_ALONE = 2048 };
 
 enum { LEAST_THREADS = 128, MOST_SLOT_BYTES = 272, FEW_WAYS = 4, MANY_WAYS_FROM = 1 << 23 };
 
-static int shared_bytes(const wfi_shape *shape, int grain) {
+int wfi_merge_shared_bytes(const wfi_shape *shape, int grain) {
     const int slots_bytes = shape->slot_bytes ? shape->threads * grain * (shape->slot_bytes + shape->chunk) : 0;
     return wf_merge_slots_offset(shape->threads, grain, shape->chunk) + slots_bytes;
 }
@@ -25,8 +25,10 @@ static int lay_out_entry(wfi_entry_sizes sizes, int *alignment) {
 static int slot_bytes(const wfi_target *target, const wfi_workload *workload, int entry_bytes) {
     const int bytes = (workload->item_bytes / workload->item_alignment | 1) * workload->item_alignment;
     const wfi_shape least = {.threads = LEAST_THREADS, .chunk = entry_bytes, .slot_bytes = bytes};
-    return workload->gathers_keys && bytes <= MOST_SLOT_BYTES && shared_bytes(&least, 2) <= target->shared_bytes ? bytes
-                                                                                                                 : 0;
+    return workload->gathers_keys && bytes <= MOST_SLOT_BYTES &&
+                   wfi_merge_shared_bytes(&least, 2) <= target->shared_bytes
+               ? bytes
+               : 0;
 }
 
 void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, wfi_entry_sizes sizes,
@@ -41,9 +43,10 @@ void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_work
     shape->ways = tuning->ways;
     shape->max_blocks = tuning->blocks;
     shape->grain = wfi_floor_power_of_two(wfi_max(tuning->thread_bytes / bytes, 2));
-    while (shape->threads > LEAST_THREADS && shared_bytes(shape, (int)wfi_min(shape->grain, 8)) > target->shared_bytes)
+    while (shape->threads > LEAST_THREADS &&
+           wfi_merge_shared_bytes(shape, (int)wfi_min(shape->grain, 8)) > target->shared_bytes)
         shape->threads /= 2;
-    while (shape->grain > 2 && (shared_bytes(shape, shape->grain) > target->shared_bytes ||
+    while (shape->grain > 2 && (wfi_merge_shared_bytes(shape, shape->grain) > target->shared_bytes ||
                                 shape->ways / 2 * shape->grain > shape->threads))
         shape->grain /= 2;
     shape->least_grain = wfi_floor_power_of_two(wfi_min(wfi_max(tuning->least_thread_bytes / bytes, 4), shape->grain));
@@ -54,23 +57,23 @@ void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_work
                   "#define WF_RESIDENT %d\n#define WF_LEAST_GRAIN %d\n#define WF_WAYS %d\n#define WF_SPLIT_THREADS %d\n"
                   "#define WF_ENTRY_BYTES %d\n#define WF_ENTRY_ALIGNMENT %d\n#define WF_SLOT_BYTES %d\n"
                   "#define WF_BATCH %ld\n#define WF_PREFETCH_TILES %d\n",
-                  tuning->resident, shape->least_grain, shape->ways, SPLIT_THREADS, shape->chunk, alignment,
+                  tuning->resident, shape->least_grain, shape->ways, WFI_SPLIT_THREADS, shape->chunk, alignment,
                   shape->slot_bytes, wfi_clamp(BATCH_BYTES / shape->chunk, 1, wfi_min(shape->grain, 8)),
                   tuning->prefetch_bytes / (shape->tile * bytes));
 }
 
 wf_status wfi_bind_merging(wf_context *context, wfi_program *program) {
     const wfi_shape *shape = &program->shape;
-    WFI_TRY(wfi_bind_kernel(context, program, WFI_FIND_SPLITS, "wf_find_splits", SPLIT_THREADS,
-                            SPLIT_THREADS * shape->chunk));
+    WFI_TRY(wfi_bind_kernel(context, program, WFI_FIND_SPLITS, "wf_find_splits", WFI_SPLIT_THREADS,
+                            WFI_SPLIT_THREADS * shape->chunk));
     return wfi_bind_kernel(context, program, WFI_MERGE_TILES, "wf_merge_tiles", shape->threads,
-                           shared_bytes(shape, shape->grain));
+                           wfi_merge_shared_bytes(shape, shape->grain));
 }
 
 wf_status wfi_bind_merge_sort(wf_context *context, wfi_program *program) {
     WFI_TRY(wfi_bind_merging(context, program));
     return wfi_bind_kernel(context, program, WFI_SORT_TILES, "wf_sort_tiles", program->shape.threads,
-                           shared_bytes(&program->shape, program->shape.grain));
+                           wfi_merge_shared_bytes(&program->shape, program->shape.grain));
 }
 
 int wfi_merge_grain(const wfi_shape *shape, int64_t count) {
@@ -92,14 +95,14 @@ void wfi_carve_splits(const wfi_shape *shape, int64_t count, wfi_carver *room, w
 
 static wfi_grid tile_grid(const wfi_shape *shape, int grain, int64_t count) {
     const int tile = shape->threads * grain;
-    return (wfi_grid){wfi_divide_up(count, tile), shared_bytes(shape, grain), tile, .overlaps = true};
+    return (wfi_grid){wfi_divide_up(count, tile), wfi_merge_shared_bytes(shape, grain), tile, .overlaps = true};
 }
 
 wf_status wfi_queue_merge_pass(wfi_cuda_call *call, const wfi_run *run, const wf_merge_launch *launch, int64_t count) {
     const wfi_shape *shape = &run->program->shape;
     const wfi_grid tiles = tile_grid(shape, launch->grain, count);
-    const wfi_grid splits = {wfi_divide_up(tiles.blocks, SPLIT_THREADS / 32), SPLIT_THREADS * shape->chunk, tiles.tile,
-                             .overlaps = true};
+    const wfi_grid splits = {wfi_divide_up(tiles.blocks, WFI_SPLIT_THREADS / 32), WFI_SPLIT_THREADS * shape->chunk,
+                             tiles.tile, .overlaps = true};
     WFI_TRY(wfi_cuda_launch(call, run->program->entries[WFI_FIND_SPLITS], splits, launch, run->state));
     return wfi_cuda_launch(call, run->program->entries[WFI_MERGE_TILES], tiles, launch, run->state);
 }

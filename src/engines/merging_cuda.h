@@ -8,9 +8,11 @@
 
 /* A program's first entries. */
 enum { WFI_FIND_SPLITS, WFI_MERGE_TILES, WFI_SORT_TILES, WFI_MERGING_ENTRIES };
+enum { WFI_SPLIT_THREADS = 128 };
 
 void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, wfi_entry_sizes sizes,
                       wfi_shape *shape, wfi_text *defines);
+int wfi_merge_shared_bytes(const wfi_shape *shape, int grain);
 /* All but WFI_SORT_TILES. */
 wf_status wfi_bind_merging(wf_context *context, wfi_program *program);
 wf_status wfi_bind_merge_sort(wf_context *context, wfi_program *program);

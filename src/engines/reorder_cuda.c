@@ -46,7 +46,11 @@ static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_step
     }
     made->route.stops[WF_SINK].payloads = made->route.stops[WF_FIRST_BUFFER].payloads = wfi_carve(carver, bytes);
     char *target = widest == order->value ? targets.payloads : targets.keys;
-    const bool fits = widest && widest->size >= 2 * order->index->size && (target || run->aliasing.out_is_in);
+    const bool has_gaps = run->program->workload.segment_kind == WFI_RAGGED; /* where an output must be left alone */
+    const bool fits =
+        widest && widest->size >= 2 * order->index->size && (run->aliasing.out_is_in || (target && !has_gaps));
+    if (job->segmenting.position)
+        made->begins = wfi_carve(carver, bytes);
     if (takes_steps)
         made->route.stops[WF_SECOND_BUFFER].payloads =
             fits ? target + -(uintptr_t)target % order->index->size : wfi_carve(carver, bytes);
@@ -116,14 +120,17 @@ wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_re
     if (!gathers(workload))
         return WF_OK;
     const int items = gather_items(workload);
-    const int64_t blocks = wfi_divide_up(run->count.capacity + run->other_count.capacity, items);
+    const wfi_count other_count = order->other ? run->other_count : (wfi_count){0};
+    const int64_t blocks = wfi_divide_up(run->count.capacity + other_count.capacity, items);
     const wfi_grid grid = {.blocks = wfi_min(blocks, INT32_MAX), .tile = items, .overlaps = true};
     wf_gather_launch launch = {
         .count = wfi_cuda_count(&run->count),
-        .other_count = wfi_cuda_count(&run->other_count),
+        .other_count = wfi_cuda_count(&other_count),
         .positions = reordering->route.stops[WF_SINK].payloads,
         .keys = column_of(workload->plain_keys, run->job->in, order->other, run->job->out),
-        .values = column_of(workload->plain_values, order->in_values, order->other_values, order->out_values)};
+        .values = column_of(workload->plain_values, order->in_values, order->other_values, order->out_values),
+        .sorted = reordering->route.stops[WF_SINK].payloads,
+        .begins = reordering->begins};
     if (run->aliasing.out_is_in) {
         wf_gather_launch staging = launch;
         staging.keys.to = launch.keys.from = (wf_strided_data){reordering->staging.keys, workload->item_bytes};

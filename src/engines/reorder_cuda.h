@@ -16,6 +16,7 @@ typedef struct wfi_reordering {
     wf_route route;
     wf_columns source_other;
     wf_columns staging; /* where wide keys and values wait if they are sorted in place */
+    char *begins;       /* as in wf_gather_launch */
 } wfi_reordering;
 
 /* For `count` entries. The route has buffers only if it `takes_steps`, more than one. */

@@ -31,6 +31,12 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_MERGE_SORT,     0,  32,    128,  128,   256,       4,   32,         0,   4},
     {WFI_TUNED_MERGE_SORT,     0, ANY,    256,  256,   256,       2,   16,         0,   4},
 
+    /* Untimed: these are the merge sort's. */
+    {WFI_TUNED_SEGMENTED_SORT, 90,  8,    256,  256,     0,       3,   16,   4 << 20,   8},
+    {WFI_TUNED_SEGMENTED_SORT, 90, 32,    256,  256,     0,       2,   16,   4 << 20,   8},
+    {WFI_TUNED_SEGMENTED_SORT,  0, 32,    128,  128,     0,       4,   32,         0,   4},
+    {WFI_TUNED_SEGMENTED_SORT,  0, ANY,   256,  256,     0,       2,   16,         0,   4},
+
     {WFI_TUNED_MERGE,         90,   8,    256,  256,   256,       3,   16,   4 << 20,   2},
     {WFI_TUNED_MERGE,          0,  32,    256,  128,   256,       2,   16,         0,   2},
     {WFI_TUNED_MERGE,          0, ANY,    256,  256,   256,       2,   16,         0,   2},
