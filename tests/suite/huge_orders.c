@@ -1,5 +1,6 @@
 /* Sorting and searching past 2^32 items, on a real card. The inputs follow a formula from which the results follow by
  * another, and the card counts the items that differ from it. Leave these out with the filter -huge. */
+#include "on_card.h"
 #include "sorts.h"
 
 static const int64_t COUNT = (int64_t)33 << 27;
@@ -27,31 +28,6 @@ static const wf_iter *apply(const char *name, const wf_iter *in) {
     return wf_map(test_scope(), in, wf_unary(test_scope(), WF_I64, name, WF_I64, formulas));
 }
 
-static const wf_iter *room(const wf_type *type, int64_t count) {
-    return wf_array(test_scope(), gigabytes(count * wf_type_size(type)), type, count);
-}
-
-static const wf_iter *stored(const wf_type *type, const wf_iter *items) {
-    const wf_iter *made = room(type, wf_iter_length(items));
-    CHECK_OK(wf_transform(test_context(), TRANSFORM(.in = items, .out = made)));
-    return made;
-}
-
-static void check_same(const wf_iter *actual, const wf_iter *expected) {
-    wf_scope *s = test_scope();
-    const array *differing = output(WF_I64, 1);
-    RUN_ONCE(REDUCE(.in = wf_map(s, ZIP(actual, expected), wf_builtin_on(s, WF_NOT_EQUAL_TO, WF_I64)),
-                    .out = differing->iter, .op = PLUS, .accumulator = WF_I64));
-    CHECK_INT(ITEMS(int64_t, differing)[0], 0);
-}
-
-static void run_if_it_fits(const void *args) {
-    const wf_status status = wf_run(test_context(), args);
-    if (status == WF_ERROR_MEMORY)
-        test_skip("%s", wf_last_error());
-    CHECK_OK(status);
-}
-
 static void check_huge_sort(const wf_type *type, const char *key, bool has_values, const wf_op *less) {
     const wf_iter *keys = stored(type, apply(key, indices(COUNT))), *sources = apply("source", indices(COUNT));
     const wf_iter *values = has_values ? stored(WF_U8, apply("tag", indices(COUNT))) : NULL;
@@ -76,7 +52,7 @@ TEST(a_sort_of_pairs_whose_bytes_pass_1_gib) {
 
 TEST(an_arg_sort) {
     wf_scope *s = test_scope();
-    const wf_iter *index = room(WF_I64, COUNT);
+    const wf_iter *index = card_room(WF_I64, COUNT);
     const wf_iter *keys = wf_map(s, apply("high", indices(COUNT)), wf_builtin_on(s, WF_IDENTITY, WF_U8));
     run_if_it_fits(ARG_SORT(.in = keys, .out_index = index));
     check_same(index, apply("source", indices(COUNT)));
@@ -89,7 +65,7 @@ static const wf_iter *slowly_rising(void) {
 TEST(a_merge) {
     wf_scope *s = test_scope();
     const wf_iter *second = indices(COUNT >> 5), *all = indices(COUNT + (COUNT >> 5));
-    const wf_iter *keys = room(WF_U8, wf_iter_length(all)), *values = room(WF_U8, wf_iter_length(all));
+    const wf_iter *keys = card_room(WF_U8, wf_iter_length(all)), *values = card_room(WF_U8, wf_iter_length(all));
     run_if_it_fits(MERGE(.in = slowly_rising(), .other = stored(WF_U8, apply("fast", second)), .out = keys,
                          .in_values = stored(WF_U8, apply("tag", indices(COUNT))),
                          .other_values = stored(WF_U8, apply("tag", wf_map(s, second, wf_builtin(WF_BIT_NOT)))),
@@ -100,7 +76,7 @@ TEST(a_merge) {
 
 TEST(bounds_of_and_among) {
     wf_scope *s = test_scope();
-    const wf_iter *many = slowly_rising(), *ranks = room(WF_U8, COUNT), *few = stored(WF_U8, indices(132));
+    const wf_iter *many = slowly_rising(), *ranks = card_room(WF_U8, COUNT), *few = stored(WF_U8, indices(132));
     const array *ends = output(WF_I64, 132);
     RUN(UPPER_BOUND(.in = few, .sorted = many, .out_index = ends->iter));
     for (int64_t key = 0; key < ends->length; key++)

@@ -74,10 +74,6 @@ CASE(one_scratch_serves_many_comparator_sorts, check_one_scratch(shifted_order(W
 
 /* ---- How much scratch. Nothing runs, so the arrays need only be apart. ---- */
 
-static const wf_iter *imaginary(int number, const wf_type *type, int64_t count) {
-    return type ? wf_array(test_scope(), (const void *)((uintptr_t)number << 42), type, count) : NULL;
-}
-
 typedef enum shape { TO_AN_ARRAY, OVER_THE_INPUT, WITH_DOUBLE_BUFFERS, TO_AN_ITERATOR, TO_POSITIONS } shape;
 
 static size_t scratch_for(const order *o, shape form, int64_t count) {

@@ -1,4 +1,4 @@
-#include "folds.h"
+#include "segmented.h"
 
 #include <pthread.h>
 
@@ -103,6 +103,46 @@ TEST(unloading_spares_the_calls_of_other_threads) {
     run_together(fold_or_unload, &j);
     check_job(&j);
 }
+
+enum { TRIPLES = 1000 };
+
+typedef struct triples {
+    const wf_iter *in, *out;
+    const wf_segments *segments;
+    const wf_plan *plan; /* or NULL */
+} triples;
+
+static void sort_triples(const worker *self) {
+    const triples *t = self->shared;
+    wf_scope *s = wf_scope_new();
+    const int64_t first = 3 * TRIPLES * self->index;
+    const void *args = SEGMENTED_SORT(.in = wf_take(s, wf_offset(s, t->in, first), 3 * TRIPLES),
+                                      .segments = t->segments, .out = wf_offset(s, t->out, first));
+    for (int round = 0; round < by_device(1, ROUNDS, ROUNDS); round++)
+        CHECK_OK(t->plan ? wf_plan_run(t->plan, args) : wf_run(test_context(), args));
+    wf_scope_free(s);
+}
+
+static void check_triples(bool cold) {
+    static uint32_t items[THREADS * 3 * TRIPLES], sorted[COUNT_OF(items)], offsets[TRIPLES + 1];
+    for (int i = 0; i < COUNT_OF(items); i++)
+        items[i] = i / (3 * TRIPLES) + (i + 2) % 3, sorted[i] = i / (3 * TRIPLES) + i % 3;
+    for (int i = 0; i <= TRIPLES; i++)
+        offsets[i] = 3 * i;
+    const array *out = output(WF_U32, COUNT_OF(items));
+    triples t = {input(WF_U32, items, out->length)->iter, out->iter,
+                 wf_offset_segments(test_scope(), input(WF_I32, offsets, TRIPLES + 1)->iter), NULL};
+    if (cold)
+        t.in = wf_map(test_scope(), t.in, fresh_identity(WF_U32));
+    else
+        t.plan = plan_for(SEGMENTED_SORT(.in = t.in, .segments = t.segments, .out = t.out));
+    run_together(sort_triples, &t);
+    fetch_outputs();
+    CHECK_HOLDS(out, sorted, out->length);
+}
+
+CASE(eight_threads_share_the_plan_of_a_segmented_sort, check_triples(false))
+EXTRA_CASE(eight_threads_start_a_segmented_sort_cold, check_triples(true))
 
 typedef struct repetition {
     const array *x, *first;

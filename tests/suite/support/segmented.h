@@ -6,11 +6,11 @@
 
 /* ---- Reduce and scan ---- */
 
-typedef enum start { NO_INIT, ONE_INIT, OWN_INITS } start;
+typedef enum starting { NO_INIT, ONE_INIT, OWN_INITS } starting;
 
 typedef struct folding {
     fold f;
-    start from;
+    starting from;
     bool exclusive, reverse;
     const array *strays; /* of a watchful fold */
 } folding;

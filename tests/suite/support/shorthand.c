@@ -60,3 +60,7 @@ const wf_op *times_ten(void) {
 const wf_iter *no_items(const wf_type *type) {
     return wf_array(test_scope(), NULL, type, 0);
 }
+
+const wf_iter *imaginary(int number, const wf_type *type, int64_t count) {
+    return type ? wf_array(test_scope(), (const void *)((uintptr_t)number << 42), type, count) : NULL;
+}

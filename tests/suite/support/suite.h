@@ -79,6 +79,8 @@ void fetch(const array *source, char *host);
 const wf_iter *indices(int64_t count);
 /* An empty array at NULL. */
 const wf_iter *no_items(const wf_type *type);
+/* For calls that never run: an array apart from those of other numbers, or NULL without a type. */
+const wf_iter *imaginary(int number, const wf_type *type, int64_t count);
 /* `iter`, with its count in device memory. */
 const wf_iter *first_of(const wf_iter *iter, int64_t count);
 /* Over i64 cells. A write adds 1000 plus the value to its cell, so a second one shows; a read adds a million. */
