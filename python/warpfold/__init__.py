@@ -24,6 +24,7 @@ from warpfold._native import VERSION as _VERSION
 from warpfold._native import CompileError
 from warpfold._operators import COperator, OpKind, RawOp
 from warpfold._ranges import adjacent_difference, copy_ranges, repeat
+from warpfold._recurrence import linear_recurrence
 from warpfold._selection import find, partition, run_length_encode, select, unique_consecutive
 from warpfold._settings import clear_caches, configure, describe_device, set_log_function
 from warpfold._sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
@@ -62,6 +63,7 @@ __all__ = [
     "gpu_struct",
     "group_reduce",
     "histogram",
+    "linear_recurrence",
     "lower_bound",
     "merge",
     "partition",

@@ -1,0 +1,93 @@
+"""warpfold.torch."""
+
+import importlib
+
+import pytest
+
+torch = pytest.importorskip("torch")
+linear_recurrence = importlib.import_module("warpfold.torch").linear_recurrence
+
+# The shapes of a, b and init, the axis, and whether to reverse.
+CASES = [
+    ((2, 5, 3), (2, 5, 3), (2, 3), 1, False),
+    ((2, 5, 3), (2, 5, 3), (3,), -2, True),
+    ((3,), (4, 3), None, 0, False),
+    ((4, 3), (3,), (), -1, True),
+    ((), (6,), (), 0, False),
+    ((2, 1), (2, 1), (2,), 1, False),
+    ((2, 0), (2, 0), (2,), 1, True),
+]
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def place(request):
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+        if not torch.cuda.is_available():
+            pytest.skip("this PyTorch has no CUDA")
+    torch.manual_seed(24)
+    return request.param
+
+
+def leaves(place, *shapes, dtype=torch.float64):
+    return [None if s is None else torch.randn(s, dtype=dtype, device=place, requires_grad=True) for s in shapes]
+
+
+def serially(a, b, h):
+    states = []
+    for factor, term in zip(a.unbind(1), b.unbind(1), strict=True):
+        states.append(h := factor * h + term)
+    return torch.stack(states, 1)
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_gradients_of_the_first_and_second_order(place, case):
+    *shapes, axis, reverse = case
+    arguments = *leaves(place, *shapes), axis, reverse
+    assert torch.autograd.gradcheck(linear_recurrence, arguments)
+    assert torch.autograd.gradgradcheck(linear_recurrence, arguments)
+
+
+def test_complex_gradients(place):
+    a, b, init = leaves(place, (2, 4), (2, 4), (2,), dtype=torch.complex128)
+    assert torch.autograd.gradcheck(linear_recurrence, (a, b, init))
+    assert torch.autograd.gradcheck(linear_recurrence, (a, *leaves(place, (2, 4), (2,))))
+
+
+def test_the_registration(place):
+    a, b, init = leaves(place, (3, 5, 2), (3, 5, 2), (2, 3))
+    for arguments in [(a.transpose(0, 2), b.transpose(0, 2), init, 1, False), (a, b[0], None, -1, True)]:
+        torch.library.opcheck(torch.ops.warpfold.linear_recurrence, (*arguments, None))
+
+
+@pytest.mark.parametrize("backend", ["aot_eager", "inductor"])
+def test_compiling_a_whole_graph(place, backend):
+    torch.compiler.reset()
+    try:
+        torch.compile(lambda x: x + 1, backend=backend)(torch.zeros(2, device=place))
+    except RuntimeError as error:
+        pytest.skip(f"{backend} cannot compile even a sum here: {str(error).splitlines()[0]}")
+
+    def loss(recur, a, b, init):
+        return recur(a.sigmoid(), b, init).square().sum()
+
+    def ours(a, b, init):
+        return linear_recurrence(a, b, init, axis=1) + linear_recurrence(0.5, b, axis=1)
+
+    def theirs(a, b, init):
+        return serially(a, b, init) + serially(torch.full_like(b, 0.5), b, 0)
+
+    compiled = torch.compile(loss, fullgraph=True, backend=backend)
+    for steps in (5, 9):  # the second length makes the shapes symbolic
+        given = leaves(place, (2, steps, 3), (2, steps, 3), (2, 3))
+        got, expected = compiled(ours, *given), loss(theirs, *given)
+        torch.testing.assert_close(got, expected)
+        torch.testing.assert_close(torch.autograd.grad(got, given), torch.autograd.grad(expected, given))
+
+
+def test_bfloat16_keeps_its_type_and_a_number_its_precision(place):
+    b = torch.ones(2000, dtype=torch.bfloat16, device=place, requires_grad=True)
+    h = linear_recurrence(0.999, b)
+    expected = (1000 * (1 - 0.999 ** torch.arange(1, 2001, dtype=torch.float64, device=place))).bfloat16()
+    torch.testing.assert_close(h, expected)
+    torch.testing.assert_close(torch.autograd.grad(h.sum(), b)[0], expected.flip(0))
