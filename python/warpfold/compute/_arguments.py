@@ -10,7 +10,7 @@ from numpy import ndarray
 
 from warpfold import _layout, _libraries, _native, _values
 from warpfold._iterators import IteratorBase
-from warpfold._native import Array, Iter, host_constant, leading_items
+from warpfold._native import Array, Iter, Segments, host_constant, leading_items
 from warpfold._operands import leading
 from warpfold._operators import bind
 from warpfold._struct import Struct
@@ -81,6 +81,15 @@ def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Argume
     if type(h_init) is not ndarray:
         _check_reduction(d_in, d_out, h_init)
     return fold(d_in, d_out, op, h_init, count)
+
+
+def ranges(starts: Any, ends: Any, count: int) -> Segments:
+    return _native.range_segments(*(read_leading(side, count, "num_segments")[0] for side in (starts, ends)))
+
+
+def segmented_reduction(d_in: Any, d_out: Any, starts: Any, ends: Any, op: Any, h_init: Any, count: int) -> Arguments:
+    """Only the offsets say how much of `d_in` is read, so its own length bounds them."""
+    return _read(d_in)[0], ranges(starts, ends, count), *reduction(d_in, d_out, op, h_init, 0)[1:]
 
 
 def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: int) -> Arguments:

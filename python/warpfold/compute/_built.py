@@ -8,12 +8,22 @@ from typing import Any, Self
 
 from warpfold import _functions, _native, _values
 from warpfold._iterators import IteratorBase
-from warpfold._native import Array, Iter
+from warpfold._native import Array, Iter, Segments
 from warpfold._struct import Struct
 from warpfold.compute import _arguments
 from warpfold.compute._arguments import Arguments, stream_handle
 from warpfold.compute._selecting import binning, partitioning, selecting, uniquing
-from warpfold.compute._sorting import RadixCall, SortOrder, in_place, merge_sorting, searching, with_bit_range
+from warpfold.compute._sorting import (
+    RadixCall,
+    SortOrder,
+    in_place,
+    merge_sorting,
+    searching,
+    segment_operands,
+    segmented_sorting,
+    segments_in_place,
+    with_bit_range,
+)
 
 _objects: dict[Hashable, Any] = {}
 
@@ -44,7 +54,7 @@ class _Built:
     @classmethod
     def _for(cls, algorithm: int, arguments: Arguments, op: Any, operands: tuple[Any, ...]) -> Self:
         """The object that an equal request gave, else a new one. The key only finds a candidate: its plan decides."""
-        devices = tuple(each.device for each in arguments if isinstance(each, Iter))
+        devices = tuple(each.device for each in arguments if isinstance(each, (Iter, Segments)))
         key = (algorithm, devices, _functions.key(op), *map(_kind, operands))
         found: Self | None = _objects.get(key)
         if found is None:
@@ -87,6 +97,29 @@ class Reduce(_Built):
         """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
         arguments = _arguments.reduction(d_in, d_out, op, h_init, num_items)
         return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, h_init))
+
+
+class SegmentedReduce(_Built):
+    __slots__ = ()
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in: Any,
+        d_out: Any,
+        num_segments: int,
+        start_offsets_in: Any,
+        end_offsets_in: Any,
+        op: Any,
+        h_init: Any,
+        max_segment_size: int | None = None,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        operands = d_in, d_out, start_offsets_in, end_offsets_in
+        arguments = _arguments.segmented_reduction(*operands, op, h_init, num_segments)
+        return self._run(temp_storage, temp_storage is None, stream, arguments, (*operands, h_init))
 
 
 class Scan(_Built):
@@ -170,6 +203,35 @@ class RadixSort(_Built):
             call.select_results()
         whole, ranged = call.arrangements(None), call.arrangements(call.whole)
         return max(size, self._most_scratch(*whole), self._ranged._most_scratch(*ranged))
+
+
+class SegmentedSort(_Built):
+    __slots__ = ("_order",)
+
+    def __init__(self, algorithm: int, arguments: Arguments, op: SortOrder, operands: tuple[Any, ...]) -> None:
+        super().__init__(algorithm, arguments, op, operands)
+        self._order = op
+
+    def __call__(
+        self,
+        *,
+        temp_storage: Any,
+        d_in_keys: Any,
+        d_out_keys: Any = None,
+        d_in_values: Any = None,
+        d_out_values: Any = None,
+        num_items: int,
+        num_segments: int,
+        start_offsets_in: Any,
+        end_offsets_in: Any,
+        stream: Any = None,
+    ) -> int:
+        """Gives the bytes of scratch needed, in place or not, and runs unless `temp_storage` is None."""
+        operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
+        offsets = start_offsets_in, end_offsets_in
+        arguments = segmented_sorting(operands, num_items, num_segments, *offsets, self._order)
+        size = self._run(temp_storage, temp_storage is None, stream, arguments, (*operands, *offsets))
+        return max(size, self._most_scratch(segments_in_place(arguments)))
 
 
 class Search(_Built):

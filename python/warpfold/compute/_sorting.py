@@ -11,7 +11,7 @@ from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Op
 from warpfold._operators import COperator
 from warpfold._types import BOOL, I64, U64, Type
-from warpfold.compute._arguments import Arguments, read_leading, write
+from warpfold.compute._arguments import Arguments, ranges, read_leading, write
 
 _Bits = tuple[int, int] | None
 
@@ -72,6 +72,35 @@ def _width(kind: Type) -> int:
     return sum(_width(field.type) * (field.length or 1) for field in kind.fields) or 8 * kind.size
 
 
+def _has_buffers(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any) -> bool:
+    buffers = isinstance(in_keys, DoubleBuffer) + isinstance(in_values, DoubleBuffer)
+    if buffers and (out_keys is not None or out_values is not None or buffers != 1 + (in_values is not None)):
+        raise TypeError("with a DoubleBuffer, keys and any values must both be one, and the outputs None")
+    return buffers > 0
+
+
+def segment_operands(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any) -> tuple[Any, Any, Any, Any]:
+    """DoubleBuffers are sorted where they are, so that `current()` keeps the items outside every segment."""
+    if _has_buffers(in_keys, out_keys, in_values, out_values):
+        keys, values = in_keys.current(), None if in_values is None else in_values.current()
+        return keys, keys, values, values
+    if out_keys is None:
+        raise TypeError("d_out_keys may be None only if d_in_keys is a DoubleBuffer")
+    return in_keys, out_keys, in_values, out_values
+
+
+def segmented_sorting(
+    operands: tuple[Any, Any, Any, Any], count: int, segment_count: int, starts: Any, ends: Any, order: SortOrder
+) -> Arguments:
+    (keys, *others), _ = _sequences(*operands, count)
+    return keys, ranges(starts, ends, segment_count), *others, None, None, SortOrder(order) is SortOrder.DESCENDING
+
+
+def segments_in_place(arguments: Arguments) -> Arguments:
+    keys, *rest = in_place((arguments[0], *arguments[2:]))
+    return keys, arguments[1], *rest
+
+
 class RadixCall:
     """One radix sort, from inputs to outputs or within DoubleBuffers."""
 
@@ -91,9 +120,7 @@ class RadixCall:
         self.order = SortOrder(order)
         self._buffers = [each for each in (in_keys, in_values) if isinstance(each, DoubleBuffer)]
         self.operands = operands = in_keys, out_keys, in_values, out_values
-        if self._buffers:
-            if out_keys is not None or out_values is not None or len(self._buffers) != 1 + (in_values is not None):
-                raise TypeError("with a DoubleBuffer, keys and any values must both be one, and the outputs None")
+        if _has_buffers(*operands):
             values = (None, None) if in_values is None else (in_values.current(), in_values.alternate())
             operands = in_keys.current(), in_keys.alternate(), *values
             self.operands = operands[0], None, values[0], None

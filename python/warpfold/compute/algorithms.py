@@ -12,6 +12,8 @@ from warpfold._native import (
     LOWER_BOUND,
     PARTITION,
     REDUCE,
+    SEGMENTED_REDUCE,
+    SEGMENTED_SORT,
     SELECT,
     SORT,
     TRANSFORM,
@@ -19,7 +21,7 @@ from warpfold._native import (
     UPPER_BOUND,
     run,
 )
-from warpfold.compute._arguments import fold, reduction, stream_handle, transformation
+from warpfold.compute._arguments import fold, reduction, segmented_reduction, stream_handle, transformation
 from warpfold.compute._built import (
     BinaryTransform,
     Histogram,
@@ -28,13 +30,23 @@ from warpfold.compute._built import (
     Reduce,
     Scan,
     Search,
+    SegmentedReduce,
+    SegmentedSort,
     Select,
     ThreeWayPartition,
     UnaryTransform,
     UniqueByKey,
 )
 from warpfold.compute._selecting import binning, partitioning, selecting, uniquing
-from warpfold.compute._sorting import DoubleBuffer, RadixCall, SortOrder, merge_sorting, searching
+from warpfold.compute._sorting import (
+    DoubleBuffer,
+    RadixCall,
+    SortOrder,
+    merge_sorting,
+    searching,
+    segment_operands,
+    segmented_sorting,
+)
 from warpfold.compute.determinism import Determinism
 
 __all__ = [
@@ -53,6 +65,8 @@ __all__ = [
     "make_merge_sort",
     "make_radix_sort",
     "make_reduce_into",
+    "make_segmented_reduce",
+    "make_segmented_sort",
     "make_select",
     "make_three_way_partition",
     "make_unary_transform",
@@ -61,6 +75,8 @@ __all__ = [
     "merge_sort",
     "radix_sort",
     "reduce_into",
+    "segmented_reduce",
+    "segmented_sort",
     "select",
     "three_way_partition",
     "unary_transform",
@@ -83,6 +99,23 @@ def reduce_into(
     if kwargs:
         _check_options(**kwargs)
     run(REDUCE, None, stream_handle(stream), None, *reduction(d_in, d_out, op, h_init, num_items))
+
+
+def segmented_reduce(
+    *,
+    d_in: Any,
+    d_out: Any,
+    num_segments: int,
+    start_offsets_in: Any,
+    end_offsets_in: Any,
+    op: Any,
+    h_init: Any,
+    max_segment_size: int | None = None,
+    stream: Any = None,
+) -> None:
+    """`d_out[s]` is what `reduce_into` gives for segment `s`. No `max_segment_size` is needed, and it is ignored."""
+    arguments = segmented_reduction(d_in, d_out, start_offsets_in, end_offsets_in, op, h_init, num_segments)
+    run(SEGMENTED_REDUCE, None, stream_handle(stream), None, *arguments)
 
 
 def exclusive_scan(*, d_in: Any, d_out: Any, op: Any, init_value: Any, num_items: int, stream: Any = None) -> None:
@@ -138,6 +171,25 @@ def radix_sort(
     call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, num_items, begin_bit, end_bit)
     run(SORT, None, stream_handle(stream), None, *call.arguments())
     call.select_results()
+
+
+def segmented_sort(
+    *,
+    d_in_keys: Any,
+    d_out_keys: Any = None,
+    d_in_values: Any = None,
+    d_out_values: Any = None,
+    num_items: int,
+    num_segments: int,
+    start_offsets_in: Any,
+    end_offsets_in: Any,
+    order: SortOrder,
+    stream: Any = None,
+) -> None:
+    """A stable sort of each segment. With DoubleBuffers, the outputs are None."""
+    operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
+    arguments = segmented_sorting(operands, num_items, num_segments, start_offsets_in, end_offsets_in, order)
+    run(SEGMENTED_SORT, None, stream_handle(stream), None, *arguments)
 
 
 def lower_bound(
@@ -224,6 +276,24 @@ def make_reduce_into(*, d_in: Any, d_out: Any, op: Any, h_init: Any, **kwargs: A
     return Reduce._for(REDUCE, reduction(d_in, d_out, op, h_init, 0), op, (d_in, d_out, h_init))
 
 
+def make_segmented_reduce(
+    *,
+    d_in: Any,
+    d_out: Any,
+    start_offsets_in: Any,
+    end_offsets_in: Any,
+    op: Any,
+    h_init: Any,
+    compute_capability: object = None,
+) -> SegmentedReduce:
+    """Compiles `segmented_reduce` for these types and this operator."""
+    _check_options(compute_capability)
+    operands = d_in, d_out, start_offsets_in, end_offsets_in
+    return SegmentedReduce._for(
+        SEGMENTED_REDUCE, segmented_reduction(*operands, op, h_init, 0), op, (*operands, h_init)
+    )
+
+
 def make_exclusive_scan(*, d_in: Any, d_out: Any, op: Any, init_value: Any, compute_capability: object = None) -> Scan:
     """Compiles `exclusive_scan` for these types and this operator."""
     _check_options(compute_capability)
@@ -280,6 +350,25 @@ def make_radix_sort(
     _check_options(compute_capability)
     call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, 0, None, None)
     return RadixSort._for(SORT, call.arguments(), call.order, call.operands)
+
+
+def make_segmented_sort(
+    *,
+    d_in_keys: Any,
+    d_out_keys: Any = None,
+    d_in_values: Any = None,
+    d_out_values: Any = None,
+    start_offsets_in: Any,
+    end_offsets_in: Any,
+    order: SortOrder,
+    compute_capability: object = None,
+) -> SegmentedSort:
+    """Compiles `segmented_sort` for these types and this order."""
+    _check_options(compute_capability)
+    operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
+    offsets = start_offsets_in, end_offsets_in
+    arguments = segmented_sorting(operands, 0, 0, *offsets, order)
+    return SegmentedSort._for(SEGMENTED_SORT, arguments, SortOrder(order), (*operands, *offsets))
 
 
 def make_lower_bound(
