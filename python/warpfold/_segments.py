@@ -94,6 +94,10 @@ class Cut:
         return self._beside_input(side.items, "offsets")
 
     def _at_offsets(self, given: Any, number: int | None) -> Segments:
+        if isinstance(given, (int, np.integer)):
+            raise TypeError(
+                "offsets cannot be one number: for segments of one length, reshape the input and pass axis="
+            )
         is_pair = isinstance(given, tuple) and len(given) == 2 and not _are_integers(given)
         sides = [self._read_offsets(side) for side in (given if is_pair else (given,))]
         extra = 0 if is_pair else 1
@@ -165,9 +169,8 @@ class Cut:
         if self.offsets is None:
             self.call.run(_native.TRANSFORM, outside, sink)
             return
-        outermost = self.offsets.permutation(
-            _native.counting(I64, np.int64(0), np.int64(self.offsets.length - 1))
-        ).take(2)
+        first_and_last = _native.counting(I64, np.int64(0), np.int64(self.offsets.length - 1)).take(2)
+        outermost = self.offsets.permutation(first_and_last)
         sides = _native.zip([_layout.POSITIONS, outermost, _native.constant(I64, np.int64(sink.length))])
         begins, lengths = map(sides.map, _margin_ops())
         self.call.run(_native.COPY_RANGES, outside, sink, lengths, begins, begins)
