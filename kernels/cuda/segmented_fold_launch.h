@@ -1,31 +1,4 @@
-/* As launch.h, for the reduce and scan of segments. */
-
-/* ---- Reduce ---- */
-
-enum { WF_MOST_PIECES_SHIFT = 12 }; /* log2 of the pieces of one segment */
-
-typedef struct wf_listed_piece {
-    int64_t begin, length;
-} wf_listed_piece;
-
-typedef struct wf_listed_segment {
-    int64_t segment, first_piece;
-} wf_listed_segment;
-
-/* Starts as zeros. More pieces may be asked for than there is room for. */
-typedef struct wf_list_lengths {
-    uint64_t pieces, segments;
-} wf_list_lengths;
-
-typedef struct wf_segmented_reduce_launch {
-    wf_count count, segments;
-    wf_scratch scratch; /* a wf_list_lengths */
-    wf_listed_piece *pieces;
-    wf_listed_segment *listed;
-    void *totals;         /* of the pieces */
-    int32_t room;         /* for pieces */
-    int32_t spread_shift; /* log2 of the lanes from one segment of a warp to its next */
-} wf_segmented_reduce_launch;
+/* As launch.h, for the scan of segments, and for columns. */
 
 /* ---- Scan ---- */
 

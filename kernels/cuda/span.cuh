@@ -3,8 +3,8 @@
  * operator's lie at multiples of WF_PACK, where they can always be loaded wide. */
 enum { WF_LANE_ITEMS = WF_GRAIN * WF_PACK };
 
-WF_INLINE int wf_skipped_before(const wf_segment &span) {
-    return WF_EXACT ? (int)span.begin & (WF_PACK - 1) : 0;
+WF_INLINE int wf_skipped_before(int64_t begin) {
+    return WF_EXACT ? (int)begin & (WF_PACK - 1) : 0;
 }
 
 /* For a warp. The first `holders` members of each team have an item, and the first gets their fold. */
@@ -19,80 +19,96 @@ WF_INLINE wf_item wf_fold_team(const wf_state *s, wf_item x, int holders, int te
     return x;
 }
 
-/* Of item_at(j), for the j of a pack from `from` and below `to`. */
-template <class ITEM_AT> WF_INLINE wf_item wf_fold_pack(const wf_state *s, int from, int to, ITEM_AT item_at) {
-    wf_item total = {};
-    WF_UNROLL
-    for (int j = 0; j < WF_PACK; j++) {
-        if (j >= from && j < to) {
-            const wf_item x = item_at(j);
-            total = j == from ? x : wf_combine(s, total, x);
-        }
+/* As wf_fetch, for any strides and alignment, and only the first `items`. */
+WF_INLINE void wf_fetch_narrow(const wf_state *s, int64_t i, int items, wf_in_pack *pack) {
+#define WF_FETCH_NARROW(name, type, hint)                         \
+    {                                                             \
+        const char *at = s->name.data + i * s->name.stride;       \
+        WF_UNROLL                                                 \
+        for (int j = 0; j < WF_PACK; j++, at += s->name.stride) { \
+            if (j < items)                                        \
+                pack->name[j] = WF_READ(type, hint, at);          \
+        }                                                         \
     }
-    return total;
+    WF_IN_ARRAYS(WF_FETCH_NARROW)
 }
 
 /* This lane's packs begin at `first`, and are `step` apart. It has `items` from there on, less the first `skipped`. */
+template <int PACKS>
 WF_INLINE void wf_fold_packs(const wf_state *s, int64_t first, int step, int skipped, int items, bool wide,
-                             wf_item totals[WF_GRAIN]) {
+                             wf_item totals[PACKS]) {
+    wf_in_pack packs[PACKS];
+    if (WF_USES_PACKS)
+        memset(packs, 0, sizeof packs); /* or what is left unset would be live around the loops */
     if (WF_USES_PACKS && wide) {
-        wf_in_pack packs[WF_GRAIN];
         WF_UNROLL
-        for (int g = 0; g < WF_GRAIN; g++) {
+        for (int g = 0; g < PACKS; g++) {
             if (g * step < items)
                 wf_fetch(s, first + g * step, &packs[g]);
         }
+    } else if (WF_USES_PACKS) {
         WF_UNROLL
-        for (int g = 0; g < WF_GRAIN; g++)
-            totals[g] = wf_fold_pack(s, g ? 0 : skipped, items - g * step,
-                                     [&](int j) { return wf_load_packed(s, first + g * step + j, &packs[g], j); });
-        return;
+        for (int g = 0; g < PACKS; g++)
+            wf_fetch_narrow(s, first + g * step, items - g * step, &packs[g]);
     }
-    enum { AT_ONCE = WF_GRAIN * WF_PACK * WF_ITEM_BYTES <= 64 ? WF_GRAIN : 1 };
     WF_UNROLL
-    for (int lead = 0; lead < WF_GRAIN; lead += AT_ONCE) {
-        wf_item loaded[AT_ONCE][WF_PACK];
+    for (int g = 0; g < PACKS; g++) {
+        const int from = g ? 0 : skipped;
+        totals[g] = {};
         WF_UNROLL
-        for (int g = lead; g < lead + AT_ONCE; g++) {
-            WF_UNROLL
-            for (int j = 0; j < WF_PACK; j++) {
-                if ((g || j >= skipped) && g * step + j < items)
-                    loaded[g - lead][j] = wf_load(s, first + g * step + j);
-            }
+        for (int j = 0; j < WF_PACK; j++) {
+            if (j < from || g * step + j >= items)
+                continue;
+            const int64_t i = first + g * step + j;
+            const wf_item x = WF_USES_PACKS ? wf_load_packed(s, i, &packs[g], j) : wf_load(s, i);
+            totals[g] = j == from ? x : wf_combine(s, totals[g], x);
         }
-        WF_UNROLL
-        for (int g = lead; g < lead + AT_ONCE; g++)
-            totals[g] = wf_fold_pack(s, g ? 0 : skipped, items - g * step, [&](int j) { return loaded[g - lead][j]; });
     }
 }
 
-/* For a warp: gives the first lane of each team the fold of its span, if that has items. Only a team of 32 may take
- * more than one round. */
-template <bool ONE_ROUND>
-WF_INLINE wf_item wf_fold_span(const wf_state *s, const wf_segment &span, int64_t count, int team) {
-    const int skipped = wf_skipped_before(span), step = team * WF_PACK, own = (wf_lane() & (team - 1)) * WF_PACK;
-    const int64_t start = span.begin - skipped, end = span.length ? span.begin + span.length : start;
-    const bool aligned = wf_in_is_wide(s) && start % WF_PACK == 0;
+/* For a warp: one round over the `items` from `first`, less the first `skipped`. Where order is kept the first lane of
+ * a team gets their fold, and otherwise each lane that of its own. */
+template <int PACKS>
+WF_INLINE wf_item wf_fold_round(const wf_state *s, int64_t first, int skipped, int items, int64_t count, int team) {
+    const int step = team * WF_PACK, own = (wf_lane() & (team - 1)) * WF_PACK;
+    const int packs = (int)((uint32_t)(items + WF_PACK - 1) / WF_PACK);
+    const bool wide = wf_in_is_wide(s) && (WF_EXACT || first % WF_PACK == 0) && first + packs * WF_PACK <= count;
+    wf_item totals[PACKS];
+    wf_fold_packs<PACKS>(s, first + own, step, own ? 0 : skipped, items - own, wide, totals);
+    WF_UNROLL
+    for (int g = 0; g < PACKS; g++) {
+        if (!WF_COMMUTATIVE)
+            totals[g] = wf_fold_team(s, totals[g], packs - g * team < team ? packs - g * team : team, team);
+        if (g && g * step < items - own)
+            totals[0] = wf_combine(s, totals[0], totals[g]);
+    }
+    return totals[0];
+}
+
+/* Joins what the rounds left in the lanes of each team. */
+WF_INLINE wf_item wf_fold_lanes(const wf_state *s, const wf_item &own, int items, int team) {
+    const int packs = (int)((uint32_t)(items + WF_PACK - 1) / WF_PACK);
+    return WF_COMMUTATIVE ? wf_fold_team(s, own, packs < team ? packs : team, team) : own;
+}
+
+/* For a warp: gives the first lane of each team the fold of its span, which must fit one round of PACKS. */
+template <int PACKS>
+WF_INLINE wf_item wf_fold_short_span(const wf_state *s, int64_t begin, int length, int64_t count, int team) {
+    const int skipped = wf_skipped_before(begin), items = length ? skipped + length : 0;
+    return wf_fold_lanes(s, wf_fold_round<PACKS>(s, begin - skipped, skipped, items, count, team), items, team);
+}
+
+/* Gives the first lane of a warp the fold of a span that has items. */
+WF_INLINE wf_item wf_fold_span(const wf_state *s, const wf_segment &span, int64_t count) {
+    const int skipped = wf_skipped_before(span.begin);
+    const int64_t start = span.begin - skipped, end = span.begin + span.length;
     wf_item total = {};
-    int64_t first = start;
     WF_NO_UNROLL
-    do {
-        const int items = wf_within(end - first, WF_GRAIN * step), packs = (items + WF_PACK - 1) / WF_PACK;
-        wf_item totals[WF_GRAIN];
-        wf_fold_packs(s, first + own, step, first == start && !own ? skipped : 0, items - own,
-                      aligned && first + packs * WF_PACK <= count, totals);
-        WF_UNROLL
-        for (int g = 0; g < WF_GRAIN; g++) {
-            if (!WF_COMMUTATIVE)
-                totals[g] = wf_fold_team(s, totals[g], wf_within(packs - g * team, team), team);
-            if (g && own + g * step < items)
-                totals[0] = wf_combine(s, totals[0], totals[g]);
-        }
-        if (own < items)
-            total = first == start ? totals[0] : wf_combine(s, total, totals[0]);
-        first += WF_GRAIN * step;
-    } while (!ONE_ROUND && first < end);
-    if (WF_COMMUTATIVE)
-        total = wf_fold_team(s, total, (wf_within(end - start, step) + WF_PACK - 1) / WF_PACK, team);
-    return total;
+    for (int64_t first = start; first < end; first += 32 * WF_LANE_ITEMS) {
+        const int items = wf_within(end - first, 32 * WF_LANE_ITEMS);
+        const wf_item more = wf_fold_round<WF_GRAIN>(s, first, first == start ? skipped : 0, items, count, 32);
+        if (wf_lane() * WF_PACK < items)
+            total = first == start ? more : wf_combine(s, total, more);
+    }
+    return wf_fold_lanes(s, total, wf_within(end - start, 32 * WF_PACK), 32);
 }

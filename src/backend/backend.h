@@ -26,7 +26,7 @@ typedef struct wfi_link {
     int module_count;
 } wfi_link;
 
-enum { WFI_MAX_SOURCE_PARTS = 3 };
+enum { WFI_MAX_SOURCE_PARTS = 4 };
 
 typedef struct wfi_source {
     const char *name; /* of the algorithm */
