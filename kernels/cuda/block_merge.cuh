@@ -6,6 +6,14 @@
 enum { WF_SPAN = WF_GRAIN + 1, WF_TILE_OFFSET = WF_MERGE_HEADER_BYTES + WF_THREADS * 4 };
 static_assert(sizeof(wf_entry) == WF_ENTRY_BYTES, "layout");
 
+/* Follows an array of registers that is only partly set. In a kernel that loops over tiles, the compiler would keep the
+ * other part alive all round the loop. */
+#ifdef WF_SORTS_SEGMENTS
+#define WF_PARTLY_SET = {}
+#else
+#define WF_PARTLY_SET
+#endif
+
 /* `at` counts bytes of shared memory. */
 struct WF_ALIGNED(8) wf_piece {
     int at, count;
@@ -59,10 +67,10 @@ struct wf_flag_tile {
 
 /* Merges two runs, as thread `member` of those that do, and leaves each thread's entries at its own place in the tile.
  * The runs must be visible. `between` is called once all have been read, and `on_loss` by a thread that may
- * have lost entries. */
+ * have lost entries. `merged` is only room to work in. */
 template <class BETWEEN, class ON_LOSS = wf_flag_tile>
 WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int member, int grain, bool whole_block,
-                               BETWEEN between, ON_LOSS on_loss = {}) {
+                               wf_entry (&merged)[WF_SPAN], BETWEEN between, ON_LOSS on_loss = {}) {
     const int total = a.count + b.count, skipped = member * (grain + 1) < total ? member * (grain + 1) : total;
     const int a_end = a.at + a.count * WF_ENTRY_BYTES, b_end = b.at + b.count * WF_ENTRY_BYTES;
     int *starts = (int *)(wf_shared_memory() + WF_MERGE_HEADER_BYTES);
@@ -70,7 +78,7 @@ WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int 
     starts[wf_thread()] = from_a;
 
     /* What lies past a run's end is read, but never compared or stored. */
-    wf_entry merged[WF_SPAN], left = *wf_entry_at(from_a), right = *wf_entry_at(from_b);
+    wf_entry left = *wf_entry_at(from_a), right = *wf_entry_at(from_b);
     WF_UNROLL
     for (int k = 0; k < WF_SPAN; k++) {
         if (wf_span_ends_before(k, grain))
@@ -127,23 +135,41 @@ WF_INLINE char *wf_only_column(const wf_columns &columns) {
     return WF_HAS_KEY ? columns.keys : columns.payloads;
 }
 
-/* For the block. Calls `place(k, entry)` with entry `first + k`. */
-template <class PLACE>
+/* For a team. Calls `place(k, entry)` with entry `first + k`. */
+template <int TEAM = WF_THREADS, class PLACE>
 WF_INLINE void wf_load_entries(const wf_inputs &in, const wf_columns &from, int64_t first, int count, PLACE place) {
     WF_NO_UNROLL
-    for (int lead = wf_thread(); lead < count; lead += WF_THREADS * WF_BATCH) {
-        wf_entry batch[WF_BATCH];
+    for (int lead = WF_MEMBER_OF(TEAM); lead < count; lead += TEAM * WF_BATCH) {
+        wf_entry batch[WF_BATCH] WF_PARTLY_SET;
         WF_UNROLL
         for (int b = 0; b < WF_BATCH; b++) {
-            if (lead + b * WF_THREADS < count)
-                batch[b] = wf_get_entry(in, from, first + lead + b * WF_THREADS);
+            if (lead + b * TEAM < count)
+                batch[b] = wf_get_entry(in, from, first + lead + b * TEAM);
         }
         WF_UNROLL
         for (int b = 0; b < WF_BATCH; b++) {
-            if (lead + b * WF_THREADS < count)
-                place(lead + b * WF_THREADS, batch[b]);
+            if (lead + b * TEAM < count)
+                place(lead + b * TEAM, batch[b]);
         }
     }
+}
+
+/* Whether wf_stage_entry may be used, which is faster than loading. */
+WF_INLINE bool wf_can_stage(const wf_columns &from) {
+    return WF_HAS_ASYNC_COPY && WF_HAS_KEY && alignof(wf_entry_keys::type) >= 4 && from.keys;
+}
+
+/* The entry is in its place after wf_finish_copies. */
+WF_INLINE void wf_stage_entry(const wf_inputs &in, const wf_columns &from, int64_t i, wf_entry *place) {
+#if WF_HAS_KEY
+    wf_start_copy(&place->key, (const wf_entry_keys::type *)from.keys + i);
+#endif
+#if WF_HAS_PAYLOAD
+    if (from.payloads)
+        wf_start_copy(&place->payload, (const wf_payloads::type *)from.payloads + i);
+    else
+        place->payload = wf_payloads::load(in, i);
+#endif
 }
 
 /* For one thread. */
@@ -158,17 +184,19 @@ WF_INLINE void wf_prefetch_entries(const wf_columns &from, int64_t first, int co
 #endif
 }
 
-/* Ends the merging of a tile, which is now the first piece, and stores it unless that went wrong. */
-WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t first, int grain) {
-    const wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
-    int stored = 0;
+/* For the block, before it stores what it has merged. */
+WF_INLINE void wf_end_merging(void) {
 #if WF_HAS_BULK_COPY && WF_ONE_COLUMN
     wf_bulk_store_fence();
 #endif
     wf_sync_block();
-    if (WF_RARELY(wf_header()->disordered))
-        return false;
-    const int count = wf_header()->pieces[0].count;
+}
+
+/* For a team. `tile` is aligned to 16 bytes. */
+template <int TEAM>
+WF_INLINE void wf_store_entries(const wf_state *s, const wf_columns &to, int64_t first, const wf_entry *tile, int count,
+                                int grain) {
+    int stored = 0;
 #if WF_HAS_BULK_COPY && WF_ONE_COLUMN
 #ifdef WF_SORTS_SEGMENTS
     const int64_t offset = first * WF_ENTRY_BYTES;
@@ -177,19 +205,29 @@ WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t 
 #endif
     if (wf_only_column(to) && ((uintptr_t)wf_only_column(to) + offset) % 16 == 0)
         stored = count & -(16 / wf_widest_word(WF_ENTRY_BYTES));
-    if (stored && wf_thread() == 0)
+    if (stored && WF_MEMBER_OF(TEAM) == 0)
         wf_bulk_store((wf_entry *)wf_only_column(to) + first, tile, stored * WF_ENTRY_BYTES);
 #endif
     WF_UNROLL_BY(WF_ONE_COLUMN ? 1 : 2)
-    for (int k = stored + wf_thread(); k < count; k += WF_THREADS)
+    for (int k = stored + WF_MEMBER_OF(TEAM); k < count; k += TEAM)
         wf_put_entry(s, to, first + k, wf_leave_tile(tile[k], grain));
+}
+
+/* Ends the merging of a tile, which is now the first piece, and stores it unless that went wrong. */
+WF_INLINE bool wf_store_merged(const wf_state *s, const wf_columns &to, int64_t first, int grain) {
+    const wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
+    wf_end_merging();
+    if (WF_RARELY(wf_header()->disordered))
+        return false;
+    wf_store_entries<WF_THREADS>(s, to, first, tile, wf_header()->pieces[0].count, grain);
     return true;
 }
 
 /* What a tile does instead, to keep every entry. */
+template <int TEAM = WF_THREADS>
 WF_INLINE void wf_copy_entries(const wf_inputs &in, const wf_columns &from, int64_t source, const wf_columns &to,
                                int64_t target, int count) {
     WF_NO_UNROLL
-    for (int k = wf_thread(); k < count; k += WF_THREADS)
+    for (int k = WF_MEMBER_OF(TEAM); k < count; k += TEAM)
         wf_put_entry(in.s, to, target + k, wf_get_entry(in, from, source + k));
 }

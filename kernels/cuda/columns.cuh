@@ -8,6 +8,9 @@ struct wf_inputs {
 #endif
 };
 
+/* This thread's number in a team of one, a warp or the block. */
+#define WF_MEMBER_OF(team) ((team) == WF_THREADS ? wf_thread() : wf_thread() & ((team)-1))
+
 #if WF_HAS_OTHER
 #define WF_LOAD_EITHER(load, load_other) (i < in.first_count ? load(in.s, i) : load_other(in.s, i - in.first_count))
 #else

@@ -9,6 +9,17 @@ WF_INLINE int64_t wf_position_at(const wf_gather_launch &launch, int64_t i) {
 #ifdef WF_SORTS_SEGMENTS
 #define WF_NO_POSITION ((wf_index)-1)
 
+#if WF_RAGGED
+/* Comes first, so that the gather can tell the items that no segment holds. */
+WF_KERNEL(wf_clear_positions, WF_THREADS, 0, wf_segment_sort_launch) {
+    wf_zero_stale(launch.scratch);
+    const int64_t count = wf_resolve_count(launch.count);
+    WF_NO_UNROLL
+    for (int64_t i = (int64_t)wf_block() * WF_THREADS + wf_thread(); i < count; i += (int64_t)wf_blocks() * WF_THREADS)
+        ((wf_index *)launch.route.stops[WF_SINK].payloads)[i] = WF_NO_POSITION;
+}
+#endif
+
 WF_INLINE bool wf_is_left_alone(const wf_gather_launch &launch, int64_t i) {
     return WF_RAGGED && ((const wf_index *)launch.sorted)[i] == WF_NO_POSITION;
 }

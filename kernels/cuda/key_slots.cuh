@@ -24,31 +24,29 @@ WF_INLINE bool wf_precedes_in_tile(const wf_inputs &in, const wf_entry &a, const
                    (const wf_item *)(wf_shared_memory() + (int)b.payload));
 }
 
-/* For one thread, once it can see that `count` slots from `first` on have been entered. */
-WF_INLINE void wf_fill_own_slots(const wf_inputs &in, int first, int count, int grain) {
-    WF_NO_UNROLL
-    for (int slot = first; slot < first + count; slot++)
-        *(wf_item *)(wf_slot_keys(grain) + slot * WF_SLOT_BYTES) = wf_key_at(in, wf_slot_positions(grain)[slot]);
-}
-
-/* For the block, once the first `count` slots have been entered. A barrier must follow. */
-WF_INLINE void wf_fill_slots(const wf_inputs &in, int count, int grain) {
-    wf_sync_block();
-    const wf_index *positions = wf_slot_positions(grain);
-    char *keys = wf_slot_keys(grain);
+/* For a team that can see that `count` slots from `first` on have been entered. */
+template <int TEAM> WF_INLINE void wf_copy_to_slots(const wf_inputs &in, int first, int count, int grain) {
+    const wf_index *positions = wf_slot_positions(grain) + first;
+    char *keys = wf_slot_keys(grain) + first * WF_SLOT_BYTES;
 #ifdef WF_KEYS_ARE_PLAIN
     typedef wf_word<wf_widest_word(WF_ITEM_ALIGNMENT)>::type word;
     enum { WORDS = WF_ITEM_BYTES / sizeof(word) };
     WF_UNROLL_BY(4)
-    for (uint32_t k = wf_thread(); k < (uint32_t)count * WORDS; k += WF_THREADS)
+    for (uint32_t k = WF_MEMBER_OF(TEAM); k < (uint32_t)count * WORDS; k += TEAM)
         wf_start_copy((word *)(keys + k / WORDS * WF_SLOT_BYTES) + k % WORDS,
                       (const word *)&wf_key_at(in, positions[k / WORDS]) + k % WORDS);
     wf_finish_copies();
 #else
     WF_NO_UNROLL
-    for (int slot = wf_thread(); slot < count; slot += WF_THREADS)
+    for (int slot = WF_MEMBER_OF(TEAM); slot < count; slot += TEAM)
         *(wf_item *)(keys + slot * WF_SLOT_BYTES) = wf_key_at(in, positions[slot]);
 #endif
+}
+
+/* For the block, once the first `count` slots have been entered. A barrier must follow. */
+WF_INLINE void wf_fill_slots(const wf_inputs &in, int count, int grain) {
+    wf_sync_block();
+    wf_copy_to_slots<WF_THREADS>(in, 0, count, grain);
 }
 
 #else
@@ -65,6 +63,6 @@ WF_INLINE bool wf_precedes_in_tile(const wf_inputs &in, const wf_entry &a, const
     return wf_precedes(in, a, b);
 }
 
-WF_INLINE void wf_fill_own_slots(const wf_inputs &, int, int, int) {}
+template <int TEAM> WF_INLINE void wf_copy_to_slots(const wf_inputs &, int, int, int) {}
 WF_INLINE void wf_fill_slots(const wf_inputs &, int, int) {}
 #endif

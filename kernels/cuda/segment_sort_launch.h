@@ -1,8 +1,12 @@
 /* As launch.h, for the segmented sort. A segment is short if a warp sorts it, medium if it fits a tile, else long. */
 
-/* Starts as zeros. Overlapping segments can make the first two pass the room in their lists. */
+/* The first list has the tiles of long segments. The next has the medium segments that fill more than half a tile, and
+ * each further one those half as long. */
+enum { WF_LIST_OF_TILES, WF_MOST_LISTS = 8 };
+
+/* Starts as zeros. Overlapping segments can make a length pass the list's room. */
 typedef struct wf_list_lengths {
-    uint64_t mediums, tiles;
+    uint64_t of[WF_MOST_LISTS];
     uint32_t passes; /* of the longest segment */
 } wf_list_lengths;
 
@@ -17,18 +21,17 @@ typedef struct wf_segment_sort_launch {
     wf_route route;
     char *begins; /* optional: for the gather, the begin of each item's segment */
 
-    /* Ragged segments are listed, but rows need not be. */
-    uint64_t *mediums; /* each is a begin, with the length above it */
-    wf_segment_tile *tiles;
-    int64_t medium_room, tile_room;
-    int64_t row_length, row_tiles;
+    /* Rows need no lists: they fill the room of one, and the others have none. */
+    void *lists[WF_MOST_LISTS]; /* a medium segment is a word: its begin, with its length above that */
+    uint32_t rooms[WF_MOST_LISTS];
+    int64_t row_length;
+    uint32_t row_tiles;
+    int32_t batch; /* segments that a warp takes at once, up to 32 */
 
     /* As in a wf_merge_launch, for the tiles of long segments. Each segment's flag is that of its first tile. */
     int64_t *splits;
     uint64_t *crossings;
     uint32_t *disordered;
-
-    int32_t batch; /* segments that a warp takes at once, up to 32 */
     int32_t pass;
 } wf_segment_sort_launch;
 

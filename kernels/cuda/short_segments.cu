@@ -18,76 +18,88 @@ struct wf_share {
     }
 };
 
-/* No share has more than `width` entries, a power of two. */
+/* No share has more than `width` entries, a power of two, and only the first `lanes` have any. */
 struct wf_round {
     wf_share own;
-    int width;
+    int width, lanes;
 };
-
-/* An entry of the share of thread `owner`. */
-struct wf_shared_entry {
-    bool exists;
-    int owner, column, member;
-    int64_t position;
-
-    wf_inputs inputs(const wf_state *s) const {
-        return {s, 0, position - column - member * WF_LANE_GRAIN};
-    }
-};
-
-/* So that global memory is reached in whole sectors, `width` lanes move each share. Calls `visit` with
- * WF_LEAST_WIDTH entries at a time. */
-template <class VISIT> WF_INLINE void wf_visit_shares(const wf_round &round, VISIT visit) {
-    enum { MEMBER_SHIFT = 18, COUNT_SHIFT = 24 }; /* above the top of a position, which spares two shuffles */
-    const int64_t first = round.own.first();
-    const uint32_t top = (uint32_t)(first >> 32) | round.own.member << MEMBER_SHIFT | round.own.count() << COUNT_SHIFT;
-    const int shift = 31 - wf_leading_zeros32(round.width), step = 32 >> shift, column = wf_lane() & (round.width - 1);
-    const int owners = 32 - wf_leading_zeros32(wf_ballot(round.own.length));
-    WF_NO_UNROLL
-    for (int lead = 0; lead < owners; lead += WF_LEAST_WIDTH * step) {
-        wf_shared_entry entries[WF_LEAST_WIDTH];
-        WF_UNROLL
-        for (int b = 0; b < WF_LEAST_WIDTH; b++) {
-            const int owner = (wf_thread() & -32) + (wf_lane() >> shift) + lead + b * step;
-            const uint32_t low = wf_shuffle_word((uint32_t)first, owner), high = wf_shuffle_word(top, owner);
-            entries[b] = {high >= (uint32_t)(column + 1) << COUNT_SHIFT, owner, column,
-                          (int)(high >> MEMBER_SHIFT & 31),
-                          (int64_t)((uint64_t)(high & ((1 << MEMBER_SHIFT) - 1)) << 32 | low) + column};
-        }
-        visit(entries);
-    }
-}
 
 WF_INLINE wf_entry *wf_share_of(int thread) {
     return wf_entry_at(WF_TILE_OFFSET) + thread * WF_LANE_SPAN;
 }
 
-WF_INLINE void wf_load_shares(const wf_state *s, const wf_round &round) {
-    wf_visit_shares(round, [&](const wf_shared_entry *entries) {
-        wf_entry batch[WF_LEAST_WIDTH];
+/* An entry of some lane's share. */
+struct wf_cell {
+    bool exists;
+    int member, slot;
+    int64_t position, begin;
+    int at; /* in shared memory, until its segment is merged */
+};
+
+/* So that global memory is reached in whole sectors, `width` lanes move each share. Calls `visit` with WF_LEAST_WIDTH
+ * cells at a time. */
+template <class VISIT> WF_INLINE void wf_visit_shares(const wf_round &round, VISIT visit) {
+    enum { MEMBER_SHIFT = 18, COUNT_SHIFT = 24 }; /* above the top of a position, which spares two shuffles */
+    const int64_t own_first = round.own.first();
+    const uint32_t own_top =
+        (uint32_t)(own_first >> 32) | round.own.member << MEMBER_SHIFT | round.own.count() << COUNT_SHIFT;
+    const int shift = 31 - wf_leading_zeros32(round.width), step = 32 >> shift, column = wf_lane() & (round.width - 1);
+    int owner = (wf_thread() & -32) + (wf_lane() >> shift);
+    int at = WF_TILE_OFFSET + (owner * WF_LANE_SPAN + column) * WF_ENTRY_BYTES;
+    WF_NO_UNROLL
+    for (int left = round.lanes; left > 0; left -= WF_LEAST_WIDTH * step) {
+        wf_cell cells[WF_LEAST_WIDTH];
+        WF_UNROLL
+        for (int b = 0; b < WF_LEAST_WIDTH; b++, owner += step, at += step * WF_LANE_SPAN * WF_ENTRY_BYTES) {
+            const uint32_t low = wf_shuffle_word((uint32_t)own_first, owner), top = wf_shuffle_word(own_top, owner);
+            const int64_t first = (int64_t)((uint64_t)(top & ((1 << MEMBER_SHIFT) - 1)) << 32 | low);
+            const int member = (int)(top >> MEMBER_SHIFT & 31);
+            cells[b] = {top >= (uint32_t)(column + 1) << COUNT_SHIFT,
+                        member,
+                        owner * WF_LANE_GRAIN + column,
+                        first + column,
+                        first - member * WF_LANE_GRAIN,
+                        at};
+        }
+        visit(cells);
+    }
+}
+
+WF_INLINE void wf_stage_shares(const wf_state *s, const wf_columns &from, const wf_round &round) {
+    wf_visit_shares(round, [&](const wf_cell *cells) {
         WF_UNROLL
         for (int b = 0; b < WF_LEAST_WIDTH; b++) {
-            if (entries[b].exists)
-                batch[b] = wf_get_entry(entries[b].inputs(s), {}, entries[b].position);
+            if (cells[b].exists)
+                wf_stage_entry({s, 0, cells[b].begin}, from, cells[b].position, wf_entry_at(cells[b].at));
+        }
+    });
+    wf_finish_copies();
+}
+
+WF_INLINE void wf_load_shares(const wf_state *s, const wf_round &round) {
+    wf_visit_shares(round, [&](const wf_cell *cells) {
+        wf_entry batch[WF_LEAST_WIDTH] WF_PARTLY_SET;
+        WF_UNROLL
+        for (int b = 0; b < WF_LEAST_WIDTH; b++) {
+            if (cells[b].exists)
+                batch[b] = wf_get_entry({s, 0, cells[b].begin}, {}, cells[b].position);
         }
         WF_UNROLL
         for (int b = 0; b < WF_LEAST_WIDTH; b++) {
-            const int owner = entries[b].owner, column = entries[b].column;
-            if (entries[b].exists)
-                wf_share_of(owner)[column] = wf_enter_tile(batch[b], owner * WF_LANE_GRAIN + column, WF_LANE_GRAIN);
+            if (cells[b].exists)
+                *wf_entry_at(cells[b].at) = wf_enter_tile(batch[b], cells[b].slot, WF_LANE_GRAIN);
         }
     });
 }
 
 /* A merged segment lies in one piece, from the share of its first member on. */
 WF_INLINE void wf_store_shares(const wf_state *s, const wf_columns &to, const wf_round &round) {
-    wf_visit_shares(round, [&](const wf_shared_entry *entries) {
+    wf_visit_shares(round, [&](const wf_cell *cells) {
         WF_UNROLL
         for (int b = 0; b < WF_LEAST_WIDTH; b++) {
-            const wf_shared_entry &at = entries[b];
-            if (at.exists)
-                wf_put_entry(s, to, at.position,
-                             wf_leave_tile(wf_share_of(at.owner)[at.column - at.member], WF_LANE_GRAIN));
+            const wf_entry entry = *wf_entry_at(cells[b].at - cells[b].member * WF_ENTRY_BYTES);
+            if (cells[b].exists)
+                wf_put_entry(s, to, cells[b].position, wf_leave_tile(entry, WF_LANE_GRAIN));
         }
     });
 }
@@ -113,9 +125,10 @@ WF_INLINE void wf_merge_shares(const wf_inputs &in, const wf_share &own) {
         /* Even an empty run is read, so it must not lie in another warp's shares. */
         const wf_piece second = {at + half * WF_LANE_SPAN * WF_ENTRY_BYTES, both < 2 * run ? both - run : run};
         wf_sync_warp();
+        wf_entry merged[WF_SPAN];
         wf_merge_pieces(
             in, {at, both < run ? both : run}, both > run ? second : wf_piece{at, 0}, member, WF_LANE_GRAIN, false,
-            [] {}, [&] { has_lost = true; });
+            merged, [] {}, [&] { has_lost = true; });
     }
     const uint32_t lost = wf_ballot(has_lost);
     if (WF_RARELY(lost))
@@ -124,18 +137,20 @@ WF_INLINE void wf_merge_shares(const wf_inputs &in, const wf_share &own) {
 
 WF_INLINE void wf_sort_round(const wf_state *s, const wf_segment_sort_launch &launch, const wf_round &round) {
     const wf_inputs in = {s};
+    const wf_columns &from = launch.route.stops[WF_SOURCE], &to = launch.route.stops[WF_SINK];
     const int count = round.own.count();
     wf_note_begins(launch, round.own.begin, round.own.first(), count, 0, 1);
-    wf_load_shares(s, round);
+    if (wf_can_stage(from))
+        wf_stage_shares(s, from, round);
+    else
+        wf_load_shares(s, round);
     wf_sync_warp();
-    wf_fill_own_slots(in, wf_thread() * WF_LANE_GRAIN, count, WF_LANE_GRAIN);
+    wf_copy_to_slots<1>(in, wf_thread() * WF_LANE_GRAIN, count, WF_LANE_GRAIN);
     wf_sort_runs<WF_LANE_GRAIN>(in, wf_share_of(wf_thread()), count, round.width);
     if (round.width == WF_LANE_GRAIN)
         wf_merge_shares(in, round.own);
     wf_sync_warp();
-    const bool gathers = WF_GATHERS_KEYS || WF_GATHERS_VALUES;
-    WF_ASSUME(!gathers || launch.route.stops[WF_SINK].payloads);
-    wf_store_shares(s, {0, gathers ? launch.route.stops[WF_SINK].payloads : 0}, round);
+    wf_store_shares(s, {0, WF_GATHERS_KEYS || WF_GATHERS_VALUES ? to.payloads : 0}, round);
     wf_sync_warp();
 }
 
@@ -144,21 +159,21 @@ WF_INLINE wf_round wf_round_of_own(int64_t begin, int length) {
     WF_UNROLL
     for (int narrower = WF_LEAST_WIDTH; narrower < WF_LANE_GRAIN; narrower *= 2)
         width = wf_ballot(length > narrower) ? 2 * narrower : width;
-    return {{begin, length, 0}, width};
+    return {{begin, length, 0}, width, 32 - wf_leading_zeros32(wf_ballot(length))};
 }
 
 /* The segments up to this lane's have `through` shares. Deals out the next whole segments that 32 lanes can take, after
  * `*dealt` shares, and adds theirs to that. */
 WF_INLINE wf_round wf_deal_round(int64_t begin, int length, int through, int *dealt) {
-    const int share = *dealt + wf_lane();
-    *dealt = (int)wf_shuffle_word(through, wf_popcount(wf_ballot(through <= *dealt + 32)) - 1);
+    const int before = *dealt, share = before + wf_lane();
+    *dealt = (int)wf_shuffle_word(through, wf_popcount(wf_ballot(through <= before + 32)) - 1);
     int holder = 0;
     WF_UNROLL
     for (int step = 16; step; step /= 2)
         holder += (int)wf_shuffle_word(through, holder + step - 1) <= share ? step : 0;
     wf_share own = {wf_shuffle_length(begin, holder), (int)wf_shuffle_word(length, holder)};
     own.member = share - (int)wf_shuffle_word(through, holder) + (own.length + WF_LANE_GRAIN - 1) / WF_LANE_GRAIN;
-    return {share < *dealt ? own : wf_share{}, WF_LANE_GRAIN};
+    return {share < *dealt ? own : wf_share{}, WF_LANE_GRAIN, *dealt - before};
 }
 
 WF_INLINE void wf_sort_batch(const wf_state *s, const wf_segment_sort_launch &launch, wf_segment segment) {

@@ -5,7 +5,7 @@ enum { WF_HALF = WF_GRAIN / 2 };
 /* Odd-even transposition. Only neighbours are exchanged, which is stable, and loses nothing whatever the comparator
  * says. */
 template <int SIZE, bool FULL> WF_INLINE void wf_sort_few(const wf_inputs &in, wf_entry *run, int count) {
-    wf_entry x[SIZE];
+    wf_entry x[SIZE] WF_PARTLY_SET;
     WF_UNROLL
     for (int k = 0; k < SIZE; k++) {
         if (FULL || k < count)
@@ -45,44 +45,10 @@ template <int SIZE> WF_INLINE void wf_sort_runs(const wf_inputs &in, wf_entry *r
         if (most < SIZE)
             return wf_sort_runs<SIZE / 2>(in, run, count, most);
     }
-    if (SIZE <= 8 || wf_ballot(count % SIZE))
+    if (SIZE <= 8 || wf_ballot(count & (SIZE - 1)))
         wf_sort_few<SIZE, false>(in, run, count);
     else if (count)
         wf_sort_few<SIZE, true>(in, run, SIZE);
-}
-
-/* For one thread, before wf_sort_tile. */
-WF_INLINE void wf_open_tile(int count) {
-    wf_header()->disordered = 0;
-    wf_header()->pieces[0] = {WF_TILE_OFFSET, count};
-}
-
-/* For the block. Leaves the tile ready for wf_store_merged. */
-template <class SORT_RUN>
-WF_INLINE void wf_sort_tile(const wf_inputs &in, const wf_columns &from, int64_t first, int count, int grain,
-                            SORT_RUN sort_run) {
-    const int half = grain / 2, thread = wf_thread(), tile_entries = WF_THREADS * grain;
-    wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
-    const int grain_shift = wf_trailing_zeros32(grain);
-    wf_load_entries(in, from, first, count,
-                    [&](int k, wf_entry entry) { tile[k + (k >> grain_shift)] = wf_enter_tile(entry, k, grain); });
-    wf_fill_slots(in, count, grain);
-    wf_sync_block();
-
-    WF_NO_UNROLL
-    for (int at = 0; at < grain; at += half)
-        sort_run(in, tile + thread * (grain + 1) + at, wf_within(count - thread * grain - at, half));
-    WF_NO_UNROLL
-    for (int team = 1; team * half < count; team *= 2) {
-        const int leader = thread & -team, run = team * half, both = count - leader * grain;
-        const int at = WF_TILE_OFFSET + leader * (grain + 1) * WF_ENTRY_BYTES;
-        /* A thread that is short of entries reads on into its neighbour's, which another warp may hold. */
-        const bool whole_block = team > 32 || (team == 1 && count < tile_entries);
-        wf_sync_team(whole_block);
-        wf_merge_pieces(in, {at, wf_within(both, run)},
-                        {at + team * (grain + 1) / 2 * WF_ENTRY_BYTES, wf_within(both - run, run)}, thread - leader,
-                        grain, whole_block, [] {});
-    }
 }
 
 #if WF_IN_PART(2) && !defined(WF_SORTS_SEGMENTS)
@@ -90,7 +56,7 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     wf_await_earlier_launch();
     wf_admit_next_launch();
     const wf_inputs in = {&state, 0};
-    const int grain = launch.grain, thread = wf_thread(), tile_entries = WF_THREADS * grain;
+    const int grain = launch.grain, half = grain / 2, thread = wf_thread(), tile_entries = WF_THREADS * grain;
     const int64_t first = (int64_t)wf_block() * tile_entries, left = wf_resolve_count(launch.count) - first;
     const int count = wf_within(left, tile_entries);
     if (launch.crossings && thread < WF_WAYS)
@@ -100,7 +66,8 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     if (!count)
         return;
     if (!thread) {
-        wf_open_tile(count);
+        wf_header()->disordered = 0;
+        wf_header()->pieces[0] = {WF_TILE_OFFSET, count};
         const int64_t ahead = (int64_t)WF_PREFETCH_TILES * tile_entries;
         if (WF_HAS_KEY && launch.from.keys && ahead) {
             enum { BYTES = sizeof(wf_entry_keys::type) };
@@ -108,8 +75,28 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
                               wf_within(left - ahead, tile_entries) * BYTES);
         }
     }
-    wf_sort_tile(in, launch.from, first, count, grain,
-                 [](const wf_inputs &in, wf_entry *run, int entries) { wf_sort_run(in, run, entries); });
+    wf_entry *tile = wf_entry_at(WF_TILE_OFFSET);
+    const int grain_shift = wf_trailing_zeros32(grain);
+    wf_load_entries(in, launch.from, first, count,
+                    [&](int k, wf_entry entry) { tile[k + (k >> grain_shift)] = wf_enter_tile(entry, k, grain); });
+    wf_fill_slots(in, count, grain);
+    wf_sync_block();
+
+    WF_NO_UNROLL
+    for (int at = 0; at < grain; at += half)
+        wf_sort_run(in, tile + thread * (grain + 1) + at, wf_within(count - thread * grain - at, half));
+    WF_NO_UNROLL
+    for (int team = 1; team * half < count; team *= 2) {
+        const int leader = thread & -team, run = team * half, both = count - leader * grain;
+        const int at = WF_TILE_OFFSET + leader * (grain + 1) * WF_ENTRY_BYTES;
+        /* A thread that is short of entries reads on into its neighbour's, which another warp may hold. */
+        const bool whole_block = team > 32 || (team == 1 && count < tile_entries);
+        wf_entry merged[WF_SPAN];
+        wf_sync_team(whole_block);
+        wf_merge_pieces(in, {at, wf_within(both, run)},
+                        {at + team * (grain + 1) / 2 * WF_ENTRY_BYTES, wf_within(both - run, run)}, thread - leader,
+                        grain, whole_block, merged, [] {});
+    }
     if (!wf_store_merged(in.s, launch.to, first, grain))
         wf_copy_entries(in, launch.from, first, launch.to, first, count);
 }
