@@ -11,17 +11,22 @@ WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, const wf_item *above, bo
     return has_prefix ? wf_join(s, *above, *sum) : *sum;
 }
 
-WF_INLINE void wf_scan_items(const wf_state *s, int64_t i, int64_t n, const wf_item *above, bool has_prefix, bool first,
-                             wf_item *sums, bool dense) {
+WF_INLINE void wf_scan_items(const wf_state *s, int64_t i, int n, const wf_item *above, bool has_prefix, bool first,
+                             wf_item *sums) {
     wf_out_pack out = wf_out_at(s, i);
     WF_INDEPENDENT
-    for (int64_t j = 0; j < n; j++) {
-        const wf_item y = wf_step(s, wf_load_either(s, i + j, dense), above + j, has_prefix, first, sums + j);
-        if (dense)
-            wf_store_packed(s, i + j, &out, j, y);
-        else
-            wf_store(s, i + j, y);
-    }
+    for (int j = 0; j < n; j++)
+        wf_store_packed(s, i + j, &out, j,
+                        wf_step(s, wf_load_either(s, i + j, true), above + j, has_prefix, first, sums + j));
+}
+
+/* Compilers make vectors only of a loop that has neither test. */
+WF_INLINE void wf_scan_dense(const wf_state *s, int64_t i, int n, const wf_item *above, bool has_prefix, bool first,
+                             wf_item *sums) {
+    if (first)
+        wf_scan_items(s, i, n, above, has_prefix, true, sums);
+    else
+        wf_scan_items(s, i, n, above, has_prefix, false, sums);
 }
 
 /* Leaves the block's totals in `sums`. */
@@ -31,19 +36,27 @@ WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_item 
     if (block.width < WF_NARROW) {
         WF_VECTOR_LOOP
         for (int64_t j = 0; j < block.width; j++) {
+            int64_t i = block.begin + j;
             wf_item sum = {0};
+            wf_store(s, i, wf_step(s, wf_load(s, i), above + j, has_prefix, true, &sum));
             WF_VECTOR_LOOP
-            for (int64_t row = 0, i = block.begin + j; row < block.rows; row++, i += block.pitch)
-                wf_store(s, i, wf_step(s, wf_load(s, i), above + j, has_prefix, !row, &sum));
+            for (int64_t row = 1; row < block.rows; row++) {
+                i += block.pitch;
+                wf_store(s, i, wf_step(s, wf_load(s, i), above + j, has_prefix, false, &sum));
+            }
             sums[j] = sum;
         }
         return;
     }
     for (int64_t row = 0, i = block.begin; row < block.rows; row++, i += block.pitch) {
-        if (wf_in_is_dense(s) && wf_out_is_dense(s))
-            wf_scan_items(s, i, block.width, above, has_prefix, !row, sums, true);
-        else
-            wf_scan_items(s, i, block.width, above, has_prefix, !row, sums, false);
+        if (WF_ITEM_BYTES > 16 || !wf_in_is_dense(s) || !wf_out_is_dense(s)) {
+            for (int j = 0; j < block.width; j++)
+                wf_store(s, i + j, wf_step(s, wf_load(s, i + j), above + j, has_prefix, !row, sums + j));
+        } else if (has_prefix) {
+            wf_scan_dense(s, i, block.width, above, true, !row, sums);
+        } else {
+            wf_scan_dense(s, i, block.width, above, false, !row, sums);
+        }
     }
 }
 

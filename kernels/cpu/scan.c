@@ -26,8 +26,15 @@ WF_INLINE wf_item wf_fill_whole(const wf_state *s, wf_tile *tile, int64_t begin,
     wf_item *slots = tile->slots + at;
 #if WF_SCANS_VECTORS
     wf_item items[WF_BLOCK];
-    for (int j = 0; j < WF_BLOCK; j++)
-        items[j] = wf_load_either(s, i + j, dense);
+    for (int j = 0; dense && j < WF_BLOCK; j++)
+        items[j] = wf_load_either(s, i + j, true);
+    /* Whole vectors are stored, since a load cannot take its bytes from several pending stores. */
+    for (int j = 0; !dense && j < WF_BLOCK; j += sizeof(wf_vector) / sizeof *items) {
+        wf_vector v;
+        for (int lane = 0; lane < sizeof v / sizeof *items; lane++)
+            v[lane] = wf_load(s, i + j + lane);
+        memcpy(items + j, &v, sizeof v);
+    }
     wf_scan_vectors(s, items, slots);
 #else
     wf_item sum = slots[0] = wf_load_either(s, i, dense);

@@ -14,27 +14,70 @@ WF_INLINE wf_entry wf_load_entry(const wf_state *s, int64_t i) {
     return entry;
 }
 
-/* Sorts the segment's `n` entries into `home`. */
-WF_INLINE void wf_sort_segment(const wf_state *s, int64_t n, wf_buffer home, wf_buffer away) {
+WF_INLINE void wf_load_entries(const wf_state *s, int64_t n, wf_buffer to) {
     WF_VECTOR_LOOP
     for (int64_t i = 0; i < n; i++)
-        wf_put(home, i, wf_load_entry(s, i));
+        wf_put(to, i, wf_load_entry(s, i));
+}
+
+WF_INLINE void wf_sort_entries(const wf_state *s, int64_t n, wf_buffer away, wf_buffer home) {
+#if WF_RANKS
+    if (n <= WF_FEW_RANKED)
+        wf_rank_few(away, home, (int)n);
+    else if (n <= WF_MOST_RANKED)
+        wf_rank_sort(away, home, (int)n);
+    else
+#endif
 #if WF_IMAGE_BITS
-    wf_radix_sort(home, away, home, n, ~(wf_image)0);
+        wf_radix_sort(away, home, home, n, ~(wf_image)0);
 #else
-    wf_merge_sort(s, home, away, n, false);
+    wf_merge_sort(s, away, home, n, true);
 #endif
 }
 
 #ifdef WF_TOP_K
-/* As wf_sort_segment, but only the first k are sure to be there. */
-WF_INLINE void wf_select(const wf_state *s, int64_t n, int64_t k, wf_buffer home, wf_buffer away, int64_t room) {
-    if (n <= room) {
-        wf_sort_segment(s, n, home, away);
-        return;
+enum { WF_MAX_STRIPES = 1024, WF_STRIPE_ITEMS = 1024 };
+
+/* A limit that at least k keys meet, and about k ln k of random ones: items are dealt to k stripes, and this is the
+ * last of the stripes' first keys. It works in wider rows, for the vectors' sake. */
+WF_OUTLINE wf_image wf_limit_by_stripes(wf_state_pointer s, wf_buffer from, int64_t n, int k, wf_item *room) {
+    const int width = (int)-wf_least(-k, -wf_least(n / 16 + 8, WF_BLOCK) & -8);
+    wf_image firsts[WF_MAX_STRIPES], limit = 0;
+    memset(firsts, 0xFF, width * sizeof *firsts);
+    for (int64_t i = 0; i + width <= n; i += width) {
+        const wf_item *keys = wf_view_keys(s, from, i, width, room);
+        WF_VECTOR_LOOP
+        for (int j = 0; j < width; j++)
+            firsts[j] = wf_image_of(keys[j]) < firsts[j] ? wf_image_of(keys[j]) : firsts[j];
     }
+    for (int stripe = 0; stripe < k; stripe++) {
+        wf_image first = firsts[stripe];
+        WF_VECTOR_LOOP
+        for (int j = stripe + k; j < width; j += k)
+            first = firsts[j] < first ? firsts[j] : first;
+        limit = first > limit ? first : limit;
+    }
+    return limit;
+}
+
+/* Puts entries that include the first k in `kept`, equal ones in order, and gives their number. */
+WF_INLINE int64_t wf_select(const wf_state *s, int64_t n, int64_t k, wf_buffer kept, wf_buffer temporary,
+                            int64_t room) {
+    if (n <= room && (n <= 48 || n < 6 * k)) {
+        wf_load_entries(s, n, kept);
+        return n;
+    }
+    wf_buffer from = {0};
+#ifdef WF_IN_PLAIN
+    from.keys = wf_in_is_dense(s) ? s->WF_IN_PLAIN.data + WF_ORIGIN * sizeof(wf_item) : NULL;
+#endif
     const wf_wide_image none = ~(wf_wide_image)0;
-    wf_radix_sort(home, away, home, wf_filter(s, (wf_buffer){0}, 0, n, &none, k, home, away, room), ~(wf_image)0);
+    const wf_wide_image limit =
+        k <= WF_MAX_STRIPES ? wf_limit_by_stripes(s, from, wf_least(n, k * WF_STRIPE_ITEMS), (int)k, wf_keys(kept))
+                            : none;
+    const int64_t held = wf_filter(s, from, 0, n, &limit, k, kept, temporary, room);
+    /* Too few only if the keys changed between the two readings. */
+    return held >= k ? held : wf_filter(s, from, 0, n, &none, k, kept, temporary, room);
 }
 #endif
 
@@ -49,11 +92,12 @@ static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, in
         if (!wf_takes_on(&left, n))
             break;
 #ifdef WF_TOP_K
-        wf_select(s, n, left.k, home, away, room->entries);
+        wf_sort_entries(s, wf_select(s, n, left.k, away, home, room->entries), away, home);
         wf_deliver(s, home, 0, wf_least(n, left.k), &delivery);
         wf_pad(s, n, left.k);
 #else
-        wf_sort_segment(s, n, home, away);
+        wf_load_entries(s, n, away);
+        wf_sort_entries(s, n, away, home);
         if (WF_GATHERS && (delivery.staged.keys || delivery.staged.carried))
             wf_stage_wide(s, 0, n, delivery.staged);
         wf_deliver(s, home, 0, n, &delivery);

@@ -1,49 +1,28 @@
-/* A segment's grouping follows from its length. A short one is folded from left to right, a middling one in one set of
- * lanes, and a long one as fold.h does, whether by one thread or by many. */
-enum { WF_FEW = WF_LANES > 1 ? 2 * WF_LANES : 32, WF_MIDDLING = WF_LANES > 1 ? 128 * WF_LANES : 0 };
-
-WF_INLINE wf_item wf_fold_lanes(const wf_state *s, int64_t begin, int64_t n, bool dense) {
-    wf_item sums[WF_LANES];
-    for (int lane = 0; lane < WF_LANES; lane++)
-        sums[lane] = wf_load_either(s, begin + lane, dense);
-    int64_t i = begin + WF_LANES;
-    for (; i + WF_LANES <= begin + n; i += WF_LANES) {
-        if (dense)
-            wf_prefetch(s, i, WF_LANES);
-        WF_VECTOR_LOOP
-        for (int lane = 0; lane < WF_LANES; lane++)
-            sums[lane] = wf_join(s, sums[lane], wf_load_either(s, i + lane, dense));
-    }
-#pragma GCC unroll 5
-    for (int half = WF_LANES / 2; half; half /= 2)
-        for (int lane = 0; lane < half; lane++)
-            sums[lane] = wf_join(s, sums[lane], sums[lane + half]);
-    wf_item total = sums[0];
-    for (; i < begin + n; i++)
-        total = wf_join(s, total, wf_load(s, i));
-    return total;
-}
+/* A segment's grouping follows from its length. Short and middling ones are folded as lanes.h does, and long ones as
+ * fold.h does, whether by one thread or by many. */
+enum { WF_MIDDLING = 128 * WF_LANES };
 
 WF_OUTLINE wf_item wf_fold_many(wf_state_pointer s, int64_t begin, int64_t n) {
-    if (!WF_MIDDLING || n >= WF_MIDDLING)
+    if (WF_LANES == 1 || n >= WF_MIDDLING)
         return wf_fold(s, begin, n);
-    return wf_in_is_dense(s) ? wf_fold_lanes(s, begin, n, true) : wf_fold_lanes(s, begin, n, false);
+    /* Where lanes are padded, the caller has done dense ones itself. */
+    return !WF_PADS && wf_in_is_dense(s) ? wf_fold_lanes(s, begin, n, true) : wf_fold_lanes(s, begin, n, false);
 }
 
-WF_INLINE int64_t wf_reduce_each(wf_state_pointer s, wf_layout left, int64_t r, int64_t end) {
-    left.k = 0;
-    for (; r < end; r++) {
-        const wf_segment segment = wf_segment_at(s, r, left.count);
-        if (!wf_takes_on(&left, segment.length))
-            break;
+/* Short segments are charged to the budget beforehand, so their loop has fewer tests. */
+WF_INLINE int64_t wf_reduce_each(const wf_state *state, wf_layout left, int64_t r, int64_t end, bool dense) {
+    const wf_state own = *state, *s = &own; /* no call can reach a copy, so it stays in registers */
+    end = wf_least(end, r + left.budget / WF_SEGMENT_COST + 1);
+    for (left.k = 0; r < end; r++) {
+        const wf_segment segment = wf_sound_segment(s, r, left.count);
         wf_item total = {0};
-        if (segment.length >= WF_FEW) {
-            total = wf_fold_many(s, segment.begin, segment.length);
+        if (__builtin_expect(segment.length > WF_FEW, 0)) {
+            if (!wf_takes_on(&left, segment.length))
+                break;
+            total = dense && segment.length < WF_MIDDLING ? wf_fold_lanes(s, segment.begin, segment.length, true)
+                                                          : wf_fold_many(state, segment.begin, segment.length);
         } else if (segment.length) {
-            total = wf_load(s, segment.begin);
-            WF_VECTOR_LOOP
-            for (int64_t i = 1; i < segment.length; i++)
-                total = wf_join(s, total, wf_load(s, segment.begin + i));
+            total = wf_fold_few(s, segment.begin, segment.length, dense);
         }
         wf_store_reduced(s, r, segment.begin, 1, segment.length, total);
     }
@@ -51,7 +30,8 @@ WF_INLINE int64_t wf_reduce_each(wf_state_pointer s, wf_layout left, int64_t r, 
 }
 
 static int64_t wf_work(const void *s, const wf_layout *layout, int64_t first, int64_t end, const wf_room *room) {
-    return wf_reduce_each(s, *layout, first, end);
+    return WF_PADS && wf_in_is_dense(s) ? wf_reduce_each(s, *layout, first, end, true)
+                                        : wf_reduce_each(s, *layout, first, end, false);
 }
 
 static void wf_fold_part(const void *s, const wf_window *window, int64_t parts, int64_t part, void *totals) {

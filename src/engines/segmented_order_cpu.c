@@ -107,9 +107,9 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     return wfi_bind_segments(program, "wf_kernel");
 }
 
-#define FILES(...)                                                                    \
-    (const char *const[]) {                                                           \
-        WFI_SEGMENT_FILES, "cpu/window.h", __VA_ARGS__, "cpu/segmented_order.c", NULL \
+#define FILES(...)                                                                                       \
+    (const char *const[]) {                                                                              \
+        WFI_SEGMENT_FILES, "cpu/window.h", __VA_ARGS__, "cpu/rank_sort.h", "cpu/segmented_order.c", NULL \
     }
 #define ENGINE(...) \
     { .files = FILES(__VA_ARGS__), .bind = bind, .scratch_bytes = scratch_bytes, .run = run_order }

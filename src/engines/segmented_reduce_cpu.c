@@ -17,6 +17,10 @@ typedef struct shared_fold {
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     wfi_reduce_cpu.tune(target, workload, shape, defines);
     wfi_text_addf(defines, "#define WF_STRIP %d\n#define WF_LEAF_ROWS %d\n", wfi_strip_width(workload), LEAF_ROWS);
+    /* AVX2 masks no narrower loads, and compilers make poor vectors where reals widen. */
+    const bool masks = workload->item_bytes >= 4 &&
+                       (workload->exact ? workload->widest_in >= 4 : workload->widest_in == workload->item_bytes);
+    wfi_text_addf(defines, "#define WF_MASKS_LOADS %d\n", masks);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -57,8 +61,8 @@ static wf_status run_reduce(const wfi_run *run) {
     return wfi_walk_units(&walk);
 }
 
-static const char *const files[] = {
-    WFI_SEGMENT_FILES, "cpu/arrays.h", "cpu/combine.h", "cpu/halves.h", "cpu/fold.h", "cpu/segmented_reduce.c", NULL};
+static const char *const files[] = {WFI_SEGMENT_FILES, "cpu/arrays.h", "cpu/combine.h",          "cpu/halves.h",
+                                    "cpu/fold.h",      "cpu/lanes.h",  "cpu/segmented_reduce.c", NULL};
 static const char *const column_files[] = {WFI_STRIP_FILES, "cpu/halves.h", "cpu/column_reduce.c", NULL};
 
 static const wfi_engine *choose(const wfi_workload *workload) {

@@ -54,13 +54,16 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
     emit_init(prelude, job, parts[WFI_PART_INIT]);
 
     const wfi_workload workload = wfi_workload_of(job);
-    const bool plus =
-        op->builtin && op->builtin->kind == WF_PLUS && wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
+    const bool direct = op->builtin && wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
+    const bool plus = direct && op->builtin->kind == WF_PLUS;
     wfi_text_addf(&prelude->functions,
                   "#define WF_HAS_INIT %d\n#define WF_EXCLUSIVE %d\n#define WF_COMMUTATIVE %d\n#define WF_EXACT %d\n"
                   "#define WF_ITEM_IS_NUMBER %d\n#define WF_OP_IS_BUILTIN %d\n#define WF_OP_IS_PLUS %d\n",
                   job->init || job->exclusive, job->exclusive, workload.commutative, workload.exact,
                   (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, op->builtin != NULL, plus);
+    if (job->segmenting.segments)
+        wfi_text_addf(&prelude->functions, "#define WF_OP_IS_EXTREME %d\n",
+                      direct && (op->builtin->kind == WF_MINIMUM || op->builtin->kind == WF_MAXIMUM));
 }
 
 static void emit_segmenting(wfi_prelude *prelude, const wfi_segmenting *segmenting) {
