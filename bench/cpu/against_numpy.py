@@ -1,4 +1,4 @@
-"""Times sort, argsort, histogram and group_reduce on the CPU beside NumPy, and writes cpu_numpy.csv.
+"""Times sorts, histograms, groups, segments and axes on the CPU beside NumPy, and writes cpu_numpy.csv.
 
 Both sides return new arrays. WARPFOLD_THREADS bounds Warpfold's threads; NumPy has one. A time is the median of 9
 rounds after one to warm up, except that a call of NumPy's that takes over 50 ms is run once.
@@ -44,6 +44,34 @@ COLUMN_PAIRS: dict[str, Callable[[np.random.Generator, int], Any]] = {  # keys a
 }
 
 
+def pareto_offsets(n: int) -> Any:
+    """Of lengths with index 1.1, from the numbers that std::mt19937 gives for seed 1. The last is cut to fit."""
+    draws = np.random.RandomState(1).randint(1 << 32, size=n, dtype=np.uint32)
+    ends = np.cumsum((((draws + 1.0) / (2**32 + 1)) ** (-1 / 1.1)).astype(np.int64))
+    return np.concatenate([[0], ends[ends < n], [n]])
+
+
+def segments(length: int | None, random: np.random.Generator, n: int) -> Any:
+    offsets = np.append(np.arange(0, n, length), n) if length else pareto_offsets(n)
+    return KEYS["u32"](random, n), offsets.astype(np.int32)
+
+
+def matrix(keys: str, columns: int, random: np.random.Generator, n: int) -> Any:
+    return KEYS[keys](random, n).reshape(-1, min(columns, n))
+
+
+SEGMENTS = {f"u32/{length or 'pareto'}": partial(segments, length) for length in (4, 64, 4096, 1 << 24, None)}
+REAL_MATRICES = {f"f32x{columns}": partial(matrix, "f32", columns) for columns in (4, 64, 1 << 13, 1 << 22)}
+KEY_MATRICES = {f"u32x{columns}": partial(matrix, "u32", columns) for columns in (4, 64, 4096, 1 << 20)}
+INPUTS: dict[str, Callable[[np.random.Generator, int], Any]] = {
+    **KEYS,
+    **COLUMN_PAIRS,
+    **SEGMENTS,
+    **REAL_MATRICES,
+    **KEY_MATRICES,
+}
+
+
 def histogram(function: Callable[..., Any], samples: Any) -> Any:
     return function(samples, 256, (0, 1 << 32 if samples.dtype == np.uint32 else 1))[0]
 
@@ -57,6 +85,16 @@ ALGORITHMS: dict[str, tuple[Function, Function, Function]] = {  # ours, NumPy's,
         lambda columns: np.bincount(*columns),
         lambda columns: [column.max() for column in columns],
     ),
+    "segmented_reduce": (
+        lambda ragged: warpfold.reduce(ragged[0], offsets=ragged[1], dtype=np.uint32),
+        lambda ragged: np.add.reduceat(ragged[0], ragged[1][:-1], dtype=np.uint32),
+        lambda ragged: [array.max() for array in ragged],
+    ),
+    "reduce.axis0": (partial(warpfold.reduce, axis=0), partial(np.sum, axis=0), np.max),
+    "reduce.axis1": (partial(warpfold.reduce, axis=1), partial(np.sum, axis=1), np.max),
+    "scan.axis0": (partial(warpfold.scan, axis=0), partial(np.cumsum, axis=0), np.copy),
+    "scan.axis1": (partial(warpfold.scan, axis=1), partial(np.cumsum, axis=1), np.copy),
+    "sort.axis1": (partial(warpfold.sort, axis=1), partial(np.sort, axis=1), np.copy),
 }
 
 
@@ -66,6 +104,10 @@ def cases(log2_items: int) -> Iterator[tuple[str, str, int]]:
     yield from ((algorithm, "u32", small) for algorithm in ("sort", "argsort") for small in SMALL_LOG2_ITEMS)
     yield from (("histogram.256", samples, log2_items) for samples in ("u32", "f32"))
     yield from (("group_reduce.1000", columns, log2_items) for columns in COLUMN_PAIRS)
+    yield from (("segmented_reduce", shape, log2_items) for shape in SEGMENTS)
+    for algorithm in ("reduce.axis0", "reduce.axis1", "scan.axis0", "scan.axis1"):
+        yield from ((algorithm, shape, log2_items) for shape in REAL_MATRICES)
+    yield from (("sort.axis1", shape, log2_items) for shape in KEY_MATRICES)
 
 
 def timed(function: Function, inputs: list[Any]) -> tuple[float, Any]:
@@ -85,11 +127,14 @@ def median_time(function: Function, inputs: list[Any], may_run_once: bool) -> tu
 
 def measure(algorithm: str, kind: str, log2_items: int) -> list[str]:
     random, n = np.random.default_rng(1), 1 << log2_items
-    inputs = [(KEYS | COLUMN_PAIRS)[kind](random, n) for _ in range(max(ITEMS_PER_ROUND // n, 1))]
+    inputs = [INPUTS[kind](random, n) for _ in range(max(ITEMS_PER_ROUND // n, 1))]
     ours, theirs, plain = ALGORITHMS[algorithm]
     our_time, got = median_time(ours, inputs, may_run_once=False)
     their_time, expected = median_time(theirs, inputs, may_run_once=True)
-    if not (np.allclose(got, expected, rtol=1e-9) if kind in COLUMN_PAIRS else np.array_equal(got, expected)):
+    if kind in REAL_MATRICES:  # NumPy's own long sums of f32 drift
+        expected = theirs(inputs[-1].astype(np.float64))
+    tolerance = 1e-4 if kind in REAL_MATRICES else 1e-9 if kind in COLUMN_PAIRS else None
+    if not (np.allclose(got, expected, rtol=tolerance) if tolerance else np.array_equal(got, expected)):
         raise ValueError(f"{algorithm},{kind}: wrong result")
     floor, _ = median_time(plain, inputs, may_run_once=True)
     peer = f"NumPy {np.__version__} on 1 thread"
