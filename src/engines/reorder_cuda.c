@@ -22,6 +22,11 @@ wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload) {
                                  gathers(workload) ? workload->index_bytes : workload->value_alignment};
 }
 
+wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload) {
+    const int image_bytes = workload->image_bits <= 32 ? 4 : workload->image_bits <= 64 ? 8 : 16;
+    return (wfi_entry_sizes){image_bytes, image_bytes, workload->index_bytes, workload->index_bytes};
+}
+
 static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t count, wfi_carver *carver) {
     char *dense = wfi_dense_data(spare, type);
     return dense ? dense : wfi_carve(carver, count * (int64_t)type->size);

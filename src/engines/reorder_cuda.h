@@ -11,6 +11,8 @@ typedef struct wfi_entry_sizes {
 } wfi_entry_sizes;
 
 wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload);
+/* As in kernels/cuda/top_k_entries.cuh. */
+wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload);
 
 typedef struct wfi_reordering {
     wf_route route;

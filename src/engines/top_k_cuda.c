@@ -7,13 +7,8 @@
 enum { RATE_CHUNKS = WFI_MERGING_ENTRIES, LIST_CANDIDATES, STORE_BEST };
 enum { LEAST_CHUNKED_ITEMS = 16384, LEAST_CHUNK = 4, PACKS_AT_ONCE = 4 };
 
-static wfi_entry_sizes entry_sizes(const wfi_workload *workload) {
-    const int image_bytes = workload->image_bits <= 32 ? 4 : workload->image_bits <= 64 ? 8 : 16;
-    return (wfi_entry_sizes){image_bytes, image_bytes, workload->index_bytes, workload->index_bytes};
-}
-
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    wfi_tune_merging(WFI_TUNED_TOP_K, target, workload, entry_sizes(workload), shape, defines);
+    wfi_tune_merging(WFI_TUNED_TOP_K, target, workload, wfi_top_k_entry_sizes(workload), shape, defines);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -47,7 +42,7 @@ typedef struct layout {
 } layout;
 
 static layout lay_out(const wfi_run *run, wfi_carver *carver) {
-    const wfi_entry_sizes sizes = entry_sizes(&run->program->workload);
+    const wfi_entry_sizes sizes = wfi_top_k_entry_sizes(&run->program->workload);
     const int64_t entries = most_entries(run->count.capacity, run->job->order.k);
     layout made = {.written = wfi_carve(carver, sizeof(int64_t))};
     wfi_carve_splits(&run->program->shape, entries, carver, carver, &made.sort);
