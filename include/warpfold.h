@@ -840,8 +840,8 @@ typedef struct wf_plan wf_plan;
  * their lengths and addresses, so arrays may be NULL with length 0. */
 WF_API wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan);
 /* The scratch that running `args` needs, which also suffices for fewer items. May be 0. A sort may need more when its
- * output is strided or is its input, or with more `bits`; so may top-k with a larger `k`, and a histogram with other
- * bins. */
+ * output is strided or is its input, or with more `bits`; so may top-k with a larger `k`, a histogram with other
+ * bins, and a segmented algorithm with more segments or other extents. */
 WF_API wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes);
 /* Never compiles. `args` may differ from the planned ones in launch arguments only, which `k` and the numbers in
  * `bits` are. */
