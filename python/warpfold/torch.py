@@ -61,7 +61,7 @@ def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
 
     grad_a = grad_b = grad_init = None
     if ctx.needs_input_grad[0]:
-        start = h.new_zeros(()) if init is None else init
+        start = h.new_zeros(()) if init is None else init.reshape(()) if init.numel() == 1 else init
         start = start.expand(h.shape[:dim] + h.shape[dim:][1:]).unsqueeze(dim).narrow(dim, 0, some)
         rest = h.narrow(dim, some if ctx.reverse else 0, h.shape[dim] - some)
         before = torch.cat([rest, start] if ctx.reverse else [start, rest], dim)
@@ -81,12 +81,14 @@ _operator.register_autograd(_backward, setup_context=_save)
 
 def _as_tensor(value: Any, b: torch.Tensor) -> torch.Tensor:
     """A number keeps the precision of the arithmetic. Having no axes, it does not widen the result."""
-    if isinstance(value, torch.Tensor):
-        return value.to(b.device) if value.ndim == 0 else value
-    least = (
-        torch.complex64 if isinstance(value, complex) else torch.float32 if isinstance(value, float) else torch.int64
-    )
-    return torch.full((), value, dtype=torch.promote_types(b.dtype, least), device=b.device)
+    if not isinstance(value, torch.Tensor):
+        least = (
+            torch.int64 if isinstance(value, int) else torch.complex64 if isinstance(value, complex) else torch.float32
+        )
+        return torch.full((), value, dtype=torch.promote_types(b.dtype, least), device=b.device)
+    if torch.autograd.forward_ad.unpack_dual(value).tangent is not None:  # PyTorch would drop it without a word
+        raise NotImplementedError("linear_recurrence has no forward-mode derivative")
+    return value.to(b.device) if value.ndim == 0 else value
 
 
 def linear_recurrence(
@@ -99,4 +101,7 @@ def linear_recurrence(
     dtype: torch.dtype | None = None,
 ) -> torch.Tensor:
     """As `warpfold.linear_recurrence`, with gradients for `a`, `b` and `init`, and PyTorch's promotion of types."""
-    return _operator(_as_tensor(a, b), b, None if init is None else _as_tensor(init, b), axis, reverse, dtype)
+    if not isinstance(b, torch.Tensor):
+        raise TypeError(f"b must be a tensor, not {type(b).__name__}")
+    start = None if init is None else _as_tensor(init, b)
+    return _operator(_as_tensor(a, b), _as_tensor(b, b), start, axis, reverse, dtype)

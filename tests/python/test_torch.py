@@ -13,7 +13,7 @@ CASES = [
     ((2, 5, 3), (2, 5, 3), (3,), -2, True),
     ((3,), (4, 3), None, 0, False),
     ((4, 3), (3,), (), -1, True),
-    ((), (6,), (), 0, False),
+    ((), (6,), (1,), 0, False),
     ((2, 1), (2, 1), (2,), 1, False),
     ((2, 0), (2, 0), (2,), 1, True),
 ]
@@ -52,6 +52,12 @@ def test_complex_gradients(place):
     a, b, init = leaves(place, (2, 4), (2, 4), (2,), dtype=torch.complex128)
     assert torch.autograd.gradcheck(linear_recurrence, (a, b, init))
     assert torch.autograd.gradcheck(linear_recurrence, (a, *leaves(place, (2, 4), (2,))))
+
+
+def test_forward_mode_is_refused(place):
+    b = torch.ones(3, device=place)
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(lambda terms: linear_recurrence(0.5, terms), (b,), (b,))
 
 
 def test_the_registration(place):
