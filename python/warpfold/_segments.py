@@ -13,7 +13,7 @@ from warpfold import _layout, _native, _operands, _promotion
 from warpfold._calls import NEW, Call, Input, row
 from warpfold._layout import Axes, Shape
 from warpfold._native import CPU, ENDLESS, Array, Iter, Op, Segments
-from warpfold._operands import Count, Operand
+from warpfold._operands import Count
 from warpfold._types import F64, I64, Type
 
 Cutting = tuple[int | None, Any, int | None]  # the arguments `axis`, `offsets` and `num_segments`
@@ -65,16 +65,23 @@ class Cut:
         else:
             assert shape is not None and axis is not None
             self.shape, self.axis = shape, operator.index(axis) % len(shape)
-            self.segments = self._along_axis(() if out is None else _operands.as_output(out))
+            self._follow_memory(out)
+            self.segments = self._along_axis()
 
-    def _along_axis(self, sink: Operand) -> Segments:
+    def _follow_memory(self, out: Any) -> None:
+        """Leaves C order where the inputs lie in another, unless an iterator or a library of results is tied to it."""
         sources = tuple(each.source for each in self.call.inputs)
         arrays = _operands.arrays(sources)
-        if not _operands.has_order((sources, sink)) and all(each.library in _operands.TRANSPOSABLE for each in arrays):
-            self.axes = _layout.shared_order(arrays, self.shape)
-        for each in self.call.inputs:
-            if self.axes is not None and each.shape is not None:
-                each.walk(self.axes)
+        axes = _layout.shared_order(arrays, self.shape)
+        if axes is None or _operands.has_order((sources, _operands.as_output(out))):
+            return
+        if all(array.library in _operands.TRANSPOSABLE for array in arrays):
+            self.axes = axes
+            for each in self.call.inputs:
+                if each.shape is not None:
+                    each.walk(axes)
+
+    def _along_axis(self) -> Segments:
         order = self.axes or range(len(self.shape))
         extents, place = [self.shape[axis] for axis in order], order.index(self.axis)
         outer, inner = math.prod(extents[:place]), math.prod(extents[place + 1 :])
