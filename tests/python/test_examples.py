@@ -10,13 +10,16 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 RANDOM = np.random.default_rng(13)
 
 
+def output_of(name, library, capsys, *arguments):
+    runpy.run_path(str(EXAMPLES / name))["main"]([*arguments, "--device", "cuda" if library.is_gpu else "cpu"])
+    return capsys.readouterr().out.splitlines()
+
+
 @pytest.fixture
 def run(device, tmp_path, capsys):
     def run(name, text, *arguments):
         (file := tmp_path / "input").write_text(text)
-        main = runpy.run_path(str(EXAMPLES / name))["main"]
-        main([str(file), *arguments, "--device", "cuda" if device.is_gpu else "cpu"])
-        return capsys.readouterr().out.splitlines()
+        return output_of(name, device, capsys, str(file), *arguments)
 
     return run
 
@@ -39,3 +42,23 @@ def test_coo_to_csr(run):
     entries = "".join(f"{row} {column} {RANDOM.standard_normal()}\n" for row, column in places)
     stored = len(np.unique(places, axis=0))
     assert run("coo_to_csr.py", header + "250 200 30000\n" + entries)[0].endswith(f" {stored} after merging")
+
+
+@pytest.mark.parametrize("library", ["torch-cpu", "torch-cuda"], indirect=True)
+def test_linear_rnn(library, capsys):
+    lines = output_of("linear_rnn.py", library, capsys, "--steps", "300")
+    assert len(lines) == 4
+    assert lines[0].startswith("states: torch.bfloat16, (4, 300, 64)")
+
+
+def test_sampling(device, capsys):
+    assert [len(line.split()) for line in output_of("sampling.py", device, capsys)] == [8, 8, 8]
+    short = output_of("sampling.py", device, capsys, "--rows", "300", "--vocabulary", "9", "-k", "4", "-p", "0.8")
+    assert set(" ".join(short).split()) == set(map(str, range(-1, 9)))
+
+
+def test_ragged_statistics(run):
+    lines = run("ragged_statistics.py", "4 1\n\n9\n")
+    assert lines == ["count,mean,deviation,median,argmin", "2,2.5,1.5,2.5,1", "0,nan,nan,nan,-1", "1,9.0,0.0,9.0,0"]
+    rows = [" ".join(map(str, 1e6 + RANDOM.standard_normal(n))) + "\n" for n in [*RANDOM.poisson(2, 500), 20_000]]
+    assert len(run("ragged_statistics.py", "".join(rows))) == 1 + 501
