@@ -67,10 +67,10 @@ struct wf_flag_tile {
 
 /* Merges two runs, as thread `member` of those that do, and leaves each thread's entries at its own place in the tile.
  * The runs must be visible. `between` is called once all have been read, and `on_loss` by a thread that may
- * have lost entries. `merged` is only room to work in. */
-template <class BETWEEN, class ON_LOSS = wf_flag_tile>
+ * have lost entries. A caller may lend the `room` for WF_SPAN entries, so as to set it only once. */
+template <bool HAS_ROOM = false, class BETWEEN, class ON_LOSS = wf_flag_tile>
 WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int member, int grain, bool whole_block,
-                               wf_entry (&merged)[WF_SPAN], BETWEEN between, ON_LOSS on_loss = {}) {
+                               BETWEEN between, ON_LOSS on_loss = {}, wf_entry *room = 0) {
     const int total = a.count + b.count, skipped = member * (grain + 1) < total ? member * (grain + 1) : total;
     const int a_end = a.at + a.count * WF_ENTRY_BYTES, b_end = b.at + b.count * WF_ENTRY_BYTES;
     int *starts = (int *)(wf_shared_memory() + WF_MERGE_HEADER_BYTES);
@@ -78,6 +78,7 @@ WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int 
     starts[wf_thread()] = from_a;
 
     /* What lies past a run's end is read, but never compared or stored. */
+    wf_entry own_room[WF_SPAN], *const merged = HAS_ROOM ? room : own_room;
     wf_entry left = *wf_entry_at(from_a), right = *wf_entry_at(from_b);
     WF_UNROLL
     for (int k = 0; k < WF_SPAN; k++) {

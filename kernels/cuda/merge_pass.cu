@@ -93,8 +93,7 @@ WF_INLINE void wf_merge_level(const wf_inputs &in, int pieces, int grain) {
             outcome = (left.count + right.count) * 2048 + leader;
         leader += (int)((uint64_t)(uint32_t)(left.count + right.count + grain) * reciprocal >> 32);
     }
-    wf_entry merged[WF_SPAN];
-    wf_merge_pieces(in, a, b, thread - own_leader, grain, true, merged, [&] {
+    wf_merge_pieces(in, a, b, thread - own_leader, grain, true, [&] {
         if (thread < pieces / 2)
             list[thread] = {WF_TILE_OFFSET + outcome % 2048 * span * WF_ENTRY_BYTES, outcome / 2048};
     });

@@ -80,7 +80,7 @@ WF_INLINE void wf_sort_portions(const wf_inputs &in, int count, wf_teams teams) 
     for (int at = 0; at < grain; at += half)
         wf_sort_runs<WF_HALF>(in, wf_entry_at(WF_TILE_OFFSET) + wf_thread() * (grain + 1) + at,
                               wf_within(count - teams.skipped() - wf_lane() * grain - at, half), half);
-    wf_entry merged[WF_SPAN] WF_PARTLY_SET;
+    wf_entry room[WF_SPAN] WF_PARTLY_SET;
     WF_NO_UNROLL
     for (int size = 1; size <= teams.threads(); size *= 2) {
         /* A thread that is short of entries reads on into its neighbour's, which another warp may hold. */
@@ -91,9 +91,9 @@ WF_INLINE void wf_sort_portions(const wf_inputs &in, int count, wf_teams teams) 
         const int member = wf_thread() & (size - 1), both = count - (wf_thread() & (teams.threads() - size)) * grain;
         const int at = WF_TILE_OFFSET + (wf_thread() - member) * (grain + 1) * WF_ENTRY_BYTES;
         wf_sync_team(whole_block);
-        wf_merge_pieces(
+        wf_merge_pieces<true>(
             in, {at, wf_within(both, run)}, {at + size * (grain + 1) / 2 * WF_ENTRY_BYTES, wf_within(both - run, run)},
-            member, grain, whole_block, merged, [] {}, [&] { wf_atomic_max_i32(wf_loss_of(teams), 1); });
+            member, grain, whole_block, [] {}, [&] { wf_atomic_max_i32(wf_loss_of(teams), 1); }, room);
     }
 }
 

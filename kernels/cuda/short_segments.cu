@@ -125,10 +125,9 @@ WF_INLINE void wf_merge_shares(const wf_inputs &in, const wf_share &own) {
         /* Even an empty run is read, so it must not lie in another warp's shares. */
         const wf_piece second = {at + half * WF_LANE_SPAN * WF_ENTRY_BYTES, both < 2 * run ? both - run : run};
         wf_sync_warp();
-        wf_entry merged[WF_SPAN];
         wf_merge_pieces(
             in, {at, both < run ? both : run}, both > run ? second : wf_piece{at, 0}, member, WF_LANE_GRAIN, false,
-            merged, [] {}, [&] { has_lost = true; });
+            [] {}, [&] { has_lost = true; });
     }
     const uint32_t lost = wf_ballot(has_lost);
     if (WF_RARELY(lost))

@@ -91,11 +91,10 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
         const int at = WF_TILE_OFFSET + leader * (grain + 1) * WF_ENTRY_BYTES;
         /* A thread that is short of entries reads on into its neighbour's, which another warp may hold. */
         const bool whole_block = team > 32 || (team == 1 && count < tile_entries);
-        wf_entry merged[WF_SPAN];
         wf_sync_team(whole_block);
         wf_merge_pieces(in, {at, wf_within(both, run)},
                         {at + team * (grain + 1) / 2 * WF_ENTRY_BYTES, wf_within(both - run, run)}, thread - leader,
-                        grain, whole_block, merged, [] {});
+                        grain, whole_block, [] {});
     }
     if (!wf_store_merged(in.s, launch.to, first, grain))
         wf_copy_entries(in, launch.from, first, launch.to, first, count);
