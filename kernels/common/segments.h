@@ -6,7 +6,14 @@ typedef struct wf_segment {
 /* The part of a segment that lies among `count` items. */
 WF_INLINE wf_segment wf_segment_between(wf_begin given_begin, wf_end given_end, int64_t count) {
     int64_t begin = WF_SATURATED(given_begin), end = WF_SATURATED(given_end);
-    if (WF_RAGGED) {
+    if (sizeof(wf_begin) <= 4 && sizeof(wf_end) <= 4) { /* the same in 32 bits, which is a GPU's width */
+        const uint32_t most = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
+        uint32_t low = given_begin > 0 ? (uint32_t)given_begin : 0, high = given_end > 0 ? (uint32_t)given_end : 0;
+        low = low < most ? low : most;
+        high = high < most ? high : most;
+        begin = low;
+        end = high > low ? high : low;
+    } else if (WF_RAGGED) {
         begin = begin < 0 ? 0 : begin < count ? begin : count;
         end = end < begin ? begin : end < count ? end : count;
     }

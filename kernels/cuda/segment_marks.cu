@@ -48,6 +48,12 @@ WF_INLINE int64_t wf_segment_of_head(const wf_segmented_scan_launch &launch, con
 #if WF_RAGGED && WF_IN_PART(1)
 enum { WF_MARKS_AT_ONCE = 4, WF_FEW_MARKS = 4 };
 
+/* Positions have 32 bits if the offsets do, which spares shuffles. */
+WF_INLINE int64_t wf_shuffle_offset(int64_t x, int lane) {
+    const bool narrow = sizeof(wf_begin) <= 4 && sizeof(wf_end) <= 4 && !WF_MIRRORED;
+    return narrow ? wf_shuffle_word((uint32_t)x, lane) : wf_shuffle_length(x, lane);
+}
+
 /* For a warp. Atomics on one word take turns, so neighbouring lanes with the same word first pool their bits. */
 WF_INLINE void wf_mark(uint64_t wf_marks::*field, wf_marks *marks, int64_t position, bool wanted) {
     const int lane = wf_lane();
@@ -56,7 +62,7 @@ WF_INLINE void wf_mark(uint64_t wf_marks::*field, wf_marks *marks, int64_t posit
     uint32_t low = (uint32_t)bit, high = (uint32_t)(bit >> 32);
     bool posts = true;
     if (wf_popcount(wf_ballot(wanted)) > WF_FEW_MARKS) {
-        const uint32_t firsts = wf_ballot(wf_shuffle_length(stretch, lane - 1) != stretch) | 1;
+        const uint32_t firsts = wf_ballot(wf_shuffle_offset(stretch, lane - 1) != stretch) | 1;
         const int lowest = 31 - wf_leading_zeros32(firsts & ~0U >> (31 - lane));
         WF_UNROLL
         for (int distance = 1; distance < 32; distance *= 2) {
@@ -90,7 +96,7 @@ WF_INLINE void wf_mark_continued(uint8_t *continued, const wf_segment &own) {
 WF_INLINE void wf_mark_segment(const wf_segmented_scan_launch &launch, int64_t r, const wf_segment &own,
                                int64_t count) {
     const int64_t end = own.begin + own.length;
-    const int64_t next_head = wf_shuffle_length(own.length ? own.begin : -1, wf_lane() + (WF_MIRRORED ? -1 : 1));
+    const int64_t next_head = wf_shuffle_offset(own.length ? own.begin : 0, wf_lane() + (WF_MIRRORED ? -1 : 1));
     wf_mark(&wf_marks::heads, launch.marks, own.begin, own.length);
     wf_mark(&wf_marks::stops, launch.marks, end, own.length && end < count && end != next_head);
     wf_mark_continued(launch.continued, own);
