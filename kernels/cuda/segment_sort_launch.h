@@ -21,7 +21,7 @@ typedef struct wf_segment_sort_launch {
     wf_route route;
     char *begins; /* optional: for the gather, the begin of each item's segment */
 
-    /* Rows need no lists: they fill the room of one, and the others have none. */
+    /* Rows are not written to lists. They count as filling the one for their length, and the others have no room. */
     void *lists[WF_MOST_LISTS]; /* a medium segment is a word: its begin, with its length above that */
     uint32_t rooms[WF_MOST_LISTS];
     int64_t row_length;

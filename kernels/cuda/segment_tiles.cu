@@ -6,9 +6,9 @@
 struct wf_teams {
     int list;
     uint32_t length;
-    int shift; /* log2 of their number */
+    int shift; /* log2 of the number of teams */
     int grain;
-    int warp; /* this one, by which all that it works out is known to be uniform */
+    int warp; /* this thread's, from wf_warp, so that what follows from it takes only uniform registers */
 
     int threads(void) const {
         return WF_THREADS >> shift;

@@ -115,7 +115,9 @@ wf_status wfi_check_overlaps(wfi_request *request) {
     found.count = 0;
     for (int i = 0; i < request->parameter_count; i++) {
         const wfi_parameter *parameter = &algorithm->parameters[i];
-        if (request->arguments[i] && parameter->role < WFI_OPERATOR)
+        if (!request->arguments[i])
+            continue;
+        if (parameter->role < WFI_OPERATOR)
             collect(&found, request->arguments[i], wfi_touched_length(request, i), parameter->name,
                     uses[parameter->role]);
         for (int side = WFI_BEGINS; parameter->role == WFI_SEGMENTATION && side <= WFI_ENDS; side++)

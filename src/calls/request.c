@@ -95,7 +95,7 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
             request->other_count = ((const wf_iter *)argument)->count;
             has_other = true;
         }
-        if (parameter->role == WFI_SEGMENTATION) {
+        if (parameter->role == WFI_SEGMENTATION && argument) {
             count_segments(request, (const wf_segments *)argument);
             has_other = true;
         }

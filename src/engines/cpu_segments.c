@@ -116,7 +116,8 @@ static wf_status do_together(const wfi_walk *walk, int64_t unit) {
 
 static wf_status do_long_units(walker *all) {
     const wfi_walk *walk = all->walk;
-    const int count = all->aside_count = (int)wfi_min(all->aside_count, MAX_ASIDE);
+    const int count = (int)wfi_min(all->aside_count, MAX_ASIDE);
+    all->aside_count = count;
     int64_t total = 0;
     for (int place = 0; place < count; place++)
         total += all->aside[place].length;

@@ -108,6 +108,8 @@ static wf_status queue_short(wfi_cuda_call *call, const wfi_run *run, wf_segment
     const wfi_kernel *kernel = run->program->entries[WFI_SORT_SHORT];
     const int64_t segments = run->other_count.capacity, block_warps = shape->threads / 32;
     const int64_t warp_segments = wfi_divide_up(segments, kernel->resident_blocks * block_warps);
+    if (warp_segments < 1)
+        return WF_OK;
     launch->batch = (int32_t)wfi_divide_up(warp_segments, wfi_divide_up(warp_segments, 32));
     const wfi_grid grid = {.blocks = wfi_divide_up(segments, launch->batch * block_warps),
                            .shared_bytes = wfi_merge_shared_bytes(shape, lane_grain(shape)),
