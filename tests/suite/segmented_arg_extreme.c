@@ -6,7 +6,7 @@ typedef struct search {
     bool greatest;
 } search;
 
-#define SEARCHES(offset_type, ...) ((cut_test){check_extremes, &(search){__VA_ARGS__}, offset_type})
+#define SEARCHES(offsets, ...) ((cut_test){check_extremes, &(search){__VA_ARGS__}, .offset_type = (offsets)})
 
 static double real_at(const array *items, int64_t i) {
     return converted(number_at(items, i), WF_KIND_F64).re;

@@ -32,13 +32,13 @@ static void check_variations(const void *op, const cut *c) {
 }
 
 static void check_ragged(const wf_op *op) {
-    const cut_test test = {check_variations, op, WF_I32};
+    const cut_test test = {check_variations, op, .offset_type = WF_I32};
     try_cut(test, ragged_cut(BY_OFFSETS, A_FEW_HUGE, 2 * MANY_TO_CUT));
     try_cut(test, ragged_cut(BY_RANGES, AROUND_POWERS, MANY_TO_CUT / 2));
 }
 
 static void check_matrices(const wf_op *op) {
-    const cut_test test = {check_variations, op, NULL};
+    const cut_test test = {.check = check_variations, .subject = op};
     try_cut(test, row_cut(3, MANY_TO_CUT / 2));
     try_cut(test, row_cut(MANY_TO_CUT / 200, 100));
     try_cut(test, column_cut(1, MANY_TO_CUT / 2, 3));
@@ -58,30 +58,32 @@ static const float *totals_of(const wf_op *op, cut c, const float *items) {
     return ITEMS(float, totals);
 }
 
-/* The same items come alone, as each of many rows, and as ranges between others of any length. */
+/* The same items come alone, as each of many rows, and as ranges between others of any length. The ranges overlap, more
+ * than a list of work has room for. */
 static void check_places(const wf_op *op, int64_t length) {
-    const int64_t copies = 3 + MANY_TO_CUT / 4 / (length + 30), count = copies * length;
+    const int64_t copies = 2 + MANY_TO_CUT / 4 / (length + 30), count = copies * length;
     const float *once = rounding_values(length);
     float *repeated = test_alloc(count * sizeof *repeated);
     for (int64_t i = 0; i < count; i++)
         repeated[i] = once[i % length];
-    int64_t *begins = test_alloc(copies * sizeof *begins), *ends = test_alloc(copies * sizeof *ends);
-    for (int64_t i = 0; i < copies; i++) {
+    const int64_t ranges = 3 * copies;
+    int64_t *begins = test_alloc(ranges * sizeof *begins), *ends = test_alloc(ranges * sizeof *ends);
+    for (int64_t i = 0; i < ranges; i++) {
         begins[i] = random_below(copies) * length;
         ends[i] = begins[i] + (i % 3 == 1 ? random_below(3 * length + 50) : length);
     }
     const float alone = *totals_of(op, row_cut(1, length), once);
     const float *of_rows = totals_of(op, row_cut(copies, length), repeated);
-    const float *of_ranges = totals_of(op, (cut){BY_RANGES, count, copies, .begins = begins, .ends = ends}, repeated);
-    for (int64_t i = 0; i < copies; i++) {
-        CHECK_REAL(of_rows[i], alone);
+    const float *of_ranges = totals_of(op, (cut){BY_RANGES, count, ranges, .begins = begins, .ends = ends}, repeated);
+    for (int64_t i = 0; i < ranges; i++) {
+        CHECK_REAL(of_rows[i % copies], alone);
         if (i % 3 != 1)
             CHECK_REAL(of_ranges[i], alone);
     }
 }
 
 static void check_places_at_many_lengths(const wf_op *op) {
-    for (int64_t length = 3; length < 2 * MANY_TO_CUT; length = by_device(4, 3, 2) * length + 1) {
+    for (int64_t length = 3; length < by_device(300000, 600000, 6000000); length = by_device(4, 3, 2) * length + 1) {
         const int mark = test_mark();
         test_note("segments of %ld", length);
         check_places(op, length);

@@ -57,8 +57,8 @@ static void check_sort_of_values(const void *unused, const cut *c) {
     (void)unused;
     const watched w = watch(c, c->items);
     const order o = number_order(WF_KIND_I64);
-    RUN_ONCE(SEGMENTED_SORT(.in = w.in, .segments = w.segments, .out_values = w.out,
-                            .in_values = wf_counting(test_scope(), WF_I64, NULL, NULL)));
+    RUN_ORDERING(c, SEGMENTED_SORT(.in = w.in, .segments = w.segments, .out_values = w.out,
+                                   .in_values = wf_counting(test_scope(), WF_I64, NULL, NULL)));
     int64_t *sources = positions_in_segments(&o, c, w.items);
     const int64_t *owners = owners_of(c);
     for (int64_t i = 0; i < c->items; i++)
@@ -72,7 +72,7 @@ static void check_top_k(const void *unused, const cut *c) {
     const int64_t k = c->segments < 10 ? 1500 : 3;
     const watched w = watch(c, c->segments * k);
     const order o = descending(number_order(WF_KIND_I64));
-    RUN_ONCE(SEGMENTED_TOP_K(.in = w.in, .segments = w.segments, .out_index = w.out, .k = k));
+    RUN_ORDERING(c, SEGMENTED_TOP_K(.in = w.in, .segments = w.segments, .out_index = w.out, .k = k));
     check_once_for_each_segment(&w, first_positions(c, positions_in_segments(&o, c, w.items), k));
 }
 

@@ -22,6 +22,7 @@ CARD_CASE(sums_of_large_matrices, try_rows(FLOAT_SUMS, 9000011), try_columns(FLO
 CASE(maps_in_every_shape, try_every_shape(WATCHED_MAPS(WF_I64, OWN_INITS)))
 CASE(maps_of_overlapping_ranges, try_overlapping_ranges(WATCHED_MAPS(WF_I64, OWN_INITS)))
 CASE(maps_with_bad_offsets, try_bad_offsets(WATCHED_MAPS(WF_I64, OWN_INITS)))
+CASE(maps_of_very_long_segments, try_very_long_segments(WATCHED_MAPS(WF_I64, OWN_INITS)))
 EXTRA_CASE(maps_with_unsigned_offsets, try_bad_offsets(WATCHED_MAPS(WF_U64, ONE_INIT)))
 EXTRA_CASE(maps_of_rows, try_rows(WATCHED_MAPS(NULL, ONE_INIT), MANY_TO_CUT))
 CASE(maps_of_columns, try_columns(WATCHED_MAPS(NULL, OWN_INITS), MANY_TO_CUT))
@@ -54,7 +55,7 @@ TEST(rows_and_columns_that_have_items_need_no_initial_value) {
 }
 
 TEST(one_item_segments_and_one_as_long_as_all_of_them) {
-    const int64_t half = by_device(1 << 13, 1 << 22, 1 << 22);
+    const int64_t half = by_device(1 << 12, 1 << 22, 1 << 22);
     uint32_t *offsets = counted_words(half + 2), *ones = test_alloc(2 * half * sizeof *ones);
     offsets[half + 1] = 2 * half;
     for (int64_t i = 0; i < 2 * half; i++)

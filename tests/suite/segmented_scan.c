@@ -22,6 +22,7 @@ CARD_CASE(sums_of_large_matrices, try_rows(FLOAT_SUMS, 9000011), try_columns(FLO
 CASE(reversed_maps_in_every_shape, try_every_shape(REVERSED_MAPS))
 CASE(reversed_maps_with_bad_offsets, try_bad_offsets(REVERSED_MAPS))
 CASE(reversed_maps_of_columns, try_columns(REVERSED_MAPS, MANY_TO_CUT))
+CASE(reversed_maps_of_very_long_segments, try_very_long_segments(REVERSED_MAPS))
 EXTRA_CASE(reversed_maps_of_rows, try_rows(REVERSED_MAPS, MANY_TO_CUT))
 CARD_CASE(reversed_maps_of_millions, try_millions_of_items(REVERSED_MAPS))
 

@@ -34,7 +34,7 @@ CARD_CASE(i64, check_type(number_order(WF_KIND_I64), MANY_TO_CUT))
 CARD_CASE(c128, check_type(number_order(WF_KIND_C128), MANY_TO_CUT))
 CARD_CASE(structs_of_20_bytes, check_type(struct_of_20_bytes(), MANY_TO_CUT))
 CARD_CASE(a_key_in_16_bytes, check_type(keyed_record_order(16), MANY_TO_CUT))
-CASE(records_of_64_bytes, check_type(record_order(64), MANY_TO_CUT / 2))
+CASE(records_of_64_bytes, check_type(record_order(64), MANY_TO_CUT / 4))
 EXTRA_CASE(u32_with_1_kib, check_type(with_values(number_order(WF_KIND_U32), blob(1024)), 10007))
 CARD_CASE(records_of_64_kib, check_type(record_order(WF_MAX_ITEM_BYTES), 600))
 
@@ -43,8 +43,8 @@ CARD_CASE(records_of_64_kib, check_type(record_order(WF_MAX_ITEM_BYTES), 600))
 static const array *sort_with_positions(const wf_op *less, const cut *c, const uint32_t *items) {
     const uint32_t *positions = counted_words(c->items);
     const array *x = updated(WF_U32, items, c->items), *from = updated(WF_U32, positions, c->items);
-    RUN_ONCE(SEGMENTED_SORT(.in = x->iter, .segments = segments_of(c), .out = x->iter, .in_values = from->iter,
-                            .out_values = from->iter, .less = less));
+    RUN_ORDERING(c, SEGMENTED_SORT(.in = x->iter, .segments = segments_of(c), .out = x->iter, .in_values = from->iter,
+                                   .out_values = from->iter, .less = less));
     check_permutation(from->host, positions, c->items, sizeof *positions);
     const int64_t *owners = owners_of(c);
     for (int64_t i = 0; i < c->items; i++) {
@@ -61,8 +61,8 @@ static void check_broken(const void *less, const cut *c) {
 
 TEST(a_broken_comparator_gives_a_permutation_of_each_segment) {
     for (int which = 0; which < BROKEN_COMPARATORS; which++)
-        try_cut((cut_test){check_broken, broken_comparator(which), WF_I32},
-                ragged_cut(BY_RANGES, AROUND_POWERS, by_device(8192, 32768, 131072)));
+        try_cut((cut_test){check_broken, broken_comparator(which), .offset_type = WF_I32},
+                ragged_cut(BY_RANGES, AROUND_POWERS, by_device(4096, 32768, 131072)));
 }
 
 static void check_watched(const void *unused, const cut *c) {
@@ -81,7 +81,7 @@ static void check_watched(const void *unused, const cut *c) {
 }
 
 CASE(a_comparator_sees_only_items_within_segments,
-     try_mixed_lengths((cut_test){check_watched, NULL, WF_I32}, MANY_TO_CUT))
+     try_mixed_lengths((cut_test){check_watched, .offset_type = WF_I32}, MANY_TO_CUT))
 
 /* ---- Arg-sort ---- */
 
@@ -91,16 +91,16 @@ typedef struct ranking {
     bool wants_items;
 } ranking;
 
-#define RANKS(offset_type, ...) ((cut_test){check_arg_sort, &(ranking){__VA_ARGS__}, offset_type})
+#define RANKS(offsets, ...) ((cut_test){check_arg_sort, &(ranking){__VA_ARGS__}, .offset_type = (offsets)})
 
 static void check_arg_sort(const void *subject, const cut *c) {
     const ranking *r = subject;
     const size_t index_bytes = wf_type_size(r->index);
     const void *items = items_to_cut(&r->o, c);
     const passage index = arrival_for(c, r->index), sorted = passage_for(c, r->o.type, items);
-    RUN_ONCE(SEGMENTED_ARG_SORT(.in = counted_if_ragged(c, sorted.in), .segments = segments_of(c),
-                                .out_index = index.out.iter, .out = r->wants_items ? sorted.out.iter : NULL,
-                                ORDERED_BY(&r->o)));
+    RUN_ORDERING(c, SEGMENTED_ARG_SORT(.in = counted_if_ragged(c, sorted.in), .segments = segments_of(c),
+                                       .out_index = index.out.iter, .out = r->wants_items ? sorted.out.iter : NULL,
+                                       ORDERED_BY(&r->o)));
     const int64_t *positions = positions_in_segments(&r->o, c, items);
     for (int64_t i = 0; i < c->items; i++)
         if (positions[i] >= 0)

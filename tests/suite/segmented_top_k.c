@@ -6,7 +6,7 @@ typedef struct picking {
     int64_t k; /* -1: at random */
 } picking;
 
-#define PICKS(offset_type, ...) ((cut_test){check_top_k, &(picking){__VA_ARGS__}, offset_type})
+#define PICKS(offsets, ...) ((cut_test){check_top_k, &(picking){__VA_ARGS__}, .offset_type = (offsets)})
 
 /* Each octave is as likely as the next, up to where the results outnumber the items. */
 static int64_t draw_k(const cut *c) {
@@ -30,9 +30,9 @@ static void check_top_k(const void *subject, const cut *c) {
     const void *items = items_to_cut(&p->o, c);
     const arranged index = arranged_output(by_segment(c, k), WF_I64),
                    out = arranged_output(by_segment(c, k), p->o.type);
-    RUN_ONCE(SEGMENTED_TOP_K(.in = counted_if_ragged(c, arranged_input(by_item(c), p->o.type, items)),
-                             .segments = segments_of(c), .out_index = index.iter, .out = out.iter, .k = k,
-                             .key = p->o.key, .smallest = !p->o.descending));
+    RUN_ORDERING(c, SEGMENTED_TOP_K(.in = counted_if_ragged(c, arranged_input(by_item(c), p->o.type, items)),
+                                    .segments = segments_of(c), .out_index = index.iter, .out = out.iter, .k = k,
+                                    .key = p->o.key, .smallest = !p->o.descending));
     if (c->overlaps) /* the guards around the arrays are checked on their release */
         return;
     const int64_t *first = first_positions(c, positions_in_segments(&p->o, c, items), k);

@@ -79,21 +79,21 @@ TEST(sorts_merges_bounds_and_top_k) {
 /* The offsets lie against a fence too. */
 static void check_segments_stay_inside(const void *unused, const cut *c) {
     (void)unused;
+    if (c->kind != BY_OFFSETS)
+        return;
     wf_scope *s = test_scope();
     const folding sums = {.f = sum_fold(WF_U32)};
     const bool at_the_end = random_below(2);
     const uint32_t *items = random_bytes(c->items * sizeof *items);
     const wf_iter *in = wf_array(s, tight_copy(items, c->items * sizeof *items, at_the_end), WF_U32, c->items);
     int32_t *narrow = test_alloc((c->segments + 1) * sizeof *narrow);
-    int64_t *wide = test_alloc((c->segments + 1) * sizeof *wide);
     for (int64_t i = 0; i <= c->segments; i++)
-        wide[i] = narrow[i] = (int32_t)c->begins[i];
+        narrow[i] = (int32_t)fmax(INT32_MIN, fmin((double)c->begins[i], INT32_MAX));
     const wf_segments *segments = wf_offset_segments(
         s, wf_array(s, tight_copy(narrow, (c->segments + 1) * sizeof *narrow, at_the_end), WF_I32, c->segments + 1));
     const array *totals = output(WF_U32, c->segments), *out = output(WF_U32, c->items + 2 * c->segments);
     RUN_ONCE(SEGMENTED_REDUCE(.in = in, .segments = segments, .out = totals->iter, .op = PLUS));
-    const cut given = {BY_OFFSETS, c->items, c->segments, .begins = wide, .ends = wide + 1};
-    CHECK_HOLDS(totals, reduced_segments(&sums, &given, items, NULL), c->segments);
+    CHECK_HOLDS(totals, reduced_segments(&sums, c, items, NULL), c->segments);
     RUN_ONCE(SEGMENTED_EXCLUSIVE_SCAN(.in = in, .segments = segments, .out = out->iter, .op = PLUS));
     RUN_ONCE(SEGMENTED_SORT(.in = in, .segments = segments, .out = out->iter));
     RUN_ONCE(SEGMENTED_TOP_K(.in = in, .segments = segments, .out_index = output(WF_I64, 2 * c->segments)->iter,

@@ -97,19 +97,8 @@ TEST(transforms) {
     check_no_stack(card, &(wf_transform_args){WF_TRANSFORM, .in = pairs(), .out = some_array(WF_F32), .op = triad});
 }
 
-/* By a call without items, since a plan may also load a kernel for counts past 32 bits. */
-static int stack_bytes(wf_context *card, const void *args) {
-    wf_cache_unload();
-    controls()->latest_stack_bytes(); /* forgets earlier kernels */
-    CHECK_OK(wf_run(card, args));
-    const int bytes = controls()->latest_stack_bytes();
-    CHECK(bytes >= 0);
-    return bytes;
-}
-
-/* The sorts fill every register with items, and may put a few words aside between their loops. */
 static void check_items_stay_in_registers(wf_context *card, const void *args) {
-    CHECK(stack_bytes(card, args) <= 32);
+    CHECK(stack_bytes(card, args) <= SORT_STACK_BYTES);
 }
 
 static const wf_iter *records(int64_t words) {

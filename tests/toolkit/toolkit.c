@@ -51,6 +51,15 @@ void check_no_stack(wf_context *context, const void *args) {
     CHECK_INT(controls()->latest_stack_bytes(), 0);
 }
 
+int stack_bytes(wf_context *card, const void *args) {
+    wf_cache_unload();
+    controls()->latest_stack_bytes(); /* forgets earlier kernels */
+    CHECK_OK(wf_run(card, args));
+    const int bytes = controls()->latest_stack_bytes();
+    CHECK(bytes >= 0);
+    return bytes;
+}
+
 const wf_iter *some_array(const wf_type *type) {
     return wf_array(test_scope(), NULL, type, 0);
 }

@@ -12,6 +12,11 @@ wf_context *any_card(void);
 wf_status try_plan(wf_context *context, const void *args);
 /* On a pretended card: plans `args`, and checks that its kernel keeps everything in registers. */
 void check_no_stack(wf_context *context, const void *args);
+/* Likewise: the greatest stack among the kernels of a call without items. A plan may also load a kernel for counts past
+ * 32 bits. */
+int stack_bytes(wf_context *card, const void *args);
+/* The sorts fill every register with items, and may put a few words aside between their loops. */
+enum { SORT_STACK_BYTES = 32 };
 
 /* An array to plan with. */
 const wf_iter *some_array(const wf_type *type);

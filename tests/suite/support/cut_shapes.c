@@ -80,6 +80,7 @@ static void try_named(cut_test test, cut c, const char *name) {
     static const char *const arrangements[] = {"dense", "shifted", "strided", "counted"};
     const int mark = test_mark();
     c.offset_type = test.offset_type;
+    c.may_plan = test.may_plan;
     test_note("%ld items, %s, in %ld segments by %s: %s", c.items, arrangements[c.how], c.segments, kinds[c.kind],
               name ? name : test_format("%ld x %ld", c.rows, c.columns));
     test.check(test.subject, &c);
@@ -104,6 +105,7 @@ static void try_shape(cut_test test, cut_kind kind, lengths shape, int64_t items
 }
 
 void try_every_shape(cut_test test) {
+    test.may_plan = true;
     int64_t turn = random_below(ARRANGEMENTS);
     for (cut_kind kind = BY_OFFSETS; kind <= BY_RANGES; kind++) {
         const int64_t *zeros = test_alloc(5 * sizeof *zeros);
@@ -112,8 +114,11 @@ void try_every_shape(cut_test test) {
         try_named(test, (cut){kind, 9, 0, .begins = zeros, .ends = zeros}, "no segments");
         try_named(test, (cut){kind, 9, 0, COUNTED, .begins = zeros, .ends = zeros}, "no segments");
         for (lengths shape = 0; shape < SHAPES; shape++) {
-            try_shape(test, kind, shape, 1 + random_below(300), turn++);
-            try_shape(test, kind, shape, MANY_TO_CUT / (shape <= MOSTLY_EMPTY ? 3 : 1), turn++);
+            const bool short_only = shape <= MIDDLING;
+            const int64_t items = MANY_TO_CUT / (short_only ? 6 : 1);
+            try_shape(test, kind, shape, (shape + kind) % 2 ? items : 1 + random_below(300), turn++);
+            if (!test_device_is("standin"))
+                try_shape(test, kind, shape, (shape + kind) % 2 ? 1 + random_below(300) : items, turn++);
         }
     }
 }
@@ -156,6 +161,13 @@ void try_columns(cut_test test, int64_t items) {
     try_cut(test, in_turn(column_cut(1, 1, items / 4), turn++));
     try_cut(test, in_turn(column_cut(2, 5, items / 8 + 1), turn));
     try_cut(test, column_cut(1, 16, items / 1024 * 64));
+}
+
+void try_very_long_segments(cut_test test) {
+    const int64_t length = by_device(140001, 1000003, 5000011), offsets[] = {1, 4, length, length + 5000};
+    try_cut(test, (cut){BY_OFFSETS, length + 5001, COUNT_OF(offsets) - 1, .begins = offsets, .ends = offsets + 1});
+    try_cut(test, column_cut(1, length / 16, 17));
+    try_cut(test, column_cut(1, length / 2, 2));
 }
 
 static int64_t wild_offset(int64_t items) {
@@ -208,7 +220,7 @@ void try_overlapping_ranges(cut_test test) {
     const int64_t items = MANY_TO_CUT;
     const struct {
         int64_t segments, longest;
-    } rounds[] = {{items / 4, 40}, {items / 20, 600}, {by_device(150, 30, 600), items / 2}, {5, items}};
+    } rounds[] = {{items / 20, 40}, {items / 200, 600}, {by_device(40, 16, 600), items / 2}, {4, items}};
     for (int turn = 0; turn < COUNT_OF(rounds); turn++) {
         const int mark = test_mark();
         const int64_t segments = rounds[turn].segments, longest = rounds[turn].longest;

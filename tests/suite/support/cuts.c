@@ -67,6 +67,15 @@ const wf_segments *segments_of(const cut *c) {
     return wf_range_segments(s, begins, offsets_for(c, c->ends, count, c->items));
 }
 
+void run_ordering(test_place place, const cut *c, const void *args) {
+    if (c->may_plan || test_device_is("cuda")) {
+        run_one_form(place, args);
+    } else {
+        test_check_status(place, "the one-call form", wf_run(test_context(), args), WF_OK, "");
+        fetch_outputs();
+    }
+}
+
 trial by_item(const cut *c) {
     return (trial){.count = c->items, .how = c->how};
 }

@@ -27,6 +27,7 @@ typedef struct cut {
     const wf_type *offset_type;   /* they saturate to it; NULL for an iterator that is no array */
     int64_t rows, columns;
     bool overlaps;
+    bool may_plan; /* see RUN_ORDERING */
 } cut;
 
 /* Item j of a segment lies at first + j * step. */
@@ -38,6 +39,11 @@ span span_of(const cut *c, int64_t segment);
 /* For each item, a segment that holds it, or -1. From test_alloc. */
 const int64_t *owners_of(const cut *c);
 const wf_segments *segments_of(const cut *c);
+
+/* RUN_ONCE on a card and in try_every_shape, and else the one-call form, since the plan of a sort or a top-k also
+ * compiles a kernel for counts past 32 bits. */
+#define RUN_ORDERING(c, args) run_ordering(HERE, c, args)
+void run_ordering(test_place place, const cut *c, const void *args);
 
 /* ---- Arrays for a cut ---- */
 
@@ -83,6 +89,7 @@ typedef struct cut_test {
     void (*check)(const void *subject, const cut *c);
     const void *subject;
     const wf_type *offset_type;
+    bool may_plan;
 } cut_test;
 
 void try_cut(cut_test test, cut c);
@@ -92,6 +99,8 @@ void try_every_shape(cut_test test);
 void try_mixed_lengths(cut_test test, int64_t items);
 void try_rows(cut_test test, int64_t items);
 void try_columns(cut_test test, int64_t items);
+/* Ragged ones and columns, whose partial results are too many to combine in one step. */
+void try_very_long_segments(cut_test test);
 /* Negative, reversed and past the end; some of these overlap. */
 void try_bad_offsets(cut_test test);
 /* They hold many times the items that there are, which overflows any list of work that is sized by those. */

@@ -19,10 +19,10 @@ typedef struct folding {
  * segments. The checks expect none. */
 folding watchful(folding how);
 
-#define REDUCES(offset_type, ...) ((cut_test){check_segmented_reduce, (folding[]){__VA_ARGS__}, offset_type})
-#define SCANS(offset_type, ...) ((cut_test){check_segmented_scan, (folding[]){__VA_ARGS__}, offset_type})
-void check_segmented_reduce(const void *how, const cut *c);
-void check_segmented_scan(const void *how, const cut *c);
+#define REDUCES(offsets, ...) ((cut_test){check_segmented_reduce, (folding[]){__VA_ARGS__}, .offset_type = (offsets)})
+#define SCANS(offsets, ...) ((cut_test){check_segmented_scan, (folding[]){__VA_ARGS__}, .offset_type = (offsets)})
+void check_segmented_reduce(const void *subject, const cut *c);
+void check_segmented_scan(const void *subject, const cut *c);
 
 /* The references. `inits` has one item, one for each segment, or is NULL, as `how` says. The first gives a result for
  * each segment, from test_alloc; the second writes over those places in `scanned` that lie in a segment. */
@@ -40,5 +40,5 @@ int64_t *first_positions(const cut *c, const int64_t *positions, int64_t k);
 /* Of a distribution chosen at random. */
 void *items_to_cut(const order *o, const cut *c);
 
-#define SORTS(offset_type, ...) ((cut_test){check_segmented_sort, (order[]){__VA_ARGS__}, offset_type})
-void check_segmented_sort(const void *order, const cut *c);
+#define SORTS(offsets, ...) ((cut_test){check_segmented_sort, (order[]){__VA_ARGS__}, .offset_type = (offsets)})
+void check_segmented_sort(const void *subject, const cut *c);

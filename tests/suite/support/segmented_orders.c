@@ -47,9 +47,9 @@ void check_segmented_sort(const void *subject, const cut *c) {
     const void *keys = items_to_cut(o, c), *values = random_bytes(c->items * value_bytes);
     const passage sorted_keys = passage_for(c, o->type, keys);
     const passage sorted_values = o->value ? passage_for(c, o->value, values) : (passage){0};
-    RUN_ONCE(SEGMENTED_SORT(.in = counted_if_ragged(c, sorted_keys.in), .segments = segments_of(c),
-                            .out = sorted_keys.out.iter, .in_values = sorted_values.in.iter,
-                            .out_values = sorted_values.out.iter, ORDERED_BY(o)));
+    RUN_ORDERING(c, SEGMENTED_SORT(.in = counted_if_ragged(c, sorted_keys.in), .segments = segments_of(c),
+                                   .out = sorted_keys.out.iter, .in_values = sorted_values.in.iter,
+                                   .out_values = sorted_values.out.iter, ORDERED_BY(o)));
     const int64_t *positions = positions_in_segments(o, c, keys);
     gather_in_segments(c, positions, keys, o->item_bytes, sorted_keys.expected);
     CHECK_ARRIVED(c, sorted_keys);
