@@ -30,7 +30,7 @@ def contest(
     import cupy
 
     measure = partial(medians, wait=cupy.cuda.runtime.deviceSynchronize, rounds=9, batch=1, finish=True)
-    return Contest(f"order.{name}", "f32", log2_items, {OURS: ours, peer: theirs, **more}, measure)
+    return Contest(name, "f32", log2_items, {OURS: ours, peer: theirs, **more}, measure)
 
 
 def warmed(call: Call) -> Call:
@@ -51,7 +51,7 @@ def top_k(k: int, kind: str) -> Contest:
         return partial(warpfold.top_k, x, k)
 
     floor = {FLOOR: lambda: warmed(items().max)}
-    return contest(f"top_{k}.{kind}", 28, ours, "torch.topk", lambda: warmed(partial(items().topk, k)), **floor)
+    return contest(f"order.top_{k}.{kind}", 28, ours, "torch.topk", lambda: warmed(partial(items().topk, k)), **floor)
 
 
 def sort(function: Callable[[Any], Any], member: str) -> Contest:
@@ -62,7 +62,8 @@ def sort(function: Callable[[Any], Any], member: str) -> Contest:
         expect(function(x), getattr(x.sort(stable=True), member))
         return partial(function, x)
 
-    return contest(function.__name__, 26, ours, "torch.sort", lambda: warmed(partial(reals(26).sort, stable=True)))
+    name = f"order.{function.__name__}"
+    return contest(name, 26, ours, "torch.sort", lambda: warmed(partial(reals(26).sort, stable=True)))
 
 
 def lower_bound() -> Contest:
@@ -76,7 +77,7 @@ def lower_bound() -> Contest:
         expect(call(), theirs()())
         return call
 
-    return contest("lower_bound", 24, ours, "torch.searchsorted", theirs)
+    return contest("order.lower_bound", 24, ours, "torch.searchsorted", theirs)
 
 
 def contests() -> Iterator[Contest]:

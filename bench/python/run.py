@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import axes
 import fresh
 import kernels
 import numpy as np
@@ -60,6 +61,7 @@ def gpu_groups(cache: Path) -> list[Group]:
         calls.sums,
         lambda: kernels.translated(cupy, 26, calls.wait),
         ordering.contests,
+        axes.contests,
         lambda: fresh.first_calls(cache),
     ]
 

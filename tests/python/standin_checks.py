@@ -40,6 +40,7 @@ class ndarray:
     def __init__(self, shape, dtype, device=0):
         self.memory = _native.Memory(device, np.empty(shape, dtype).nbytes)
         self.host = np.frombuffer((ctypes.c_char * len(self.memory.read())).from_address(self.memory.address), dtype)
+        self.host = self.host.reshape(shape)
         self.dtype, self.shape, self.strides = self.host.dtype, self.host.shape, self.host.strides
         self.data = types.SimpleNamespace(ptr=self.memory.address, device_id=device)
         made.append(weakref.ref(self))
@@ -140,7 +141,37 @@ def check_borrowed_scratch():
         _native.run(_native.INCLUSIVE_SCAN, None, None, None, ones.take(count), out, op)
 
 
+def on_device(host):
+    array = ndarray(host.shape, host.dtype)
+    array.host[...] = host
+    return array
+
+
+def check_a_graph_is_replayed_with_new_offsets():
+    x, offsets = on_device(np.arange(3000)), on_device(np.array([0, 1, 3000]))
+    with pytest.raises(ValueError, match="offsets is on the host, but the input is on the GPU"):
+        warpfold.scan(x, offsets=[0, 1, 3000])
+    current.ptr = new_stream()
+    stream, graph, instance = ctypes.c_void_p(current.ptr), ctypes.c_void_p(), ctypes.c_void_p()
+    call_driver(b"cuStreamBeginCapture", stream, 0)
+    sums = warpfold.scan(x, offsets=offsets)
+    call_driver(b"cuStreamEndCapture", stream, ctypes.byref(graph))
+    call_driver(b"cuGraphInstantiateWithFlags", ctypes.byref(instance), graph, ctypes.c_uint64(0))
+    for offsets.host[:] in ([0, 1, 3000], [700, 2900, 2950], [5, 5, 5]):
+        call_driver(b"cuGraphLaunch", instance, stream)
+        head, *segments, tail = np.split(x.host, offsets.host)
+        assert (sums.host == np.concatenate([0 * head, *map(np.cumsum, segments), 0 * tail])).all()
+
+
+def check_a_recurrence_down_columns():
+    b, starts = np.ones((300, 5)), np.arange(5.0)
+    h = warpfold.linear_recurrence(-1, on_device(b), on_device(starts), axis=0)
+    assert (h.host == np.tile([1 - starts, starts], (150, 1))).all()
+
+
 check_devices()
 check_orders()
 check_a_sort_borrows()
+check_a_graph_is_replayed_with_new_offsets()
+check_a_recurrence_down_columns()
 check_borrowed_scratch()
