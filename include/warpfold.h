@@ -91,7 +91,7 @@ WF_API void wf_cache_unload(void);
 typedef struct wf_context wf_context;
 
 /* `device` is "cpu", "cuda:N", "cuda" (the thread's current CUDA context, else device 0) or "auto" (WARPFOLD_DEVICE
- * if set, else "cuda" if that opens, else "cpu"). NULL means "auto". */
+ * if set, else "cuda" if that opens and has NVRTC, else "cpu"). NULL means "auto". */
 WF_API wf_status wf_context_open(const char *device, wf_context **context);
 /* Accepts NULL. Waits for queued work that uses the context's scratch. Free its plans first. */
 WF_API void wf_context_close(wf_context *context);
@@ -848,6 +848,23 @@ WF_API wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, si
 WF_API wf_status wf_plan_run(const wf_plan *plan, const void *args);
 /* Accepts NULL. Work queued or captured with the plan is not affected. */
 WF_API void wf_plan_free(wf_plan *plan);
+
+/* ---- Saved plans (docs/saved-plans.md) ----
+ *
+ * A saved plan holds a plan's description and its machine code, but no launch arguments. It is code: load only what you
+ * would run. */
+
+/* Like wf_plan_create, for GPU architectures (90 for sm_90). It needs NVRTC but no GPU or driver, and gives a plan that
+ * can only be saved. */
+WF_API wf_status wf_plan_compile(const void *args, const int *architectures, int architecture_count, wf_plan **plan);
+/* Sets `bytes` to the size of the saved plan, and writes it unless `saved` is NULL. Too small a `capacity` is refused.
+ */
+WF_API wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes);
+/* Needs no compiler if `saved` has this release's code for the context's device, and otherwise compiles its
+ * description. Run the plan with the same types, operators and iterator structure as the one that was saved. */
+WF_API wf_status wf_plan_load(wf_context *context, const void *saved, size_t bytes, wf_plan **plan);
+/* Refuses what wf_plan_load would refuse as damaged or unknown, without a context and without loading any code. */
+WF_API wf_status wf_plan_verify(const void *saved, size_t bytes);
 
 #ifdef __cplusplus
 }

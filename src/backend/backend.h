@@ -12,11 +12,6 @@ typedef struct wfi_target {
     int shared_bytes; /* CUDA: the most shared memory that a block can have */
 } wfi_target;
 
-typedef struct wfi_bytes {
-    const void *data;
-    size_t size;
-} wfi_bytes;
-
 /* An external operator: the kernel calls `alias`, which must reach `symbol` as `modules` define it. The two are equal
  * unless an earlier link of the source has the same symbol. Links may repeat each other's modules. */
 typedef struct wfi_link {
@@ -25,6 +20,25 @@ typedef struct wfi_link {
     const wfi_bytes *modules;
     int module_count;
 } wfi_link;
+
+/* A binary is right wherever its key arises, which covers the release, the device's instructions and the source. */
+typedef struct wfi_code {
+    int arch; /* as in wfi_target */
+    wfi_digest key;
+    wfi_text binary;
+} wfi_code;
+
+typedef struct wfi_saved_code {
+    int arch;
+    wfi_digest key;
+    wfi_bytes binary;
+} wfi_saved_code;
+
+/* Binaries from a saved plan, which may spare a compile. */
+typedef struct wfi_offer {
+    const wfi_saved_code *codes;
+    int count;
+} wfi_offer;
 
 enum { WFI_MAX_SOURCE_PARTS = 4 };
 
@@ -35,13 +49,15 @@ typedef struct wfi_source {
     int further_parts;
     const wfi_link *links;
     int link_count;
+    wfi_offer offer;
 } wfi_source;
 
 typedef struct wfi_backend {
-    /* Adds all that shapes a binary besides its source: the compiler, its options and the processor. */
+    /* Finds the compiler, and adds what tells it and its options from others. Comes before `compile`. */
     wf_status (*identify_compiler)(wf_context *context, wfi_text *identity);
     /* On WF_ERROR_COMPILE the message is the compiler's own output. */
     wf_status (*compile)(wf_context *context, const wfi_source *source, wfi_text *binary);
+    /* The module is NULL for a device that is only imagined, which has none of the functions below. */
     wf_status (*load)(wf_context *context, const wfi_text *binary, void **module);
     /* May come after the context that loaded the module was closed. */
     void (*unload)(void *module);
@@ -61,6 +77,7 @@ typedef struct wfi_backend {
 struct wf_context {
     const wfi_backend *backend;
     wfi_target target;
+    wfi_digest features;   /* a CPU's; devices that agree in these and in `target.arch` run each other's binaries */
     uint64_t module_owner; /* contexts of one kind that agree in this can share loaded modules */
     char device[16], description[256];
     struct {
@@ -78,5 +95,6 @@ typedef struct wfi_queue {
 
 enum { WFI_SCRATCH_ALIGNMENT = 256 };
 
-/* Loads `source` from the disk cache, or else compiles and stores it. */
-wf_status wfi_build_module(wf_context *context, const wfi_source *source, void **module);
+/* Loads `source` from its offer or the disk cache, or else compiles and stores it. Free the binary whatever this
+ * returns. */
+wf_status wfi_build_module(wf_context *context, const wfi_source *source, wfi_code *code, void **module);

@@ -1,4 +1,4 @@
-/* From source to a loaded module, by way of the disk cache. */
+/* From source to a loaded module, by way of a saved plan or the disk cache. */
 #include "backend/backend.h"
 #include "cache/disk.h"
 #include "support/log.h"
@@ -9,22 +9,24 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static wf_status key_of(wf_context *context, const wfi_source *source, wfi_digest *key) {
-    wfi_text identity = {0};
-    wfi_text_add(&identity, WF_VERSION);
-    wf_status status = context->backend->identify_compiler(context, &identity);
-    if (status == WF_OK)
-        status = wfi_text_status(&identity);
-    *key = wfi_hash((wfi_digest){0}, identity.data, identity.size);
-    wfi_text_free(&identity);
-
-    *key = wfi_hash(*key, source->text.data, source->text.size);
+static wfi_digest key_of_code(const wf_context *context, const wfi_source *source) {
+    wfi_digest key = wfi_hash(context->features, &context->target.arch, sizeof context->target.arch);
+    key = wfi_hash(key, WF_VERSION, sizeof WF_VERSION);
+    key = wfi_hash(key, source->text.data, source->text.size);
     for (int i = 0; i < source->link_count; i++) {
         const wfi_link *link = &source->links[i];
-        *key = wfi_hash(*key, link->symbol, strlen(link->symbol));
+        key = wfi_hash(key, link->symbol, strlen(link->symbol));
         for (int m = 0; m < link->module_count; m++)
-            *key = wfi_hash(*key, link->modules[m].data, link->modules[m].size);
+            key = wfi_hash(key, link->modules[m].data, link->modules[m].size);
     }
+    return key;
+}
+
+static wf_status key_on_disk(wf_context *context, wfi_digest code_key, wfi_digest *key) {
+    wfi_text identity = {0};
+    const wf_status status = context->backend->identify_compiler(context, &identity);
+    *key = wfi_hash(code_key, identity.data, identity.size);
+    wfi_text_free(&identity);
     return status;
 }
 
@@ -50,33 +52,46 @@ static wf_status dump(const wf_context *context, const wfi_source *source, wfi_d
     return status;
 }
 
-static bool load_from_disk(wf_context *context, wfi_digest key, void **module) {
-    wfi_text binary = {0};
-    const bool loaded = wfi_disk_load(key, &binary) && context->backend->load(context, &binary, module) == WF_OK;
-    wfi_text_free(&binary);
+/* A binary that does not load, such as one too new for the driver, is forgotten. */
+static bool try_loading(wf_context *context, wfi_text *binary, void **module) {
+    const bool loaded = !binary->failed && context->backend->load(context, binary, module) == WF_OK;
+    if (!loaded)
+        wfi_text_free(binary);
     return loaded;
 }
 
-wf_status wfi_build_module(wf_context *context, const wfi_source *source, void **module) {
+static bool take_offer(wfi_offer offer, wfi_code *code) {
+    for (int i = 0; i < offer.count; i++) {
+        if (wfi_digest_equal(offer.codes[i].key, code->key)) {
+            wfi_text_add_bytes(&code->binary, offer.codes[i].binary.data, offer.codes[i].binary.size);
+            return true;
+        }
+    }
+    return false;
+}
+
+wf_status wfi_build_module(wf_context *context, const wfi_source *source, wfi_code *code, void **module) {
     const double start = wfi_milliseconds();
+    *code = (wfi_code){.arch = context->target.arch, .key = key_of_code(context, source)};
+    wfi_text *binary = &code->binary;
+    if (take_offer(source->offer, code) && try_loading(context, binary, module)) {
+        wfi_log("cache hit %s: saved plan, %s, %.1f ms", source->name, context->device, wfi_milliseconds() - start);
+        return WF_OK;
+    }
+
     wfi_digest key;
-    WFI_TRY(key_of(context, source, &key));
+    WFI_TRY(key_on_disk(context, code->key, &key));
     WFI_TRY(dump(context, source, key));
-    if (load_from_disk(context, key, module)) {
+    if (wfi_disk_load(key, binary) && try_loading(context, binary, module)) {
         wfi_log("cache hit %s: disk, %s, key %016lx, %.1f ms", source->name, context->device, key.low,
                 wfi_milliseconds() - start);
         return WF_OK;
     }
 
-    wfi_text binary = {0};
-    wf_status status = context->backend->compile(context, source, &binary);
-    if (status == WF_OK)
-        status = context->backend->load(context, &binary, module);
-    if (status == WF_OK) {
-        wfi_disk_store(key, &binary);
-        wfi_log("compile %s: %s, key %016lx, %zu bytes, %.1f ms", source->name, context->device, key.low, binary.size,
-                wfi_milliseconds() - start);
-    }
-    wfi_text_free(&binary);
-    return status;
+    WFI_TRY(context->backend->compile(context, source, binary));
+    WFI_TRY(context->backend->load(context, binary, module));
+    wfi_disk_store(key, binary);
+    wfi_log("compile %s: %s, key %016lx, %zu bytes, %.1f ms", source->name, context->device, key.low, binary->size,
+            wfi_milliseconds() - start);
+    return WF_OK;
 }

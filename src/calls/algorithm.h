@@ -56,4 +56,3 @@ typedef struct wfi_algorithm {
 
 /* The one-call form. */
 wf_status wfi_call(const wfi_algorithm *algorithm, wf_context *context, const void *args);
-wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wf_plan **plan);

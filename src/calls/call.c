@@ -1,23 +1,8 @@
-/* The one-call form and plans. They differ only in where the program comes from. */
+/* Running the one-call form and plans. They differ only in where the program comes from. */
+#include "calls/plan.h"
 #include "calls/program.h"
 #include "support/nvtx.h"
 #include "support/settings.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-struct wf_plan {
-    wf_context *context;
-    const wfi_algorithm *algorithm;
-    wfi_cached *programs[2]; /* by wfi_has_wide_index; the second only for a job that carries positions */
-    wfi_digest digests[WFI_MAX_PARAMETERS];
-};
-
-static wf_status open_on(const wf_context *context, const wfi_algorithm *algorithm, const void *args,
-                         wfi_request *request) {
-    WFI_TRY(wfi_request_open(request, algorithm, args));
-    return context ? WF_OK : wfi_refuse("'context' is NULL");
-}
 
 static wf_status check_memory(wf_context *context, wfi_request *request) {
     WFI_TRY(wfi_check_overlaps(request));
@@ -32,11 +17,13 @@ static wf_status check_memory(wf_context *context, wfi_request *request) {
 
 static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, const void *args,
                            wfi_request *request) {
-    WFI_TRY(open_on(context, algorithm, args, request));
+    WFI_TRY(wfi_request_open(request, algorithm, args));
+    if (!context)
+        return wfi_refuse("'context' is NULL");
     WFI_TRY(wfi_check_lengths(request));
     WFI_TRY(check_memory(context, request));
     wfi_cached *program;
-    WFI_TRY(wfi_program_acquire(context, request, &program));
+    WFI_TRY(wfi_program_acquire(context, request, (wfi_offer){0}, &program));
     const wf_status status = wfi_program_run(context, program, request);
     wfi_cache_release(program);
     return status;
@@ -50,35 +37,10 @@ wf_status wfi_call(const wfi_algorithm *algorithm, wf_context *context, const vo
     return wfi_request_close(&request, status);
 }
 
-static wf_status acquire_programs(wf_context *context, wfi_request *request, wf_plan *plan) {
-    for (int wide = 0; wide <= (request->job.order.index != NULL); wide++) {
-        WFI_TRY(wfi_request_lower(request, wide));
-        WFI_TRY(wfi_program_acquire(context, request, &plan->programs[wide]));
-    }
-    return WF_OK;
-}
-
-wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wf_plan **plan) {
-    wf_plan *made = calloc(1, sizeof *made);
-    if (!made)
-        return wfi_out_of_memory();
-    wfi_request request;
-    wf_status status = open_on(context, algorithm, args, &request);
-    if (status == WF_OK)
-        status = acquire_programs(context, &request, made);
-    if (status == WF_OK) {
-        made->context = context;
-        made->algorithm = algorithm;
-        memcpy(made->digests, request.digests, (size_t)request.parameter_count * sizeof(wfi_digest));
-        *plan = made;
-    } else {
-        wf_plan_free(made);
-    }
-    return wfi_request_close(&request, status);
-}
-
 static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request *request) {
     WFI_TRY(wfi_request_open(request, plan->algorithm, args));
+    if (!plan->context)
+        return wfi_refuse("a plan from wf_plan_compile has no device: save it, and load it on a context");
     for (int i = 0; i < request->parameter_count; i++)
         if (!wfi_digest_equal(request->digests[i], plan->digests[i]))
             return wfi_refuse("'%s' differs from the plan's in type, operator or structure",
@@ -110,10 +72,4 @@ wf_status wf_plan_run(const wf_plan *plan, const void *args) {
         status = wfi_program_run(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
     wfi_range_pop();
     return wfi_request_close(&request, status);
-}
-
-void wf_plan_free(wf_plan *plan) {
-    for (int wide = 0; plan && wide < 2 && plan->programs[wide]; wide++)
-        wfi_cache_release(plan->programs[wide]);
-    free(plan);
 }

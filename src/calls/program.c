@@ -7,12 +7,14 @@
 typedef struct order {
     wf_context *context;
     const wfi_request *request;
+    wfi_offer offer;
 } order;
 
 static void destroy_program(void *value) {
     wfi_program *program = value;
     if (program->module)
         program->backend->unload(program->module);
+    wfi_text_free(&program->code.binary);
     free(program);
 }
 
@@ -29,13 +31,14 @@ static wf_status build_program(void *ordered, void **value) {
     *program = (wfi_program){
         .name = request->algorithm->name, .backend = context->backend, .engine = engine, .workload = workload};
 
-    wfi_text defines = {0};
+    wfi_source source = {
+        .name = program->name, .further_parts = engine->further_parts, .offer = ((order *)ordered)->offer};
     if (engine->tune)
-        engine->tune(&context->target, &program->workload, &program->shape, &defines);
-    wf_status status = wfi_build_kernel(context, program->name, &request->job, &defines, engine->files,
-                                        engine->further_parts, &program->module);
-    wfi_text_free(&defines);
-    if (status == WF_OK)
+        engine->tune(&context->target, &program->workload, &program->shape, &source.text);
+    wf_status status =
+        wfi_build_kernel(context, &request->job, engine->files, &source, &program->code, &program->module);
+    wfi_text_free(&source.text);
+    if (status == WF_OK && program->module)
         status = engine->bind(context, program);
     if (status == WF_OK)
         *value = program;
@@ -44,14 +47,14 @@ static wf_status build_program(void *ordered, void **value) {
     return status;
 }
 
-wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_cached **program) {
+wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_offer offer, wfi_cached **program) {
     static const wfi_builder builder = {build_program, destroy_program};
     const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
                                                          (uint64_t)wfi_has_wide_index(request) << 16 |
                                                          context->target.kind};
     const wfi_digest key = wfi_hash(place, request->digests, (size_t)request->parameter_count * sizeof(wfi_digest));
     bool built;
-    WFI_TRY(wfi_cache_acquire(key, &builder, &(order){context, request}, program, &built));
+    WFI_TRY(wfi_cache_acquire(key, &builder, &(order){context, request, offer}, program, &built));
     if (!built)
         wfi_log("cache hit %s: memory, %s", request->algorithm->name, context->device);
     return WF_OK;

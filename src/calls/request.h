@@ -6,12 +6,14 @@ typedef struct wfi_args_header {
     WF_ARGS_HEADER;
 } wfi_args_header;
 
+typedef union wfi_args {
+    char bytes[sizeof(wfi_args_header) + sizeof(void *) * WFI_MAX_PARAMETERS];
+    wfi_args_header header;
+} wfi_args;
+
 typedef struct wfi_request {
     const wfi_algorithm *algorithm;
-    union {
-        wfi_args_header header;
-        char bytes[sizeof(wfi_args_header) + sizeof(void *) * WFI_MAX_PARAMETERS];
-    } args; /* the caller's, extended with zeros */
+    wfi_args args; /* the caller's, extended with zeros */
     int parameter_count;
     const void *arguments[WFI_MAX_PARAMETERS];
     wfi_digest digests[WFI_MAX_PARAMETERS]; /* zero for an absent argument */

@@ -13,16 +13,12 @@
 
 typedef struct cpu_context {
     wf_context base;
-    wfi_processor processor;
     int usable_processors;
 } cpu_context;
 
 static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
-    const wfi_processor *processor = &((const cpu_context *)context)->processor;
-    WFI_TRY(wfi_cc_identify(identity));
-    for (int k = 0; k < WFI_COUNT(processor->features); k++)
-        wfi_text_addf(identity, " %llx", (unsigned long long)processor->features[k]);
-    return wfi_text_status(identity);
+    (void)context;
+    return wfi_cc_identify(identity);
 }
 
 static wf_status compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
@@ -80,11 +76,12 @@ wf_status wfi_cpu_open(wf_context **context) {
     cpu_context *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return wfi_out_of_memory();
+    const wfi_processor processor = wfi_this_processor();
     *cpu = (cpu_context){.base = {.backend = &backend, .target = {.kind = WFI_CPU}, .device = "cpu"},
-                         .processor = wfi_this_processor(),
                          .usable_processors = wfi_usable_processors()};
+    cpu->base.features = wfi_hash((wfi_digest){0}, processor.features, sizeof processor.features);
     const int threads = wfi_cpu_threads(&cpu->base);
-    snprintf(cpu->base.description, sizeof cpu->base.description, "%s, %d thread%s", cpu->processor.name, threads,
+    snprintf(cpu->base.description, sizeof cpu->base.description, "%s, %d thread%s", processor.name, threads,
              threads == 1 ? "" : "s");
     *context = &cpu->base;
     return WF_OK;

@@ -4,9 +4,10 @@
 
 #include <pthread.h>
 
-wf_status wfi_cuda_identify_compiler(const wfi_target *target, wfi_text *identity) {
+wf_status wfi_cuda_identify_compiler(int driver_version, wfi_text *identity) {
+    int major, minor;
+    WFI_TRY(wfi_nvrtc_open(driver_version, &major, &minor));
     wfi_nvrtc_identify(identity);
-    wfi_text_addf(identity, " sm_%d in parts", target->arch);
     return wfi_text_status(identity);
 }
 
@@ -62,9 +63,9 @@ static wf_status compile_parts(wfi_code_target target, const wfi_source *source,
     return status;
 }
 
-wf_status wfi_cuda_compile(const wfi_target *target, const wfi_source *source, wfi_text *binary) {
+wf_status wfi_cuda_compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
     wfi_code_target code_target;
-    WFI_TRY(wfi_nvrtc_choose_target(target->arch, &code_target));
+    WFI_TRY(wfi_nvrtc_choose_target(context->target.arch, &code_target));
     if (!source->link_count)
         return compile_parts(code_target, source, binary);
     wfi_text code = {0};

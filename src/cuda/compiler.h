@@ -5,9 +5,9 @@
 /* Opens NVRTC, once, and gives its version. It takes the newest major version that `driver_version` (13000 for
  * CUDA 13.0, 0 for any) can load. Fails with WF_ERROR_UNAVAILABLE, naming NVRTC. */
 wf_status wfi_nvrtc_open(int driver_version, int *major, int *minor);
-/* The back end's functions of these names, for a target alone. NVRTC must be open. */
-wf_status wfi_cuda_identify_compiler(const wfi_target *target, wfi_text *identity);
-wf_status wfi_cuda_compile(const wfi_target *target, const wfi_source *source, wfi_text *binary);
+/* The back end's functions. The first opens NVRTC, which the second needs. */
+wf_status wfi_cuda_identify_compiler(int driver_version, wfi_text *identity);
+wf_status wfi_cuda_compile(wf_context *context, const wfi_source *source, wfi_text *binary);
 
 /* A binary is an image for each part of its source, each after one of these. */
 typedef struct wfi_image_header {

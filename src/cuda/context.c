@@ -36,11 +36,7 @@ void wfi_cuda_restore(int mode) {
 }
 
 static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
-    return wfi_cuda_identify_compiler(&context->target, identity);
-}
-
-static wf_status compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
-    return wfi_cuda_compile(&context->target, source, binary);
+    return wfi_cuda_identify_compiler(((wfi_cuda_context *)context)->driver_version, identity);
 }
 
 static wf_status allocate(wf_context *context, size_t bytes, void **memory) {
@@ -102,7 +98,7 @@ static void close_context(wf_context *context) {
 
 static const wfi_backend backend = {
     .identify_compiler = identify_compiler,
-    .compile = compile,
+    .compile = wfi_cuda_compile,
     .load = wfi_cuda_load,
     .unload = wfi_cuda_unload,
     .allocate = allocate,
@@ -133,7 +129,7 @@ static wf_status find_handle(int ordinal, wfi_cuda_context *context) {
 static wf_status describe(wfi_cuda_context *context) {
     wf_context *base = &context->base;
     const int device = context->device;
-    int major, minor, driver_version, nvrtc_major, nvrtc_minor;
+    int major, minor;
     unsigned long long id;
     char name[128];
     WFI_TRY(WFI_CU(cuDeviceGetName, name, sizeof name, device));
@@ -144,17 +140,19 @@ static wf_status describe(wfi_cuda_context *context) {
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &base->target.shared_bytes,
                    WFI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device));
     WFI_TRY(WFI_CU(cuCtxGetId, context->handle, &id));
-    WFI_TRY(WFI_CU(cuDriverGetVersion, &driver_version));
+    WFI_TRY(WFI_CU(cuDriverGetVersion, &context->driver_version));
     base->target.arch = 10 * major + minor;
     if (base->target.arch < OLDEST_ARCH)
         return wfi_fail(WF_ERROR_UNAVAILABLE, "the CUDA device, %s, is sm_%d: sm_%d or later is needed", name,
                         base->target.arch, OLDEST_ARCH);
-    WFI_TRY(wfi_nvrtc_open(driver_version, &nvrtc_major, &nvrtc_minor));
+    char compiler[32] = "no NVRTC"; /* which a saved plan does not need */
+    if (wfi_nvrtc_open(context->driver_version, &major, &minor) == WF_OK)
+        snprintf(compiler, sizeof compiler, "NVRTC %d.%d", major, minor);
 
     base->module_owner = id;
     snprintf(base->device, sizeof base->device, "cuda:%d", device);
-    snprintf(base->description, sizeof base->description, "%s, sm_%d, %d multiprocessors, NVRTC %d.%d", name,
-             base->target.arch, context->multiprocessors, nvrtc_major, nvrtc_minor);
+    snprintf(base->description, sizeof base->description, "%s, sm_%d, %d multiprocessors, %s", name, base->target.arch,
+             context->multiprocessors, compiler);
     return WF_OK;
 }
 

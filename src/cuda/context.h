@@ -20,7 +20,7 @@ typedef struct wfi_kept_scratch {
 typedef struct wfi_cuda_context {
     wf_context base;
     void *handle;
-    int device, multiprocessors;
+    int device, multiprocessors, driver_version;
     pthread_mutex_t lock; /* for making the pool and adding to `kept` */
     void *pool;
     atomic_int kept_count;

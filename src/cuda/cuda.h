@@ -9,6 +9,8 @@ enum { WFI_CUDA_CURRENT = -1 };
 
 /* `ordinal` is a device's, or WFI_CUDA_CURRENT. */
 wf_status wfi_cuda_open(int ordinal, wf_context **opened);
+/* A context that only compiles, for a card of `arch`. It needs no driver, and is not closed. */
+wf_status wfi_cuda_imagine(int arch, wf_context *context);
 wf_status wfi_cuda_memory_device(const void *memory, int *ordinal);
 
 /* Lives as long as its module. */

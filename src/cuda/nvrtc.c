@@ -82,6 +82,9 @@ wf_status wfi_nvrtc_open(int driver_version, int *major, int *minor) {
     *major = nvrtc.major;
     *minor = nvrtc.minor;
     pthread_mutex_unlock(&opening);
+    if (status == WF_OK && driver_version && driver_version / 1000 < *major) /* opened to compile ahead of time */
+        return wfi_fail(WF_ERROR_UNAVAILABLE, "this process uses NVRTC %d.%d, which is too new for a driver of CUDA %d",
+                        *major, *minor, driver_version / 1000);
     return status;
 }
 

@@ -23,7 +23,8 @@ typedef struct wfi_program {
     const char *name; /* of the algorithm */
     const wfi_backend *backend;
     const struct wfi_engine *engine;
-    void *module;
+    wfi_code code;                  /* kept for saving */
+    void *module;                   /* NULL for a device that is only imagined */
     void *entries[WFI_MAX_ENTRIES]; /* whatever the engine's `bind` found */
     wfi_workload workload;
     wfi_shape shape;

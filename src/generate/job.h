@@ -127,6 +127,7 @@ static inline int64_t wfi_extra_length(const wfi_job *job, int extra) {
 int wfi_job_image_bits(const wfi_job *job);
 wfi_workload wfi_workload_of(const wfi_job *job);
 
-/* Generates the job's kernel, between the engine's `defines` and its embedded `files`, and loads it. */
-wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
-                           const char *const *files, int further_parts, void **module);
+/* Adds the job's prelude and an engine's embedded `files` to the source's text, and builds it as wfi_build_module does.
+ */
+wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *const *files, wfi_source *source,
+                           wfi_code *code, void **module);

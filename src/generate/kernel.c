@@ -123,7 +123,8 @@ typedef struct link_storage {
     wfi_bytes modules[WF_MAX_MEMBERS];
 } link_storage;
 
-static wf_status build_with_links(wf_context *context, const wfi_prelude *prelude, wfi_source *source, void **module) {
+static wf_status build_with_links(wf_context *context, const wfi_prelude *prelude, wfi_source *source, wfi_code *code,
+                                  void **module) {
     int count;
     const wfi_emitted *emitted = wfi_emitted_list(prelude, &count);
     size_t externals = 0;
@@ -145,7 +146,7 @@ static wf_status build_with_links(wf_context *context, const wfi_prelude *prelud
                                                  storage->modules, op->module_count};
         storage++;
     }
-    const wf_status status = wfi_build_module(context, source, module);
+    const wf_status status = wfi_build_module(context, source, code, module);
     free(links);
     return status;
 }
@@ -157,23 +158,21 @@ static bool tests_items(const wfi_job *job) {
     return false;
 }
 
-wf_status wfi_build_kernel(wf_context *context, const char *name, const wfi_job *job, const wfi_text *defines,
-                           const char *const *files, int further_parts, void **module) {
+wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *const *files, wfi_source *source,
+                           wfi_code *code, void **module) {
     wfi_prelude prelude = {.device = context->target.kind, .orders = job->order.compares, .tests = tests_items(job)};
-    wfi_source source = {.name = name, .further_parts = further_parts};
-    wfi_text_add_text(&source.text, defines);
-    add_prelude(&prelude, job, &source.text);
+    add_prelude(&prelude, job, &source->text);
     for (; *files; files++)
-        wfi_add_file(&source.text, *files);
+        wfi_add_file(&source->text, *files);
 
-    wf_status status = prelude.status != WF_OK ? prelude.status : wfi_text_status(&source.text);
+    wf_status status = prelude.status != WF_OK ? prelude.status : wfi_text_status(&source->text);
     if (status == WF_OK) {
-        status = build_with_links(context, &prelude, &source, module);
+        status = build_with_links(context, &prelude, source, code, module);
         if (status == WF_ERROR_COMPILE)
             wfi_explain_compile_error(&prelude);
     }
-    wfi_text *const texts[] = {&source.text,       &prelude.types,      &prelude.functions,
-                               &prelude.in_arrays, &prelude.out_arrays, &prelude.emitted};
+    wfi_text *const texts[] = {&prelude.types, &prelude.functions, &prelude.in_arrays, &prelude.out_arrays,
+                               &prelude.emitted};
     for (int i = 0; i < WFI_COUNT(texts); i++)
         wfi_text_free(texts[i]);
     return status;

@@ -12,6 +12,11 @@ typedef struct wfi_text {
     bool failed;
 } wfi_text;
 
+typedef struct wfi_bytes {
+    const void *data;
+    size_t size;
+} wfi_bytes;
+
 /* Adds `size` unset bytes and returns them, or NULL. */
 char *wfi_text_extend(wfi_text *text, size_t size);
 void wfi_text_add_bytes(wfi_text *text, const void *bytes, size_t size);

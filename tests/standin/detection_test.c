@@ -28,7 +28,8 @@ static void *build(const char *body) {
     wfi_text binary = {0};
     wfi_text_addf(&source.text, "%s#line 1 \"cuda/hardware.cuh\"\n%s%s\n}\n", base_text(), kernel_start, body);
     int major = 0, minor = 0;
-    if (wfi_nvrtc_open(0, &major, &minor) != WF_OK || wfi_cuda_compile(&(wfi_target){.arch = 90}, &source, &binary))
+    if (wfi_nvrtc_open(0, &major, &minor) != WF_OK ||
+        wfi_cuda_compile(&(wf_context){.target.arch = 90}, &source, &binary))
         FAIL("%s", wf_last_error());
     void *module = NULL, *kernel = NULL, *function = NULL;
     CHECK_CU(cuLibraryLoadData, &module, binary.data + sizeof(wfi_image_header), NULL, NULL, 0, NULL, NULL, 0);

@@ -149,7 +149,7 @@ TEST(multiply_adds_are_not_fused) {
                                              "}");
     const wfi_source source = {"k", *text, .links = &(wfi_link){"same", "same", 2, &module, 1}, .link_count = 1};
     wfi_text *ptx = new_text("");
-    CHECK_OK(wfi_cuda_compile(&(wfi_target){.kind = WFI_CUDA, .arch = 990}, &source, ptx));
+    CHECK_OK(wfi_cuda_compile(&(wf_context){.target = {.kind = WFI_CUDA, .arch = 990}}, &source, ptx));
     CHECK_CONTAINS(ptx->data + sizeof(wfi_image_header), "mul.rn.f32");
     CHECK(!strstr(ptx->data + sizeof(wfi_image_header), "fma."));
 }

@@ -99,6 +99,22 @@ wf_plan *plan_for(const void *args) {
     return plan;
 }
 
+saved_plan saved_from(const wf_plan *plan) {
+    size_t bytes = 0, written = 0;
+    CHECK_OK(wf_plan_save(plan, NULL, 0, &bytes));
+    char *data = test_alloc(bytes);
+    CHECK_OK(wf_plan_save(plan, data, bytes, &written));
+    CHECK_INT(written, bytes);
+    return (saved_plan){data, bytes};
+}
+
+wf_plan *loaded_from(saved_plan saved) {
+    wf_plan *plan = NULL;
+    CHECK_OK(wf_plan_load(test_context(), saved.data, saved.bytes, &plan));
+    test_defer(free_plan, plan);
+    return plan;
+}
+
 size_t scratch_bytes(const wf_plan *plan, const void *args) {
     size_t bytes = SIZE_MAX;
     CHECK_OK(wf_plan_scratch_bytes(plan, args, &bytes));
@@ -168,15 +184,16 @@ void run_every_form(test_place place, const void *args) {
     fetch_outputs();
     const wf_plan *plan = plan_for(args);
     run_again(place, "the planned form", plan, args, saved);
-    run_again(place, "the planned form on the caller's scratch", plan, with_dirty_scratch(plan, args), saved);
+    plan = loaded_from(saved_from(plan));
+    run_again(place, "a saved plan on the caller's scratch", plan, with_dirty_scratch(plan, args), saved);
     test_unwind(mark);
 }
 
 void run_one_form(test_place place, const void *args) {
     int mark = test_mark();
     const bool planned = random_below(2);
-    const char *form = planned ? "the planned form on the caller's scratch" : "the one-call form";
-    const wf_plan *plan = planned ? plan_for(args) : NULL;
+    const char *form = planned ? "a saved plan on the caller's scratch" : "the one-call form";
+    const wf_plan *plan = planned ? loaded_from(saved_from(plan_for(args))) : NULL;
     test_check_status(place, form, planned ? wf_plan_run(plan, with_dirty_scratch(plan, args)) : call_by_name(args),
                       WF_OK, "");
     test_check_status(place, form, wf_wait(test_context(), NULL), WF_OK, "");

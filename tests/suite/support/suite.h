@@ -103,8 +103,8 @@ const wf_op *fresh_identity(const wf_type *integer);
 #define FILL(...) (&(wf_fill_args){WF_FILL, __VA_ARGS__})
 #define FOR_EACH(...) (&(wf_for_each_args){WF_FOR_EACH, __VA_ARGS__})
 
-/* Makes the call in one step, with a plan, and with a plan on misaligned scratch full of garbage. Every live output is
- * restored in between, and must end with the same bytes each time. */
+/* Makes the call in one step, with a plan, and with that plan saved and loaded, on misaligned scratch full of garbage.
+ * Every live output is restored in between, and must end with the same bytes each time. */
 #define RUN(args) run_every_form(HERE, args)
 void run_every_form(test_place place, const void *args);
 /* For sweeps, and for results that may vary: the first or the last of those forms, at random. */
@@ -123,6 +123,15 @@ void fetch_outputs(void);
 /* Freed when the test ends. */
 wf_plan *plan_for(const void *args);
 size_t scratch_bytes(const wf_plan *plan, const void *args);
+
+typedef struct saved_plan {
+    char *data; /* from test_alloc */
+    size_t bytes;
+} saved_plan;
+
+saved_plan saved_from(const wf_plan *plan);
+/* Freed when the test ends. */
+wf_plan *loaded_from(saved_plan saved);
 
 /* The items of `iter`, by a transform. */
 const array *collect(const wf_iter *iter);

@@ -1,0 +1,80 @@
+/* Making and freeing plans. */
+#include "calls/plan.h"
+
+#include "calls/program.h"
+#include "calls/saved.h"
+#include "cuda/cuda.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static wf_status start_plan(const wfi_request *request, wf_context *context, int targets, wf_plan **plan) {
+    *plan = calloc(1, sizeof **plan + 2 * (size_t)targets * sizeof(void *));
+    if (!*plan)
+        return wfi_out_of_memory();
+    (*plan)->context = context;
+    (*plan)->algorithm = request->algorithm;
+    memcpy((*plan)->digests, request->digests, (size_t)request->parameter_count * sizeof(wfi_digest));
+    return wfi_write_description(request, &(*plan)->description);
+}
+
+static wf_status add_programs(wf_context *context, wfi_request *request, wfi_offer offer, wf_plan *plan) {
+    for (int wide = 0; wide <= (request->job.order.index != NULL); wide++) {
+        WFI_TRY(wfi_request_lower(request, wide));
+        WFI_TRY(wfi_program_acquire(context, request, offer, &plan->programs[plan->program_count]));
+        plan->program_count++;
+    }
+    return WF_OK;
+}
+
+static wf_status finish_plan(wfi_request *request, wf_status status, wf_plan **plan) {
+    if (status != WF_OK) {
+        wf_plan_free(*plan);
+        *plan = NULL;
+    }
+    return wfi_request_close(request, status);
+}
+
+static wf_status create(wf_context *context, wfi_request *request, wfi_offer offer, wf_plan **plan) {
+    if (!context)
+        return wfi_refuse("'context' is NULL");
+    WFI_TRY(start_plan(request, context, 1, plan));
+    return add_programs(context, request, offer, *plan);
+}
+
+wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_offer offer,
+                          wf_plan **plan) {
+    wfi_request request;
+    const wf_status status = wfi_request_open(&request, algorithm, args);
+    return finish_plan(&request, status == WF_OK ? create(context, &request, offer, plan) : status, plan);
+}
+
+static wf_status compile(wfi_request *request, const int *architectures, int count, wf_plan **plan) {
+    if (count < 1 || count > WFI_MAX_ARCHITECTURES)
+        return wfi_refuse("%d architectures are outside the limits of 1 and %d", count, WFI_MAX_ARCHITECTURES);
+    if (!architectures)
+        return wfi_refuse("'architectures' is NULL");
+    wf_context cards[WFI_MAX_ARCHITECTURES];
+    for (int i = 0; i < count; i++)
+        WFI_TRY(wfi_cuda_imagine(architectures[i], &cards[i]));
+    WFI_TRY(start_plan(request, NULL, count, plan));
+    for (int i = 0; i < count; i++)
+        WFI_TRY(add_programs(&cards[i], request, (wfi_offer){0}, *plan));
+    return WF_OK;
+}
+
+wf_status wfi_plan_compile(const wfi_algorithm *algorithm, const void *args, const int *architectures, int count,
+                           wf_plan **plan) {
+    wfi_request request;
+    const wf_status status = wfi_request_open(&request, algorithm, args);
+    return finish_plan(&request, status == WF_OK ? compile(&request, architectures, count, plan) : status, plan);
+}
+
+void wf_plan_free(wf_plan *plan) {
+    if (!plan)
+        return;
+    for (int i = 0; i < plan->program_count; i++)
+        wfi_cache_release(plan->programs[i]);
+    wfi_text_free(&plan->description);
+    free(plan);
+}

@@ -1,0 +1,20 @@
+#pragma once
+#include "calls/request.h"
+
+enum { WFI_MAX_ARCHITECTURES = 32, WFI_MAX_CODES = 2 * WFI_MAX_ARCHITECTURES };
+
+struct wf_plan {
+    wf_context *context; /* NULL for a plan that can only be saved */
+    const wfi_algorithm *algorithm;
+    wfi_digest digests[WFI_MAX_PARAMETERS];
+    wfi_text description; /* as saved */
+    int program_count;
+    /* For each architecture, by wfi_has_wide_index; a job that carries no positions has no second. */
+    wfi_cached *programs[];
+};
+
+/* `offer` is tried before compiling. */
+wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_offer offer,
+                          wf_plan **plan);
+wf_status wfi_plan_compile(const wfi_algorithm *algorithm, const void *args, const int *architectures, int count,
+                           wf_plan **plan);

@@ -1,0 +1,177 @@
+#include "calls/saved.h"
+
+#include "describe/records.h"
+
+#include <string.h>
+
+enum { FORMAT = 1 };
+
+/* The line ending shows a transfer that took the file for text. */
+static const char magic[8] = {'w', 'f', 'p', 'l', 'a', 'n', '\r', '\n'};
+
+/* ---- Writing ---- */
+
+wf_status wfi_write_description(const wfi_request *request, wfi_text *wire) {
+    const wfi_parameter *parameters = request->algorithm->parameters;
+    wfi_records records = {0};
+    uint64_t values[WFI_MAX_PARAMETERS], given = 0;
+    wfi_put_number(wire, request->algorithm->id);
+    for (int i = 0; i < request->parameter_count; i++) {
+        const void *argument = request->arguments[i];
+        values[i] = parameters[i].role == WFI_FLAG ? 0 : wfi_write_records(&records, argument, wire);
+        given += argument != NULL;
+    }
+    wfi_text_free(&records.list);
+    wfi_put_number(wire, WFI_RECORD_END);
+    wfi_put_number(wire, given);
+    for (int i = 0; i < request->parameter_count; i++) {
+        if (request->arguments[i]) {
+            wfi_put_number(wire, parameters[i].offset);
+            wfi_put_number(wire, values[i]);
+        }
+    }
+    return wfi_text_status(wire);
+}
+
+static void put_digest(wfi_text *wire, wfi_digest digest) {
+    wfi_put_number(wire, digest.low);
+    wfi_put_number(wire, digest.high);
+}
+
+static wf_status write_plan(const wf_plan *plan, wfi_text *wire) {
+    wfi_text body = {0};
+    wfi_put_number(&body, FORMAT);
+    wfi_put_string(&body, WF_VERSION);
+    wfi_text_add_text(&body, &plan->description);
+    wfi_put_number(&body, (uint64_t)plan->program_count);
+    for (int i = 0; i < plan->program_count; i++) {
+        const wfi_code *code = &((const wfi_program *)wfi_cached_value(plan->programs[i]))->code;
+        wfi_put_number(&body, (uint64_t)code->arch);
+        put_digest(&body, code->key);
+        wfi_put_bytes(&body, code->binary.data, code->binary.size);
+    }
+    wfi_text_add_bytes(wire, magic, sizeof magic);
+    put_digest(wire, wfi_hash((wfi_digest){0}, body.data, body.size));
+    wfi_put_bytes(wire, body.data, body.size);
+    wire->failed |= body.failed;
+    wfi_text_free(&body);
+    return wfi_text_status(wire);
+}
+
+wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes) {
+    if (!plan || !bytes)
+        return wfi_refuse("%s: '%s' is NULL", __func__, plan ? "bytes" : "plan");
+    wfi_text wire = {0};
+    wf_status status = write_plan(plan, &wire);
+    if (status == WF_OK) {
+        *bytes = wire.size;
+        if (saved && capacity < wire.size)
+            status = wfi_refuse("%s: 'capacity' is %zu, but the plan needs %zu", __func__, capacity, wire.size);
+        else if (saved)
+            memcpy(saved, wire.data, wire.size);
+    }
+    wfi_text_free(&wire);
+    return status;
+}
+
+/* ---- Reading ---- */
+
+typedef struct contents {
+    const char *release;
+    const wfi_algorithm *algorithm;
+    wf_scope scope;
+    wfi_records records;
+    wfi_args args;
+    wfi_saved_code codes[WFI_MAX_CODES];
+    int code_count;
+} contents;
+
+static wfi_digest get_digest(wfi_wire *wire) {
+    const uint64_t low = wfi_get_number(wire, UINT64_MAX);
+    return (wfi_digest){low, wfi_get_number(wire, UINT64_MAX)};
+}
+
+static wf_status unwrap(wfi_bytes saved, wfi_wire *body) {
+    if (saved.size < sizeof magic || memcmp(saved.data, magic, sizeof magic) != 0)
+        return wfi_refuse("these %zu bytes do not begin as a saved plan does", saved.size);
+    wfi_wire wire = {(const char *)saved.data + sizeof magic, saved.size - sizeof magic, false};
+    const wfi_digest checksum = get_digest(&wire);
+    const wfi_bytes inside = wfi_get_bytes(&wire);
+    if (wire.failed)
+        return wfi_refuse("the saved plan is damaged: it is cut short at %zu bytes", saved.size);
+    if (wire.left)
+        return wfi_refuse("the saved plan is damaged: %zu bytes follow its end", wire.left);
+    if (!wfi_digest_equal(checksum, wfi_hash((wfi_digest){0}, inside.data, inside.size)))
+        return wfi_refuse("the saved plan is damaged: its checksum is wrong");
+    *body = (wfi_wire){inside.data, inside.size, false};
+    return WF_OK;
+}
+
+static wf_status read_argument(wfi_wire *wire, contents *found) {
+    static const wf_bit_range set = {0}; /* as a flag, its address serves for a number too */
+    const uint64_t offset = wfi_get_number(wire, UINT64_MAX);
+    const void *argument = wfi_recorded(&found->records, wfi_get_number(wire, wfi_record_count(&found->records)));
+    for (const wfi_parameter *parameter = found->algorithm->parameters; parameter->name; parameter++) {
+        if (parameter->offset == offset) {
+            argument = parameter->role == WFI_FLAG ? &set : argument;
+            memcpy(found->args.bytes + offset, &argument, sizeof argument);
+            return WF_OK;
+        }
+    }
+    return wfi_refuse("%s has no argument at byte %lu", found->algorithm->name, offset);
+}
+
+static wf_status read_contents(wfi_algorithm_finder find, wfi_wire *wire, contents *found) {
+    const uint64_t format = wfi_get_number(wire, UINT64_MAX);
+    found->release = wfi_get_string(wire);
+    if (format != FORMAT)
+        return wfi_refuse("unknown format %lu", format);
+    WFI_TRY(find(wfi_get_number(wire, UINT64_MAX), &found->algorithm));
+    found->args.header = (wfi_args_header){(uint32_t)found->algorithm->args_bytes, .algorithm = found->algorithm->id};
+    WFI_TRY(wfi_read_records(&found->records, &found->scope, wire));
+    for (uint64_t left = wfi_get_number(wire, WFI_MAX_PARAMETERS); left; left--)
+        WFI_TRY(read_argument(wire, found));
+    found->code_count = (int)wfi_get_number(wire, WFI_MAX_CODES);
+    for (wfi_saved_code *code = found->codes; code < found->codes + found->code_count; code++) {
+        code->arch = (int)wfi_get_number(wire, INT32_MAX);
+        code->key = get_digest(wire);
+        code->binary = wfi_get_bytes(wire);
+    }
+    if (wire->failed || wire->left || !found->release)
+        return wfi_refuse("its fields do not add up");
+    wfi_request request;
+    return wfi_request_close(&request, wfi_request_open(&request, found->algorithm, &found->args));
+}
+
+static void explain_compiling(const wf_context *context, const contents *found) {
+    wfi_text targets = {0};
+    for (int i = 0; i < found->code_count; i++) {
+        const int arch = found->codes[i].arch;
+        if (!i || arch != found->codes[i - 1].arch)
+            wfi_text_addf(&targets, arch ? "%ssm_%d" : "%sa CPU", i ? ", " : "", arch);
+    }
+    wfi_set_error("the saved plan has code of release %s for %s, which release " WF_VERSION
+                  " cannot use on %s (%s), and it does not compile: %s",
+                  found->release, targets.size ? targets.data : "no device", context->device, context->description,
+                  wf_last_error());
+    wfi_text_free(&targets);
+}
+
+wf_status wfi_plan_load(wfi_algorithm_finder find, wf_context *context, wfi_bytes saved, wf_plan **plan) {
+    wfi_wire wire;
+    WFI_TRY(unwrap(saved, &wire));
+    contents found = {0};
+    wf_status status = read_contents(find, &wire, &found);
+    if (status == WF_ERROR_ARGUMENT)
+        wfi_set_error("release " WF_VERSION " cannot read this plan, saved by release %.32s: %s",
+                      found.release ? found.release : "unknown", wf_last_error());
+    if (status == WF_OK && plan) {
+        status =
+            wfi_plan_create(found.algorithm, context, &found.args, (wfi_offer){found.codes, found.code_count}, plan);
+        if (status == WF_ERROR_UNAVAILABLE || status == WF_ERROR_COMPILE)
+            explain_compiling(context, &found);
+    }
+    wfi_text_free(&found.records.list);
+    wfi_scope_clear(&found.scope);
+    return status;
+}
