@@ -33,6 +33,17 @@ wf_context *test_context(void) {
     return context;
 }
 
+static void close_other_context(void *other) {
+    wf_context_close(other);
+}
+
+wf_context *open_context(const char *device) {
+    wf_context *other = NULL;
+    CHECK_OK(wf_context_open(device, &other));
+    test_defer(close_other_context, other);
+    return other;
+}
+
 /* Else the tests that need no context would pass for a card that is not there. */
 static void skip_without_card(void) {
     if (test_device_is("cuda"))

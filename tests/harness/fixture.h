@@ -14,6 +14,8 @@ void test_check_status(test_place place, const char *what, wf_status actual, wf_
 wf_context *test_context(void);
 /* What wf_context_open calls that device. */
 const char *test_context_name(void);
+/* Another, on any device. */
+wf_context *open_context(const char *device);
 wf_scope *test_scope(void);
 /* Changes a setting, and afterwards restores the environment's. */
 void test_set(wf_setting setting, const char *value);

@@ -10,6 +10,7 @@ if(NVTX_INCLUDE_DIR)
 endif()
 
 add_library(runtime_support OBJECT support/files.c support/kernels.c support/process.c)
+target_include_directories(runtime_support PUBLIC support)
 target_link_libraries(runtime_support PRIVATE test_runner test_fixture)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define EXPORTED "__attribute__((visibility(\"default\"))) "
@@ -46,9 +45,8 @@ static const int *load_number(int number) {
 }
 
 static const char *use_script(const char *name, const char *body) {
-    const char *path = test_format("%s/%s", test_directory(), name), *text = test_format("#!/bin/sh\n%s\n", body);
-    write_file(path, text, strlen(text));
-    CHECK_INT(chmod(path, 0700), 0);
+    const char *path = test_format("%s/%s", test_directory(), name);
+    write_script(path, body);
     test_set(WF_SETTING_CC, path);
     return path;
 }

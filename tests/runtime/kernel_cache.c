@@ -137,20 +137,14 @@ TEST(the_log_says_why_a_directory_is_not_used) {
     CHECK_INT(list_files(directory, "*")->gl_pathc, 0);
 }
 
-static void install_compiler(const char *path, const char *version) {
-    const char *script = test_format("#!/bin/sh\n# release %s\nexec cc \"$@\"\n", version);
-    write_file(path, script, strlen(script));
-    CHECK_INT(chmod(path, 0700), 0);
-}
-
 TEST(another_compiler_misses) {
     if (!test_device_is("cpu"))
         test_skip("WARPFOLD_CC concerns the CPU");
     const char *directory = test_directory(), *compiler = test_format("%s/cc", test_directory());
     CHECK_INT(compiles_of_sum(directory), 1);
-    install_compiler(compiler, "9");
+    write_script(compiler, "exec cc \"$@\" # release 9");
     CHECK_INT(compiles_in(log_of_sum(directory, compiler)), 1);
     CHECK_INT(compiles_in(log_of_sum(directory, compiler)), 0);
-    install_compiler(compiler, "10");
+    write_script(compiler, "exec cc \"$@\" # release 10");
     CHECK_INT(compiles_in(log_of_sum(directory, compiler)), 1);
 }

@@ -10,18 +10,6 @@ static void restore_current(void *context) {
     driver()->cuCtxSetCurrent(context);
 }
 
-static void destroy_context(void *context) {
-    driver()->cuCtxDestroy(context);
-}
-
-/* Makes a new CUDA context current, until the test ends. */
-static void *enter_own_context(void) {
-    void *own = NULL;
-    CHECK_CU(cuCtxCreate, &own, NULL, 0, 0, 0);
-    test_defer(destroy_context, own);
-    return own;
-}
-
 /* Opens, allocates, compiles, runs, fails, frees and closes. */
 static void check_current_is_kept(const char *device) {
     void *before = current();

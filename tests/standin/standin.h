@@ -33,6 +33,7 @@ enum {
     ROW(cuCtxCreate, (void **context, void *affinities, int affinity_count, unsigned flags, int device)) \
     ROW(cuCtxDestroy, (void *context)) \
     ROW(cuCtxSetCurrent, (void *context)) \
+    ROW(cuMemGetInfo, (size_t *available, size_t *total)) \
     ROW(cuStreamCreate, (void **stream, unsigned flags)) \
     ROW(cuStreamDestroy, (void *stream)) \
     ROW(cuStreamBeginCapture, (void *stream, int mode)) \
@@ -58,7 +59,8 @@ typedef enum standin_kind {
 
 /* Only the stand-in has the symbol `standin`, which is one of these. */
 typedef struct standin_controls {
-    /* Makes the nth call of `function` from now on, counted from 1, do nothing and return `error`. */
+    /* Makes the nth call of `function` from now on, counted from 1, do nothing and return `error`. NULL stands for
+     * any function but those that give something back, whose failure nothing could make up for. */
     void (*fail_call)(const char *function, int nth, wfi_cu_result error);
     /* Forgets that failure, and tells whether it had happened. */
     bool (*stop_failing)(void);
@@ -68,4 +70,15 @@ typedef struct standin_controls {
     /* Bytes of stack, which is where registers spill to, the most of the real cubins loaded since the last call; else
      * -1. */
     int (*latest_stack_bytes)(void);
+    /* The name of the function that failed last. */
+    const char *(*failed_function)(void);
 } standin_controls;
+
+/* Likewise the symbol `standin_nvrtc`, of the stand-in for NVRTC. */
+typedef struct standin_nvrtc_controls {
+    /* Makes the nth call from now on run out of memory. Destroying a program does not count. */
+    void (*fail_call)(int nth);
+    /* Forgets that failure, and gives the name of the function that met it, or NULL. */
+    const char *(*stop_failing)(void);
+    int (*count_programs)(void);
+} standin_nvrtc_controls;

@@ -1,17 +1,6 @@
 /* Contexts, and the helpers for memory. */
 #include "suite.h"
 
-static void close_context(void *context) {
-    wf_context_close(context);
-}
-
-static wf_context *open_context(const char *device) {
-    wf_context *context = NULL;
-    CHECK_OK(wf_context_open(device, &context));
-    test_defer(close_context, context);
-    return context;
-}
-
 TEST(version_and_status_names) {
     CHECK_STRING(wf_version(), WF_VERSION);
     for (wf_status a = WF_OK; a <= WF_ERROR_SYSTEM + 1; a++)

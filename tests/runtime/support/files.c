@@ -3,6 +3,7 @@
 #include "fixture.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,6 +26,12 @@ void write_file(const char *path, const void *bytes, size_t size) {
     CHECK(file != NULL);
     CHECK_INT(fwrite(bytes, 1, size, file), size);
     CHECK_INT(fclose(file), 0);
+}
+
+void write_script(const char *path, const char *body) {
+    const char *text = test_format("#!/bin/sh\n%s\n", body);
+    write_file(path, text, strlen(text));
+    CHECK_INT(chmod(path, 0700), 0);
 }
 
 bool file_exists(const char *path) {

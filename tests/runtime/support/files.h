@@ -7,6 +7,8 @@
 /* Ends with an extra NUL. `size` may be NULL. */
 char *read_file(const char *path, size_t *size);
 void write_file(const char *path, const void *bytes, size_t size);
+/* An executable one, for the shell. */
+void write_script(const char *path, const char *body);
 bool file_exists(const char *path);
 /* The paths in `directory` that match `pattern`, sorted. */
 const glob_t *list_files(const char *directory, const char *pattern);

@@ -8,7 +8,8 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    char function[64];
+    char function[64]; /* empty for any */
+    const char *latest;
     int calls_left;
     wfi_cu_result error;
 } failure;
@@ -28,9 +29,19 @@ int setting(const char *name, int if_unset) {
     return text && *text ? (int)strtol(text, NULL, 10) : if_unset;
 }
 
+static bool gives_back(const char *function) {
+    static const char *const parts[] = {"Free", "Destroy", "Unload", "Pop", "Exchange"};
+    for (int i = 0; i < WFI_COUNT(parts); i++)
+        if (strstr(function, parts[i]))
+            return true;
+    return false;
+}
+
 wfi_cu_result injected_failure(const char *function) {
-    const bool counted = failure.calls_left > 0 && strcmp(function, failure.function) == 0;
-    return counted && --failure.calls_left == 0 ? failure.error : WFI_CUDA_SUCCESS;
+    if (failure.calls_left <= 0 || (*failure.function ? strcmp(function, failure.function) != 0 : gives_back(function)))
+        return WFI_CUDA_SUCCESS;
+    failure.latest = function;
+    return --failure.calls_left == 0 ? failure.error : WFI_CUDA_SUCCESS;
 }
 
 bool injected_fault(void) {
@@ -39,7 +50,7 @@ bool injected_fault(void) {
 
 static void fail_call(const char *function, int nth, wfi_cu_result error) {
     LOCK();
-    snprintf(failure.function, sizeof failure.function, "%s", function);
+    snprintf(failure.function, sizeof failure.function, "%s", function ? function : "");
     failure.calls_left = nth;
     failure.error = error;
 }
@@ -49,6 +60,11 @@ static bool stop_failing(void) {
     const bool happened = failure.calls_left == 0;
     failure.calls_left = -1;
     return happened;
+}
+
+static const char *failed_function(void) {
+    LOCK();
+    return failure.latest;
 }
 
 static void fault_kernel(int nth) {
@@ -61,7 +77,8 @@ static int count_live(standin_kind kind) {
     return object_count(kind);
 }
 
-EXPORT const standin_controls standin = {fail_call, stop_failing, fault_kernel, count_live, latest_stack_bytes};
+EXPORT const standin_controls standin = {fail_call,  stop_failing,       fault_kernel,
+                                         count_live, latest_stack_bytes, failed_function};
 
 wfi_cu_result cuGetErrorName(wfi_cu_result error, const char **name) {
 #define NAMED(code) \

@@ -1,6 +1,7 @@
 /* Allocations, pools, fills and copies. Each allocation is one of the host's, so that sanitizers see its bounds. */
 #include "driver.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,15 @@ wfi_cu_result cuMemAlloc(void **memory, size_t bytes) {
 wfi_cu_result cuMemFree(void *memory) {
     ENTER();
     return release(memory);
+}
+
+wfi_cu_result cuMemGetInfo(size_t *available, size_t *total) {
+    ENTER();
+    REQUIRE(current_context(), CUDA_ERROR_INVALID_CONTEXT);
+    *available = *total = 64 * largest_allocation;
+    for (void *each = NULL; (each = object_after(STANDIN_ALLOCATION, each));)
+        *available -= malloc_usable_size(each);
+    return WFI_CUDA_SUCCESS;
 }
 
 wfi_cu_result cuMemPoolCreate(void **handle, const wfi_cu_pool_properties *properties) {

@@ -33,9 +33,21 @@ const driver_functions *driver(void) {
 }
 
 const standin_controls *controls(void) {
-    const standin_controls *found = dlsym(library(), "standin");
+    static const standin_controls *found;
+    if (!found && !test_device_is("cpu"))
+        found = dlsym(library(), "standin");
     if (!found)
         test_skip("this needs the stand-in driver");
+    return found;
+}
+
+const standin_nvrtc_controls *nvrtc_controls(void) {
+    static const standin_nvrtc_controls *found;
+    void *nvrtc = !found && test_device_is("standin") ? dlopen("libnvrtc.so.13", RTLD_NOW) : NULL;
+    if (nvrtc)
+        found = dlsym(nvrtc, "standin_nvrtc");
+    if (!found)
+        test_skip("this needs the stand-in for NVRTC");
     return found;
 }
 
@@ -52,6 +64,17 @@ void *enter_device(int device) {
     CHECK_CU(cuCtxPushCurrent, context);
     test_defer(leave_device, NULL);
     return context;
+}
+
+static void destroy_context(void *context) {
+    driver()->cuCtxDestroy(context);
+}
+
+void enter_own_context(void) {
+    void *own = NULL;
+    CHECK_CU(cuInit, 0);
+    CHECK_CU(cuCtxCreate, &own, NULL, 0, 0, 0);
+    test_defer(destroy_context, own);
 }
 
 static void destroy_stream(void *stream) {

@@ -12,12 +12,15 @@ typedef struct driver_functions {
 #undef MEMBER
 } driver_functions;
 
-/* These two skip the test if there is no such driver. The first call is for the test's own thread. */
+/* These three skip the test if there is no such library. The first call is for the test's own thread. */
 const driver_functions *driver(void);
 const standin_controls *controls(void);
+const standin_nvrtc_controls *nvrtc_controls(void);
 
 /* Makes the device's primary context current, until the test ends. */
 void *enter_device(int device);
+/* Likewise a new context, on device 0. */
+void enter_own_context(void);
 /* A non-blocking stream of the current context, until the test ends. */
 void *test_stream(void);
 /* In the strictest mode. A capture that a failure leaves open is ended with the test. */

@@ -2,17 +2,6 @@
 
 #include <string.h>
 
-static void close_context(void *context) {
-    wf_context_close(context);
-}
-
-wf_context *open_context(const char *device) {
-    wf_context *context = NULL;
-    CHECK_OK(wf_context_open(device, &context));
-    test_defer(close_context, context);
-    return context;
-}
-
 const wf_op *fresh_addition(void) {
     static int made;
     const char *name = test_format("add%d", made++);

@@ -16,7 +16,6 @@ typedef struct job {
 } job;
 
 /* These last until the test ends. */
-wf_context *open_context(const char *device);
 /* An addition of words that this process has not compiled before. */
 const wf_op *fresh_addition(void);
 /* `add` may be NULL, for the built-in. */
