@@ -73,7 +73,7 @@ static bool copy_and_wait(const array_object *array, void *to, const void *from)
         return false;
     }
     int device = array->device;
-    wf_context *context = settle_device(&device) ? context_of(device, false) : NULL;
+    wf_context *context = holds_no_proxy(marks_of(array)) && settle_device(&device) ? context_of(device, false) : NULL;
     if (!context)
         return false;
     wf_status status;
@@ -109,7 +109,7 @@ static PyObject *get_axes(PyObject *self, void *want_strides) {
 }
 
 static PyObject *get_library(PyObject *self, void *Py_UNUSED(closure)) {
-    static const char *const texts[LIBRARY_COUNT] = {"numpy", "cupy", "torch", "numba", "jax", "other"};
+    static const char *const texts[LIBRARY_COUNT] = {"numpy", "cupy", "torch", "numba", "jax", "proxy", "other"};
     static PyObject *names[LIBRARY_COUNT];
     const library which = ((array_object *)self)->library;
     if (!names[which])

@@ -68,6 +68,7 @@ static bool take_node(call *self, char letter, PyObject *value, field *to) {
         return false;
     node_object *node = self->nodes[self->node_count++] = (node_object *)value;
     to->pointer = node->description;
+    self->marks |= node->marks;
     self->readonly_output |= letter == 'W' && node->readonly;
     return join_devices(&self->device, node->device);
 }
@@ -104,12 +105,13 @@ static bool take_scratch(call *self, PyObject *value) {
         PyErr_SetString(PyExc_ValueError, "scratch must be contiguous, and not read-only");
         return false;
     }
+    self->marks |= marks_of(scratch);
     self->args.scratch = scratch->address;
     self->args.scratch_bytes = (size_t)(scratch->size * stride);
     return join_devices(&self->device, scratch->device);
 }
 
-bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count) {
+bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize_t count) {
     if (algorithm < WF_ALGORITHM_REDUCE || (size_t)algorithm >= sizeof signatures / sizeof *signatures) {
         PyErr_Format(PyExc_ValueError, "there is no algorithm %d", algorithm);
         return false;
@@ -122,11 +124,18 @@ bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObjec
     }
     *self = (call){.args = {.size = (uint32_t)(offsetof(call, args.fields) + field_count * sizeof(field)),
                             .algorithm = (uint32_t)algorithm},
-                   .device = device,
+                   .device = NO_DEVICE,
                    .lender = OTHER};
     for (Py_ssize_t i = 0; i < count; i++)
         if (!take_field(self, letters[i], arguments[i], &self->args.fields[i]))
             return false;
+    return true;
+}
+
+bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count) {
+    if (!call_gather(self, algorithm, arguments, count) || !join_devices(&device, self->device))
+        return false;
+    self->device = device;
     if ((scratch != Py_None && !take_scratch(self, scratch)) || !settle_device(&self->device))
         return false;
     const array_object *array;
@@ -195,11 +204,13 @@ static array_object *borrow(call *self, size_t bytes) {
 /* The memory belongs to the lender's current stream, so it is ordered as any other array is. An exception stays set
  * until the call returns. */
 void *borrow_scratch(void *Py_UNUSED(user), size_t bytes, void *stream) {
+    count_busy(-1);
     const PyGILState_STATE state = PyGILState_Ensure();
     call *self = running;
     const array_object *array = borrow(self, bytes);
     const bool ready = array && succeeded(wf_order(self->context, stream, canonical(array->stream)));
     running = self; /* Python code may have made a call of its own */
+    count_busy(1);
     PyGILState_Release(state);
     return ready ? array->address : NULL;
 }
@@ -267,7 +278,7 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssiz
     int algorithm, device;
     call opened;
     if (!takes("run", count, 4, 4 + MOST_FIELDS) || !to_int(args[0], &algorithm) || !to_device(args[1], &device) ||
-        !call_open(&opened, algorithm, device, args[3], args + 4, count - 4) ||
+        !call_open(&opened, algorithm, device, args[3], args + 4, count - 4) || !holds_no_proxy(opened.marks) ||
         !(opened.context = context_of(opened.device, opened.lender != OTHER)) || !call_run(&opened, args[2], NULL))
         return NULL;
     return Py_NewRef(Py_None);

@@ -19,6 +19,7 @@ typedef struct call {
     node_object *nodes[MOST_FIELDS];
     int node_count;
     int device;
+    unsigned marks;
     library lender;        /* of large scratch: CUPY, TORCH or OTHER for none */
     array_object *scratch; /* the caller's */
     PyObject *borrowed;    /* NULL, or a list of the lender's Arrays */
@@ -26,6 +27,8 @@ typedef struct call {
     wf_context *context;
 } call;
 
+/* Leaves the device as the arguments give it, which may be none. */
+bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize_t count);
 /* Gathers the arguments and settles the device. `scratch` may be None. */
 bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count);
 /* Runs on `self->context`, through `plan` unless that is NULL. */

@@ -43,10 +43,25 @@ bool join_devices(int *device, int other) {
     return false;
 }
 
+/* A GPU opens without NVRTC too, so only its description tells that the wheels should be searched. */
+static wf_status open_device(const char *name, wf_context **context) {
+    wf_status status;
+    WITHOUT_GIL(status, wf_context_open(name, context));
+    if (status != WF_OK || !strstr(wf_context_description(*context), "no NVRTC"))
+        return status;
+    const bool loaded = load_nvrtc();
+    if (!loaded && !PyErr_Occurred())
+        return WF_OK;
+    wf_context_close(*context);
+    status = WF_ERROR_UNAVAILABLE;
+    if (loaded)
+        WITHOUT_GIL(status, wf_context_open(name, context));
+    return status;
+}
+
 static wf_status identify(const char *name, int *device) {
     wf_context *context;
-    wf_status status;
-    WITHOUT_GIL(status, wf_context_open(name, &context));
+    const wf_status status = open_device(name, &context);
     if (status == WF_OK) {
         const char *colon = strchr(wf_context_device(context), ':');
         *device = colon ? (int)strtol(colon + 1, NULL, 10) : CPU;
@@ -55,13 +70,14 @@ static wf_status identify(const char *name, int *device) {
     return status;
 }
 
-/* "auto" would settle for the CPU before NVRTC had been sought in the wheels, so "cuda" is tried first. */
+/* "auto" would settle for the CPU before NVRTC had been sought in the wheels, so "cuda" is opened first. */
 static bool find_default_device(void) {
     char chosen[256];
+    int gpu;
     if (!succeeded(wf_get(WF_SETTING_DEVICE, chosen, sizeof chosen)))
         return false;
-    if ((!*chosen || strcmp(chosen, "auto") == 0) && identify("cuda", &default_device) == WF_OK)
-        return true;
+    if (!*chosen || strcmp(chosen, "auto") == 0)
+        identify("cuda", &gpu);
     return !PyErr_Occurred() && succeeded(identify("auto", &default_device));
 }
 
@@ -90,9 +106,7 @@ wf_context *context_of(int device, bool borrowing) {
     wf_context **kept = &contexts[1 + device][borrowing], *opened;
     if (*kept)
         return *kept;
-    wf_status status;
-    WITHOUT_GIL(status, wf_context_open(name_of(device).text, &opened));
-    if (!succeeded(status))
+    if (!succeeded(open_device(name_of(device).text, &opened)))
         return NULL;
     if (borrowing)
         wf_context_set_allocator(opened, borrow_scratch, leave_scratch, NULL);

@@ -150,7 +150,7 @@ static array_object *read_facts(PyObject *facts) {
         array->has_stream = fact[STREAM] != Py_None;
         array->readonly = fact[READ_ONLY] == Py_True;
         array->lease = Py_NewRef(fact[LEASE]);
-        array->device = SOME_GPU;
+        array->device = array->library == PROXY ? NO_DEVICE : SOME_GPU;
         if ((fact[DEVICE] != Py_None && !to_device(fact[DEVICE], &array->device)) ||
             (array->has_stream && !to_pointer(fact[STREAM], &array->stream)) ||
             !to_pointer(fact[ADDRESS], (void **)&array->address) ||

@@ -70,9 +70,9 @@ static PyObject *counting(PyObject *Py_UNUSED(module), PyObject *const *args, Py
 static PyObject *constant(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     const wf_type *type;
     Py_buffer value;
-    if (!takes("constant", count, 2, 2) || !to_type(args[0], &type) || !borrow_value(args[1], type, &value))
+    if (!takes("constant", count, 2, 3) || !to_type(args[0], &type) || !borrow_value(args[1], type, &value))
         return NULL;
-    node_object *made = node_begin(iter_class, NULL, 0);
+    node_object *made = node_begin_reaching(iter_class, NULL, 0, args + 2, count - 2);
     PyObject *iter = made ? node_finish(made, wf_constant(made->scope, type, value.buf)) : NULL;
     PyBuffer_Release(&value);
     return iter;

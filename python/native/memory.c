@@ -58,9 +58,9 @@ static PyObject *read_bytes(memory_object *self, PyObject *Py_UNUSED(nothing)) {
 }
 
 static void dealloc(memory_object *self) {
-    PyThreadState *saved = PyEval_SaveThread();
+    PyThreadState *saved = leave_python();
     wf_free(self->context, self->address);
-    PyEval_RestoreThread(saved);
+    return_to_python(saved);
     free_instance(self);
 }
 

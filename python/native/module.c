@@ -21,9 +21,9 @@ static bool add_classes(PyObject *module) {
 }
 
 static bool add_functions(PyObject *module) {
-    PyMethodDef *const tables[] = {array_functions,    dlpack_functions,   op_functions,
-                                   iter_functions,     segments_functions, call_functions,
-                                   shortcut_functions, device_functions,   setting_functions};
+    PyMethodDef *const tables[] = {array_functions,    dlpack_functions, op_functions,   iter_functions,
+                                   segments_functions, call_functions,   plan_functions, shortcut_functions,
+                                   device_functions,   setting_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;
@@ -84,6 +84,7 @@ PyMODINIT_FUNC PyInit__native(void);
 PyMODINIT_FUNC PyInit__native(void) {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "warpfold._native",
                                      .m_doc = "The C library, as Python objects.", .m_size = -1};
+    threads_start();
     PyObject *module = PyModule_Create(&definition);
     if (module && !(add_classes(module) && add_functions(module) && add_constants(module) && arrays_start()))
         Py_CLEAR(module);

@@ -17,7 +17,13 @@
 enum { CPU = -1, SOME_GPU = -2, NO_DEVICE = -3 };
 
 /* In the order of the constants in _readers.py. */
-typedef enum library { NUMPY, CUPY, TORCH, NUMBA, JAX, OTHER, LIBRARY_COUNT } library;
+typedef enum library { NUMPY, CUPY, TORCH, NUMBA, JAX, PROXY, OTHER, LIBRARY_COUNT } library;
+
+/* Bits that a description passes on to all that is built on it. */
+enum {
+    HAS_PROXY = 1, /* it can be planned, but not run */
+    TRANSIENT = 2, /* no other process would describe it in the same way */
+};
 
 typedef struct type_object {
     PyObject ob_base;
@@ -47,6 +53,7 @@ typedef struct node_object {
     wf_scope *scope;
     const void *description;
     int device;
+    unsigned marks;
     bool readonly; /* writing to it would write to a read-only array */
     int reached_count;
     /* From all its parts: Arrays, functions that verify a call, and tuples of what is only kept alive. */
@@ -56,7 +63,7 @@ typedef struct node_object {
 extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
 extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
-    call_functions[], shortcut_functions[], device_functions[], setting_functions[];
+    call_functions[], plan_functions[], shortcut_functions[], device_functions[], setting_functions[];
 extern PyObject *compile_error;
 
 /* support.c */
@@ -64,6 +71,7 @@ PyObject *package_attribute(const char *module, const char *name);
 bool succeeded(wf_status status);
 bool takes(const char *function, Py_ssize_t given, Py_ssize_t least, Py_ssize_t most);
 bool is_a(PyObject *value, PyTypeObject *class);
+bool holds_no_proxy(unsigned marks);
 bool fits_members(PyObject *tuple, const char *noun);
 bool to_int64(PyObject *value, int64_t *to);
 bool to_int(PyObject *value, int *to);
@@ -71,16 +79,25 @@ bool to_pointer(PyObject *value, void **to);
 /* Frees an instance whose members have been released. */
 void free_instance(void *instance);
 
-/* Sets `status` from `call`, which runs without the GIL, and again if a library that it missed could be loaded. */
-#define WITHOUT_GIL(status, call)                    \
-    for (bool retried_ = false;; retried_ = true) {  \
-        PyThreadState *saved_ = PyEval_SaveThread(); \
-        (status) = (call);                           \
-        PyEval_RestoreThread(saved_);                \
-        if (retried_ || !load_toolkit(status))       \
-            break;                                   \
+/* threads.c */
+void threads_start(void);
+PyThreadState *leave_python(void);
+void return_to_python(PyThreadState *saved);
+/* For a callback that takes the GIL in between: -1 before, and 1 after. */
+void count_busy(int change);
+
+/* Sets `status` from `call`, which runs without the GIL, and again if a library that it missed could be loaded: it may
+ * miss NVRTC, then nvJitLink. */
+#define WITHOUT_GIL(status, call)                   \
+    for (int retries_ = 0;; retries_++) {           \
+        PyThreadState *saved_ = leave_python();     \
+        (status) = (call);                          \
+        return_to_python(saved_);                   \
+        if (retries_ == 2 || !load_toolkit(status)) \
+            break;                                  \
     }
 bool load_toolkit(wf_status status);
+bool load_nvrtc(void);
 
 /* settings.c */
 void deliver_log(void);
@@ -98,6 +115,9 @@ array_object *array_of(PyObject *owner);
 bool is_known_array(PyObject *value);
 
 /* array.c */
+static inline unsigned marks_of(const array_object *array) {
+    return array->library == PROXY ? HAS_PROXY : 0;
+}
 /* Whether one stride walks the items, in C order or else in F order. */
 bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride);
 

@@ -10,11 +10,15 @@ static bool add_part(node_object *node, PyObject *part) {
         const node_object *inner = (node_object *)part;
         for (int i = 0; i < inner->reached_count; i++)
             node->reached[node->reached_count++] = Py_NewRef(inner->reached[i]);
+        node->marks |= inner->marks;
         return join_devices(&node->device, inner->device);
     }
     if (part != Py_None)
         node->reached[node->reached_count++] = Py_NewRef(part);
-    return !Py_IS_TYPE(part, array_class) || join_devices(&node->device, ((array_object *)part)->device);
+    if (!Py_IS_TYPE(part, array_class))
+        return true;
+    node->marks |= marks_of((array_object *)part);
+    return join_devices(&node->device, ((array_object *)part)->device);
 }
 
 static node_object *begin(PyTypeObject *class, PyObject *const *parts, Py_ssize_t part_count, Py_ssize_t room) {

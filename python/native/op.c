@@ -80,6 +80,11 @@ static PyObject *commutative(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     return made ? node_finish(made, wf_commutative(made->scope, described(self))) : NULL;
 }
 
+static PyObject *mark_transient(PyObject *self, PyObject *Py_UNUSED(nothing)) {
+    ((node_object *)self)->marks |= TRANSIENT;
+    return Py_NewRef(Py_None);
+}
+
 PyMethodDef op_functions[] = {
     {"builtin", METHOD(builtin), METH_FASTCALL, NULL},
     {"function", function, METH_VARARGS, NULL},
@@ -91,6 +96,7 @@ static PyMethodDef methods[] = {
     {"with_host_function", METHOD(with_host_function), METH_FASTCALL, NULL},
     {"with_state", METHOD(with_state), METH_FASTCALL, NULL},
     {"commutative", commutative, METH_NOARGS, NULL},
+    {"mark_transient", mark_transient, METH_NOARGS, NULL},
     {0},
 };
 

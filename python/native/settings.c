@@ -24,14 +24,19 @@ static void keep_line(void *Py_UNUSED(user), const char *text) {
     *end = line;
 }
 
-static void deliver_line(const char *text) {
+/* Gives false for a KeyboardInterrupt, which is meant for the program and not for the log function. */
+static bool deliver_line(const char *text) {
     PyObject *function = Py_NewRef(log_function);
     PyObject *result =
         PyObject_CallFunction(function, "N", PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace"));
-    if (!result)
+    const bool interrupted = !result && PyErr_ExceptionMatches(PyExc_KeyboardInterrupt);
+    if (interrupted)
+        PyErr_Clear();
+    else if (!result)
         PyErr_WriteUnraisable(function);
     Py_XDECREF(result);
     Py_DECREF(function);
+    return !interrupted;
 }
 
 void deliver_log(void) {
@@ -39,11 +44,14 @@ void deliver_log(void) {
         return;
     PyObject *class, *error, *traceback;
     PyErr_Fetch(&class, &error, &traceback);
+    bool interrupted = false;
     for (log_line *line; (line = undelivered); free(line)) {
         undelivered = line->next;
         if (log_function)
-            deliver_line(line->text);
+            interrupted |= !deliver_line(line->text);
     }
+    if (interrupted)
+        PyErr_SetInterrupt();
     PyErr_Restore(class, error, traceback);
 }
 
@@ -74,9 +82,9 @@ static PyObject *checking(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothi
 }
 
 static PyObject *unload_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
-    PyThreadState *saved = PyEval_SaveThread();
+    PyThreadState *saved = leave_python();
     wf_cache_unload();
-    PyEval_RestoreThread(saved);
+    return_to_python(saved);
     deliver_log();
     return Py_NewRef(Py_None);
 }

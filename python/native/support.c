@@ -20,8 +20,8 @@ static bool misses_toolkit(wf_status status) {
            strstr(wf_last_error(), "was not found");
 }
 
-static PyObject *ask_toolkit(const char *function_name) {
-    PyObject *message = last_error();
+/* Takes over `message`. */
+static PyObject *ask_toolkit(const char *function_name, PyObject *message) {
     PyObject *function = message ? package_attribute("warpfold._toolkit", function_name) : NULL;
     PyObject *answer = function ? PyObject_CallFunctionObjArgs(function, message, NULL) : NULL;
     Py_XDECREF(function);
@@ -29,23 +29,30 @@ static PyObject *ask_toolkit(const char *function_name) {
     return answer;
 }
 
-bool load_toolkit(wf_status status) {
-    if (!misses_toolkit(status))
-        return false;
-    PyObject *answer = ask_toolkit("load");
+static bool load_library(PyObject *message) {
+    PyObject *answer = ask_toolkit("load", message);
     const bool loaded = answer == Py_True;
     Py_XDECREF(answer);
     return loaded;
 }
 
-/* An error that a callback raised is the better explanation, so it stays. */
+bool load_toolkit(wf_status status) {
+    return misses_toolkit(status) && load_library(last_error());
+}
+
+bool load_nvrtc(void) {
+    return load_library(PyUnicode_FromString("libnvrtc"));
+}
+
+/* An error that a callback raised is the better explanation, so it stays. So is a signal's: Ctrl-C ends the C compiler
+ * too. */
 bool succeeded(wf_status status) {
-    if (status != WF_OK && !PyErr_Occurred()) {
+    if (status != WF_OK && !PyErr_Occurred() && PyErr_CheckSignals() == 0) {
         PyObject *class = status == WF_ERROR_ARGUMENT  ? PyExc_ValueError
                           : status == WF_ERROR_COMPILE ? compile_error
                           : status == WF_ERROR_MEMORY  ? PyExc_MemoryError
                                                        : PyExc_RuntimeError;
-        PyObject *message = misses_toolkit(status) ? ask_toolkit("with_advice") : last_error();
+        PyObject *message = misses_toolkit(status) ? ask_toolkit("with_advice", last_error()) : last_error();
         if (message)
             PyErr_SetObject(class, message);
         Py_XDECREF(message);
@@ -67,6 +74,14 @@ bool is_a(PyObject *value, PyTypeObject *class) {
         return true;
     PyErr_Format(PyExc_TypeError, "expected %R, not %R", class, Py_TYPE(value));
     return false;
+}
+
+bool holds_no_proxy(unsigned marks) {
+    if (marks & HAS_PROXY)
+        PyErr_SetString(
+            PyExc_RuntimeError,
+            "a ProxyArray or ProxyValue is a placeholder for a make_ function: a call needs real arrays and values");
+    return !(marks & HAS_PROXY);
 }
 
 bool to_int64(PyObject *value, int64_t *to) {

@@ -1,7 +1,6 @@
 """Parallel algorithms over your own types, operators and iterators, on GPUs and CPUs."""
 
-from typing import TYPE_CHECKING
-
+from warpfold import _readers, _toolkit  # noqa: F401 (the extension would import them in mid-call)
 from warpfold._elementwise import fill, for_each, transform
 from warpfold._folds import argmax, argmin, reduce, scan
 from warpfold._groups import group_reduce
@@ -29,6 +28,7 @@ from warpfold._selection import find, partition, run_length_encode, select, uniq
 from warpfold._settings import clear_caches, configure, describe_device, set_log_function
 from warpfold._sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
 from warpfold._struct import gpu_struct
+from warpfold._translate import TranslationError, atomic
 
 __version__ = _VERSION
 __all__ = [
@@ -82,15 +82,3 @@ __all__ = [
     "unique_consecutive",
     "upper_bound",
 ]
-
-if TYPE_CHECKING:
-    from warpfold._translate import TranslationError, atomic
-else:
-
-    def __getattr__(name):
-        if name not in ("TranslationError", "atomic"):
-            raise AttributeError(f"module 'warpfold' has no attribute {name!r}")
-        from warpfold._translate import TranslationError, atomic
-
-        globals().update(TranslationError=TranslationError, atomic=atomic)
-        return globals()[name]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from warpfold import _functions, _native, _types
@@ -45,7 +45,7 @@ def _comparisons(kind: Type, path: str) -> list[str]:
     ]
 
 
-@cache
+@lru_cache(maxsize=1024)
 def sorted_equality(key: Type) -> Op:
     """Holds for the keys that the built-in order ties: those that are equal, and NaNs."""
     kind = _without_halves(key)

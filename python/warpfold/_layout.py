@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import struct
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -84,7 +84,7 @@ def _locator(rank: int) -> tuple[Op, Type]:
     return _native.function(I64, "locate", [I64], _LOCATE.format(state=state.c_name, rank=rank)), state
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _loader(item: Type) -> Op:
     return _native.function(item, "load", [I64], _LOAD.format(item=item.c_name, state=_PLACES.c_name))
 

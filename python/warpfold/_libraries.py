@@ -23,6 +23,8 @@ def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
         return _empty_cupy(device, shape, type)
     if library == "torch":
         return _empty_torch(device, shape, type)
+    if library == "proxy":
+        raise RuntimeError("a ProxyArray is a placeholder for a make_ function: a call needs real arrays")
     if device == _native.CPU:
         return np.empty(shape, _dtype(type, "NumPy"))
     if library == "numba":

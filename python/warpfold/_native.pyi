@@ -34,7 +34,7 @@ class Array:
     """Another library's array as it is now, kept alive. Raises TypeError for anything else."""
 
     owner: Any
-    library: str  # "numpy", "cupy", "torch", "numba", "jax" or "other"
+    library: str  # "numpy", "cupy", "torch", "numba", "jax", "proxy" or "other"
     device: int
     stream: int | None  # where its pending work is queued, if that needs waiting for
     type: _types.Type
@@ -76,6 +76,8 @@ class Op:
     ) -> Op:
         """A call that has a `verify` waits for its work, then calls it."""
     def commutative(self) -> Op: ...
+    def mark_transient(self) -> None:
+        """Says that no other process would describe it in the same way, so that saving its code is useless."""
 
 def builtin(kind: int, operand: Type | None = None, /) -> Op: ...
 def function(result: Type | None, name: str, parameters: Sequence[Type], source: str | None, /) -> Op:
@@ -96,7 +98,7 @@ class Iter:
 
 # Values are any contiguous buffer that holds at least one `type`.
 def counting(type: Type, start: Any, step: Any = None, /) -> Iter: ...
-def constant(type: Type, value: Any, /) -> Iter: ...
+def constant(type: Type, value: Any, arrays: tuple[Array, ...] = (), /) -> Iter: ...
 def discard() -> Iter: ...
 def shuffle(length: int, seed: int, /) -> Iter: ...
 def zip(members: Sequence[Iter], /) -> Iter: ...
@@ -171,8 +173,9 @@ def run(
     """`arguments` are the fields of the algorithm's struct, in order.
 
     The arrays decide the device, and must agree with `device` if it is given; without either it is `default_device()`.
-    Writing to a read-only array is a ValueError. A `stream` of None is that of the first array that has one. Work is
-    ordered both ways with the stream of every array. Without `scratch`, large scratch comes from the arrays' library.
+    Writing to a read-only array is a ValueError, and a proxy a RuntimeError. A `stream` of None is that of the first
+    array that has one. Work is ordered both ways with the stream of every array. Without `scratch`, large scratch comes
+    from the arrays' library.
     """
 
 @final
@@ -180,9 +183,21 @@ class Plan:
     """Takes the arguments of `run`."""
 
     def __new__(cls, algorithm: int, device: int | None, /, *arguments: _Field) -> Self: ...
+    @classmethod
+    def load(cls, algorithm: int, saved: bytes, /, *arguments: _Field) -> Self:
+        """On the device of the arguments, which it need not fit."""
+    def save(self) -> bytes:
+        """No bytes if an operator is transient."""
+    def fits(self, /, *arguments: _Field) -> bool:
+        """Whether they have its description and its device, whatever their lengths."""
     def scratch_bytes(self, /, *arguments: _Field) -> int: ...
     def run(self, stream: int | None, scratch: Array | None, /, *arguments: _Field) -> int:
         """Gives what `scratch_bytes` would."""
+
+def compile_plan(algorithm: int, architectures: tuple[int, ...], /, *arguments: _Field) -> bytes:
+    """As `Plan.save`, for GPUs that need not be there."""
+
+def verify_plan(saved: bytes, /) -> None: ...
 
 @final
 class Memory:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import lru_cache
+from importlib.util import find_spec
 from types import BuiltinFunctionType, FunctionType
 
 import numpy as np
 
-from warpfold import _native, _types
+from warpfold import _forks, _native, _types
 from warpfold._c_operator import COperator
+from warpfold._translate import Untranslatable, specialise
 from warpfold._types import Type
 
 __all__ = ["COperator", "OpKind", "RawOp", "bind", "builtin_kind", "clear_caches", "common_type"]
@@ -98,7 +100,7 @@ def common_type(kind: OpKind, first: Type, second: Type) -> Type:
     return _types.from_dtype(common)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _bind_builtin(kind: OpKind, parameters: tuple[Type, ...]) -> Bound:
     if kind < OpKind.PLUS:
         raise ValueError(f"OpKind.{kind.name} is not a built-in operator")
@@ -131,7 +133,7 @@ def _external(name: str, modules: tuple[bytes, ...], parameters: tuple[Type, ...
 _WORDS = {word.size: word for word in (_types.U8, _types.U16, _types.U32, _types.U64, _types.U128)}
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _opaque(size: int, alignment: int) -> Type:
     return _types.struct([("words", _WORDS[alignment], -(-size // alignment))], "opaque")
 
@@ -181,30 +183,16 @@ class RawOp:
         return op, result
 
 
-def _first_specialise(function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None) -> Bound:
-    """Imports the translator, and steps out of the warm path."""
-    global _specialise
-    from warpfold._translate import specialise
-
-    _specialise = specialise
-    return specialise(function, parameters, result, device)
-
-
-_specialise: Callable[[object, tuple[Type, ...], Type | None, int | None], Bound] = _first_specialise
-
-
-def _bind_beyond_subset(
-    function: FunctionType, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: TypeError
+def _bind_by_numba(
+    function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: TypeError | None
 ) -> Bound:
-    from importlib.util import find_spec
+    """`cause` is why the translator could not do it."""
+    with _forks.lock:
+        if cause is not None and find_spec("numba") is None:
+            raise cause
+        from warpfold import _numba
 
-    from warpfold._translate import Untranslatable
-
-    if not isinstance(cause, Untranslatable) or find_spec("numba") is None:
-        raise cause
-    from warpfold import _numba
-
-    return _numba.specialise(function, parameters, result, device, cause)
+        return _numba.specialise(function, parameters, result, device, cause)
 
 
 def bind(op: object, parameters: tuple[Type, ...], result: Type | None, device: int | None) -> Bound:
@@ -214,10 +202,10 @@ def bind(op: object, parameters: tuple[Type, ...], result: Type | None, device: 
     """
     if type(op) is FunctionType:
         try:
-            return _specialise(op, parameters, result, device)
-        except TypeError as error:
+            return specialise(op, parameters, result, device)
+        except Untranslatable as error:
             cause = error
-        return _bind_beyond_subset(op, parameters, result, device, cause)
+        return _bind_by_numba(op, parameters, result, device, cause)
     kind = builtin_kind(op)
     if kind is not None:
         return _bind_builtin(kind, parameters)
@@ -227,11 +215,9 @@ def bind(op: object, parameters: tuple[Type, ...], result: Type | None, device: 
         names = ", ".join(str(spellings[0]) for spellings in _SPELLINGS.values())
         raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
     if hasattr(op, "py_func") and "numba" in sys.modules:
-        from warpfold import _numba
-
-        return _numba.specialise(op, parameters, result, device, None)
+        return _bind_by_numba(op, parameters, result, device, None)
     if callable(op):
-        return _specialise(op, parameters, result, device)
+        return specialise(op, parameters, result, device)
     raise TypeError(
         f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {type(op).__name__}"
     )
@@ -240,6 +226,7 @@ def bind(op: object, parameters: tuple[Type, ...], result: Type | None, device: 
 def clear_caches() -> None:
     """Forgets the operators of every route."""
     _external.cache_clear()
-    for name in ("_c_operator", "_translate", "_numba"):
-        if module := sys.modules.get(f"warpfold.{name}"):
-            module.clear_caches()
+    with _forks.lock:
+        for name in ("_c_operator", "_translate", "_numba"):
+            if module := sys.modules.get(f"warpfold.{name}"):
+                module.clear_caches()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from warpfold import _native, _types
@@ -40,7 +40,7 @@ def _rounds(kind: Type, common: Type) -> bool:
     return kind in (I64, U64) and common in (F64, C128)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def common(first: Type, second: Type, exact: bool = False) -> Type:
     """A type that holds both, field by field. Unless it must be `exact`, a 64-bit integer may be rounded to a real."""
     if [field.length for field in first.fields] != [field.length for field in second.fields]:

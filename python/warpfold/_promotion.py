@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -152,7 +152,8 @@ def fold(
     return bound, held, kind
 
 
-named_fold = cache(fold)  # for an operator's name and no init, where nothing can change between calls
+# For an operator's name and no init, where nothing can change between calls.
+named_fold = lru_cache(maxsize=1024)(fold)
 
 
 def folding(

@@ -12,9 +12,10 @@ from typing import Any
 import numpy as np
 
 from warpfold import _native, _types
+from warpfold._proxies import ProxyArray
 from warpfold._types import Type
 
-NUMPY, CUPY, TORCH, NUMBA, JAX, OTHER = range(6)
+NUMPY, CUPY, TORCH, NUMBA, JAX, PROXY, OTHER = range(7)
 LEGACY_STREAM = 1
 
 # Library, device (None: some GPU), stream, type, address, shape, strides (None: C order), whether strides count items,
@@ -36,6 +37,8 @@ def reader_for(cls: type) -> Reader | tuple[Callable[[int], Any]] | bool | None:
     """
     if issubclass(cls, _NEVER_ARRAYS) or cls in (tuple, list):
         return None
+    if issubclass(cls, ProxyArray):
+        return _read_proxy
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
     if ("numpy", "MaskedArray") in ancestors:
         return _refuse_masked
@@ -50,6 +53,11 @@ def reader_for(cls: type) -> Reader | tuple[Callable[[int], Any]] | bool | None:
     if ("jaxlib", "ArrayImpl") in ancestors or ("jax", "Tracer") in ancestors:
         return _read_jax
     return False
+
+
+def _read_proxy(proxy: ProxyArray) -> Facts:
+    """On no device, and long enough for any count or offset that planning checks. The address is never used."""
+    return PROXY, None, None, proxy._type, 1 << 12, (1 << 40,), None, False, False, None
 
 
 def _refuse_masked(array: Any) -> Facts:

@@ -37,7 +37,7 @@ def describe_device(device: object = None) -> str:
 
 def clear_caches() -> None:
     """Forgets translated operators and built objects, and unloads idle kernels. The disk cache stays."""
-    if built := sys.modules.get("warpfold.compute._built"):
+    if built := sys.modules.get("warpfold.compute._base"):
         built.forget()
     _operators.clear_caches()
     _native.unload_kernels()

@@ -2,11 +2,14 @@
 
 import importlib
 
+from warpfold import _forks
+
 
 def load(message: str) -> bool:
     """Loads the library, so that the C library finds it by name when it tries again."""
     try:
-        pathfinder = importlib.import_module("cuda.pathfinder")
+        with _forks.lock:
+            pathfinder = importlib.import_module("cuda.pathfinder")
         pathfinder.load_nvidia_dynamic_lib("nvJitLink" if "libnvJitLink" in message else "nvrtc")
     except (ImportError, RuntimeError, OSError):
         return False

@@ -1,15 +1,20 @@
-"""Item types. Equal types are one object, so they compare and hash by identity."""
+"""Item types. Equal types are one object, so they compare and hash by identity.
+
+A type lives while something uses it, and the caches in front of `_made` keep the latest ones.
+"""
 
 from __future__ import annotations
 
 import math
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
-from warpfold import _native
+from warpfold import _forks, _native
 
 
 class Field(NamedTuple):
@@ -74,9 +79,16 @@ PRIMITIVES = tuple(
 BOOL, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128, F16, BF16, F32, F64, C64, C128 = PRIMITIVES
 
 _by_dtype: dict[np.dtype[Any], Type] = {each.dtype: each for each in PRIMITIVES if each.dtype is not None}
-_structs: dict[tuple[str, tuple[tuple[str, Type, int], ...]], Type] = {}
-_tuples: dict[tuple[Type, ...], Type] = {}
-_pointers: dict[Type, Type] = {}
+_made: WeakValueDictionary[Hashable, Type] = WeakValueDictionary()
+
+
+def _interned(make: Callable[..., Type]) -> Callable[..., Type]:
+    @lru_cache(maxsize=1024)
+    def find(*parts: Hashable) -> Type:
+        with _forks.lock:
+            return _made.get((make, parts)) or _made.setdefault((make, parts), make(*parts))
+
+    return find
 
 
 def _c_field_name(name: str, position: int) -> str:
@@ -96,52 +108,57 @@ def _c_field_name(name: str, position: int) -> str:
     return f"field_{position}"
 
 
-def struct(fields: Iterable[tuple[str, Type, int]], name: str = "record") -> Type:
-    """A struct in C layout, from each field's name, type and length."""
-    key = (name, tuple(fields))
-    if key in _structs:
-        return _structs[key]
-    members = [(_c_field_name(each[0], position), *each[1:]) for position, each in enumerate(key[1])]
-    layout = repr((name, [(each[0], each[1].c_name, each[2]) for each in key[1]])).encode()
+@_interned
+def _struct(name: str, fields: tuple[tuple[str, Type, int], ...]) -> Type:
+    members = [(_c_field_name(each[0], position), *each[1:]) for position, each in enumerate(fields)]
+    layout = repr((name, [(each[0], each[1].c_name, each[2]) for each in fields])).encode()
     stem = name if name.isascii() and name.isidentifier() else "record"
     c_name = f"{stem[:200]}_{zlib.crc32(layout):08x}"
     made = Type.struct(c_name, members)
     made.kind, made.name, made.c_name = "struct", name, c_name
     made.fields = tuple(
         Field(each[0], *member, made.field_offset(position))
-        for position, (each, member) in enumerate(zip(key[1], members, strict=True))
+        for position, (each, member) in enumerate(zip(fields, members, strict=True))
     )
     if all(field.type.dtype is not None for field in made.fields):
         made.dtype = np.dtype(
             [(f.name, f.type.dtype, (f.length,) if f.length else ()) for f in made.fields], align=True
         )
-    return _structs.setdefault(key, made)
+    return made
+
+
+def struct(fields: Iterable[tuple[str, Type, int]], name: str = "record") -> Type:
+    """A struct in C layout, from each field's name, type and length."""
+    return _struct(name, tuple(fields))
 
 
 def structs() -> list[Type]:
-    """Every struct made so far, oldest first."""
-    return list(_structs.values())
+    """Those that are alive, oldest first."""
+    with _forks.lock:
+        return [each for each in _made.values() if each.fields]
+
+
+@lru_cache(maxsize=1024)
+def _tuple(members: tuple[Type, ...]) -> Type:
+    made = struct(((f"field_{position}", member, 0) for position, member in enumerate(members)), "tuple")
+    made.members = members
+    return made
 
 
 def tuple_of(members: Iterable[Type]) -> Type:
     """The type of a zip, and of a tuple that an operator returns."""
-    key = tuple(members)
-    if key in _tuples:
-        return _tuples[key]
-    made = struct(((f"field_{position}", member, 0) for position, member in enumerate(key)), "tuple")
-    made.members = key
-    return _tuples.setdefault(key, made)
+    return _tuple(tuple(members))
 
 
+@_interned
 def pointer(target: Type) -> Type:
-    if target in _pointers:
-        return _pointers[target]
     made = Type.pointer_to(target)
     made.kind, made.name, made.c_name, made.target = "pointer", f"{target.name}*", f"{target.c_name} *", target
     made.dtype = np.dtype(np.uintp)
-    return _pointers.setdefault(target, made)
+    return made
 
 
+@lru_cache(maxsize=1024)
 def _from_structured(dtype: np.dtype[Any], names: tuple[str, ...]) -> Type:
     made = struct(
         (name, from_dtype(dtype[name].base), math.prod(dtype[name].shape) if dtype[name].shape else 0) for name in names
@@ -156,7 +173,7 @@ def from_dtype(dtype: np.dtype[Any]) -> Type:
     if dtype in _by_dtype:
         return _by_dtype[dtype]
     if dtype.names:
-        return _by_dtype.setdefault(dtype, _from_structured(dtype, dtype.names))
+        return _from_structured(dtype, dtype.names)
     if dtype.name == "bfloat16":
         return BF16
     raise TypeError(

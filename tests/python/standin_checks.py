@@ -1,12 +1,11 @@
 """The extension on the stand-in driver, with a model of CuPy. A script, because the driver is chosen at start-up."""
 
 import ctypes
-import sys
 import types
-import weakref
 
 import numpy as np
 import pytest
+from standin_arrays import current, made, ndarray, on_device
 
 import warpfold
 from warpfold import _libraries, _native, _types
@@ -16,8 +15,6 @@ driver = ctypes.CDLL("libcuda.so.1")
 controls = (ctypes.c_void_p * 2).in_dll(driver, "standin")
 fail_call = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)(controls[0])
 stop_failing = ctypes.CFUNCTYPE(ctypes.c_bool)(controls[1])
-current = types.SimpleNamespace(ptr=0)
-made = []
 
 
 def call_driver(name, *arguments):
@@ -32,26 +29,6 @@ def new_stream():
     call_driver(b"cuCtxSetCurrent", context)
     call_driver(b"cuStreamCreate", ctypes.byref(stream), 1)
     return stream.value
-
-
-class ndarray:
-    __module__ = "cupy"
-
-    def __init__(self, shape, dtype, device=0):
-        self.memory = _native.Memory(device, np.empty(shape, dtype).nbytes)
-        self.host = np.frombuffer((ctypes.c_char * len(self.memory.read())).from_address(self.memory.address), dtype)
-        self.host = self.host.reshape(shape)
-        self.dtype, self.shape, self.strides = self.host.dtype, self.host.shape, self.host.strides
-        self.data = types.SimpleNamespace(ptr=self.memory.address, device_id=device)
-        made.append(weakref.ref(self))
-
-
-sys.modules["cupy"] = types.SimpleNamespace(
-    ndarray=ndarray,
-    cuda=types.SimpleNamespace(
-        get_current_stream=lambda device: current, runtime=types.SimpleNamespace(getDevice=lambda: 0)
-    ),
-)
 
 
 def foreign(array, stream):
@@ -139,12 +116,6 @@ def check_borrowed_scratch():
     _libraries.scratch = refuse
     with pytest.raises(MemoryError, match="the pool is full"):
         _native.run(_native.INCLUSIVE_SCAN, None, None, None, ones.take(count), out, op)
-
-
-def on_device(host):
-    array = ndarray(host.shape, host.dtype)
-    array.host[...] = host
-    return array
 
 
 def check_a_graph_is_replayed_with_new_offsets():

@@ -157,7 +157,6 @@ def test_bad_calls():
         (TypeError, "version", stream((1, 0))),
         (ValueError, "STATELESS", {"op": OpKind.STATELESS}),
         (NotImplementedError, "GPU_TO_GPU", {"determinism": compute.Determinism.GPU_TO_GPU}),
-        (NotImplementedError, "compute_capability", {"compute_capability": 90}),
     ]:
         with pytest.raises(error, match=message):
             compute.reduce_into(**call | change)

@@ -1,15 +1,15 @@
-"""The extension's calls: errors, plans, the GIL, the log, forks and leaks."""
+"""The extension's calls: errors, plans, the GIL, the log and leaks."""
 
 import contextlib
-import ctypes
+import gc
 import os
-import signal
 import sys
 import threading
 import types
 
 import numpy as np
 import pytest
+from leaks import growth
 
 from warpfold import _native, _toolkit
 from warpfold._native import Array
@@ -130,20 +130,6 @@ def test_the_log_function_may_call_the_library_or_fail(compiles, monkeypatch):
     assert [each.exc_type for each in failures] == [KeyError]
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_child_computes():
-    values = np.ones(1 << 21, np.int64)
-    assert total(values) == values.size
-    child = os.fork()
-    if child == 0:
-        try:
-            signal.alarm(60)
-            os._exit(0 if total(values) == values.size else 1)
-        finally:
-            os._exit(2)
-    assert os.waitpid(child, 0)[1] == 0
-
-
 def test_the_default_device_follows_the_setting():
     try:
         _native.set_setting(WF_SETTING_DEVICE, "cpu")
@@ -166,15 +152,6 @@ def test_the_toolkit_is_sought_in_wheels(monkeypatch):
     assert _toolkit.with_advice(message).endswith('pip install "warpfold[cu12]"')
 
 
-def malloced_bytes():
-    class Info(ctypes.Structure):
-        _fields_ = [("counts", ctypes.c_size_t * 10)]
-
-    mallinfo = ctypes.CDLL(None).mallinfo2
-    mallinfo.restype = Info
-    return mallinfo().counts[7]
-
-
 def test_calls_leak_nothing():
     values, result, state = np.arange(8), np.zeros(1, np.int64), bytes(8)
     source = "int64_t f(const int64_t *state, int64_t x) { return x + *state; }"
@@ -182,26 +159,23 @@ def test_calls_leak_nothing():
     def verify():
         pass
 
-    def exercise(times):
-        for _ in range(times):
-            seen = Array(memoryview(values))
-            op = _native.function(I64, "f", [I64], source).with_state(I64, state, (seen,), verify)
-            arguments = seen.flat().reverse().map(op), Array(result).flat(), ADD, _native.constant(I64, state), I64
-            _native.run(_native.REDUCE, None, None, None, *arguments)
-            _native.Plan(_native.REDUCE, None, *arguments).run(None, None, *arguments)
-            _native.zip([_native.counting(I64, state, state), _native.shuffle(seen.shape[0], 1)])
-            _native.Memory(_native.CPU, 8).read()
-            with contextlib.suppress(ValueError):
-                _native.zip([seen.flat(), seen.flat().take(1)])
+    def exercise(_):
+        seen = Array(memoryview(values))
+        op = _native.function(I64, "f", [I64], source).with_state(I64, state, (seen,), verify)
+        arguments = seen.flat().reverse().map(op), Array(result).flat(), ADD, _native.constant(I64, state), I64
+        _native.run(_native.REDUCE, None, None, None, *arguments)
+        _native.Plan(_native.REDUCE, None, *arguments).run(None, None, *arguments)
+        _native.zip([_native.counting(I64, state, state), _native.shuffle(seen.shape[0], 1)])
+        _native.Memory(_native.CPU, 8).read()
+        with contextlib.suppress(ValueError):
+            _native.zip([seen.flat(), seen.flat().take(1)])
 
-    def measure():
+    def references():
+        gc.collect()
         watched = values, result, state, verify, I64, ADD, Array, _native.Iter, _native.Op, _native.Plan
-        return [sys.getrefcount(each) for each in watched], sys.getallocatedblocks(), malloced_bytes()
+        return [sys.getrefcount(each) for each in watched]
 
-    exercise(100)
-    references, blocks, malloced = measure()
-    exercise(5000)
-    after = measure()
-    assert after[0] == references
-    assert after[1] - blocks < 500
-    assert after[2] - malloced < 50_000
+    exercise(0)
+    before = references()
+    assert (growth(exercise, 100, 5000) < [0.1, 10]).all()
+    assert references() == before

@@ -10,6 +10,7 @@ import numpy as np
 
 from warpfold import _functions
 from warpfold._native import Array, Iter
+from warpfold._translate import specialise_iterator
 from warpfold._types import Type
 
 
@@ -115,8 +116,6 @@ class IteratorBase:
         return ValueError(f"this {type(self).__name__} cannot be {use}{remedy}")
 
     def _specialise(self, written: Type | None) -> tuple[Iter, Type | None]:
-        from warpfold._translate import specialise_iterator
-
         state = np.ravel(self._function("state"))
         return specialise_iterator(self._function("advance"), self._function("dereference"), state, written)
 

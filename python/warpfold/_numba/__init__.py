@@ -36,6 +36,7 @@ def _compile(function: FunctionType, parameters: tuple[Type, ...], result: Type 
             errors.append(error)
     if op is None:
         raise errors[0]
+    op.mark_transient()  # Numba's symbols depend on what else the process has compiled
     return op, result
 
 

@@ -6,10 +6,10 @@ cache only narrow the search, and an identity that Python has reused does no har
 
 from __future__ import annotations
 
-from _thread import allocate_lock
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from warpfold import _forks
 from warpfold._translate.errors import TranslationError, Untranslatable
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ __all__ = ["TranslationError", "Untranslatable", "clear_caches", "specialise", "
 _MOST_KEYS = 1024
 _MOST_READERS = 32  # for one key
 
+# Changed under the lock, and read without it.
 _readers: dict[object, tuple[Callable[..., tuple[Any, Type | None] | None], ...]] = {}
-_lock = allocate_lock()  # for changes; lookups need none
 
 
 def _hint(function: object) -> object:
@@ -35,10 +35,9 @@ def _hint(function: object) -> object:
 def _first_read(
     key: object, reader: Callable[..., tuple[Any, Type | None] | None], *arguments: object
 ) -> tuple[Any, Type | None]:
-    with _lock:
-        _readers[key] = (reader, *_readers.pop(key, ())[: _MOST_READERS - 1])
-        if len(_readers) > _MOST_KEYS:
-            del _readers[next(iter(_readers))]
+    _readers[key] = (reader, *_readers.pop(key, ())[: _MOST_READERS - 1])
+    if len(_readers) > _MOST_KEYS:
+        del _readers[next(iter(_readers))]
     found = reader(*arguments)
     if found is None:
         raise TranslationError("a captured value changed its type while the operator was being translated")
@@ -59,9 +58,10 @@ def specialise(
     for reader in _readers.get(key, ()):
         if found := reader(function, device):
             return found
-    from warpfold._translate import program
+    with _forks.lock:
+        from warpfold._translate import program
 
-    return _first_read(key, program.operator(function, parameters, result), function, device)
+        return _first_read(key, program.operator(function, parameters, result), function, device)
 
 
 def specialise_iterator(
@@ -76,11 +76,12 @@ def specialise_iterator(
     for reader in _readers.get(key, ()):
         if found := reader(advance, dereference, state, device):
             return found
-    from warpfold._translate import program
+    with _forks.lock:
+        from warpfold._translate import program
 
-    return _first_read(key, program.iterator(advance, dereference, state, written), advance, dereference, state, device)
+        reader = program.iterator(advance, dereference, state, written)
+        return _first_read(key, reader, advance, dereference, state, device)
 
 
 def clear_caches() -> None:
-    with _lock:
-        _readers.clear()
+    _readers.clear()

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import builtins
-from _thread import allocate_lock
 from collections.abc import Callable
 from typing import Any
 
-__all__ = ["add", "max", "min"]
+from warpfold import _forks
 
-_lock = allocate_lock()
+__all__ = ["add", "max", "min"]
 
 
 def _update(array: Any, index: Any, combine: Callable[[Any], Any]) -> Any:
-    with _lock:
+    with _forks.lock:
         old = array[index]
         old = old.item() if getattr(old, "base", None) is not None or hasattr(old, "data_ptr") else old  # not a view
         array[index] = combine(old)

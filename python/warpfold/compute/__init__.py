@@ -1,11 +1,13 @@
 """The interface of `cuda.compute`, on GPUs and CPUs."""
 
+from warpfold._proxies import ProxyArray, ProxyValue
 from warpfold._settings import clear_caches as clear_all_caches
 from warpfold.compute import algorithms, determinism, iterators, op, struct, types, typing
 from warpfold.compute.algorithms import (
     DoubleBuffer,
     SortOrder,
     binary_transform,
+    deserialize,
     exclusive_scan,
     histogram_even,
     inclusive_scan,
@@ -31,6 +33,7 @@ from warpfold.compute.algorithms import (
     segmented_reduce,
     segmented_sort,
     select,
+    serialize,
     three_way_partition,
     unary_transform,
     unique_by_key,
@@ -61,6 +64,8 @@ __all__ = [
     "DoubleBuffer",
     "OpKind",
     "PermutationIterator",
+    "ProxyArray",
+    "ProxyValue",
     "ReverseIterator",
     "ShuffleIterator",
     "SortOrder",
@@ -70,6 +75,7 @@ __all__ = [
     "algorithms",
     "binary_transform",
     "clear_all_caches",
+    "deserialize",
     "determinism",
     "exclusive_scan",
     "gpu_struct",
@@ -99,6 +105,7 @@ __all__ = [
     "segmented_reduce",
     "segmented_sort",
     "select",
+    "serialize",
     "struct",
     "three_way_partition",
     "types",

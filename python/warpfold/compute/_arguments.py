@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from warpfold import _layout, _libraries, _native, _values
+from warpfold import _layout, _libraries, _native, _types, _values
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Segments, host_constant, leading_items
 from warpfold._operands import leading
 from warpfold._operators import bind
+from warpfold._proxies import ProxyArray, ProxyValue
 from warpfold._struct import Struct
 from warpfold._types import BF16, F16, F32, Type
 
 Arguments = tuple[Any, ...]
-_ON_HOST = (ndarray, Struct, np.generic)
+_ON_HOST = (ndarray, Struct, np.generic, ProxyValue)
 
 
 def stream_handle(stream: Any) -> int | None:
@@ -47,10 +48,19 @@ def read_leading(d_in: Any, count: int, name: str = "num_items") -> tuple[Iter, 
     return leading(items, count, name), kind
 
 
+def host_value(value: Any) -> tuple[Iter, Type]:
+    """A struct instance has the type of its dtype, as an array of it or a proxy has, so that one plan serves all."""
+    if isinstance(value, ProxyValue):
+        return _native.constant(value._type, bytes(value._type.size), (Array(ProxyArray(value._type)),)), value._type
+    kind, packed = _values.typed(value)
+    if isinstance(value, Struct):
+        kind = _types.from_dtype(value.dtype)
+    return _native.constant(kind, packed), kind
+
+
 def _start(init: Any) -> tuple[Iter, Type]:
     if isinstance(init, _ON_HOST):
-        kind, packed = _values.typed(init)
-        return _native.constant(kind, packed), kind
+        return host_value(init)
     if _native.is_array(init):
         return _read(init)
     raise TypeError(f"an initial value must be an array or a gpu_struct instance, not {type(init).__name__}")

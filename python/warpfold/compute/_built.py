@@ -1,21 +1,18 @@
-"""The object forms. They hold no state of a call, so threads may share them."""
+"""The object forms: each lowers its call, and runs it on its plan."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, Self
+from typing import Any
 
-from warpfold import _functions, _native, _values
-from warpfold._iterators import IteratorBase
-from warpfold._native import Array, Iter, Segments
-from warpfold._struct import Struct
+from warpfold import _native
 from warpfold.compute import _arguments
-from warpfold.compute._arguments import Arguments, stream_handle
+from warpfold.compute._arguments import Arguments
+from warpfold.compute._base import AnyPlan, Built
 from warpfold.compute._selecting import binning, partitioning, selecting, uniquing
 from warpfold.compute._sorting import (
     RadixCall,
-    SortOrder,
     in_place,
     merge_sorting,
     searching,
@@ -25,70 +22,8 @@ from warpfold.compute._sorting import (
     with_bit_range,
 )
 
-_objects: dict[Hashable, Any] = {}
 
-
-def forget() -> None:
-    _objects.clear()
-
-
-def _kind(given: Any) -> Hashable:
-    if given is None:
-        return None
-    if isinstance(given, IteratorBase):
-        return given.kind
-    return _values.typed(given)[0] if isinstance(given, Struct) or not _native.is_array(given) else Array(given).type
-
-
-def _value_type(given: Any) -> object:
-    return given.value_type if isinstance(given, IteratorBase) else _kind(given)
-
-
-class _Built:
-    __slots__ = ("__weakref__", "_plan", "_types")
-
-    def __init__(self, algorithm: int, arguments: Arguments, op: Any, operands: tuple[Any, ...]) -> None:
-        self._plan = _native.Plan(algorithm, None, *arguments)
-        self._types = tuple(map(_value_type, operands))
-
-    @classmethod
-    def _for(cls, algorithm: int, arguments: Arguments, op: Any, operands: tuple[Any, ...]) -> Self:
-        """The object that an equal request gave, else a new one. The key only finds a candidate: its plan decides."""
-        devices = tuple(each.device for each in arguments if isinstance(each, (Iter, Segments)))
-        key = (algorithm, devices, _functions.key(op), *map(_kind, operands))
-        found: Self | None = _objects.get(key)
-        if found is None:
-            first: Self = _objects.setdefault(key, cls(algorithm, arguments, op, operands))
-            return first
-        try:
-            found._plan.scratch_bytes(*arguments)
-        except ValueError:
-            found = _objects[key] = cls(algorithm, arguments, op, operands)
-        return found
-
-    def _run(self, scratch: Any, is_query: bool, stream: Any, arguments: Arguments, operands: tuple[Any, ...]) -> int:
-        """The size is never 0, which some allocators would answer with None."""
-        try:
-            if is_query:
-                return self._plan.scratch_bytes(*arguments) or 1
-            handle = 0 if stream is None else stream_handle(stream)
-            return self._plan.run(handle, None if scratch is None else Array(scratch), *arguments) or 1
-        except ValueError:
-            types = tuple(map(_value_type, operands))
-            if types == self._types:
-                raise
-        raise TypeError(f"dtype mismatch: the object was built for {self._types}, but is given {types}")
-
-    def _most_scratch(self, *calls: Arguments) -> int:
-        """For those of the calls that the plan would run."""
-        most = 0
-        for arguments in calls:
-            with suppress(ValueError):
-                most = max(most, self._plan.scratch_bytes(*arguments))
-        return most
-
-
-class Reduce(_Built):
+class Reduce(Built, name="reduce_into", algorithm=_native.REDUCE):
     __slots__ = ()
 
     def __call__(
@@ -99,7 +34,7 @@ class Reduce(_Built):
         return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, h_init))
 
 
-class SegmentedReduce(_Built):
+class SegmentedReduce(Built, name="segmented_reduce", algorithm=_native.SEGMENTED_REDUCE):
     __slots__ = ()
 
     def __call__(
@@ -122,7 +57,7 @@ class SegmentedReduce(_Built):
         return self._run(temp_storage, temp_storage is None, stream, arguments, (*operands, h_init))
 
 
-class Scan(_Built):
+class Scan(Built):
     __slots__ = ()
 
     def __call__(
@@ -133,14 +68,22 @@ class Scan(_Built):
         return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, init_value))
 
 
-class UnaryTransform(_Built):
+class InclusiveScan(Scan, name="inclusive_scan", algorithm=_native.INCLUSIVE_SCAN):
+    __slots__ = ()
+
+
+class ExclusiveScan(Scan, name="exclusive_scan", algorithm=_native.EXCLUSIVE_SCAN):
+    __slots__ = ()
+
+
+class UnaryTransform(Built, name="unary_transform", algorithm=_native.TRANSFORM):
     __slots__ = ()
 
     def __call__(self, *, d_in: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
         self._run(None, False, stream, _arguments.transformation((d_in,), d_out, op, num_items), (d_in, d_out))
 
 
-class BinaryTransform(_Built):
+class BinaryTransform(Built, name="binary_transform", algorithm=_native.TRANSFORM):
     __slots__ = ()
 
     def __call__(self, *, d_in1: Any, d_in2: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
@@ -148,7 +91,7 @@ class BinaryTransform(_Built):
         self._run(None, False, stream, arguments, (d_in1, d_in2, d_out))
 
 
-class MergeSort(_Built):
+class MergeSort(Built, name="merge_sort", algorithm=_native.SORT):
     __slots__ = ()
 
     def __call__(
@@ -167,20 +110,20 @@ class MergeSort(_Built):
         operands = d_in_keys, d_out_keys, d_in_values, d_out_values
         arguments = merge_sorting(*operands, op, num_items)
         size = self._run(temp_storage, temp_storage is None, stream, arguments, operands)
-        return max(size, self._most_scratch(in_place(arguments)))
+        return max(size, self._most_scratch(arguments, in_place(arguments)))
 
 
-class RadixSort(_Built):
+class RadixSort(Built, name="radix_sort", algorithm=_native.SORT):
     """A bit range has a plan of its own, since a sort on whole keys can be faster."""
 
-    __slots__ = ("_order", "_ranged")
+    __slots__ = ()
 
-    def __init__(self, algorithm: int, arguments: Arguments, op: SortOrder, operands: tuple[Any, ...]) -> None:
-        super().__init__(algorithm, arguments, op, operands)
-        self._order = op
-        self._ranged: _Built = self
+    @classmethod
+    def _plan_with(cls, plan: Callable[[Arguments], AnyPlan], arguments: Arguments) -> tuple[AnyPlan, ...]:
+        whole = plan(arguments)
         with suppress(ValueError):  # keys that are too wide for a bit range
-            self._ranged = _Built(algorithm, with_bit_range(arguments), op, operands)
+            return whole, plan(with_bit_range(arguments))
+        return (whole,)
 
     def __call__(
         self,
@@ -197,20 +140,16 @@ class RadixSort(_Built):
     ) -> int:
         """Gives the bytes of scratch needed, for any bits, and runs unless `temp_storage` is None."""
         call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, self._order, num_items, begin_bit, end_bit)
-        serving = self if call.bits is None else self._ranged
-        size = serving._run(temp_storage, temp_storage is None, stream, call.arguments(), call.operands)
+        which = 0 if call.bits is None else -1
+        size = self._run(temp_storage, temp_storage is None, stream, call.arguments(), call.operands, which)
         if temp_storage is not None:
             call.select_results()
         whole, ranged = call.arrangements(None), call.arrangements(call.whole)
-        return max(size, self._most_scratch(*whole), self._ranged._most_scratch(*ranged))
+        return max(size, self._most_scratch(*whole), self._most_scratch(*ranged, which=-1))
 
 
-class SegmentedSort(_Built):
-    __slots__ = ("_order",)
-
-    def __init__(self, algorithm: int, arguments: Arguments, op: SortOrder, operands: tuple[Any, ...]) -> None:
-        super().__init__(algorithm, arguments, op, operands)
-        self._order = op
+class SegmentedSort(Built, name="segmented_sort", algorithm=_native.SEGMENTED_SORT):
+    __slots__ = ()
 
     def __call__(
         self,
@@ -231,10 +170,10 @@ class SegmentedSort(_Built):
         offsets = start_offsets_in, end_offsets_in
         arguments = segmented_sorting(operands, num_items, num_segments, *offsets, self._order)
         size = self._run(temp_storage, temp_storage is None, stream, arguments, (*operands, *offsets))
-        return max(size, self._most_scratch(segments_in_place(arguments)))
+        return max(size, self._most_scratch(arguments, segments_in_place(arguments)))
 
 
-class Search(_Built):
+class Search(Built):
     __slots__ = ()
 
     def __call__(
@@ -244,7 +183,15 @@ class Search(_Built):
         self._run(None, False, stream, arguments, (d_data, d_values, d_out))
 
 
-class Select(_Built):
+class LowerBound(Search, name="lower_bound", algorithm=_native.LOWER_BOUND):
+    __slots__ = ()
+
+
+class UpperBound(Search, name="upper_bound", algorithm=_native.UPPER_BOUND):
+    __slots__ = ()
+
+
+class Select(Built, name="select", algorithm=_native.SELECT):
     __slots__ = ()
 
     def __call__(
@@ -264,7 +211,7 @@ class Select(_Built):
         return self._run(temp_storage, temp_storage is None, stream, arguments, operands)
 
 
-class ThreeWayPartition(_Built):
+class ThreeWayPartition(Built, name="three_way_partition", algorithm=_native.PARTITION):
     __slots__ = ()
 
     def __call__(
@@ -287,7 +234,7 @@ class ThreeWayPartition(_Built):
         return self._run(temp_storage, temp_storage is None, stream, arguments, operands)
 
 
-class UniqueByKey(_Built):
+class UniqueByKey(Built, name="unique_by_key", algorithm=_native.UNIQUE):
     __slots__ = ()
 
     def __call__(
@@ -309,7 +256,7 @@ class UniqueByKey(_Built):
         return self._run(temp_storage, temp_storage is None, stream, arguments, operands)
 
 
-class Histogram(_Built):
+class Histogram(Built, name="histogram_even", algorithm=_native.HISTOGRAM):
     __slots__ = ()
 
     def __call__(

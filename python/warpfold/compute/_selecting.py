@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from warpfold import _native, _values
 from warpfold._conditions import condition, equality
 from warpfold._operands import leading
+from warpfold._proxies import ProxyValue
 from warpfold._types import I64
-from warpfold.compute._arguments import Arguments, read_leading, write
+from warpfold.compute._arguments import Arguments, host_value, read_leading, write
 
 
 def selecting(operands: tuple[Any, ...], cond: Any, count: int) -> Arguments:
@@ -40,12 +40,14 @@ def uniquing(operands: tuple[Any, ...], op: Any, count: int) -> Arguments:
 
 def binning(d_samples: Any, d_histogram: Any, levels: Any, lower: Any, upper: Any, count: int) -> Arguments:
     """The levels are numbers, or NumPy arrays of one."""
+    if isinstance(levels, ProxyValue):  # any number plans alike, and a proxy for a bound keeps that plan from running
+        levels, lower = 2, ProxyValue(host_value(lower)[1])
     bins = index(levels.item() if isinstance(levels, np.ndarray) else levels) - 1
     if bins < 1:
         raise ValueError(f"num_output_levels is {bins + 1}, but one bin needs 2")
-    bounds = _values.typed(lower), _values.typed(upper)
-    if bounds[0][0] is not bounds[1][0]:
-        raise TypeError(f"the levels must have the same dtype, not {bounds[0][0]} and {bounds[1][0]}")
+    (low, kind), (high, high_type) = host_value(lower), host_value(upper)
+    if kind is not high_type:
+        raise TypeError(f"the levels must have the same dtype, not {kind} and {high_type}")
     samples, _ = read_leading(d_samples, count, "num_samples")
     counters = leading(write(d_histogram, I64), bins, "the number of bins")
-    return samples, counters, *(_native.constant(*bound) for bound in bounds)
+    return samples, counters, low, high

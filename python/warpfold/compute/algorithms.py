@@ -22,9 +22,13 @@ from warpfold._native import (
     run,
 )
 from warpfold.compute._arguments import fold, reduction, segmented_reduction, stream_handle, transformation
+from warpfold.compute._base import deserialize, serialize
 from warpfold.compute._built import (
     BinaryTransform,
+    ExclusiveScan,
     Histogram,
+    InclusiveScan,
+    LowerBound,
     MergeSort,
     RadixSort,
     Reduce,
@@ -36,6 +40,7 @@ from warpfold.compute._built import (
     ThreeWayPartition,
     UnaryTransform,
     UniqueByKey,
+    UpperBound,
 )
 from warpfold.compute._selecting import binning, partitioning, selecting, uniquing
 from warpfold.compute._sorting import (
@@ -53,6 +58,7 @@ __all__ = [
     "DoubleBuffer",
     "SortOrder",
     "binary_transform",
+    "deserialize",
     "exclusive_scan",
     "histogram_even",
     "inclusive_scan",
@@ -78,6 +84,7 @@ __all__ = [
     "segmented_reduce",
     "segmented_sort",
     "select",
+    "serialize",
     "three_way_partition",
     "unary_transform",
     "unique_by_key",
@@ -85,9 +92,7 @@ __all__ = [
 ]
 
 
-def _check_options(compute_capability: object = None, determinism: int | None = None, **_: object) -> None:
-    if compute_capability is not None:
-        raise NotImplementedError("compute_capability= is not supported: kernels are built for the arrays' device")
+def _check_options(determinism: int | None = None, **_: object) -> None:
     if determinism is not None and Determinism(determinism) is Determinism.GPU_TO_GPU:
         raise NotImplementedError("Determinism.GPU_TO_GPU is not supported; every reduce is RUN_TO_RUN")
 
@@ -270,10 +275,12 @@ def histogram_even(
     run(HISTOGRAM, None, stream_handle(stream), None, *arguments)
 
 
-def make_reduce_into(*, d_in: Any, d_out: Any, op: Any, h_init: Any, **kwargs: Any) -> Reduce:
+def make_reduce_into(
+    *, d_in: Any, d_out: Any, op: Any, h_init: Any, compute_capability: object = None, **kwargs: Any
+) -> Reduce:
     """Compiles `reduce_into` for these types and this operator."""
     _check_options(**kwargs)
-    return Reduce._for(REDUCE, reduction(d_in, d_out, op, h_init, 0), op, (d_in, d_out, h_init))
+    return Reduce._for(compute_capability, reduction(d_in, d_out, op, h_init, 0), op, (d_in, d_out, h_init))
 
 
 def make_segmented_reduce(
@@ -287,39 +294,36 @@ def make_segmented_reduce(
     compute_capability: object = None,
 ) -> SegmentedReduce:
     """Compiles `segmented_reduce` for these types and this operator."""
-    _check_options(compute_capability)
     operands = d_in, d_out, start_offsets_in, end_offsets_in
     return SegmentedReduce._for(
-        SEGMENTED_REDUCE, segmented_reduction(*operands, op, h_init, 0), op, (*operands, h_init)
+        compute_capability, segmented_reduction(*operands, op, h_init, 0), op, (*operands, h_init)
     )
 
 
 def make_exclusive_scan(*, d_in: Any, d_out: Any, op: Any, init_value: Any, compute_capability: object = None) -> Scan:
     """Compiles `exclusive_scan` for these types and this operator."""
-    _check_options(compute_capability)
-    return Scan._for(EXCLUSIVE_SCAN, fold(d_in, d_out, op, init_value, 0), op, (d_in, d_out, init_value))
+    return ExclusiveScan._for(compute_capability, fold(d_in, d_out, op, init_value, 0), op, (d_in, d_out, init_value))
 
 
 def make_inclusive_scan(
     *, d_in: Any, d_out: Any, op: Any, init_value: Any = None, compute_capability: object = None
 ) -> Scan:
     """Compiles `inclusive_scan` for these types and this operator."""
-    _check_options(compute_capability)
-    return Scan._for(INCLUSIVE_SCAN, fold(d_in, d_out, op, init_value, 0), op, (d_in, d_out, init_value))
+    return InclusiveScan._for(compute_capability, fold(d_in, d_out, op, init_value, 0), op, (d_in, d_out, init_value))
 
 
 def make_unary_transform(*, d_in: Any, d_out: Any, op: Any, compute_capability: object = None) -> UnaryTransform:
     """Compiles `unary_transform` for these types and this operator."""
-    _check_options(compute_capability)
-    return UnaryTransform._for(TRANSFORM, transformation((d_in,), d_out, op, 0), op, (d_in, d_out))
+    return UnaryTransform._for(compute_capability, transformation((d_in,), d_out, op, 0), op, (d_in, d_out))
 
 
 def make_binary_transform(
     *, d_in1: Any, d_in2: Any, d_out: Any, op: Any, compute_capability: object = None
 ) -> BinaryTransform:
     """Compiles `binary_transform` for these types and this operator."""
-    _check_options(compute_capability)
-    return BinaryTransform._for(TRANSFORM, transformation((d_in1, d_in2), d_out, op, 0), op, (d_in1, d_in2, d_out))
+    return BinaryTransform._for(
+        compute_capability, transformation((d_in1, d_in2), d_out, op, 0), op, (d_in1, d_in2, d_out)
+    )
 
 
 def make_merge_sort(
@@ -332,9 +336,8 @@ def make_merge_sort(
     compute_capability: object = None,
 ) -> MergeSort:
     """Compiles `merge_sort` for these types and this operator."""
-    _check_options(compute_capability)
     operands = d_in_keys, d_out_keys, d_in_values, d_out_values
-    return MergeSort._for(SORT, merge_sorting(*operands, op, 0), op, operands)
+    return MergeSort._for(compute_capability, merge_sorting(*operands, op, 0), op, operands)
 
 
 def make_radix_sort(
@@ -347,9 +350,8 @@ def make_radix_sort(
     compute_capability: object = None,
 ) -> RadixSort:
     """Compiles `radix_sort` for these types and this order, and for any bits."""
-    _check_options(compute_capability)
     call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, 0, None, None)
-    return RadixSort._for(SORT, call.arguments(), call.order, call.operands)
+    return RadixSort._for(compute_capability, call.arguments(), call.order, call.operands)
 
 
 def make_segmented_sort(
@@ -364,36 +366,36 @@ def make_segmented_sort(
     compute_capability: object = None,
 ) -> SegmentedSort:
     """Compiles `segmented_sort` for these types and this order."""
-    _check_options(compute_capability)
     operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
     offsets = start_offsets_in, end_offsets_in
     arguments = segmented_sorting(operands, 0, 0, *offsets, order)
-    return SegmentedSort._for(SEGMENTED_SORT, arguments, SortOrder(order), (*operands, *offsets))
+    return SegmentedSort._for(compute_capability, arguments, SortOrder(order), (*operands, *offsets))
 
 
 def make_lower_bound(
     *, d_data: Any, d_values: Any, d_out: Any, comp: Any = None, compute_capability: object = None
 ) -> Search:
     """Compiles `lower_bound` for these types and this operator."""
-    _check_options(compute_capability)
-    return Search._for(LOWER_BOUND, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out))
+    return LowerBound._for(
+        compute_capability, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out)
+    )
 
 
 def make_upper_bound(
     *, d_data: Any, d_values: Any, d_out: Any, comp: Any = None, compute_capability: object = None
 ) -> Search:
     """Compiles `upper_bound` for these types and this operator."""
-    _check_options(compute_capability)
-    return Search._for(UPPER_BOUND, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out))
+    return UpperBound._for(
+        compute_capability, searching(d_data, 0, d_values, 0, d_out, comp), comp, (d_data, d_values, d_out)
+    )
 
 
 def make_select(
     *, d_in: Any, d_out: Any, d_num_selected_out: Any, cond: Any, compute_capability: object = None
 ) -> Select:
     """Compiles `select` for these types and this operator."""
-    _check_options(compute_capability)
     operands = d_in, d_out, d_num_selected_out
-    return Select._for(SELECT, selecting(operands, cond, 0), cond, operands)
+    return Select._for(compute_capability, selecting(operands, cond, 0), cond, operands)
 
 
 def make_three_way_partition(
@@ -408,10 +410,11 @@ def make_three_way_partition(
     compute_capability: object = None,
 ) -> ThreeWayPartition:
     """Compiles `three_way_partition` for these types and these operators."""
-    _check_options(compute_capability)
     operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
     ops = select_first_part_op, select_second_part_op
-    return ThreeWayPartition._for(PARTITION, partitioning(operands, *ops, 0), tuple(map(_functions.key, ops)), operands)
+    return ThreeWayPartition._for(
+        compute_capability, partitioning(operands, *ops, 0), tuple(map(_functions.key, ops)), operands
+    )
 
 
 def make_unique_by_key(
@@ -425,9 +428,8 @@ def make_unique_by_key(
     compute_capability: object = None,
 ) -> UniqueByKey:
     """Compiles `unique_by_key` for these types and this operator."""
-    _check_options(compute_capability)
     operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
-    return UniqueByKey._for(UNIQUE, uniquing(operands, op, 0), op, operands)
+    return UniqueByKey._for(compute_capability, uniquing(operands, op, 0), op, operands)
 
 
 def make_histogram_even(
@@ -441,6 +443,5 @@ def make_histogram_even(
     compute_capability: object = None,
 ) -> Histogram:
     """Compiles `histogram_even` for these types, and for any number of levels and samples."""
-    _check_options(compute_capability)
     arguments = binning(d_samples, d_histogram, h_num_output_levels, h_lower_level, h_upper_level, 0)
-    return Histogram._for(HISTOGRAM, arguments, None, (d_samples, d_histogram, h_lower_level))
+    return Histogram._for(compute_capability, arguments, None, (d_samples, d_histogram, h_lower_level))

@@ -1,0 +1,112 @@
+"""What needs a process of its own: forks, signals and exit. The first argument names the function to run."""
+
+import contextlib
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+import numpy as np
+
+import warpfold as wf
+from warpfold import compute
+
+ONES = np.ones(1 << 21, np.int64)  # enough for the pool's threads
+
+
+def total(extra):
+    return int(wf.reduce(wf.TransformIterator(ONES, lambda v: v + extra)))
+
+
+def forked_child_computes():
+    if (child := os.fork()) == 0:
+        signal.alarm(100)
+        os._exit(0 if total(2) == 3 * ONES.size else 1)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def fork_during_the_first_translation():
+    importing, forking = threading.Event(), threading.Event()
+
+    def pause(event, arguments):
+        if event == "import" and arguments[0] == "warpfold._translate.frame":
+            importing.set()
+            forking.wait()
+
+    sys.addaudithook(pause)
+    os.register_at_fork(before=forking.set)
+    threading.Thread(target=total, args=(1,)).start()
+    importing.wait()
+    forked_child_computes()
+
+
+def fork_during_calls():
+    def work():
+        while not done.is_set():
+            assert total(1) == 2 * ONES.size
+
+    done, worker = threading.Event(), threading.Thread(target=work)
+    total(0)
+    worker.start()
+    try:
+        for _ in range(5):
+            forked_child_computes()
+        for method in ("fork", "spawn"):
+            with multiprocessing.get_context(method).Pool(2) as pool:
+                assert pool.map(total, range(4)) == [ONES.size * k for k in range(1, 5)]
+    finally:
+        done.set()
+
+
+def interrupt_a_compile(whom):
+    """The compiler's wrapper plays Ctrl-C once: for this process alone, or for the group that it leads."""
+    assert os.getpgrp() == os.getpid()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    target = os.getpid() if whom == "process" else -os.getpid()
+    Path("cc").write_text(f'#!/bin/sh\nif mkdir sent 2>/dev/null; then kill -INT {target}; fi\nexec cc "$@"\n')
+    Path("cc").chmod(0o700)
+    wf.configure(cc="./cc", debug="log", cache_dir=Path("cache").absolute())
+    wf.set_log_function(lambda line: None)
+    try:
+        wf.transform("neg", ONES[:1])
+    except KeyboardInterrupt as interrupt:
+        assert interrupt.__context__ is None
+    else:
+        raise AssertionError("the signal was lost")
+    assert wf.transform("neg", ONES[:1]) == -1
+
+
+def exit_during_calls():
+    def compile_anew(**options):
+        op = wf.COperator(f"int64_t f(int64_t x) {{ return x + {next(serials)}; }}", "f")
+        compute.make_unary_transform(d_in=ONES, d_out=ONES, op=op, **options)
+
+    def compile_for_a_gpu():
+        with contextlib.suppress(RuntimeError):  # without NVRTC
+            compile_anew(compute_capability=90)
+
+    def queue_on_the_default_device():
+        items = {"d_in": wf.CountingIterator(0), "d_out": wf.DiscardIterator()}
+        compute.unary_transform(**items, op=lambda v: v * v, num_items=1 << 16)
+
+    def repeat(action):
+        action()
+        started.wait()
+        while True:
+            action()
+
+    wf.configure(cache_size=0)
+    actions = compile_anew, compile_for_a_gpu, queue_on_the_default_device
+    serials, started = itertools.count(), threading.Barrier(len(actions) + 1)
+    for action in actions:
+        threading.Thread(target=repeat, args=(action,), daemon=True).start()
+    started.wait(100)
+    while not os.listdir(os.environ["TMPDIR"]):  # until a compiler is at work
+        pass
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
