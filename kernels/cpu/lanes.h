@@ -2,7 +2,7 @@
  *
  * A built-in sum, minimum or maximum can fill unused lanes with something that changes nothing. With masked loads, a
  * short segment then takes no branch on its length, which could not be predicted. */
-#define WF_PADS ((WF_OP_IS_PLUS || WF_OP_IS_EXTREME) && WF_ITEM_IS_NUMBER && WF_LANES > 1 && WF_MASKS_LOADS)
+#define WF_PADS ((WF_OP_IS_PLUS || WF_OP_IS_EXTREME) && WF_ITEM_IS_NUMBER && WF_LANES > 1 && WF_MAY_PAD)
 
 enum { WF_FEW = WF_PADS ? WF_LANES : WF_LANES > 1 ? 2 * WF_LANES : 32 };
 typedef wf_item wf_lanes[WF_LANES] WF_ALIGNED(WF_PADS ? 32 : WF_ITEM_ALIGNMENT);
@@ -83,12 +83,30 @@ WF_INLINE wf_item wf_fold_lanes(const wf_state *s, int64_t begin, int64_t n, boo
     return total;
 }
 
+/* What wf_fold_across has in `lane` after two steps, if 4 or 8 lanes hold `n` items and padding. */
+WF_INLINE wf_item wf_fold_quartet(const wf_state *s, int64_t begin, int64_t n, int lane) {
+    enum { HALF = WF_LANES / 2, QUARTER = WF_LANES / 4 };
+    wf_item left = wf_load(s, begin + lane);
+    if (lane + QUARTER >= n)
+        return left;
+    wf_item right = wf_load(s, begin + lane + QUARTER);
+    if (lane + HALF < n)
+        left = wf_join(s, left, wf_load(s, begin + lane + HALF));
+    if (lane + HALF + QUARTER < n)
+        right = wf_join(s, right, wf_load(s, begin + lane + HALF + QUARTER));
+    return wf_join(s, left, right);
+}
+
 /* Of 1 to WF_FEW items. */
 WF_INLINE wf_item wf_fold_few(const wf_state *s, int64_t begin, int64_t n, bool dense) {
-    if (WF_PADS && (dense || !WF_EXACT)) {
+    if (WF_PADS && WF_MASKS_LOADS && dense) {
         wf_lanes sums;
-        wf_start_lanes(s, begin, n, sums, dense);
-        return wf_fold_across(s, sums, dense);
+        wf_start_lanes(s, begin, n, sums, true);
+        return wf_fold_across(s, sums, true);
+    }
+    if (WF_PADS && !WF_EXACT) { /* the same grouping, since filling lanes one by one is slow */
+        const wf_item even = wf_fold_quartet(s, begin, n, 0);
+        return WF_LANES == 8 && n > 1 ? wf_join(s, even, wf_fold_quartet(s, begin, n, 1)) : even;
     }
     wf_item total = wf_load(s, begin);
     WF_VECTOR_LOOP

@@ -1,6 +1,5 @@
-/* A short segment is scanned from left to right. A longer one goes through the tiles of scan.c, whether one thread
- * takes them all or a chain does. */
-enum { WF_FEW = 256 };
+/* A segment of up to WF_FEW items is scanned from left to right. A longer one goes through the tiles of scan.c, whether
+ * one thread takes them all or a chain does. */
 
 WF_INLINE void wf_scan_few(const wf_state *s, int64_t n) {
     wf_item sum = WF_HAS_INIT ? wf_init(s) : wf_load(s, 0);

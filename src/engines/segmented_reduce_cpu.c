@@ -20,7 +20,10 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     /* AVX2 masks no narrower loads, and compilers make poor vectors where reals widen. */
     const bool masks = workload->item_bytes >= 4 &&
                        (workload->exact ? workload->widest_in >= 4 : workload->widest_in == workload->item_bytes);
-    wfi_text_addf(defines, "#define WF_MASKS_LOADS %d\n", masks);
+    /* Padding changes the grouping, so it may follow the arrays underneath only where that does not show. */
+    const bool pads =
+        workload->exact ? masks : workload->item_bytes >= 4 && workload->given_bytes == workload->item_bytes;
+    wfi_text_addf(defines, "#define WF_MASKS_LOADS %d\n#define WF_MAY_PAD %d\n", masks, pads);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {

@@ -3,12 +3,14 @@
 #include "engines/cpu_chain.h"
 #include "engines/cpu_segments.h"
 #include "engines/segmented.h"
+#include "support/numbers.h"
 
-enum { BLOCK_ROWS = 64 };
+enum { FEW_ITEMS = 256, BLOCK_ROWS = 64 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     if (workload->segment_kind != WFI_COLUMNS) {
         wfi_scan_cpu.tune(target, workload, shape, defines);
+        wfi_text_addf(defines, "#define WF_FEW %d\n", FEW_ITEMS);
         return;
     }
     shape->tile = wfi_strip_width(workload) * BLOCK_ROWS;
@@ -28,7 +30,9 @@ static wf_status scan_together(const wfi_run *run) {
 }
 
 static wf_status run_scan(const wfi_run *run) {
-    const wfi_walk walk = wfi_walk_of(run, scan_together);
+    wfi_walk walk = wfi_walk_of(run, scan_together);
+    /* A chain would group a few items otherwise than one thread does. */
+    walk.layout.longest = wfi_max(walk.layout.longest, FEW_ITEMS);
     return run->count.capacity ? wfi_walk_units(&walk) : WF_OK;
 }
 

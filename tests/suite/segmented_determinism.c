@@ -94,6 +94,51 @@ static void check_places_at_many_lengths(const wf_op *op) {
 CASE(a_sum_is_the_same_wherever_its_segment_lies, check_places_at_many_lengths(PLUS))
 EXTRA_CASE(and_so_is_any_grouping, check_places_at_many_lengths(fingerprint()))
 
+static void check_permuted_rows(const array *x, const wf_type *type) {
+    const int64_t rows = 9;
+    const wf_iter *permuted = wf_permutation(test_scope(), x->iter, indices(x->length));
+    for (int64_t length = 1; rows * length <= x->length; length += 1 + length / 10 * 10) {
+        test_note("rows of %ld", length);
+        const wf_segments *segments = wf_row_segments(test_scope(), rows, length);
+        const array *expected = output(type, rows), *actual = output(type, rows);
+        RUN_ONCE(SEGMENTED_REDUCE(.in = x->iter, .segments = segments, .out = expected->iter, .op = PLUS));
+        RUN_ONCE(SEGMENTED_REDUCE(.in = permuted, .segments = segments, .out = actual->iter, .op = PLUS));
+        CHECK_ITEMS(ITEMS(char, actual), ITEMS(char, expected), rows, wf_type_size(type));
+    }
+}
+
+TEST(the_iterator_does_not_matter_to_sums_of_rows) {
+    const int64_t count = 15000;
+    const float *items = rounding_values(count);
+    check_permuted_rows(input(WF_F32, items, count), WF_F32);
+    if (test_device_is("standin"))
+        return;
+    double *thirds = test_alloc(count * sizeof *thirds);
+    for (int64_t i = 0; i < count; i++)
+        thirds[i] = items[i] / 3.0;
+    check_permuted_rows(input(WF_F64, thirds, count), WF_F64);
+}
+
+/* A row of these has few items, but bytes enough for threads to share. */
+TEST(the_batch_does_not_matter_to_a_scan_of_wide_records) {
+    if (!test_device_is("cpu"))
+        test_skip("only on the CPU does a scan's grouping ignore the batch");
+    enum { FIELDS = 1024, LENGTH = 200, ROWS = 8 };
+    const wf_type *record = STRUCT("record", {"fields", WF_F32, FIELDS});
+    const wf_op *first =
+        wf_unary(test_scope(), WF_F32, "first", record, "float first(record r) { return r.fields[0]; }");
+    const wf_iter *in =
+        wf_map(test_scope(),
+               input(record, rounding_values((int64_t)ROWS * LENGTH * FIELDS), (int64_t)ROWS * LENGTH)->iter, first);
+    const array *alone = output(WF_F32, LENGTH), *batched = output(WF_F32, (int64_t)ROWS * LENGTH);
+    test_set(WF_SETTING_THREADS, "2");
+    RUN_ONCE(SEGMENTED_INCLUSIVE_SCAN(.in = in, .segments = wf_row_segments(test_scope(), 1, LENGTH),
+                                      .out = alone->iter, .op = PLUS));
+    RUN_ONCE(SEGMENTED_INCLUSIVE_SCAN(.in = in, .segments = wf_row_segments(test_scope(), ROWS, LENGTH),
+                                      .out = batched->iter, .op = PLUS));
+    CHECK_ITEMS(ITEMS(float, batched), ITEMS(float, alone), LENGTH, sizeof(float));
+}
+
 TEST(long_segments_are_accurate) {
     skip_on_standin();
     const int64_t length = 1000003;
