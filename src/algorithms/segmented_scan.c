@@ -41,18 +41,17 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return WF_OK;
 }
 
-#define SCAN(id_, name_)                                                                                      \
-    {                                                                                                         \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_scan_args),                           \
-        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_scan_args),                                           \
-                       WFI_REQUIRED(wf_segmented_scan_args, out, WFI_SEQUENCE_OUT),                           \
-                       WFI_REQUIRED(wf_segmented_scan_args, op, WFI_OPERATOR),                                \
-                       WFI_OPTIONAL(wf_segmented_scan_args, init, WFI_VALUE_IN),                              \
-                       WFI_OPTIONAL(wf_segmented_scan_args, accumulator, WFI_TYPE_CHOICE),                    \
-                       WFI_OPTIONAL(wf_segmented_scan_args, inits, WFI_OTHER_IN),                             \
-                       WFI_OPTIONAL(wf_segmented_scan_args, reverse, WFI_FLAG)},                              \
-        .in_place = true, .engines = WFI_ENGINES(segmented_scan), .lower = lower, .check_count = check_count, \
-        .inspect = wfi_inspect_segments                                                                       \
+#define SCAN(id_, name_)                                                                                     \
+    {                                                                                                        \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_scan_args),                          \
+        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_scan_args),                                          \
+                       WFI_REQUIRED(wf_segmented_scan_args, out, WFI_SEQUENCE_OUT),                          \
+                       WFI_REQUIRED(wf_segmented_scan_args, op, WFI_OPERATOR),                               \
+                       WFI_OPTIONAL(wf_segmented_scan_args, init, WFI_VALUE_IN),                             \
+                       WFI_OPTIONAL(wf_segmented_scan_args, accumulator, WFI_TYPE_CHOICE),                   \
+                       WFI_OPTIONAL(wf_segmented_scan_args, inits, WFI_OTHER_IN),                            \
+                       WFI_OPTIONAL(wf_segmented_scan_args, reverse, WFI_FLAG)},                             \
+        .in_place = true, .engines = WFI_ENGINES(segmented_scan), .lower = lower, .check_count = check_count \
     }
 
 const wfi_algorithm wfi_segmented_inclusive_scan =

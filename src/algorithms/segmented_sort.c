@@ -40,7 +40,6 @@ const wfi_algorithm wfi_segmented_sort = {
     .in_place = true,
     .engines = WFI_ENGINES(segmented_sort),
     .lower = lower_sort,
-    .inspect = wfi_inspect_segments,
 };
 
 static wf_status lower_arg_sort(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -73,7 +72,6 @@ const wfi_algorithm wfi_segmented_arg_sort = {
     .engines = WFI_ENGINES(segmented_sort),
     .lower = lower_arg_sort,
     .check_count = check_arg_sort,
-    .inspect = wfi_inspect_segments,
 };
 
 static wf_status lower_top_k(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -111,7 +109,6 @@ const wfi_algorithm wfi_segmented_top_k = {
     .lower = lower_top_k,
     .out_length = top_k_results,
     .check_count = check_top_k,
-    .inspect = wfi_inspect_segments,
 };
 
 wf_status wf_segmented_sort(wf_context *context, const wf_segmented_sort_args *args) {

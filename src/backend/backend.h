@@ -69,6 +69,8 @@ typedef struct wfi_backend {
     /* These two are NULL where work is never queued. */
     wf_status (*order)(wf_context *context, void *stream, void *earlier);
     wf_status (*is_captured)(wf_context *context, void *stream, bool *captured);
+    /* Whether kernels can use `address`. NULL where they can use any. */
+    wf_status (*reaches)(wf_context *context, const void *address, bool *reached);
     /* Frees the context itself. */
     void (*close)(wf_context *context);
 } wfi_backend;

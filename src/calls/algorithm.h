@@ -50,8 +50,6 @@ typedef struct wfi_algorithm {
     int64_t (*out_length)(const void *args);
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */
     wf_status (*check_count)(const void *args, const wfi_count *count);
-    /* Looks at the data for WARPFOLD_DEBUG=check, after all other checks. It may compile and wait. May be NULL. */
-    wf_status (*inspect)(wf_context *context, const void *args);
 } wfi_algorithm;
 
 /* The one-call form. */

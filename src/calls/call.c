@@ -1,18 +1,29 @@
 /* Running the one-call form and plans. They differ only in where the program comes from. */
 #include "calls/plan.h"
 #include "calls/program.h"
+#include "inspect/inspect.h"
 #include "support/nvtx.h"
 #include "support/settings.h"
+
+static wf_status inspect(wf_context *context, const wfi_request *request) {
+    const wfi_args_header *header = &request->args.header;
+    const wfi_parameter *parameters = request->algorithm->parameters;
+    WFI_TRY(wfi_inspect_address(context, "scratch", header->scratch_bytes ? header->scratch : NULL));
+    for (int i = 0; i < request->parameter_count; i++)
+        if (parameters[i].role != WFI_FLAG)
+            WFI_TRY(wfi_inspect_addresses(context, parameters[i].name, request->arguments[i]));
+    return wfi_inspect_job(context, header->stream, &request->job, &request->count);
+}
 
 static wf_status check_memory(wf_context *context, wfi_request *request) {
     WFI_TRY(wfi_check_overlaps(request));
     const wfi_backend *backend = context->backend;
-    if (!request->algorithm->inspect || !wfi_debugging(WFI_DEBUG_CHECK))
+    if (!wfi_debugging(WFI_DEBUG_CHECK))
         return WF_OK;
     bool captured = false;
     if (backend->is_captured)
         WFI_TRY(backend->is_captured(context, request->args.header.stream, &captured));
-    return captured ? WF_OK : request->algorithm->inspect(context, &request->args);
+    return captured ? WF_OK : inspect(context, request);
 }
 
 static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, const void *args,

@@ -77,7 +77,7 @@ static void count_segments(wfi_request *request, const wf_segments *segments) {
 
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
     request->algorithm = algorithm;
-    request->scope = (wf_scope){0};
+    request->scope = (wf_scope){.is_internal = true};
     request->count = request->other_count = (wfi_count){0};
     bool has_other = false;
     WFI_TRY(copy_args(request, args));

@@ -87,6 +87,24 @@ static wf_status is_captured(wf_context *context, void *stream, bool *captured) 
     WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, (*captured = is_capturing(stream), WF_OK));
 }
 
+/* Unlike the call for one attribute, this one succeeds for memory that CUDA does not know, whose type is 0. */
+static wf_status describe_memory(const void *memory, unsigned *type, int *ordinal) {
+    int attributes[] = {WFI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, WFI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    *type = 0;
+    return WFI_CU(cuPointerGetAttributes, 2, attributes, (void *[]){type, ordinal}, memory);
+}
+
+static wf_status is_known(const void *address, bool *known) {
+    unsigned type;
+    WFI_TRY(describe_memory(address, &type, &(int){0}));
+    *known = type != 0;
+    return WF_OK;
+}
+
+static wf_status reaches(wf_context *context, const void *address, bool *reached) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, is_known(address, reached));
+}
+
 static wf_status free_scratch(wfi_cuda_context *context) {
     WFI_RETURN_IN_CONTEXT(context, wfi_scratch_free_all(context));
 }
@@ -107,6 +125,7 @@ static const wfi_backend backend = {
     .wait = wait_for,
     .order = order,
     .is_captured = is_captured,
+    .reaches = reaches,
     .close = close_context,
 };
 
@@ -174,12 +193,10 @@ wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
     return status;
 }
 
-/* Unlike the call for one attribute, this one succeeds for memory that CUDA does not know. */
 wf_status wfi_cuda_memory_device(const void *memory, int *ordinal) {
+    unsigned type;
     WFI_TRY(wfi_driver_open());
-    unsigned type = 0;
-    int attributes[] = {WFI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, WFI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-    WFI_TRY(WFI_CU(cuPointerGetAttributes, 2, attributes, (void *[]){&type, ordinal}, memory));
+    WFI_TRY(describe_memory(memory, &type, ordinal));
     if (type != WFI_CU_MEMORYTYPE_DEVICE)
         *ordinal = -1;
     return WF_OK;

@@ -88,9 +88,9 @@ const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made
     wfi_node *node = made;
     if (!node)
         return scope ? &no_memory : &no_scope;
-    if (node->depth > WF_MAX_DEPTH)
+    if (node->depth > WF_MAX_DEPTH && !scope->is_internal)
         return wfi_failure(scope, constructor, wfi_refuse("the nesting depth is past the limit of %d", WF_MAX_DEPTH));
-    if (node->parts > WF_MAX_PARTS)
+    if (node->parts > WF_MAX_PARTS && !scope->is_internal)
         return wfi_failure(scope, constructor, wfi_refuse("the number of parts is past the limit of %d", WF_MAX_PARTS));
     if (node->state_bytes > WF_MAX_STATE_BYTES)
         return wfi_failure(

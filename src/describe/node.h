@@ -39,6 +39,7 @@ typedef struct wfi_failed {
 
 struct wf_scope {
     wfi_node *newest;
+    bool is_internal; /* what the library wraps around a user's description may pass the limits of depth and parts */
 };
 
 /* Empties a scope that lives on the stack. */

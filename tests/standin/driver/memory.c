@@ -138,12 +138,19 @@ wfi_cu_result cuMemcpyAsync(void *to, const void *from, size_t bytes, void *hand
     return submit_transfer(handle, (transfer){.to = to, .from = from, .bytes = bytes});
 }
 
-/* Device memory is host memory here, so every address is on the current device, or else on the first. */
+static bool is_allocated(const void *memory) {
+    for (void *each = NULL; (each = object_after(STANDIN_ALLOCATION, each));)
+        if ((uintptr_t)memory - (uintptr_t)each < malloc_usable_size(each))
+            return true;
+    return false;
+}
+
+/* An allocation is taken to be on the current device, or else on the first. */
 wfi_cu_result cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *memory) {
     ENTER();
     for (unsigned i = 0; i < count; i++) {
         if (attributes[i] == WFI_CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
-            *(unsigned *)values[i] = memory ? WFI_CU_MEMORYTYPE_DEVICE : 0;
+            *(unsigned *)values[i] = is_allocated(memory) ? WFI_CU_MEMORYTYPE_DEVICE : 0;
         else if (attributes[i] == WFI_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL)
             *(int *)values[i] = current_context() ? current_context()->device : 0;
         else
