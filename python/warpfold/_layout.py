@@ -118,7 +118,7 @@ def _outline(array: Array) -> np.ndarray:
     return np.asarray(SimpleNamespace(__array_interface__=interface | {"typestr": f"|V{array.type.size}"}))
 
 
-def _safe_among(array: Array, outputs: Sequence[Array], axes: Axes) -> bool:
+def lies_among(array: Array, outputs: Sequence[Array], axes: Axes) -> bool:
     """Whether `array` lies among the outputs' items, yet is either one of them or shares no byte with them.
 
     The C library sees an array with several loops as the whole row that holds it, and would refuse these.
@@ -136,7 +136,7 @@ def _safe_among(array: Array, outputs: Sequence[Array], axes: Axes) -> bool:
 
 def read(array: Array, shape: Shape, axes: Axes = None, outputs: Sequence[Array] = ()) -> Iter:
     """The items of `array` broadcast to `shape`, for a call that writes `outputs` in the same order."""
-    if outputs and _safe_among(array, outputs, axes):
+    if outputs and lies_among(array, outputs, axes):
         places, offset, _, unit = _places(_loops(array, shape, axes))
         state = struct.pack("=2q", array.address + offset, unit)
         return places.map(_loader(array.type).with_state(_PLACES, state, (array,)))

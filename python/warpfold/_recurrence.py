@@ -112,6 +112,9 @@ def linear_recurrence(
         assert sink is not None
         cut.run(_native.SEGMENTED_INCLUSIVE_SCAN, sink.output_map(state), compose, start, pair, starts, reverse)
         return out
+    if out is not None:
+        steps.walk(None, _operands.arrays(_operands.as_output(out)))
+        steps.take(count)
     items, start = steps.items, None if init is None else as_map(_promotion.value_of(init, held, "init"))
     out, sink = call.output(NEW if out is None else out, (items.length,), held, steps, made)
     assert sink is not None

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from warpfold import _functions, _native, _operands, _ordering
+from warpfold import _functions, _layout, _native, _operands, _ordering
 from warpfold._calls import NEW, Call, Input, pair, row, take_together
 from warpfold._native import ENDLESS, Array, Op
 from warpfold._operands import Count
@@ -41,6 +41,14 @@ class _Call(Call):
         self.less, reverses = _ordering.comparator(less, key, self.device)
         self.descending = bool(descending) != reverses
         self.reach(self.less)
+
+    def set_apart(self, items: Input, out: Any, cut: Cut | None, count: Count) -> None:
+        """Copies an input that lies among the outputs, unless it has one stride, with which a sort works in place."""
+        outputs, axes = _operands.arrays(_operands.as_output(out)), cut.axes if cut else None
+        if any(_layout.lies_among(array, outputs, axes) for array in _operands.arrays(items.source)):
+            _, copy = self.allocate((items.items.length,), items.type, items)
+            self.run(_native.TRANSFORM, items.items, copy)
+            items.items = _operands.bounded(copy, count)
 
     def moved(self, out: Any, length: int, items: Input, cut: Cut | None) -> Output:
         if cut is None:
@@ -88,13 +96,16 @@ def sort(
     call.order_by(less, descending, call.key_by(key, keys.type))
     shape, cutting = carried.shape if carried and keys.shape is None else keys.shape, (axis, offsets, num_segments)
     cut = Cut(call, cutting, count, out) if is_cut(shape, cutting) else None
-    out, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried, cut)
+    made, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried, cut)
+    if out is not None:
+        for each in filter(None, (keys, carried)):
+            call.set_apart(each, out, cut, count)
     fields = key_sink, carried and carried.items, value_sink, call.less, call.key, call.descending
     if cut is None:
         call.run(_native.SORT, keys.items, *fields)
     else:
         cut.run(_native.SEGMENTED_SORT, *fields)
-    return out
+    return made
 
 
 def argsort(

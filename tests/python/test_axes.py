@@ -1,6 +1,7 @@
 """axis= on arrays with several axes."""
 
 import gc
+import tracemalloc
 import weakref
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import warpfold as wf
+from warpfold import _native, _types
 
 X = np.random.default_rng(21).integers(-50, 50, (5, 70, 300))
 
@@ -83,8 +85,41 @@ def test_out_may_be_the_input_whatever_its_strides(device):
     same(device, x, expected)
 
 
+def test_a_slice_is_sorted_and_recurred_in_place(device):
+    x, expected = device.array(X[:2, :9, :9]), X[:2, :9, :9].copy()
+    keys, values = x[0, ::-1, :4], x[1, :, 5:]
+    wf.sort(keys, values=values, out=(keys, values))
+    order = expected[0, ::-1, :4].argsort(kind="stable")
+    for part in (expected[0, ::-1, :4], expected[1, :, 5:]):
+        part[...] = np.take_along_axis(part, order, -1)
+    wf.linear_recurrence(1, values, axis=None, out=values)
+    expected[1, :, 5:] = expected[1, :, 5:].cumsum().reshape(9, 4)
+    same(device, x, expected)
+    with pytest.raises(ValueError, match="overlaps"):
+        wf.sort(values, out=values[::-1])
+
+
 def test_halves_in_rows_of_odd_width(device):
     same(device, wf.scan(device.array(np.ones((3, 5), "f2")), axis=1), np.tile(np.arange(1, 6, dtype="f2"), (3, 1)))
+
+
+def test_sorting_rows_takes_no_more_scratch_than_their_size(device):
+    x, rows = _native.Array(device.array(np.zeros(1, "f4"))), 1 << 18
+    items = _native.counting(_types.I64, np.int64(0)).take(rows * 1024)
+    keys = x.flat().permutation(items)  # a gigabyte that is never read
+    arguments = keys, _native.row_segments(rows, 1024), _native.discard()
+    assert _native.Plan(_native.SEGMENTED_SORT, None, *arguments).scratch_bytes(*arguments) <= 1.01 * (1 << 30)
+
+
+def test_an_axis_is_sorted_without_a_transposed_copy():
+    x = X.copy()
+    wf.sort(x, axis=1, out=x)
+    tracemalloc.start()
+    try:
+        wf.sort(x, axis=1, out=x)
+        assert tracemalloc.get_traced_memory()[1] < x.nbytes / 10
+    finally:
+        tracemalloc.stop()
 
 
 def test_empty_axes(device):

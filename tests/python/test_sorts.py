@@ -162,8 +162,7 @@ def test_several_axes_are_flattened_only_on_request(device):
     same(device, wf.argsort(x[0], axis=0), ascending(host[0]))
     with pytest.raises(np.exceptions.AxisError):
         wf.sort(x[0], axis=1)
-    with pytest.raises(ValueError, match="overlaps"):
-        wf.sort(x[:, :5], axis=None, out=x[:, :5])
+    same(device, wf.sort(x[:, :5], axis=None, out=x[:, :5]), np.sort(host[:, :5], axis=None).reshape(6, 5))
 
 
 def test_merge_keeps_ties_in_order_and_unites_types(device):
