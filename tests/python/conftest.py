@@ -132,3 +132,11 @@ def compiles():
     yield counter
     _native.set_setting(WF_SETTING_DEBUG, before)
     _native.set_log_function(None)
+
+
+@pytest.fixture
+def checking():
+    """Turns on WARPFOLD_DEBUG=check."""
+    _native.set_setting(WF_SETTING_DEBUG, "check")
+    yield
+    _native.set_setting(WF_SETTING_DEBUG, os.environ.get("WARPFOLD_DEBUG"))

@@ -140,7 +140,20 @@ def check_a_recurrence_down_columns():
     assert (h.host == np.tile([1 - starts, starts], (150, 1))).all()
 
 
+def check_a_host_pointer_is_found():
+    """An array may claim any address for the GPU."""
+    host = np.zeros(3, np.int32)
+    x, out = ndarray(3, np.int32), on_device(np.ones(3, np.int32))
+    x.data.ptr = host.ctypes.data
+    warpfold.configure(debug="check")
+    with pytest.raises(ValueError, match=r"'in' points at .* host memory"):
+        warpfold.scan(x, out=out)
+    warpfold.configure(debug=None)
+    assert out.host.tolist() == [1, 1, 1]
+
+
 check_devices()
+check_a_host_pointer_is_found()
 check_orders()
 check_a_sort_borrows()
 check_a_graph_is_replayed_with_new_offsets()

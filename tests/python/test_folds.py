@@ -160,6 +160,23 @@ def test_struct_accumulators(device):
         assert (total["w"], total["n"]) == (4, 5)
 
 
+def test_a_padded_struct_is_summed(device):
+    host = np.array([(1, 0.5), (2, 0.25)], np.dtype([("tag", "u1"), ("x", "f8")], align=True))
+    assert device.host(wf.reduce(device.array(host), lambda a, b: (a.tag + b.tag, a.x + b.x))).item() == (3, 0.75)
+
+
+def test_a_running_xor_and_new_data_compile_once(device, compiles):
+    host = RANDOM.integers(0, 1 << 62, N)
+    same(device, wf.scan(device.array(np.array([1, 3, 7])), "xor"), [1, 2, 5])
+    same(device, wf.scan(device.array(host), "xor"), np.bitwise_xor.accumulate(host))
+    assert compiles.count == 1
+
+
+def test_a_complex_scan(device):
+    host = RANDOM.integers(-9, 9, N) + 1j * RANDOM.integers(-9, 9, N)
+    same(device, wf.scan(device.array(host)), host.cumsum())
+
+
 def test_c_operator(device):
     host = RANDOM.integers(0, 1 << 30, 1000, "i4")
     op = wf.COperator("int32_t mix(int32_t a, int32_t b) { return a ^ b; }", "mix")

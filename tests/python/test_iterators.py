@@ -62,6 +62,12 @@ def test_reading(device):
     assert columns(device, 3, *(iterator for iterator, _ in cases)) == [expected for _, expected in cases]
 
 
+def test_two_of_a_kind_keep_their_own_state(device):
+    out = device.array(np.zeros(3, "i8"))
+    wf.transform("add", wf.CountingIterator(1), wf.CountingIterator(100), out=out, count=3)
+    assert device.host(out).tolist() == [101, 103, 105]
+
+
 def test_shuffle(device):
     first, again, other = columns(device, 1000, *(wf.ShuffleIterator(1000, seed) for seed in (1, 1, -2)))
     assert first == again != other

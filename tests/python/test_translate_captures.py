@@ -17,7 +17,6 @@ from warpfold import TranslationError, _native, _translate, _types
 from warpfold._translate import program, specialise, specialise_iterator
 from warpfold.compute import gpu_struct
 
-WF_SETTING_DEBUG = 5
 X = np.array([1, 2], np.int64)
 Pair = gpu_struct({"a": np.int8, "b": np.float64}, "Pair")
 
@@ -28,13 +27,6 @@ def translations(monkeypatch):
     monkeypatch.setattr(program, "operator", lambda *arguments: made.append(1) or translate(*arguments))
     _translate.clear_caches()
     return made
-
-
-@pytest.fixture
-def checking():
-    _native.set_setting(WF_SETTING_DEBUG, "check")
-    yield
-    _native.set_setting(WF_SETTING_DEBUG, os.environ.get("WARPFOLD_DEBUG"))
 
 
 def for_each(function, n):
