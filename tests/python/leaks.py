@@ -13,7 +13,6 @@ class Info(ctypes.Structure):
 
 def memory_in_use():
     """Python's small objects, and the bytes of the C heap."""
-
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = Info
     gc.collect()

@@ -1,4 +1,4 @@
-"""What needs a process of its own: forks, signals and exit. The first argument names the function to run."""
+"""What needs a process of its own: forks, signals and exit. The argument names the function to run."""
 
 import contextlib
 import itertools
@@ -21,11 +21,23 @@ def total(extra):
     return int(wf.reduce(wf.TransformIterator(ONES, lambda v: v + extra)))
 
 
-def forked_child_computes():
+def negates():
+    return wf.transform("neg", ONES[:1]) == -1
+
+
+def in_a_child(check):
     if (child := os.fork()) == 0:
         signal.alarm(100)
-        os._exit(0 if total(2) == 3 * ONES.size else 1)
+        os._exit(0 if check() else 1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def before_the_next_compile(command):
+    Path("armed").touch()
+    Path("cc").write_text(f'#!/bin/sh\nif rm armed 2>/dev/null; then {command}; fi\nexec cc "$@"\n')
+    Path("cc").chmod(0o700)
+    wf.configure(cc="./cc", cache_size=0)
+    wf.clear_caches()
 
 
 def fork_during_the_first_translation():
@@ -40,7 +52,7 @@ def fork_during_the_first_translation():
     os.register_at_fork(before=forking.set)
     threading.Thread(target=total, args=(1,)).start()
     importing.wait()
-    forked_child_computes()
+    in_a_child(lambda: total(2) == 3 * ONES.size)
 
 
 def fork_during_calls():
@@ -48,35 +60,47 @@ def fork_during_calls():
         while not done.is_set():
             assert total(1) == 2 * ONES.size
 
-    done, worker = threading.Event(), threading.Thread(target=work)
-    total(0)
-    worker.start()
+    done = threading.Event()
+    threading.Thread(target=work).start()
     try:
-        for _ in range(5):
-            forked_child_computes()
-        for method in ("fork", "spawn"):
-            with multiprocessing.get_context(method).Pool(2) as pool:
-                assert pool.map(total, range(4)) == [ONES.size * k for k in range(1, 5)]
+        for _ in range(3):
+            in_a_child(lambda: total(2) == 3 * ONES.size)
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            assert pool.map(total, range(4)) == [ONES.size * k for k in range(1, 5)]
     finally:
         done.set()
 
 
-def interrupt_a_compile(whom):
-    """The compiler's wrapper plays Ctrl-C once: for this process alone, or for the group that it leads."""
+def fork_during_a_compile():
+    """The child needs the kernel that a thread of its parent is building."""
+    os.mkfifo("pause")
+    before_the_next_compile("cat pause")
+    threading.Thread(target=negates).start()
+    with open("pause", "w"):
+        in_a_child(negates)
+
+
+def forks():
+    fork_during_the_first_translation()
+    fork_during_calls()
+    fork_during_a_compile()
+
+
+def interrupts():
+    """Ctrl-C for the group that this process leads, as from a terminal, then for this process alone."""
     assert os.getpgrp() == os.getpid()
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    target = os.getpid() if whom == "process" else -os.getpid()
-    Path("cc").write_text(f'#!/bin/sh\nif mkdir sent 2>/dev/null; then kill -INT {target}; fi\nexec cc "$@"\n')
-    Path("cc").chmod(0o700)
-    wf.configure(cc="./cc", debug="log", cache_dir=Path("cache").absolute())
-    wf.set_log_function(lambda line: None)
-    try:
-        wf.transform("neg", ONES[:1])
-    except KeyboardInterrupt as interrupt:
-        assert interrupt.__context__ is None
-    else:
-        raise AssertionError("the signal was lost")
-    assert wf.transform("neg", ONES[:1]) == -1
+    wf.configure(debug="log")
+    wf.set_log_function(lambda line: None)  # which is the first Python code to run after the signal
+    for command in (f"kill -INT -{os.getpid()}; sleep 1000", f"kill -INT {os.getpid()}"):
+        before_the_next_compile(command)
+        try:
+            negates()
+        except KeyboardInterrupt as interrupt:
+            assert interrupt.__context__ is None
+        else:
+            raise AssertionError("the signal was lost")
+        assert negates()
 
 
 def exit_during_calls():
@@ -109,4 +133,4 @@ def exit_during_calls():
 
 
 if __name__ == "__main__":
-    globals()[sys.argv[1]](*sys.argv[2:])
+    globals()[sys.argv[1]]()

@@ -21,7 +21,7 @@ assert _native.default_device() == _native.CPU
 built = compute.deserialize(blob)
 built(**call, op=lambda v: v * v)
 assert out.host.tolist() == [4, 36]
-with pytest.raises(RuntimeError, match=r"NVRTC .* was not found.*warpfold\[cu12\]"):
+with pytest.raises(RuntimeError, match=r"NVRTC .* was not found.*warpfold\[cu12\].*\n.*no code for this call"):
     built(**call, op=compute.OpKind.IDENTITY)
 
 sys.modules["cuda.pathfinder"] = types.SimpleNamespace(load_nvidia_dynamic_lib=lambda name: ctypes.CDLL(nvrtc))

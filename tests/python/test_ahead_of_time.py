@@ -208,6 +208,7 @@ def test_a_gpu_without_nvrtc_and_with_it_in_a_wheel(tmp_path):
     wheel, source = tmp_path / "nvrtc.so", b"int nvrtcVersion(int *a, int *b) { *a = 12; *b = 4; return 0; }"
     link = ["-shared", "-fPIC", "-Wl,-soname,libnvrtc.so.12,--no-as-needed", Path(standin, "libnvrtc.so.13")]
     subprocess.run(["cc", "-o", wheel, *link, "-x", "c", "-"], input=source, check=True)
+    os.utime(wheel, (0, 0))  # so that the kernel cache knows it again
     environment |= {"STANDIN_DRIVER_VERSION": "12040", "WARPFOLD_DEBUG": "", "CUDA_HOME": "", "CUDA_PATH": ""}
     for use in ("default device", "compile"):
         subprocess.run(

@@ -18,19 +18,10 @@ import warpfold as wf
 from warpfold import _types, compute
 
 
-@pytest.mark.parametrize(
-    "scenario",
-    [
-        "fork_during_the_first_translation",
-        "fork_during_calls",
-        "interrupt_a_compile process",
-        "interrupt_a_compile group",
-        "exit_during_calls",
-    ],
-)
+@pytest.mark.parametrize("scenario", ["forks", "interrupts", "exit_during_calls"])
 def test_in_a_process_of_its_own(scenario, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
-    command = [sys.executable, "-W", "ignore", Path(__file__).with_name("scenarios.py"), *scenario.split()]
+    command = [sys.executable, "-W", "ignore", Path(__file__).with_name("scenarios.py"), scenario]
     changes = {"TMPDIR": str(temporary), "PYTHONPATH": os.pathsep.join(sys.path), "WARPFOLD_DEBUG": ""}
     ran = subprocess.run(
         command, cwd=tmp_path, env=os.environ | changes, start_new_session=True, capture_output=True, timeout=300

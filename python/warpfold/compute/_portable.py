@@ -66,6 +66,10 @@ class PortablePlan:
             with suppress(ValueError, CompileError):  # its operators may not suit this device, while the call's do
                 plan = Plan.load(algorithm, self._saved, *arguments)
         if plan is None or not plan.fits(*arguments):
-            plan = Plan(algorithm, None, *arguments)
+            try:
+                plan = Plan(algorithm, None, *arguments)
+            except RuntimeError as error:
+                error.add_note("The object has no code for this call's operators and iterators, so it must compile.")
+                raise
         self._ready = plan, *self._ready[: _MOST_READY - 1]
         return plan
