@@ -14,6 +14,13 @@
 #define WF_UNROLL_BY(factor) WF_PRAGMA(unroll(factor))
 #define WF_NO_UNROLL WF_UNROLL_BY(1)
 
+/* NVRTC 12.1 has no bit cast that gives a constant. It folds these only where it must, and 0 / 0 to a negative NaN. */
+#if __CUDACC_VER_MAJOR__ == 12
+constexpr float wf_infinity = 1.0f / 0.0f, wf_nan = -(0.0f / 0.0f);
+#else
+constexpr float wf_infinity = __builtin_bit_cast(float, 0x7f800000), wf_nan = __builtin_bit_cast(float, 0x7fc00000);
+#endif
+
 /* The base of a huge struct that is compared or tested. The compiler copies a plain one to local memory whole, even to
  * read one field, but drops the fields that nothing reads if it must copy them one by one. Such a struct cannot be a
  * launch argument.

@@ -1,7 +1,7 @@
 /* The macros that differ between devices. */
 #define restrict __restrict__
-#define INFINITY __builtin_bit_cast(float, 0x7f800000)
-#define NAN __builtin_bit_cast(float, 0x7fc00000)
+#define INFINITY ((float)wf_infinity)
+#define NAN ((float)wf_nan)
 #define HUGE_VAL ((double)INFINITY)
 #define HUGE_VALF INFINITY
 
