@@ -154,7 +154,7 @@ TEST(multiply_adds_are_not_fused) {
     CHECK(!strstr(ptx->data + sizeof(wfi_image_header), "fma."));
 }
 
-/* Checks that nothing reaches stdout or stderr. */
+/* Checks that nothing reaches stdout or stderr, except from an old nvJitLink, which cannot be kept from printing. */
 static void check_refused(wf_context *card, const wf_iter *in, const char *words) {
     const wf_scan_args args = scan_of(in, NULL);
     const int out = dup(STDOUT_FILENO), err = dup(STDERR_FILENO);
@@ -165,7 +165,8 @@ static void check_refused(wf_context *card, const wf_iter *in, const char *words
     fflush(NULL);
     dup2(out, STDOUT_FILENO);
     dup2(err, STDERR_FILENO);
-    CHECK_INT(lseek(file, 0, SEEK_END), 0);
+    if (nvrtc_version() >= 1209)
+        CHECK_INT(lseek(file, 0, SEEK_END), 0);
     CHECK(!close(out) && !close(err) && !close(file));
     CHECK_FAILS(status, WF_ERROR_COMPILE, words);
 }
@@ -191,6 +192,8 @@ static void check_missing_symbols(wf_context *card) {
 }
 
 TEST(a_missing_symbol_is_named) {
+    if (nvrtc_version() < 1209)
+        test_skip("an old nvJitLink prints the name, and leaves it out of its log");
     check_missing_symbols(any_card());
     if (!test_device_is("cuda"))
         check_missing_symbols(pretend_card(990));

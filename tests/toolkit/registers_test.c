@@ -98,7 +98,7 @@ TEST(transforms) {
 }
 
 static void check_items_stay_in_registers(wf_context *card, const void *args) {
-    CHECK(stack_bytes(card, args) <= SORT_STACK_BYTES);
+    CHECK(stack_bytes(card, args) <= sort_stack_bytes());
 }
 
 static const wf_iter *records(int64_t words) {

@@ -1,8 +1,6 @@
 #include "toolkit.h"
 
-static void close_context(void *context) {
-    wf_context_close(context);
-}
+#include "cuda/compiler.h"
 
 static int real_shared_kibibytes(int arch) {
     switch (arch) {
@@ -18,22 +16,30 @@ static int real_shared_kibibytes(int arch) {
     }
 }
 
+int nvrtc_version(void) {
+    int driver_version = 0, major, minor;
+    CHECK_CU(cuDriverGetVersion, &driver_version);
+    if (wfi_nvrtc_open(driver_version, &major, &minor) != WF_OK)
+        test_skip("%s", wf_last_error());
+    return 100 * major + minor;
+}
+
+/* A context opens without NVRTC, for saved plans. */
+static wf_context *with_nvrtc(wf_context *card) {
+    nvrtc_version();
+    return card;
+}
+
 wf_context *pretend_card(int arch) {
     controls();
     wf_cache_unload(); /* the library takes a context to keep its architecture */
     test_setenv("STANDIN_ARCH", test_format("%d", arch));
     test_setenv("STANDIN_SHARED_BYTES", test_format("%d", real_shared_kibibytes(arch) << 10));
-    wf_context *context = NULL;
-    const wf_status status = wf_context_open("cuda", &context);
-    if (status == WF_ERROR_UNAVAILABLE)
-        test_skip("%s", wf_last_error());
-    CHECK_OK(status);
-    test_defer(close_context, context);
-    return context;
+    return with_nvrtc(open_context("cuda"));
 }
 
 wf_context *any_card(void) {
-    return test_device_is("cuda") ? test_context() : pretend_card(90);
+    return test_device_is("cuda") ? with_nvrtc(test_context()) : pretend_card(90);
 }
 
 wf_status try_plan(wf_context *context, const void *args) {
@@ -56,8 +62,12 @@ int stack_bytes(wf_context *card, const void *args) {
     controls()->latest_stack_bytes(); /* forgets earlier kernels */
     CHECK_OK(wf_run(card, args));
     const int bytes = controls()->latest_stack_bytes();
-    CHECK(bytes >= 0);
+    CHECK(bytes >= 0 || wf_context_architecture(card) > 90); /* an old NVRTC leaves later cards PTX */
     return bytes;
+}
+
+int sort_stack_bytes(void) {
+    return nvrtc_version() >= 1209 ? 32 : 128;
 }
 
 const wf_iter *some_array(const wf_type *type) {

@@ -3,6 +3,8 @@
 #include "access.h"
 #include "fixture.h"
 
+/* 1209 for 12.9: the newest that the driver takes. Skips the test if there is none. */
+int nvrtc_version(void);
 /* Until the test ends: a stand-in card of that architecture, with a real one's shared memory. Skips the test on a real
  * card, or if there is no NVRTC. */
 wf_context *pretend_card(int arch);
@@ -15,8 +17,9 @@ void check_no_stack(wf_context *context, const void *args);
 /* Likewise: the greatest stack among the kernels of a call without items. A plan may also load a kernel for counts past
  * 32 bits. */
 int stack_bytes(wf_context *card, const void *args);
-/* The sorts fill every register with items, and may put a few words aside between their loops. */
-enum { SORT_STACK_BYTES = 32 };
+/* The sorts fill every register with items, and may put a few words aside between their loops: more with an old NVRTC.
+ */
+int sort_stack_bytes(void);
 
 /* An array to plan with. */
 const wf_iter *some_array(const wf_type *type);
