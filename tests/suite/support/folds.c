@@ -43,7 +43,7 @@ fold affine_fold(const wf_type *word, int words) {
                                      "    return f;\n"
                                      "}\n",
                                      bytes == 8 ? 64 : 32, words - 1);
-    return (fold){type, wf_binary(test_scope(), type, "compose", source), bytes * words, bytes, compose, false};
+    return (fold){type, wf_binary(test_scope(), type, "compose", source), bytes * words, bytes, .combine = compose};
 }
 
 static void compose_halves(const fold *f, char *left, const char *right) {
@@ -63,7 +63,7 @@ fold packed_affine_fold(const wf_type *word) {
                     "    return ((f >> half) * scale + (g >> half)) << half | ((f | 1) * scale & mask);\n"
                     "}\n",
                     8 * bytes);
-    return (fold){word, wf_binary(test_scope(), word, "compose", source), bytes, bytes, compose_halves, false};
+    return (fold){word, wf_binary(test_scope(), word, "compose", source), bytes, bytes, .combine = compose_halves};
 }
 
 void *fold_items(const fold *f, int64_t length) {

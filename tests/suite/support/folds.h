@@ -8,6 +8,7 @@ typedef struct fold {
     size_t item_bytes, word_bytes;
     void (*combine)(const struct fold *self, char *left, const char *right);
     bool real;
+    const void *recipe; /* for `combine` */
 } fold;
 
 /* WF_PLUS on a number of any width. */
