@@ -144,3 +144,9 @@ TEST(huge_counts_and_lengths) {
                     .out_offsets = I64S(0, first + 2)));
     CHECK_HOLDS(kept, VALUES(int64_t, first + 5, first + 6, 8));
 }
+
+TEST(no_items_give_a_count_of_zero) {
+    const array *count = updated(WF_I64, VALUES(int64_t, 77));
+    RUN(REPEAT(.in = no_items(WF_I32), .out = no_items(WF_I32), .out_count = count->iter, .lengths = no_items(WF_I32)));
+    CHECK_HOLDS(count, VALUES(int64_t, 0));
+}

@@ -80,6 +80,16 @@ TEST(a_transform) {
     CHECK_HOLDS(last, VALUES(int64_t, 1 - TWO_32, -TWO_32, -1 - TWO_32));
 }
 
+/* Each extent fits 32 bits, and their product does not. */
+TEST(the_last_of_65537_rows_of_65536) {
+    wf_scope *s = test_scope();
+    const array *seam = output(WF_I32, 4);
+    run_huge(&(wf_segmented_scan_args){
+        WF_SEGMENTED_INCLUSIVE_SCAN, .in = wf_take(s, CONSTANT(WF_I32, int32_t, 1), TWO_32 + 65536),
+        .segments = wf_row_segments(s, 65537, 65536), .out = window(seam, TWO_32 - 2), .op = PLUS});
+    CHECK_HOLDS(seam, VALUES(int32_t, 65535, 65536, 1, 2));
+}
+
 TEST(a_select_just_below_2_to_the_31) {
     wf_scope *s = test_scope();
     const array *last = output(WF_I32, 2), *count = output(WF_I32, 1);

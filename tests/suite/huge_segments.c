@@ -113,3 +113,18 @@ TEST(three_segments_of_2_to_the_26) {
                          .op = PLUS, .accumulator = WF_I64));
     CHECK_HOLDS(sums, VALUES(int64_t, 1 << 26, 1 << 26, 1 << 26));
 }
+
+/* Each extent fits 32 bits, and their product does not. */
+TEST(a_scan_of_65537_rows_of_65536) {
+    enum { ROWS = 65537, COLUMNS = 65536 };
+    char *memory = gigabytes((size_t)ROWS * COLUMNS);
+    const wf_iter *x = wf_array(test_scope(), memory, WF_U8, (int64_t)ROWS * COLUMNS);
+    CHECK_OK(wf_fill(test_context(), FILL(.out = x, .value = CONSTANT(WF_U8, uint8_t, 1))));
+    RUN_ONCE(SEGMENTED_INCLUSIVE_SCAN(.in = x, .segments = wf_row_segments(test_scope(), ROWS, COLUMNS), .out = x,
+                                      .op = PLUS));
+    for (int64_t row = 0; row < ROWS; row += (ROWS - 1) / 2) {
+        const uint8_t *results = download(memory + row * COLUMNS, COLUMNS);
+        for (int column = 0; column < COLUMNS; column++)
+            CHECK_INT(results[column], (column + 1) % 256);
+    }
+}

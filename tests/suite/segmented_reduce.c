@@ -101,3 +101,11 @@ TEST(an_empty_segment_gives_the_identity_of_a_minimum) {
     CHECK_REAL(ITEMS(float, out)[1], INFINITY);
     CHECK_REAL(ITEMS(float, out)[2], NAN);
 }
+
+TEST(an_empty_segment_gives_the_identity_of_a_product) {
+    skip_on_standin();
+    const array *out = output(WF_U32, 3);
+    RUN(SEGMENTED_REDUCE(.in = input(WF_U32, VALUES(uint32_t, 2, 3, 4, 5, 6))->iter, .segments = OFFSETS(0, 2, 2, 5),
+                         .out = out->iter, .op = wf_builtin(WF_MULTIPLIES)));
+    CHECK_HOLDS(out, VALUES(uint32_t, 6, 1, 120));
+}

@@ -97,6 +97,10 @@ static const array *run_with_positions(const wf_op *less, const uint32_t *items,
     return x;
 }
 
+TEST(less_or_equal_loses_none_of_four_items) {
+    run_with_positions(broken_comparator(0), (const uint32_t[]){31, 11, 22, 41}, 4);
+}
+
 TEST(a_broken_comparator_gives_a_permutation) {
     const int64_t counts[] = {4, 33, 1000, by_device(4099, 70001, 20011), 150001};
     for (int i = 0; i < BROKEN_COMPARATORS * by_device(4, 4, 5); i++) {

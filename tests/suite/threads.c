@@ -2,7 +2,11 @@
 
 #include <pthread.h>
 
+#ifdef __SANITIZE_THREAD__ /* which sees a race without its having to strike */
+enum { THREADS = 8, ROUNDS = 2 };
+#else
 enum { THREADS = 8, ROUNDS = 6 };
+#endif
 
 typedef struct worker {
     pthread_t thread;
