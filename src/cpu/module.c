@@ -2,6 +2,8 @@
  * has to allow execution. */
 #include "cpu/module.h"
 
+#include "support/locks.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/mman.h>
@@ -31,7 +33,9 @@ static wf_status load_through(int descriptor, const wfi_text *binary, void **mod
     add_unique_path(&path, descriptor, file.st_ino);
     wf_status status = wfi_text_status(&path);
     if (status == WF_OK) {
+        wfi_lock(WFI_LOADER_LOCK);
         *module = dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
+        wfi_unlock(WFI_LOADER_LOCK);
         if (!*module)
             status = wfi_fail(WF_ERROR_SYSTEM, "cannot load a kernel: %s", dlerror());
     }
@@ -49,7 +53,9 @@ wf_status wfi_module_load(const wfi_text *binary, void **module) {
 }
 
 void wfi_module_unload(void *module) {
+    wfi_lock(WFI_LOADER_LOCK);
     dlclose(module);
+    wfi_unlock(WFI_LOADER_LOCK);
 }
 
 wf_status wfi_module_symbol(void *module, const char *name, void **address) {

@@ -1,7 +1,8 @@
 #include "cuda/driver.h"
 
+#include "support/locks.h"
+
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdbool.h>
 
 wfi_driver wfi_cu;
@@ -44,11 +45,10 @@ static wf_status open_once(void) {
 }
 
 wf_status wfi_driver_open(void) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static bool open;
-    pthread_mutex_lock(&lock);
+    wfi_lock(WFI_OPENING_LOCK);
     const wf_status status = open ? WF_OK : open_once();
     open = status == WF_OK;
-    pthread_mutex_unlock(&lock);
+    wfi_unlock(WFI_OPENING_LOCK);
     return status;
 }

@@ -2,17 +2,16 @@
 
 #include "cuda/toolkit.h"
 #include "cuda/toolkit_api.h"
+#include "support/locks.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 
-/* Written under `opening` until `open` is set, and constant from then on. */
+/* Written under the lock until `open` is set, and constant from then on. */
 static struct {
     WFI_NVJITLINK_FUNCTIONS(WFI_TOOLKIT_MEMBER)
     bool open;
 } linker;
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
 static wf_status bind_versioned(void *library, const char *name, void *function) {
     char versioned[64];
@@ -78,9 +77,9 @@ static wf_status link_inputs(void *handle, bool to_ptx, const wfi_link_input *in
 }
 
 wf_status wfi_nvjitlink(wfi_code_target target, const wfi_link_input *inputs, int input_count, wfi_text *code) {
-    pthread_mutex_lock(&opening);
+    wfi_lock(WFI_OPENING_LOCK);
     wf_status status = linker.open ? WF_OK : open_linker();
-    pthread_mutex_unlock(&opening);
+    wfi_unlock(WFI_OPENING_LOCK);
     WFI_TRY(status);
 
     char arch[32];

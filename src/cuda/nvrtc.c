@@ -3,9 +3,9 @@
 #include "cuda/compiler.h"
 #include "cuda/toolkit.h"
 #include "cuda/toolkit_api.h"
+#include "support/locks.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
@@ -25,13 +25,12 @@ static const struct {
     {"-no-cache", WFI_TOOLKIT_CACHES_SINCE},
 };
 
-/* Written under `opening` until `path` is set, and constant from then on. */
+/* Written under the lock until `path` is set, and constant from then on. */
 static struct {
     WFI_NVRTC_FUNCTIONS(WFI_TOOLKIT_MEMBER)
     int major, minor;
     const char *path;
 } nvrtc;
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
 static wf_status status_of(int result) {
     if (result == WFI_NVRTC_SUCCESS)
@@ -77,11 +76,11 @@ static wf_status open_newest(int driver_version) {
 }
 
 wf_status wfi_nvrtc_open(int driver_version, int *major, int *minor) {
-    pthread_mutex_lock(&opening);
+    wfi_lock(WFI_OPENING_LOCK);
     const wf_status status = nvrtc.path ? WF_OK : open_newest(driver_version);
     *major = nvrtc.major;
     *minor = nvrtc.minor;
-    pthread_mutex_unlock(&opening);
+    wfi_unlock(WFI_OPENING_LOCK);
     if (status == WF_OK && driver_version && driver_version / 1000 < *major) /* opened to compile ahead of time */
         return wfi_fail(WF_ERROR_UNAVAILABLE, "this process uses NVRTC %d.%d, which is too new for a driver of CUDA %d",
                         *major, *minor, driver_version / 1000);

@@ -1,8 +1,8 @@
 #include "support/log.h"
 
+#include "support/locks.h"
 #include "support/settings.h"
 
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -13,12 +13,11 @@ typedef struct listener {
 } listener;
 
 static listener current;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void wf_set_log_function(wf_log_function function, void *user) {
-    pthread_mutex_lock(&lock);
+    wfi_lock(WFI_SETTINGS_LOCK);
     current = (listener){function, user};
-    pthread_mutex_unlock(&lock);
+    wfi_unlock(WFI_SETTINGS_LOCK);
 }
 
 void wfi_log(const char *format, ...) {
@@ -30,9 +29,9 @@ void wfi_log(const char *format, ...) {
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
 
-    pthread_mutex_lock(&lock);
+    wfi_lock(WFI_SETTINGS_LOCK);
     const listener target = current;
-    pthread_mutex_unlock(&lock);
+    wfi_unlock(WFI_SETTINGS_LOCK);
     if (target.function)
         target.function(target.user, line);
     else

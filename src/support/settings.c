@@ -1,5 +1,7 @@
 #include "support/settings.h"
 
+#include "support/locks.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -46,8 +48,9 @@ static wf_status parse_debug(const char *text, int64_t *flags) {
 
 static struct setting {
     const char *variable;
-    parser parse; /* NULL for free text */
-    char *text;   /* under `lock` */
+    parser parse;     /* NULL for free text */
+    const char *text; /* under the lock; `copy`, or without memory for one, the environment's own */
+    char *copy;
     _Atomic int64_t number;
 } settings[] = {
     [WF_SETTING_DEVICE] = {.variable = "WARPFOLD_DEVICE"},
@@ -59,16 +62,7 @@ static struct setting {
     [WF_SETTING_DUMP_DIR] = {.variable = "WARPFOLD_DUMP_DIR"},
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t environment_read = PTHREAD_ONCE_INIT;
-
-static void take_lock(void) {
-    pthread_mutex_lock(&lock);
-}
-
-static void drop_lock(void) {
-    pthread_mutex_unlock(&lock);
-}
 
 static wf_status parse(const struct setting *setting, const char *text, int64_t *number) {
     *number = UNSET;
@@ -80,11 +74,13 @@ static wf_status parse(const struct setting *setting, const char *text, int64_t 
 
 /* A bad value is kept as text, for wfi_settings_check to report. */
 static void read_environment(void) {
-    pthread_atfork(take_lock, drop_lock, drop_lock);
     for (int i = 0; i < WFI_COUNT(settings); i++) {
         const char *text = secure_getenv(settings[i].variable);
         int64_t number;
-        settings[i].text = text && *text ? strdup(text) : NULL;
+        if (text && *text) {
+            settings[i].copy = strdup(text);
+            settings[i].text = settings[i].copy ? settings[i].copy : text;
+        }
         (void)parse(&settings[i], settings[i].text, &number);
         settings[i].number = number;
     }
@@ -105,11 +101,11 @@ wf_status wf_set(wf_setting which, const char *value) {
     char *text = value ? strdup(value) : NULL;
     if (value && !text)
         return wfi_out_of_memory();
-    take_lock();
-    free(setting->text);
-    setting->text = text;
+    wfi_lock(WFI_SETTINGS_LOCK);
+    free(setting->copy);
+    setting->text = setting->copy = text;
     setting->number = number;
-    drop_lock();
+    wfi_unlock(WFI_SETTINGS_LOCK);
     return WF_OK;
 }
 
@@ -117,9 +113,9 @@ wf_status wf_get(wf_setting which, char *value, size_t capacity) {
     if ((unsigned)which >= WFI_COUNT(settings) || !value)
         return wfi_refuse("wf_get: unknown setting %d, or 'value' is NULL", (int)which);
     const struct setting *setting = find(which);
-    take_lock();
+    wfi_lock(WFI_SETTINGS_LOCK);
     const size_t length = (size_t)snprintf(value, capacity, "%s", setting->text ? setting->text : "");
-    drop_lock();
+    wfi_unlock(WFI_SETTINGS_LOCK);
     return length < capacity ? WF_OK
                              : wfi_refuse("wf_get: 'capacity' is %zu, but the value needs %zu", capacity, length + 1);
 }
@@ -129,19 +125,19 @@ wf_status wfi_settings_check(void) {
     for (int i = 0; i < WFI_COUNT(settings) && status == WF_OK; i++) {
         const struct setting *setting = find((wf_setting)i);
         int64_t number;
-        take_lock();
+        wfi_lock(WFI_SETTINGS_LOCK);
         status = parse(setting, setting->text, &number);
-        drop_lock();
+        wfi_unlock(WFI_SETTINGS_LOCK);
     }
     return status;
 }
 
 void wfi_setting_text(wf_setting which, wfi_text *value) {
     const struct setting *setting = find(which);
-    take_lock();
+    wfi_lock(WFI_SETTINGS_LOCK);
     if (setting->text)
         wfi_text_add(value, setting->text);
-    drop_lock();
+    wfi_unlock(WFI_SETTINGS_LOCK);
 }
 
 int64_t wfi_setting_number(wf_setting which, int64_t if_unset) {
