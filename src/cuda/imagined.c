@@ -1,6 +1,7 @@
 /* A card that need not be there, for compiling ahead of time. */
 #include "cuda/compiler.h"
 #include "cuda/cuda.h"
+#include "cuda/nvrtc.h"
 
 #include <stdio.h>
 
@@ -10,9 +11,16 @@ static const struct {
 } cards[] = {{75, 64},  {80, 163},  {86, 99},   {87, 163},  {88, 99},  {89, 99},
              {90, 227}, {100, 227}, {103, 227}, {110, 227}, {120, 99}, {121, 99}};
 
+/* A live card makes do with the PTX of an older one. Who names an architecture expects code for it. */
 static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
-    (void)context;
-    return wfi_cuda_identify_compiler(0, identity);
+    wfi_code_target target;
+    WFI_TRY(wfi_cuda_identify_compiler(0, identity));
+    WFI_TRY(wfi_nvrtc_choose_target(context->target.arch, &target));
+    if (target.ptx)
+        return wfi_fail(WF_ERROR_UNAVAILABLE,
+                        "NVRTC %d.%d does not know %s: install a later one, or leave that architecture out",
+                        wfi_nvrtc_version() / 100, wfi_nvrtc_version() % 100, context->device);
+    return WF_OK;
 }
 
 static wf_status load_nothing(wf_context *context, const wfi_text *binary, void **module) {
