@@ -3,6 +3,7 @@
 #include "cpu/process.h"
 #include "support/settings.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -126,9 +127,11 @@ static wf_status compile_in(const workspace *files, const compiler *cc, const wf
     int ending;
     WFI_TRY(wfi_run_program(arguments, files->source, files->log, &ending));
     /* A failed compiler leaves no object, which tells even where the ending was lost. */
-    if (ending != 0 || !read_file(files->object, binary))
-        return report_failure(cc, files, ending);
-    return wfi_text_status(binary);
+    if (ending == 0 && read_file(files->object, binary))
+        return wfi_text_status(binary);
+    if (ending == 0 && errno != ENOENT)
+        return wfi_fail(WF_ERROR_SYSTEM, "cannot read %s: %m", files->object);
+    return report_failure(cc, files, ending);
 }
 
 wf_status wfi_cc_compile(const wfi_text *source, wfi_text *binary) {

@@ -13,7 +13,8 @@ typedef struct trial {
     const wfi_leaf *leaves;
     int leaf_count;
     double tolerance;
-    const char *terms[TERMS]; /* of one sample; BA may be NULL */
+    int term_count;           /* BA is left out unless the operator says that it commutes */
+    const char *terms[TERMS]; /* of one sample */
 } trial;
 
 static double half_value(wf_kind kind, uint16_t bits) {
@@ -49,7 +50,7 @@ static long double value_of(const wfi_leaf *leaf, const char *term) {
 static long double slack_of(const trial *t) {
     long double largest = 0;
     for (const wfi_leaf *leaf = t->leaves; leaf < t->leaves + t->leaf_count; leaf++) {
-        for (int term = 0; term < TERMS && t->terms[term] && leaf->type->family & WFI_REAL; term++) {
+        for (int term = 0; term < t->term_count && leaf->type->family & WFI_REAL; term++) {
             const long double size = fabsl(value_of(leaf, t->terms[term]));
             if (isfinite(size))
                 largest = fmaxl(largest, size);
@@ -115,7 +116,7 @@ static wf_status evaluate(wfi_probe *probe, const trial *t, const wfi_samples *s
         for (size_t i = 0; i < count; i++)
             memcpy(columns[term] + i * size, samples->items + (i * WFI_MAX_STREAK + term) * size, size);
     }
-    for (int term = AB; term <= (t->op->commutative ? BA : A_BC); term++) {
+    for (int term = AB; term < t->term_count; term++) {
         const wf_iter *left = wfi_probe_array(probe, t->type, columns[operands[term][0]], (int64_t)count);
         const wf_iter *right = wfi_probe_array(probe, t->type, columns[operands[term][1]], (int64_t)count);
         WFI_TRY(wfi_probe_read(probe, wf_map(&probe->scope, wf_zip2(&probe->scope, left, right), t->op), t->type,
@@ -128,11 +129,11 @@ static wf_status try_samples(wfi_probe *probe, trial *t, const wfi_samples *samp
     char *columns[TERMS] = {0};
     WFI_TRY(evaluate(probe, t, samples, columns));
     for (size_t i = 0; i < (size_t)samples->count / WFI_MAX_STREAK; i++) {
-        for (int term = 0; term < TERMS && columns[term]; term++)
+        for (int term = 0; term < t->term_count; term++)
             t->terms[term] = columns[term] + i * t->type->size;
         const int64_t *positions = samples->positions + i * WFI_MAX_STREAK;
         WFI_TRY(compare(t, positions, AB_C, A_BC));
-        if (t->terms[BA])
+        if (t->term_count > BA)
             WFI_TRY(compare(t, positions, AB, BA));
     }
     return WF_OK;
@@ -145,7 +146,11 @@ wf_status wfi_inspect_fold(wfi_probe *probe, const wf_op *op, const wfi_populati
         return WF_OK;
     wfi_text leaves = {0};
     wfi_list_leaves(items->type, &leaves);
-    trial t = {op, items->type, (const wfi_leaf *)leaves.data, (int)(leaves.size / sizeof(wfi_leaf)),
+    trial t = {op,
+               items->type,
+               (const wfi_leaf *)leaves.data,
+               (int)(leaves.size / sizeof(wfi_leaf)),
+               .term_count = op->commutative ? TERMS : BA,
                .tolerance = fmax(tolerance_of(items->type),
                                  fmax(tolerance_of(op->function->result), tolerance_of(op->function->parameters[0])))};
     const wf_status status = leaves.failed ? wfi_text_status(&leaves) : try_samples(probe, &t, &samples);

@@ -13,9 +13,9 @@ target_include_directories(test_fixture PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(test_fixture PRIVATE test_runner)
 
 # Adds the test TARGET.DEVICE, labelled DEVICE, for each device; with SHARDS N, the tests TARGET.DEVICE.1 to .N,
-# which share a kernel cache that starts empty.
+# which share a kernel cache that starts empty. FILTERS are parts of names, as in test.h.
 function(warpfold_add_test target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" SHARDS DEVICES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" SHARDS "DEVICES;FILTERS")
   if(NOT arg_SHARDS)
     set(arg_SHARDS 1)
   endif()
@@ -34,6 +34,7 @@ function(warpfold_add_test target)
         string(APPEND name .${shard})
       endif()
       add_test(NAME ${name} COMMAND ${target} --device ${device} --shard ${shard}/${arg_SHARDS} ${cache_option}
+                       ${arg_FILTERS}
                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
       set_tests_properties(${name} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 900
                            FIXTURES_REQUIRED ${target}.${device})

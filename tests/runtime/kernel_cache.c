@@ -4,6 +4,7 @@
 #include "support/process.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -118,15 +119,69 @@ TEST(swapped_and_truncated_entries_are_rebuilt) {
     CHECK_INT(compiles_of_sum(directory) + compiles_of_maximum(directory), 0);
 }
 
-TEST(processes_start_cold_together) {
+TEST(eight_processes_start_cold_together) {
     const char *directory = test_format("%s/not/yet", test_directory());
-    process running[4];
+    process running[8];
     for (int i = 0; i < COUNT_OF(running); i++)
         running[i] = START(cache_variable(directory), SUM_PROGRAM);
     for (int i = 0; i < COUNT_OF(running); i++)
         CHECK_STRING(CHECK_PRINTS(finish_process(running[i]), "4950\n"), "");
     CHECK_INT(list_files(directory, "*.wf*")->gl_pathc, 1);
     CHECK_INT(compiles_of_sum(directory), 0);
+}
+
+/* Runs two processes on a file system of their own, and gives their logs. */
+static const char *logs_on_mount(const char *options) {
+    const char *directory = test_directory();
+    const char *script = "mount -t tmpfs -o \"mode=700,$1\" none \"$WARPFOLD_CACHE_DIR\" || exit 77\n"
+                         "case $1 in size=*) cat /dev/zero >\"$WARPFOLD_CACHE_DIR/filler\" ;; esac\n"
+                         "\"$2\" && \"$2\"";
+    const outcome result = RUN(cache_variable(directory), "WARPFOLD_DEBUG=log", "unshare", "--map-root-user", "--mount",
+                               "sh", "-c", script, "sh", options, SUM_PROGRAM);
+    if (result.status == 77 || strstr(result.err, "unshare: "))
+        test_skip("this user may not mount a file system in a namespace of its own");
+    return CHECK_PRINTS(result, "4950\n4950\n");
+}
+
+TEST(a_full_disk_costs_a_compile) {
+    const char *logs = logs_on_mount("size=4k");
+    CHECK_INT(compiles_in(logs), 2);
+    CHECK_CONTAINS(logs, "cache not written: cannot write to the cache directory: No space left");
+}
+
+TEST(a_read_only_disk_costs_a_compile) {
+    const char *logs = logs_on_mount("ro");
+    CHECK_INT(compiles_in(logs), 2);
+    CHECK_CONTAINS(logs, "cache not written: cannot create a file in the cache directory: Read-only");
+}
+
+TEST(a_disk_that_forbids_execution_costs_nothing) {
+    CHECK_INT(compiles_in(logs_on_mount("noexec")), 1);
+}
+
+TEST(the_directory_may_go_while_its_kernels_are_in_use) {
+    const char *directory = use_fresh_cache();
+    const sum work = new_sum();
+    run_sum(&work);
+    wf_cache_unload();
+    run_sum(&work);
+    CHECK_PRINTS(RUN("rm", "-r", directory), "");
+    run_sum(&work);
+    wf_cache_unload();
+    run_sum(&work);
+    CHECK_INT(list_files(directory, "*.wfkernel")->gl_pathc, 1);
+}
+
+TEST(a_process_killed_while_it_compiles_holds_up_no_other) {
+    if (!test_device_is("cpu"))
+        test_skip("WARPFOLD_CC concerns the CPU");
+    const char *directory = test_directory(), *compiler = test_format("%s/cc", test_directory());
+    write_script(compiler, "[ -z \"$KILL\" ] && exec cc \"$@\"; kill -KILL $PPID");
+    const outcome killed = RUN(cache_variable(directory), test_format("WARPFOLD_CC=%s", compiler),
+                               test_format("TMPDIR=%s", test_directory()), "KILL=1", SUM_PROGRAM);
+    CHECK_INT(killed.status, 128 + SIGKILL);
+    CHECK_INT(compiles_in(log_of_sum(directory, compiler)), 1);
+    CHECK_INT(compiles_in(log_of_sum(directory, compiler)), 0);
 }
 
 TEST(the_log_says_why_a_directory_is_not_used) {

@@ -1,0 +1,187 @@
+/* Forks and exits, with other threads in the library. A child that hangs on a lock is ended by an alarm. */
+#include "process.h"
+#include "support/again.h"
+#include "support/rival.h"
+#include "support/wrappers.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HANG_SECONDS = 60 };
+
+static void in_child(void (*body)(trial *t), trial *t) {
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(HANG_SECONDS);
+        body(t);
+        _exit(0);
+    }
+    CHECK_INT(wait_for(child), 0);
+}
+
+static void skip_unless_forks_work(void) {
+    if (!test_device_is("cpu"))
+        test_skip("CUDA does not work in the child of a fork");
+#ifdef __SANITIZE_THREAD__
+    test_skip("ThreadSanitizer allows no new threads after a fork");
+#endif
+    test_set(WF_SETTING_THREADS, "4");
+}
+
+/* A child starts without workers. It is refused all, then all but one, and then none. */
+static void run_with_fewer_threads(trial *t) {
+    for (int first_refused = 1; first_refused <= 2; first_refused++) {
+        fail_host_call(THREAD_STARTS, first_refused);
+        trial_run(t);
+        /* An early hit wakes no thread. */
+        CHECK(stop_failing_host_calls() != NULL || t->row->algorithm == WF_ALGORITHM_FIND);
+    }
+    trial_run(t);
+}
+
+static void check_child_and_parent(trial *t) {
+    trial_run(t);
+    in_child(run_with_fewer_threads, t);
+    trial_run(t);
+}
+
+TEST(a_child_runs_every_row_with_the_threads_that_it_gets) {
+    skip_unless_forks_work();
+    for_each_row(4 * usual_count(), check_child_and_parent);
+}
+
+static void ignore_line(void *user, const char *line) {
+    (void)user, (void)line;
+}
+
+static void check_every_lock(trial *t) {
+    wf_set_log_function(ignore_line, NULL);
+    CHECK_OK(wf_set(WF_SETTING_DEBUG, "log"));
+    wf_cache_unload();
+    trial_run(t);
+}
+
+static atomic_bool stopping;
+
+static void *keep_taking_every_lock(void *own) {
+    while (!stopping)
+        check_every_lock(own);
+    return NULL;
+}
+
+static void *keep_setting_the_log(void *unused) {
+    while (!stopping)
+        wf_set_log_function(ignore_line, NULL);
+    return unused;
+}
+
+static void stop_thread(void *thread) {
+    stopping = true;
+    pthread_join(*(pthread_t *)thread, NULL);
+}
+
+static void start_thread(void *(*run)(void *), void *argument) {
+    pthread_t *thread = test_alloc(sizeof *thread);
+    stopping = false;
+    CHECK_INT(pthread_create(thread, NULL, run, argument), 0);
+    test_defer(stop_thread, thread);
+}
+
+TEST(forks_while_other_threads_load_unload_log_and_call) {
+    skip_unless_forks_work();
+    log_capture();
+    trial *t = new_trial(row_named("fill"), test_context(), NULL, 5);
+    check_every_lock(t);
+    start_rival(t->context, row_named("inclusive_scan"), usual_count());
+    start_thread(keep_taking_every_lock, new_trial(t->row, t->context, NULL, 5));
+    start_thread(keep_setting_the_log, NULL);
+    for (int i = 0; i < 200; i++)
+        in_child(check_every_lock, t);
+}
+
+/* ---- A fork while another thread opens the driver or NVRTC ---- */
+
+static sem_t inside, forked;
+static int dlopens_to_go;
+
+static void pause_in_dlopen(void) {
+    if (--dlopens_to_go) {
+        before_next_dlopen(pause_in_dlopen);
+        return;
+    }
+    sem_post(&inside);
+    sem_wait(&forked);
+}
+
+static void resume_dlopen(void *unused) {
+    (void)unused;
+    sem_post(&forked);
+}
+
+static void open_and_run(trial *unused) {
+    (void)unused;
+    trial_run(new_trial(row_named("fill"), test_context(), NULL, 5));
+}
+
+static void *open_and_close(void *unused) {
+    wf_context *context = NULL;
+    CHECK_OK(wf_context_open("cuda", &context));
+    wf_context_close(context);
+    return unused;
+}
+
+TEST(a_fork_while_another_thread_opens_cuda) {
+    if (!test_device_is("standin"))
+        test_skip("only the stand-in works in the child of a fork");
+    dlopens_to_go = number_of_new_process();
+    if (!dlopens_to_go) {
+        for (int nth_library = 1; nth_library <= 2; nth_library++)
+            CHECK_INT(run_in_new_process("a_fork_while_another_thread_opens_cuda", nth_library), 0);
+        return;
+    }
+    sem_init(&inside, 0, 0);
+    sem_init(&forked, 0, 0);
+    before_next_dlopen(pause_in_dlopen);
+    start_thread(open_and_close, NULL);
+    sem_wait(&inside);
+    test_defer(resume_dlopen, NULL);
+    in_child(open_and_run, NULL);
+}
+
+/* ---- Exits ---- */
+
+static atomic_int calls;
+
+/* Once CUDA has shut down calls fail, but they return. */
+static void *call_for_ever(void *argument) {
+    const trial *t = argument;
+    for (;; calls++) {
+        wf_run(t->context, &t->call.args);
+        wf_cache_unload();
+    }
+    return NULL;
+}
+
+static _Noreturn void exit_while_busy(const row *of) {
+    wf_context *context = NULL; /* not the test's, which is closed at exit */
+    CHECK_OK(wf_context_open(test_context_name(), &context));
+    const trial *queued = new_trial(of, context, stream_if_any(), usual_count());
+    start_thread(call_for_ever, new_trial(of, context, stream_if_any(), usual_count()));
+    while (!calls)
+        usleep(100);
+    for (int i = 0; i < (test_device_is("cuda") ? 50 : 1); i++)
+        CHECK_OK(wf_run(context, &queued->call.args));
+    exit(0);
+}
+
+TEST(exit_with_work_queued_and_another_thread_calling) {
+    if (number_of_new_process())
+        exit_while_busy(&table[number_of_new_process() - 1]);
+    for (const row *each = table; each->name; each++) {
+        test_note("%s", each->name);
+        CHECK_INT(run_in_new_process("exit_with_work_queued_and_another_thread_calling", 1 + (int)(each - table)), 0);
+    }
+}
