@@ -29,3 +29,13 @@ TEST(nan_and_infinity_have_the_bits_of_c) {
     CHECK(memmem(saved, bytes, "0f7FC00000", strlen("0f7FC00000")));
     CHECK(memmem(saved, bytes, "0f7F800000", strlen("0f7F800000")));
 }
+
+/* A live card would get PTX instead, which its driver compiles. */
+TEST(an_architecture_that_nvrtc_does_not_know_is_refused) {
+    if (nvrtc_version() >= 1300)
+        test_skip("NVRTC 13 knows every architecture that can be named");
+    const wf_transform_args args = {WF_TRANSFORM, .in = some_array(WF_I32), .out = some_array(WF_I32)};
+    wf_plan *plan = NULL;
+    CHECK_FAILS(wf_plan_compile(&args, (const int[]){90, 110}, 2, &plan), WF_ERROR_UNAVAILABLE, "does not know sm_110");
+    CHECK(!plan);
+}
