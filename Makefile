@@ -1,12 +1,13 @@
 # Shortcuts over CMake. Each kind of build has a directory of its own.
 JOBS ?= $(shell nproc)
 FILE ?= README.md
+SECONDS_EACH ?= 300
 
 # The path reaches the example through the environment, so that neither make nor a shell interprets it.
 export EXAMPLE_FILE := $(value FILE)
 unexport FILE MAKEFLAGS MFLAGS MAKELEVEL
 
-.PHONY: build run test lint bench clean
+.PHONY: build run test test-nvrtc test-large test-card sanitize fuzz lint bench clean
 
 build:
 	@cmake -S . -B build $(QUIET)
@@ -18,6 +19,22 @@ run: build
 
 test:
 	@scripts/test $(JOBS)
+
+test-nvrtc:
+	@scripts/test-nvrtc $(JOBS) 12.1
+	@scripts/test-nvrtc $(JOBS) 12.9
+
+test-large:
+	@scripts/test-card $(JOBS) large
+
+test-card:
+	@scripts/test-card $(JOBS) memcheck racecheck synccheck
+
+sanitize:
+	@scripts/sanitize $(JOBS)
+
+fuzz:
+	@scripts/fuzz $(JOBS) $(SECONDS_EACH)
 
 lint:
 	@scripts/lint $(JOBS)
@@ -32,4 +49,4 @@ bench:
 	scripts/bench-python
 
 clean:
-	rm -rf build build-test build-sanitize build-lint build-bench build-python .venv
+	rm -rf build build-test build-sanitize build-sanitize-thread build-fuzz build-lint build-bench build-python .venv

@@ -19,6 +19,10 @@ function(warpfold_add_test target)
   if(NOT arg_SHARDS)
     set(arg_SHARDS 1)
   endif()
+  set(seconds 900)
+  if(WARPFOLD_SANITIZE)
+    set(seconds 3600)
+  endif()
   string(JOIN : standin_path ${PROJECT_BINARY_DIR}/tests/standin/lib $ENV{LD_LIBRARY_PATH})
   foreach(device IN LISTS arg_DEVICES)
     set(cache_option)
@@ -36,7 +40,7 @@ function(warpfold_add_test target)
       add_test(NAME ${name} COMMAND ${target} --device ${device} --shard ${shard}/${arg_SHARDS} ${cache_option}
                        ${arg_FILTERS}
                WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-      set_tests_properties(${name} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT 900
+      set_tests_properties(${name} PROPERTIES LABELS ${device} SKIP_RETURN_CODE 77 TIMEOUT ${seconds}
                            FIXTURES_REQUIRED ${target}.${device})
       if(device STREQUAL "standin")
         set_tests_properties(${name} PROPERTIES ENVIRONMENT LD_LIBRARY_PATH=${standin_path})

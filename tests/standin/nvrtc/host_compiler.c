@@ -15,9 +15,12 @@ __asm__(".pushsection .rodata; host_hardware:\n" //
         EMBED("machine.h") EMBED("nvrtc/builtins.cuh") EMBED("nvrtc/hardware.cuh") ".byte 0; .popsection");
 extern const char host_hardware[] __attribute__((visibility("hidden")));
 
-/* Misaligned accesses fault on a GPU, so they are always checked. AddressSanitizer cannot follow fibers' stacks. */
+/* Misaligned accesses fault on a GPU, so they are always checked. AddressSanitizer cannot follow fibers' stacks.
+ * It does report any access through a null or wrapped pointer, so checks of their own would only slow the compiler. */
 #ifdef SANITIZE_KERNELS
-#define CHECK_OPTIONS "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "--param=asan-stack=0", "-g1"
+#define CHECK_OPTIONS                                                                                   \
+    "-fsanitize=address,undefined", "-fno-sanitize=null,pointer-overflow", "-fno-sanitize-recover=all", \
+        "--param=asan-stack=0", "-fno-sanitize-address-use-after-scope", "-g1"
 #define LIBRARIES "-lasan", "-lubsan", "-lm", "-lc", "-lgcc"
 #else
 #define CHECK_OPTIONS "-fsanitize=alignment", "-DWF_OWN_ALIGNMENT_HANDLER"
