@@ -22,7 +22,7 @@ enum { WRITTEN = 1, IN_STEP = 2, SPARE = 4 };
 
 /* Adds the arrays under the first `count` items of `iter`. */
 static void collect(extents *found, const wf_iter *iter, int64_t count, const char *argument, unsigned use) {
-    if (count == 0)
+    if (count == 0 || count == WF_ENDLESS) /* an array is endless only where WARPFOLD_DEBUG=check reads samples */
         return;
     if (iter->traits.kind == WFI_ARRAY) {
         const int64_t size = (int64_t)iter->type->size, *words = iter->node.state.words;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { A, B, C, AB, BC, AB_C, A_BC, BA, TERMS };
+enum { A, B, C, AB, BC, AB_C, A_BC, BA, TERMS, OPERANDS = AB };
 
 typedef struct trial {
     const wf_op *op;
@@ -110,11 +110,11 @@ static double tolerance_of(const wf_type *type) {
 static wf_status evaluate(wfi_probe *probe, const trial *t, const wfi_samples *samples, char *columns[TERMS]) {
     static const int operands[TERMS][2] = {
         [AB] = {A, B}, [BC] = {B, C}, [AB_C] = {AB, C}, [A_BC] = {A, BC}, [BA] = {B, A}};
-    const size_t size = t->type->size, count = (size_t)samples->count / WFI_MAX_STREAK;
+    const size_t size = t->type->size, count = (size_t)samples->count / OPERANDS;
     for (size_t term = A; term <= C; term++) {
         WFI_TRY(wfi_probe_host_memory(probe, count * size, &columns[term]));
         for (size_t i = 0; i < count; i++)
-            memcpy(columns[term] + i * size, samples->items + (i * WFI_MAX_STREAK + term) * size, size);
+            memcpy(columns[term] + i * size, samples->items + (i * OPERANDS + term) * size, size);
     }
     for (int term = AB; term < t->term_count; term++) {
         const wf_iter *left = wfi_probe_array(probe, t->type, columns[operands[term][0]], (int64_t)count);
@@ -128,10 +128,10 @@ static wf_status evaluate(wfi_probe *probe, const trial *t, const wfi_samples *s
 static wf_status try_samples(wfi_probe *probe, trial *t, const wfi_samples *samples) {
     char *columns[TERMS] = {0};
     WFI_TRY(evaluate(probe, t, samples, columns));
-    for (size_t i = 0; i < (size_t)samples->count / WFI_MAX_STREAK; i++) {
+    for (size_t i = 0; i < (size_t)samples->count / OPERANDS; i++) {
         for (int term = 0; term < t->term_count; term++)
             t->terms[term] = columns[term] + i * t->type->size;
-        const int64_t *positions = samples->positions + i * WFI_MAX_STREAK;
+        const int64_t *positions = samples->positions + i * OPERANDS;
         WFI_TRY(compare(t, positions, AB_C, A_BC));
         if (t->term_count > BA)
             WFI_TRY(compare(t, positions, AB, BA));
@@ -141,7 +141,7 @@ static wf_status try_samples(wfi_probe *probe, trial *t, const wfi_samples *samp
 
 wf_status wfi_inspect_fold(wfi_probe *probe, const wf_op *op, const wfi_population *items) {
     wfi_samples samples;
-    WFI_TRY(wfi_draw(probe, items, WFI_MAX_SAMPLES, WFI_MAX_STREAK, &samples));
+    WFI_TRY(wfi_draw_triples(probe, items, &samples));
     if (!samples.count)
         return WF_OK;
     wfi_text leaves = {0};

@@ -1,17 +1,19 @@
 /* Tries whether a comparator is a strict weak order, on every pair and triple of some keys. */
 #include "inspect/probe.h"
 
-enum { KEYS = 64 };
+static bool meet(const wfi_samples *samples, int a, int b) {
+    return samples->groups[a] == samples->groups[b];
+}
 
-/* before[a * count + b] is less(key a, key b). */
+/* before[a * count + b] is less(key a, key b). Keys that never meet count as a key and itself. */
 static wf_status compare_all(wfi_probe *probe, const wf_op *less, const wf_type *type, const wfi_samples *samples,
                              char **before) {
     wf_scope *scope = &probe->scope;
     const int count = samples->count, pairs = count * count;
-    uint8_t firsts[KEYS * KEYS], seconds[KEYS * KEYS];
+    uint8_t firsts[WFI_SAMPLED_KEYS * WFI_SAMPLED_KEYS], seconds[WFI_SAMPLED_KEYS * WFI_SAMPLED_KEYS];
     for (int i = 0; i < pairs; i++) {
         firsts[i] = (uint8_t)(i / count);
-        seconds[i] = (uint8_t)(i % count);
+        seconds[i] = (uint8_t)(meet(samples, i / count, i % count) ? i % count : i / count);
     }
     const wf_iter *keys = wfi_probe_array(probe, type, samples->items, count);
     const wf_iter *left = wf_permutation(scope, keys, wfi_probe_array(probe, WF_U8, firsts, pairs));
@@ -39,7 +41,7 @@ static wf_status check_triples(const char *before, const wfi_samples *samples) {
     for (int a = 0; a < count; a++)
         for (int c = 0; c < count; c++)
             for (int b = 0; b < count && before[a * count + c]; b++)
-                if (!before[a * count + b] && !before[b * count + c])
+                if (meet(samples, a, b) && !before[a * count + b] && !before[b * count + c])
                     return wfi_refuse("item %ld comes before item %ld, but item %ld comes neither after the one nor "
                                       "before the other, as with a NaN or a tolerance",
                                       at[a], at[c], at[b]);
@@ -49,7 +51,7 @@ static wf_status check_triples(const char *before, const wfi_samples *samples) {
 wf_status wfi_inspect_order(wfi_probe *probe, const wf_op *less, const wfi_population *keys) {
     wfi_samples samples;
     char *before;
-    WFI_TRY(wfi_draw(probe, keys, KEYS, 1, &samples));
+    WFI_TRY(wfi_draw_keys(probe, keys, &samples));
     if (!samples.count)
         return WF_OK;
     WFI_TRY(compare_all(probe, less, keys->type, &samples, &before));

@@ -24,26 +24,30 @@ const wf_iter *wfi_probe_array(wfi_probe *probe, const wf_type *type, const void
 /* Gives the host all of `iter`, converted to `type`. */
 wf_status wfi_probe_read(wfi_probe *probe, const wf_iter *iter, const wf_type *type, char **items);
 
-/* The items that a job gives its operator. */
+/* The items that a job gives its operator. Only those of one group meet: of a segment, a run of keys or a bin. */
 typedef struct wfi_population {
     const char *name;
     const wf_iter *iter;
     const wf_type *type; /* which they are converted to */
     wfi_count count;
     wfi_segmenting segmenting;
+    const wf_iter *keys, *bins; /* at most one of these two */
+    const wf_op *equal;         /* of keys; NULL for the built-in */
+    int64_t bin_count;
 } wfi_population;
 
-enum { WFI_MAX_SAMPLES = 256, WFI_MAX_STREAK = 3 };
+enum { WFI_MAX_TRIPLES = 256, WFI_MAX_SAMPLES = 3 * WFI_MAX_TRIPLES, WFI_SAMPLED_KEYS = 64 };
 
 typedef struct wfi_samples {
     int count;
-    int64_t positions[WFI_MAX_SAMPLES * WFI_MAX_STREAK];
-    char *items; /* on the host */
+    int64_t positions[WFI_MAX_SAMPLES];
+    int64_t groups[WFI_SAMPLED_KEYS]; /* of keys: equal where they may be compared */
+    char *items;                      /* on the host */
 } wfi_samples;
 
-/* Draws up to `wanted` streaks of neighbours, each within a segment, and the same ones every time. `count` is of items.
- */
-wf_status wfi_draw(wfi_probe *probe, const wfi_population *from, int wanted, int streak, wfi_samples *samples);
+/* Both draw the same items every time. A triple's are neighbours within their group. */
+wf_status wfi_draw_triples(wfi_probe *probe, const wfi_population *from, wfi_samples *samples);
+wf_status wfi_draw_keys(wfi_probe *probe, const wfi_population *from, wfi_samples *samples);
 
 wf_status wfi_inspect_offsets(wfi_probe *probe, const wf_segments *segments, int64_t length);
 wf_status wfi_inspect_fold(wfi_probe *probe, const wf_op *op, const wfi_population *items);

@@ -124,6 +124,25 @@ TEST(samples_stay_within_the_count_and_the_segments) {
                 "not associative");
 }
 
+TEST(samples_stay_within_runs_and_bins) {
+    const wf_op *op = real_op("h < 0 || x < 0 ? 2 * h + 3 * x : h + x");
+    const wf_iter *x = floats(VALUES(float, -1, 1, 2, 3, -1, -1, -1, 4)), *out = output(WF_F32, 8)->iter;
+    wf_scan_by_key_args *by_key = &(wf_scan_by_key_args){WF_INCLUSIVE_SCAN_BY_KEY, .in = x, .out = out, .op = op};
+    by_key->keys = input(WF_I32, VALUES(int32_t, 0, 1, 1, 1, 0, 0, 1, 1))->iter;
+    CHECK_PASSES(by_key);
+    by_key->keys = input(WF_I32, VALUES(int32_t, 0, 1, 1, 1, 0, 0, 0, 1))->iter;
+    CHECK_FOUND(by_key, "items 4, 5 and 6");
+
+    wf_reduce_by_index_args *by_index = &(wf_reduce_by_index_args){WF_REDUCE_BY_INDEX, .in = x, .out = out, .op = op,
+                                                                   .init = CONSTANT(WF_F32, float, 0)};
+    by_index->indices = input(WF_I32, VALUES(int32_t, 0, 1, 1, 1, 8, 8, 8, 1))->iter;
+    CHECK_PASSES(by_index);
+    by_index->indices = input(WF_I32, VALUES(int32_t, -1, 1, 1, 1, -1, -1, 2, 1))->iter;
+    CHECK_PASSES(by_index);
+    by_index->indices = input(WF_I32, VALUES(int32_t, 7, 1, 1, 1, 7, 2, 7, 1))->iter;
+    CHECK_FOUND(by_index, "items 0, 4 and 6");
+}
+
 /* ---- Orders ---- */
 
 TEST(each_law_of_an_order_is_checked) {
@@ -147,6 +166,15 @@ TEST(less_than_is_an_order_until_a_nan_comes) {
     CHECK_FOUND(SORT(.in = bad, .out = out, .less = less), "as with a NaN");
     CHECK_FOUND(ARG_SORT(.in = bad, .out_index = index, .less = less), "as with a NaN");
     CHECK_FOUND(SEGMENTED_SORT(.in = bad, .segments = OFFSETS(0, 4), .out = out, .less = less), "as with a NaN");
+}
+
+TEST(keys_that_never_meet_are_not_compared) {
+    const wf_iter *x = floats(VALUES(float, 3, 1, 2, -1, -3, -2)), *out = output(WF_F32, 6)->iter;
+    const wf_op *within_a_sign = real_less("a * b < 0 || a < b");
+    CHECK_PASSES(SEGMENTED_SORT(.in = x, .segments = OFFSETS(0, 3, 6), .out = out, .less = within_a_sign));
+    CHECK_FOUND(SEGMENTED_SORT(.in = x, .segments = OFFSETS(0, 2, 6), .out = out, .less = within_a_sign), "each come");
+    CHECK_PASSES(LOWER_BOUND(.in = floats(VALUES(float, 0, 1, 2)), .sorted = floats(VALUES(float, 0, 2, 4)),
+                             .out_index = output(WF_I64, 3)->iter, .less = real_less("a + 1.5f < b")));
 }
 
 /* ---- Addresses ---- */
