@@ -103,6 +103,9 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
         emit_segmenting(prelude, &job->segmenting);
 
     wfi_add_supplied(prelude, text);
+    if (prelude->device == WFI_CUDA) /* a base would take the first item of an initialiser */
+        wfi_text_addf(text, "#define WF_BASE_OF_HUGE(name) %s\n",
+                      prelude->has_initialisers ? "" : ": wf_copied_by_field<name>");
     wfi_text_add(text, "#line 1 \"prelude\"\n");
     wfi_text_add_text(text, &prelude->types);
     wfi_text_addf(text,

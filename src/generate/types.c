@@ -18,7 +18,7 @@ static void define_struct(wfi_prelude *prelude, const wf_type *type, const char 
     const bool by_field =
         (prelude->orders || prelude->tests) && prelude->device == WFI_CUDA && type->size > WF_MAX_STATE_BYTES;
     wfi_text_addf(&prelude->types, "typedef struct WF_ALIGNED(%zu) %s %s{\n", type->alignment, name,
-                  by_field ? wfi_format_name(": wf_copied_by_field<%s> ", name).text : "");
+                  by_field ? wfi_format_name("WF_BASE_OF_HUGE(%s) ", name).text : "");
     wfi_text_add_text(&prelude->types, &members);
     wfi_text_addf(&prelude->types, "} %s;\nstatic_assert(sizeof(%s) == %zu && alignof(%s) == %zu, \"layout\");\n", name,
                   name, type->size, name, type->alignment);
