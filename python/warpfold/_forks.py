@@ -1,5 +1,7 @@
 """Keeps `os.fork` away from the moments at which another thread would leave the child a lock that is never released."""
 
+# Numba logs under our lock, so logging's own fork hook must be older than ours, and thus run later.
+import logging  # noqa: F401
 import os
 import threading
 

@@ -18,9 +18,9 @@ static void destroy_program(void *value) {
     free(program);
 }
 
-static wf_status build_program(void *ordered, void **value) {
-    wf_context *context = ((order *)ordered)->context;
-    const wfi_request *request = ((order *)ordered)->request;
+static wf_status build_program(const order *ordered, void **value) {
+    wf_context *context = ordered->context;
+    const wfi_request *request = ordered->request;
     const wfi_workload workload = wfi_workload_of(&request->job);
     const wfi_engine *engine = request->algorithm->engines[context->target.kind];
     if (engine->choose)
@@ -31,8 +31,7 @@ static wf_status build_program(void *ordered, void **value) {
     *program = (wfi_program){
         .name = request->algorithm->name, .backend = context->backend, .engine = engine, .workload = workload};
 
-    wfi_source source = {
-        .name = program->name, .further_parts = engine->further_parts, .offer = ((order *)ordered)->offer};
+    wfi_source source = {.name = program->name, .further_parts = engine->further_parts, .offer = ordered->offer};
     if (engine->tune)
         engine->tune(&context->target, &program->workload, &program->shape, &source.text);
     wf_status status =
@@ -47,8 +46,17 @@ static wf_status build_program(void *ordered, void **value) {
     return status;
 }
 
+/* A driver that loads lazily refuses a saved plan's code only once its kernels are bound. */
+static wf_status build_with_or_without_offer(void *ordered, void **value) {
+    const order *given = ordered;
+    const wf_status status = build_program(given, value);
+    if (status != WF_ERROR_DEVICE || !given->offer.count)
+        return status;
+    return build_program(&(order){.context = given->context, .request = given->request}, value);
+}
+
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_offer offer, wfi_cached **program) {
-    static const wfi_builder builder = {build_program, destroy_program};
+    static const wfi_builder builder = {build_with_or_without_offer, destroy_program};
     const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
                                                          (uint64_t)wfi_has_wide_index(request) << 16 |
                                                          context->target.kind};

@@ -33,7 +33,7 @@ static wf_status load_through(int descriptor, const wfi_text *binary, void **mod
     add_unique_path(&path, descriptor, file.st_ino);
     wf_status status = wfi_text_status(&path);
     if (status == WF_OK) {
-        wfi_lock(WFI_LOADER_LOCK);
+        wfi_lock_shared(WFI_LOADER_LOCK);
         *module = dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
         wfi_unlock(WFI_LOADER_LOCK);
         if (!*module)
@@ -53,7 +53,7 @@ wf_status wfi_module_load(const wfi_text *binary, void **module) {
 }
 
 void wfi_module_unload(void *module) {
-    wfi_lock(WFI_LOADER_LOCK);
+    wfi_lock_shared(WFI_LOADER_LOCK);
     dlclose(module);
     wfi_unlock(WFI_LOADER_LOCK);
 }

@@ -1,8 +1,11 @@
 #include "cuda/compiler.h"
 
 #include "cuda/links.h"
+#include "support/locks.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 
 wf_status wfi_cuda_identify_compiler(int driver_version, wfi_text *identity) {
     int major, minor;
@@ -63,7 +66,11 @@ static wf_status compile_parts(wfi_code_target target, const wfi_source *source,
     return status;
 }
 
-wf_status wfi_cuda_compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
+static atomic_bool exiting;
+
+static wf_status compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
+    if (exiting)
+        return wfi_fail(WF_ERROR_UNAVAILABLE, "the process is exiting, so NVRTC can no longer be used");
     wfi_code_target code_target;
     WFI_TRY(wfi_nvrtc_choose_target(context->target.arch, &code_target));
     if (!source->link_count)
@@ -73,5 +80,26 @@ wf_status wfi_cuda_compile(wf_context *context, const wfi_source *source, wfi_te
     if (status == WF_OK)
         status = add_image(binary, &code);
     wfi_text_free(&code);
+    return status;
+}
+
+/* The toolkit's destructors would pull its tables from under a thread that compiles. */
+static void finish_compiling(void) {
+    exiting = true;
+    wfi_lock(WFI_TOOLKIT_LOCK);
+    wfi_unlock(WFI_TOOLKIT_LOCK);
+}
+
+/* Exit handlers run latest first. NVRTC adds some as it loads and more as it first compiles, and so does nvJitLink. */
+wf_status wfi_cuda_compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
+    static atomic_bool has_compiled[2];
+    const bool is_first = !atomic_exchange(&has_compiled[source->link_count > 0], true);
+    if (is_first)
+        atexit(finish_compiling);
+    wfi_lock_shared(WFI_TOOLKIT_LOCK);
+    const wf_status status = compile(context, source, binary);
+    wfi_unlock(WFI_TOOLKIT_LOCK);
+    if (is_first)
+        atexit(finish_compiling);
     return status;
 }

@@ -2,14 +2,18 @@
 
 #include <pthread.h>
 
-static pthread_mutex_t locks[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static pthread_rwlock_t locks[WFI_LOCKS] = {[0 ... WFI_LOCKS - 1] = PTHREAD_RWLOCK_INITIALIZER};
 
 void wfi_lock(wfi_lock_name name) {
-    pthread_mutex_lock(&locks[name]);
+    pthread_rwlock_wrlock(&locks[name]);
+}
+
+void wfi_lock_shared(wfi_lock_name name) {
+    pthread_rwlock_rdlock(&locks[name]);
 }
 
 void wfi_unlock(wfi_lock_name name) {
-    pthread_mutex_unlock(&locks[name]);
+    pthread_rwlock_unlock(&locks[name]);
 }
 
 static void before_fork(void) {
@@ -23,8 +27,8 @@ static void after_fork(void) {
 }
 
 static void after_fork_in_child(void) {
-    pthread_mutex_init(&locks[WFI_OPENING_LOCK], NULL);
-    after_fork();
+    for (int i = 0; i < WFI_LOCKS; i++)
+        pthread_rwlock_init(&locks[i], NULL);
 }
 
 __attribute__((constructor)) static void watch_forks(void) {

@@ -110,6 +110,19 @@ TEST(loading_a_saved_plan) {
         CHECK(fail_each_in_turn(test_device_is("cpu") ? &system_calls : &driver_calls, loading, t) >= 5);
 }
 
+TEST(saved_code_that_a_lazy_driver_refuses_is_replaced) {
+    controls();
+    trial *t = new_trial(row_named("fill"), test_context(), NULL, 5);
+    wf_plan *plan = NULL;
+    CHECK_OK(wf_plan_create(t->context, &t->call.args, &plan));
+    CHECK_OK(save_and_free(plan));
+    wf_cache_unload();
+    controls()->fail_call("cuKernelGetFunction", 1, CUDA_ERROR_INVALID_IMAGE);
+    CHECK_OK(load_and_run(t));
+    CHECK(controls()->stop_failing());
+    trial_check(t);
+}
+
 static wf_status compile_save_load_and_run(trial *t) {
     wf_plan *plan = NULL;
     WFI_TRY(wf_plan_compile(&t->call.args, &(int){wf_context_architecture(t->context)}, 1, &plan));

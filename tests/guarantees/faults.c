@@ -42,7 +42,10 @@ static void fail_allocations_of_loading(trial *t) {
 }
 
 TEST(allocations_of_loading) {
-    for_each_row(FEW, fail_allocations_of_loading);
+    if (test_device_is("cuda")) /* the real NVRTC cannot be barred, so each row costs several compiles */
+        fail_allocations_of_loading(new_trial(row_named("exclusive_scan"), test_context(), NULL, FEW));
+    else
+        for_each_row(FEW, fail_allocations_of_loading);
 }
 
 static void fail_device_calls_of_loading(trial *t) {

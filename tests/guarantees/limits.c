@@ -120,8 +120,15 @@ static void check_works(trial *t, int value) {
     trial_run(t);
 }
 
+/* Wider items from a map would fill a card with its threads' stacks. The suite has arrays of the widest. */
 static void run_at_limits(trial *t) {
-    for_each_limit(t, 0, check_works);
+    enum { WIDEST_ON_CARD = 1024 };
+    row narrower = *t->row;
+    if (test_device_is("cuda") && narrower.widest_item > WIDEST_ON_CARD)
+        narrower.widest_item = WIDEST_ON_CARD;
+    trial limited = *t;
+    limited.row = &narrower;
+    for_each_limit(&limited, 0, check_works);
 }
 
 TEST(at_each_limit_an_arg_min_and_a_scan_work) {

@@ -8,6 +8,7 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { HANG_SECONDS = 60 };
@@ -102,9 +103,9 @@ TEST(forks_while_other_threads_load_unload_log_and_call) {
         in_child(check_every_lock, t);
 }
 
-/* ---- A fork while another thread opens the driver or NVRTC ---- */
+/* ---- While another thread opens a library ---- */
 
-static sem_t inside, forked;
+static sem_t inside, resumed;
 static int dlopens_to_go;
 
 static void pause_in_dlopen(void) {
@@ -113,12 +114,23 @@ static void pause_in_dlopen(void) {
         return;
     }
     sem_post(&inside);
-    sem_wait(&forked);
+    sem_wait(&resumed);
 }
 
 static void resume_dlopen(void *unused) {
     (void)unused;
-    sem_post(&forked);
+    sem_post(&resumed);
+}
+
+/* Returns once the thread has come to its nth dlopen, where it stays until the test unwinds. */
+static void start_paused_in_dlopen(int nth, void *(*run)(void *), void *argument) {
+    dlopens_to_go = nth;
+    sem_init(&inside, 0, 0);
+    sem_init(&resumed, 0, 0);
+    before_next_dlopen(pause_in_dlopen);
+    start_thread(run, argument);
+    sem_wait(&inside);
+    test_defer(resume_dlopen, NULL);
 }
 
 static void open_and_run(trial *unused) {
@@ -136,19 +148,31 @@ static void *open_and_close(void *unused) {
 TEST(a_fork_while_another_thread_opens_cuda) {
     if (!test_device_is("standin"))
         test_skip("only the stand-in works in the child of a fork");
-    dlopens_to_go = number_of_new_process();
-    if (!dlopens_to_go) {
+    if (!number_of_new_process()) {
         for (int nth_library = 1; nth_library <= 2; nth_library++)
             CHECK_INT(run_in_new_process("a_fork_while_another_thread_opens_cuda", nth_library), 0);
         return;
     }
-    sem_init(&inside, 0, 0);
-    sem_init(&forked, 0, 0);
-    before_next_dlopen(pause_in_dlopen);
-    start_thread(open_and_close, NULL);
-    sem_wait(&inside);
-    test_defer(resume_dlopen, NULL);
+    start_paused_in_dlopen(number_of_new_process(), open_and_close, NULL);
     in_child(open_and_run, NULL);
+}
+
+static void *run_trial(void *t) {
+    trial_run(t);
+    return NULL;
+}
+
+/* As when a plugin's constructor makes a plan: the other thread cannot leave dlopen before this one has. */
+TEST(a_kernel_loads_while_another_thread_is_stuck_in_the_loader) {
+    if (!test_device_is("cpu"))
+        test_skip("only the CPU's kernels go through the dynamic loader");
+    trial *stuck = new_trial(row_named("fill"), test_context(), NULL, 5);
+    trial *own = new_trial(row_named("transform"), test_context(), NULL, 5);
+    wf_cache_unload();
+    start_paused_in_dlopen(1, run_trial, stuck);
+    alarm(HANG_SECONDS);
+    trial_run(own);
+    alarm(0);
 }
 
 /* ---- Exits ---- */
@@ -184,4 +208,24 @@ TEST(exit_with_work_queued_and_another_thread_calling) {
         test_note("%s", each->name);
         CHECK_INT(run_in_new_process("exit_with_work_queued_and_another_thread_calling", 1 + (int)(each - table)), 0);
     }
+}
+
+static trial *latecomer;
+
+static void compile_too_late(void) {
+    const wf_status status = wf_run(latecomer->context, &latecomer->call.args);
+    _exit(status == WF_ERROR_UNAVAILABLE && strstr(wf_last_error(), "exiting") ? 0 : EXIT_FAILURE);
+}
+
+TEST(nvrtc_is_not_entered_once_its_destructors_may_have_run) {
+    skip_on_cpu();
+    if (!number_of_new_process()) {
+        CHECK_INT(run_in_new_process("nvrtc_is_not_entered", 1), 0);
+        return;
+    }
+    test_set(WF_SETTING_CACHE_SIZE, "0");
+    latecomer = new_trial(row_named("transform"), test_context(), NULL, 5);
+    CHECK_INT(atexit(compile_too_late), 0);
+    trial_run(new_trial(row_named("fill"), test_context(), NULL, 5));
+    exit(EXIT_FAILURE);
 }

@@ -7,12 +7,13 @@ import os
 import signal
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
 
 import warpfold as wf
-from warpfold import compute
+from warpfold import _forks, compute
 
 ONES = np.ones(1 << 21, np.int64)  # enough for the pool's threads
 
@@ -80,7 +81,26 @@ def fork_during_a_compile():
         in_a_child(negates)
 
 
+def fork_while_a_compiler_logs():
+    """As Numba's does under the package's lock, in a program that imported logging later than the package."""
+    import logging
+
+    def compile_and_log():
+        with _forks.lock:
+            compiling.set()
+            forking.wait()
+            time.sleep(0.05)  # for the other hooks to run
+            logging.getLogger("compiler")
+
+    compiling, forking = threading.Event(), threading.Event()
+    os.register_at_fork(before=forking.set)
+    threading.Thread(target=compile_and_log).start()
+    compiling.wait()
+    in_a_child(lambda: True)
+
+
 def forks():
+    fork_while_a_compiler_logs()
     fork_during_the_first_translation()
     fork_during_calls()
     fork_during_a_compile()
