@@ -52,6 +52,10 @@ TEST(an_index_past_32_bits) {
     const array *index = output(WF_I64, 1);
     run_huge(ARG_MAX(.in = wf_map(s, indices(TWO_32 + 100), peak), .out_index = index->iter));
     CHECK_HOLDS(index, VALUES(int64_t, TWO_32 + 3));
+    if (!test_device_is("cuda"))
+        return;
+    run_huge(ARG_MIN(.in = wf_reverse(s, indices(TWO_32 + 100)), .out_index = index->iter));
+    CHECK_HOLDS(index, VALUES(int64_t, TWO_32 + 99));
 }
 
 /* Result i should be i + 1. The output counts those that are not, and one in 2^28 of those that are. */
@@ -88,6 +92,26 @@ TEST(the_last_of_65537_rows_of_65536) {
         WF_SEGMENTED_INCLUSIVE_SCAN, .in = wf_take(s, CONSTANT(WF_I32, int32_t, 1), TWO_32 + 65536),
         .segments = wf_row_segments(s, 65537, 65536), .out = window(seam, TWO_32 - 2), .op = PLUS});
     CHECK_HOLDS(seam, VALUES(int32_t, 65535, 65536, 1, 2));
+}
+
+TEST(a_for_each) {
+    skip_without_real_card();
+    const array *sum = updated(WF_I64, NULL, 1);
+    const wf_op *add =
+        wf_unary(test_scope(), NULL, "add", WF_I64,
+                 "void add(int64_t *const *sum, int64_t i) { if (!(i << 34)) wf_atomic_add_i64(*sum, i); }");
+    run_huge(FOR_EACH(.in = indices(TWO_32 + 1), .op = with_pointer(add, sum)));
+    CHECK_HOLDS(sum, VALUES(int64_t, (int64_t)(1 + 2 + 3 + 4) << 30));
+}
+
+TEST(exclusive_scans) {
+    skip_without_real_card();
+    const wf_iter *ones = wf_take(test_scope(), CONSTANT(WF_I64, int64_t, 1), TWO_32 + 2);
+    const array *last = output(WF_I64, 3);
+    run_huge(EXCLUSIVE_SCAN(.in = ones, .out = window(last, TWO_32), .op = PLUS));
+    CHECK_HOLDS(last, VALUES(int64_t, TWO_32, TWO_32 + 1));
+    run_huge(EXCLUSIVE_SCAN_BY_KEY(.in = ones, .out = window(last, TWO_32 - 1), .op = PLUS, .keys = ones));
+    CHECK_HOLDS(last, VALUES(int64_t, TWO_32 - 1, TWO_32, TWO_32 + 1));
 }
 
 TEST(a_select_just_below_2_to_the_31) {

@@ -20,6 +20,10 @@ static const char *const formulas =
     "int64_t sorted_key(int64_t i) { return place(i) >> (i < 3 * SHORT ? 0 : 25); }\n"
     "int64_t least_at(int64_t s) { return s < SHORT ? 2 : LONG - (1 << 25); }\n"
     "int64_t two_least_at(int64_t j) { return least_at(j / 2) + (j / 2 < SHORT ? -(j % 2) : j % 2); }\n"
+    "int64_t source(int64_t i) {\n"
+    "    return i < 3 * SHORT ? 2 - place(i) : LONG - (sorted_key(i) + 1) * (1 << 25) + place(i) % (1 << 25);\n"
+    "}\n"
+    "int64_t digest(int64_t position) { return position % 251; }\n"
     "int64_t low_byte(int64_t i) { return i & 255; }\n"
     "int64_t parity(int64_t i) { return i & 1; }\n"
     "int64_t half(int64_t i) { return i / 2; }";
@@ -47,10 +51,13 @@ TEST(a_reduce) {
     check_same(sums, apply("length", indices(SHORT + 1)));
 }
 
-TEST(an_arg_min_and_a_top_k) {
+TEST(both_extremes_and_a_top_k) {
     const wf_iter *x = keys(), *one = card_room(WF_I64, SHORT + 1), *two = card_room(WF_I64, 2 * (SHORT + 1));
     run_if_it_fits(SEGMENTED_ARG_MIN(.in = x, .segments = lopsided(), .out_index = one));
     check_same(one, apply("least_at", indices(SHORT + 1)));
+    run_if_it_fits(SEGMENTED_ARG_MAX(.in = wf_map(test_scope(), x, wf_builtin(WF_BIT_NOT)), .segments = lopsided(),
+                                     .out_index = two));
+    check_same(one, wf_take(test_scope(), two, SHORT + 1));
     run_if_it_fits(SEGMENTED_TOP_K(.in = x, .segments = lopsided(), .out_index = two, .k = 2, .smallest = 1));
     check_same(two, apply("two_least_at", indices(2 * (SHORT + 1))));
 }
@@ -71,6 +78,14 @@ TEST(a_sort) {
     const wf_iter *x = keys();
     run_if_it_fits(SEGMENTED_SORT(.in = x, .segments = lopsided(), .out = x));
     check_same(x, apply("sorted_key", indices(COUNT)));
+}
+
+TEST(an_arg_sort) {
+    const wf_iter *digests = card_room(WF_U8, COUNT);
+    const wf_iter *index =
+        wf_output_map(test_scope(), digests, wf_unary(test_scope(), WF_I64, "digest", WF_I64, formulas));
+    run_if_it_fits(SEGMENTED_ARG_SORT(.in = keys(), .segments = lopsided(), .out_index = index));
+    check_same(digests, apply("digest", apply("source", indices(COUNT))));
 }
 
 TEST(a_sort_of_one_short_segment_far_in) {
