@@ -73,3 +73,8 @@ int sort_stack_bytes(void) {
 const wf_iter *some_array(const wf_type *type) {
     return wf_array(test_scope(), NULL, type, 0);
 }
+
+/* For LeakSanitizer. nvJitLink loses some memory of a link even once its handle is destroyed. */
+const char *__lsan_default_suppressions(void) {
+    return "leak:libnvJitLink.so";
+}
