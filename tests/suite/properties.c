@@ -42,6 +42,10 @@ static const model *i64(void) {
     return integer_model(WF_KIND_I64);
 }
 
+static sink exact_sink(const model *m, const void *items, int64_t count) {
+    return sparse_sink(m, items, memset(test_alloc(count), true, count), count);
+}
+
 static sink one_number(int64_t value) {
     return random_sink(i64(), &value, 1);
 }
@@ -60,6 +64,14 @@ PROPERTY(transform) {
     const wf_iter *in = random_source(m, items, count);
     const sink out = random_sink(m, items, count);
     RUN_ONCE(TRANSFORM(.in = in, .out = out.iter));
+    CHECK_SINK(out);
+}
+
+PROPERTY(fill) {
+    const char *item = items_of(m, 1), *copies = gathered(item, m->bytes, numbers_below(1, count), count);
+    const wf_iter *value = random_source(m, item, 1);
+    const sink out = exact_sink(m, copies, count);
+    RUN_ONCE(FILL(.out = out.iter, .value = value));
     CHECK_SINK(out);
 }
 
@@ -144,9 +156,24 @@ PROPERTY(reduce_by_index) {
     const wf_iter *in = random_source(m, items, count);
     const wf_iter *init = random_source(m, start, 1);
     const wf_iter *in_indices = random_source(i64(), indices, count);
-    const sink out = sparse_sink(m, totals, memset(test_alloc(bins), true, bins), bins);
+    const sink out = exact_sink(m, totals, bins);
     RUN_ONCE((&(wf_reduce_by_index_args){WF_REDUCE_BY_INDEX, .in = in, .out = out.iter, .op = f.op, .init = init,
                                          .indices = in_indices}));
+    CHECK_SINK(out);
+}
+
+PROPERTY(histogram) {
+    (void)m; /* the samples are numbers, and only their iterators vary */
+    const int64_t bins = 1 + (random_below(5000) >> random_below(12)), width = 1 + random_below(9);
+    const int64_t lower = random_below(9), *samples = numbers_below(bins * width + 20, count);
+    int64_t *counts = test_alloc(bins * sizeof *counts);
+    for (int64_t i = 0; i < count; i++)
+        if (samples[i] >= lower && samples[i] < lower + bins * width)
+            counts[(samples[i] - lower) / width]++;
+    const wf_iter *in = random_source(i64(), samples, count);
+    const sink out = exact_sink(i64(), counts, bins);
+    RUN_ONCE((&(wf_histogram_args){WF_HISTOGRAM, .in = in, .out = out.iter, .lower = CONSTANT(WF_I64, int64_t, lower),
+                                   .upper = CONSTANT(WF_I64, int64_t, lower + bins * width)}));
     CHECK_SINK(out);
 }
 
@@ -358,6 +385,46 @@ PROPERTY(segmented_scan) {
                                    .reverse = x.how.reverse};
     args.algorithm += x.how.exclusive;
     RUN_ONCE(&args);
+    CHECK_SINK(out);
+}
+
+PROPERTY(copy_ranges) {
+    const cut c = ragged_cut(BY_RANGES, random_below(SHAPES), count);
+    const char *items = items_of(m, c.items);
+    char *copied = test_alloc(c.items * m->bytes);
+    int64_t *sizes = test_alloc(c.segments * sizeof *sizes), *from = test_alloc(c.segments * sizeof *from);
+    for (int64_t r = 0; r < c.segments; r++) {
+        sizes[r] = c.ends[r] - c.begins[r];
+        from[r] = random_below(c.items - sizes[r] + 1);
+        memcpy(AT(copied, c.begins[r]), AT(items, from[r]), sizes[r] * m->bytes);
+    }
+    wf_copy_ranges_args args = {WF_COPY_RANGES, .in = random_source(m, items, c.items)};
+    args.lengths = random_source(i64(), sizes, c.segments);
+    args.in_offsets = random_source(i64(), from, c.segments);
+    args.out_offsets = random_source(i64(), c.begins, c.segments);
+    const sink out = sink_for_segments(m, &c, copied);
+    args.out = out.iter;
+    RUN_ONCE(&args);
+    CHECK_SINK(out);
+}
+
+/* The extreme is the first item of a stable sort. */
+PROPERTY(arg_extremes) {
+    while (m->field_count)
+        m = random_model();
+    order o = number_order(m->leaves[0].kind);
+    o.descending = random_below(2);
+    const bool segmented = random_below(2);
+    const cut c = segmented ? random_cut(count) : row_cut(1, count);
+    const char *items = items_of(m, c.items);
+    const wf_iter *in = random_source(m, items, c.items);
+    const sink out = random_sink(i64(), first_positions(&c, positions_in_segments(&o, &c, items), 1), c.segments);
+    wf_arg_extreme_args whole = {WF_ARG_MIN, .in = in, .out_index = out.iter};
+    wf_segmented_arg_extreme_args parts = {WF_SEGMENTED_ARG_MIN, .in = in, .segments = segments_of(&c),
+                                           .out_index = out.iter};
+    whole.algorithm += o.descending;
+    parts.algorithm += o.descending;
+    RUN_ONCE(segmented ? (const void *)&parts : &whole);
     CHECK_SINK(out);
 }
 
