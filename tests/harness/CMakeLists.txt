@@ -22,6 +22,7 @@ function(warpfold_add_test target)
   set(seconds 900)
   if(WARPFOLD_SANITIZE)
     set(seconds 3600)
+    list(APPEND arg_FILTERS -huge -gigabytes) # too slow, and too much shadow memory
   endif()
   string(JOIN : standin_path ${PROJECT_BINARY_DIR}/tests/standin/lib $ENV{LD_LIBRARY_PATH})
   foreach(device IN LISTS arg_DEVICES)

@@ -6,7 +6,4 @@ target_include_directories(suite PRIVATE support)
 # The references must round as the kernels do, and they view one buffer as several types.
 target_compile_options(suite PRIVATE -ffp-contract=off -fno-strict-aliasing $<$<COMPILE_LANGUAGE:CXX>:-pedantic>)
 target_link_libraries(suite PRIVATE test_runner test_fixture warpfold ${CMAKE_DL_LIBS})
-if(WARPFOLD_SANITIZE)
-  set(filters -huge)
-endif()
-warpfold_add_test(suite DEVICES cpu standin cuda SHARDS 4 FILTERS ${filters})
+warpfold_add_test(suite DEVICES cpu standin cuda SHARDS 4)
