@@ -24,6 +24,9 @@ function(warpfold_add_test target)
     set(seconds 3600)
     list(APPEND arg_FILTERS -huge -gigabytes) # too slow, and too much shadow memory
   endif()
+  if(WARPFOLD_SANITIZE STREQUAL "thread")
+    list(APPEND arg_FILTERS -look_back_test.) # its fibers' stacks and their shadows pass the limit on mappings
+  endif()
   string(JOIN : standin_path ${PROJECT_BINARY_DIR}/tests/standin/lib $ENV{LD_LIBRARY_PATH})
   foreach(device IN LISTS arg_DEVICES)
     set(cache_option)

@@ -83,6 +83,10 @@ static void try_named(cut_test test, cut c, const char *name) {
     c.may_plan = test.may_plan;
     test_note("%ld items, %s, in %ld segments by %s: %s", c.items, arrangements[c.how], c.segments, kinds[c.kind],
               name ? name : test_format("%ld x %ld", c.rows, c.columns));
+#ifdef __SANITIZE_THREAD__
+    if (c.overlaps) /* threads would race for the shared places, whose results are unspecified */
+        test_set(WF_SETTING_THREADS, "1");
+#endif
     test.check(test.subject, &c);
     test_unwind(mark);
 }
