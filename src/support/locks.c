@@ -26,7 +26,9 @@ static void after_fork(void) {
     wfi_unlock(WFI_LOADER_LOCK);
 }
 
+/* Unlocking is not enough: glibc knows a writer by its thread's number, and other threads may have held the rest. */
 static void after_fork_in_child(void) {
+    after_fork();
     for (int i = 0; i < WFI_LOCKS; i++)
         pthread_rwlock_init(&locks[i], NULL);
 }
