@@ -404,7 +404,10 @@ typedef enum wf_algorithm {
 /* out[0] = init[0] op in[0] op in[1] ..., grouped in a fixed way, so `op` must be associative and take one type twice,
  * but need not commute. The accumulator is the first given of: `accumulator`, the type that `op` declares, the type of
  * `init`, the type of `in`; the logical built-ins always fold in bool. With no items and no `init` the result is a
- * built-in's identity; other operators need `init` if `in` is empty or has its length in device memory. */
+ * built-in's identity; other operators need `init` if `in` is empty or has its length in device memory.
+ *
+ * A `reproducible` sum of f32 or f64 is exact, and rounded once to the accumulator. It has the same bits on any device
+ * and in any order. Built-ins on integers do so anyway; other operators and types are refused. */
 typedef struct wf_reduce_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;
@@ -412,9 +415,13 @@ typedef struct wf_reduce_args {
     const wf_op *op WF_ZEROED;
     const wf_iter *init WF_ZEROED; /* optional: wf_constant for a host value, wf_array for one in device memory */
     const wf_type *accumulator WF_ZEROED;
+    int64_t reproducible WF_ZEROED;
 } wf_reduce_args;
 #define WF_REDUCE sizeof(wf_reduce_args), WF_ALGORITHM_REDUCE
 WF_API wf_status wf_reduce(wf_context *context, const wf_reduce_args *args);
+/* For data that comes in parts: a reproducible sum is left unrounded in an `out` of this type, and adds up an `in` of
+ * it. Such an `in` counts as f64 in choosing the accumulator. docs/semantics.md has the layout. */
+WF_API const wf_type *wf_exact_sum(wf_scope *scope);
 
 /* The position of the least or greatest item. The lower position wins a tie, and the first NaN wins over numbers.
  * No items give the index -1 and the value 0. At least one output is needed. */

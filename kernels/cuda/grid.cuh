@@ -48,3 +48,18 @@ template <int LANES = 32> WF_INLINE uint32_t wf_warp_sum_through(uint32_t x) {
     }
     return x;
 }
+
+#ifndef WF_HAS_WARP_FOLDS
+WF_INLINE uint32_t wf_warp_sum(uint32_t x) {
+    return wf_shuffle_word(wf_warp_sum_through(x), 31);
+}
+
+WF_INLINE uint32_t wf_warp_max(uint32_t x) {
+    WF_UNROLL
+    for (int distance = 1; distance < 32; distance *= 2) {
+        const uint32_t other = wf_shuffle_word(x, wf_lane() ^ distance);
+        x = other > x ? other : x;
+    }
+    return x;
+}
+#endif

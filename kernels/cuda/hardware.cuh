@@ -57,6 +57,18 @@ WF_INLINE uint32_t wf_ballot(bool vote) {
     return __ballot_sync(~0U, vote);
 }
 
+/* Over all lanes, for every lane. Optional. */
+#if __CUDA_ARCH__ >= 800
+#define WF_HAS_WARP_FOLDS
+WF_INLINE uint32_t wf_warp_sum(uint32_t x) {
+    return __reduce_add_sync(~0U, x);
+}
+
+WF_INLINE uint32_t wf_warp_max(uint32_t x) {
+    return __reduce_max_sync(~0U, x);
+}
+#endif
+
 /* Those of `lanes` whose `byte` equals this lane's; `ones` is a -1 that the compiler cannot see. The integer pipe
  * limits a radix sort, so a complement is taken as m * -1 - 1, on the multiplier's, and one lop3 takes in two ballots.
  * With many distinct bytes this beats match.any. */
@@ -107,6 +119,11 @@ WF_INLINE uint64_t wf_peek_word(const uint64_t *address) {
 
 WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
+}
+
+/* Orders this thread's accesses, and those that it has seen, for the whole GPU. */
+WF_INLINE void wf_fence(void) {
+    __threadfence();
 }
 
 /* Between two polls. A poll is a trip to L2 already, and sleeping as well only slows the scan. */

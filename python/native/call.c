@@ -4,7 +4,7 @@
 /* A letter for each field: an iterator that is Read or Written, Segments, an Operator, a Type, a Flag, a Number,
  * or a range of Bits. */
 static const char *const signatures[] = {
-    [WF_ALGORITHM_REDUCE] = "RWORT",
+    [WF_ALGORITHM_REDUCE] = "RWORTF",
     [WF_ALGORITHM_ARG_MIN] = "RWW",
     [WF_ALGORITHM_ARG_MAX] = "RWW",
     [WF_ALGORITHM_INCLUSIVE_SCAN] = "RWORT",

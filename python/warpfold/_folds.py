@@ -111,6 +111,7 @@ def reduce(
     out: Any = None,
     dtype: Any = None,
     accumulator: Any = None,
+    reproducible: bool = False,
     count: Count = None,
     device: object = None,
     stream: object = None,
@@ -118,23 +119,27 @@ def reduce(
     """`init op x[0] op x[1] ...` as a 0-d array. `op` must be associative, but need not commute.
 
     With `axis` or `offsets`, one result for each row or segment, and `init` may have a value for each.
+    A `reproducible` sum is exact and rounded once, so it has the same bits in any order and on any device.
     """
     is_whole = axis is offsets is num_segments is None
     if is_whole and type(op) is str and init is out is dtype is accumulator is count is device is stream is None:
-        total = _reduce_simply(x, op)
+        total = None if reproducible else _reduce_simply(x, op)
         if total is not None:
             return total
     source = _operands.as_input(x)
     if not is_whole and is_cut(shape_of(source), cutting := (axis, offsets, num_segments)):
+        if reproducible:
+            raise ValueError("reproducible=True is for the sum of a whole input, without an axis or offsets")
         return _Segmented(x, cutting, out, count, device, stream).reduce(op, init, dtype, accumulator)
     call = _Call(source, out, count, device)
     bound, start, held, made = call.fold(op, init, dtype, accumulator)
     items = call.items
-    if type(source) is Array and len(source.shape) > 1 and count is None and _promotion.is_exact(op, held):
+    in_any_order = reproducible or _promotion.is_exact(op, held)
+    if in_any_order and type(source) is Array and len(source.shape) > 1 and count is None:
         items = _layout.read(source, source.shape, _layout.shared_order([source], source.shape))
     out, sink = call.output(out, (), made, held)
     handle = None if stream is None else stream_handle(stream)
-    _native.run(_native.REDUCE, call.device, handle, None, items, sink, bound, start, held)
+    _native.run(_native.REDUCE, call.device, handle, None, items, sink, bound, start, held, reproducible)
     return out
 
 

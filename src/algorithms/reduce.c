@@ -1,11 +1,45 @@
 #include "algorithms/algorithms.h"
+#include "algorithms/extras.h"
 #include "algorithms/fold.h"
+#include "engines/exact_sum.h"
+
+const wf_type *wf_exact_sum(wf_scope *scope) {
+    return wf_struct(scope, "wf_exact_sum", (const wf_field[]){{"limbs", WF_I64, WF_LIMBS}, {"seen", WF_U64, 0}}, 2);
+}
+
+static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args, wfi_job *job) {
+    const wf_type *exact = wf_exact_sum(scope);
+    WFI_TRY(wf_check(exact));
+    const bool reads_exact = wfi_same_type(args->in->type, exact);
+    const bool writes_exact = args->out->type && wfi_same_type(args->out->type, exact);
+    if (reads_exact) {
+        job->extras[WFI_PARTIAL_SUM] = (wfi_extra){"partial_sum", WFI_READS, args->in, exact};
+        job->in = wf_constant(scope, WF_F64, &(double){0});
+        WFI_TRY(wf_check(job->in));
+    }
+    if (writes_exact) {
+        WFI_TRY(wfi_add_output(&job->extras[WFI_UNROUNDED], "unrounded", "out", args->out, exact));
+        job->out = wf_discard(scope);
+        WFI_TRY(wf_check(job->out));
+    }
+    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+
+    const wf_op *op = args->op;
+    if (op->builtin && op->builtin->kind == WF_PLUS && job->item->family == WFI_FLOAT &&
+        wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item)) {
+        job->mode = WFI_REDUCE_EXACTLY;
+        return WF_OK;
+    }
+    if (!reads_exact && !writes_exact && wfi_workload_of(job).exact)
+        return WF_OK;
+    return wfi_refuse("'reproducible' needs the built-in plus on f32 or f64, not '%s' on %s", wfi_op_name(op),
+                      job->item->name);
+}
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
-    (void)scope;
     const wf_reduce_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
-    return wfi_choose_accumulator(job, args->accumulator);
+    return args->reproducible ? lower_reproducible(scope, args, job) : wfi_choose_accumulator(job, args->accumulator);
 }
 
 static wf_status check_count(const void *raw, const wfi_count *count) {
@@ -21,7 +55,8 @@ const wfi_algorithm wfi_reduce = {
     .args_bytes = sizeof(wf_reduce_args),
     .parameters = {WFI_REQUIRED(wf_reduce_args, in, WFI_SEQUENCE_IN), WFI_REQUIRED(wf_reduce_args, out, WFI_VALUE_OUT),
                    WFI_REQUIRED(wf_reduce_args, op, WFI_OPERATOR), WFI_OPTIONAL(wf_reduce_args, init, WFI_VALUE_IN),
-                   WFI_OPTIONAL(wf_reduce_args, accumulator, WFI_TYPE_CHOICE)},
+                   WFI_OPTIONAL(wf_reduce_args, accumulator, WFI_TYPE_CHOICE),
+                   WFI_OPTIONAL(wf_reduce_args, reproducible, WFI_FLAG)},
     .engines = WFI_ENGINES(reduce),
     .lower = lower,
     .check_count = check_count,

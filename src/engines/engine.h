@@ -68,6 +68,7 @@ enum { WFI_MAP_LOOKS_BACK = 1 };
 extern const wfi_engine wfi_map_cpu, wfi_map_cuda;
 /* store(0, the fold of init and every load(i)). */
 extern const wfi_engine wfi_reduce_cpu, wfi_reduce_cuda;
+extern const wfi_engine wfi_fold_cpu; /* what the first is unless it sums exactly */
 /* store(i, the fold of init and the loads up to or before i). */
 extern const wfi_engine wfi_scan_cpu, wfi_scan_cuda;
 /* Stores the keys and their values in order. */

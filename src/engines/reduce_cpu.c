@@ -3,6 +3,7 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu_launch.h"
+#include "engines/exact_sum.h"
 #include "support/numbers.h"
 
 enum {
@@ -86,5 +87,11 @@ static wf_status run_reduce(const wfi_run *run) {
 static const char *const files[] = {"cpu/arrays.h", "cpu/combine.h", "cpu/halves.h",
                                     "cpu/fold.h",   "cpu/reduce.c",  NULL};
 
-const wfi_engine wfi_reduce_cpu = {
+const wfi_engine wfi_fold_cpu = {
     .files = files, .tune = tune, .bind = bind, .scratch_bytes = scratch_bytes, .run = run_reduce};
+
+static const wfi_engine *choose(const wfi_workload *workload) {
+    return workload->mode == WFI_REDUCE_EXACTLY ? &wfi_exact_sum_cpu : &wfi_fold_cpu;
+}
+
+const wfi_engine wfi_reduce_cpu = {.choose = choose};

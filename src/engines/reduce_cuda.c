@@ -1,5 +1,6 @@
 /* Launches kernels/cuda/reduce.cu. */
 #include "engines/cuda_common.h"
+#include "engines/exact_sum.h"
 #include "support/numbers.h"
 
 /* In order, a lane reads adjacent bytes; with more, each load of the warp would touch too many lines. Without
@@ -51,10 +52,16 @@ static wf_status run(const wfi_run *job) {
     return wfi_run_once(job, grid, scratch_bytes(job));
 }
 
-const wfi_engine wfi_reduce_cuda = {
+static const wfi_engine folding = {
     .files = (const char *const[]){WFI_CUDA_FOLD_FILES, "cuda/reduce.cu", NULL},
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,
     .run = run,
 };
+
+static const wfi_engine *choose(const wfi_workload *workload) {
+    return workload->mode == WFI_REDUCE_EXACTLY ? &wfi_exact_sum_cuda : &folding;
+}
+
+const wfi_engine wfi_reduce_cuda = {.choose = choose};

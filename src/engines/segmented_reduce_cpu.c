@@ -15,7 +15,7 @@ typedef struct shared_fold {
 } shared_fold;
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    wfi_reduce_cpu.tune(target, workload, shape, defines);
+    wfi_fold_cpu.tune(target, workload, shape, defines);
     wfi_text_addf(defines, "#define WF_STRIP %d\n#define WF_LEAF_ROWS %d\n", wfi_strip_width(workload), LEAF_ROWS);
     /* AVX2 masks no narrower loads, and compilers make poor vectors where reals widen. */
     const bool masks = workload->item_bytes >= 4 &&

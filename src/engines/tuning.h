@@ -5,6 +5,7 @@
 typedef enum wfi_tuned {
     WFI_TUNED_MAP,
     WFI_TUNED_REDUCE,
+    WFI_TUNED_EXACT_SUM,
     WFI_TUNED_SCAN,
     WFI_TUNED_RADIX,
     WFI_TUNED_RADIX_PAIRS,

@@ -156,7 +156,7 @@ def test_bad_calls():
         (TypeError, "invalid stream handle", stream((0, None))),
         (TypeError, "version", stream((1, 0))),
         (ValueError, "STATELESS", {"op": OpKind.STATELESS}),
-        (NotImplementedError, "GPU_TO_GPU", {"determinism": compute.Determinism.GPU_TO_GPU}),
+        (ValueError, "built-in plus", {"determinism": compute.Determinism.GPU_TO_GPU}),
     ]:
         with pytest.raises(error, match=message):
             compute.reduce_into(**call | change)

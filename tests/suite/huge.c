@@ -38,6 +38,14 @@ TEST(counts_at_the_edges_of_32_bits) {
     }
 }
 
+TEST(a_reproducible_sum) {
+    const array *out = output(WF_F64, 1);
+    const double item = 0x1.fffffffffffffp5;
+    run_huge(REDUCE(.in = wf_take(test_scope(), CONSTANT(WF_F64, double, item), TWO_32 + 7), .out = out->iter,
+                    .op = PLUS, .reproducible = true));
+    CHECK_HOLDS(out, VALUES(double, item *(double)(TWO_32 + 7)));
+}
+
 TEST(an_ordered_reduce) {
     wf_scope *s = test_scope();
     const wf_op *last = wf_binary(s, WF_I64, "last", "int64_t last(int64_t a, int64_t b) { return b; }");

@@ -23,6 +23,7 @@ static void check_families(int arch) {
     } families[] = {
         {"commutative reduce", &(wf_reduce_args){WF_REDUCE, .in = some_array(WF_I32), .out = one, .op = plus}},
         {"ordered reduce", &(wf_reduce_args){WF_REDUCE, .in = wides, .out = one, .op = later}},
+        {"exact sum", &(wf_reduce_args){WF_REDUCE, .in = floats, .out = one, .op = plus, .reproducible = true}},
         {"arg-min", &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = one}},
         {"plain scan", &(wf_scan_args){WF_EXCLUSIVE_SCAN, .in = floats, .out = floats, .op = plus}},
         {"gathered minimum", &(wf_reduce_args){WF_REDUCE, .in = wf_permutation(s, hinted, wf_shuffle(s, 0, 1)),

@@ -32,6 +32,28 @@ template <class T> struct RealSum {
     }
 };
 
+/* Multiples of 2^-87 in [0, 1), added as integers. */
+template <class T> struct ExactSum {
+    using Value = unsigned __int128;
+
+    __device__ static Value identity() {
+        return 0;
+    }
+    __device__ static Value load(const Operands &on, int i) {
+        return static_cast<Value>(on.input<T>()[i] * 0x1p87);
+    }
+    __device__ static Value combine(Value x, Value y) {
+        return x + y;
+    }
+    __device__ static bool agrees(const Operands &on, int i, Value wanted) {
+        Value kept = wanted; /* its last bit stands for all that are dropped */
+        int shift = 0;
+        for (; kept >> 62; shift++)
+            kept = kept >> 1 | (kept & 1);
+        return on.output<T>()[i] == ldexp(static_cast<double>(static_cast<T>(static_cast<uint64_t>(kept))), shift - 87);
+    }
+};
+
 struct DotProduct : RealSum<float> {
     __device__ static double load(const Operands &on, int i) {
         return double{on.input<float>(0)[i]} * on.input<float>(1)[i];

@@ -1,4 +1,5 @@
 #include "harness/describe.h"
+#include "harness/each.cuh"
 #include "harness/inputs.cuh"
 #include "harness/reference.cuh"
 #include "harness/row.h"
@@ -13,6 +14,26 @@ template <class T> static Call reduce(wf_scope *scope, const Operands &on, const
 
 template <class T> static Call sum(wf_scope *scope, const Operands &on) {
     return reduce<T>(scope, on, input_array<T>(scope, on), wf_builtin(WF_PLUS));
+}
+
+template <class T> static Call reproducible_sum(wf_scope *scope, const Operands &on) {
+    wf_reduce_args args = {WF_REDUCE, on.stream};
+    args.in = input_array<T>(scope, on);
+    args.out = array_of(scope, on.output<T>(), 1);
+    args.op = wf_builtin(WF_PLUS);
+    args.reproducible = true;
+    return call_of(args);
+}
+
+/* Uniform, and then halved 0 to 63 times. */
+struct WideRanging {
+    __device__ float operator()(int i) const {
+        return ldexpf(random_item<float>(i), -static_cast<int>(random_bits(i) % 64));
+    }
+};
+
+static void wide_ranging_inputs(const Operands &on) {
+    make_each(on, on.input<float>(), on.count, WideRanging{});
 }
 
 static Call dot(wf_scope *scope, const Operands &on) {
@@ -42,6 +63,18 @@ static const Benchmarks benchmarks = {
     reduction<int32_t>("reduce.sum", sum<int32_t>),
     reduction<int64_t>("reduce.sum", sum<int64_t>),
     reduction<float>("reduce.sum", sum<float>, verify_fold<Fold::REDUCE, RealSum<float>>),
+    reduction<double>("reduce.sum", sum<double>, verify_fold<Fold::REDUCE, RealSum<double>>),
+    reduction<float>("reduce.reproducible", reproducible_sum<float>, verify_fold<Fold::REDUCE, ExactSum<float>>),
+    reduction<double>("reduce.reproducible", reproducible_sum<double>, verify_fold<Fold::REDUCE, ExactSum<double>>),
+    {"reduce.reproducible",
+     "f32.wide",
+     {28},
+     sizeof(float),
+     0,
+     sizeof(float),
+     wide_ranging_inputs,
+     reproducible_sum<float>,
+     verify_fold<Fold::REDUCE, ExactSum<float>>},
     {"reduce.dot",
      "f32",
      {28},

@@ -25,13 +25,19 @@ from warpfold.compute._sorting import (
 
 class Reduce(Built, name="reduce_into", algorithm=_native.REDUCE):
     __slots__ = ()
+    _reproducible = False
 
     def __call__(
         self, *, temp_storage: Any, d_in: Any, d_out: Any, num_items: int, op: Any, h_init: Any, stream: Any = None
     ) -> int:
         """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
-        arguments = _arguments.reduction(d_in, d_out, op, h_init, num_items)
+        arguments = *_arguments.reduction(d_in, d_out, op, h_init, num_items), self._reproducible
         return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, h_init))
+
+
+class ReproducibleReduce(Reduce, name="reproducible_reduce_into", algorithm=_native.REDUCE):
+    __slots__ = ()
+    _reproducible = True
 
 
 class SegmentedReduce(Built, name="segmented_reduce", algorithm=_native.SEGMENTED_REDUCE):

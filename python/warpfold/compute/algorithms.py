@@ -32,6 +32,7 @@ from warpfold.compute._built import (
     MergeSort,
     RadixSort,
     Reduce,
+    ReproducibleReduce,
     Scan,
     Search,
     SegmentedReduce,
@@ -92,18 +93,16 @@ __all__ = [
 ]
 
 
-def _check_options(determinism: int | None = None, **_: object) -> None:
-    if determinism is not None and Determinism(determinism) is Determinism.GPU_TO_GPU:
-        raise NotImplementedError("Determinism.GPU_TO_GPU is not supported; every reduce is RUN_TO_RUN")
+def _is_reproducible(determinism: int | None = None, **_: object) -> bool:
+    return determinism is not None and Determinism(determinism) is Determinism.GPU_TO_GPU
 
 
 def reduce_into(
     *, d_in: Any, d_out: Any, num_items: int, op: Any, h_init: Any, stream: Any = None, **kwargs: Any
 ) -> None:
     """`d_out[0] = h_init op d_in[0] op d_in[1] ...`, in the type of `h_init`."""
-    if kwargs:
-        _check_options(**kwargs)
-    run(REDUCE, None, stream_handle(stream), None, *reduction(d_in, d_out, op, h_init, num_items))
+    arguments = reduction(d_in, d_out, op, h_init, num_items)
+    run(REDUCE, None, stream_handle(stream), None, *arguments, kwargs and _is_reproducible(**kwargs))
 
 
 def segmented_reduce(
@@ -279,8 +278,9 @@ def make_reduce_into(
     *, d_in: Any, d_out: Any, op: Any, h_init: Any, compute_capability: object = None, **kwargs: Any
 ) -> Reduce:
     """Compiles `reduce_into` for these types and this operator."""
-    _check_options(**kwargs)
-    return Reduce._for(compute_capability, reduction(d_in, d_out, op, h_init, 0), op, (d_in, d_out, h_init))
+    form = ReproducibleReduce if _is_reproducible(**kwargs) else Reduce
+    arguments = *reduction(d_in, d_out, op, h_init, 0), form._reproducible
+    return form._for(compute_capability, arguments, op, (d_in, d_out, h_init))
 
 
 def make_segmented_reduce(

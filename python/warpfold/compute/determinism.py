@@ -6,7 +6,7 @@ __all__ = ["Determinism"]
 
 
 class Determinism(IntEnum):
-    """The first two both give the same bits on every run."""
+    """The first two both give the same bits on every run. The last is for sums, and gives the exact one, rounded."""
 
     NOT_GUARANTEED = 0
     RUN_TO_RUN = 1

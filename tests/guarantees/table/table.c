@@ -72,6 +72,7 @@ static const wf_iter *multiples(const call *c, int64_t step) {
 #define MATRIX .in = ITEMS, .segments = wf_column_segments(c->scope, 1, COUNT / COLUMNS, COLUMNS)
 
 DESCRIBE(reduce, wf_reduce_args, .in = ITEMS, .out = OUT(1), SUM)
+DESCRIBE(exact_sum, wf_reduce_args, .in = ITEMS, .out = OUT(1), SUM, .reproducible = true)
 DESCRIBE(arg_extreme, wf_arg_extreme_args, .in = ITEMS, .out_index = POSITIONS(1))
 DESCRIBE(scan, wf_scan_args, .in = ITEMS, .out = OUT(COUNT), SUM)
 DESCRIBE(transform, wf_transform_args, .in = ITEMS, .out = OUT(COUNT))
@@ -115,6 +116,7 @@ enum { NUMBER = 0, KEY = WF_MAX_RADIX_KEY_BYTES, ACCUMULATOR = WF_MAX_ACCUMULATO
 
 const row table[] = {
     ROW(reduce, REDUCE, reduce, ACCUMULATOR),
+    {"reproducible_sum", exact_sum, serial_reduce, WF_ALGORITHM_REDUCE, NUMBER},
     ROW(arg_min, ARG_MIN, arg_extreme, NUMBER),
     ROW(arg_max, ARG_MAX, arg_extreme, NUMBER),
     ROW(inclusive_scan, INCLUSIVE_SCAN, scan, ACCUMULATOR),

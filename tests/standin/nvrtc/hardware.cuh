@@ -116,6 +116,8 @@ WF_INLINE void wf_pause(void) {
 
 WF_INLINE void wf_sleep(uint32_t) {}
 
+WF_INLINE void wf_fence(void) {}
+
 /* Reads, for AddressSanitizer. */
 WF_INLINE void wf_prefetch_line(const void *global) {
     const volatile char first = *(const char *)global;
