@@ -8,21 +8,27 @@
 
 enum { OLDEST_ARCH = 75 };
 
-wf_status wfi_cuda_enter(const wfi_cuda_context *context, bool *pushed) {
+wf_status wfi_cuda_enter(const wfi_cuda_context *context, wfi_entry *entry) {
+    *entry = WFI_OUTSIDE;
+    WFI_TRY(wfi_driver_hold());
     void *current;
-    *pushed = false;
-    WFI_TRY(WFI_CU(cuCtxGetCurrent, &current));
-    if (current != context->handle) {
-        WFI_TRY(WFI_CU(cuCtxPushCurrent, context->handle));
-        *pushed = true;
-    }
-    return WF_OK;
+    wf_status status = WFI_CU(cuCtxGetCurrent, &current);
+    const bool pushes = status == WF_OK && current != context->handle;
+    if (pushes)
+        status = WFI_CU(cuCtxPushCurrent, context->handle);
+    if (status == WF_OK)
+        *entry = pushes ? WFI_PUSHED : WFI_WAS_CURRENT;
+    else
+        wfi_driver_let_go();
+    return status;
 }
 
-void wfi_cuda_leave(bool pushed) {
+void wfi_cuda_leave(wfi_entry entry) {
     void *popped;
-    if (pushed)
+    if (entry == WFI_PUSHED)
         wfi_cu.cuCtxPopCurrent(&popped);
+    if (entry != WFI_OUTSIDE)
+        wfi_driver_let_go();
 }
 
 int wfi_cuda_relax(void) {
@@ -175,8 +181,7 @@ static wf_status describe(wfi_cuda_context *context) {
     return WF_OK;
 }
 
-wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
-    WFI_TRY(wfi_driver_open());
+static wf_status open_context(int ordinal, wf_context **opened) {
     wfi_cuda_context *context = calloc(1, sizeof *context);
     if (!context)
         return wfi_out_of_memory();
@@ -193,11 +198,23 @@ wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
     return status;
 }
 
+wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
+    WFI_TRY(wfi_driver_open());
+    WFI_TRY(wfi_driver_hold());
+    const wf_status status = open_context(ordinal, opened);
+    wfi_driver_let_go();
+    if (status == WF_OK)
+        wfi_driver_watch_exit();
+    return status;
+}
+
 wf_status wfi_cuda_memory_device(const void *memory, int *ordinal) {
     unsigned type;
     WFI_TRY(wfi_driver_open());
-    WFI_TRY(describe_memory(memory, &type, ordinal));
-    if (type != WFI_CU_MEMORYTYPE_DEVICE)
+    WFI_TRY(wfi_driver_hold());
+    const wf_status status = describe_memory(memory, &type, ordinal);
+    wfi_driver_let_go();
+    if (status == WF_OK && type != WFI_CU_MEMORYTYPE_DEVICE)
         *ordinal = -1;
-    return WF_OK;
+    return status;
 }

@@ -27,24 +27,24 @@ typedef struct wfi_cuda_context {
     wfi_kept_scratch kept[WFI_KEPT_STREAMS];
 } wfi_cuda_context;
 
-/* Makes the context current, if it is not. */
-wf_status wfi_cuda_enter(const wfi_cuda_context *context, bool *pushed);
-void wfi_cuda_leave(bool pushed);
+/* Makes the context current, if it is not, and holds the driver. */
+wf_status wfi_cuda_enter(const wfi_cuda_context *context, wfi_entry *entry);
+void wfi_cuda_leave(wfi_entry entry);
 
 /* Between these two, the thread may allocate, free and load without breaking a capture, its own or another thread's. */
 int wfi_cuda_relax(void);
 void wfi_cuda_restore(int mode);
 
 /* Returns `work`'s status from the calling function, having evaluated it entered and relaxed. */
-#define WFI_RETURN_IN_CONTEXT(context, work)        \
-    do {                                            \
-        bool pushed_;                               \
-        WFI_TRY(wfi_cuda_enter(context, &pushed_)); \
-        const int mode_ = wfi_cuda_relax();         \
-        const wf_status status_ = (work);           \
-        wfi_cuda_restore(mode_);                    \
-        wfi_cuda_leave(pushed_);                    \
-        return status_;                             \
+#define WFI_RETURN_IN_CONTEXT(context, work)       \
+    do {                                           \
+        wfi_entry entry_;                          \
+        WFI_TRY(wfi_cuda_enter(context, &entry_)); \
+        const int mode_ = wfi_cuda_relax();        \
+        const wf_status status_ = (work);          \
+        wfi_cuda_restore(mode_);                   \
+        wfi_cuda_leave(entry_);                    \
+        return status_;                            \
     } while (0)
 
 wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **loaded);

@@ -30,6 +30,9 @@ typedef struct wfi_scratch_need {
 
 size_t wfi_scratch_total(wfi_scratch_need need);
 
+/* How a thread stands to a context. */
+typedef enum wfi_entry { WFI_OUTSIDE, WFI_WAS_CURRENT, WFI_PUSHED } wfi_entry;
+
 /* The launches of one call, between wfi_cuda_begin and wfi_cuda_end. */
 typedef struct wfi_cuda_call {
     wf_scratch scratch; /* for the first launch */
@@ -38,7 +41,8 @@ typedef struct wfi_cuda_call {
     struct wfi_cuda_context *context;
     const char *algorithm;
     void *stream;
-    bool pushed, capturing, launched;
+    wfi_entry entry;
+    bool capturing, launched;
     wfi_scratch_need need;
     enum { WFI_BORROWED, WFI_POOLED, WFI_FROM_ALLOCATOR } block_source;
     void *block; /* all of the scratch that is not kept */

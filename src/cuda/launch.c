@@ -7,7 +7,7 @@ wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *a
                          const wfi_queue *queue, wfi_scratch_need need) {
     *call = (wfi_cuda_call){
         .context = (wfi_cuda_context *)context, .algorithm = algorithm, .stream = queue->stream, .need = need};
-    WFI_TRY(wfi_cuda_enter(call->context, &call->pushed));
+    WFI_TRY(wfi_cuda_enter(call->context, &call->entry));
     int capture;
     WFI_TRY(WFI_CU(cuStreamIsCapturing, call->stream, &capture));
     call->capturing = capture != WFI_CU_STREAM_CAPTURE_STATUS_NONE;
@@ -18,7 +18,7 @@ wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *a
 
 wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status) {
     wfi_scratch_give_back(call);
-    wfi_cuda_leave(call->pushed);
+    wfi_cuda_leave(call->entry);
     return status;
 }
 

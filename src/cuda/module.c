@@ -43,10 +43,13 @@ wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **load
 
 void wfi_cuda_unload(void *loaded) {
     cuda_module *module = loaded;
-    const int mode = wfi_cuda_relax();
-    for (int i = 0; i < module->library_count; i++)
-        wfi_cu.cuLibraryUnload(module->libraries[i]);
-    wfi_cuda_restore(mode);
+    if (wfi_driver_hold() == WF_OK) {
+        const int mode = wfi_cuda_relax();
+        for (int i = 0; i < module->library_count; i++)
+            wfi_cu.cuLibraryUnload(module->libraries[i]);
+        wfi_cuda_restore(mode);
+        wfi_driver_let_go();
+    }
     while (module->kernels) {
         found_kernel *found = module->kernels;
         module->kernels = found->next;

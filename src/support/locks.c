@@ -1,6 +1,7 @@
 #include "support/locks.h"
 
 #include <pthread.h>
+#include <time.h>
 
 static pthread_rwlock_t locks[WFI_LOCKS] = {[0 ... WFI_LOCKS - 1] = PTHREAD_RWLOCK_INITIALIZER};
 
@@ -14,6 +15,14 @@ void wfi_lock_shared(wfi_lock_name name) {
 
 void wfi_unlock(wfi_lock_name name) {
     pthread_rwlock_unlock(&locks[name]);
+}
+
+void wfi_outwait(wfi_lock_name name, int seconds) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec += seconds;
+    if (pthread_rwlock_timedwrlock(&locks[name], &deadline) == 0)
+        wfi_unlock(name);
 }
 
 static void before_fork(void) {

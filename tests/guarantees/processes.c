@@ -179,7 +179,7 @@ TEST(a_kernel_loads_while_another_thread_is_stuck_in_the_loader) {
 
 static atomic_int calls;
 
-/* Once CUDA has shut down calls fail, but they return. */
+/* Once the exit has begun calls fail, but they return. */
 static void *call_for_ever(void *argument) {
     const trial *t = argument;
     for (;; calls++) {
@@ -227,5 +227,35 @@ TEST(nvrtc_is_not_entered_once_its_destructors_may_have_run) {
     latecomer = new_trial(row_named("transform"), test_context(), NULL, 5);
     CHECK_INT(atexit(compile_too_late), 0);
     trial_run(new_trial(row_named("fill"), test_context(), NULL, 5));
+    exit(EXIT_FAILURE);
+}
+
+static void *run_too_late(void *refused) {
+    const wf_status status = wf_run(latecomer->context, &latecomer->call.args);
+    *(bool *)refused = status == WF_ERROR_UNAVAILABLE && strstr(wf_last_error(), "exiting");
+    return NULL;
+}
+
+static void run_on_two_threads(void) {
+    bool other_refused = false, own_refused = true;
+    pthread_t other;
+    pthread_create(&other, NULL, run_too_late, &other_refused);
+    pthread_join(other, NULL);
+    run_too_late(&own_refused);
+    _exit(other_refused && !own_refused ? 0 : EXIT_FAILURE);
+}
+
+TEST(only_the_exiting_thread_enters_the_driver) {
+    if (!test_device_is("standin"))
+        test_skip("this needs the stand-in, since with a card the runner opens a context before any test");
+    if (!number_of_new_process()) {
+        CHECK_INT(run_in_new_process("only_the_exiting_thread", 1), 0);
+        return;
+    }
+    CHECK_INT(atexit(run_on_two_threads), 0);
+    wf_context *context = NULL;
+    CHECK_OK(wf_context_open("cuda", &context));
+    latecomer = new_trial(row_named("fill"), context, NULL, 5);
+    trial_run(latecomer);
     exit(EXIT_FAILURE);
 }
