@@ -125,16 +125,6 @@ static bool is_macro_parameter(const wfi_token *hash, const wfi_token *token) {
     return false;
 }
 
-/* As in `= {` and `(type){`. The brackets before the body of a function or statement follow a name. */
-static bool begins_initialiser(const wfi_token *brace) {
-    if (!is_one_of(brace, "{") || !is_one_of(brace - 1, ")"))
-        return is_one_of(brace, "{") && is_one_of(brace - 1, "=");
-    const wfi_token *token = brace - 2;
-    for (int depth = 1; depth && token->kind != WFI_END; token--)
-        depth += is_one_of(token, ")") - is_one_of(token, "(");
-    return token->kind != WFI_NAME || wfi_token_is(token, "return");
-}
-
 static void scan_declarations(isolation *work, const wfi_token *tokens) {
     nesting at = {0};
     const wfi_token *hash = tokens;
@@ -145,7 +135,7 @@ static void scan_declarations(isolation *work, const wfi_token *tokens) {
             is_one_of(token - 1, ".") || wfi_token_is(token - 1, "->") || (is_name && declares_member(&at, token));
         const bool kept = member || (token->in_directive && is_macro_parameter(hash, token));
         wfi_text_add_bytes(&work->kept, &kept, sizeof kept);
-        work->prelude->has_initialisers |= begins_initialiser(token);
+        work->prelude->has_initialisers |= is_one_of(token, "{") && is_one_of(token - 1, "=");
         if (is_name && declares_own_name(&at, token))
             rename_token(work, token);
         if (!token->in_directive)

@@ -7,7 +7,7 @@ static wf_reduce_args sum_into(const array *out) {
 
 TEST(no_struct_has_implicit_padding) {
     const size_t header = 2 * sizeof(uint32_t) + 2 * sizeof(void *) + sizeof(size_t);
-    CHECK_INT(sizeof(wf_reduce_args), header + 5 * sizeof(void *));
+    CHECK_INT(sizeof(wf_reduce_args), header + 5 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_scan_args), header + 5 * sizeof(void *));
     CHECK_INT(sizeof(wf_arg_extreme_args), header + 3 * sizeof(void *));
     CHECK_INT(sizeof(wf_transform_args), header + 3 * sizeof(void *));

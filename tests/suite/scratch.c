@@ -3,7 +3,7 @@
 static void check_scratch_bound(fold f) {
     wf_scope *s = test_scope();
     const wf_iter *item = wf_constant(s, f.type, test_alloc(f.item_bytes));
-    wf_scan_args args = {WF_REDUCE, .in = wf_take(s, item, 1), .out = wf_discard(s), .op = f.op};
+    wf_scan_args args = {WF_INCLUSIVE_SCAN, .in = wf_take(s, item, 1), .out = wf_discard(s), .op = f.op};
     for (int scan = 0; scan < 2; scan++) {
         args.algorithm = scan ? WF_ALGORITHM_INCLUSIVE_SCAN : WF_ALGORITHM_REDUCE;
         const wf_plan *plan = plan_for(&args);

@@ -227,18 +227,15 @@ TEST(a_narrow_accumulator_reads_wide_items) {
     check_reduce_and_scans(&f, wf_map(test_scope(), x->iter, last), items, count, NULL);
 }
 
-static void check_braces(const char *statement) {
+TEST(a_wide_struct_takes_an_initialiser) {
     enum { WORDS = WF_MAX_STATE_BYTES / 4 };
     const wf_type *row = STRUCT("row", {"key", WF_I32, 0}, {"rest", WF_I32, WORDS});
     int32_t *items = test_alloc(2 * wf_type_size(row));
     items[0] = 6;
     items[1 + WORDS] = 8;
-    const char *source = test_format("bool above(row x) { %s; return x.key > bar.key + bar.rest[0]; }", statement);
+    const char *source = "bool above(row x) { const row bar = {3, {4}}; return x.key > bar.key + bar.rest[0]; }";
     const array *index = output(WF_I64, 1);
     RUN_ONCE((&(wf_find_args){WF_FIND, .in = input(row, items, 2)->iter, .out_index = index->iter,
                               .cond = wf_unary(test_scope(), WF_BOOL, "above", row, source)}));
     CHECK_HOLDS(index, VALUES(int64_t, 1));
 }
-
-CASE(a_huge_struct_takes_an_initialiser, check_braces("const row bar = {3, {4}}"))
-CASE(and_a_compound_literal, check_braces("row bar; bar = (row){3, {4}}"))
