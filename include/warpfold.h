@@ -34,6 +34,8 @@ typedef enum wf_status {
 
 /* The message of this thread's latest failure, valid until its next call into the library. */
 WF_API const char *wf_last_error(void);
+/* For a library that is built on this one, and reports as it does. Copies `message`, which may be wf_last_error(). */
+WF_API void wf_set_last_error(const char *message);
 WF_API const char *wf_status_name(wf_status status);
 /* The version of the library that is running; WF_VERSION is the header's. */
 WF_API const char *wf_version(void);
@@ -117,6 +119,9 @@ WF_API wf_status wf_context_set_allocator(wf_context *context, wf_allocate_funct
 WF_API wf_status wf_alloc(wf_context *context, size_t bytes, void **memory);
 /* Accepts NULL. Work that uses the memory must have finished. */
 WF_API void wf_free(wf_context *context, void *memory);
+/* The same for host memory that is pinned, so that copies to and from a GPU run at full speed and without waiting. */
+WF_API wf_status wf_alloc_host(wf_context *context, size_t bytes, void **memory);
+WF_API void wf_free_host(wf_context *context, void *memory);
 /* Copies between any two of host and device memory, in stream order: wait before touching the host side. */
 WF_API wf_status wf_copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
 WF_API wf_status wf_wait(wf_context *context, void *stream);
@@ -207,6 +212,8 @@ WF_API wf_kind wf_type_kind(const wf_type *type);
 WF_API size_t wf_type_size(const wf_type *type);
 WF_API size_t wf_type_alignment(const wf_type *type);
 WF_API int64_t wf_type_field_offset(const wf_type *type, int field);
+/* As it was given to wf_struct, and alive as long as `type`; a zip's has no name. Zeroed if there is no such field. */
+WF_API wf_field wf_type_field(const wf_type *type, int field);
 
 /* ---- Operators ----
  *
@@ -270,6 +277,9 @@ WF_API const wf_op *wf_with_state(wf_scope *scope, const wf_op *op, const wf_typ
 /* Declares that op(a, b) equals op(b, a), which lets reduce take items out of order. */
 WF_API const wf_op *wf_commutative(wf_scope *scope, const wf_op *op);
 
+/* The function's name or the built-in's, such as "WF_PLUS", alive as long as `op`; "" for NULL or a failed operator. */
+WF_API const char *wf_op_name(const wf_op *op);
+
 /* ---- Iterators ----
  *
  * An iterator has a length or is endless. Addresses, strides, lengths, offsets and values are launch arguments. */
@@ -332,6 +342,11 @@ WF_API const wf_iter *wf_take_counted(wf_scope *scope, const wf_iter *iter, cons
 WF_API int64_t wf_iter_length(const wf_iter *iter);
 /* The type that reading gives, alive as long as `iter`; NULL if it cannot be read. */
 WF_API const wf_type *wf_iter_type(const wf_iter *iter);
+
+/* 1 if the length is a count in device memory, else 0. */
+WF_API int wf_iter_is_counted(const wf_iter *iter);
+/* The address of an array whose items follow each other without gaps, and that has no cache hint; else NULL. */
+WF_API void *wf_iter_data(const wf_iter *iter);
 
 /* ---- Segments ----
  *
@@ -838,6 +853,12 @@ WF_API wf_status wf_segmented_top_k(wf_context *context, const wf_segmented_top_
 
 /* Runs whichever algorithm `args` names. */
 WF_API wf_status wf_run(wf_context *context, const void *args);
+/* Refuses what wf_run would refuse about any algorithm's arguments on every device: types, lengths and overlaps. It
+ * compiles nothing, and reads no array. */
+WF_API wf_status wf_check_args(const void *args);
+/* The accumulator that the arguments of a reduce or scan of any kind resolve to, alive as long as their descriptions.
+ * Ignores lengths and addresses. */
+WF_API wf_status wf_accumulator_type(const void *args, const wf_type **type);
 
 /* ---- Plans ---- */
 

@@ -34,6 +34,37 @@ wf_status wf_run(wf_context *context, const void *args) {
     return wfi_call(algorithm, context, args);
 }
 
+wf_status wf_check_args(const void *args) {
+    const wfi_algorithm *algorithm;
+    WFI_TRY(find(__func__, args, &algorithm));
+    wfi_request request;
+    wf_status status = wfi_request_open(&request, algorithm, args);
+    if (status == WF_OK)
+        status = wfi_check_lengths(&request);
+    return wfi_request_close(&request, status == WF_OK ? wfi_check_overlaps(&request) : status);
+}
+
+static wf_status accumulator_of(const wfi_request *request, const wf_type **type) {
+    for (int i = 0; i < request->parameter_count; i++) {
+        if (request->algorithm->parameters[i].role == WFI_TYPE_CHOICE) {
+            *type = request->job.item;
+            return WF_OK;
+        }
+    }
+    return wfi_refuse("there is no accumulator");
+}
+
+wf_status wf_accumulator_type(const void *args, const wf_type **type) {
+    if (!type)
+        return wfi_refuse("%s: 'type' is NULL", __func__);
+    *type = NULL;
+    const wfi_algorithm *algorithm;
+    WFI_TRY(find(__func__, args, &algorithm));
+    wfi_request request;
+    const wf_status status = wfi_request_open(&request, algorithm, args);
+    return wfi_request_close(&request, status == WF_OK ? accumulator_of(&request, type) : status);
+}
+
 wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan) {
     const wfi_algorithm *algorithm;
     WFI_TRY(clear(__func__, plan));

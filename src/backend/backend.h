@@ -64,6 +64,8 @@ typedef struct wfi_backend {
 
     wf_status (*allocate)(wf_context *context, size_t bytes, void **memory);
     void (*release)(wf_context *context, void *memory);
+    wf_status (*allocate_host)(wf_context *context, size_t bytes, void **memory);
+    void (*release_host)(wf_context *context, void *memory);
     wf_status (*copy)(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
     wf_status (*wait)(wf_context *context, void *stream);
     /* These two are NULL where work is never queued. */

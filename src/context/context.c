@@ -98,6 +98,18 @@ void wf_free(wf_context *context, void *memory) {
         context->backend->release(context, memory);
 }
 
+wf_status wf_alloc_host(wf_context *context, size_t bytes, void **memory) {
+    REQUIRE(context);
+    REQUIRE(memory);
+    *memory = NULL;
+    return bytes ? context->backend->allocate_host(context, bytes, memory) : WF_OK;
+}
+
+void wf_free_host(wf_context *context, void *memory) {
+    if (context && memory)
+        context->backend->release_host(context, memory);
+}
+
 wf_status wf_copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream) {
     REQUIRE(context);
     if (!bytes)

@@ -57,6 +57,18 @@ static void release(wf_context *context, void *memory) {
     (void)free_memory(context, memory);
 }
 
+static wf_status allocate_host(wf_context *context, size_t bytes, void **memory) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuMemHostAlloc, memory, bytes, 0));
+}
+
+static wf_status free_host_memory(wf_context *context, void *memory) {
+    WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuMemFreeHost, memory));
+}
+
+static void release_host(wf_context *context, void *memory) {
+    (void)free_host_memory(context, memory);
+}
+
 static wf_status copy(wf_context *context, void *to, const void *from, size_t bytes, void *stream) {
     WFI_RETURN_IN_CONTEXT((wfi_cuda_context *)context, WFI_CU(cuMemcpyAsync, to, from, bytes, stream));
 }
@@ -127,6 +139,8 @@ static const wfi_backend backend = {
     .unload = wfi_cuda_unload,
     .allocate = allocate,
     .release = release,
+    .allocate_host = allocate_host,
+    .release_host = release_host,
     .copy = copy,
     .wait = wait_for,
     .order = order,

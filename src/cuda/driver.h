@@ -84,6 +84,8 @@ enum { WFI_CUDA_API_VERSION = 12010 };
     ROW(cuLaunchKernelEx, (const wfi_cu_launch *launch, void *function, void **parameters, void **extra)) \
     ROW(cuMemAlloc, (void **memory, size_t bytes)) \
     ROW(cuMemFree, (void *memory)) \
+    ROW(cuMemHostAlloc, (void **memory, size_t bytes, unsigned flags)) \
+    ROW(cuMemFreeHost, (void *memory)) \
     ROW(cuMemPoolCreate, (void **pool, const wfi_cu_pool_properties *properties)) \
     ROW(cuMemPoolSetAttribute, (void *pool, int attribute, void *value)) \
     ROW(cuMemPoolDestroy, (void *pool)) \

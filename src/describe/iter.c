@@ -30,6 +30,14 @@ const wf_type *wf_iter_type(const wf_iter *iter) {
     return iter && iter->node.class == WFI_ITER ? iter->type : NULL;
 }
 
+int wf_iter_is_counted(const wf_iter *iter) {
+    return wf_iter_length(iter) >= 0 && iter->count.address;
+}
+
+void *wf_iter_data(const wf_iter *iter) {
+    return wf_iter_type(iter) ? wfi_dense_data(iter, iter->type) : NULL;
+}
+
 bool wfi_is_plain(const wf_iter *iter, const wf_type *type) {
     return iter && iter->traits.kind == WFI_ARRAY && iter->traits.hint == WF_CACHE_DEFAULT &&
            wfi_same_type(iter->type, type);

@@ -171,3 +171,7 @@ const wf_op *wf_commutative(wf_scope *scope, const wf_op *op) {
     model.commutative = true;
     return new_op(scope, __func__, &model, NULL);
 }
+
+const char *wf_op_name(const wf_op *op) {
+    return op && op->node.class == WFI_OP ? wfi_op_name(op) : "";
+}

@@ -165,6 +165,12 @@ int64_t wf_type_field_offset(const wf_type *type, int field) {
     return is_type(type) && field >= 0 && field < type->field_count ? (int64_t)type->fields[field].offset : -1;
 }
 
+wf_field wf_type_field(const wf_type *type, int field) {
+    if (wf_type_field_offset(type, field) < 0)
+        return (wf_field){0};
+    return (wf_field){type->fields[field].name, type->fields[field].type, type->fields[field].length};
+}
+
 static wf_status check_fields(const wf_type *from, const wf_type *to) {
     if (from->field_count != to->field_count)
         return wfi_refuse("cannot convert %s, of %d fields, to %s, of %d", from->name, from->field_count, to->name,

@@ -19,6 +19,10 @@ const char *wf_last_error(void) {
     return last_error;
 }
 
+void wf_set_last_error(const char *message) {
+    wfi_set_error("%s", message ? message : "");
+}
+
 const char *wf_status_name(wf_status status) {
     static const char *const names[] = {
         [WF_OK] = "ok",

@@ -54,7 +54,8 @@ typedef enum standin_kind {
     STANDIN_MODULE,
     STANDIN_KERNEL,
     STANDIN_FUNCTION,
-    STANDIN_EVENT
+    STANDIN_EVENT,
+    STANDIN_PINNED
 } standin_kind;
 
 /* Only the stand-in has the symbol `standin`, which is one of these. */

@@ -78,6 +78,21 @@ TEST(copies_go_between_any_two_memories) {
     CHECK_STRING(again, "bytes");
 }
 
+TEST(pinned_memory_is_the_hosts) {
+    wf_context *context = test_context();
+    void *pinned = &pinned;
+    CHECK_OK(wf_alloc_host(context, 0, &pinned));
+    CHECK(pinned == NULL);
+    CHECK_FAILS(wf_alloc_host(NULL, 1, &pinned), WF_ERROR_ARGUMENT, "context");
+    CHECK_OK(wf_alloc_host(context, 6, &pinned));
+    CHECK_INT((uintptr_t)pinned % 256, 0);
+    CHECK_OK(wf_copy(context, pinned, device_copy("bytes", 6), 6, NULL));
+    CHECK_OK(wf_wait(context, NULL));
+    CHECK_STRING(pinned, "bytes");
+    wf_free_host(context, pinned);
+    wf_free_host(context, NULL);
+}
+
 TEST(memory_helpers_refuse_null) {
     char byte = 0;
     void *memory;

@@ -43,16 +43,16 @@ static wfi_cu_result submit_transfer(void *handle, transfer wanted) {
     return WFI_CUDA_SUCCESS;
 }
 
-static wfi_cu_result allocate(void **memory, size_t bytes) {
+static wfi_cu_result allocate(standin_kind kind, void **memory, size_t bytes) {
     REQUIRE(bytes, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(bytes <= largest_allocation && posix_memalign(memory, ALIGNMENT, bytes) == 0, WFI_CUDA_ERROR_OUT_OF_MEMORY);
-    memset(object_adopt(STANDIN_ALLOCATION, *memory), GARBAGE, bytes);
+    memset(object_adopt(kind, *memory), GARBAGE, bytes);
     return WFI_CUDA_SUCCESS;
 }
 
-static wfi_cu_result release(void *memory) {
+static wfi_cu_result release(standin_kind kind, void *memory) {
     TRY(check_unsafe_call());
-    REQUIRE(!memory || object_is(STANDIN_ALLOCATION, memory), CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(!memory || object_is(kind, memory), CUDA_ERROR_INVALID_VALUE);
     object_free(memory);
     return WFI_CUDA_SUCCESS;
 }
@@ -61,12 +61,25 @@ wfi_cu_result cuMemAlloc(void **memory, size_t bytes) {
     ENTER();
     REQUIRE(current_context(), CUDA_ERROR_INVALID_CONTEXT);
     TRY(check_unsafe_call());
-    return allocate(memory, bytes);
+    return allocate(STANDIN_ALLOCATION, memory, bytes);
 }
 
 wfi_cu_result cuMemFree(void *memory) {
     ENTER();
-    return release(memory);
+    return release(STANDIN_ALLOCATION, memory);
+}
+
+wfi_cu_result cuMemHostAlloc(void **memory, size_t bytes, unsigned flags) {
+    ENTER();
+    REQUIRE(current_context(), CUDA_ERROR_INVALID_CONTEXT);
+    REQUIRE(!flags, CUDA_ERROR_NOT_SUPPORTED);
+    TRY(check_unsafe_call());
+    return allocate(STANDIN_PINNED, memory, bytes);
+}
+
+wfi_cu_result cuMemFreeHost(void *memory) {
+    ENTER();
+    return release(STANDIN_PINNED, memory);
 }
 
 wfi_cu_result cuMemGetInfo(size_t *available, size_t *total) {
@@ -112,9 +125,9 @@ wfi_cu_result cuMemAllocFromPoolAsync(void **memory, size_t bytes, void *from, v
     REQUIRE(object_is(STANDIN_POOL, from) && ((pool *)from)->device == on->context->device, CUDA_ERROR_INVALID_VALUE);
     if (!on->capture) {
         TRY(check_unsafe_call());
-        return allocate(memory, bytes);
+        return allocate(STANDIN_ALLOCATION, memory, bytes);
     }
-    TRY(allocate(memory, bytes));
+    TRY(allocate(STANDIN_ALLOCATION, memory, bytes));
     return submit_transfer(handle, (transfer){.work.owned = *memory, .to = *memory, .bytes = bytes, .value = GARBAGE});
 }
 
@@ -123,7 +136,7 @@ wfi_cu_result cuMemFreeAsync(void *memory, void *handle) {
     stream *on = NULL;
     TRY(use_stream(handle, &on));
     if (!on->capture)
-        return release(memory);
+        return release(STANDIN_ALLOCATION, memory);
     return capture_owns(on, memory) ? WFI_CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
