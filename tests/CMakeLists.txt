@@ -1,3 +1,4 @@
+add_custom_target(libraries DEPENDS warpfold $<TARGET_NAME_IF_EXISTS:warpfold_mpi>) # for scripts/lint
 add_subdirectory(harness)
 add_subdirectory(standin)
 add_subdirectory(suite)
@@ -5,6 +6,7 @@ add_subdirectory(runtime)
 add_subdirectory(toolkit)
 add_subdirectory(guarantees)
 add_subdirectory(fuzz)
+add_subdirectory(mpi)
 if(WARPFOLD_SANITIZE)
   include(sanitizers.cmake)
 endif()

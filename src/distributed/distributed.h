@@ -1,0 +1,26 @@
+/* The distributed algorithms, over the public interface and a transport. warpfold_mpi.h has their contracts. */
+#pragma once
+#include "distributed/transport.h"
+
+/* What one rank keeps between calls. */
+typedef struct wfi_group {
+    wfi_transport transport;
+    int piece_bytes;      /* the longest message; the same on every rank */
+    bool scans_backwards; /* from the last rank to the first, for callers that also reverse their own items */
+    struct wfi_greeting *greetings;
+    wf_context *context; /* of the two below, which are allocated on first use */
+    void *small_buffers, *pinned;
+} wfi_group;
+
+/* Not collective. Close the group whatever this returns, and before any context that it has used. */
+wf_status wfi_group_open(wfi_group *group, wfi_transport transport);
+void wfi_group_close(wfi_group *group);
+
+/* Collective: gives every rank the status and message of the lowest that failed. Allocates nothing. */
+wf_status wfi_agree(const wfi_transport *transport, wf_status status);
+/* The same between algorithms. It also fails, rather than hangs, if another rank begins one. */
+wf_status wfi_group_meet(wfi_group *group, wf_status status);
+
+bool wfi_is_distributed(wf_algorithm algorithm);
+/* Collective, for an algorithm that is distributed. */
+wf_status wfi_group_run(wfi_group *group, wf_context *context, wf_algorithm algorithm, const void *args);

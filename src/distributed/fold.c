@@ -1,0 +1,126 @@
+/* Reduce and scan. Each rank reduces its items, and the totals are gathered and reduced in rank order. A rank without
+ * items has no total, so the operator needs no identity. */
+#include "distributed/fold.h"
+
+#include <string.h>
+
+typedef struct fold {
+    wfi_collective *call;
+    wf_reduce_args args; /* with the accumulator filled in */
+    wfi_column totals;   /* one for each rank, then a result */
+    char *host_totals;   /* one for each rank, then as many again in the order of the fold */
+    bool backwards;
+} fold;
+
+wf_status wfi_fold_terms(wfi_collective *call, const void *args, const wf_op *op, const wf_iter *init,
+                         const wf_type **accumulator) {
+    WFI_TRY(wf_accumulator_type(args, accumulator));
+    wfi_term_type(call, "the type of the accumulator", *accumulator);
+    wfi_term_op(call, "'op'", op);
+    return wfi_term_values(call, "'init'", init, *accumulator, 1);
+}
+
+static wf_status allocate_totals(fold *f, const wf_type *type) {
+    WFI_TRY(wfi_new_column(f->call, type, f->call->size + 1, &f->totals));
+    return wfi_new_host(f->call, 2 * f->call->size * f->totals.item_bytes, &f->host_totals);
+}
+
+static const wf_iter *result_of(fold *f) {
+    return wfi_slice(f->call, f->totals, f->call->size, 1);
+}
+
+static wf_status reduce_own_items(fold *f) {
+    wfi_collective *call = f->call;
+    wf_reduce_args own = f->args;
+    own.out = result_of(f);
+    own.init = NULL;
+    WFI_TRY(wf_reduce(call->context, &own));
+    return wfi_download(call, f->host_totals + call->rank * f->totals.item_bytes, f->totals, call->size, 1);
+}
+
+static wf_status gather_totals(fold *f, bool is_needed) {
+    WFI_TRY(wfi_settle(f->call, is_needed && f->call->count ? reduce_own_items(f) : WF_OK));
+    return wfi_gather(f->call, f->host_totals, f->totals.item_bytes);
+}
+
+/* Reduces `init` and the totals of the first `ranks` ranks. */
+static wf_status reduce_totals(fold *f, int ranks, const wf_iter *out) {
+    wfi_collective *call = f->call;
+    const int64_t bytes = f->totals.item_bytes;
+    char *ordered = f->host_totals + call->size * bytes;
+    int64_t present = 0;
+    for (int turn = 0; turn < ranks; turn++) {
+        const int rank = f->backwards ? call->size - 1 - turn : turn;
+        if (wfi_count_of(call, rank))
+            memcpy(ordered + present++ * bytes, f->host_totals + rank * bytes, (size_t)bytes);
+    }
+    WFI_TRY(wfi_upload(call, f->totals, 0, ordered, present));
+    wf_reduce_args across = f->args;
+    across.in = wfi_slice(call, f->totals, 0, present);
+    across.out = out;
+    return wf_reduce(call->context, &across);
+}
+
+/* ---- Reduce ---- */
+
+static wf_status prepare_reduce(fold *f, const wf_reduce_args *args) {
+    wf_reduce_args checked = *args;
+    if (!f->call->count && wf_iter_type(args->in)) /* which alone would need `init` */
+        checked.in = wfi_placeholder(f->call, wf_iter_type(args->in), 1);
+    WFI_TRY(wf_check_args(&checked));
+    WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
+    return allocate_totals(f, f->args.accumulator);
+}
+
+static wf_status reduce_for_all(fold *f) {
+    WFI_TRY(reduce_totals(f, f->call->size, result_of(f)));
+    return wfi_download(f->call, f->host_totals, f->totals, f->call->size, 1);
+}
+
+static wf_status deliver_result(fold *f) {
+    WFI_TRY(wfi_upload(f->call, f->totals, f->call->size, f->host_totals, 1));
+    return wfi_copy_items(f->call, result_of(f), f->args.out);
+}
+
+/* Devices may round differently, so one rank finishes the fold for all. */
+wf_status wfi_reduce_across(wfi_collective *call, const void *raw, wf_status opened) {
+    const wf_reduce_args *args = raw;
+    fold f = {call, .args = *args};
+    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare_reduce(&f, args) : opened));
+    WFI_TRY(gather_totals(&f, true));
+    if (call->rank != 0)
+        memset(f.host_totals, 0, (size_t)f.totals.item_bytes);
+    WFI_TRY(wfi_settle(call, call->rank == 0 ? reduce_for_all(&f) : WF_OK));
+    WFI_TRY(wfi_pool_bytes(call, f.host_totals, f.totals.item_bytes));
+    return wfi_settle(call, deliver_result(&f));
+}
+
+/* ---- Scan ---- */
+
+static wf_status prepare_scan(fold *f, const wf_scan_args *args) {
+    WFI_TRY(wf_check_args(args));
+    wfi_term_number(f->call, "'reverse'", f->backwards);
+    WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
+    return allocate_totals(f, f->args.accumulator);
+}
+
+static wf_status scan_own_items(fold *f, const wf_scan_args *args, bool has_carry) {
+    wfi_collective *call = f->call;
+    wf_scan_args own = *args;
+    if (has_carry) {
+        own.init = result_of(f);
+        own.accumulator = f->args.accumulator;
+        WFI_TRY(reduce_totals(f, f->backwards ? call->size - 1 - call->rank : call->rank, own.init));
+    }
+    return wf_run(call->context, &own);
+}
+
+wf_status wfi_scan_across(wfi_collective *call, const void *raw, wf_status opened) {
+    const wf_scan_args *args = raw;
+    fold f = {call, .args = {WF_REDUCE, call->stream, .in = args->in, .op = args->op, .init = args->init},
+              .backwards = call->group->scans_backwards};
+    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare_scan(&f, args) : opened));
+    const bool items_below = call->before > 0, items_above = call->before + call->count < call->total;
+    WFI_TRY(gather_totals(&f, f.backwards ? items_below : items_above));
+    return wfi_settle(call, call->count ? scan_own_items(&f, args, f.backwards ? items_above : items_below) : WF_OK);
+}

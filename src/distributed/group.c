@@ -1,0 +1,115 @@
+/* Beginning and ending a call. */
+#include "distributed/collective.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PIECE_BYTES = 4 << 20, MAX_ARGS_BYTES = 4096 };
+
+typedef union any_args {
+    char bytes[256];
+    struct {
+        WF_ARGS_HEADER;
+        const wf_iter *in;
+    } start;
+    wf_reduce_args reduce;
+    wf_scan_args scan;
+    wf_sort_args sort;
+    wf_histogram_args histogram;
+    wf_top_k_args top_k;
+    wf_reduce_by_key_args reduce_by_key;
+} any_args;
+
+static const struct {
+    size_t args_bytes;
+    wf_status (*run)(wfi_collective *call, const void *args, wf_status opened);
+} algorithms[] = {
+    [WF_ALGORITHM_REDUCE] = {sizeof(wf_reduce_args), wfi_reduce_across},
+    [WF_ALGORITHM_INCLUSIVE_SCAN] = {sizeof(wf_scan_args), wfi_scan_across},
+    [WF_ALGORITHM_EXCLUSIVE_SCAN] = {sizeof(wf_scan_args), wfi_scan_across},
+    [WF_ALGORITHM_SORT] = {sizeof(wf_sort_args), wfi_sort_across},
+    [WF_ALGORITHM_HISTOGRAM] = {sizeof(wf_histogram_args), wfi_histogram_across},
+    [WF_ALGORITHM_TOP_K] = {sizeof(wf_top_k_args), wfi_top_k_across},
+    [WF_ALGORITHM_REDUCE_BY_KEY] = {sizeof(wf_reduce_by_key_args), wfi_reduce_by_key_across},
+};
+
+bool wfi_is_distributed(wf_algorithm algorithm) {
+    return (unsigned)algorithm < WFI_COUNT(algorithms) && algorithms[algorithm].run;
+}
+
+wf_status wfi_group_open(wfi_group *group, wfi_transport transport) {
+    *group = (wfi_group){.transport = transport,
+                         .piece_bytes = PIECE_BYTES,
+                         .greetings = calloc((size_t)transport.size, sizeof(wfi_greeting))};
+    return group->greetings ? WF_OK : wfi_out_of_memory();
+}
+
+void wfi_group_close(wfi_group *group) {
+    wfi_release_kept(group);
+    free(group->greetings);
+    group->greetings = NULL;
+}
+
+static wfi_collective call_of(wfi_group *group, int64_t algorithm) {
+    return (wfi_collective){
+        .group = group, .rank = group->transport.rank, .size = group->transport.size, .greeting.algorithm = algorithm};
+}
+
+wf_status wfi_group_meet(wfi_group *group, wf_status status) {
+    wfi_collective call = call_of(group, 0);
+    return wfi_meet(&call, status);
+}
+
+/* The core checks a struct in the same way, but a later one may know fields that this library would drop. */
+static wf_status copy_args(wf_algorithm algorithm, const char *given, any_args *args) {
+    const size_t known = algorithms[algorithm].args_bytes;
+    uint32_t head[2];
+    if (!given)
+        return wfi_refuse("'args' is NULL");
+    memcpy(head, given, sizeof head);
+    const size_t size = head[0];
+    if (size < offsetof(any_args, start.in) || size > MAX_ARGS_BYTES || size % sizeof(void *) || head[1] != algorithm)
+        return wfi_refuse("'size' is %zu and 'algorithm' is %u: begin the arguments with this algorithm's macro", size,
+                          head[1]);
+    for (size_t at = known; at < size; at++)
+        if (given[at])
+            return wfi_refuse("the arguments set a field at byte %zu, which is unknown to version " WF_VERSION, at);
+    memcpy(args, given, size < known ? size : known);
+    args->start.size = (uint32_t)known;
+    return WF_OK;
+}
+
+static wf_status open_call(wfi_collective *call, wf_algorithm algorithm, const void *given, any_args *args) {
+    WFI_TRY(copy_args(algorithm, given, args));
+    if (args->start.scratch || args->start.scratch_bytes)
+        return wfi_refuse("'scratch' is not for a distributed algorithm, whose needs depend on the other ranks");
+    if (wf_iter_is_counted(args->start.in))
+        return wfi_refuse("the length of 'in' is a count in device memory, but the ranks must know their lengths");
+    call->stream = args->start.stream;
+    call->count = wf_iter_length(args->start.in);
+    if (!(call->scope = wf_scope_new()))
+        return wfi_out_of_memory();
+    /* Under capture this fails, before anything is queued. */
+    if (wf_wait(call->context, call->stream) != WF_OK)
+        return wfi_fail(WF_ERROR_DEVICE, "a distributed algorithm must wait for 'stream': %s", wf_last_error());
+    return WF_OK;
+}
+
+wf_status wfi_group_run(wfi_group *group, wf_context *context, wf_algorithm algorithm, const void *args) {
+    if (group->context != context)
+        wfi_release_kept(group);
+    wfi_collective call = call_of(group, algorithm);
+    call.context = group->context = context;
+    any_args own = {0};
+    const wf_status opened = open_call(&call, algorithm, args, &own);
+    const wf_status status = algorithms[algorithm].run(&call, &own, opened);
+
+    char message[WFI_MESSAGE_BYTES];
+    snprintf(message, sizeof message, "%s", status == WF_OK ? "" : wf_last_error());
+    if (status != WF_OK && opened == WF_OK)
+        (void)wf_wait(context, call.stream); /* queued work may still use the buffers */
+    wfi_release_buffers(&call);
+    wf_scope_free(call.scope);
+    return status == WF_OK ? WF_OK : wfi_fail(status, "%s", message);
+}

@@ -1,0 +1,74 @@
+/* What the ranks must give alike, each as one number. Names of types do not count, and nor does padding. */
+#include "distributed/collective.h"
+#include "support/hash.h"
+
+#include <string.h>
+
+static const wfi_digest nothing;
+
+static void add_term(wfi_collective *call, const char *name, int64_t value, bool is_number) {
+    const int term = call->term_count++;
+    call->terms[term].name = name;
+    call->terms[term].is_number = is_number;
+    call->greeting.terms[term] = value;
+}
+
+static wfi_digest hash_layout(wfi_digest digest, const wf_type *type) {
+    digest = wfi_hash(digest, (const size_t[]){wf_type_kind(type), wf_type_size(type)}, 2 * sizeof(size_t));
+    wf_field field;
+    for (int i = 0; (field = wf_type_field(type, i)).type; i++) {
+        const int64_t place[] = {wf_type_field_offset(type, i), field.length};
+        digest = hash_layout(wfi_hash(digest, place, sizeof place), field.type);
+    }
+    return digest;
+}
+
+/* Each rank has addresses of its own, so pointers do not count either. */
+static wfi_digest hash_values(wfi_digest digest, const wf_type *type, const char *values, int64_t count) {
+    const size_t size = wf_type_size(type);
+    if (wf_type_kind(type) < WF_KIND_POINTER)
+        return wfi_hash(digest, values, (size_t)count * size);
+    for (const char *value = values; count--; value += size) {
+        wf_field field;
+        for (int i = 0; (field = wf_type_field(type, i)).type; i++)
+            digest = hash_values(digest, field.type, value + wf_type_field_offset(type, i), wfi_max(field.length, 1));
+    }
+    return digest;
+}
+
+bool wfi_same_layout(const wf_type *a, const wf_type *b) {
+    return wfi_digest_equal(hash_layout(nothing, a), hash_layout(nothing, b));
+}
+
+void wfi_term_number(wfi_collective *call, const char *name, int64_t number) {
+    add_term(call, name, number, true);
+}
+
+void wfi_term_type(wfi_collective *call, const char *name, const wf_type *type) {
+    add_term(call, name, (int64_t)hash_layout(nothing, type).low, false);
+}
+
+/* A generated name may end in a serial number, which depends on what else its process has done. */
+void wfi_term_op(wfi_collective *call, const char *name, const wf_op *op) {
+    const char *symbol = wf_op_name(op);
+    size_t length = strlen(symbol);
+    while (length && strchr("0123456789", symbol[length - 1]))
+        length--;
+    add_term(call, name, (int64_t)wfi_hash(nothing, symbol, length).low, false);
+}
+
+wf_status wfi_term_values(wfi_collective *call, const char *name, const wf_iter *values, const wf_type *type,
+                          int64_t count) {
+    wfi_digest digest = nothing;
+    if (values) {
+        wfi_column column;
+        char *host;
+        WFI_TRY(wfi_new_column(call, type, count, &column));
+        WFI_TRY(wfi_new_host(call, count * column.item_bytes, &host));
+        WFI_TRY(wfi_copy_items(call, wf_take(call->scope, values, count), wfi_slice(call, column, 0, count)));
+        WFI_TRY(wfi_download(call, host, column, 0, count));
+        digest = hash_values(hash_layout(digest, type), type, host, count);
+    }
+    add_term(call, name, (int64_t)digest.low, false);
+    return WF_OK;
+}

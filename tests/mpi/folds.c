@@ -1,0 +1,138 @@
+/* Reduce, scan and reduce by key, against serial loops. */
+#include "ranks.h"
+
+static const affine start = {3, 5}, identity = {1, 0};
+
+/* In device memory, as the carries of a scan are, so that they share a kernel. */
+static const wf_iter *start_on_device(void) {
+    return part_of(&start, affine_type(), (share){.count = 1});
+}
+
+/* Item i is the fold of `first` and the i items before it. */
+static affine *prefixes_of(affine first, const affine *items, int64_t count) {
+    affine *prefixes = test_alloc((count + 1) * sizeof *prefixes);
+    prefixes[0] = first;
+    for (int64_t i = 0; i < count; i++)
+        prefixes[i + 1] = compose(prefixes[i], items[i]);
+    return prefixes;
+}
+
+static void check_reduce(share own) {
+    const affine *all = random_affines(own.total);
+    wf_reduce_args args = {WF_REDUCE, .in = part_of(all, affine_type(), own), .out = new_array(affine_type(), 1),
+                           .op = compose_op()};
+    if (own.total) {
+        CHECK_OK(wf_mpi_reduce(mpi, &args));
+        CHECK_ARRAY(args.out, prefixes_of(identity, all, own.total) + own.total);
+    } else {
+        CHECK_FAILS(wf_mpi_reduce(mpi, &args), WF_ERROR_ARGUMENT, "needs an initial value");
+    }
+    args.init = start_on_device();
+    CHECK_OK(wf_mpi_reduce(mpi, &args));
+    CHECK_ARRAY(args.out, prefixes_of(start, all, own.total) + own.total);
+}
+
+RANKS_TEST(reduce_keeps_order_and_takes_init_once) {
+    for_each_layout(check_reduce);
+}
+
+static void check_scans(share own) {
+    const affine *all = random_affines(own.total);
+    wf_scan_args args = {WF_INCLUSIVE_SCAN, .in = part_of(all, affine_type(), own),
+                         .out = new_array(affine_type(), own.count), .op = compose_op(), .accumulator = affine_type()};
+    CHECK_OK(wf_mpi_inclusive_scan(mpi, &args));
+    CHECK_ARRAY(args.out, prefixes_of(identity, all, own.total) + own.first + 1);
+    args.init = start_on_device();
+    CHECK_OK(wf_mpi_inclusive_scan(mpi, &args));
+    CHECK_ARRAY(args.out, prefixes_of(start, all, own.total) + own.first + 1);
+    args.algorithm = WF_ALGORITHM_EXCLUSIVE_SCAN;
+    args.out = args.in;
+    CHECK_OK(wf_mpi_exclusive_scan(mpi, &args));
+    CHECK_ARRAY(args.out, prefixes_of(start, all, own.total) + own.first);
+}
+
+RANKS_TEST(scans_keep_order_and_work_in_place) {
+    for_each_layout(check_scans);
+}
+
+/* The totals travel as f64, though neither the items nor the result are. */
+static void check_wide_sum(share own) {
+    float *all = test_alloc(own.total * sizeof *all);
+    double sum = 0;
+    for (int64_t i = 0; i < own.total; i++)
+        sum += all[i] = (float)random_below(1 << 24);
+    const wf_reduce_args args = {WF_REDUCE, .in = part_of(all, WF_F32, own), .out = new_array(WF_I64, 1),
+                                 .op = wf_builtin(WF_PLUS), .accumulator = WF_F64};
+    CHECK_OK(wf_mpi_reduce(mpi, &args));
+    CHECK_ARRAY(args.out, &(int64_t){(int64_t)sum});
+}
+
+RANKS_TEST(the_accumulator_crosses_ranks_and_a_built_in_has_its_identity) {
+    for_each_layout(check_wide_sum);
+}
+
+RANKS_TEST(cpus_and_gpus_get_the_same_bits) {
+    const share own = share_in(UNEVEN);
+    float *all = test_alloc(own.total * sizeof *all);
+    double sum = 0, result = 0;
+    for (int64_t i = 0; i < own.total; i++)
+        sum += all[i] = 1 / (float)(1 + random_below(1 << 24));
+    const bool on_cpu = rank % 2;
+    wf_scope *s = test_scope();
+    const wf_reduce_args args = {
+        WF_REDUCE, .in = on_cpu ? wf_array(s, all + own.first, WF_F32, own.count) : part_of(all, WF_F32, own),
+        .out = on_cpu ? wf_array(s, &result, WF_F64, 1) : new_array(WF_F64, 1), .op = wf_builtin(WF_PLUS),
+        .accumulator = WF_F64};
+    CHECK_OK(wf_mpi_reduce(open_mpi(on_cpu ? open_context("cpu") : test_context(), MPI_COMM_WORLD), &args));
+    if (!on_cpu)
+        result = *(double *)contents(args.out);
+    double first = result;
+    MPI_Bcast(&first, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+    CHECK_REAL(result, first);
+    CHECK_NEAR(result, sum, 1e-12);
+}
+
+static void check_runs(share own, int64_t mean_length, int64_t room) {
+    wf_scope *s = test_scope();
+    const affine *all = random_affines(own.total);
+    uint32_t *keys = test_alloc(own.total * sizeof *keys), *names = test_alloc(own.total * sizeof *names);
+    affine *totals = test_alloc(own.total * sizeof *totals);
+    int64_t runs = 0, first_run = 0, own_runs = 0;
+    for (int64_t i = 0; i < own.total; i++) {
+        const bool begins = !i || !random_below(mean_length);
+        keys[i] = i ? keys[i - 1] + 1 + begins : 0;
+        if (begins) {
+            names[runs] = keys[i];
+            totals[runs++] = start;
+            first_run += i < own.first;
+            own_runs += i >= own.first && i < own.first + own.count;
+        }
+        totals[runs - 1] = compose(totals[runs - 1], all[i]);
+    }
+    room = room < own_runs ? room : own_runs;
+    const wf_reduce_by_key_args args = {
+        WF_REDUCE_BY_KEY,
+        .in = part_of(all, affine_type(), own),
+        .out = new_array(affine_type(), room),
+        .op = compose_op(),
+        .init = start_on_device(),
+        .keys = part_of(keys, WF_U32, own),
+        .equal = wf_comparator(s, WF_U32, "follows", "bool follows(uint32_t a, uint32_t b) { return b == a + 1; }"),
+        .out_keys = new_array(WF_U32, room),
+        .out_count = new_array(WF_I64, 1)};
+    CHECK_OK(wf_mpi_reduce_by_key(mpi, &args));
+    CHECK_ARRAY(args.out_count, &own_runs);
+    CHECK_ARRAY(args.out_keys, names + first_run);
+    CHECK_ARRAY(args.out, totals + first_run);
+}
+
+static void check_runs_of_each_length(share own) {
+    check_runs(own, 1, 2);
+    check_runs(own, 3, INT64_MAX);
+    check_runs(own, own.total / 2 + 1, INT64_MAX);
+    check_runs(own, INT64_MAX, INT64_MAX);
+}
+
+RANKS_TEST(runs_cross_ranks_and_belong_where_they_begin) {
+    for_each_layout(check_runs_of_each_length);
+}
