@@ -45,6 +45,7 @@ bench:
 	build-bench/bench/cpu/bench_cpu >build-bench/cpu.csv
 	install -D -m 644 build-bench/cpu.csv bench/results/cpu.csv
 	scripts/with-package '' bench/cpu/against_numpy.py
+	cmake --build build-bench --parallel $(JOBS) --target run_bench_mpi
 	cmake --build build-bench --parallel $(JOBS) --target run_bench_gpu
 	scripts/bench-python
 
