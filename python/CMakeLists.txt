@@ -5,6 +5,6 @@ add_library(warpfold_python MODULE ${native_sources} $<TARGET_OBJECTS:warpfold_o
 set_target_properties(warpfold_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so C_VISIBILITY_PRESET hidden)
 target_include_directories(warpfold_python PRIVATE ../include)
 target_compile_options(warpfold_python PRIVATE -Wconversion -Wmissing-prototypes)
-target_link_libraries(warpfold_python PRIVATE Python::Module Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(warpfold_python PRIVATE warpfold_distributed Python::Module Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_options(warpfold_python PRIVATE -Wl,-z,nodelete -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/native/exports.map)
 install(TARGETS warpfold_python DESTINATION warpfold COMPONENT python)

@@ -218,8 +218,20 @@ void *borrow_scratch(void *Py_UNUSED(user), size_t bytes, void *stream) {
 static wf_status launch(call *self, const wf_plan *plan) {
     running = self;
     wf_status status = self->device == CPU ? WF_OK : order_streams(self, true);
-    if (status == WF_OK)
+    if (status == WF_OK && self->is_collective)
+        status = run_collective(self);
+    else if (status == WF_OK)
         status = plan ? wf_plan_run(plan, &self->args) : wf_run(self->context, &self->args);
+    return status;
+}
+
+/* Other ranks may have written their outputs by the time one misses a library, so there is no second try. */
+static wf_status launch_once(call *self) {
+    if (self->marks & HAS_LTOIR && self->device != CPU && !load_nvjitlink() && PyErr_Occurred())
+        return WF_ERROR_UNAVAILABLE;
+    PyThreadState *saved = leave_python();
+    const wf_status status = launch(self, NULL);
+    return_to_python(saved);
     return status;
 }
 
@@ -264,7 +276,11 @@ bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
     if (!choose_stream(self, stream))
         return false;
     wf_status status;
-    WITHOUT_GIL(status, launch(self, plan));
+    self->is_collective = !plan && is_collective((int)self->args.algorithm);
+    if (self->is_collective)
+        status = launch_once(self);
+    else
+        WITHOUT_GIL(status, launch(self, plan));
     if (status == WF_OK && self->device != CPU)
         status = follow_up(self);
     else if (self->borrowed) /* the kernels queued before a failure still use it */

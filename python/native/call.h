@@ -23,7 +23,7 @@ typedef struct call {
     library lender;        /* of large scratch: CUPY, TORCH or OTHER for none */
     array_object *scratch; /* the caller's */
     PyObject *borrowed;    /* NULL, or a list of the lender's Arrays */
-    bool readonly_output;
+    bool readonly_output, is_collective;
     wf_context *context;
 } call;
 
@@ -33,3 +33,9 @@ bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize
 bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count);
 /* Runs on `self->context`, through `plan` unless that is NULL. */
 bool call_run(call *self, PyObject *stream, const wf_plan *plan);
+
+/* group.c */
+/* Whether this thread has begun a Group, and the algorithm runs across its ranks. */
+bool is_collective(int algorithm);
+/* Without the GIL. */
+wf_status run_collective(call *opened);

@@ -3,13 +3,13 @@
 PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
 
 static bool add_classes(PyObject *module) {
-    static PyTypeObject *plan_class, *memory_class;
+    static PyTypeObject *plan_class, *memory_class, *group_class;
     const struct {
         PyType_Spec *spec;
         PyTypeObject **class;
-    } rows[] = {{&type_spec, &type_class},    {&array_spec, &array_class},       {&op_spec, &op_class},
-                {&iter_spec, &iter_class},    {&segments_spec, &segments_class}, {&plan_spec, &plan_class},
-                {&memory_spec, &memory_class}};
+    } rows[] = {{&type_spec, &type_class},     {&array_spec, &array_class},       {&op_spec, &op_class},
+                {&iter_spec, &iter_class},     {&segments_spec, &segments_class}, {&plan_spec, &plan_class},
+                {&memory_spec, &memory_class}, {&group_spec, &group_class}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         *rows[i].class = (PyTypeObject *)PyType_FromSpec(rows[i].spec);
         if (!*rows[i].class || PyModule_AddType(module, *rows[i].class) < 0)
@@ -38,6 +38,10 @@ static bool add_constants(PyObject *module) {
         {"CPU", CPU},
         {"ENDLESS", WF_ENDLESS},
         {"MAX_TABLE_BYTES", WF_MAX_TABLE_BYTES},
+        {"ERROR_ARGUMENT", WF_ERROR_ARGUMENT},
+        {"ERROR_COMPILE", WF_ERROR_COMPILE},
+        {"ERROR_MEMORY", WF_ERROR_MEMORY},
+        {"ERROR_SYSTEM", WF_ERROR_SYSTEM},
         {"REDUCE", WF_ALGORITHM_REDUCE},
         {"ARG_MIN", WF_ALGORITHM_ARG_MIN},
         {"ARG_MAX", WF_ALGORITHM_ARG_MAX},

@@ -23,6 +23,7 @@ typedef enum library { NUMPY, CUPY, TORCH, NUMBA, JAX, PROXY, OTHER, LIBRARY_COU
 enum {
     HAS_PROXY = 1, /* it can be planned, but not run */
     TRANSIENT = 2, /* no other process would describe it in the same way */
+    HAS_LTOIR = 4, /* a GPU needs nvJitLink for it */
 };
 
 typedef struct type_object {
@@ -61,7 +62,7 @@ typedef struct node_object {
 } node_object;
 
 extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
-extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec;
+extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec, group_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
     call_functions[], plan_functions[], shortcut_functions[], device_functions[], setting_functions[];
 extern PyObject *compile_error;
@@ -98,6 +99,7 @@ void count_busy(int change);
     }
 bool load_toolkit(wf_status status);
 bool load_nvrtc(void);
+bool load_nvjitlink(void);
 
 /* settings.c */
 void deliver_log(void);

@@ -46,6 +46,8 @@ static PyObject *with_ltoir(PyObject *self, PyObject *ltoir) {
     if (PyObject_GetBuffer(ltoir, &code, PyBUF_SIMPLE) < 0)
         return NULL;
     node_object *made = node_begin(op_class, &self, 1);
+    if (made)
+        made->marks |= HAS_LTOIR;
     PyObject *op =
         made ? node_finish(made, wf_with_ltoir(made->scope, described(self), code.buf, (size_t)code.len)) : NULL;
     PyBuffer_Release(&code);

@@ -44,6 +44,10 @@ bool load_nvrtc(void) {
     return load_library(PyUnicode_FromString("libnvrtc"));
 }
 
+bool load_nvjitlink(void) {
+    return load_library(PyUnicode_FromString("libnvJitLink"));
+}
+
 /* An error that a callback raised is the better explanation, so it stays. So is a signal's: Ctrl-C ends the C compiler
  * too. */
 bool succeeded(wf_status status) {

@@ -5,13 +5,17 @@ RuntimeError. A device is a CUDA ordinal or CPU. A stream is a handle; 0 and 1 b
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Final, Self, TypeAlias, final
+from typing import Any, Final, Protocol, Self, TypeAlias, final
 
 from warpfold import _types
 
 CPU: Final[int]  # -1
 ENDLESS: Final[int]
 MAX_TABLE_BYTES: Final[int]
+ERROR_ARGUMENT: Final[int]
+ERROR_COMPILE: Final[int]
+ERROR_MEMORY: Final[int]
+ERROR_SYSTEM: Final[int]
 VERSION: Final[str]
 
 class CompileError(RuntimeError): ...
@@ -206,6 +210,29 @@ class Memory:
     address: int
     def __new__(cls, device: int, size: int, /) -> Self: ...
     def read(self) -> bytes: ...
+
+class _Transport(Protocol):
+    """As in src/distributed/transport.h. The views are valid only during the call."""
+
+    def gather(self, records: memoryview, /) -> None: ...
+    def sum_integers(self, words: memoryview, /) -> None: ...
+    def sum_reals(self, words: memoryview, /) -> None: ...
+    def sum_lower_ranks(self, words: memoryview, /) -> None: ...
+    def send_receive(self, sent: memoryview, to: int, received: memoryview, source: int, /) -> None: ...
+
+@final
+class Group:
+    """One rank of the distributed algorithms. Making it is collective."""
+
+    cuda_aware: bool
+    scans_backwards: bool
+    failed_together: bool  # whether `run` has failed on all ranks since `begin`
+    def __new__(cls, transport: _Transport, rank: int, size: int, /) -> Self: ...
+    def begin(self) -> None:
+        """Until `end`, this thread's `run` is collective for each algorithm that has a distributed form."""
+    def end(self) -> None: ...
+    def meet(self, status: int, message: bytes, /) -> None:
+        """Collective: raises on every rank if any has a `status` other than 0, or is in a collective `run`."""
 
 def default_device() -> int: ...
 def describe_device(device: int, /) -> str: ...

@@ -259,6 +259,33 @@ def _top_k_of_each(call: _Call, cut: Cut, k: int, largest: bool, outs: tuple[Any
     return values, indices
 
 
+def _top_k_call(
+    x: Any, key: Any, out: Any, count: Count, device: object, stream: object
+) -> tuple[_Call, tuple[Any, Any]]:
+    keys = Input(x)
+    keys.take(count)
+    call = _Call([keys], count, device, stream)
+    call.key_by(key, keys.type)
+    return call, (NEW, NEW) if out is None else pair(out, "out", "values, indices")
+
+
+def _top_k_of_all(call: _Call, k: int, most: int, largest: bool, outs: tuple[Any, Any]) -> tuple[Any, Any]:
+    keys, length = call.inputs[0], min(max(operator.index(k), 0), most)
+    call.has_spare |= length != k  # so that the C library is reached, and refuses `k`
+    values, value_sink = call.output(outs[0], (length,), keys.type, keys)
+    indices, index_sink = call.output(outs[1], (length,), I64, keys)
+    call.run(_native.TOP_K, keys.items, index_sink, value_sink, k, call.key, not largest)
+    return values, indices
+
+
+def top_k_with_others(
+    x: Any, k: int, largest: bool, key: Any, out: Any, count: Count, device: object, stream: object
+) -> tuple[Any, Any]:
+    """For `warpfold.mpi`, where `k` may pass the length of `x`."""
+    call, outs = _top_k_call(x, key, out, count, device, stream)
+    return _top_k_of_all(call, k, ENDLESS, largest, outs)
+
+
 def top_k(
     x: Any,
     k: int,
@@ -277,16 +304,8 @@ def top_k(
 
     Each row along `axis` gives `k`. So does each segment, padded with zeros and the index -1.
     """
-    keys = Input(x)
-    keys.take(count)
-    call = _Call([keys], count, device, stream)
-    call.key_by(key, keys.type)
-    outs = (NEW, NEW) if out is None else pair(out, "out", "values, indices")
+    call, outs = _top_k_call(x, key, out, count, device, stream)
+    keys = call.inputs[0]
     if is_cut(keys.shape, cutting := (axis, offsets, num_segments)):
         return _top_k_of_each(call, Cut(call, cutting, count, out), operator.index(k), largest, outs)
-    length = min(max(operator.index(k), 0), keys.items.length)
-    call.has_spare |= length != k  # so that the C library is reached, and refuses `k`
-    values, value_sink = call.output(outs[0], (length,), keys.type, keys)
-    indices, index_sink = call.output(outs[1], (length,), I64, keys)
-    call.run(_native.TOP_K, keys.items, index_sink, value_sink, k, call.key, not largest)
-    return values, indices
+    return _top_k_of_all(call, k, keys.items.length, largest, outs)

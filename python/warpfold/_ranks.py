@@ -1,0 +1,94 @@
+"""The ranks of an mpi4py communicator: their transport, and how an exception on one reaches the others."""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+from mpi4py import MPI
+
+from warpfold import _native
+
+_STATUSES = {
+    _native.CompileError: _native.ERROR_COMPILE,
+    MemoryError: _native.ERROR_MEMORY,
+    ValueError: _native.ERROR_ARGUMENT,
+    TypeError: _native.ERROR_ARGUMENT,
+}
+
+
+class _Transport:
+    """As `_native.Group` calls it."""
+
+    def __init__(self, comm: MPI.Intracomm) -> None:
+        self.comm = comm
+
+    def gather(self, records: memoryview) -> None:
+        self.comm.Allgather(MPI.IN_PLACE, (records, MPI.BYTE))
+
+    def sum_integers(self, words: memoryview) -> None:
+        self.comm.Allreduce(MPI.IN_PLACE, (words, MPI.UINT64_T))
+
+    def sum_reals(self, words: memoryview) -> None:
+        self.comm.Allreduce(MPI.IN_PLACE, (words, MPI.DOUBLE))
+
+    def sum_lower_ranks(self, words: memoryview) -> None:
+        self.comm.Exscan(MPI.IN_PLACE, (words, MPI.UINT64_T))
+
+    def send_receive(self, sent: memoryview, to: int, received: memoryview, source: int) -> None:
+        to, source = (MPI.PROC_NULL if peer < 0 else peer for peer in (to, source))
+        self.comm.Sendrecv((sent, MPI.BYTE), to, 0, (received, MPI.BYTE), source, 0)
+
+
+def _mpi_is_cuda_aware() -> bool:
+    """mpi4py does not wrap this extension of MPI, but its module leads to the library that may have it."""
+    query = getattr(ctypes.CDLL(MPI.__file__), "MPIX_Query_cuda_support", None)
+    return query is not None and bool(query())
+
+
+# An attribute of the user's communicator holds our duplicate and its group, until that communicator is freed.
+_KEY = MPI.Comm.Create_keyval(delete_fn=lambda comm, key, kept: kept[0].Free())
+
+
+def group_of(comm: MPI.Intracomm) -> _native.Group:
+    """Collective, the first time."""
+    if not isinstance(comm, MPI.Intracomm):
+        raise TypeError(f"comm must be an mpi4py intracommunicator, such as MPI.COMM_WORLD, not {type(comm).__name__}")
+    if not MPI.Is_initialized() or MPI.Is_finalized():
+        raise RuntimeError("MPI has not been initialized, or has been finalized")
+    if comm == MPI.COMM_NULL:
+        raise ValueError("comm is null: it has been freed, or this rank is not in it")
+    kept = cast("tuple[MPI.Intracomm, _native.Group] | None", comm.Get_attr(_KEY))
+    if kept is None:
+        own = comm.Dup()
+        own.Set_errhandler(MPI.ERRORS_RETURN)
+        kept = own, _native.Group(_Transport(own), own.rank, own.size)
+        kept[1].cuda_aware = _mpi_is_cuda_aware()
+        comm.Set_attr(_KEY, kept)
+    return kept[1]
+
+
+@contextmanager
+def together(comm: MPI.Intracomm) -> Iterator[None]:
+    """Within it, this thread's algorithms run across the ranks if they can. All ranks leave it in the same way.
+
+    A rank that raises by itself meets the others at their next algorithm, or at the end.
+    """
+    group = group_of(comm)
+    group.begin()
+    try:
+        yield
+    except Exception as error:
+        if not group.failed_together:
+            status = next(
+                (status for kind, status in _STATUSES.items() if isinstance(error, kind)), _native.ERROR_SYSTEM
+            )
+            message = f"{type(error).__name__}: {error}".replace("\0", " ")
+            group.meet(status, message.encode(errors="replace"))
+        raise
+    else:
+        group.meet(0, b"")
+    finally:
+        group.end()
