@@ -42,8 +42,8 @@ WF_API wf_status wf_mpi_reduce(wf_mpi *mpi, const wf_reduce_args *args);
 WF_API wf_status wf_mpi_inclusive_scan(wf_mpi *mpi, const wf_scan_args *args);
 WF_API wf_status wf_mpi_exclusive_scan(wf_mpi *mpi, const wf_scan_args *args);
 
-/* Stable. Each rank gets as many items as it gave. It allocates one copy of the rank's items and values, and a second
- * for an output that is not a dense array of its input's type. `bits`, `spare` and `spare_values` are refused. */
+/* Stable. Each rank gets as many items as it gave. It allocates one copy of the rank's items and values unless there
+ * are spare arrays, and another for an output that is not a dense array of its input's type. `bits` is refused. */
 WF_API wf_status wf_mpi_sort(wf_mpi *mpi, const wf_sort_args *args);
 
 /* Every rank gets all the bins. Their bounds or edges must agree. */

@@ -1,5 +1,6 @@
 /* A call's memory. Small device buffers come from a block that the group keeps, since allocating on a GPU takes longer
- * than a small call. */
+ * than a small call. On a CPU it keeps the large ones too, since touching fresh pages can take as long as sorting them,
+ * but lets the system take their pages back when it needs them. */
 #include "distributed/collective.h"
 
 #include <stdlib.h>
@@ -7,11 +8,6 @@
 #include <sys/mman.h>
 
 enum { SMALL_BUFFERS_BYTES = 1 << 20, BUFFER_ALIGNMENT = 256, PINNED_PIECES = 4, HUGE_PAGE_BYTES = 2 << 20 };
-
-static void keep(wfi_collective *call, void *memory, bool on_device) {
-    call->buffers[call->buffer_count].memory = memory;
-    call->buffers[call->buffer_count++].on_device = on_device;
-}
 
 static wf_status take_small(wfi_collective *call, size_t bytes, char **data) {
     wfi_group *group = call->group;
@@ -22,11 +18,33 @@ static wf_status take_small(wfi_collective *call, size_t bytes, char **data) {
     return WF_OK;
 }
 
-/* Faults on small pages would add a fifth to a sort. This is only advice, so it may fail. */
-static void advise_huge_pages(char *memory, size_t bytes) {
-    const size_t skipped = -(uintptr_t)memory % HUGE_PAGE_BYTES;
-    if (bytes >= skipped + HUGE_PAGE_BYTES)
-        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+static bool is_cpu(const wfi_collective *call) {
+    return !wf_context_architecture(call->context);
+}
+
+/* It is only advice, so it may fail. */
+static void advise(wfi_block block, int advice) {
+    const size_t skipped = -(uintptr_t)block.memory % HUGE_PAGE_BYTES;
+    if (block.bytes >= skipped + HUGE_PAGE_BYTES)
+        madvise((char *)block.memory + skipped, (block.bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, advice);
+}
+
+static void free_block(wf_context *context, wfi_block *block) {
+    wf_free(context, block->memory);
+    *block = (wfi_block){0};
+}
+
+static wf_status take_large(wfi_collective *call, size_t bytes, char **data) {
+    wfi_block *block = &call->group->large_buffers[call->large_buffer_count++];
+    if (block->bytes < bytes) {
+        free_block(call->context, block);
+        WFI_TRY(wf_alloc(call->context, bytes, &block->memory));
+        block->bytes = bytes;
+        if (is_cpu(call))
+            advise(*block, MADV_HUGEPAGE);
+    }
+    *data = block->memory;
+    return WF_OK;
 }
 
 wf_status wfi_new_column(wfi_collective *call, const wf_type *type, int64_t length, wfi_column *column) {
@@ -36,21 +54,14 @@ wf_status wfi_new_column(wfi_collective *call, const wf_type *type, int64_t leng
         return WF_OK;
     if (__builtin_mul_overflow(length, column->item_bytes, &bytes))
         return wfi_fail(WF_ERROR_MEMORY, "no memory holds %ld items of %ld bytes", length, column->item_bytes);
-    if (bytes <= SMALL_BUFFERS_BYTES - call->small_bytes_used)
-        return take_small(call, bytes, &column->data);
-    void *memory;
-    WFI_TRY(wf_alloc(call->context, bytes, &memory));
-    keep(call, memory, true);
-    if (!wf_context_architecture(call->context))
-        advise_huge_pages(memory, bytes);
-    column->data = memory;
-    return WF_OK;
+    const bool is_small = bytes <= SMALL_BUFFERS_BYTES - call->small_bytes_used;
+    return (is_small ? take_small : take_large)(call, bytes, &column->data);
 }
 
 wf_status wfi_new_host(wfi_collective *call, int64_t bytes, void *pointer) {
     void *memory = calloc((size_t)bytes / sizeof(int64_t) + 1, sizeof(int64_t));
     memcpy(pointer, &memory, sizeof memory);
-    keep(call, memory, false);
+    call->host_buffers[call->host_buffer_count++] = memory;
     return memory ? WF_OK : wfi_out_of_memory();
 }
 
@@ -62,15 +73,19 @@ wf_status wfi_prepare_exchange(wfi_collective *call) {
 }
 
 void wfi_release_buffers(wfi_collective *call) {
-    for (int i = 0; i < call->buffer_count; i++) {
-        if (call->buffers[i].on_device)
-            wf_free(call->context, call->buffers[i].memory);
+    for (int i = 0; i < call->host_buffer_count; i++)
+        free(call->host_buffers[i]);
+    for (int i = 0; i < call->large_buffer_count; i++) {
+        if (is_cpu(call))
+            advise(call->group->large_buffers[i], MADV_FREE);
         else
-            free(call->buffers[i].memory);
+            free_block(call->context, &call->group->large_buffers[i]);
     }
 }
 
 void wfi_release_kept(wfi_group *group) {
+    for (int i = 0; i < WFI_MAX_BUFFERS; i++)
+        free_block(group->context, &group->large_buffers[i]);
     wf_free(group->context, group->small_buffers);
     wf_free_host(group->context, group->pinned);
     group->small_buffers = group->pinned = NULL;

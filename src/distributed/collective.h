@@ -8,7 +8,7 @@
 #include "support/error.h"
 #include "support/numbers.h"
 
-enum { WFI_MAX_TERMS = 8, WFI_MAX_BUFFERS = 16 };
+enum { WFI_MAX_TERMS = 8 };
 
 /* What a rank tells the others as a call begins. */
 typedef struct wfi_greeting {
@@ -34,11 +34,8 @@ typedef struct wfi_collective {
     } terms[WFI_MAX_TERMS];
 
     size_t small_bytes_used;
-    int buffer_count;
-    struct {
-        void *memory;
-        bool on_device;
-    } buffers[WFI_MAX_BUFFERS];
+    int large_buffer_count, host_buffer_count;
+    void *host_buffers[WFI_MAX_BUFFERS];
 } wfi_collective;
 
 /* ---- The algorithms. `opened` is the status of the first local step, which copied the arguments. ---- */

@@ -2,14 +2,22 @@
 #pragma once
 #include "distributed/transport.h"
 
+enum { WFI_MAX_BUFFERS = 12 }; /* of a call, on the host and likewise on the device */
+
+typedef struct wfi_block {
+    void *memory;
+    size_t bytes;
+} wfi_block;
+
 /* What one rank keeps between calls. */
 typedef struct wfi_group {
     wfi_transport transport;
     int piece_bytes;      /* the longest message; the same on every rank */
     bool scans_backwards; /* from the last rank to the first, for callers that also reverse their own items */
     struct wfi_greeting *greetings;
-    wf_context *context; /* of the two below, which are allocated on first use */
+    wf_context *context; /* of the memory below, which is allocated on first use */
     void *small_buffers, *pinned;
+    wfi_block large_buffers[WFI_MAX_BUFFERS];
 } wfi_group;
 
 /* Not collective. Close the group whatever this returns, and before any context that it has used. */

@@ -1,8 +1,8 @@
 /* Each rank sorts its items, the sorted sequences are split exactly, each item goes to its rank, and that merges what
  * it received. Runs lie in rank order and merging is stable, so the whole is.
  *
- * There are two buffers. `home` is the output itself where that is a dense array, and `away` is first the local sort's
- * double buffer, then receives. */
+ * There are two buffers. `home` is the output itself where that is a dense array, and `away`, which is any
+ * `spare`, is first the local sort's double buffer, then receives. */
 #include "distributed/split.h"
 
 enum { ITEMS, VALUES, COLUMNS };
@@ -24,24 +24,25 @@ static const wf_iter *slice(sorter *s, buffer of, int column, wfi_span span) {
     return wfi_slice(s->call, of.columns[column], span.first, span.length);
 }
 
-static wf_status allocate_column(sorter *s, int column, const wf_iter *in) {
-    const wf_type *type = wf_iter_type(in);
-    const wf_iter *out = s->outs[column];
-    WFI_TRY(wfi_new_column(s->call, type, s->call->count, &s->away.columns[column]));
-    if (!wf_iter_data(out) || !wfi_same_layout(wf_iter_type(out), type) ||
-        wf_type_alignment(wf_iter_type(out)) < wf_type_alignment(type))
-        return wfi_new_column(s->call, type, s->call->count, &s->home.columns[column]);
-    s->home.columns[column] = s->away.columns[column];
-    s->home.columns[column].data = wf_iter_data(out);
+/* Takes `given`, which may be NULL, if it is a dense array that can hold the items as they are. */
+static wf_status find_room(sorter *s, const wf_type *type, const wf_iter *given, wfi_column *column) {
+    const wf_type *held = wf_iter_type(given);
+    if (!wf_iter_data(given) || !wfi_same_layout(held, type) || wf_type_alignment(held) < wf_type_alignment(type))
+        return wfi_new_column(s->call, type, s->call->count, column);
+    *column = (wfi_column){wf_iter_data(given), type, (int64_t)wf_type_size(type)};
     return WF_OK;
+}
+
+static wf_status place_column(sorter *s, int column, const wf_iter *in, const wf_iter *spare) {
+    WFI_TRY(find_room(s, wf_iter_type(in), spare, &s->away.columns[column]));
+    return find_room(s, wf_iter_type(in), s->outs[column], &s->home.columns[column]);
 }
 
 static wf_status prepare(sorter *s) {
     wfi_collective *call = s->call;
     const wf_sort_args *args = s->args;
-    const char *refused = args->bits ? "bits" : args->spare ? "spare" : args->spare_values ? "spare_values" : NULL;
-    if (refused)
-        return wfi_refuse("'%s' is not for a distributed sort", refused);
+    if (args->bits)
+        return wfi_refuse("'bits' is not for a distributed sort: pass a 'key' that picks them");
     WFI_TRY(wf_check_args(args));
     wfi_term_type(call, "the type of 'in'", wf_iter_type(args->in));
     wfi_term_type(call, "the type of 'in_values'", wf_iter_type(args->in_values));
@@ -50,8 +51,8 @@ static wf_status prepare(sorter *s) {
     wfi_term_type(call, "the type of the keys",
                   args->key ? wf_iter_type(wf_map(call->scope, args->in, args->key)) : NULL);
     wfi_term_number(call, "'descending'", args->descending != 0);
-    WFI_TRY(allocate_column(s, ITEMS, args->in));
-    WFI_TRY(allocate_column(s, VALUES, args->in_values));
+    WFI_TRY(place_column(s, ITEMS, args->in, args->spare));
+    WFI_TRY(place_column(s, VALUES, args->in_values, args->spare_values));
     WFI_TRY(wfi_new_host(call, call->size * (int64_t)sizeof(wfi_span), &s->sent));
     WFI_TRY(wfi_new_host(call, call->size * (int64_t)sizeof(wfi_span), &s->received));
     return wfi_prepare_exchange(call);

@@ -61,8 +61,6 @@ RANKS_TEST(bad_arguments_on_one_rank_touch_no_output) {
     CHECK_SORT_REFUSES(in, wf_take_counted(s, good.in, good.in), "the length of 'in' is a count in device memory");
     CHECK_SORT_REFUSES(scratch, device_buffer(8), "'scratch' is not for");
     CHECK_SORT_REFUSES(bits, &(wf_bit_range){0}, "'bits' is not for");
-    CHECK_SORT_REFUSES(spare, good.in, "'spare' is not for");
-    CHECK_SORT_REFUSES(spare_values, good.in_values, "'spare_values' is not for");
     CHECK_SORT_REFUSES(size, 0, "'size' is 0");
     CHECK_SORT_REFUSES(algorithm, WF_ALGORITHM_REDUCE, "'size' is");
     CHECK_OK(wf_mpi_sort(mpi, &good));

@@ -31,10 +31,15 @@ static const wf_iter *positions_in(share own) {
     return part_of(all, WF_U32, own);
 }
 
-static void check_pairs(const uint32_t *keys, share own, bool in_place) {
+typedef enum placing { APART, IN_PLACE, INPUTS_ARE_SPARE } placing;
+
+static void check_pairs(const uint32_t *keys, share own, placing how) {
+    const bool in_place = how == IN_PLACE;
     wf_sort_args args = {WF_SORT, .in = part_of(keys, WF_U32, own), .in_values = positions_in(own)};
     args.out = in_place ? args.in : new_array(WF_U32, own.count);
     args.out_values = in_place ? args.in_values : new_array(WF_U32, own.count);
+    args.spare = how == INPUTS_ARE_SPARE ? args.in : NULL;
+    args.spare_values = how == INPUTS_ARE_SPARE ? args.in_values : NULL;
     CHECK_OK(wf_mpi_sort(mpi, &args));
     const sorted expected = reference(keys, own.total, 0, ~0U);
     CHECK_ARRAY(args.out, expected.keys + own.first);
@@ -43,14 +48,27 @@ static void check_pairs(const uint32_t *keys, share own, bool in_place) {
 
 static void check_distributions(share own) {
     const uint32_t *spread = random_keys(own.total, UINT32_MAX);
-    check_pairs(spread, own, false);
-    check_pairs(random_keys(own.total, 3), own, true);
-    check_pairs(random_keys(own.total, 1), own, false);
-    check_pairs(reference(spread, own.total, ~0U, ~0U).keys, own, true);
+    check_pairs(spread, own, APART);
+    check_pairs(spread, own, INPUTS_ARE_SPARE);
+    check_pairs(random_keys(own.total, 3), own, IN_PLACE);
+    check_pairs(random_keys(own.total, 1), own, APART);
+    check_pairs(reference(spread, own.total, ~0U, ~0U).keys, own, IN_PLACE);
 }
 
 RANKS_TEST(pairs_are_stable_and_each_rank_keeps_its_count) {
     for_each_layout(check_distributions);
+}
+
+/* Their buffers are too large for the block of small ones, and the second is larger than what the first left. */
+RANKS_TEST(large_buffers_grow_and_are_used_again) {
+    if (test_device_is("standin") || ranks > 3)
+        skip_on_all("it would take too long");
+    mpi = open_mpi(test_context(), MPI_COMM_WORLD);
+    const int64_t counts[] = {300000, 1100000, 400000};
+    for (int i = 0; i < COUNT_OF(counts); i++) {
+        const share own = {rank ? counts[i] + rank - 1 : 0, rank ? 1 : counts[i], counts[i] + ranks - 1};
+        check_pairs(random_keys(own.total, UINT32_MAX), own, APART);
+    }
 }
 
 /* The stand-in's device memory is host memory, so any MPI takes it. */
@@ -61,7 +79,7 @@ RANKS_TEST(device_memory_goes_straight_to_an_mpi_that_takes_it) {
     for (int only_odd_ranks = 0; only_odd_ranks <= 1; only_odd_ranks++) {
         wf_mpi_set_cuda_aware(mpi, !only_odd_ranks || rank % 2);
         CHECK_INT(wf_mpi_is_cuda_aware(mpi), !only_odd_ranks || rank % 2);
-        check_pairs(random_keys(own.total, 1000), own, false);
+        check_pairs(random_keys(own.total, 1000), own, APART);
     }
 }
 
