@@ -35,7 +35,8 @@ WF_API void wf_mpi_close(wf_mpi *mpi);
 WF_API int wf_mpi_is_cuda_aware(const wf_mpi *mpi);
 WF_API void wf_mpi_set_cuda_aware(wf_mpi *mpi, int aware);
 
-/* Every rank gets the result, with the same bits. `init` enters once. */
+/* Every rank gets the result, with the same bits. `init` enters once. A `reproducible` sum has the bits of the local
+ * one, however the items are divided. */
 WF_API wf_status wf_mpi_reduce(wf_mpi *mpi, const wf_reduce_args *args);
 
 /* Each rank gets the results for its own items. `init` enters once. Inputs are read twice. */

@@ -47,13 +47,26 @@ def reduce(
     out: Any = None,
     dtype: Any = None,
     accumulator: Any = None,
+    reproducible: bool = False,
     count: int | None = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """The reduction of all ranks' items, with the same bits on each. `init` enters once."""
+    """The reduction of all ranks' items, with the same bits on each. `init` enters once.
+
+    A `reproducible` sum has the same bits on any number of ranks.
+    """
     return _folds.reduce(
-        x, op, init, out=out, dtype=dtype, accumulator=accumulator, count=count, device=device, stream=stream
+        x,
+        op,
+        init,
+        out=out,
+        dtype=dtype,
+        accumulator=accumulator,
+        reproducible=reproducible,
+        count=count,
+        device=device,
+        stream=stream,
     )
 
 

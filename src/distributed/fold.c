@@ -21,6 +21,7 @@ wf_status wfi_fold_terms(wfi_collective *call, const void *args, const wf_op *op
 }
 
 static wf_status allocate_totals(fold *f, const wf_type *type) {
+    WFI_TRY(wf_check(type));
     WFI_TRY(wfi_new_column(f->call, type, f->call->size + 1, &f->totals));
     return wfi_new_host(f->call, 2 * f->call->size * f->totals.item_bytes, &f->host_totals);
 }
@@ -63,13 +64,19 @@ static wf_status reduce_totals(fold *f, int ranks, const wf_iter *out) {
 
 /* ---- Reduce ---- */
 
+static bool sums_exactly(const fold *f) {
+    const wf_kind kind = wf_type_kind(f->args.accumulator);
+    return f->args.reproducible && (kind == WF_KIND_F32 || kind == WF_KIND_F64);
+}
+
 static wf_status prepare_reduce(fold *f, const wf_reduce_args *args) {
     wf_reduce_args checked = *args;
     if (!f->call->count && wf_iter_type(args->in)) /* which alone would need `init` */
         checked.in = wfi_placeholder(f->call, wf_iter_type(args->in), 1);
     WFI_TRY(wf_check_args(&checked));
     WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
-    return allocate_totals(f, f->args.accumulator);
+    wfi_term_number(f->call, "'reproducible'", args->reproducible != 0);
+    return allocate_totals(f, sums_exactly(f) ? wf_exact_sum(f->call->scope) : f->args.accumulator);
 }
 
 static wf_status reduce_for_all(fold *f) {
@@ -82,12 +89,14 @@ static wf_status deliver_result(fold *f) {
     return wfi_copy_items(f->call, result_of(f), f->args.out);
 }
 
-/* Devices may round differently, so one rank finishes the fold for all. */
+/* Devices may round differently, so one rank finishes the fold for all, unless it is exact. */
 wf_status wfi_reduce_across(wfi_collective *call, const void *raw, wf_status opened) {
     const wf_reduce_args *args = raw;
     fold f = {call, .args = *args};
     WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare_reduce(&f, args) : opened));
     WFI_TRY(gather_totals(&f, true));
+    if (sums_exactly(&f))
+        return wfi_settle(call, reduce_totals(&f, call->size, args->out));
     if (call->rank != 0)
         memset(f.host_totals, 0, (size_t)f.totals.item_bytes);
     WFI_TRY(wfi_settle(call, call->rank == 0 ? reduce_for_all(&f) : WF_OK));

@@ -1,6 +1,8 @@
 /* Reduce, scan and reduce by key, against serial loops. */
 #include "ranks.h"
 
+#include <math.h>
+
 static const affine start = {3, 5}, identity = {1, 0};
 
 /* In device memory, as the carries of a scan are, so that they share a kernel. */
@@ -90,6 +92,32 @@ RANKS_TEST(cpus_and_gpus_get_the_same_bits) {
     MPI_Bcast(&first, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     CHECK_REAL(result, first);
     CHECK_NEAR(result, sum, 1e-12);
+}
+
+/* Huge numbers and their negatives, far apart, hide small ones from any sum that rounds on the way. */
+static void check_reproducible(share own) {
+    double *all = test_alloc(own.total * sizeof *all), expected = 0.5;
+    const int64_t third = own.total / 3;
+    for (int64_t i = 0; i < own.total; i++) {
+        if (i < third)
+            all[i] = ldexp((double)random_bits(), (int)random_below(900));
+        else if (i >= own.total - third)
+            all[i] = -all[own.total - 1 - i];
+        else
+            expected += all[i] = (double)random_below(1000);
+    }
+    const wf_reduce_args args = {WF_REDUCE,
+                                 .in = part_of(all, WF_F64, own),
+                                 .out = new_array(WF_F64, 1),
+                                 .op = wf_builtin(WF_PLUS),
+                                 .init = wf_constant(test_scope(), WF_F64, &(double){0.5}),
+                                 .reproducible = 1};
+    CHECK_OK(wf_mpi_reduce(mpi, &args));
+    CHECK_ARRAY(args.out, &expected);
+}
+
+RANKS_TEST(a_reproducible_sum_is_exact) {
+    for_each_layout(check_reproducible);
 }
 
 static void check_runs(share own, int64_t mean_length, int64_t room) {

@@ -1,6 +1,7 @@
 """Runs on every rank, with the array library that the argument names. Each rank knows the whole input."""
 
 import contextlib
+import math
 import sys
 
 import numpy as np
@@ -61,6 +62,16 @@ def check_sums():
         x = random.integers(-(2**31), 2**31, total, np.int32)
         same(mpi.reduce(comm, array(x[own]), init=5), x.sum() + 5)
         same(mpi.scan(comm, array(x[own])), x.cumsum()[own])
+
+
+def check_reproducible_sums():
+    for total, own in layouts():
+        x = random.normal(size=total) * 10.0 ** random.integers(-30, 30, total)
+        same(mpi.reduce(comm, array(x[own]), reproducible=True), np.float64(math.fsum(x)))
+        narrow = x.astype(np.float32)
+        same(mpi.reduce(comm, array(narrow[own]), reproducible=True), wf.reduce(narrow, reproducible=True))
+    ends = np.array([np.inf if comm.rank == 0 else -np.inf if is_last else 1.0])
+    same(mpi.reduce(comm, array(ends), reproducible=True), np.float64(np.nan if comm.size > 1 else np.inf))
 
 
 def check_order_of_operands():
@@ -178,6 +189,8 @@ def check_disagreements():
         mpi.sort(comm, array(x.astype(float) if is_last else x))
     with raises(ValueError, "disagree on 'op'"):
         mpi.reduce(comm, array(x), "min" if is_last else "max")
+    with raises(ValueError, "disagree on 'reproducible'"):
+        mpi.reduce(comm, array(x.astype(float)), reproducible=is_last)
     with raises(ValueError, "disagree on 'reverse'"):
         mpi.scan(comm, array(x), reverse=is_last)
     with raises(ValueError, "disagree on the algorithm"):
