@@ -129,6 +129,13 @@ WF_API wf_status wf_wait(wf_context *context, void *stream);
  * one of the two is being captured. */
 WF_API wf_status wf_order(wf_context *context, void *stream, void *earlier);
 
+/* Receives a line without a newline. A result other than 0 ends the search, which keeps what it has finished. */
+typedef int (*wf_progress_function)(void *user, const char *line);
+/* Times other tile shapes on a GPU, and keeps the winners in the disk cache for contexts that are opened later. No
+ * result changes. `device` is as for wf_context_open, but NULL means "cuda". `only` is part of the names to try, such
+ * as "sort", or NULL for all. The arrays have `bytes` each, 0 meaning 256 MiB. `progress` may be NULL. */
+WF_API wf_status wf_tune(const char *device, const char *only, size_t bytes, wf_progress_function progress, void *user);
+
 /* ---- Descriptions ----
  *
  * Types, operators, iterators and segments are immutable, belong to no device, copy their text and state, and keep

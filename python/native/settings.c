@@ -89,10 +89,39 @@ static PyObject *unload_kernels(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED
     return Py_NewRef(Py_None);
 }
 
+typedef struct tuning {
+    PyObject *progress;
+    PyThreadState *saved;
+} tuning;
+
+/* No lock of the library's is held here. An exception ends the search. */
+static int report_progress(void *user, const char *line) {
+    tuning *self = user;
+    return_to_python(self->saved);
+    PyObject *result = PyErr_CheckSignals() ? NULL : PyObject_CallFunction(self->progress, "s", line);
+    Py_XDECREF(result);
+    self->saved = leave_python();
+    return !result;
+}
+
+static PyObject *tune(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *device, *only;
+    Py_ssize_t bytes;
+    tuning self;
+    if (!PyArg_ParseTuple(args, "zznO:tune", &device, &only, &bytes, &self.progress))
+        return NULL;
+    self.saved = leave_python();
+    const wf_status status = wf_tune(device, only, (size_t)bytes, report_progress, &self);
+    return_to_python(self.saved);
+    deliver_log();
+    return !PyErr_Occurred() && succeeded(status) ? Py_NewRef(Py_None) : NULL;
+}
+
 PyMethodDef setting_functions[] = {
     {"set_log_function", set_log_function, METH_O, NULL},
     {"set_setting", set_setting, METH_VARARGS, NULL},
     {"checking", checking, METH_NOARGS, NULL},
+    {"tune", tune, METH_VARARGS, NULL},
     {"unload_kernels", unload_kernels, METH_NOARGS, NULL},
     {0},
 };

@@ -25,7 +25,7 @@ from warpfold._operators import COperator, OpKind, RawOp
 from warpfold._ranges import adjacent_difference, copy_ranges, repeat
 from warpfold._recurrence import linear_recurrence
 from warpfold._selection import find, partition, run_length_encode, select, unique_consecutive
-from warpfold._settings import clear_caches, configure, describe_device, set_log_function
+from warpfold._settings import clear_caches, configure, describe_device, set_log_function, tune
 from warpfold._sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
 from warpfold._struct import gpu_struct
 from warpfold._translate import TranslationError, atomic
@@ -79,6 +79,7 @@ __all__ = [
     "sort",
     "top_k",
     "transform",
+    "tune",
     "unique_consecutive",
     "upper_bound",
 ]

@@ -35,6 +35,20 @@ def describe_device(device: object = None) -> str:
     return _native.describe_device(_native.default_device() if number is None else number)
 
 
+def tune(
+    device: object = None, *, only: str | None = None, megabytes: int = 256, progress: Callable[[str], object] = print
+) -> None:
+    """Finds the fastest tile shapes for a GPU, and keeps them in the disk cache for later processes.
+
+    `only` is part of the names to try, such as "sort". No result changes.
+    """
+    if megabytes < 1:
+        raise ValueError(f"megabytes must be at least 1, not {megabytes}")
+    number = device_number(device)
+    name = None if number is None else "cpu" if number == _native.CPU else f"cuda:{number}"
+    _native.tune(name, only, megabytes << 20, progress)
+
+
 def clear_caches() -> None:
     """Forgets translated operators and built objects, and unloads idle kernels. The disk cache stays."""
     if built := sys.modules.get("warpfold.compute._base"):

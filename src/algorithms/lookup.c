@@ -79,6 +79,12 @@ wf_status wf_plan_compile(const void *args, const int *architectures, int archit
     return wfi_plan_compile(algorithm, args, architectures, architecture_count, plan);
 }
 
+wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes) {
+    if (!plan || !bytes)
+        return wfi_refuse("%s: '%s' is NULL", __func__, plan ? "bytes" : "plan");
+    return wfi_plan_save(find_by_id, plan, saved, capacity, bytes);
+}
+
 wf_status wf_plan_load(wf_context *context, const void *saved, size_t bytes, wf_plan **plan) {
     WFI_TRY(clear(__func__, plan));
     if (!context || (!saved && bytes))

@@ -5,11 +5,15 @@
 
 typedef enum wfi_device_kind { WFI_CPU, WFI_CUDA, WFI_DEVICE_KINDS } wfi_device_kind;
 
+/* The shapes that wf_tune chose for a card, as the engines number them; 0 for none. */
+typedef uint64_t wfi_choices;
+
 /* All that generating a kernel may know of a device. */
 typedef struct wfi_target {
     wfi_device_kind kind;
     int arch;         /* CUDA: 90 for sm_90 */
     int shared_bytes; /* CUDA: the most shared memory that a block can have */
+    wfi_choices choices;
 } wfi_target;
 
 /* An external operator: the kernel calls `alias`, which must reach `symbol` as `modules` define it. The two are equal
@@ -102,3 +106,7 @@ enum { WFI_SCRATCH_ALIGNMENT = 256 };
 /* Loads `source` from its offer or the disk cache, or else compiles and stores it. Free the binary whatever this
  * returns. */
 wf_status wfi_build_module(wf_context *context, const wfi_source *source, wfi_code *code, void **module);
+
+/* The choices of a kind of card are an entry of the disk cache, and as safe to lose. */
+wfi_choices wfi_load_choices(const wf_context *context);
+wf_status wfi_store_choices(const wf_context *context, wfi_choices choices);

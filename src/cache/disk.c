@@ -92,10 +92,10 @@ static wf_status publish(int directory, wfi_digest key, const wfi_text *binary) 
     return status;
 }
 
-static wf_status store(wfi_digest key, const wfi_text *binary, int64_t limit) {
-    const int64_t bytes = (int64_t)(sizeof(entry_header) + binary->size);
+wf_status wfi_disk_write(wfi_digest key, const wfi_text *binary) {
+    const int64_t bytes = (int64_t)(sizeof(entry_header) + binary->size), limit = size_limit();
     if (bytes > limit)
-        return wfi_fail(WF_ERROR_SYSTEM, "the kernel's %lld bytes exceed WARPFOLD_CACHE_SIZE", (long long)bytes);
+        return wfi_fail(WF_ERROR_SYSTEM, "the entry's %lld bytes exceed WARPFOLD_CACHE_SIZE", (long long)bytes);
     int directory;
     WFI_TRY(wfi_cache_open(true, &directory));
     const wf_status status = publish(directory, key, binary);
@@ -106,7 +106,6 @@ static wf_status store(wfi_digest key, const wfi_text *binary, int64_t limit) {
 }
 
 void wfi_disk_store(wfi_digest key, const wfi_text *binary) {
-    const int64_t limit = size_limit();
-    if (limit > 0 && store(key, binary, limit) != WF_OK)
+    if (size_limit() > 0 && wfi_disk_write(key, binary) != WF_OK)
         wfi_log("cache not written: %s", wf_last_error());
 }

@@ -7,3 +7,5 @@
 bool wfi_disk_load(wfi_digest key, wfi_text *binary);
 /* Also evicts the least recently used entries past the size limit. */
 void wfi_disk_store(wfi_digest key, const wfi_text *binary);
+/* The same, for a caller that must know of trouble. */
+wf_status wfi_disk_write(wfi_digest key, const wfi_text *binary);

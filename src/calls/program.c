@@ -7,6 +7,7 @@
 typedef struct order {
     wf_context *context;
     const wfi_request *request;
+    wfi_target target;
     wfi_offer offer;
 } order;
 
@@ -33,7 +34,7 @@ static wf_status build_program(const order *ordered, void **value) {
 
     wfi_source source = {.name = program->name, .further_parts = engine->further_parts, .offer = ordered->offer};
     if (engine->tune)
-        engine->tune(&context->target, &program->workload, &program->shape, &source.text);
+        engine->tune(&ordered->target, &program->workload, &program->shape, &source.text);
     wf_status status =
         wfi_build_kernel(context, &request->job, engine->files, &source, &program->code, &program->module);
     wfi_text_free(&source.text);
@@ -52,17 +53,23 @@ static wf_status build_with_or_without_offer(void *ordered, void **value) {
     const wf_status status = build_program(given, value);
     if (status != WF_ERROR_DEVICE || !given->offer.count)
         return status;
-    return build_program(&(order){.context = given->context, .request = given->request}, value);
+    return build_program(&(order){.context = given->context, .request = given->request, .target = given->target},
+                         value);
 }
 
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_offer offer, wfi_cached **program) {
     static const wfi_builder builder = {build_with_or_without_offer, destroy_program};
+    order ordered = {context, request, context->target, offer};
+    if (offer.count) /* saved code has the default shapes */
+        ordered.target.choices = 0;
     const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
                                                          (uint64_t)wfi_has_wide_index(request) << 16 |
                                                          context->target.kind};
-    const wfi_digest key = wfi_hash(place, request->digests, (size_t)request->parameter_count * sizeof(wfi_digest));
+    wfi_digest key = wfi_hash(place, request->digests, (size_t)request->parameter_count * sizeof(wfi_digest));
+    if (ordered.target.choices)
+        key = wfi_hash(key, &ordered.target.choices, sizeof(wfi_choices));
     bool built;
-    WFI_TRY(wfi_cache_acquire(key, &builder, &(order){context, request, offer}, program, &built));
+    WFI_TRY(wfi_cache_acquire(key, &builder, &ordered, program, &built));
     if (!built)
         wfi_log("cache hit %s: memory, %s", request->algorithm->name, context->device);
     return WF_OK;

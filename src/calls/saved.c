@@ -58,22 +58,6 @@ static wf_status write_plan(const wf_plan *plan, wfi_text *wire) {
     return wfi_text_status(wire);
 }
 
-wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes) {
-    if (!plan || !bytes)
-        return wfi_refuse("%s: '%s' is NULL", __func__, plan ? "bytes" : "plan");
-    wfi_text wire = {0};
-    wf_status status = write_plan(plan, &wire);
-    if (status == WF_OK) {
-        *bytes = wire.size;
-        if (saved && capacity < wire.size)
-            status = wfi_refuse("%s: 'capacity' is %zu, but the plan needs %zu", __func__, capacity, wire.size);
-        else if (saved)
-            memcpy(saved, wire.data, wire.size);
-    }
-    wfi_text_free(&wire);
-    return status;
-}
-
 /* ---- Reading ---- */
 
 typedef struct contents {
@@ -173,5 +157,33 @@ wf_status wfi_plan_load(wfi_algorithm_finder find, wf_context *context, wfi_byte
     }
     wfi_text_free(&found.records.list);
     wfi_scope_clear(&found.scope);
+    return status;
+}
+
+/* Other machines are tuned otherwise, so the plan is loaded once, which gives it the default shapes. */
+static wf_status write_untuned(wfi_algorithm_finder find, const wf_plan *plan, wfi_text *wire) {
+    WFI_TRY(write_plan(plan, wire));
+    if (!plan->context || !plan->context->target.choices)
+        return WF_OK;
+    wf_plan *untuned = NULL;
+    wf_status status = wfi_plan_load(find, plan->context, (wfi_bytes){wire->data, wire->size}, &untuned);
+    wfi_text_free(wire);
+    if (status == WF_OK)
+        status = write_plan(untuned, wire);
+    wf_plan_free(untuned);
+    return status;
+}
+
+wf_status wfi_plan_save(wfi_algorithm_finder find, const wf_plan *plan, void *saved, size_t capacity, size_t *bytes) {
+    wfi_text wire = {0};
+    wf_status status = write_untuned(find, plan, &wire);
+    if (status == WF_OK) {
+        *bytes = wire.size;
+        if (saved && capacity < wire.size)
+            status = wfi_refuse("wf_plan_save: 'capacity' is %zu, but the plan needs %zu", capacity, wire.size);
+        else if (saved)
+            memcpy(saved, wire.data, wire.size);
+    }
+    wfi_text_free(&wire);
     return status;
 }

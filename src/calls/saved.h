@@ -9,3 +9,4 @@ typedef wf_status (*wfi_algorithm_finder)(uint64_t id, const wfi_algorithm **fou
 
 /* With a NULL `plan`, only reads and checks. */
 wf_status wfi_plan_load(wfi_algorithm_finder find, wf_context *context, wfi_bytes saved, wf_plan **plan);
+wf_status wfi_plan_save(wfi_algorithm_finder find, const wf_plan *plan, void *saved, size_t capacity, size_t *bytes);

@@ -1,6 +1,7 @@
 /* The `warpfold` command. */
 #include <warpfold.h>
 
+#include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdbool.h>
@@ -13,6 +14,8 @@ enum { EXIT_USAGE = 2 };
 static const char usage[] = "usage: warpfold COMMAND\n"
                             "\n"
                             "  info          show the devices, whether each runs a kernel, the settings and the cache\n"
+                            "  tune [--device cuda:N] [--only NAME] [--megabytes N]\n"
+                            "                find the fastest tile shapes for a GPU, and keep them in the cache\n"
                             "  cache [show]  show the disk cache of compiled kernels\n"
                             "  cache clear   empty it\n"
                             "  --version     show the library's version\n"
@@ -137,6 +140,44 @@ static int show_info(void) {
     return usable ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static int misuse(void) {
+    fputs(usage, stderr);
+    return EXIT_USAGE;
+}
+
+static int print_progress(void *unused, const char *line) {
+    (void)unused;
+    puts(line);
+    return fflush(stdout);
+}
+
+static int tune(int count, char **words) {
+    enum { MOST_MEGABYTES = 1 << 20 };
+    static const struct option options[] = {{"device", required_argument, NULL, 'd'},
+                                            {"only", required_argument, NULL, 'o'},
+                                            {"megabytes", required_argument, NULL, 'm'},
+                                            {0}};
+    const char *device = NULL, *only = NULL;
+    long megabytes = 0;
+    for (int letter; (letter = getopt_long(count, words, "", options, NULL)) != -1;) {
+        char *end;
+        if (letter == 'd') {
+            device = optarg;
+        } else if (letter == 'o') {
+            only = optarg;
+        } else if (letter != 'm') {
+            return misuse();
+        } else if ((megabytes = strtol(optarg, &end, 10)) < 1 || megabytes > MOST_MEGABYTES || *end) {
+            fprintf(stderr, "warpfold: --megabytes needs a whole number from 1 to %d\n", MOST_MEGABYTES);
+            return EXIT_USAGE;
+        }
+    }
+    if (optind < count)
+        return misuse();
+    return wf_tune(device, only, (size_t)megabytes << 20, print_progress, NULL) == WF_OK ? EXIT_SUCCESS
+                                                                                         : report_failure();
+}
+
 static const struct command {
     const char *first, *second;
     int (*run)(void);
@@ -149,22 +190,25 @@ static bool matches(const struct command *command, int count, char **words) {
            (!command->second || strcmp(words[1], command->second) == 0);
 }
 
+static int run_command(int count, char **words) {
+    if (!count)
+        return misuse();
+    if (strcmp(words[0], "tune") == 0)
+        return tune(count, words);
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++)
+        if (matches(&commands[i], count, words))
+            return commands[i].run();
+    fputs("warpfold: unknown command:", stderr);
+    for (int i = 0; i < count; i++)
+        fprintf(stderr, " %s", words[i]);
+    fputc('\n', stderr);
+    return misuse();
+}
+
 int main(int argc, char **argv) {
-    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
-        if (!matches(&commands[i], argc - 1, argv + 1))
-            continue;
-        const int status = commands[i].run();
-        if (fflush(stdout) == 0 && !ferror(stdout))
-            return status;
-        perror("warpfold: cannot write the output");
-        return EXIT_FAILURE;
-    }
-    if (argc > 1) {
-        fputs("warpfold: unknown command:", stderr);
-        for (int i = 1; i < argc; i++)
-            fprintf(stderr, " %s", argv[i]);
-        fputc('\n', stderr);
-    }
-    fputs(usage, stderr);
-    return EXIT_USAGE;
+    const int status = run_command(argc - 1, argv + 1);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("warpfold: cannot write the output");
+    return EXIT_FAILURE;
 }

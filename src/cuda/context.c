@@ -192,6 +192,7 @@ static wf_status describe(wfi_cuda_context *context) {
     snprintf(base->device, sizeof base->device, "cuda:%d", device);
     snprintf(base->description, sizeof base->description, "%s, sm_%d, %d multiprocessors, %s", name, base->target.arch,
              context->multiprocessors, compiler);
+    base->target.choices = wfi_load_choices(base);
     return WF_OK;
 }
 

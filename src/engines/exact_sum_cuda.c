@@ -7,14 +7,14 @@
 enum { MOST_LANE_ITEMS = 16 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_EXACT_SUM, target, workload->item_bytes);
+    const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_EXACT_SUM, target, workload, workload->item_bytes);
     const int bytes = workload->widest_in ? workload->in_bytes : workload->item_bytes;
-    shape->threads = tuning->threads;
+    shape->threads = tuning.threads;
     shape->pack = workload->widest_in ? wfi_items_in_words(workload->widest_in) : 1;
-    shape->grain = (int)wfi_clamp(tuning->thread_bytes / bytes / shape->pack, 1, MOST_LANE_ITEMS / shape->pack);
+    shape->grain = (int)wfi_clamp(tuning.thread_bytes / bytes / shape->pack, 1, MOST_LANE_ITEMS / shape->pack);
     shape->tile = shape->threads / 32 * (workload->extra_bytes[WFI_PARTIAL_SUM] ? 1 : 32 * shape->grain * shape->pack);
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    wfi_text_addf(defines, "#define WF_RESIDENT %d\n", tuning->resident);
+    wfi_text_addf(defines, "#define WF_RESIDENT %d\n", tuning.resident);
 }
 
 static int shared_bytes(const wfi_program *program) {

@@ -6,12 +6,12 @@ enum { MAX_GRAIN = 8, GRAIN_WITHOUT_ARRAYS = 2 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const int widest = (int)wfi_max(workload->widest_in, workload->widest_out);
-    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_MAP, target, widest);
+    const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_MAP, target, workload, widest);
     const int moved = workload->in_bytes ? workload->in_bytes : workload->out_bytes;
-    shape->threads = tuning->threads;
+    shape->threads = tuning.threads;
     shape->pack = widest ? wfi_items_in_words(widest) : 1;
     shape->grain =
-        moved ? (int)wfi_clamp(tuning->thread_bytes / (shape->pack * moved), 1, MAX_GRAIN) : GRAIN_WITHOUT_ARRAYS;
+        moved ? (int)wfi_clamp(tuning.thread_bytes / (shape->pack * moved), 1, MAX_GRAIN) : GRAIN_WITHOUT_ARRAYS;
     shape->tile = shape->threads * shape->grain * shape->pack;
     wfi_define_shape(shape, workload, workload->in_bytes + workload->out_bytes, defines);
 }

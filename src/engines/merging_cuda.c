@@ -37,19 +37,19 @@ void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_work
     shape->chunk = lay_out_entry(sizes, &alignment);
     shape->slot_bytes = slot_bytes(target, workload, shape->chunk);
     const int bytes = workload->gathers_keys ? workload->item_bytes : (int)wfi_round_up(shape->chunk, 4);
-    const wfi_tuning *tuning =
-        wfi_find_tuning(engine, target, workload->gathers_keys ? (int)wfi_max(bytes, 33) : (int)wfi_min(bytes, 32));
-    shape->threads = tuning->threads;
-    shape->ways = tuning->ways;
-    shape->max_blocks = tuning->blocks;
-    shape->grain = wfi_floor_power_of_two(wfi_max(tuning->thread_bytes / bytes, 2));
+    const wfi_tuning tuning = wfi_find_tuning(
+        engine, target, workload, workload->gathers_keys ? (int)wfi_max(bytes, 33) : (int)wfi_min(bytes, 32));
+    shape->threads = tuning.threads;
+    shape->ways = tuning.ways;
+    shape->max_blocks = tuning.blocks;
+    shape->grain = wfi_floor_power_of_two(wfi_max(tuning.thread_bytes / bytes, 2));
     while (shape->threads > LEAST_THREADS &&
            wfi_merge_shared_bytes(shape, (int)wfi_min(shape->grain, 8)) > target->shared_bytes)
         shape->threads /= 2;
     while (shape->grain > 2 && (wfi_merge_shared_bytes(shape, shape->grain) > target->shared_bytes ||
                                 shape->ways / 2 * shape->grain > shape->threads))
         shape->grain /= 2;
-    shape->least_grain = wfi_floor_power_of_two(wfi_min(wfi_max(tuning->least_thread_bytes / bytes, 4), shape->grain));
+    shape->least_grain = wfi_floor_power_of_two(wfi_min(wfi_max(tuning.least_thread_bytes / bytes, 4), shape->grain));
     shape->tile = shape->threads * shape->grain;
     shape->pack = wfi_items_in_words(workload->widest_in ? workload->widest_in : workload->item_bytes);
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
@@ -57,9 +57,9 @@ void wfi_tune_merging(wfi_tuned engine, const wfi_target *target, const wfi_work
                   "#define WF_RESIDENT %d\n#define WF_LEAST_GRAIN %d\n#define WF_WAYS %d\n#define WF_SPLIT_THREADS %d\n"
                   "#define WF_ENTRY_BYTES %d\n#define WF_ENTRY_ALIGNMENT %d\n#define WF_SLOT_BYTES %d\n"
                   "#define WF_BATCH %ld\n#define WF_PREFETCH_TILES %d\n",
-                  tuning->resident, shape->least_grain, shape->ways, WFI_SPLIT_THREADS, shape->chunk, alignment,
+                  tuning.resident, shape->least_grain, shape->ways, WFI_SPLIT_THREADS, shape->chunk, alignment,
                   shape->slot_bytes, wfi_clamp(BATCH_BYTES / shape->chunk, 1, wfi_min(shape->grain, 8)),
-                  tuning->prefetch_bytes / (shape->tile * bytes));
+                  tuning.prefetch_bytes / (shape->tile * bytes));
 }
 
 wf_status wfi_bind_merging(wf_context *context, wfi_program *program) {

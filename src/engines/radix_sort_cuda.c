@@ -23,20 +23,20 @@ static int histogram_shared_bytes(const wfi_workload *workload, int columns) {
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     const wfi_entry_sizes sizes = wfi_entry_sizes_of(workload);
     const int register_bytes = (int)(wfi_round_up(sizes.key_bytes, 4) + wfi_round_up(sizes.payload_bytes, 4));
-    const wfi_tuning *tuning =
-        wfi_find_tuning(sizes.payload_bytes ? WFI_TUNED_RADIX_PAIRS : WFI_TUNED_RADIX, target, register_bytes);
-    const int share = (target->shared_bytes + RESERVED_SHARED_BYTES) / tuning->resident - RESERVED_SHARED_BYTES;
+    const wfi_tuning tuning = wfi_find_tuning(sizes.payload_bytes ? WFI_TUNED_RADIX_PAIRS : WFI_TUNED_RADIX, target,
+                                              workload, register_bytes);
+    const int share = (target->shared_bytes + RESERVED_SHARED_BYTES) / tuning.resident - RESERVED_SHARED_BYTES;
     /* Where counters would crowd out the tile, there are fewer warps. */
-    const int wanted = tuning->threads * (tuning->thread_bytes / register_bytes) * entry_bytes(workload);
-    const int counters = wf_radix_tile_offset(tuning->threads);
-    shape->threads = share >= counters + wfi_min(wanted, 2L * counters) ? tuning->threads : WF_BINS;
+    const int wanted = tuning.threads * (tuning.thread_bytes / register_bytes) * entry_bytes(workload);
+    const int counters = wf_radix_tile_offset(tuning.threads);
+    shape->threads = share >= counters + wfi_min(wanted, 2L * counters) ? tuning.threads : WF_BINS;
     const int offset = wf_radix_tile_offset(shape->threads), room = share >= 2 * offset ? share : target->shared_bytes;
     const int rows = (int)wfi_max(
-        wfi_min(tuning->thread_bytes / register_bytes, (room - offset) / shape->threads / entry_bytes(workload)), 1);
+        wfi_min(tuning.thread_bytes / register_bytes, (room - offset) / shape->threads / entry_bytes(workload)), 1);
     shape->chunk = rows >= 24 && rows % 4 == 0 ? 4 : rows >= 8 ? 2 : 1;
     shape->grain = rows / shape->chunk * shape->chunk;
-    shape->least_grain = (int)wfi_clamp(tuning->least_thread_bytes / register_bytes, 1, shape->grain);
-    shape->max_blocks = tuning->blocks;
+    shape->least_grain = (int)wfi_clamp(tuning.least_thread_bytes / register_bytes, 1, shape->grain);
+    shape->max_blocks = tuning.blocks;
     shape->tile = shape->threads * shape->grain;
     shape->pack = wfi_items_in_words(workload->widest_in ? workload->widest_in : workload->item_bytes);
     for (shape->ways = 32; histogram_shared_bytes(workload, shape->ways) > target->shared_bytes;)
@@ -47,7 +47,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     wfi_text_addf(defines,
                   "#define WF_RESIDENT %d\n#define WF_ROW_GROUP %d\n#define WF_PREFETCH_TILES %d\n"
                   "#define WF_HISTOGRAM_THREADS %d\n#define WF_COLUMNS %d\n#define WF_HAS_BITS %d\n",
-                  tuning->resident, shape->chunk, tuning->prefetch_bytes / (shape->tile * entry_bytes(workload)),
+                  tuning.resident, shape->chunk, tuning.prefetch_bytes / (shape->tile * entry_bytes(workload)),
                   HISTOGRAM_THREADS, shape->ways, workload->has_bits);
 }
 

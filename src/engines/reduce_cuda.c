@@ -8,21 +8,21 @@
 enum { ORDERED_BYTES = 64, LEAST_LANE_ITEMS = 4, MAX_LANE_ITEMS = 64, MAX_GRAIN = 8 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload->item_bytes);
+    const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload, workload->item_bytes);
     const bool reads_nothing = !workload->rounds && !workload->widest_in;
-    const int thread_bytes = workload->commutative ? tuning->thread_bytes : ORDERED_BYTES * (reads_nothing ? 2 : 1);
+    const int thread_bytes = workload->commutative ? tuning.thread_bytes : ORDERED_BYTES * (reads_nothing ? 2 : 1);
     /* The pack and the grain decide the grouping, so where that shows they may not follow the arrays underneath. */
     const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
-    shape->threads = tuning->threads;
-    shape->max_blocks = tuning->blocks;
+    shape->threads = tuning.threads;
+    shape->max_blocks = tuning.blocks;
     shape->pack = wfi_items_in_words(bytes);
     const int64_t lane_items = wfi_clamp(thread_bytes / bytes, LEAST_LANE_ITEMS, MAX_LANE_ITEMS);
     shape->grain = wfi_floor_power_of_two(wfi_min(lane_items / shape->pack, MAX_GRAIN));
     shape->tile = shape->threads * shape->grain * shape->pack;
-    const int64_t batch = tuning->thread_bytes / (shape->pack * wfi_max(workload->in_bytes, bytes));
+    const int64_t batch = tuning.thread_bytes / (shape->pack * wfi_max(workload->in_bytes, bytes));
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
     wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n#define WF_BATCH %d\n", shape->max_blocks,
-                  tuning->resident, wfi_floor_power_of_two(wfi_min(batch, shape->grain)));
+                  tuning.resident, wfi_floor_power_of_two(wfi_min(batch, shape->grain)));
 }
 
 static int shared_bytes(const wfi_program *program) {

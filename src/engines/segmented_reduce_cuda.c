@@ -6,19 +6,19 @@
 enum { PIECE_BYTES = 16 << 10, LEAST_PIECE_ROUNDS = 4, MOST_GRAIN = 4, MOST_LANE_ITEMS = 32 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    const wfi_tuning *tuning = wfi_find_tuning(WFI_TUNED_SEGMENTED_REDUCE, target, workload->item_bytes);
+    const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_SEGMENTED_REDUCE, target, workload, workload->item_bytes);
     /* As in a reduce, the pack may follow the arrays underneath only where the grouping does not show. */
     const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
-    shape->threads = tuning->threads;
+    shape->threads = tuning.threads;
     shape->pack = wfi_items_in_words(bytes);
     const int64_t pack_bytes = wfi_max((int64_t)shape->pack * bytes, workload->item_bytes);
     shape->grain = wfi_floor_power_of_two(
-        wfi_min(tuning->thread_bytes / pack_bytes, wfi_min(MOST_GRAIN, MOST_LANE_ITEMS / shape->pack)));
+        wfi_min(tuning.thread_bytes / pack_bytes, wfi_min(MOST_GRAIN, MOST_LANE_ITEMS / shape->pack)));
     shape->tile =
         wfi_floor_power_of_two(wfi_max(PIECE_BYTES / bytes, LEAST_PIECE_ROUNDS * 32L * shape->grain * shape->pack));
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
     wfi_text_addf(defines, "#define WF_PIECE_SHIFT %d\n#define WF_RESIDENT %d\n", __builtin_ctz((unsigned)shape->tile),
-                  workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning->resident : 1);
+                  workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning.resident : 1);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {

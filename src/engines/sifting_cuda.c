@@ -34,12 +34,12 @@ static void tune(wfi_tuned engine, const wfi_target *target, const wfi_workload 
                  wfi_shape *shape, wfi_text *defines) {
     const bool folds = engine != WFI_TUNED_SELECT;
     const int totals = total_bytes(workload, folds);
-    const wfi_tuning *tuning = wfi_find_tuning(engine, target, shape->slot_bytes);
-    shape->threads = tuning->threads;
-    shape->max_blocks = tuning->blocks;
+    const wfi_tuning tuning = wfi_find_tuning(engine, target, workload, shape->slot_bytes);
+    shape->threads = tuning.threads;
+    shape->max_blocks = tuning.blocks;
     shape->ways = 32;
-    shape->chunk = (int)wfi_clamp(tuning->least_thread_bytes / wfi_round_up((int64_t)loaded_bytes * shape->pack, 4), 1,
-                                  MOST_CHUNK);
+    shape->chunk =
+        (int)wfi_clamp(tuning.least_thread_bytes / wfi_round_up((int64_t)loaded_bytes * shape->pack, 4), 1, MOST_CHUNK);
     while (shared_bytes(shape, totals, 1) > target->shared_bytes && shape->ways > 1) {
         if (shape->chunk > 1)
             shape->chunk /= 2;
@@ -50,7 +50,7 @@ static void tune(wfi_tuned engine, const wfi_target *target, const wfi_workload 
     }
     shape->least_grain = 1;
     shape->grain =
-        wfi_odd_at_most(wfi_min(tuning->thread_bytes / (shape->chunk * shape->pack * shape->slot_bytes), MOST_GRAIN));
+        wfi_odd_at_most(wfi_min(tuning.thread_bytes / (shape->chunk * shape->pack * shape->slot_bytes), MOST_GRAIN));
     while (shape->grain > 1 && shared_bytes(shape, totals, shape->grain) > target->shared_bytes)
         shape->grain -= 2;
     shape->tile = shape->threads / 32 * shape->ways * shape->pack * shape->chunk * shape->grain;
@@ -60,10 +60,10 @@ static void tune(wfi_tuned engine, const wfi_target *target, const wfi_workload 
                   "#define WF_GRAIN %d\n#define WF_LEAST_GRAIN 1\n#define WF_SPREAD %d\n#define WF_STAGED_BYTES %d\n"
                   "#define WF_TOTAL_BYTES %d\n#define WF_FOLDS_RUNS %d\n#define WF_PREFETCH_TILES %ld\n#define "
                   "WF_STORE_STEP %d\n",
-                  shape->threads, tuning->resident, shape->pack,
+                  shape->threads, tuning.resident, shape->pack,
                   workload->in_bytes * shape->pack <= MOST_PACKED_BYTES ? "true" : "false", shape->ways, shape->chunk,
                   shape->grain, shape->max_blocks, shape->slot_bytes, totals, folds,
-                  wfi_divide_up(tuning->prefetch_bytes, shape->tile * wfi_max(workload->in_bytes, 1)),
+                  wfi_divide_up(tuning.prefetch_bytes, shape->tile * wfi_max(workload->in_bytes, 1)),
                   workload->item_bytes <= 16 ? 2 : 1);
 }
 

@@ -1,4 +1,4 @@
-#include "engines/tuning.h"
+#include "engines/tunables.h"
 
 enum { ANY = WF_MAX_ITEM_BYTES };
 
@@ -64,9 +64,17 @@ static const wfi_tuning tunings[] = {
 };
 // clang-format on
 
-const wfi_tuning *wfi_find_tuning(wfi_tuned engine, const wfi_target *target, int item_bytes) {
+wfi_tuning wfi_find_tuning(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int item_bytes) {
     const wfi_tuning *row = tunings;
     while (row->engine != engine || target->arch < row->least_arch || item_bytes > row->most_item_bytes)
         row++;
-    return row;
+    wfi_tuning tuning = *row;
+    const wfi_candidate *chosen = wfi_chosen_candidate(engine, target->choices, workload);
+    if (chosen) {
+        tuning.threads = chosen->threads;
+        tuning.thread_bytes = chosen->thread_bytes;
+        tuning.resident = chosen->resident;
+        tuning.ways = chosen->ways;
+    }
+    return tuning;
 }

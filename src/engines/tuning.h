@@ -33,4 +33,5 @@ typedef struct wfi_tuning {
     int ways;               /* runs merged in one pass: 2, 4 or 8 */
 } wfi_tuning;
 
-const wfi_tuning *wfi_find_tuning(wfi_tuned engine, const wfi_target *target, int item_bytes);
+/* The row for items that count as `item_bytes`, with the target's choice for such a workload. */
+wfi_tuning wfi_find_tuning(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int item_bytes);

@@ -118,6 +118,10 @@ WF_INLINE void wf_sleep(uint32_t) {}
 
 WF_INLINE void wf_fence(void) {}
 
+WF_INLINE bool wf_has_bit(uint32_t bits, int index) {
+    return bits >> index & 1;
+}
+
 /* Reads, for AddressSanitizer. */
 WF_INLINE void wf_prefetch_line(const void *global) {
     const volatile char first = *(const char *)global;
