@@ -151,6 +151,7 @@ def test_bad_iterators():
     x = np.arange(3)
     for error, message, call in [
         (TypeError, "array or an iterator", lambda: wf.ReverseIterator([1])),
+        (TypeError, "in a ZipIterator", lambda: wf.TransformIterator((np.ones(1), np.ones(1)), "add")),
         (TypeError, "expected a number", lambda: wf.CountingIterator("1")),
         (TypeError, "has no dereference", lambda: wf.reduce(wf.IteratorBase(), count=1)),
         (TypeError, "integer", lambda: wf.CountingIterator(0) + 0.5),

@@ -18,7 +18,8 @@ class ArrayIterator(Supplied):
 
     def __init__(self, array: Any) -> None:
         if not _native.is_array(array):
-            raise TypeError(f"expected an array or an iterator, not {type(array).__name__}")
+            advice = ": put its members in a ZipIterator" if isinstance(array, tuple) else ""
+            raise TypeError(f"expected an array or an iterator, not {type(array).__name__}{advice}")
         self._owner = array
 
     @property

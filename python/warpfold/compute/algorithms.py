@@ -102,7 +102,7 @@ def reduce_into(
 ) -> None:
     """`d_out[0] = h_init op d_in[0] op d_in[1] ...`, in the type of `h_init`."""
     arguments = reduction(d_in, d_out, op, h_init, num_items)
-    run(REDUCE, None, stream_handle(stream), None, *arguments, kwargs and _is_reproducible(**kwargs))
+    run(REDUCE, None, stream_handle(stream), None, *arguments, bool(kwargs) and _is_reproducible(**kwargs))
 
 
 def segmented_reduce(
