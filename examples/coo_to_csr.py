@@ -1,21 +1,20 @@
 """Turns a sparse matrix in a Matrix Market file from coordinates into compressed rows, adding up duplicates.
 
-    python examples/coo_to_csr.py matrix.mtx --device cuda
-
-SciPy reads the file and checks the result.
+SciPy reads the file.
 """
 
-import argparse
-import importlib
+from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import scipy.io
 import scipy.sparse
 
 import warpfold as wf
+from common import Array, argument_parser, array_library, blaming, show_arrays
 
 
-def coo_to_csr(xp, rows, columns, values, row_count):
+def coo_to_csr(xp: ModuleType, rows: Array, columns: Array, values: Array, row_count: int) -> tuple[Array, ...]:
     """Gives `data`, `indices` and `indptr` without waiting, so only `indptr[-1]` items of the first two count."""
     stored = xp.empty((), np.int64)
     (rows, indices), data = wf.group_reduce((rows, columns), values, out_count=stored)
@@ -23,26 +22,18 @@ def coo_to_csr(xp, rows, columns, values, row_count):
     return data, indices, indptr
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("file")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda needs CuPy")
-    options = parser.parse_args(arguments)
-    coo = scipy.sparse.coo_array(scipy.io.mmread(options.file))
+def main() -> None:
+    parser = argument_parser(__doc__, saves_arrays=True)
+    parser.add_argument("file", type=Path)
+    options = parser.parse_args()
+    xp = array_library(options.device)
+    with blaming(options.file):
+        options.file.stat()  # SciPy would call a missing file malformed
+        coo = scipy.sparse.coo_array(scipy.io.mmread(options.file))
 
-    xp = np if options.device == "cpu" else importlib.import_module("cupy")
-    arrays = coo_to_csr(xp, *map(xp.asarray, (coo.row, coo.col, coo.data)), coo.shape[0])
-    data, indices, indptr = (array if xp is np else array.get() for array in arrays)
-    stored = indptr[-1]
-
-    expected = coo.tocsr()
-    np.testing.assert_array_equal(indptr, expected.indptr)
-    np.testing.assert_array_equal(indices[:stored], expected.indices)
-    np.testing.assert_allclose(data[:stored], expected.data, rtol=0, atol=1e-12 * np.nansum(np.abs(coo.data)))
-    print(f"{coo.shape[0]} x {coo.shape[1]}: {coo.nnz} entries, {stored} after merging")
-    print("indptr", indptr)
-    print("indices", indices[:stored])
-    print("data", data[:stored])
+    data, indices, indptr = coo_to_csr(xp, xp.asarray(coo.row), xp.asarray(coo.col), xp.asarray(coo.data), coo.shape[0])
+    stored = int(indptr[-1])
+    show_arrays(options.output, indptr=indptr, indices=indices[:stored], data=data[:stored])
 
 
 if __name__ == "__main__":

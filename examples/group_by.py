@@ -1,62 +1,69 @@
-"""Groups the rows of a CSV file by some columns of numbers, and sums up another in one pass.
+"""Groups the rows of a CSV file by some columns, and sums up a column of numbers in one pass.
 
-    python examples/group_by.py sales.csv --keys shop year --value price --device cuda
-
-The file's first line names its columns. The result is checked against NumPy.
+The file's first line names its columns.
 """
 
-import argparse
-import importlib
-import sys
+import contextlib
+import csv
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 import warpfold as wf
+from common import argument_parser, array_library, blaming, show_table
 
 AGGREGATES = ("count", "add", "mean", "min", "max")
 
 
-def group_by(keys, values):
-    """The distinct tuples of `keys` in ascending order, as columns, then a column for each aggregate."""
-    distinct, totals = wf.group_reduce(keys, values, AGGREGATES)
-    return *distinct, *totals
-
-
-def with_numpy(keys, values):
-    distinct, group = np.unique(np.rec.fromarrays(keys), return_inverse=True)
-    count = np.bincount(group)
-    ordered, starts = values[np.argsort(group, kind="stable")], np.cumsum(count) - count
-    total, least, greatest = (ufunc.reduceat(ordered, starts) for ufunc in (np.add, np.minimum, np.maximum))
-    return *(distinct[name] for name in distinct.dtype.names), count, total, total / count, least, greatest
-
-
-def read_columns(path, names):
-    table = np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8", deletechars="", ndmin=1)
+def read_columns(path: Path, names: list[str], delimiter: str) -> list[list[str]]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = [row for row in csv.reader(file, delimiter=delimiter) if any(row)] or [[]]
     for name in names:
-        if name not in table.dtype.names or table.dtype[name].kind not in "iuf":
-            sys.exit(f"{path} has no column of numbers named {name!r}")
-    return [table[name].copy() for name in names]
+        if name not in header:
+            raise ValueError(f"no column is named {name!r}: the first line has {header}")
+    for row in rows:
+        if len(row) != len(header):
+            raise ValueError(f"the row {row} does not have {len(header)} fields")
+    return [[row[place] for row in rows] for place in map(header.index, names)]
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("file")
+def as_numbers(texts: list[str]) -> NDArray[Any]:
+    with contextlib.suppress(ValueError, OverflowError):
+        return np.array(texts, np.int64)
+    return np.array(texts, np.float64)
+
+
+def as_keys(texts: list[str]) -> tuple[NDArray[np.int64], list[str] | None]:
+    """Plain integers stand for themselves. Other keys are numbered in sorted order, and come with their labels."""
+    with contextlib.suppress(ValueError, OverflowError):
+        if all(str(int(text)) == text for text in texts):
+            return np.array(texts, np.int64), None
+    labels, numbers = np.unique(texts, return_inverse=True)
+    return numbers, labels.tolist()
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("file", type=Path)
     parser.add_argument("--keys", nargs="+", required=True, metavar="COLUMN")
     parser.add_argument("--value", required=True, metavar="COLUMN")
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="cuda needs CuPy")
-    options = parser.parse_args(arguments)
-    *keys, values = read_columns(options.file, [*options.keys, options.value])
+    parser.add_argument("--delimiter", choices=",;|\t", default=",", metavar="CHARACTER")
+    options = parser.parse_args()
+    xp = array_library(options.device)
+    with blaming(options.file):
+        *key_texts, value_texts = read_columns(options.file, [*options.keys, options.value], options.delimiter)
+        values = as_numbers(value_texts)
+    keys, labels = zip(*map(as_keys, key_texts), strict=True)
 
-    xp = np if options.device == "cpu" else importlib.import_module("cupy")
-    columns = group_by(tuple(map(xp.asarray, keys)), xp.asarray(values))
-    columns = [column if xp is np else column.get() for column in columns]
+    distinct, totals = wf.group_reduce(tuple(map(xp.asarray, keys)), xp.asarray(values), AGGREGATES)
 
-    rounding = 1e-12 * np.nansum(np.abs(values))  # NumPy adds reals in another order
-    for column, expected in zip(columns, with_numpy(keys, values), strict=True):
-        np.testing.assert_allclose(column, expected, rtol=0, atol=rounding if column.dtype.kind == "f" else 0)
-    print(*options.keys, *AGGREGATES, sep=",")
-    for line in zip(*columns, strict=True):
-        print(*line, sep=",")
+    groups = [
+        [names[key] if names else key for key in column.tolist()]
+        for column, names in zip(distinct, labels, strict=True)
+    ]
+    show_table([*options.keys, *AGGREGATES], zip(*groups, *(total.tolist() for total in totals), strict=True))
 
 
 if __name__ == "__main__":

@@ -1,56 +1,44 @@
-"""A gated linear RNN on PyTorch tensors of (batch, time, channel), stored in bfloat16 and accumulated in float32.
+"""A gated linear RNN in PyTorch: its states h[t] = gate[t] * h[t - 1] + input[t], and the gradients of their sum.
 
-    python examples/linear_rnn.py --batch 8 --steps 4096 --channels 256 --device cuda
-
-The states and their gradients are checked against a serial loop in float64.
+The arrays are (time, channel) or (batch, time, channel), and are broadcast together. They are stored in bfloat16, and
+accumulated in float32.
 """
 
-import argparse
+import sys
+from pathlib import Path
 
 import torch
 
+from common import argument_parser, read_array, show_arrays
 from warpfold.torch import linear_recurrence
 
 
-def gated_states(gates, inputs, state):
-    """`h[t] = gate[t] * h[t - 1] + input[t]`, from a float32 state for each batch and channel."""
-    return linear_recurrence(gates, inputs, state, axis=1, dtype=torch.bfloat16)
+def main() -> None:
+    parser = argument_parser(__doc__, saves_arrays=True)
+    parser.add_argument("gates", type=Path, help="a .npy file, or text with a line for each step")
+    parser.add_argument("inputs", type=Path, help="likewise")
+    parser.add_argument("--state", type=Path, help="h before the first step, for each batch and channel; default: 0")
+    options = parser.parse_args()
+    if options.device == "cuda" and not torch.cuda.is_available():
+        sys.exit("--device cuda needs a GPU and a PyTorch for CUDA")
 
+    def load(path: Path, dtype: torch.dtype) -> torch.Tensor:
+        return torch.from_numpy(read_array(path)).to(options.device, dtype).requires_grad_()
 
-def serially(gates, inputs, state):
-    states = []
-    for gate, step in zip(gates.unbind(1), inputs.unbind(1), strict=True):
-        state = gate * state + step
-        states.append(state)
-    return torch.stack(states, 1)
+    gates, inputs = load(options.gates, torch.bfloat16), load(options.inputs, torch.bfloat16)
+    state = load(options.state, torch.float32) if options.state else None
+    time_axis = -2 if max(gates.ndim, inputs.ndim) > 1 else 0
+    if state is not None and max(gates.ndim, inputs.ndim) == 2:
+        state = state.reshape(-1)  # text gives a matrix even for one line
 
+    try:
+        states = linear_recurrence(gates, inputs, state, axis=time_axis, dtype=torch.bfloat16)
+    except (ValueError, RuntimeError) as error:  # as for shapes that do not broadcast
+        sys.exit(str(error))
+    gate_gradients, input_gradients = torch.autograd.grad(states.sum(), (gates, inputs))
 
-def with_gradients(function, weights, *tensors):
-    leaves = [tensor.detach().requires_grad_() for tensor in tensors]
-    states = function(*leaves)
-    return states.detach(), *torch.autograd.grad(states, leaves, weights.to(states.dtype))
-
-
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--batch", type=int, default=4)
-    parser.add_argument("--steps", type=int, default=1000)
-    parser.add_argument("--channels", type=int, default=64)
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    options = parser.parse_args(arguments)
-
-    torch.manual_seed(1)
-    noise = torch.randn(3, options.batch, options.steps, options.channels, device=options.device)
-    gates, inputs, weights = (noise[0] + 5).sigmoid().bfloat16(), noise[1].bfloat16(), noise[2].bfloat16()
-    state = torch.randn(options.batch, options.channels, device=options.device)
-
-    found = with_gradients(gated_states, weights, gates, inputs, state)
-    exact = with_gradients(serially, weights, gates.double(), inputs.double(), state.double())
-    names = "states", "gradient of the gates", "gradient of the inputs", "gradient of the first state"
-    for name, ours, expected in zip(names, found, exact, strict=True):
-        error = float((ours - expected).abs().max() / expected.abs().max())
-        assert error < 3 * 2**-8, f"{name}: more than three roundings to bfloat16"
-        print(f"{name}: {ours.dtype}, {tuple(ours.shape)}, relative error {error:.1e}")
+    results = {"states": states.detach(), "gate_gradients": gate_gradients, "input_gradients": input_gradients}
+    show_arrays(options.output, **{name: tensor.float().cpu().numpy() for name, tensor in results.items()})
 
 
 if __name__ == "__main__":
