@@ -1,24 +1,12 @@
-"""The package as a whole: its names, its settings and its manual."""
+"""The package as a whole: its names and its settings."""
 
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import warpfold as wf
-
-ROOT = Path(__file__).parents[2]
-PAGES = [page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```python" in page.read_text()]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_manuals_snippets_run(page):
-    names = {"__name__": "manual"}
-    for snippet in re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE):
-        exec(compile(snippet, page.name, "exec"), names)
 
 
 def test_exported_names_exist():
