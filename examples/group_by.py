@@ -1,6 +1,6 @@
 """Groups the rows of a CSV file by some columns, and sums up a column of numbers in one pass.
 
-The file's first line names its columns.
+The file's first line names its columns. Spaces around a field are dropped, and keys are otherwise compared exactly.
 """
 
 import contextlib
@@ -19,7 +19,8 @@ AGGREGATES = ("count", "add", "mean", "min", "max")
 
 def read_columns(path: Path, names: list[str], delimiter: str) -> list[list[str]]:
     with path.open(encoding="utf-8-sig", newline="") as file:
-        header, *rows = [row for row in csv.reader(file, delimiter=delimiter) if any(row)] or [[]]
+        lines = [list(map(str.strip, row)) for row in csv.reader(file, delimiter=delimiter, skipinitialspace=True)]
+    header, *rows = [row for row in lines if any(row)] or [[]]
     for name in names:
         if name not in header:
             raise ValueError(f"no column is named {name!r}: the first line has {header}")
@@ -29,10 +30,13 @@ def read_columns(path: Path, names: list[str], delimiter: str) -> list[list[str]
     return [[row[place] for row in rows] for place in map(header.index, names)]
 
 
-def as_numbers(texts: list[str]) -> NDArray[Any]:
+def as_numbers(name: str, texts: list[str]) -> NDArray[Any]:
     with contextlib.suppress(ValueError, OverflowError):
         return np.array(texts, np.int64)
-    return np.array(texts, np.float64)
+    try:
+        return np.array(texts, np.float64)
+    except ValueError as error:
+        raise ValueError(f"in the column {name!r}: {error}") from None
 
 
 def as_keys(texts: list[str]) -> tuple[NDArray[np.int64], list[str] | None]:
@@ -54,7 +58,7 @@ def main() -> None:
     xp = array_library(options.device)
     with blaming(options.file):
         *key_texts, value_texts = read_columns(options.file, [*options.keys, options.value], options.delimiter)
-        values = as_numbers(value_texts)
+        values = as_numbers(options.value, value_texts)
     keys, labels = zip(*map(as_keys, key_texts), strict=True)
 
     distinct, totals = wf.group_reduce(tuple(map(xp.asarray, keys)), xp.asarray(values), AGGREGATES)

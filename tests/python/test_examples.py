@@ -116,7 +116,7 @@ def test_as_a_command_from_elsewhere(tmp_path):
     [
         ("group_by.py", [b"", "--keys", "k", "--value", "v"], "no column is named 'k'"),
         ("group_by.py", [b"k;v\n1;2\n", "--keys", "k", "--value", "v"], r"first line has \['k;v'\]"),
-        ("group_by.py", [b"k,v\n1,a\n", "--keys", "k", "--value", "v"], "'a'"),
+        ("group_by.py", [b"k,v\n1,a\n", "--keys", "k", "--value", "v"], "column 'v'.*'a'"),
         ("group_by.py", [b"k,v\n1\n", "--keys", "k", "--value", "v"], "does not have 2 fields"),
         ("group_by.py", [b"k,v\n\xe9,1\n", "--keys", "k", "--value", "v"], "utf-8"),
         ("ragged_statistics.py", [b"1 two\n"], "'two'"),
@@ -149,6 +149,8 @@ def test_group_by(example, random):
     expected = [[len(v), sum(v), statistics.fmean(v), min(v), max(v)] for _, v in sorted(groups.items())]
     np.testing.assert_allclose(np.array([line[2:] for line in found], float), expected, rtol=0, atol=1e-10)
     assert example.table("group_by.py", b"a;b;v\n", *options) == [header]
+    typed = example.table("group_by.py", b'a ; b ; v\n1; "x;y"; 2.5\n  \n 1 ;"x;y";1.5\n', *options)
+    assert typed == [header, ["1", "x;y", "2", "4.0", "2.0", "1.5", "2.5"]]
 
 
 def test_coo_to_csr(example, random):
