@@ -30,7 +30,7 @@ def scan(log2_rows: int, log2_columns: int, axis: int) -> Contest:
 
     name = f"axes.scan.{1 << log2_rows}x{1 << log2_columns}.axis{axis}"
     floor = {FLOOR: lambda: warmed(items().clone)}
-    return contest(name, log2_rows + log2_columns, ours, "torch.cumsum", theirs, **floor)
+    return contest(name, log2_rows + log2_columns, ours, "torch.cumsum", theirs, rounds=9, **floor)
 
 
 def top_k(log2_rows: int, log2_columns: int, k: int) -> Contest:

@@ -25,11 +25,11 @@ def reals(log2_items: int, kind: str = "uniform", seed: int = 1) -> Any:
 
 
 def contest(
-    name: str, log2_items: int, ours: Callable[[], Call], peer: str, theirs: Callable[[], Call], **more: Any
+    name: str, log2_items: int, ours: Callable[[], Call], peer: str, theirs: Callable[[], Call], rounds: int = 31, **more: Any
 ) -> Contest:
     import cupy
 
-    measure = partial(medians, wait=cupy.cuda.runtime.deviceSynchronize, rounds=9, batch=1, finish=True)
+    measure = partial(medians, wait=cupy.cuda.runtime.deviceSynchronize, rounds=rounds, batch=1, finish=True)
     return Contest(name, "f32", log2_items, {OURS: ours, peer: theirs, **more}, measure)
 
 

@@ -11,9 +11,11 @@ WF_INLINE wf_segment wf_segment_between(wf_begin given_begin, wf_end given_end, 
         uint32_t low = given_begin > 0 ? (uint32_t)given_begin : 0, high = given_end > 0 ? (uint32_t)given_end : 0;
         low = low < most ? low : most;
         high = high < most ? high : most;
-        begin = low;
-        end = high > low ? high : low;
-    } else if (WF_RAGGED) {
+        high = high > low ? high : low;
+        const wf_segment narrow = {WF_MIRRORED ? count - high : low, high - low};
+        return narrow;
+    }
+    if (WF_RAGGED) {
         begin = begin < 0 ? 0 : begin < count ? begin : count;
         end = end < begin ? begin : end < count ? end : count;
     }

@@ -165,6 +165,13 @@ WF_INLINE uint32_t wf_byte_at(uint32_t word, int index) {
     return __byte_perm(word, 0, 0x4440 + index);
 }
 
+/* One instruction can turn several bits into predicates. Written in C, each becomes a mask by two shifts. */
+WF_INLINE bool wf_has_bit(uint32_t bits, int index) {
+    uint32_t bit;
+    asm("and.b32 %0, %1, %2;" : "=r"(bit) : "r"(bits), "r"(1U << index));
+    return bit;
+}
+
 /* Keeps the compiler from turning the branches that call this, each with its own ID, into selects. */
 template <int ID> WF_INLINE void wf_keep_branch(void) {
     asm volatile("// %0" ::"n"(ID));

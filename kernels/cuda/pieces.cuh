@@ -29,7 +29,7 @@ WF_INLINE wf_piece_counts *wf_counts_of(const wf_pieces_launch &launch) {
 
 /* For a warp. True if the other kernels will deal with this lane's segment, number r. */
 WF_INLINE bool wf_list_pieces(const wf_pieces_launch &launch, int64_t r, const wf_segment &own) {
-    const bool is_long = own.length > 1 << WF_PIECE_SHIFT;
+    const bool is_long = launch.room && own.length > 1 << WF_PIECE_SHIFT;
     int first = 0;
     bool fits = false;
     if (is_long) {

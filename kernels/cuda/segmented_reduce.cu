@@ -16,14 +16,17 @@ WF_INLINE wf_item wf_fold_shares(const wf_state *s, const wf_item &own, const wf
 #if WF_IN_PART(0)
 /* For a warp. Each team takes the segments of its own lanes, one by one. False for a segment that is left to do. */
 WF_INLINE bool wf_fold_short(const wf_state *s, const wf_segment &own, int64_t count, wf_item *total) {
-    const int lane = wf_lane(), length = wf_within(own.length, 1 << 20), reach = length + wf_skipped_before(own.begin);
+    const int lane = wf_lane(), length = (uint64_t)own.length < 1 << 20 ? (int)own.length : 1 << 20;
+    const int reach = length + wf_skipped_before(own.begin);
     if (WF_GRAIN > 1 && !wf_ballot(reach > WF_PACK)) { /* the same grouping, in a third of the instructions */
         *total = wf_fold_short_span<1>(s, own.begin, length, count, 1);
         return true;
     }
-    bool done = !length;
-    WF_NO_UNROLL
-    for (int team = 1; team <= WF_LARGEST_TEAM && wf_ballot(!done); team *= WF_TEAM_GROWTH) {
+    bool done = reach <= WF_LANE_ITEMS;
+    if (wf_ballot(done && length))
+        *total = wf_fold_short_span<WF_GRAIN>(s, own.begin, done ? length : 0, count, 1);
+    WF_UNROLL_BY(WF_EXACT ? 2 : 1)
+    for (int team = WF_TEAM_GROWTH; team <= WF_LARGEST_TEAM; team *= WF_TEAM_GROWTH) {
         const int leader = lane & -team;
         WF_NO_UNROLL
         for (uint32_t pending; (pending = wf_ballot(!done && reach <= team * WF_LANE_ITEMS));) {
@@ -62,7 +65,7 @@ WF_INLINE void wf_fold_long(const wf_state *s, const wf_segment &own, bool wante
     }
 }
 
-WF_KERNEL(wf_reduce_segments, WF_THREADS, WF_RESIDENT, wf_pieces_launch) {
+WF_KERNEL(wf_reduce_segments, WF_THREADS, WF_SHORT_RESIDENT, wf_pieces_launch) {
     const wf_state *s = &state;
     wf_visit_segments(s, launch, [&](int64_t r, bool exists, const wf_segment &own, int64_t count) {
         wf_item total = {};

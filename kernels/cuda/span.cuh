@@ -19,49 +19,53 @@ WF_INLINE wf_item wf_fold_team(const wf_state *s, wf_item x, int holders, int te
     return x;
 }
 
-/* As wf_fetch, for any strides and alignment, and only the first `items`. */
-WF_INLINE void wf_fetch_narrow(const wf_state *s, int64_t i, int items, wf_in_pack *pack) {
+/* As wf_fetch, for any strides and alignment, and only the items whose bits, counted `from` there, are set. */
+WF_INLINE void wf_fetch_narrow(const wf_state *s, int64_t i, uint32_t wanted, int from, wf_in_pack *pack) {
 #define WF_FETCH_NARROW(name, type, hint)                         \
     {                                                             \
         const char *at = s->name.data + i * s->name.stride;       \
         WF_UNROLL                                                 \
         for (int j = 0; j < WF_PACK; j++, at += s->name.stride) { \
-            if (j < items)                                        \
+            if (wf_has_bit(wanted, from + j))                     \
                 pack->name[j] = WF_READ(type, hint, at);          \
         }                                                         \
     }
     WF_IN_ARRAYS(WF_FETCH_NARROW)
 }
 
-/* This lane's packs begin at `first`, and are `step` apart. It has `items` from there on, less the first `skipped`. */
+/* This lane's packs begin at `first`, and are `step` apart. It has the first `share` of their items, less the first
+ * `skipped`. Each pack gets a total where order is kept, and otherwise the first gets them all. */
 template <int PACKS>
-WF_INLINE void wf_fold_packs(const wf_state *s, int64_t first, int step, int skipped, int items, bool wide,
+WF_INLINE void wf_fold_packs(const wf_state *s, int64_t first, int step, int skipped, int share, bool wide,
                              wf_item totals[PACKS]) {
+    const uint32_t wanted = (uint32_t)((uint64_t)1 << share) - (share ? 1U << skipped : 1);
     wf_in_pack packs[PACKS];
     if (WF_USES_PACKS)
         memset(packs, 0, sizeof packs); /* or what is left unset would be live around the loops */
     if (WF_USES_PACKS && wide) {
         WF_UNROLL
         for (int g = 0; g < PACKS; g++) {
-            if (g * step < items)
+            if (g * WF_PACK < share)
                 wf_fetch(s, first + g * step, &packs[g]);
         }
     } else if (WF_USES_PACKS) {
         WF_UNROLL
         for (int g = 0; g < PACKS; g++)
-            wf_fetch_narrow(s, first + g * step, items - g * step, &packs[g]);
+            wf_fetch_narrow(s, first + g * step, wanted, g * WF_PACK, &packs[g]);
     }
     WF_UNROLL
     for (int g = 0; g < PACKS; g++) {
-        const int from = g ? 0 : skipped;
         totals[g] = {};
+        wf_item *total = &totals[WF_COMMUTATIVE ? 0 : g];
         WF_UNROLL
         for (int j = 0; j < WF_PACK; j++) {
-            if (j < from || g * step + j >= items)
+            if (!wf_has_bit(wanted, g * WF_PACK + j))
                 continue;
+            wf_keep_branch<0>(); /* as a predicated add it stays off the integer pipe, which limits short segments */
             const int64_t i = first + g * step + j;
             const wf_item x = WF_USES_PACKS ? wf_load_packed(s, i, &packs[g], j) : wf_load(s, i);
-            totals[g] = j == from ? x : wf_combine(s, totals[g], x);
+            const bool begins = g ? !WF_COMMUTATIVE && j == 0 : j == skipped;
+            *total = begins ? x : wf_combine(s, *total, x);
         }
     }
 }
@@ -70,16 +74,16 @@ WF_INLINE void wf_fold_packs(const wf_state *s, int64_t first, int step, int ski
  * a team gets their fold, and otherwise each lane that of its own. */
 template <int PACKS>
 WF_INLINE wf_item wf_fold_round(const wf_state *s, int64_t first, int skipped, int items, int64_t count, int team) {
-    const int step = team * WF_PACK, own = (wf_lane() & (team - 1)) * WF_PACK;
-    const int packs = (int)((uint32_t)(items + WF_PACK - 1) / WF_PACK);
+    const int step = team * WF_PACK, own = (wf_lane() & (team - 1)) * WF_PACK, left = items > own ? items - own : 0;
+    const int packs = (int)((uint32_t)(items + WF_PACK - 1) / WF_PACK), in_last = left & (step - 1);
+    const int share = (left >> wf_trailing_zeros32(step)) * WF_PACK + (in_last < WF_PACK ? in_last : WF_PACK);
     const bool wide = wf_in_is_wide(s) && (WF_EXACT || first % WF_PACK == 0) && first + packs * WF_PACK <= count;
     wf_item totals[PACKS];
-    wf_fold_packs<PACKS>(s, first + own, step, own ? 0 : skipped, items - own, wide, totals);
+    wf_fold_packs<PACKS>(s, first + own, step, own ? 0 : skipped, team > 1 ? share : items, wide, totals);
     WF_UNROLL
-    for (int g = 0; g < PACKS; g++) {
-        if (!WF_COMMUTATIVE)
-            totals[g] = wf_fold_team(s, totals[g], packs - g * team < team ? packs - g * team : team, team);
-        if (g && g * step < items - own)
+    for (int g = 0; g < PACKS && !WF_COMMUTATIVE; g++) {
+        totals[g] = wf_fold_team(s, totals[g], packs - g * team < team ? packs - g * team : team, team);
+        if (g && g * step < left)
             totals[0] = wf_combine(s, totals[0], totals[g]);
     }
     return totals[0];

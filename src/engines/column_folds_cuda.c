@@ -3,7 +3,7 @@
 #include "support/numbers.h"
 
 enum { FOLD_COLUMNS, FOLD_LEVEL, SCAN_COLUMNS, SCAN_LEVEL };
-/* Untimed. Bands are cut where there would be fewer than ENOUGH_THREADS, to make about WANTED_THREADS. */
+/* Bands are cut where there would be fewer than ENOUGH_THREADS, to make about WANTED_THREADS. */
 enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 16, ENOUGH_THREADS = 1 << 16, WANTED_THREADS = 1 << 19 };
 enum { LEAST_STEPS = 64, MOST_DEEP_COLUMNS = 16, LEAST_DEEP_ITEMS = 64, MOST_LEVELS = 5 };
 

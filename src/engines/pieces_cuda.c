@@ -3,7 +3,7 @@
 #include "support/numbers.h"
 
 enum { SEGMENTS, PIECES, LISTED };
-/* Untimed. A warp takes fewer segments until there are this many warps, and their grid has at most so many waves. */
+/* A warp takes fewer segments until there are this many warps, and their grid has at most so many waves. */
 enum { WANTED_WARPS = 1 << 14, WAVES = 8 };
 /* The lists have room for all pieces of an input that has a length, and for some more, as overlaps need. */
 enum { SPARE_LIST_BYTES = 512 << 10, ENDLESS_LIST_BYTES = 8 << 20, MOST_PIECES = 1 << 28 };
@@ -51,6 +51,8 @@ wf_status wfi_queue_pieces(wfi_cuda_call *call, const wfi_run *run, wfi_piece_pl
     wf_pieces_launch launch = lay_out(run, plan, &(wfi_carver){call->room, 0});
     launch.scratch = call->scratch;
     const int64_t segments = run->other_count.capacity;
+    if (run->program->workload.segment_kind != WFI_RAGGED && segments >= WANTED_WARPS)
+        launch.room = 0; /* so many rows fill the card as they are */
     /* Warps that take listed segments are few and slow, so each may have a block. */
     const int64_t threads[] = {[SEGMENTS] = segments << launch.spread_shift,
                                [PIECES] = 32L * launch.room,

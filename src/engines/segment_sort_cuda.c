@@ -3,7 +3,7 @@
 
 #include "support/numbers.h"
 
-/* Untimed: a lane's share of a short segment, and the threads that a multiprocessor must have registers for where that
+/* A lane's share of a short segment, and the threads that a multiprocessor must have registers for where that
  * share is narrow. */
 enum { LANE_ENTRIES = 16, LANE_BYTES = 128, NARROW_ENTRY_BYTES = 4, NARROW_RESIDENT_THREADS = 1024 };
 

@@ -17,8 +17,11 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     shape->tile =
         wfi_floor_power_of_two(wfi_max(PIECE_BYTES / bytes, LEAST_PIECE_ROUNDS * 32L * shape->grain * shape->pack));
     wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    wfi_text_addf(defines, "#define WF_PIECE_SHIFT %d\n#define WF_RESIDENT %d\n", __builtin_ctz((unsigned)shape->tile),
-                  workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning.resident : 1);
+    const int resident = workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning.resident : 1;
+    /* Short segments wait on one load after another, so more warps help where the registers allow. */
+    const bool is_lean = workload->exact && workload->item_bytes == 4 && bytes == 4 && target->arch >= 80;
+    wfi_text_addf(defines, "#define WF_PIECE_SHIFT %d\n#define WF_RESIDENT %d\n#define WF_SHORT_RESIDENT %d\n",
+                  __builtin_ctz((unsigned)shape->tile), resident, is_lean ? resident * 5 / 4 : resident);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {

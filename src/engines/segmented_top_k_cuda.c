@@ -5,7 +5,7 @@
 #include "support/numbers.h"
 
 enum { PICK = WFI_SEGMENT_SORT_ENTRIES, STORE_FIRSTS = PICK + WFI_PIECE_KERNELS };
-/* Untimed. A shortlist has room for ROOM_FACTOR times k where it can, and needs twice k. */
+/* A shortlist has room for ROOM_FACTOR times k where it can, and needs twice k. */
 enum { PIECE_SHIFT = 13, SHORTLISTS_BYTES = 64 << 10, LEAST_CAPACITY = 64, ROOM_FACTOR = 4 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {

@@ -79,3 +79,21 @@ CARD_CASE(f32, check_type(descending(number_order(WF_KIND_F32)), MANY_TO_CUT))
 CARD_CASE(f64, check_type(number_order(WF_KIND_F64), MANY_TO_CUT))
 CARD_CASE(c128, check_type(descending(number_order(WF_KIND_C128)), MANY_TO_CUT))
 CARD_CASE(a_key_in_1_kib, check_type(keyed_record_order(1024), 30011))
+
+/* So many are not cut into pieces. Each row is a permutation of the numbers below its length. */
+TEST(many_long_rows_and_their_sums) {
+    enum { ROWS = 1 << 14, LENGTH = 8209, K = 3 };
+    skip_without_real_card();
+    wf_scope *s = test_scope();
+    const wf_op *item =
+        wf_unary(s, WF_I32, "item", WF_I64, "int32_t item(int64_t i) { return (7919 * i + i / 8209) % 8209; }");
+    const wf_iter *in = wf_map(s, indices((int64_t)ROWS * LENGTH), item);
+    const wf_segments *rows = wf_row_segments(s, ROWS, LENGTH);
+    const array *best = output(WF_I32, (int64_t)ROWS * K), *sums = output(WF_I32, ROWS);
+    RUN((&(wf_segmented_top_k_args){WF_SEGMENTED_TOP_K, .in = in, .segments = rows, .out = best->iter, .k = K}));
+    RUN((&(wf_segmented_reduce_args){WF_SEGMENTED_REDUCE, .in = in, .segments = rows, .out = sums->iter, .op = PLUS}));
+    for (int i = 0; i < ROWS * K; i++) {
+        CHECK_INT(ITEMS(int32_t, best)[i], LENGTH - 1 - i % K);
+        CHECK_INT(ITEMS(int32_t, sums)[i / K], LENGTH * (LENGTH - 1) / 2);
+    }
+}
