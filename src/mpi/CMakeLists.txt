@@ -1,5 +1,6 @@
 add_library(warpfold_mpi SHARED error.c handle.c transport.c ../support/hash.c)
 set_target_properties(warpfold_mpi PROPERTIES C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION 0
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+                      EXPORT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(warpfold_mpi PRIVATE -Wconversion -Wmissing-prototypes)
 target_link_libraries(warpfold_mpi PUBLIC warpfold MPI::MPI_C PRIVATE warpfold_distributed)
+add_library(warpfold::mpi ALIAS warpfold_mpi)
