@@ -44,7 +44,7 @@ WF_API const char *wf_version(void);
 
 #define WF_MAX_COUNT ((int64_t)1 << 48) /* items in one call */
 
-enum {
+enum wf_limit {
     WF_MAX_ACCUMULATOR_BYTES = 1024,
     WF_MAX_ITEM_BYTES = 65536,
     WF_MAX_RADIX_KEY_BYTES = 16, /* for bit ranges and top-k */

@@ -1,1 +1,3 @@
 """Earlier interfaces of `cuda.compute`."""
+
+__all__: list[str] = []
