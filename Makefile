@@ -7,7 +7,8 @@ SECONDS_EACH ?= 300
 export EXAMPLE_FILE := $(value FILE)
 unexport FILE MAKEFLAGS MFLAGS MAKELEVEL
 
-.PHONY: build run test test-nvrtc test-large test-card sanitize fuzz lint bench clean
+.PHONY: build run test test-nvrtc test-large test-card test-install test-aarch64 sanitize fuzz lint bench clean
+.PHONY: renew-abi renew-signatures
 
 build:
 	@cmake -S . -B build $(QUIET)
@@ -30,6 +31,12 @@ test-large:
 test-card:
 	@scripts/test-card $(JOBS) memcheck racecheck synccheck
 
+test-install:
+	@scripts/test-install $(JOBS)
+
+test-aarch64:
+	@scripts/test-aarch64 $(JOBS)
+
 sanitize:
 	@scripts/sanitize $(JOBS)
 
@@ -38,6 +45,12 @@ fuzz:
 
 lint:
 	@scripts/lint $(JOBS)
+
+renew-abi:
+	@scripts/check-abi $(JOBS) renew
+
+renew-signatures:
+	@scripts/with-package '' tests/python/signatures.py >tests/python/signatures.txt
 
 bench:
 	cmake -S . -B build-bench -DWARPFOLD_BENCH=ON
@@ -50,4 +63,5 @@ bench:
 	scripts/bench-python
 
 clean:
-	rm -rf build build-test build-sanitize build-sanitize-thread build-fuzz build-lint build-bench build-python .venv
+	rm -rf build build-test build-sanitize build-sanitize-thread build-fuzz build-lint build-bench build-python \
+	    build-aarch64 .venv

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.21)
+project(user LANGUAGES C)
+find_package(warpfold 0.1 REQUIRED COMPONENTS mpi)
+add_executable(sum sum.c)
+target_link_libraries(sum PRIVATE warpfold::mpi)
