@@ -1,7 +1,7 @@
 #include "cuda/compiler.h"
 
+#include "cuda/exit.h"
 #include "cuda/links.h"
-#include "support/locks.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -66,11 +66,7 @@ static wf_status compile_parts(wfi_code_target target, const wfi_source *source,
     return status;
 }
 
-static atomic_bool exiting;
-
 static wf_status compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
-    if (exiting)
-        return wfi_fail(WF_ERROR_UNAVAILABLE, "the process is exiting, so NVRTC can no longer be used");
     wfi_code_target code_target;
     WFI_TRY(wfi_nvrtc_choose_target(context->target.arch, &code_target));
     if (!source->link_count)
@@ -83,23 +79,16 @@ static wf_status compile(wf_context *context, const wfi_source *source, wfi_text
     return status;
 }
 
-/* The toolkit's destructors would pull its tables from under a thread that compiles. */
-static void finish_compiling(void) {
-    exiting = true;
-    wfi_lock(WFI_TOOLKIT_LOCK);
-    wfi_unlock(WFI_TOOLKIT_LOCK);
-}
-
-/* Exit handlers run latest first. NVRTC adds some as it loads and more as it first compiles, and so does nvJitLink. */
+/* NVRTC adds exit handlers as it loads and more as it first compiles, and so does nvJitLink. */
 wf_status wfi_cuda_compile(wf_context *context, const wfi_source *source, wfi_text *binary) {
     static atomic_bool has_compiled[2];
     const bool is_first = !atomic_exchange(&has_compiled[source->link_count > 0], true);
     if (is_first)
-        atexit(finish_compiling);
-    wfi_lock_shared(WFI_TOOLKIT_LOCK);
+        wfi_watch_exit();
+    WFI_TRY(wfi_hold_toolkit());
     const wf_status status = compile(context, source, binary);
-    wfi_unlock(WFI_TOOLKIT_LOCK);
+    wfi_let_toolkit_go();
     if (is_first)
-        atexit(finish_compiling);
+        wfi_watch_exit();
     return status;
 }

@@ -2,6 +2,7 @@
 #include "cuda/context.h"
 
 #include "cuda/compiler.h"
+#include "cuda/exit.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@ enum { OLDEST_ARCH = 75 };
 
 wf_status wfi_cuda_enter(const wfi_cuda_context *context, wfi_entry *entry) {
     *entry = WFI_OUTSIDE;
-    WFI_TRY(wfi_driver_hold());
+    WFI_TRY(wfi_hold_driver());
     void *current;
     wf_status status = WFI_CU(cuCtxGetCurrent, &current);
     const bool pushes = status == WF_OK && current != context->handle;
@@ -19,7 +20,7 @@ wf_status wfi_cuda_enter(const wfi_cuda_context *context, wfi_entry *entry) {
     if (status == WF_OK)
         *entry = pushes ? WFI_PUSHED : WFI_WAS_CURRENT;
     else
-        wfi_driver_let_go();
+        wfi_let_driver_go();
     return status;
 }
 
@@ -28,7 +29,7 @@ void wfi_cuda_leave(wfi_entry entry) {
     if (entry == WFI_PUSHED)
         wfi_cu.cuCtxPopCurrent(&popped);
     if (entry != WFI_OUTSIDE)
-        wfi_driver_let_go();
+        wfi_let_driver_go();
 }
 
 int wfi_cuda_relax(void) {
@@ -215,20 +216,21 @@ static wf_status open_context(int ordinal, wf_context **opened) {
 
 wf_status wfi_cuda_open(int ordinal, wf_context **opened) {
     WFI_TRY(wfi_driver_open());
-    WFI_TRY(wfi_driver_hold());
+    WFI_TRY(wfi_hold_driver());
     const wf_status status = open_context(ordinal, opened);
-    wfi_driver_let_go();
-    if (status == WF_OK)
-        wfi_driver_watch_exit();
+    wfi_let_driver_go();
+    static atomic_bool has_opened;
+    if (status == WF_OK && !atomic_exchange(&has_opened, true))
+        wfi_watch_exit();
     return status;
 }
 
 wf_status wfi_cuda_memory_device(const void *memory, int *ordinal) {
     unsigned type;
     WFI_TRY(wfi_driver_open());
-    WFI_TRY(wfi_driver_hold());
+    WFI_TRY(wfi_hold_driver());
     const wf_status status = describe_memory(memory, &type, ordinal);
-    wfi_driver_let_go();
+    wfi_let_driver_go();
     if (status == WF_OK && type != WFI_CU_MEMORYTYPE_DEVICE)
         *ordinal = -1;
     return status;

@@ -3,9 +3,7 @@
 #include "support/locks.h"
 
 #include <dlfcn.h>
-#include <stdatomic.h>
 #include <stdbool.h>
-#include <stdlib.h>
 
 wfi_driver wfi_cu;
 
@@ -18,36 +16,6 @@ wf_status wfi_driver_fail(wfi_cu_result result, const char *doing) {
     }
     return wfi_fail(result == WFI_CUDA_ERROR_OUT_OF_MEMORY ? WF_ERROR_MEMORY : WF_ERROR_DEVICE,
                     "%s failed: %s (%d): %s", doing, name, result, text);
-}
-
-static atomic_bool exiting;
-static _Thread_local bool is_exiting_thread;
-
-/* The driver's destructors would crash a thread that is inside it. One that waits for a stream may never come out. */
-static void turn_threads_away(void) {
-    enum { PATIENCE_SECONDS = 2 };
-    exiting = is_exiting_thread = true;
-    wfi_outwait(WFI_DRIVER_LOCK, PATIENCE_SECONDS);
-}
-
-wf_status wfi_driver_hold(void) {
-    if (!exiting || is_exiting_thread) {
-        wfi_lock_shared(WFI_DRIVER_LOCK);
-        if (!exiting || is_exiting_thread)
-            return WF_OK;
-        wfi_driver_let_go();
-    }
-    return wfi_fail(WF_ERROR_UNAVAILABLE, "the process is exiting, so only that thread may still use the CUDA driver");
-}
-
-void wfi_driver_let_go(void) {
-    wfi_unlock(WFI_DRIVER_LOCK);
-}
-
-void wfi_driver_watch_exit(void) {
-    static atomic_flag watching = ATOMIC_FLAG_INIT;
-    if (!atomic_flag_test_and_set(&watching))
-        atexit(turn_threads_away);
 }
 
 static wf_status bind_functions(void *library) {

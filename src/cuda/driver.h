@@ -114,11 +114,6 @@ typedef struct wfi_driver {
 extern wfi_driver wfi_cu;
 
 wf_status wfi_driver_open(void);
-/* Between these two an exit waits, for a while, before it destroys the driver. They nest. */
-wf_status wfi_driver_hold(void);
-void wfi_driver_let_go(void);
-/* Exit handlers run latest first, so call this once the driver has a context. */
-void wfi_driver_watch_exit(void);
 wf_status wfi_driver_fail(wfi_cu_result result, const char *doing);
 
 static inline wf_status wfi_driver_status(wfi_cu_result result, const char *doing) {

@@ -1,6 +1,7 @@
 /* Loaded code. It is held as a CUlibrary, which belongs to no context and so can be unloaded after any has gone. */
 #include "cuda/compiler.h"
 #include "cuda/context.h"
+#include "cuda/exit.h"
 
 #include <stdlib.h>
 
@@ -43,12 +44,12 @@ wf_status wfi_cuda_load(wf_context *context, const wfi_text *binary, void **load
 
 void wfi_cuda_unload(void *loaded) {
     cuda_module *module = loaded;
-    if (wfi_driver_hold() == WF_OK) {
+    if (wfi_hold_driver() == WF_OK) {
         const int mode = wfi_cuda_relax();
         for (int i = 0; i < module->library_count; i++)
             wfi_cu.cuLibraryUnload(module->libraries[i]);
         wfi_cuda_restore(mode);
-        wfi_driver_let_go();
+        wfi_let_driver_go();
     }
     while (module->kernels) {
         found_kernel *found = module->kernels;

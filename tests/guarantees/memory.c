@@ -132,6 +132,13 @@ TEST(distinct_plans_stay_bounded) {
     check_plans_are_bounded(KEPT_KERNELS + (test_device_is("standin") ? 20 : 500), 1, false);
 }
 
+TEST(huge_ten_thousand_plans_stay_bounded) {
+    skip_on_standin();
+    const int64_t available = free_device_bytes();
+    check_plans_are_bounded(10000, 4, false);
+    CHECK(free_device_bytes() >= available - DRIVER_SLACK_BYTES);
+}
+
 TEST(huge_ten_thousand_compiles_stay_bounded) {
     enum { DISK_BYTES = 8 << 20 };
     skip_on_standin();

@@ -230,26 +230,34 @@ TEST(nvrtc_is_not_entered_once_its_destructors_may_have_run) {
     exit(EXIT_FAILURE);
 }
 
-static void *run_too_late(void *refused) {
+static void *run_too_late(void *part) {
     const wf_status status = wf_run(latecomer->context, &latecomer->call.args);
-    *(bool *)refused = status == WF_ERROR_UNAVAILABLE && strstr(wf_last_error(), "exiting");
+    if (part ? status != WF_ERROR_UNAVAILABLE || !strstr(wf_last_error(), part) : status != WF_OK)
+        _exit(EXIT_FAILURE);
     return NULL;
 }
 
-static void run_on_two_threads(void) {
-    bool other_refused = false, own_refused = true;
+static void check_other_thread_is_refused(char *part) {
     pthread_t other;
-    pthread_create(&other, NULL, run_too_late, &other_refused);
+    pthread_create(&other, NULL, run_too_late, part);
     pthread_join(other, NULL);
-    run_too_late(&own_refused);
-    _exit(other_refused && !own_refused ? 0 : EXIT_FAILURE);
+}
+
+/* A kernel that can no longer be loaded must not be compiled instead. */
+static void run_on_two_threads(void) {
+    check_other_thread_is_refused("only that thread");
+    run_too_late(NULL);
+    wf_cache_unload();
+    check_other_thread_is_refused("NVRTC can no longer");
+    _exit(0);
 }
 
 TEST(only_the_exiting_thread_enters_the_driver) {
     if (!test_device_is("standin"))
         test_skip("this needs the stand-in, since with a card the runner opens a context before any test");
     if (!number_of_new_process()) {
-        CHECK_INT(run_in_new_process("only_the_exiting_thread", 1), 0);
+        for (int run = 0; run < 2; run++) /* the second finds the kernel on disk, and so never compiles */
+            CHECK_INT(run_in_new_process("only_the_exiting_thread", 1), 0);
         return;
     }
     CHECK_INT(atexit(run_on_two_threads), 0);
