@@ -48,7 +48,7 @@ WF_INLINE int wf_count_through(const wf_shortlist &list, const wf_entry &bar) {
     WF_UNROLL_BY(2)
     for (int at = wf_lane(); at < list.count; at += 32)
         count += !wf_precedes({}, bar, list.entries[at]);
-    return (int)wf_shuffle_word(wf_warp_sum_through(count), 31);
+    return (int)wf_warp_sum(count);
 }
 
 /* Lowers the bar to the first of 32 samples that leaves k entries, if there is one. This is far cheaper
@@ -109,11 +109,13 @@ WF_INLINE bool wf_offer(wf_shortlist *list, bool has_entry, const wf_entry &entr
 /* Items are tested a batch at a time, and the few that pass are read again. A tie with the bar comes later in the
  * input, and so fails. */
 WF_INLINE void wf_offer_items(const wf_state *s, wf_shortlist *list, const wf_segment &span) {
-    enum { BATCH = 64 / sizeof(wf_image) };
+    enum { BATCH = 64 / sizeof(wf_image), AHEAD = 2 };
     WF_NO_UNROLL
     for (int64_t done = 0; done < span.length; done += 32 * BATCH) {
         const int64_t first = span.begin + done + wf_lane();
         const int own = (wf_within(span.length - done - wf_lane(), 32 * BATCH) + 31) / 32;
+        if (done + (AHEAD + 1) * 32 * BATCH <= span.length)
+            wf_prefetch_part(s, span.begin + done + AHEAD * 32 * BATCH, 32 * BATCH);
         uint32_t hopeful = (1U << own) - 1;
         if (own == BATCH) { /* without a bar, this still fetches them together */
             wf_image images[BATCH];

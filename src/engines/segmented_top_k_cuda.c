@@ -6,7 +6,7 @@
 
 enum { PICK = WFI_SEGMENT_SORT_ENTRIES, STORE_FIRSTS = PICK + WFI_PIECE_KERNELS };
 /* A shortlist has room for ROOM_FACTOR times k where it can, and needs twice k. */
-enum { PIECE_SHIFT = 13, SHORTLISTS_BYTES = 64 << 10, LEAST_CAPACITY = 64, ROOM_FACTOR = 4 };
+enum { PIECE_SHIFT = 14, SHORTLISTS_BYTES = 64 << 10, LEAST_CAPACITY = 64, ROOM_FACTOR = 4 };
 
 static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
     wfi_tune_segment_sort(target, workload, wfi_top_k_entry_sizes(workload), shape, defines);

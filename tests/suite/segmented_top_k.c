@@ -64,7 +64,7 @@ TEST(k_from_none_to_past_the_longest) {
 
 CASE(smallest_f32_of_rows, try_rows(PICKS(NULL, number_order(WF_KIND_F32), -1), MANY_TO_CUT))
 CASE(fifty_of_long_rows, try_cut(PICKS(NULL, number_order(WF_KIND_F32), 50),
-                                 row_cut(by_device(3, 5, 256), by_device(16384, 131072, 131072))))
+                                 row_cut(by_device(3, 5, 256), by_device(40000, 131072, 131072))))
 EXTRA_CASE(i16_of_columns, try_columns(PICKS(NULL, descending(number_order(WF_KIND_I16)), -1), MANY_TO_CUT / 4))
 
 static void check_type(order o, int64_t items) {
@@ -82,11 +82,11 @@ CARD_CASE(a_key_in_1_kib, check_type(keyed_record_order(1024), 30011))
 
 /* So many are not cut into pieces. Each row is a permutation of the numbers below its length. */
 TEST(many_long_rows_and_their_sums) {
-    enum { ROWS = 1 << 14, LENGTH = 8209, K = 3 };
+    enum { ROWS = 1 << 14, LENGTH = 16411, K = 3 };
     skip_without_real_card();
     wf_scope *s = test_scope();
     const wf_op *item =
-        wf_unary(s, WF_I32, "item", WF_I64, "int32_t item(int64_t i) { return (7919 * i + i / 8209) % 8209; }");
+        wf_unary(s, WF_I32, "item", WF_I64, "int32_t item(int64_t i) { return (7919 * i + i / 16411) % 16411; }");
     const wf_iter *in = wf_map(s, indices((int64_t)ROWS * LENGTH), item);
     const wf_segments *rows = wf_row_segments(s, ROWS, LENGTH);
     const array *best = output(WF_I32, (int64_t)ROWS * K), *sums = output(WF_I32, ROWS);
