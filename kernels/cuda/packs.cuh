@@ -22,22 +22,3 @@ WF_INLINE void wf_flush(const wf_state *s, int64_t i, const wf_out_pack *pack) {
 #define WF_FLUSH(name, type, hint) pack->name.write((type *)s->name.data + i);
     WF_OUT_ARRAYS(WF_FLUSH)
 }
-
-/* Asks L2 for a range that will soon be copied. For one thread. */
-WF_INLINE void wf_prefetch_bytes(const char *start, int bytes) {
-#if WF_HAS_BULK_COPY
-    const int skipped = (int)(-(uintptr_t)start % 16), whole = (bytes - skipped) & -16;
-    if (whole > 0)
-        wf_bulk_prefetch(start + skipped, whole);
-#endif
-}
-
-/* Likewise for the dense arrays under some items, which keeps memory busy while this warp waits. */
-WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
-#define WF_PREFETCH(name, type, hint)                                \
-    if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) \
-        wf_prefetch_bytes(s->name.data + first * (int64_t)sizeof(type), items * (int)sizeof(type));
-    if (wf_lane() == 0) {
-        WF_IN_ARRAYS(WF_PREFETCH)
-    }
-}

@@ -78,23 +78,27 @@ WF_KERNEL(wf_pick_pieces, WF_THREADS, 0, wf_pieces_launch) {
     });
 }
 
-/* A lane goes down a piece's shortlist for as long as any lane's entries pass. The pieces' first entries go first, and
- * set a bar that few others reach. */
+/* A team of lanes goes down each piece's shortlist, for as long as any lane's entries pass. The pieces' first entries
+ * go first, twice k of them if the pieces are few, and set a bar that few others reach. */
 WF_KERNEL(wf_pick_listed, WF_THREADS, 0, wf_pieces_launch) {
     wf_visit_listed(&state, launch, [&](const wf_listed_segment &listed, const wf_segment &segment) {
         const wf_cut cut = wf_cut_of(segment.length);
+        const int team_shift = cut.pieces > 16 ? 0 : wf_leading_zeros32(cut.pieces - 1) - 27, team = 1 << team_shift;
+        const int leading = wf_within(((2 * launch.k - 1) / (cut.pieces * team) + 1) * team, launch.k);
         wf_shortlist list = wf_open_shortlist(launch);
         WF_NO_UNROLL
-        for (int from = 0; from < 2; from++) {
+        for (int later = 0; later < 2; later++) {
             WF_NO_UNROLL
-            for (int piece = wf_lane(); piece - wf_lane() < cut.pieces; piece += 32) {
+            for (int first = 0; first < cut.pieces; first += 32) {
+                const int piece = first + (wf_lane() >> team_shift);
                 const wf_entry *own = (const wf_entry *)launch.outcomes + (listed.first_piece + piece) * launch.k;
-                const int count = wf_within(wf_piece_of(segment, cut, piece).length, from ? launch.k : 1);
+                const int count = wf_within(wf_piece_of(segment, cut, piece).length, later ? launch.k : leading);
                 WF_NO_UNROLL
-                for (int rank = from; wf_offer(&list, rank < count, rank < count ? own[rank] : wf_entry());)
-                    rank++;
+                for (int rank = later * leading + (wf_lane() & (team - 1));
+                     wf_offer(&list, rank < count, rank < count ? own[rank] : wf_entry());)
+                    rank += team;
             }
-            if (!from && list.count > list.k)
+            if (!later && list.count > list.k)
                 wf_thin(&list);
         }
         wf_store_shortlist(&state, &list, listed.segment, segment.begin);

@@ -109,13 +109,11 @@ WF_INLINE bool wf_offer(wf_shortlist *list, bool has_entry, const wf_entry &entr
 /* Items are tested a batch at a time, and the few that pass are read again. A tie with the bar comes later in the
  * input, and so fails. */
 WF_INLINE void wf_offer_items(const wf_state *s, wf_shortlist *list, const wf_segment &span) {
-    enum { BATCH = 64 / sizeof(wf_image), AHEAD = 2 };
+    enum { BATCH = 64 / sizeof(wf_image) };
     WF_NO_UNROLL
     for (int64_t done = 0; done < span.length; done += 32 * BATCH) {
         const int64_t first = span.begin + done + wf_lane();
         const int own = (wf_within(span.length - done - wf_lane(), 32 * BATCH) + 31) / 32;
-        if (done + (AHEAD + 1) * 32 * BATCH <= span.length)
-            wf_prefetch_part(s, span.begin + done + AHEAD * 32 * BATCH, 32 * BATCH);
         uint32_t hopeful = (1U << own) - 1;
         if (own == BATCH) { /* without a bar, this still fetches them together */
             wf_image images[BATCH];

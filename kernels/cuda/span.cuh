@@ -104,15 +104,12 @@ WF_INLINE wf_item wf_fold_short_span(const wf_state *s, int64_t begin, int lengt
 
 /* Gives the first lane of a warp the fold of a span that has items. */
 WF_INLINE wf_item wf_fold_span(const wf_state *s, const wf_segment &span, int64_t count) {
-    enum { ROUND = 32 * WF_LANE_ITEMS };
     const int skipped = wf_skipped_before(span.begin);
     const int64_t start = span.begin - skipped, end = span.begin + span.length;
     wf_item total = {};
     WF_NO_UNROLL
-    for (int64_t first = start; first < end; first += ROUND) {
-        const int items = wf_within(end - first, ROUND);
-        if (end - first >= 2 * ROUND) /* or the last warps of a grid would leave memory idle */
-            wf_prefetch_part(s, first + ROUND, ROUND);
+    for (int64_t first = start; first < end; first += 32 * WF_LANE_ITEMS) {
+        const int items = wf_within(end - first, 32 * WF_LANE_ITEMS);
         const wf_item more = wf_fold_round<WF_GRAIN>(s, first, first == start ? skipped : 0, items, count, 32);
         if (wf_lane() * WF_PACK < items)
             total = first == start ? more : wf_combine(s, total, more);

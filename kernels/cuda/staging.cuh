@@ -34,3 +34,12 @@ WF_INLINE void wf_finish_copies(void) {
     wf_async_wait();
 #endif
 }
+
+/* Asks L2 for a range that will soon be copied. For one thread. */
+WF_INLINE void wf_prefetch_bytes(const char *start, int bytes) {
+#if WF_HAS_BULK_COPY
+    const int skipped = (int)(-(uintptr_t)start % 16), whole = (bytes - skipped) & -16;
+    if (whole > 0)
+        wf_bulk_prefetch(start + skipped, whole);
+#endif
+}

@@ -21,7 +21,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
     /* Short segments wait on one load after another, so more warps help where the registers allow. */
     const bool is_lean = workload->exact && workload->item_bytes == 4 && bytes == 4 && target->arch >= 80;
     wfi_text_addf(defines, "#define WF_PIECE_SHIFT %d\n#define WF_RESIDENT %d\n#define WF_SHORT_RESIDENT %d\n",
-                  __builtin_ctz((unsigned)shape->tile), resident, is_lean ? resident * 5 / 4 : resident);
+                  __builtin_ctz((unsigned)shape->tile), resident, is_lean ? resident + 1 : resident);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
