@@ -137,7 +137,7 @@ WF_INLINE void wf_store_tally(const wf_state *s, const wf_tally *tally, wf_limbs
     if (negative)
         wf_carry(tally, true, sum);
     uint64_t bits = wf_nearest_bits(sum);
-    negative |= sum->seen == WF_SAW_ITEM;
+    negative |= !bits && sum->seen == WF_SAW_ITEM;
     if (infinities) {
         const bool is_nan = infinities == (WF_SAW_INFINITY | WF_SAW_MINUS_INFINITY);
         bits = (uint64_t)(2 * WF_TOP_EXPONENT + is_nan) << (WF_FRACTION_BITS - 1);

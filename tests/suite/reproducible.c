@@ -194,6 +194,14 @@ TEST(the_layout_of_an_exact_sum) {
     CHECK_HOLDS(sums, expected, 3);
 }
 
+/* Limbs that are not carried, and flags that say too little, as another program may leave them. */
+TEST(exact_sums_from_elsewhere_count_as_their_limbs) {
+    const int64_t parts[2][49] = {{[23] = 1L << 62, [48] = 1}, {[23] = -(1L << 39), [24] = 1}};
+    const array *sums = input(wf_exact_sum(test_scope()), parts, 2), *out = output(WF_F64, 1);
+    RUN(REDUCE(.in = sums->iter, .out = out->iter, .op = PLUS, .reproducible = true));
+    CHECK_REAL(value_in(out), 0x1p23 - 1 + 64);
+}
+
 TEST(the_rounding_mode_is_set_aside) {
     const double *items = spread_values(WF_F64, MANY, -200, 0);
     const array *x = input(WF_F64, items, MANY);
