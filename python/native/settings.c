@@ -104,15 +104,22 @@ static int report_progress(void *user, const char *line) {
     return !result;
 }
 
+static wf_status search(tuning *self, const char *device, const char *only, Py_ssize_t bytes) {
+    self->saved = leave_python();
+    const wf_status status = wf_tune(device, only, (size_t)bytes, report_progress, self);
+    return_to_python(self->saved);
+    return status;
+}
+
 static PyObject *tune(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *device, *only;
     Py_ssize_t bytes;
     tuning self;
     if (!PyArg_ParseTuple(args, "zznO:tune", &device, &only, &bytes, &self.progress))
         return NULL;
-    self.saved = leave_python();
-    const wf_status status = wf_tune(device, only, (size_t)bytes, report_progress, &self);
-    return_to_python(self.saved);
+    wf_status status = search(&self, device, only, bytes);
+    if (load_toolkit(status)) /* NVRTC is missed before any progress */
+        status = search(&self, device, only, bytes);
     deliver_log();
     return !PyErr_Occurred() && succeeded(status) ? Py_NewRef(Py_None) : NULL;
 }

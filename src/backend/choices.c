@@ -3,9 +3,13 @@
 
 #include <string.h>
 
+/* One card serves programs that bring their own NVRTC, so its version is left out. Having none still counts: only the
+ * default shapes, which saved plans hold, can run then. */
 static wfi_digest key_of(const wf_context *context) {
     static const char label[] = "choices of " WF_VERSION;
-    return wfi_hash(wfi_hash((wfi_digest){0}, label, sizeof label), context->description, strlen(context->description));
+    const char *card = context->description, *compiler = strstr(card, ", NVRTC ");
+    return wfi_hash(wfi_hash((wfi_digest){0}, label, sizeof label), card,
+                    compiler ? (size_t)(compiler - card) : strlen(card));
 }
 
 wfi_choices wfi_load_choices(const wf_context *context) {

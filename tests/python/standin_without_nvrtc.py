@@ -28,6 +28,9 @@ sys.modules["cuda.pathfinder"] = types.SimpleNamespace(load_nvidia_dynamic_lib=l
 if sys.argv[3] == "default device":
     warpfold.configure(device="auto")
     assert _native.default_device() == 0
+elif sys.argv[3] == "tune":
+    with pytest.raises(ZeroDivisionError):
+        warpfold.tune(only="transform.4", megabytes=1, progress=lambda line: 1 / 0)
 else:
     built(**call, op=compute.OpKind.IDENTITY)
     assert out.host.tolist() == [2, 6]

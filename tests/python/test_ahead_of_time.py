@@ -210,7 +210,7 @@ def test_a_gpu_without_nvrtc_and_with_it_in_a_wheel(tmp_path):
     subprocess.run(["cc", "-o", wheel, *link, "-x", "c", "-"], input=source, check=True)
     os.utime(wheel, (0, 0))  # so that the kernel cache knows it again
     environment |= {"STANDIN_DRIVER_VERSION": "12040", "WARPFOLD_DEBUG": "", "CUDA_HOME": "", "CUDA_PATH": ""}
-    for use in ("default device", "compile"):
+    for use in ("default device", "compile", "tune"):
         subprocess.run(
             [sys.executable, HERE / "standin_without_nvrtc.py", blob, wheel, use], env=environment, check=True
         )

@@ -3,6 +3,7 @@
 #include "fixture.h"
 #include "support/process.h"
 
+#include <stdio.h>
 #include <string.h>
 
 enum { COUNT = 30011 };
@@ -78,6 +79,19 @@ TEST(choices_reach_later_contexts_but_never_a_sum_of_floats) {
     CHECK(!has_tuned_shape(earlier, scan_of_zeros(WF_I32)));
     CHECK_OK(wf_cache_clear());
     CHECK(!has_tuned_shape(open_context("cuda"), scan_of_zeros(WF_I32)));
+}
+
+TEST(choices_belong_to_the_card_whatever_the_nvrtc) {
+    start();
+    const wf_context *tuned = tuned_for_scans();
+    wf_context other = {0};
+    const int card_bytes = (int)(strrchr(tuned->description, ',') - tuned->description);
+    snprintf(other.description, sizeof other.description, "%.*s, NVRTC 12.1", card_bytes, tuned->description);
+    CHECK(tuned->target.choices && wfi_load_choices(&other) == tuned->target.choices);
+    other.description[0]++;
+    CHECK(!wfi_load_choices(&other));
+    snprintf(other.description, sizeof other.description, "%.*s, no NVRTC", card_bytes, tuned->description);
+    CHECK(!wfi_load_choices(&other));
 }
 
 static void check_loads_without_compiling(wf_context *context, const char *saved, size_t bytes) {
