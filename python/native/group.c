@@ -74,6 +74,7 @@ wf_status run_collective(call *opened) {
 
 static PyObject *begin(group_object *self, PyObject *Py_UNUSED(nothing)) {
     self->failed_together = false;
+    self->group.fingerprint = 0;
     begun = self;
     return Py_NewRef(Py_None);
 }
@@ -131,6 +132,7 @@ static PyMethodDef methods[] = {{"begin", METHOD(begin), METH_NOARGS, NULL},
 static PyMemberDef members[] = {
     {"cuda_aware", T_BOOL, offsetof(group_object, group.transport.takes_device_memory), 0, NULL},
     {"scans_backwards", T_BOOL, offsetof(group_object, group.scans_backwards), 0, NULL},
+    {"fingerprint", T_ULONG, offsetof(group_object, group.fingerprint), 0, NULL},
     {"failed_together", T_BOOL, offsetof(group_object, failed_together), READONLY, NULL},
     {0}};
 

@@ -226,6 +226,7 @@ class Group:
 
     cuda_aware: bool
     scans_backwards: bool
+    fingerprint: int  # which the ranks must agree on; `begin` makes it 0
     failed_together: bool  # whether `run` has failed on all ranks since `begin`
     def __new__(cls, transport: _Transport, rank: int, size: int, /) -> Self: ...
     def begin(self) -> None:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import NamedTuple, cast
 
 from mpi4py import MPI
 
 from warpfold import _native
+from warpfold._fingerprint import fingerprint
 
 _STATUSES = {
     _native.CompileError: _native.ERROR_COMPILE,
@@ -48,11 +50,18 @@ def _mpi_is_cuda_aware() -> bool:
     return query is not None and bool(query())
 
 
-# An attribute of the user's communicator holds our duplicate and its group, until that communicator is freed.
-_KEY = MPI.Comm.Create_keyval(delete_fn=lambda comm, key, kept: kept[0].Free())
+class _Kept(NamedTuple):
+    """An attribute of the user's communicator, until that is freed."""
+
+    duplicate: MPI.Intracomm
+    group: _native.Group
+    has_one_bytecode: bool
 
 
-def group_of(comm: MPI.Intracomm) -> _native.Group:
+_KEY = MPI.Comm.Create_keyval(delete_fn=lambda comm, key, kept: kept.duplicate.Free())
+
+
+def _kept_with(comm: MPI.Intracomm) -> _Kept:
     """Collective, the first time."""
     if not isinstance(comm, MPI.Intracomm):
         raise TypeError(f"comm must be an mpi4py intracommunicator, such as MPI.COMM_WORLD, not {type(comm).__name__}")
@@ -60,14 +69,26 @@ def group_of(comm: MPI.Intracomm) -> _native.Group:
         raise RuntimeError("MPI has not been initialized, or has been finalized")
     if comm == MPI.COMM_NULL:
         raise ValueError("comm is null: it has been freed, or this rank is not in it")
-    kept = cast("tuple[MPI.Intracomm, _native.Group] | None", comm.Get_attr(_KEY))
+    kept = cast("_Kept | None", comm.Get_attr(_KEY))
     if kept is None:
         own = comm.Dup()
         own.Set_errhandler(MPI.ERRORS_RETURN)
-        kept = own, _native.Group(_Transport(own), own.rank, own.size)
-        kept[1].cuda_aware = _mpi_is_cuda_aware()
+        compilers = set(own.allgather((sys.hexversion, sys.flags.optimize)))
+        kept = _Kept(own, _native.Group(_Transport(own), own.rank, own.size), len(compilers) == 1)
+        kept.group.cuda_aware = _mpi_is_cuda_aware()
         comm.Set_attr(_KEY, kept)
-    return kept[1]
+    return kept
+
+
+def group_of(comm: MPI.Intracomm) -> _native.Group:
+    return _kept_with(comm).group
+
+
+def expect_alike(comm: MPI.Intracomm, *operators: object) -> None:
+    """Within `together`. The C library compares operators by name, which is the same for all Python functions."""
+    kept = _kept_with(comm)
+    if kept.has_one_bytecode:
+        kept.group.fingerprint = fingerprint(*operators)
 
 
 @contextmanager

@@ -56,6 +56,7 @@ def reduce(
 
     A `reproducible` sum has the same bits on any number of ranks.
     """
+    _ranks.expect_alike(comm, op)
     return _folds.reduce(
         x,
         op,
@@ -89,6 +90,7 @@ def scan(
 ) -> Any:
     """This rank's part of the running reductions, as a 1-D array. `init` enters once."""
     _ranks.group_of(comm).scans_backwards = bool(reverse)
+    _ranks.expect_alike(comm, op)
     return _folds.scan(
         x,
         op,
@@ -121,6 +123,7 @@ def sort(
     stream: object = None,
 ) -> Any:
     """This rank's part of the stable order: as many items as it gave, 1-D. With `values`, `(items, values)`."""
+    _ranks.expect_alike(comm, key, less)
     return _sorts.sort(
         x,
         values=values,
@@ -150,6 +153,7 @@ def top_k(
     stream: object = None,
 ) -> tuple[Any, Any]:
     """`(values, indices)` on every rank. The indices are positions in the whole sequence."""
+    _ranks.expect_alike(comm, key)
     return _sorts.top_k_with_others(x, k, largest, key, out, count, device, stream)
 
 
@@ -194,6 +198,7 @@ def reduce_by_key(
     stream: object = None,
 ) -> tuple[Any, ...]:
     """`(keys, totals)` of the runs that begin on this rank, however many ranks they cross."""
+    _ranks.expect_alike(comm, op, equal)
     return _keyed.reduce_by_key(
         keys,
         values,

@@ -74,6 +74,7 @@ static inline int64_t wfi_count_of(const wfi_collective *call, int rank) {
 /* ---- terms.c: local. Terms are what every rank must give alike; `name` is for the message. ---- */
 
 void wfi_term_number(wfi_collective *call, const char *name, int64_t number);
+void wfi_term_hash(wfi_collective *call, const char *name, uint64_t hash);
 /* These three take NULL for an argument that is absent. */
 void wfi_term_type(wfi_collective *call, const char *name, const wf_type *type);
 void wfi_term_op(wfi_collective *call, const char *name, const wf_op *op);

@@ -14,6 +14,7 @@ typedef struct wfi_group {
     wfi_transport transport;
     int piece_bytes;      /* the longest message; the same on every rank */
     bool scans_backwards; /* from the last rank to the first, for callers that also reverse their own items */
+    uint64_t fingerprint; /* of the operators, from callers that know more of them than their names */
     struct wfi_greeting *greetings;
     wf_context *context; /* of the memory below, which is allocated on first use */
     void *small_buffers, *pinned;

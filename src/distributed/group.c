@@ -101,6 +101,7 @@ wf_status wfi_group_run(wfi_group *group, wf_context *context, wf_algorithm algo
         wfi_release_kept(group);
     wfi_collective call = call_of(group, algorithm);
     call.context = group->context = context;
+    wfi_term_hash(&call, "the code of their operators", group->fingerprint);
     any_args own = {0};
     const wf_status opened = open_call(&call, algorithm, args, &own);
     const wf_status status = algorithms[algorithm].run(&call, &own, opened);

@@ -44,8 +44,12 @@ void wfi_term_number(wfi_collective *call, const char *name, int64_t number) {
     add_term(call, name, number, true);
 }
 
+void wfi_term_hash(wfi_collective *call, const char *name, uint64_t hash) {
+    add_term(call, name, (int64_t)hash, false);
+}
+
 void wfi_term_type(wfi_collective *call, const char *name, const wf_type *type) {
-    add_term(call, name, (int64_t)hash_layout(nothing, type).low, false);
+    wfi_term_hash(call, name, hash_layout(nothing, type).low);
 }
 
 /* A generated name may end in a serial number, which depends on what else its process has done. */
@@ -54,7 +58,7 @@ void wfi_term_op(wfi_collective *call, const char *name, const wf_op *op) {
     size_t length = strlen(symbol);
     while (length && strchr("0123456789", symbol[length - 1]))
         length--;
-    add_term(call, name, (int64_t)wfi_hash(nothing, symbol, length).low, false);
+    wfi_term_hash(call, name, wfi_hash(nothing, symbol, length).low);
 }
 
 wf_status wfi_term_values(wfi_collective *call, const char *name, const wf_iter *values, const wf_type *type,
@@ -69,6 +73,6 @@ wf_status wfi_term_values(wfi_collective *call, const char *name, const wf_iter 
         WFI_TRY(wfi_download(call, host, column, 0, count));
         digest = hash_values(hash_layout(digest, type), type, host, count);
     }
-    add_term(call, name, (int64_t)digest.low, false);
+    wfi_term_hash(call, name, digest.low);
     return WF_OK;
 }

@@ -173,9 +173,9 @@ def check_failures():
     with raises(MemoryError, last):
         endless = wf.CountingIterator(np.int64(0))
         mpi.sort(comm, endless, count=2**47 if is_last else 1, out=wf.DiscardIterator(), device="cpu")
-    with raises(wf.CompileError, last):
-        body = "nonsense" if is_last else "return a + b"
-        mpi.reduce(comm, x, wf.COperator(f"int64_t add(int64_t a, int64_t b) {{ {body}; }}", "add"))
+    with raises(wf.CompileError, last):  # a rank without items compiles nothing
+        broken = wf.COperator("int64_t add(int64_t a, int64_t b) { nonsense; }", "add")
+        mpi.reduce(comm, x, broken, count=9 if is_last else 0)
     with raises(TypeError, "intracommunicator"):
         mpi.reduce(x, comm)
     assert host(wf.reduce(x)) == 36, "a local call must stay local"
@@ -189,6 +189,21 @@ def check_disagreements():
         mpi.sort(comm, array(x.astype(float) if is_last else x))
     with raises(ValueError, "disagree on 'op'"):
         mpi.reduce(comm, array(x), "min" if is_last else "max")
+    one = (lambda a, b: a) if is_last else (lambda a, b: b)
+    less = (lambda a, b: a < b) if is_last else (lambda a, b: a > b)
+    key = (lambda v: v % 2) if is_last else (lambda v: v % 3)
+    for call in (
+        lambda: mpi.reduce(comm, array(x), one),
+        lambda: mpi.scan(comm, array(x), one),
+        lambda: mpi.sort(comm, array(x), key=key),
+        lambda: mpi.sort(comm, array(x), less=less),
+        lambda: mpi.top_k(comm, array(x), 1, key=key),
+        lambda: mpi.reduce_by_key(comm, array(x), array(x), one),
+        lambda: mpi.reduce_by_key(comm, array(x), array(x), equal=less),
+    ):
+        with raises(ValueError, "disagree on the code of their operators"):
+            call()
+    same(mpi.reduce(comm, array(x), np.add if is_last else "add", init=5), comm.size * x.sum() + 5)
     with raises(ValueError, "disagree on 'reproducible'"):
         mpi.reduce(comm, array(x.astype(float)), reproducible=is_last)
     with raises(ValueError, "disagree on 'reverse'"):
