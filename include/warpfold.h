@@ -34,7 +34,8 @@ typedef enum wf_status {
 
 /* The message of this thread's latest failure, valid until its next call into the library. */
 WF_API const char *wf_last_error(void);
-/* For a library that is built on this one, and reports as it does. Copies `message`, which may be wf_last_error(). */
+/* For a library that is built on this one, and reports as it does. Copies `message`, which may be wf_last_error() or
+ * NULL for "", and may cut a long one short. */
 WF_API void wf_set_last_error(const char *message);
 WF_API const char *wf_status_name(wf_status status);
 /* The version of the library that is running; WF_VERSION is the header's. */
@@ -119,7 +120,8 @@ WF_API wf_status wf_context_set_allocator(wf_context *context, wf_allocate_funct
 WF_API wf_status wf_alloc(wf_context *context, size_t bytes, void **memory);
 /* Accepts NULL. Work that uses the memory must have finished. */
 WF_API void wf_free(wf_context *context, void *memory);
-/* The same for host memory that is pinned, so that copies to and from a GPU run at full speed and without waiting. */
+/* The same for host memory. A GPU's context pins it, so that copies to and from the GPU run at full speed and without
+ * waiting. Free it on the context that gave it. */
 WF_API wf_status wf_alloc_host(wf_context *context, size_t bytes, void **memory);
 WF_API void wf_free_host(wf_context *context, void *memory);
 /* Copies between any two of host and device memory, in stream order: wait before touching the host side. */
@@ -214,12 +216,13 @@ WF_API const wf_type *wf_aligned(wf_scope *scope, const wf_type *struct_type, si
 /* A pointer to `target` in the device's memory; NULL gives `void *`. */
 WF_API const wf_type *wf_pointer(wf_scope *scope, const wf_type *target);
 
-/* For NULL or a failed type these give WF_KIND_INVALID, 0, 0 and -1. */
+/* For NULL or a failed type these give WF_KIND_INVALID, 0, 0 and -1. Fields are numbered from 0, and only structs have
+ * any; the offset of one that is not there is -1 too. */
 WF_API wf_kind wf_type_kind(const wf_type *type);
 WF_API size_t wf_type_size(const wf_type *type);
 WF_API size_t wf_type_alignment(const wf_type *type);
 WF_API int64_t wf_type_field_offset(const wf_type *type, int field);
-/* As it was given to wf_struct, and alive as long as `type`; a zip's has no name. Zeroed if there is no such field. */
+/* As it was given to wf_struct, and alive as long as `type`; the name of a zip's is NULL. Zeroed past the last. */
 WF_API wf_field wf_type_field(const wf_type *type, int field);
 
 /* ---- Operators ----
@@ -350,7 +353,7 @@ WF_API int64_t wf_iter_length(const wf_iter *iter);
 /* The type that reading gives, alive as long as `iter`; NULL if it cannot be read. */
 WF_API const wf_type *wf_iter_type(const wf_iter *iter);
 
-/* 1 if the length is a count in device memory, else 0. */
+/* 1 if the length is a count in device memory, as after wf_take_counted; else 0. */
 WF_API int wf_iter_is_counted(const wf_iter *iter);
 /* The address of an array whose items follow each other without gaps, and that has no cache hint; else NULL. */
 WF_API void *wf_iter_data(const wf_iter *iter);
@@ -442,16 +445,16 @@ typedef struct wf_reduce_args {
 #define WF_REDUCE sizeof(wf_reduce_args), WF_ALGORITHM_REDUCE
 WF_API wf_status wf_reduce(wf_context *context, const wf_reduce_args *args);
 /* For data that comes in parts: a reproducible sum is left unrounded in an `out` of this type, and adds up an `in` of
- * it. Such an `in` counts as f64 in choosing the accumulator. docs/semantics.md has the layout. */
-WF_API const wf_type *wf_exact_sum(wf_scope *scope);
+ * it. Such an `in` counts as f64 in choosing the accumulator. It is the struct wf_exact_sum of docs/semantics.md. */
+WF_API const wf_type *wf_exact_sum_type(wf_scope *scope);
 
-/* The position of the least or greatest item. The lower position wins a tie, and the first NaN wins over numbers.
- * No items give the index -1 and the value 0. At least one output is needed. */
+/* out[0] is the least or greatest item, and out_index[0] its position. The lower position wins a tie, and the first NaN
+ * wins over numbers. No items give the index -1 and the item 0. At least one output is needed. */
 typedef struct wf_arg_extreme_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;
     const wf_iter *out_index WF_ZEROED;
-    const wf_iter *out_value WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
 } wf_arg_extreme_args;
 #define WF_ARG_MIN sizeof(wf_arg_extreme_args), WF_ALGORITHM_ARG_MIN
 #define WF_ARG_MAX sizeof(wf_arg_extreme_args), WF_ALGORITHM_ARG_MAX
@@ -502,7 +505,7 @@ typedef struct wf_for_each_args {
 #define WF_FOR_EACH sizeof(wf_for_each_args), WF_ALGORITHM_FOR_EACH
 WF_API wf_status wf_for_each(wf_context *context, const wf_for_each_args *args);
 
-/* The next five put items in order. An item's key is key(item), applied as by wf_map, or else the item
+/* The sorts, merge, the bounds and top-k order items by their keys: key(item), applied as by wf_map, or else the item
  * itself. Keys are compared by `less`, which gives a bool or u8, or else in the built-in order: -0.0 equals +0.0, NaNs
  * are equal and come after infinity, and structs go field by field. A non-zero `descending` reverses either order.
  * Equal keys keep their order, and items keep their bits. Inputs and `key` may be evaluated more than once, and must
@@ -791,7 +794,7 @@ typedef struct wf_segmented_arg_extreme_args {
     const wf_iter *in WF_ZEROED;
     const wf_segments *segments WF_ZEROED;
     const wf_iter *out_index WF_ZEROED;
-    const wf_iter *out_value WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
 } wf_segmented_arg_extreme_args;
 #define WF_SEGMENTED_ARG_MIN sizeof(wf_segmented_arg_extreme_args), WF_ALGORITHM_SEGMENTED_ARG_MIN
 #define WF_SEGMENTED_ARG_MAX sizeof(wf_segmented_arg_extreme_args), WF_ALGORITHM_SEGMENTED_ARG_MAX
@@ -863,8 +866,8 @@ WF_API wf_status wf_run(wf_context *context, const void *args);
 /* Refuses what wf_run would refuse about any algorithm's arguments on every device: types, lengths and overlaps. It
  * compiles nothing, and reads no array. */
 WF_API wf_status wf_check_args(const void *args);
-/* The accumulator that the arguments of a reduce or scan of any kind resolve to, alive as long as their descriptions.
- * Ignores lengths and addresses. */
+/* The type that a call with `args` would fold in, alive as long as their descriptions. Ignores lengths and addresses.
+ * Refuses an algorithm that has no `accumulator`. */
 WF_API wf_status wf_accumulator_type(const void *args, const wf_type **type);
 
 /* ---- Plans ---- */
@@ -892,8 +895,7 @@ WF_API void wf_plan_free(wf_plan *plan);
 /* Like wf_plan_create, for GPU architectures (90 for sm_90). It needs NVRTC but no GPU or driver, and gives a plan that
  * can only be saved. */
 WF_API wf_status wf_plan_compile(const void *args, const int *architectures, int architecture_count, wf_plan **plan);
-/* Sets `bytes` to the size of the saved plan, and writes it unless `saved` is NULL. Too small a `capacity` is refused.
- */
+/* Sets `bytes` to the saved plan's size, and writes it unless `saved` is NULL. Too small a `capacity` is refused. */
 WF_API wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes);
 /* Needs no compiler if `saved` has this release's code for the context's device, and otherwise compiles its
  * description. Run the plan with the same types, operators and iterator structure as the one that was saved. */

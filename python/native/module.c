@@ -15,7 +15,7 @@ static bool add_classes(PyObject *module) {
         if (!*rows[i].class || PyModule_AddType(module, *rows[i].class) < 0)
             return false;
     }
-    compile_error = PyErr_NewExceptionWithDoc("warpfold._native.CompileError", "An operator does not compile or link.",
+    compile_error = PyErr_NewExceptionWithDoc("warpfold.CompileError", "An operator does not compile or link.",
                                               PyExc_RuntimeError, NULL);
     return PyModule_AddObjectRef(module, "CompileError", compile_error) == 0;
 }

@@ -41,7 +41,7 @@ def adjacent_difference(
 
 def repeat(
     x: Any,
-    repeats: Any,
+    lengths: Any,
     *,
     out: Any = None,
     out_count: Any = None,
@@ -49,22 +49,22 @@ def repeat(
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """Each `x[i]`, `repeats[i]` times over, as a 1-D array. `repeats` may be one number, and a negative one is 0.
+    """Each `x[i]`, `lengths[i]` times over, as a 1-D array. `lengths` may be one number, and a negative one is 0.
 
     Waits for the length of the result, unless that is to go to `out_count`, which needs `out`.
     """
-    source, lengths = Input(x), Input(repeats)
-    take_together(count, items=source, repeats=lengths)
-    call = CountedCall([source, lengths], out_count, count, device, stream)
+    source, sizes = Input(x), Input(lengths)
+    take_together(count, items=source, lengths=sizes)
+    call = CountedCall([source, sizes], out_count, count, device, stream)
     if out is None and not call.waits:
         raise TypeError("out_count needs out, since nothing else bounds the length of the result")
     room = call.room(NEW if out is None else out, source, source.type, capacity=0)
     tally = call.tally(out_count)
-    call.run(_native.REPEAT, source.items, room.sink, tally.sink, lengths.items)
+    call.run(_native.REPEAT, source.items, room.sink, tally.sink, sizes.items)
     if out is not None:
         return call.results(tally, room)[0]
     out, sink = call.allocate((number_in(tally.out),), source.type)  # the run into no room has counted
-    call.run(_native.REPEAT, source.items, sink, tally.sink, lengths.items)
+    call.run(_native.REPEAT, source.items, sink, tally.sink, sizes.items)
     return out
 
 
@@ -72,19 +72,19 @@ def copy_ranges(
     x: Any,
     out: Any,
     *,
-    offsets: Any,
-    out_offsets: Any,
     lengths: Any,
+    in_offsets: Any,
+    out_offsets: Any,
     count: Count = None,
     device: object = None,
     stream: object = None,
 ) -> Any:
-    """Copies `lengths[r]` items from `offsets[r]` in `x` to `out_offsets[r]` in `out`, for each `r`; returns `out`.
+    """Copies `lengths[r]` items from `in_offsets[r]` in `x` to `out_offsets[r]` in `out`, for each `r`.
 
-    Items outside either are not copied. `count` is the number of ranges.
+    Returns `out`. Items outside either are not copied. `count` is the number of ranges.
     """
-    source, sizes, starts, places = Input(x), Input(lengths), Input(offsets), Input(out_offsets)
-    take_together(count, lengths=sizes, offsets=starts, out_offsets=places)
+    source, sizes, starts, places = Input(x), Input(lengths), Input(in_offsets), Input(out_offsets)
+    take_together(count, lengths=sizes, in_offsets=starts, out_offsets=places)
     sink = _operands.write(_operands.as_output(out), source.type)
     call = Call([source], count, device, stream)
     call.run(_native.COPY_RANGES, source.items, sink, sizes.items, starts.items, places.items)

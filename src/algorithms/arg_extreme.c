@@ -5,29 +5,29 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_arg_extreme_args *args = raw;
     if (!(args->in->type->family & WFI_ORDERED))
         return wfi_refuse("'in' gives %s, which has no order", args->in->type->name);
-    if (!args->out_index && !args->out_value)
-        return wfi_refuse("'out_index' and 'out_value' are both NULL");
+    if (!args->out_index && !args->out)
+        return wfi_refuse("'out_index' and 'out' are both NULL");
     const wf_iter *out_index = args->out_index ? args->out_index : wf_discard(scope);
-    const wf_iter *out_value = args->out_value ? args->out_value : wf_discard(scope);
+    const wf_iter *out = args->out ? args->out : wf_discard(scope);
     if (args->out_index)
         WFI_TRY(wfi_check_writable("out_index", out_index, WF_I64));
-    if (args->out_value)
-        WFI_TRY(wfi_check_writable("out_value", out_value, args->in->type));
+    if (args->out)
+        WFI_TRY(wfi_check_writable("out", out, args->in->type));
 
     job->in = wf_zip2(scope, args->in, wf_counting(scope, WF_I64, NULL, NULL));
-    job->out = wf_zip2(scope, wfi_without_length(scope, out_value), wfi_without_length(scope, out_index));
+    job->out = wf_zip2(scope, wfi_without_length(scope, out), wfi_without_length(scope, out_index));
     job->op = wfi_builtin_op(args->algorithm == WF_ALGORITHM_ARG_MIN ? WFI_FIRST_MINIMUM : WFI_FIRST_MAXIMUM);
     job->item = wf_iter_type(job->in);
     return WF_OK;
 }
 
-#define ARG_EXTREME(id_, name_)                                                      \
-    {                                                                                \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_arg_extreme_args),     \
-        .parameters = {WFI_REQUIRED(wf_arg_extreme_args, in, WFI_SEQUENCE_IN),       \
-                       WFI_OPTIONAL(wf_arg_extreme_args, out_index, WFI_VALUE_OUT),  \
-                       WFI_OPTIONAL(wf_arg_extreme_args, out_value, WFI_VALUE_OUT)}, \
-        .engines = WFI_ENGINES(reduce), .lower = lower                               \
+#define ARG_EXTREME(id_, name_)                                                     \
+    {                                                                               \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_arg_extreme_args),    \
+        .parameters = {WFI_REQUIRED(wf_arg_extreme_args, in, WFI_SEQUENCE_IN),      \
+                       WFI_OPTIONAL(wf_arg_extreme_args, out_index, WFI_VALUE_OUT), \
+                       WFI_OPTIONAL(wf_arg_extreme_args, out, WFI_VALUE_OUT)},      \
+        .engines = WFI_ENGINES(reduce), .lower = lower                              \
     }
 
 const wfi_algorithm wfi_arg_min = ARG_EXTREME(WF_ALGORITHM_ARG_MIN, "arg_min");

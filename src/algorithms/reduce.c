@@ -3,12 +3,12 @@
 #include "algorithms/fold.h"
 #include "engines/exact_sum.h"
 
-const wf_type *wf_exact_sum(wf_scope *scope) {
+const wf_type *wf_exact_sum_type(wf_scope *scope) {
     return wf_struct(scope, "wf_exact_sum", (const wf_field[]){{"limbs", WF_I64, WF_LIMBS}, {"seen", WF_U64, 0}}, 2);
 }
 
 static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args, wfi_job *job) {
-    const wf_type *exact = wf_exact_sum(scope);
+    const wf_type *exact = wf_exact_sum_type(scope);
     WFI_TRY(wf_check(exact));
     const bool reads_exact = wfi_same_type(args->in->type, exact);
     const bool writes_exact = args->out->type && wfi_same_type(args->out->type, exact);

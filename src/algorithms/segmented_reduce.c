@@ -43,7 +43,7 @@ static wf_status lower_extreme(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_arg_extreme_args *args = raw;
     const wfi_algorithm *namesake = args->algorithm == WF_ALGORITHM_SEGMENTED_ARG_MIN ? &wfi_arg_min : &wfi_arg_max;
     const wf_arg_extreme_args flat = {sizeof flat, namesake->id, .in = args->in, .out_index = args->out_index,
-                                      .out_value = args->out_value};
+                                      .out = args->out};
     WFI_TRY(namesake->lower(scope, &flat, job));
     wfi_add_segments(job, args->segments, ".field_1");
     return WF_OK;
@@ -54,14 +54,14 @@ static wf_status check_extreme(const void *raw, const wfi_count *count) {
     return wfi_check_holds_positions(args->out_index, args->segments, count);
 }
 
-#define ARG_EXTREME(id_, name_)                                                                   \
-    {                                                                                             \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_arg_extreme_args),        \
-        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_arg_extreme_args),                        \
-                       WFI_OPTIONAL(wf_segmented_arg_extreme_args, out_index, WFI_SEQUENCE_OUT),  \
-                       WFI_OPTIONAL(wf_segmented_arg_extreme_args, out_value, WFI_SEQUENCE_OUT)}, \
-        .takes_endless = true, .engines = WFI_ENGINES(segmented_reduce), .lower = lower_extreme,  \
-        .out_length = wfi_one_for_each_segment, .check_count = check_extreme                      \
+#define ARG_EXTREME(id_, name_)                                                                  \
+    {                                                                                            \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_arg_extreme_args),       \
+        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_arg_extreme_args),                       \
+                       WFI_OPTIONAL(wf_segmented_arg_extreme_args, out_index, WFI_SEQUENCE_OUT), \
+                       WFI_OPTIONAL(wf_segmented_arg_extreme_args, out, WFI_SEQUENCE_OUT)},      \
+        .takes_endless = true, .engines = WFI_ENGINES(segmented_reduce), .lower = lower_extreme, \
+        .out_length = wfi_one_for_each_segment, .check_count = check_extreme                     \
     }
 
 const wfi_algorithm wfi_segmented_arg_min = ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MIN, "segmented_arg_min");

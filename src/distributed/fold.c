@@ -76,7 +76,7 @@ static wf_status prepare_reduce(fold *f, const wf_reduce_args *args) {
     WFI_TRY(wf_check_args(&checked));
     WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
     wfi_term_number(f->call, "'reproducible'", args->reproducible != 0);
-    return allocate_totals(f, sums_exactly(f) ? wf_exact_sum(f->call->scope) : f->args.accumulator);
+    return allocate_totals(f, sums_exactly(f) ? wf_exact_sum_type(f->call->scope) : f->args.accumulator);
 }
 
 static wf_status reduce_for_all(fold *f) {

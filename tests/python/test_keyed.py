@@ -66,21 +66,21 @@ def test_adjacent_difference(device):
 
 
 def test_repeat(device):
-    repeats = device.array(np.array([2, -1, 3]))
-    same(device, wf.repeat(wf.CountingIterator(0), repeats), [0, 0, 2, 2, 2])
-    same(device, wf.repeat(repeats, 2), [2, 2, -1, -1, 3, 3])
+    lengths = device.array(np.array([2, -1, 3]))
+    same(device, wf.repeat(wf.CountingIterator(0), lengths), [0, 0, 2, 2, 2])
+    same(device, wf.repeat(lengths, lengths=2), [2, 2, -1, -1, 3, 3])
     out, count = device.array(np.full(4, 7)), device.array(np.array([0]))
-    assert wf.repeat(wf.CountingIterator(0), repeats, out=out, out_count=count) is out
+    assert wf.repeat(wf.CountingIterator(0), lengths, out=out, out_count=count) is out
     same(device, out, [0, 0, 2, 2])
     same(device, count, [5])
     with pytest.raises(ValueError, match="out has 4 items, but the result has 5"):
-        wf.repeat(wf.CountingIterator(0), repeats, out=out)
+        wf.repeat(wf.CountingIterator(0), lengths, out=out)
 
 
 def test_copy_ranges(device):
     offsets, places, lengths = (device.array(np.array(each)) for each in ([100, 7, 0], [3, 0, 0], [40_000, 2, 0]))
     out = device.array(np.full(40_004, 77, "i4"))
-    assert wf.copy_ranges(device.array(VALUES), out, offsets=offsets, out_offsets=places, lengths=lengths) is out
+    assert wf.copy_ranges(device.array(VALUES), out, lengths=lengths, in_offsets=offsets, out_offsets=places) is out
     assert device.host(out).tolist() == [*VALUES[7:9], 77, *VALUES[100:40_100], 77]
 
 
@@ -94,7 +94,7 @@ def test_copy_ranges(device):
         (lambda: wf.reduce_by_index(KEYS, VALUES, size=3, out=np.empty(4)), ValueError, "out has 4"),
         (lambda: wf.reduce_by_index(KEYS * 1.0, VALUES, size=3), ValueError, "indices"),
         (lambda: wf.repeat(VALUES, KEYS, out_count=np.empty(1, "i8")), TypeError, "needs out"),
-        (lambda: wf.copy_ranges(KEYS, VALUES, offsets=HEADS, out_offsets=KEYS, lengths=1), ValueError, "out_offsets"),
+        (lambda: wf.copy_ranges(KEYS, VALUES, lengths=1, in_offsets=HEADS, out_offsets=KEYS), ValueError, "out_off"),
     ],
 )
 def test_refusals(call, error, message):

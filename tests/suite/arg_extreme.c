@@ -3,7 +3,7 @@
 static void check_extreme(wf_algorithm algorithm, const array *x, int64_t expected) {
     int mark = test_mark();
     const array *index = output(WF_I64, 2), *value = output(x->type, 2);
-    wf_arg_extreme_args args = {WF_ARG_MIN, .in = x->iter, .out_index = index->iter, .out_value = value->iter};
+    wf_arg_extreme_args args = {WF_ARG_MIN, .in = x->iter, .out_index = index->iter, .out = value->iter};
     args.algorithm = algorithm;
     RUN(&args);
     CHECK_HOLDS(index, &expected, 1);
@@ -86,6 +86,6 @@ TEST(either_output_may_be_left_out_or_converted) {
     const array *index = output(WF_I16, 2), *value = output(WF_F64, 2);
     RUN(ARG_MIN(.in = x, .out_index = index->iter));
     CHECK_HOLDS(index, VALUES(int16_t, 2));
-    RUN(ARG_MAX(.in = wf_map(s, x, wf_builtin(WF_NEGATE)), .out_value = value->iter));
+    RUN(ARG_MAX(.in = wf_map(s, x, wf_builtin(WF_NEGATE)), .out = value->iter));
     CHECK_HOLDS(value, VALUES(double, 1));
 }

@@ -38,7 +38,7 @@ TEST(for_each_stops_at_the_count) {
 TEST(arg_max_stops_at_the_count) {
     const array *index = output(WF_I64, 1), *value = output(WF_I64, 1);
     for (int64_t count = 0; count < MANY; count = 9 * count + 2) {
-        RUN(ARG_MAX(.in = first_of(indices(MANY), count), .out_index = index->iter, .out_value = value->iter));
+        RUN(ARG_MAX(.in = first_of(indices(MANY), count), .out_index = index->iter, .out = value->iter));
         CHECK_HOLDS(index, VALUES(int64_t, count - 1));
         CHECK_HOLDS(value, VALUES(int64_t, count ? count - 1 : 0));
     }

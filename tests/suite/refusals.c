@@ -69,7 +69,7 @@ TEST(too_short_an_array) {
     CHECK_REFUSED(INCLUSIVE_SCAN(.in = x, .out = room(3), .op = PLUS), "'out'");
     CHECK_REFUSED(TRANSFORM(.in = x, .out = room(3)), "'out'");
     CHECK_REFUSED(TRANSFORM(.in = wf_take_counted(test_scope(), x, numbers(1)), .out = room(3)), "'out'");
-    CHECK_REFUSED(ARG_MIN(.in = x, .out_index = room(1), .out_value = room(0)), "'out_value'");
+    CHECK_REFUSED(ARG_MIN(.in = x, .out_index = room(1), .out = room(0)), "'out'");
     CHECK_REFUSED(REDUCE(.in = x, .out = room(1), .op = PLUS, .init = numbers(0)), "'init'");
     CHECK_REFUSED(FILL(.out = room(4), .value = numbers(0)), "'value'");
 }
@@ -182,7 +182,7 @@ TEST(outputs_that_share_bytes_with_each_other) {
     CHECK_REFUSED(TRANSFORM(.in = pair, .out = wf_strided(s, a->data, wf_iter_type(pair), 4, 4)), "'out'");
     CHECK_REFUSED(TRANSFORM(.in = ZIP(x, x), .out = ZIP(slice(a, 0, 4), slice(a, 0, 4))), "'out'");
     CHECK_REFUSED(TRANSFORM(.in = ZIP(x, x), .out = ZIP(slice(a, 0, 4), slice(a, 3, 4))), "'out'");
-    CHECK_REFUSED(ARG_MIN(.in = x, .out_index = a->iter, .out_value = a->iter), "'out_value'");
+    CHECK_REFUSED(ARG_MIN(.in = x, .out_index = a->iter, .out = a->iter), "'out'");
 }
 
 /* Marks the bytes of `count` items, and says whether any was marked already. */

@@ -167,7 +167,7 @@ TEST(products_of_narrow_arrays) {
 }
 
 static const array *sums_of_parts(const array *x, const int64_t *bounds, int count) {
-    const array *sums = output(wf_exact_sum(test_scope()), count - 1);
+    const array *sums = output(wf_exact_sum_type(test_scope()), count - 1);
     for (int i = 0; i + 1 < count; i++)
         RUN_ONCE(REDUCE(.in = slice(x, bounds[i], bounds[i + 1] - bounds[i]), .out = slice(sums, i, 1), .op = PLUS,
                         .reproducible = true));
@@ -197,7 +197,7 @@ TEST(the_layout_of_an_exact_sum) {
 /* Limbs that are not carried, and flags that say too little, as another program may leave them. */
 TEST(exact_sums_from_elsewhere_count_as_their_limbs) {
     const int64_t parts[2][49] = {{[23] = 1L << 62, [48] = 1}, {[23] = -(1L << 39), [24] = 1}};
-    const array *sums = input(wf_exact_sum(test_scope()), parts, 2), *out = output(WF_F64, 1);
+    const array *sums = input(wf_exact_sum_type(test_scope()), parts, 2), *out = output(WF_F64, 1);
     RUN(REDUCE(.in = sums->iter, .out = out->iter, .op = PLUS, .reproducible = true));
     CHECK_REAL(value_in(out), 0x1p23 - 1 + 64);
 }
@@ -227,7 +227,7 @@ TEST(other_folds_are_refused) {
     CHECK_REFUSED(REDUCE(.in = reals, .out = out, .op = add, .reproducible = true), "not 'add' on f32");
     CHECK_REFUSED(REDUCE(.in = reals, .out = out, .op = wf_builtin(WF_MULTIPLIES), .reproducible = true), "plus");
     CHECK_REFUSED(REDUCE(.in = reals, .out = out, .op = PLUS, .accumulator = WF_C64, .reproducible = true), "on c64");
-    const wf_iter *exact = output(wf_exact_sum(s), 1)->iter;
+    const wf_iter *exact = output(wf_exact_sum_type(s), 1)->iter;
     CHECK_REFUSED(REDUCE(.in = indices(3), .out = exact, .op = PLUS, .reproducible = true), "on i64");
     CHECK_REFUSED(REDUCE(.in = reals, .out = exact, .op = PLUS), "wf_exact_sum");
 }

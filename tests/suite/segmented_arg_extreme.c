@@ -40,7 +40,7 @@ static void check_extremes(const void *subject, const cut *c) {
                    value = arranged_output(by_segment(c, 1), x->type);
     wf_segmented_arg_extreme_args args = {WF_SEGMENTED_ARG_MIN,
                                           .in = counted_if_ragged(c, arranged_input(by_item(c), x->type, x->host)),
-                                          .segments = segments_of(c), .out_index = index.iter, .out_value = value.iter};
+                                          .segments = segments_of(c), .out_index = index.iter, .out = value.iter};
     if (sought->greatest)
         args.algorithm = WF_ALGORITHM_SEGMENTED_ARG_MAX;
     RUN_ONCE(&args);
@@ -64,7 +64,7 @@ static void check_extremes(const void *subject, const cut *c) {
 TEST(positions_count_from_the_start_of_the_segment) {
     const array *index = output(WF_I64, 6), *value = output(WF_F32, 6);
     RUN(SEGMENTED_ARG_MIN(.in = input(WF_F32, VALUES(float, -9, 3, 1, 1, -1, NAN, NAN, 0, -0.0F, INFINITY))->iter,
-                          .segments = OFFSETS(1, 4, 4, 7, 9, 10), .out_index = index->iter, .out_value = value->iter));
+                          .segments = OFFSETS(1, 4, 4, 7, 9, 10), .out_index = index->iter, .out = value->iter));
     CHECK_HOLDS(index, VALUES(int64_t, 1, -1, 1, 0, 0));
     CHECK_HOLDS(value, VALUES(float, 1, 0, NAN, 0, INFINITY));
 }

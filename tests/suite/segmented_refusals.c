@@ -56,7 +56,7 @@ TEST(missing_and_mistaken_arguments) {
     CHECK_REFUSED(
         SEGMENTED_INCLUSIVE_SCAN(.in = x, .segments = two, .out = out, .op = PLUS, .init = zero, .inits = zero),
         "both");
-    CHECK_REFUSED(SEGMENTED_ARG_MIN(.in = x, .segments = two), "'out_index' and 'out_value'");
+    CHECK_REFUSED(SEGMENTED_ARG_MIN(.in = x, .segments = two), "'out_index' and 'out'");
     CHECK_REFUSED(SEGMENTED_ARG_MAX(.in = no_items(WF_C64), .segments = two, .out_index = out), "no order");
     CHECK_REFUSED(SEGMENTED_SORT(.in = x, .segments = two), "'out'");
     CHECK_REFUSED(SEGMENTED_SORT(.in = x, .segments = two, .out = out, .in_values = x), "'out_values'");

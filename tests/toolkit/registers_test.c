@@ -38,8 +38,8 @@ TEST(reductions_of_numbers) {
     for (int i = 0; i < COUNT_OF(types); i++)
         check_reduce(card, some_array(types[i]), wf_builtin(WF_PLUS));
     const wf_iter *floats = some_array(WF_F32);
-    check_no_stack(
-        card, &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = some_array(WF_I64), .out_value = floats});
+    check_no_stack(card,
+                   &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = some_array(WF_I64), .out = floats});
 }
 
 TEST(scans_of_numbers) {

@@ -48,7 +48,7 @@ static Call arg_min(wf_scope *scope, const Operands &on) {
     wf_arg_extreme_args args = {WF_ARG_MIN, on.stream};
     args.in = input_array<float>(scope, on);
     args.out_index = wf_array(scope, on.output<char>() + offsetof(Extreme, index), WF_I64, 1);
-    args.out_value = wf_array(scope, on.output<char>() + offsetof(Extreme, value), WF_F32, 1);
+    args.out = wf_array(scope, on.output<char>() + offsetof(Extreme, value), WF_F32, 1);
     return call_of(args);
 }
 

@@ -8,6 +8,8 @@ from types import CodeType
 class TranslationError(TypeError):
     """Names the file, the line and the construct."""
 
+    __module__ = "warpfold"  # as tracebacks and pickles name it
+
 
 class Untranslatable(TranslationError):
     """Valid Python beyond the subset."""
