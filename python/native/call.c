@@ -1,46 +1,6 @@
 /* Running an algorithm: its arguments, its device, and its order with the streams of its arrays. */
 #include "call.h"
 
-/* A letter for each field: an iterator that is Read or Written, Segments, an Operator, a Type, a Flag, a Number,
- * or a range of Bits. */
-static const char *const signatures[] = {
-    [WF_ALGORITHM_REDUCE] = "RWORTF",
-    [WF_ALGORITHM_ARG_MIN] = "RWW",
-    [WF_ALGORITHM_ARG_MAX] = "RWW",
-    [WF_ALGORITHM_INCLUSIVE_SCAN] = "RWORT",
-    [WF_ALGORITHM_EXCLUSIVE_SCAN] = "RWORT",
-    [WF_ALGORITHM_TRANSFORM] = "RWO",
-    [WF_ALGORITHM_FILL] = "WR",
-    [WF_ALGORITHM_FOR_EACH] = "RO",
-    [WF_ALGORITHM_SORT] = "RWRWOOFBWW",
-    [WF_ALGORITHM_ARG_SORT] = "RWWOOFB",
-    [WF_ALGORITHM_MERGE] = "RRWRRWOOF",
-    [WF_ALGORITHM_LOWER_BOUND] = "RRWOF",
-    [WF_ALGORITHM_UPPER_BOUND] = "RRWOF",
-    [WF_ALGORITHM_TOP_K] = "RWWNOF",
-    [WF_ALGORITHM_SELECT] = "RWWOR",
-    [WF_ALGORITHM_PARTITION] = "RWWORWOWW",
-    [WF_ALGORITHM_FIND] = "RWO",
-    [WF_ALGORITHM_UNIQUE] = "RWWRWO",
-    [WF_ALGORITHM_RUN_LENGTH_ENCODE] = "RWWWO",
-    [WF_ALGORITHM_REDUCE_BY_KEY] = "RWORTROWW",
-    [WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY] = "RWORTRO",
-    [WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY] = "RWORTRO",
-    [WF_ALGORITHM_ADJACENT_DIFFERENCE] = "RWO",
-    [WF_ALGORITHM_REPEAT] = "RWWR",
-    [WF_ALGORITHM_COPY_RANGES] = "RWRRR",
-    [WF_ALGORITHM_REDUCE_BY_INDEX] = "RWORTRW",
-    [WF_ALGORITHM_HISTOGRAM] = "RWRRRRF",
-    [WF_ALGORITHM_SEGMENTED_REDUCE] = "RSWORTR",
-    [WF_ALGORITHM_SEGMENTED_ARG_MIN] = "RSWW",
-    [WF_ALGORITHM_SEGMENTED_ARG_MAX] = "RSWW",
-    [WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN] = "RSWORTRF",
-    [WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN] = "RSWORTRF",
-    [WF_ALGORITHM_SEGMENTED_SORT] = "RSWRWOOF",
-    [WF_ALGORITHM_SEGMENTED_ARG_SORT] = "RSWWOOF",
-    [WF_ALGORITHM_SEGMENTED_TOP_K] = "RSWWNOF",
-};
-
 static _Thread_local call *running;
 
 /* Item `index` of all that the call reaches, or NULL past the end. */
@@ -63,13 +23,13 @@ static const array_object *next_array(const call *self, int *index) {
     return NULL;
 }
 
-static bool take_node(call *self, char letter, PyObject *value, field *to) {
-    if (!is_a(value, letter == 'O' ? op_class : letter == 'S' ? segments_class : iter_class))
+static bool take_node(call *self, wfi_role role, PyObject *value, field *to) {
+    if (!is_a(value, role == WFI_OPERATOR ? op_class : role == WFI_SEGMENTATION ? segments_class : iter_class))
         return false;
     node_object *node = self->nodes[self->node_count++] = (node_object *)value;
     to->pointer = node->description;
     self->marks |= node->marks;
-    self->readonly_output |= letter == 'W' && node->readonly;
+    self->readonly_output |= node->readonly && wfi_takes_iterator(role) && !wfi_reads_iterator(role);
     return join_devices(&self->device, node->device);
 }
 
@@ -77,22 +37,22 @@ static bool to_bit_range(PyObject *value, wf_bit_range *to) {
     return is_a(value, &PyTuple_Type) && PyArg_ParseTuple(value, "ii:bits", &to->begin, &to->end);
 }
 
-static bool take_field(call *self, char letter, PyObject *value, field *to) {
+static bool take_field(call *self, wfi_role role, PyObject *value, field *to) {
     if (value == Py_None)
         return true;
-    switch (letter) {
-    case 'T':
+    switch (role) {
+    case WFI_TYPE_CHOICE:
         return to_type(value, &to->type);
-    case 'F':
+    case WFI_FLAG:
         to->number = PyObject_IsTrue(value);
         return to->number >= 0;
-    case 'N':
+    case WFI_LAUNCH_NUMBER:
         return to_int64(value, &to->number);
-    case 'B':
+    case WFI_BIT_RANGE:
         to->pointer = &self->bits;
         return to_bit_range(value, &self->bits);
     default:
-        return take_node(self, letter, value, to);
+        return take_node(self, role, value, to);
     }
 }
 
@@ -112,22 +72,24 @@ static bool take_scratch(call *self, PyObject *value) {
 }
 
 bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize_t count) {
-    if (algorithm < WF_ALGORITHM_REDUCE || (size_t)algorithm >= sizeof signatures / sizeof *signatures) {
+    const wfi_algorithm *table = wfi_algorithm_of((uint64_t)algorithm);
+    if (!table) {
         PyErr_Format(PyExc_ValueError, "there is no algorithm %d", algorithm);
         return false;
     }
-    const char *letters = signatures[algorithm];
-    const size_t field_count = strlen(letters);
-    if ((size_t)count > field_count) {
-        PyErr_Format(PyExc_TypeError, "the algorithm has %zu arguments (%zd given)", field_count, count);
+    wfi_role roles[MOST_FIELDS] = {0}; /* in the order of the struct, which the table need not keep */
+    int field_count = 0;
+    for (const wfi_parameter *each = table->parameters; each->name; each++, field_count++)
+        roles[(each->offset - sizeof(wfi_args_header)) / sizeof(field)] = each->role;
+    if (count > field_count) {
+        PyErr_Format(PyExc_TypeError, "%s has %d arguments (%zd given)", table->name, field_count, count);
         return false;
     }
-    *self = (call){.args = {.size = (uint32_t)(offsetof(call, args.fields) + field_count * sizeof(field)),
-                            .algorithm = (uint32_t)algorithm},
+    *self = (call){.args = {.size = (uint32_t)table->args_bytes, .algorithm = (uint32_t)algorithm},
                    .device = NO_DEVICE,
                    .lender = OTHER};
     for (Py_ssize_t i = 0; i < count; i++)
-        if (!take_field(self, letters[i], arguments[i], &self->args.fields[i]))
+        if (!take_field(self, roles[i], arguments[i], &self->args.fields[i]))
             return false;
     return true;
 }

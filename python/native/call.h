@@ -2,7 +2,9 @@
 #pragma once
 #include "native.h"
 
-enum { MOST_FIELDS = 10 };
+#include <calls/plan.h>
+
+enum { MOST_FIELDS = WFI_MAX_PARAMETERS };
 
 typedef union field {
     const void *pointer;

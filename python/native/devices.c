@@ -1,6 +1,7 @@
 /* Devices and their contexts, which are opened on first use and never closed. */
 #include "native.h"
 
+#include <backend/backend.h>
 #include <stdio.h>
 
 enum { MOST_GPUS = 256 };
@@ -43,12 +44,17 @@ bool join_devices(int *device, int other) {
     return false;
 }
 
-/* A GPU opens without NVRTC too, so only its description tells that the wheels should be searched. */
+/* A GPU opens without NVRTC too, so no failure would have the wheels searched. */
 static wf_status open_device(const char *name, wf_context **context) {
     wf_status status;
     WITHOUT_GIL(status, wf_context_open(name, context));
-    if (status != WF_OK || !strstr(wf_context_description(*context), "no NVRTC"))
+    if (status != WF_OK || (*context)->target.kind == WFI_CPU)
         return status;
+    PyThreadState *saved = leave_python();
+    const bool compiles = wfi_can_compile(*context);
+    return_to_python(saved);
+    if (compiles)
+        return WF_OK;
     const bool loaded = load_nvrtc();
     if (!loaded && !PyErr_Occurred())
         return WF_OK;

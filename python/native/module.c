@@ -1,5 +1,7 @@
 #include "native.h"
 
+#include <calls/algorithm.h>
+
 PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
 
 static bool add_classes(PyObject *module) {
@@ -42,46 +44,28 @@ static bool add_constants(PyObject *module) {
         {"ERROR_COMPILE", WF_ERROR_COMPILE},
         {"ERROR_MEMORY", WF_ERROR_MEMORY},
         {"ERROR_SYSTEM", WF_ERROR_SYSTEM},
-        {"REDUCE", WF_ALGORITHM_REDUCE},
-        {"ARG_MIN", WF_ALGORITHM_ARG_MIN},
-        {"ARG_MAX", WF_ALGORITHM_ARG_MAX},
-        {"INCLUSIVE_SCAN", WF_ALGORITHM_INCLUSIVE_SCAN},
-        {"EXCLUSIVE_SCAN", WF_ALGORITHM_EXCLUSIVE_SCAN},
-        {"TRANSFORM", WF_ALGORITHM_TRANSFORM},
-        {"FILL", WF_ALGORITHM_FILL},
-        {"FOR_EACH", WF_ALGORITHM_FOR_EACH},
-        {"SORT", WF_ALGORITHM_SORT},
-        {"ARG_SORT", WF_ALGORITHM_ARG_SORT},
-        {"MERGE", WF_ALGORITHM_MERGE},
-        {"LOWER_BOUND", WF_ALGORITHM_LOWER_BOUND},
-        {"UPPER_BOUND", WF_ALGORITHM_UPPER_BOUND},
-        {"TOP_K", WF_ALGORITHM_TOP_K},
-        {"SELECT", WF_ALGORITHM_SELECT},
-        {"PARTITION", WF_ALGORITHM_PARTITION},
-        {"FIND", WF_ALGORITHM_FIND},
-        {"UNIQUE", WF_ALGORITHM_UNIQUE},
-        {"RUN_LENGTH_ENCODE", WF_ALGORITHM_RUN_LENGTH_ENCODE},
-        {"REDUCE_BY_KEY", WF_ALGORITHM_REDUCE_BY_KEY},
-        {"INCLUSIVE_SCAN_BY_KEY", WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY},
-        {"EXCLUSIVE_SCAN_BY_KEY", WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY},
-        {"ADJACENT_DIFFERENCE", WF_ALGORITHM_ADJACENT_DIFFERENCE},
-        {"REPEAT", WF_ALGORITHM_REPEAT},
-        {"COPY_RANGES", WF_ALGORITHM_COPY_RANGES},
-        {"REDUCE_BY_INDEX", WF_ALGORITHM_REDUCE_BY_INDEX},
-        {"HISTOGRAM", WF_ALGORITHM_HISTOGRAM},
-        {"SEGMENTED_REDUCE", WF_ALGORITHM_SEGMENTED_REDUCE},
-        {"SEGMENTED_ARG_MIN", WF_ALGORITHM_SEGMENTED_ARG_MIN},
-        {"SEGMENTED_ARG_MAX", WF_ALGORITHM_SEGMENTED_ARG_MAX},
-        {"SEGMENTED_INCLUSIVE_SCAN", WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN},
-        {"SEGMENTED_EXCLUSIVE_SCAN", WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN},
-        {"SEGMENTED_SORT", WF_ALGORITHM_SEGMENTED_SORT},
-        {"SEGMENTED_ARG_SORT", WF_ALGORITHM_SEGMENTED_ARG_SORT},
-        {"SEGMENTED_TOP_K", WF_ALGORITHM_SEGMENTED_TOP_K},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++)
         if (PyModule_AddIntConstant(module, rows[i].name, rows[i].value) < 0)
             return false;
     return PyModule_AddStringConstant(module, "VERSION", wf_version()) == 0;
+}
+
+/* Each one's id, under its name in capitals. */
+static bool add_algorithms(PyObject *module) {
+    for (int id = 0; id < WFI_ALGORITHM_IDS; id++) {
+        const wfi_algorithm *algorithm = wfi_algorithm_of((uint64_t)id);
+        if (!algorithm)
+            continue;
+        char name[64] = "";
+        for (size_t i = 0; algorithm->name[i] && i + 1 < sizeof name; i++) {
+            const char letter = algorithm->name[i];
+            name[i] = (char)(letter >= 'a' ? letter - 'a' + 'A' : letter); /* toupper would follow the locale */
+        }
+        if (PyModule_AddIntConstant(module, name, id) < 0)
+            return false;
+    }
+    return true;
 }
 
 PyMODINIT_FUNC PyInit__native(void);
@@ -90,7 +74,8 @@ PyMODINIT_FUNC PyInit__native(void) {
                                      .m_doc = "The C library, as Python objects.", .m_size = -1};
     threads_start();
     PyObject *module = PyModule_Create(&definition);
-    if (module && !(add_classes(module) && add_functions(module) && add_constants(module) && arrays_start()))
+    if (module && !(add_classes(module) && add_functions(module) && add_constants(module) && add_algorithms(module) &&
+                    arrays_start()))
         Py_CLEAR(module);
     return module;
 }

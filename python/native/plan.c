@@ -122,15 +122,11 @@ static PyObject *verify_plan(PyObject *Py_UNUSED(module), PyObject *saved) {
                : NULL;
 }
 
-/* Only the message tells another description from a bad length, which no other plan would take either. */
 static PyObject *fits(plan_object *self, PyObject *const *args, Py_ssize_t count) {
     call gathered;
-    size_t bytes;
     if (!call_gather(&gathered, self->algorithm, args, count) || !settle_device(&gathered.device))
         return NULL;
-    return PyBool_FromLong(gathered.device == self->device &&
-                           (wf_plan_scratch_bytes(self->plan, &gathered.args, &bytes) == WF_OK ||
-                            !strstr(wf_last_error(), "differs from the plan's")));
+    return PyBool_FromLong(gathered.device == self->device && !wfi_needs_another_plan(self->plan, &gathered.args));
 }
 
 /* Opens the call, and gives the scratch that it needs. */

@@ -15,9 +15,10 @@ static PyObject *last_error(void) {
     return PyUnicode_DecodeUTF8(message, (Py_ssize_t)strlen(message), "replace");
 }
 
+/* The message may come from another thread or rank, and is all that does. It names the file, whatever its wording. */
 static bool misses_toolkit(wf_status status) {
-    return status == WF_ERROR_UNAVAILABLE && strstr(wf_last_error(), "(libnv") &&
-           strstr(wf_last_error(), "was not found");
+    return status == WF_ERROR_UNAVAILABLE &&
+           (strstr(wf_last_error(), "libnvrtc.so") || strstr(wf_last_error(), "libnvJitLink.so"));
 }
 
 /* Takes over `message`. */

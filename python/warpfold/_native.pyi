@@ -126,42 +126,8 @@ def range_segments(begins: Iter, ends: Iter, /) -> Segments: ...
 def row_segments(rows: int, columns: int, /) -> Segments: ...
 def column_segments(matrices: int, rows: int, columns: int, /) -> Segments: ...
 
-# The values of wf_algorithm.
-REDUCE: Final[int]
-ARG_MIN: Final[int]
-ARG_MAX: Final[int]
-INCLUSIVE_SCAN: Final[int]
-EXCLUSIVE_SCAN: Final[int]
-TRANSFORM: Final[int]
-FILL: Final[int]
-FOR_EACH: Final[int]
-SORT: Final[int]
-ARG_SORT: Final[int]
-MERGE: Final[int]
-LOWER_BOUND: Final[int]
-UPPER_BOUND: Final[int]
-TOP_K: Final[int]
-SELECT: Final[int]
-PARTITION: Final[int]
-FIND: Final[int]
-UNIQUE: Final[int]
-RUN_LENGTH_ENCODE: Final[int]
-REDUCE_BY_KEY: Final[int]
-INCLUSIVE_SCAN_BY_KEY: Final[int]
-EXCLUSIVE_SCAN_BY_KEY: Final[int]
-ADJACENT_DIFFERENCE: Final[int]
-REPEAT: Final[int]
-COPY_RANGES: Final[int]
-REDUCE_BY_INDEX: Final[int]
-HISTOGRAM: Final[int]
-SEGMENTED_REDUCE: Final[int]
-SEGMENTED_ARG_MIN: Final[int]
-SEGMENTED_ARG_MAX: Final[int]
-SEGMENTED_INCLUSIVE_SCAN: Final[int]
-SEGMENTED_EXCLUSIVE_SCAN: Final[int]
-SEGMENTED_SORT: Final[int]
-SEGMENTED_ARG_SORT: Final[int]
-SEGMENTED_TOP_K: Final[int]
+def __getattr__(name: str) -> int:
+    """The values of wf_algorithm, without their prefix: REDUCE, ARG_MIN and so on."""
 
 # A field of an algorithm's struct. Flags and `k` are numbers, a bit range is a pair, and None is a zeroed field.
 _Field: TypeAlias = Iter | Segments | Op | Type | int | tuple[int, int] | None

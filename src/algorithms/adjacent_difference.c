@@ -1,4 +1,4 @@
-#include "algorithms/algorithms.h"
+#include "calls/algorithm.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_adjacent_difference_args *args = raw;
@@ -20,7 +20,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     return WF_OK;
 }
 
-const wfi_algorithm wfi_adjacent_difference = {
+static const wfi_algorithm adjacent_difference_algorithm = {
     .id = WF_ALGORITHM_ADJACENT_DIFFERENCE,
     .name = "adjacent_difference",
     .args_bytes = sizeof(wf_adjacent_difference_args),
@@ -30,7 +30,8 @@ const wfi_algorithm wfi_adjacent_difference = {
     .engines = WFI_ENGINES(map),
     .lower = lower,
 };
+WFI_REGISTER(adjacent_difference_algorithm)
 
 wf_status wf_adjacent_difference(wf_context *context, const wf_adjacent_difference_args *args) {
-    return wfi_call(&wfi_adjacent_difference, context, args);
+    return wfi_call(&adjacent_difference_algorithm, context, args);
 }

@@ -1,5 +1,5 @@
 /* Arg-min and arg-max: a reduce over pairs of an item and its position. */
-#include "algorithms/algorithms.h"
+#include "calls/algorithm.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_arg_extreme_args *args = raw;
@@ -30,13 +30,15 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
         .engines = WFI_ENGINES(reduce), .lower = lower                              \
     }
 
-const wfi_algorithm wfi_arg_min = ARG_EXTREME(WF_ALGORITHM_ARG_MIN, "arg_min");
-const wfi_algorithm wfi_arg_max = ARG_EXTREME(WF_ALGORITHM_ARG_MAX, "arg_max");
+static const wfi_algorithm arg_min_algorithm = ARG_EXTREME(WF_ALGORITHM_ARG_MIN, "arg_min");
+WFI_REGISTER(arg_min_algorithm)
+static const wfi_algorithm arg_max_algorithm = ARG_EXTREME(WF_ALGORITHM_ARG_MAX, "arg_max");
+WFI_REGISTER(arg_max_algorithm)
 
 wf_status wf_arg_min(wf_context *context, const wf_arg_extreme_args *args) {
-    return wfi_call(&wfi_arg_min, context, args);
+    return wfi_call(&arg_min_algorithm, context, args);
 }
 
 wf_status wf_arg_max(wf_context *context, const wf_arg_extreme_args *args) {
-    return wfi_call(&wfi_arg_max, context, args);
+    return wfi_call(&arg_max_algorithm, context, args);
 }

@@ -1,5 +1,4 @@
 /* A sort whose values are a counting iterator. */
-#include "algorithms/algorithms.h"
 #include "algorithms/order.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -29,7 +28,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return wfi_check_holds("out_index", ((const wf_arg_sort_args *)raw)->out_index, count->capacity - 1);
 }
 
-const wfi_algorithm wfi_arg_sort = {
+static const wfi_algorithm arg_sort_algorithm = {
     .id = WF_ALGORITHM_ARG_SORT,
     .name = "arg_sort",
     .args_bytes = sizeof(wf_arg_sort_args),
@@ -39,13 +38,14 @@ const wfi_algorithm wfi_arg_sort = {
                    WFI_OPTIONAL(wf_arg_sort_args, less, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_arg_sort_args, key, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_arg_sort_args, descending, WFI_FLAG),
-                   WFI_OPTIONAL(wf_arg_sort_args, bits, WFI_FLAG)},
+                   WFI_OPTIONAL(wf_arg_sort_args, bits, WFI_BIT_RANGE)},
     .in_place = true,
     .engines = WFI_ENGINES(sort),
     .lower = lower,
     .check_count = check_count,
 };
+WFI_REGISTER(arg_sort_algorithm)
 
 wf_status wf_arg_sort(wf_context *context, const wf_arg_sort_args *args) {
-    return wfi_call(&wfi_arg_sort, context, args);
+    return wfi_call(&arg_sort_algorithm, context, args);
 }

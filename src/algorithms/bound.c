@@ -1,5 +1,4 @@
 /* Lower and upper bound. */
-#include "algorithms/algorithms.h"
 #include "algorithms/order.h"
 
 /* Converting one input to the other's type unasked could change the answer, as when 2.5 is sought among integers. */
@@ -48,13 +47,15 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
         .engines = WFI_ENGINES(search), .lower = lower, .check_count = check_count \
     }
 
-const wfi_algorithm wfi_lower_bound = BOUND(WF_ALGORITHM_LOWER_BOUND, "lower_bound");
-const wfi_algorithm wfi_upper_bound = BOUND(WF_ALGORITHM_UPPER_BOUND, "upper_bound");
+static const wfi_algorithm lower_bound_algorithm = BOUND(WF_ALGORITHM_LOWER_BOUND, "lower_bound");
+WFI_REGISTER(lower_bound_algorithm)
+static const wfi_algorithm upper_bound_algorithm = BOUND(WF_ALGORITHM_UPPER_BOUND, "upper_bound");
+WFI_REGISTER(upper_bound_algorithm)
 
 wf_status wf_lower_bound(wf_context *context, const wf_bound_args *args) {
-    return wfi_call(&wfi_lower_bound, context, args);
+    return wfi_call(&lower_bound_algorithm, context, args);
 }
 
 wf_status wf_upper_bound(wf_context *context, const wf_bound_args *args) {
-    return wfi_call(&wfi_upper_bound, context, args);
+    return wfi_call(&upper_bound_algorithm, context, args);
 }

@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
 #include "engines/ranges.h"
@@ -32,7 +31,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return wfi_check_holds("out_lengths", args->out_lengths, count->capacity);
 }
 
-const wfi_algorithm wfi_reduce_by_index = {
+static const wfi_algorithm reduce_by_index_algorithm = {
     .id = WF_ALGORITHM_REDUCE_BY_INDEX,
     .name = "reduce_by_index",
     .args_bytes = sizeof(wf_reduce_by_index_args),
@@ -48,7 +47,8 @@ const wfi_algorithm wfi_reduce_by_index = {
     .out_length = out_length,
     .check_count = check_count,
 };
+WFI_REGISTER(reduce_by_index_algorithm)
 
 wf_status wf_reduce_by_index(wf_context *context, const wf_reduce_by_index_args *args) {
-    return wfi_call(&wfi_reduce_by_index, context, args);
+    return wfi_call(&reduce_by_index_algorithm, context, args);
 }

@@ -1,5 +1,4 @@
 /* Reduce and scan by key, and run-length encoding, which is a reduce of ones. */
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
 #include "engines/sifting.h"
@@ -44,7 +43,7 @@ static wf_status lower_encode(wf_scope *scope, const void *raw, wfi_job *job) {
                      .in = wf_constant(scope, WF_I64, &(int64_t){1}),
                      .out = args->out_lengths,
                      .op = wf_builtin(WF_PLUS),
-                     .mode = 1};
+                     .mode = WFI_RUNS_COUNT_ITEMS};
     WFI_TRY(wfi_check_writable("out_lengths", args->out_lengths, WF_I64));
     WFI_TRY(add_keys(job, args->in, args->equal));
     return add_run_outputs(job, "out", args->out, args->out_count);
@@ -62,7 +61,7 @@ static wf_status check_encode(const void *raw, const wfi_count *count) {
         WFI_OPTIONAL(args, init, WFI_VALUE_IN), WFI_OPTIONAL(args, accumulator, WFI_TYPE_CHOICE),                     \
         WFI_REQUIRED(args, keys, WFI_SEQUENCE_IN), WFI_OPTIONAL(args, equal, WFI_OPERATOR)
 
-const wfi_algorithm wfi_reduce_by_key = {
+static const wfi_algorithm reduce_by_key_algorithm = {
     .id = WF_ALGORITHM_REDUCE_BY_KEY,
     .name = "reduce_by_key",
     .args_bytes = sizeof(wf_reduce_by_key_args),
@@ -73,6 +72,7 @@ const wfi_algorithm wfi_reduce_by_key = {
     .lower = lower_reduce,
     .check_count = check_reduce,
 };
+WFI_REGISTER(reduce_by_key_algorithm)
 
 #define SCAN_BY_KEY(id_, name_)                                                           \
     {                                                                                     \
@@ -81,12 +81,14 @@ const wfi_algorithm wfi_reduce_by_key = {
         .engines = WFI_ENGINES(runs), .lower = lower_scan                                 \
     }
 
-const wfi_algorithm wfi_inclusive_scan_by_key =
+static const wfi_algorithm inclusive_scan_by_key_algorithm =
     SCAN_BY_KEY(WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY, "inclusive_scan_by_key");
-const wfi_algorithm wfi_exclusive_scan_by_key =
+WFI_REGISTER(inclusive_scan_by_key_algorithm)
+static const wfi_algorithm exclusive_scan_by_key_algorithm =
     SCAN_BY_KEY(WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY, "exclusive_scan_by_key");
+WFI_REGISTER(exclusive_scan_by_key_algorithm)
 
-const wfi_algorithm wfi_run_length_encode = {
+static const wfi_algorithm run_length_encode_algorithm = {
     .id = WF_ALGORITHM_RUN_LENGTH_ENCODE,
     .name = "run_length_encode",
     .args_bytes = sizeof(wf_run_length_encode_args),
@@ -99,19 +101,20 @@ const wfi_algorithm wfi_run_length_encode = {
     .lower = lower_encode,
     .check_count = check_encode,
 };
+WFI_REGISTER(run_length_encode_algorithm)
 
 wf_status wf_reduce_by_key(wf_context *context, const wf_reduce_by_key_args *args) {
-    return wfi_call(&wfi_reduce_by_key, context, args);
+    return wfi_call(&reduce_by_key_algorithm, context, args);
 }
 
 wf_status wf_inclusive_scan_by_key(wf_context *context, const wf_scan_by_key_args *args) {
-    return wfi_call(&wfi_inclusive_scan_by_key, context, args);
+    return wfi_call(&inclusive_scan_by_key_algorithm, context, args);
 }
 
 wf_status wf_exclusive_scan_by_key(wf_context *context, const wf_scan_by_key_args *args) {
-    return wfi_call(&wfi_exclusive_scan_by_key, context, args);
+    return wfi_call(&exclusive_scan_by_key_algorithm, context, args);
 }
 
 wf_status wf_run_length_encode(wf_context *context, const wf_run_length_encode_args *args) {
-    return wfi_call(&wfi_run_length_encode, context, args);
+    return wfi_call(&run_length_encode_algorithm, context, args);
 }

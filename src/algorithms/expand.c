@@ -1,5 +1,4 @@
 /* Repeat, and the copy of many ranges. */
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "engines/ranges.h"
 
@@ -40,7 +39,7 @@ static int64_t most_results(const void *args) {
     return WF_MAX_COUNT;
 }
 
-const wfi_algorithm wfi_repeat = {
+static const wfi_algorithm repeat_algorithm = {
     .id = WF_ALGORITHM_REPEAT,
     .name = "repeat",
     .args_bytes = sizeof(wf_repeat_args),
@@ -53,8 +52,9 @@ const wfi_algorithm wfi_repeat = {
     .out_length = most_results,
     .check_count = check_repeat,
 };
+WFI_REGISTER(repeat_algorithm)
 
-const wfi_algorithm wfi_copy_ranges = {
+static const wfi_algorithm copy_ranges_algorithm = {
     .id = WF_ALGORITHM_COPY_RANGES,
     .name = "copy_ranges",
     .args_bytes = sizeof(wf_copy_ranges_args),
@@ -67,11 +67,12 @@ const wfi_algorithm wfi_copy_ranges = {
     .lower = lower_copy,
     .out_length = most_results,
 };
+WFI_REGISTER(copy_ranges_algorithm)
 
 wf_status wf_repeat(wf_context *context, const wf_repeat_args *args) {
-    return wfi_call(&wfi_repeat, context, args);
+    return wfi_call(&repeat_algorithm, context, args);
 }
 
 wf_status wf_copy_ranges(wf_context *context, const wf_copy_ranges_args *args) {
-    return wfi_call(&wfi_copy_ranges, context, args);
+    return wfi_call(&copy_ranges_algorithm, context, args);
 }

@@ -1,4 +1,4 @@
-#include "algorithms/algorithms.h"
+#include "calls/algorithm.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_fill_args *args = raw;
@@ -11,7 +11,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     return wfi_check_writable("out", job->out, job->item);
 }
 
-const wfi_algorithm wfi_fill = {
+static const wfi_algorithm fill_algorithm = {
     .id = WF_ALGORITHM_FILL,
     .name = "fill",
     .args_bytes = sizeof(wf_fill_args),
@@ -19,7 +19,8 @@ const wfi_algorithm wfi_fill = {
     .engines = WFI_ENGINES(map),
     .lower = lower,
 };
+WFI_REGISTER(fill_algorithm)
 
 wf_status wf_fill(wf_context *context, const wf_fill_args *args) {
-    return wfi_call(&wfi_fill, context, args);
+    return wfi_call(&fill_algorithm, context, args);
 }

@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "engines/ranges.h"
 
@@ -16,7 +15,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return wfi_check_holds("out_index", out, count->capacity - 1);
 }
 
-const wfi_algorithm wfi_find = {
+static const wfi_algorithm find_algorithm = {
     .id = WF_ALGORITHM_FIND,
     .name = "find",
     .args_bytes = sizeof(wf_find_args),
@@ -27,7 +26,8 @@ const wfi_algorithm wfi_find = {
     .lower = lower,
     .check_count = check_count,
 };
+WFI_REGISTER(find_algorithm)
 
 wf_status wf_find(wf_context *context, const wf_find_args *args) {
-    return wfi_call(&wfi_find, context, args);
+    return wfi_call(&find_algorithm, context, args);
 }

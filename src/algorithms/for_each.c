@@ -1,4 +1,4 @@
-#include "algorithms/algorithms.h"
+#include "calls/algorithm.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_for_each_args *args = raw;
@@ -8,7 +8,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     return wfi_check_class("op", job->in, WFI_ITER);
 }
 
-const wfi_algorithm wfi_for_each = {
+static const wfi_algorithm for_each_algorithm = {
     .id = WF_ALGORITHM_FOR_EACH,
     .name = "for_each",
     .args_bytes = sizeof(wf_for_each_args),
@@ -17,7 +17,8 @@ const wfi_algorithm wfi_for_each = {
     .engines = WFI_ENGINES(map),
     .lower = lower,
 };
+WFI_REGISTER(for_each_algorithm)
 
 wf_status wf_for_each(wf_context *context, const wf_for_each_args *args) {
-    return wfi_call(&wfi_for_each, context, args);
+    return wfi_call(&for_each_algorithm, context, args);
 }

@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "engines/binning.h"
 #include "support/numbers.h"
@@ -202,7 +201,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return args->weights ? WF_OK : check_holds_counts(args->out, count->capacity);
 }
 
-const wfi_algorithm wfi_histogram = {
+static const wfi_algorithm histogram_algorithm = {
     .id = WF_ALGORITHM_HISTOGRAM,
     .name = "histogram",
     .args_bytes = sizeof(wf_histogram_args),
@@ -218,7 +217,8 @@ const wfi_algorithm wfi_histogram = {
     .out_length = bins_of,
     .check_count = check_count,
 };
+WFI_REGISTER(histogram_algorithm)
 
 wf_status wf_histogram(wf_context *context, const wf_histogram_args *args) {
-    return wfi_call(&wfi_histogram, context, args);
+    return wfi_call(&histogram_algorithm, context, args);
 }

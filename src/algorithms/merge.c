@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/order.h"
 
 static wf_status check_alike(const char *name, const wf_iter *in, const char *other_name, const wf_iter *other) {
@@ -27,7 +26,7 @@ static int64_t out_length(const void *raw) {
     return args->in->count.capacity + args->other->count.capacity;
 }
 
-const wfi_algorithm wfi_merge = {
+static const wfi_algorithm merge_algorithm = {
     .id = WF_ALGORITHM_MERGE,
     .name = "merge",
     .args_bytes = sizeof(wf_merge_args),
@@ -42,7 +41,8 @@ const wfi_algorithm wfi_merge = {
     .lower = lower,
     .out_length = out_length,
 };
+WFI_REGISTER(merge_algorithm)
 
 wf_status wf_merge(wf_context *context, const wf_merge_args *args) {
-    return wfi_call(&wfi_merge, context, args);
+    return wfi_call(&merge_algorithm, context, args);
 }

@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
 #include "engines/exact_sum.h"
@@ -49,7 +48,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return count->capacity ? WF_OK : wfi_check_has_start(args->op, args->init, "an empty 'in'");
 }
 
-const wfi_algorithm wfi_reduce = {
+static const wfi_algorithm reduce_algorithm = {
     .id = WF_ALGORITHM_REDUCE,
     .name = "reduce",
     .args_bytes = sizeof(wf_reduce_args),
@@ -61,7 +60,8 @@ const wfi_algorithm wfi_reduce = {
     .lower = lower,
     .check_count = check_count,
 };
+WFI_REGISTER(reduce_algorithm)
 
 wf_status wf_reduce(wf_context *context, const wf_reduce_args *args) {
-    return wfi_call(&wfi_reduce, context, args);
+    return wfi_call(&reduce_algorithm, context, args);
 }

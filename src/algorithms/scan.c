@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/fold.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -20,13 +19,15 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
         .in_place = true, .engines = WFI_ENGINES(scan), .lower = lower                                               \
     }
 
-const wfi_algorithm wfi_inclusive_scan = SCAN(WF_ALGORITHM_INCLUSIVE_SCAN, "inclusive_scan");
-const wfi_algorithm wfi_exclusive_scan = SCAN(WF_ALGORITHM_EXCLUSIVE_SCAN, "exclusive_scan");
+static const wfi_algorithm inclusive_scan_algorithm = SCAN(WF_ALGORITHM_INCLUSIVE_SCAN, "inclusive_scan");
+WFI_REGISTER(inclusive_scan_algorithm)
+static const wfi_algorithm exclusive_scan_algorithm = SCAN(WF_ALGORITHM_EXCLUSIVE_SCAN, "exclusive_scan");
+WFI_REGISTER(exclusive_scan_algorithm)
 
 wf_status wf_inclusive_scan(wf_context *context, const wf_scan_args *args) {
-    return wfi_call(&wfi_inclusive_scan, context, args);
+    return wfi_call(&inclusive_scan_algorithm, context, args);
 }
 
 wf_status wf_exclusive_scan(wf_context *context, const wf_scan_args *args) {
-    return wfi_call(&wfi_exclusive_scan, context, args);
+    return wfi_call(&exclusive_scan_algorithm, context, args);
 }

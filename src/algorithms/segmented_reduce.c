@@ -7,8 +7,7 @@ static wf_status lower_reduce(wf_scope *scope, const void *raw, wfi_job *job) {
     wf_reduce_args flat = {WF_REDUCE, .in = args->in, .out = args->out, .op = args->op,
                            .accumulator = args->accumulator};
     WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
-    WFI_TRY(wfi_reduce.lower(scope, &flat, job));
-    wfi_add_segments(job, args->segments, NULL);
+    WFI_TRY(wfi_lower_segmented(scope, &flat, args->segments, NULL, job));
     job->segmenting.own_inits = args->inits;
     return WF_OK;
 }
@@ -22,7 +21,7 @@ static wf_status check_reduce(const void *raw, const wfi_count *count) {
     return wfi_check_has_start(args->op, args->init, "a segment that may be empty");
 }
 
-const wfi_algorithm wfi_segmented_reduce = {
+static const wfi_algorithm segmented_reduce_algorithm = {
     .id = WF_ALGORITHM_SEGMENTED_REDUCE,
     .name = "segmented_reduce",
     .args_bytes = sizeof(wf_segmented_reduce_args),
@@ -38,15 +37,15 @@ const wfi_algorithm wfi_segmented_reduce = {
     .out_length = wfi_one_for_each_segment,
     .check_count = check_reduce,
 };
+WFI_REGISTER(segmented_reduce_algorithm)
 
 static wf_status lower_extreme(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_arg_extreme_args *args = raw;
-    const wfi_algorithm *namesake = args->algorithm == WF_ALGORITHM_SEGMENTED_ARG_MIN ? &wfi_arg_min : &wfi_arg_max;
-    const wf_arg_extreme_args flat = {sizeof flat, namesake->id, .in = args->in, .out_index = args->out_index,
+    const wf_algorithm namesake =
+        args->algorithm == WF_ALGORITHM_SEGMENTED_ARG_MIN ? WF_ALGORITHM_ARG_MIN : WF_ALGORITHM_ARG_MAX;
+    const wf_arg_extreme_args flat = {sizeof flat, namesake, .in = args->in, .out_index = args->out_index,
                                       .out = args->out};
-    WFI_TRY(namesake->lower(scope, &flat, job));
-    wfi_add_segments(job, args->segments, ".field_1");
-    return WF_OK;
+    return wfi_lower_segmented(scope, &flat, args->segments, ".field_1", job);
 }
 
 static wf_status check_extreme(const void *raw, const wfi_count *count) {
@@ -64,17 +63,21 @@ static wf_status check_extreme(const void *raw, const wfi_count *count) {
         .out_length = wfi_one_for_each_segment, .check_count = check_extreme                     \
     }
 
-const wfi_algorithm wfi_segmented_arg_min = ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MIN, "segmented_arg_min");
-const wfi_algorithm wfi_segmented_arg_max = ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MAX, "segmented_arg_max");
+static const wfi_algorithm segmented_arg_min_algorithm =
+    ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MIN, "segmented_arg_min");
+WFI_REGISTER(segmented_arg_min_algorithm)
+static const wfi_algorithm segmented_arg_max_algorithm =
+    ARG_EXTREME(WF_ALGORITHM_SEGMENTED_ARG_MAX, "segmented_arg_max");
+WFI_REGISTER(segmented_arg_max_algorithm)
 
 wf_status wf_segmented_reduce(wf_context *context, const wf_segmented_reduce_args *args) {
-    return wfi_call(&wfi_segmented_reduce, context, args);
+    return wfi_call(&segmented_reduce_algorithm, context, args);
 }
 
 wf_status wf_segmented_arg_min(wf_context *context, const wf_segmented_arg_extreme_args *args) {
-    return wfi_call(&wfi_segmented_arg_min, context, args);
+    return wfi_call(&segmented_arg_min_algorithm, context, args);
 }
 
 wf_status wf_segmented_arg_max(wf_context *context, const wf_segmented_arg_extreme_args *args) {
-    return wfi_call(&wfi_segmented_arg_max, context, args);
+    return wfi_call(&segmented_arg_max_algorithm, context, args);
 }

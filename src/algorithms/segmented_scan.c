@@ -21,13 +21,13 @@ static wf_status reverse(wf_scope *scope, const wf_segments *segments, wfi_job *
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_scan_args *args = raw;
-    const wfi_algorithm *namesake =
-        args->algorithm == WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN ? &wfi_exclusive_scan : &wfi_inclusive_scan;
-    wf_scan_args flat = {sizeof flat,      namesake->id,   .in = args->in,
+    const wf_algorithm namesake = args->algorithm == WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN
+                                      ? WF_ALGORITHM_EXCLUSIVE_SCAN
+                                      : WF_ALGORITHM_INCLUSIVE_SCAN;
+    wf_scan_args flat = {sizeof flat,      namesake,       .in = args->in,
                          .out = args->out, .op = args->op, .accumulator = args->accumulator};
     WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
-    WFI_TRY(namesake->lower(scope, &flat, job));
-    wfi_add_segments(job, args->segments, NULL);
+    WFI_TRY(wfi_lower_segmented(scope, &flat, args->segments, NULL, job));
     job->segmenting.own_inits = args->inits;
     return args->reverse ? reverse(scope, args->segments, job) : WF_OK;
 }
@@ -54,15 +54,17 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
         .in_place = true, .engines = WFI_ENGINES(segmented_scan), .lower = lower, .check_count = check_count \
     }
 
-const wfi_algorithm wfi_segmented_inclusive_scan =
+static const wfi_algorithm segmented_inclusive_scan_algorithm =
     SCAN(WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN, "segmented_inclusive_scan");
-const wfi_algorithm wfi_segmented_exclusive_scan =
+WFI_REGISTER(segmented_inclusive_scan_algorithm)
+static const wfi_algorithm segmented_exclusive_scan_algorithm =
     SCAN(WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN, "segmented_exclusive_scan");
+WFI_REGISTER(segmented_exclusive_scan_algorithm)
 
 wf_status wf_segmented_inclusive_scan(wf_context *context, const wf_segmented_scan_args *args) {
-    return wfi_call(&wfi_segmented_inclusive_scan, context, args);
+    return wfi_call(&segmented_inclusive_scan_algorithm, context, args);
 }
 
 wf_status wf_segmented_exclusive_scan(wf_context *context, const wf_segmented_scan_args *args) {
-    return wfi_call(&wfi_segmented_exclusive_scan, context, args);
+    return wfi_call(&segmented_exclusive_scan_algorithm, context, args);
 }

@@ -1,13 +1,11 @@
 /* Sort, arg-sort and top-k of each segment. Columns become rows, through permutations. */
 #include "algorithms/segments.h"
 
-static wf_status lower_as(const wfi_algorithm *namesake, wf_scope *scope, const void *flat, const wf_segments *segments,
-                          const char *position, wfi_job *job) {
+static wf_status lower_rows(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
+                            wfi_job *job) {
     const wf_segments *rows = wfi_as_rows(scope, segments);
     WFI_TRY(wf_check(rows));
-    WFI_TRY(namesake->lower(scope, flat, job));
-    wfi_add_segments(job, rows, position);
-    return WF_OK;
+    return wfi_lower_segmented(scope, flat, rows, position, job);
 }
 
 static wf_status lower_sort(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -23,10 +21,10 @@ static wf_status lower_sort(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_iter **const sequences[] = {&flat.in, &flat.out, &flat.in_values, &flat.out_values};
     for (int i = 0; i < WFI_COUNT(sequences); i++)
         WFI_TRY(wfi_by_columns(scope, args->segments, args->segments->length, sequences[i]));
-    return lower_as(&wfi_sort, scope, &flat, args->segments, NULL, job);
+    return lower_rows(scope, &flat, args->segments, NULL, job);
 }
 
-const wfi_algorithm wfi_segmented_sort = {
+static const wfi_algorithm segmented_sort_algorithm = {
     .id = WF_ALGORITHM_SEGMENTED_SORT,
     .name = "segmented_sort",
     .args_bytes = sizeof(wf_segmented_sort_args),
@@ -41,6 +39,7 @@ const wfi_algorithm wfi_segmented_sort = {
     .engines = WFI_ENGINES(segmented_sort),
     .lower = lower_sort,
 };
+WFI_REGISTER(segmented_sort_algorithm)
 
 static wf_status lower_arg_sort(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_arg_sort_args *args = raw;
@@ -50,7 +49,7 @@ static wf_status lower_arg_sort(wf_scope *scope, const void *raw, wfi_job *job) 
     for (int i = 0; i < WFI_COUNT(sequences); i++)
         WFI_TRY(wfi_by_columns(scope, args->segments, args->segments->length, sequences[i]));
     /* With a key, items that are wanted travel in a zip with the positions. */
-    return lower_as(&wfi_arg_sort, scope, &flat, args->segments, args->key && args->out ? ".field_1" : "", job);
+    return lower_rows(scope, &flat, args->segments, args->key && args->out ? ".field_1" : "", job);
 }
 
 static wf_status check_arg_sort(const void *raw, const wfi_count *count) {
@@ -58,7 +57,7 @@ static wf_status check_arg_sort(const void *raw, const wfi_count *count) {
     return wfi_check_holds_positions(args->out_index, args->segments, count);
 }
 
-const wfi_algorithm wfi_segmented_arg_sort = {
+static const wfi_algorithm segmented_arg_sort_algorithm = {
     .id = WF_ALGORITHM_SEGMENTED_ARG_SORT,
     .name = "segmented_arg_sort",
     .args_bytes = sizeof(wf_segmented_arg_sort_args),
@@ -73,6 +72,7 @@ const wfi_algorithm wfi_segmented_arg_sort = {
     .lower = lower_arg_sort,
     .check_count = check_arg_sort,
 };
+WFI_REGISTER(segmented_arg_sort_algorithm)
 
 static wf_status lower_top_k(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_top_k_args *args = raw;
@@ -81,7 +81,7 @@ static wf_status lower_top_k(wf_scope *scope, const void *raw, wfi_job *job) {
     WFI_TRY(wfi_by_columns(scope, args->segments, args->segments->length, &flat.in));
     WFI_TRY(wfi_by_columns(scope, args->segments, args->k, &flat.out_index));
     WFI_TRY(wfi_by_columns(scope, args->segments, args->k, &flat.out));
-    return lower_as(&wfi_top_k, scope, &flat, args->segments, ".field_0", job);
+    return lower_rows(scope, &flat, args->segments, ".field_0", job);
 }
 
 static int64_t top_k_results(const void *raw) {
@@ -96,13 +96,14 @@ static wf_status check_top_k(const void *raw, const wfi_count *count) {
     return wfi_check_holds_positions(args->out_index, args->segments, count);
 }
 
-const wfi_algorithm wfi_segmented_top_k = {
+static const wfi_algorithm segmented_top_k_algorithm = {
     .id = WF_ALGORITHM_SEGMENTED_TOP_K,
     .name = "segmented_top_k",
     .args_bytes = sizeof(wf_segmented_top_k_args),
     .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_top_k_args),
                    WFI_OPTIONAL(wf_segmented_top_k_args, out_index, WFI_SEQUENCE_OUT),
                    WFI_OPTIONAL(wf_segmented_top_k_args, out, WFI_SEQUENCE_OUT),
+                   WFI_OPTIONAL(wf_segmented_top_k_args, k, WFI_LAUNCH_NUMBER),
                    WFI_OPTIONAL(wf_segmented_top_k_args, key, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_segmented_top_k_args, smallest, WFI_FLAG)},
     .engines = WFI_ENGINES(segmented_top_k),
@@ -110,15 +111,16 @@ const wfi_algorithm wfi_segmented_top_k = {
     .out_length = top_k_results,
     .check_count = check_top_k,
 };
+WFI_REGISTER(segmented_top_k_algorithm)
 
 wf_status wf_segmented_sort(wf_context *context, const wf_segmented_sort_args *args) {
-    return wfi_call(&wfi_segmented_sort, context, args);
+    return wfi_call(&segmented_sort_algorithm, context, args);
 }
 
 wf_status wf_segmented_arg_sort(wf_context *context, const wf_segmented_arg_sort_args *args) {
-    return wfi_call(&wfi_segmented_arg_sort, context, args);
+    return wfi_call(&segmented_arg_sort_algorithm, context, args);
 }
 
 wf_status wf_segmented_top_k(wf_context *context, const wf_segmented_top_k_args *args) {
-    return wfi_call(&wfi_segmented_top_k, context, args);
+    return wfi_call(&segmented_top_k_algorithm, context, args);
 }

@@ -1,5 +1,6 @@
 #include "algorithms/segments.h"
 
+#include "calls/request.h"
 #include "support/numbers.h"
 
 typedef struct segmented_args {
@@ -8,14 +9,17 @@ typedef struct segmented_args {
     const wf_segments *segments;
 } segmented_args;
 
-void wfi_add_segments(wfi_job *job, const wf_segments *segments, const char *position) {
+wf_status wfi_lower_segmented(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
+                              wfi_job *job) {
     static const char *const names[] = {[WFI_BEGINS] = "begin", [WFI_ENDS] = "end"};
+    WFI_TRY(wfi_algorithm_of(((const wfi_args_header *)flat)->algorithm)->lower(scope, flat, job));
     for (int side = WFI_BEGINS; side <= WFI_ENDS; side++) {
         const wf_iter *offsets = wfi_segment_side(segments, side);
         job->extras[side] = (wfi_extra){names[side], WFI_READS, offsets, offsets->type};
     }
     job->segmenting.segments = segments;
     job->segmenting.position = position;
+    return WF_OK;
 }
 
 wf_status wfi_choose_init(const wf_iter *init, const wf_iter *inits, const wf_iter **chosen) {

@@ -1,11 +1,12 @@
 /* The rules that the segmented algorithms share. Each lowers as its namesake does, and then adds the segments. */
 #pragma once
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "engines/segmented.h"
 
-/* Makes the job a segmented one. `position` is as in wfi_segmenting. */
-void wfi_add_segments(wfi_job *job, const wf_segments *segments, const char *position);
+/* Lowers `flat`, the arguments of the namesake, and makes the job a segmented one. `position` is as in wfi_segmenting.
+ */
+wf_status wfi_lower_segmented(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
+                              wfi_job *job);
 /* The one of the two that is given, or NULL. */
 wf_status wfi_choose_init(const wf_iter *init, const wf_iter *inits, const wf_iter **chosen);
 

@@ -1,5 +1,4 @@
 /* Select and partition. */
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "engines/sifting.h"
 
@@ -57,7 +56,7 @@ static wf_status check_partition(const void *raw, const wfi_count *count) {
         WFI_REQUIRED(args, out, WFI_ROOM_OUT), WFI_REQUIRED(args, out_count, WFI_VALUE_OUT), \
         WFI_OPTIONAL(args, cond, WFI_OPERATOR)
 
-const wfi_algorithm wfi_select = {
+static const wfi_algorithm select_algorithm = {
     .id = WF_ALGORITHM_SELECT,
     .name = "select",
     .args_bytes = sizeof(wf_select_args),
@@ -67,8 +66,9 @@ const wfi_algorithm wfi_select = {
     .lower = lower_select,
     .check_count = check_select,
 };
+WFI_REGISTER(select_algorithm)
 
-const wfi_algorithm wfi_partition = {
+static const wfi_algorithm partition_algorithm = {
     .id = WF_ALGORITHM_PARTITION,
     .name = "partition",
     .args_bytes = sizeof(wf_partition_args),
@@ -81,11 +81,12 @@ const wfi_algorithm wfi_partition = {
     .lower = lower_partition,
     .check_count = check_partition,
 };
+WFI_REGISTER(partition_algorithm)
 
 wf_status wf_select(wf_context *context, const wf_select_args *args) {
-    return wfi_call(&wfi_select, context, args);
+    return wfi_call(&select_algorithm, context, args);
 }
 
 wf_status wf_partition(wf_context *context, const wf_partition_args *args) {
-    return wfi_call(&wfi_partition, context, args);
+    return wfi_call(&partition_algorithm, context, args);
 }

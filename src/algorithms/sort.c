@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/order.h"
 
 static wf_status check_spare_type(const char *argument, const wf_iter *spare, const wf_iter *in) {
@@ -37,7 +36,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return check_spare_stride("spare_values", args->spare_values, count);
 }
 
-const wfi_algorithm wfi_sort = {
+static const wfi_algorithm sort_algorithm = {
     .id = WF_ALGORITHM_SORT,
     .name = "sort",
     .args_bytes = sizeof(wf_sort_args),
@@ -46,14 +45,15 @@ const wfi_algorithm wfi_sort = {
                    WFI_OPTIONAL(wf_sort_args, in_values, WFI_SEQUENCE_IN),
                    WFI_OPTIONAL(wf_sort_args, out_values, WFI_SEQUENCE_OUT),
                    WFI_OPTIONAL(wf_sort_args, less, WFI_OPERATOR), WFI_OPTIONAL(wf_sort_args, key, WFI_OPERATOR),
-                   WFI_OPTIONAL(wf_sort_args, descending, WFI_FLAG), WFI_OPTIONAL(wf_sort_args, bits, WFI_FLAG),
+                   WFI_OPTIONAL(wf_sort_args, descending, WFI_FLAG), WFI_OPTIONAL(wf_sort_args, bits, WFI_BIT_RANGE),
                    WFI_OPTIONAL(wf_sort_args, spare_values, WFI_SPARE)},
     .in_place = true,
     .engines = WFI_ENGINES(sort),
     .lower = lower,
     .check_count = check_count,
 };
+WFI_REGISTER(sort_algorithm)
 
 wf_status wf_sort(wf_context *context, const wf_sort_args *args) {
-    return wfi_call(&wfi_sort, context, args);
+    return wfi_call(&sort_algorithm, context, args);
 }

@@ -1,4 +1,3 @@
-#include "algorithms/algorithms.h"
 #include "algorithms/order.h"
 
 static wf_status check_outputs(const wf_top_k_args *args) {
@@ -43,20 +42,22 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return wfi_check_holds("out_index", args->out_index, count->capacity - 1);
 }
 
-const wfi_algorithm wfi_top_k = {
+static const wfi_algorithm top_k_algorithm = {
     .id = WF_ALGORITHM_TOP_K,
     .name = "top_k",
     .args_bytes = sizeof(wf_top_k_args),
     .parameters = {WFI_REQUIRED(wf_top_k_args, in, WFI_SEQUENCE_IN),
                    WFI_OPTIONAL(wf_top_k_args, out_index, WFI_SEQUENCE_OUT),
-                   WFI_OPTIONAL(wf_top_k_args, out, WFI_SEQUENCE_OUT), WFI_OPTIONAL(wf_top_k_args, key, WFI_OPERATOR),
+                   WFI_OPTIONAL(wf_top_k_args, out, WFI_SEQUENCE_OUT),
+                   WFI_OPTIONAL(wf_top_k_args, k, WFI_LAUNCH_NUMBER), WFI_OPTIONAL(wf_top_k_args, key, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_top_k_args, smallest, WFI_FLAG)},
     .engines = WFI_ENGINES(top_k),
     .lower = lower,
     .out_length = out_length,
     .check_count = check_count,
 };
+WFI_REGISTER(top_k_algorithm)
 
 wf_status wf_top_k(wf_context *context, const wf_top_k_args *args) {
-    return wfi_call(&wfi_top_k, context, args);
+    return wfi_call(&top_k_algorithm, context, args);
 }

@@ -1,4 +1,4 @@
-#include "algorithms/algorithms.h"
+#include "calls/algorithm.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_transform_args *args = raw;
@@ -9,7 +9,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     return wfi_check_writable("out", job->out, job->item);
 }
 
-const wfi_algorithm wfi_transform = {
+static const wfi_algorithm transform_algorithm = {
     .id = WF_ALGORITHM_TRANSFORM,
     .name = "transform",
     .args_bytes = sizeof(wf_transform_args),
@@ -20,7 +20,8 @@ const wfi_algorithm wfi_transform = {
     .engines = WFI_ENGINES(map),
     .lower = lower,
 };
+WFI_REGISTER(transform_algorithm)
 
 wf_status wf_transform(wf_context *context, const wf_transform_args *args) {
-    return wfi_call(&wfi_transform, context, args);
+    return wfi_call(&transform_algorithm, context, args);
 }

@@ -1,5 +1,4 @@
 /* A select of the items that begin runs. Values go along as the second member of a zip. */
-#include "algorithms/algorithms.h"
 #include "algorithms/extras.h"
 #include "engines/sifting.h"
 #include "support/numbers.h"
@@ -28,7 +27,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return wfi_check_holds("out_count", ((const wf_unique_args *)raw)->out_count, count->capacity);
 }
 
-const wfi_algorithm wfi_unique = {
+static const wfi_algorithm unique_algorithm = {
     .id = WF_ALGORITHM_UNIQUE,
     .name = "unique",
     .args_bytes = sizeof(wf_unique_args),
@@ -41,7 +40,8 @@ const wfi_algorithm wfi_unique = {
     .lower = lower,
     .check_count = check_count,
 };
+WFI_REGISTER(unique_algorithm)
 
 wf_status wf_unique(wf_context *context, const wf_unique_args *args) {
-    return wfi_call(&wfi_unique, context, args);
+    return wfi_call(&unique_algorithm, context, args);
 }

@@ -103,6 +103,8 @@ typedef struct wfi_queue {
 
 enum { WFI_SCRATCH_ALIGNMENT = 256 };
 
+/* A context opens without its compiler, which saved plans do not need. If that is missing, the last error says so. */
+bool wfi_can_compile(wf_context *context);
 /* Loads `source` from its offer or the disk cache, or else compiles and stores it. Free the binary whatever this
  * returns. */
 wf_status wfi_build_module(wf_context *context, const wfi_source *source, wfi_code *code, void **module);

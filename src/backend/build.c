@@ -22,6 +22,13 @@ static wfi_digest key_of_code(const wf_context *context, const wfi_source *sourc
     return key;
 }
 
+bool wfi_can_compile(wf_context *context) {
+    wfi_text identity = {0};
+    const wf_status status = context->backend->identify_compiler(context, &identity);
+    wfi_text_free(&identity);
+    return status != WF_ERROR_UNAVAILABLE;
+}
+
 static wf_status key_on_disk(wf_context *context, wfi_digest code_key, wfi_digest *key) {
     wfi_text identity = {0};
     const wf_status status = context->backend->identify_compiler(context, &identity);

@@ -1,4 +1,5 @@
-/* What an algorithm declares. Its table of parameters drives the checks, the kernel's key and plans. */
+/* What an algorithm declares. Its table of parameters drives the checks, the kernel's key, plans and the Python
+ * extension. */
 #pragma once
 #include "engines/engine.h"
 
@@ -13,8 +14,22 @@ typedef enum wfi_role {
     WFI_OPERATOR,
     WFI_TYPE_CHOICE,
     WFI_SEGMENTATION, /* comes before any WFI_OTHER_IN, since the number of segments is the other count */
-    WFI_FLAG          /* a number or pointer; whether it is zero selects the kernel */
+    WFI_FLAG,         /* a number; whether it is zero selects the kernel */
+    WFI_BIT_RANGE,    /* a pointer to one; whether it is NULL selects the kernel */
+    WFI_LAUNCH_NUMBER /* selects nothing, and is not saved */
 } wfi_role;
+
+static inline bool wfi_takes_iterator(wfi_role role) {
+    return role < WFI_OPERATOR;
+}
+
+static inline bool wfi_takes_description(wfi_role role) {
+    return role < WFI_FLAG;
+}
+
+static inline bool wfi_reads_iterator(wfi_role role) {
+    return role == WFI_SEQUENCE_IN || role == WFI_OTHER_IN || role == WFI_VALUE_IN;
+}
 
 typedef struct wfi_parameter {
     const char *name;
@@ -31,13 +46,13 @@ typedef struct wfi_parameter {
 #define WFI_ENGINES(name) \
     { [WFI_CPU] = &wfi_##name##_cpu, [WFI_CUDA] = &wfi_##name##_cuda }
 
-enum { WFI_MAX_PARAMETERS = 16 };
+enum { WFI_MAX_PARAMETERS = 16, WFI_ALGORITHM_IDS = 256 };
 
 typedef struct wfi_algorithm {
     wf_algorithm id;
     const char *name;
     size_t args_bytes;
-    /* The length of the first is the count. Ends with a NULL name. */
+    /* Every field after the header, each of 8 bytes. The length of the first is the count. Ends with a NULL name. */
     wfi_parameter parameters[WFI_MAX_PARAMETERS + 1];
     bool in_place; /* a sequence may be written over one that is read and comes before it in the table, item for item */
     bool takes_endless; /* the first parameter may be endless, and the count is then WF_MAX_COUNT */
@@ -51,6 +66,17 @@ typedef struct wfi_algorithm {
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */
     wf_status (*check_count)(const void *args, const wfi_count *count);
 } wfi_algorithm;
+
+/* Lets an algorithm be found by its id. It runs ahead of the constructors of a program that links statically. */
+#define WFI_REGISTER(algorithm)                                                \
+    __attribute__((constructor(101))) static void register_##algorithm(void) { \
+        wfi_register(&(algorithm));                                            \
+    }
+void wfi_register(const wfi_algorithm *algorithm);
+/* NULL if there is none. */
+const wfi_algorithm *wfi_algorithm_of(uint64_t id);
+/* The one that `args` names, for the public function `caller`. */
+wf_status wfi_find_algorithm(const char *caller, const void *args, const wfi_algorithm **found);
 
 /* The one-call form. */
 wf_status wfi_call(const wfi_algorithm *algorithm, wf_context *context, const void *args);

@@ -10,7 +10,7 @@ static wf_status inspect(wf_context *context, const wfi_request *request) {
     const wfi_parameter *parameters = request->algorithm->parameters;
     WFI_TRY(wfi_inspect_address(context, "scratch", header->scratch_bytes ? header->scratch : NULL));
     for (int i = 0; i < request->parameter_count; i++)
-        if (parameters[i].role != WFI_FLAG)
+        if (wfi_takes_description(parameters[i].role))
             WFI_TRY(wfi_inspect_addresses(context, parameters[i].name, request->arguments[i]));
     return wfi_inspect_job(context, header->stream, &request->job, &request->count);
 }
@@ -48,14 +48,34 @@ wf_status wfi_call(const wfi_algorithm *algorithm, wf_context *context, const vo
     return wfi_request_close(&request, status);
 }
 
+wf_status wf_run(wf_context *context, const void *args) {
+    const wfi_algorithm *algorithm;
+    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
+    return wfi_call(algorithm, context, args);
+}
+
+/* The name of the first argument that would select another kernel, or NULL. */
+static const char *first_difference(const wf_plan *plan, const wfi_request *request) {
+    for (int i = 0; i < request->parameter_count; i++)
+        if (!wfi_digest_equal(request->digests[i], plan->digests[i]))
+            return plan->algorithm->parameters[i].name;
+    return NULL;
+}
+
+bool wfi_needs_another_plan(const wf_plan *plan, const void *args) {
+    wfi_request request;
+    const bool differs = wfi_request_open(&request, plan->algorithm, args) == WF_OK && first_difference(plan, &request);
+    (void)wfi_request_close(&request, WF_OK);
+    return differs;
+}
+
 static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request *request) {
     WFI_TRY(wfi_request_open(request, plan->algorithm, args));
     if (!plan->context)
         return wfi_refuse("a plan from wf_plan_compile has no device: save it, and load it on a context");
-    for (int i = 0; i < request->parameter_count; i++)
-        if (!wfi_digest_equal(request->digests[i], plan->digests[i]))
-            return wfi_refuse("'%s' differs from the plan's in type, operator or structure",
-                              plan->algorithm->parameters[i].name);
+    const char *different = first_difference(plan, request);
+    if (different)
+        return wfi_refuse("'%s' differs from the plan's in type, operator or structure", different);
     return wfi_check_lengths(request);
 }
 

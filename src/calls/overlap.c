@@ -117,7 +117,7 @@ wf_status wfi_check_overlaps(wfi_request *request) {
         const wfi_parameter *parameter = &algorithm->parameters[i];
         if (!request->arguments[i])
             continue;
-        if (parameter->role < WFI_OPERATOR)
+        if (wfi_takes_iterator(parameter->role))
             collect(&found, request->arguments[i], wfi_touched_length(request, i), parameter->name,
                     uses[parameter->role]);
         for (int side = WFI_BEGINS; parameter->role == WFI_SEGMENTATION && side <= WFI_ENDS; side++)

@@ -8,6 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+wf_status wfi_clear_plan(const char *caller, wf_plan **plan) {
+    if (!plan)
+        return wfi_refuse("%s: 'plan' is NULL", caller);
+    *plan = NULL;
+    return WF_OK;
+}
+
 static wf_status start_plan(const wfi_request *request, wf_context *context, int targets, wf_plan **plan) {
     *plan = calloc(1, sizeof **plan + 2 * (size_t)targets * sizeof(void *));
     if (!*plan)
@@ -49,6 +56,13 @@ wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, c
     return finish_plan(&request, status == WF_OK ? create(context, &request, offer, plan) : status, plan);
 }
 
+wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan) {
+    const wfi_algorithm *algorithm;
+    WFI_TRY(wfi_clear_plan(__func__, plan));
+    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
+    return wfi_plan_create(algorithm, context, args, (wfi_offer){0}, plan);
+}
+
 static wf_status compile(wfi_request *request, const int *architectures, int count, wf_plan **plan) {
     if (count < 1 || count > WFI_MAX_ARCHITECTURES)
         return wfi_refuse("%d architectures are outside the limits of 1 and %d", count, WFI_MAX_ARCHITECTURES);
@@ -63,11 +77,14 @@ static wf_status compile(wfi_request *request, const int *architectures, int cou
     return WF_OK;
 }
 
-wf_status wfi_plan_compile(const wfi_algorithm *algorithm, const void *args, const int *architectures, int count,
-                           wf_plan **plan) {
+wf_status wf_plan_compile(const void *args, const int *architectures, int architecture_count, wf_plan **plan) {
+    const wfi_algorithm *algorithm;
+    WFI_TRY(wfi_clear_plan(__func__, plan));
+    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
     wfi_request request;
     const wf_status status = wfi_request_open(&request, algorithm, args);
-    return finish_plan(&request, status == WF_OK ? compile(&request, architectures, count, plan) : status, plan);
+    return finish_plan(&request, status == WF_OK ? compile(&request, architectures, architecture_count, plan) : status,
+                       plan);
 }
 
 void wf_plan_free(wf_plan *plan) {

@@ -16,5 +16,7 @@ struct wf_plan {
 /* `offer` is tried before compiling. */
 wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_offer offer,
                           wf_plan **plan);
-wf_status wfi_plan_compile(const wfi_algorithm *algorithm, const void *args, const int *architectures, int count,
-                           wf_plan **plan);
+/* Refuses a NULL `plan` of the public function `caller`, and otherwise clears it. */
+wf_status wfi_clear_plan(const char *caller, wf_plan **plan);
+/* Whether `args` select another kernel than the plan's. Those that no plan would take do not. */
+bool wfi_needs_another_plan(const wf_plan *plan, const void *args);

@@ -29,15 +29,14 @@ static wf_status copy_args(wfi_request *request, const void *args) {
 
 static wf_status check_argument(const wfi_parameter *parameter, const void *argument) {
     const wfi_role role = parameter->role;
-    if (role == WFI_FLAG || (!argument && parameter->optional))
+    if (!wfi_takes_description(role) || (!argument && parameter->optional))
         return WF_OK;
     WFI_TRY(wfi_check_class(parameter->name, argument,
                             role == WFI_OPERATOR       ? WFI_OP
                             : role == WFI_TYPE_CHOICE  ? WFI_TYPE
                             : role == WFI_SEGMENTATION ? WFI_SEGMENTS
                                                        : WFI_ITER));
-    const bool read = role == WFI_SEQUENCE_IN || role == WFI_OTHER_IN || role == WFI_VALUE_IN;
-    return read ? wfi_check_readable(parameter->name, argument) : WF_OK;
+    return wfi_reads_iterator(role) ? wfi_check_readable(parameter->name, argument) : WF_OK;
 }
 
 static wf_status check_job(const wfi_job *job) {
@@ -83,12 +82,14 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
     WFI_TRY(copy_args(request, args));
     int count = 0;
     for (const wfi_parameter *parameter = algorithm->parameters; parameter->name; parameter++, count++) {
-        const wfi_node *argument;
-        memcpy(&argument, request->args.bytes + parameter->offset, sizeof(void *));
+        const wfi_node *argument = NULL;
+        if (parameter->role != WFI_LAUNCH_NUMBER)
+            memcpy(&argument, request->args.bytes + parameter->offset, sizeof(void *));
         WFI_TRY(check_argument(parameter, argument));
         request->arguments[count] = argument;
-        request->digests[count] =
-            argument && parameter->role != WFI_FLAG ? argument->digest : (wfi_digest){.low = argument != NULL};
+        request->digests[count] = argument && wfi_takes_description(parameter->role)
+                                      ? argument->digest
+                                      : (wfi_digest){.low = argument != NULL};
         if (!count && argument)
             request->count = ((const wf_iter *)argument)->count;
         if (parameter->role == WFI_OTHER_IN && argument && !has_other) {
@@ -146,7 +147,7 @@ static wf_status check_length(const wfi_request *request, int index) {
 static wf_status check_lengths_of(const wfi_request *request, bool outputs) {
     for (int i = 0; i < request->parameter_count; i++) {
         const wfi_role role = request->algorithm->parameters[i].role;
-        if (request->arguments[i] && role < WFI_OPERATOR &&
+        if (request->arguments[i] && wfi_takes_iterator(role) &&
             (role == WFI_SEQUENCE_OUT || role == WFI_ROOM_OUT) == outputs)
             WFI_TRY(check_length(request, i));
     }

@@ -15,8 +15,8 @@ typedef struct wfi_request {
     const wfi_algorithm *algorithm;
     wfi_args args; /* the caller's, extended with zeros */
     int parameter_count;
-    const void *arguments[WFI_MAX_PARAMETERS];
-    wfi_digest digests[WFI_MAX_PARAMETERS]; /* zero for an absent argument */
+    const void *arguments[WFI_MAX_PARAMETERS]; /* NULL for a launch number */
+    wfi_digest digests[WFI_MAX_PARAMETERS];    /* zero for an absent argument */
     wfi_count count, other_count;
     int64_t out_length;    /* set by wfi_check_lengths */
     wfi_aliasing aliasing; /* set by wfi_check_overlaps */

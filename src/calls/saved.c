@@ -18,7 +18,7 @@ wf_status wfi_write_description(const wfi_request *request, wfi_text *wire) {
     wfi_put_number(wire, request->algorithm->id);
     for (int i = 0; i < request->parameter_count; i++) {
         const void *argument = request->arguments[i];
-        values[i] = parameters[i].role == WFI_FLAG ? 0 : wfi_write_records(&records, argument, wire);
+        values[i] = wfi_takes_description(parameters[i].role) ? wfi_write_records(&records, argument, wire) : 0;
         given += argument != NULL;
     }
     wfi_text_free(&records.list);
@@ -96,8 +96,8 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
     const uint64_t offset = wfi_get_number(wire, UINT64_MAX);
     const void *argument = wfi_recorded(&found->records, wfi_get_number(wire, wfi_record_count(&found->records)));
     for (const wfi_parameter *parameter = found->algorithm->parameters; parameter->name; parameter++) {
-        if (parameter->offset == offset) {
-            argument = parameter->role == WFI_FLAG ? &set : argument;
+        if (parameter->offset == offset && parameter->role != WFI_LAUNCH_NUMBER) {
+            argument = wfi_takes_description(parameter->role) ? argument : &set;
             memcpy(found->args.bytes + offset, &argument, sizeof argument);
             return WF_OK;
         }
@@ -105,12 +105,15 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
     return wfi_refuse("%s has no argument at byte %lu", found->algorithm->name, offset);
 }
 
-static wf_status read_contents(wfi_algorithm_finder find, wfi_wire *wire, contents *found) {
+static wf_status read_contents(wfi_wire *wire, contents *found) {
     const uint64_t format = wfi_get_number(wire, UINT64_MAX);
     found->release = wfi_get_string(wire);
     if (format != FORMAT)
         return wfi_refuse("unknown format %lu", format);
-    WFI_TRY(find(wfi_get_number(wire, UINT64_MAX), &found->algorithm));
+    const uint64_t id = wfi_get_number(wire, UINT64_MAX);
+    found->algorithm = wfi_algorithm_of(id);
+    if (!found->algorithm)
+        return wfi_refuse("unknown 'algorithm' %lu", id);
     found->args.header = (wfi_args_header){(uint32_t)found->algorithm->args_bytes, .algorithm = found->algorithm->id};
     WFI_TRY(wfi_read_records(&found->records, &found->scope, wire));
     for (uint64_t left = wfi_get_number(wire, WFI_MAX_PARAMETERS); left; left--)
@@ -141,11 +144,12 @@ static void explain_compiling(const wf_context *context, const contents *found) 
     wfi_text_free(&targets);
 }
 
-wf_status wfi_plan_load(wfi_algorithm_finder find, wf_context *context, wfi_bytes saved, wf_plan **plan) {
+/* With a NULL `plan`, only reads and checks. */
+static wf_status load(wf_context *context, wfi_bytes saved, wf_plan **plan) {
     wfi_wire wire;
     WFI_TRY(unwrap(saved, &wire));
     contents found = {0};
-    wf_status status = read_contents(find, &wire, &found);
+    wf_status status = read_contents(&wire, &found);
     if (status == WF_ERROR_ARGUMENT)
         wfi_set_error("release " WF_VERSION " cannot read this plan, saved by release %.32s: %s",
                       found.release ? found.release : "unknown", wf_last_error());
@@ -160,13 +164,28 @@ wf_status wfi_plan_load(wfi_algorithm_finder find, wf_context *context, wfi_byte
     return status;
 }
 
+wf_status wf_plan_load(wf_context *context, const void *saved, size_t bytes, wf_plan **plan) {
+    WFI_TRY(wfi_clear_plan(__func__, plan));
+    if (!context || (!saved && bytes))
+        return wfi_refuse("%s: '%s' is NULL", __func__, context ? "saved" : "context");
+    return load(context, (wfi_bytes){saved, bytes}, plan);
+}
+
+wf_status wf_plan_verify(const void *saved, size_t bytes) {
+    if (!saved && bytes)
+        return wfi_refuse("%s: 'saved' is NULL", __func__);
+    return load(NULL, (wfi_bytes){saved, bytes}, NULL);
+}
+
+/* ---- Saving ---- */
+
 /* Other machines are tuned otherwise, so the plan is loaded once, which gives it the default shapes. */
-static wf_status write_untuned(wfi_algorithm_finder find, const wf_plan *plan, wfi_text *wire) {
+static wf_status write_untuned(const wf_plan *plan, wfi_text *wire) {
     WFI_TRY(write_plan(plan, wire));
     if (!plan->context || !plan->context->target.choices)
         return WF_OK;
     wf_plan *untuned = NULL;
-    wf_status status = wfi_plan_load(find, plan->context, (wfi_bytes){wire->data, wire->size}, &untuned);
+    wf_status status = load(plan->context, (wfi_bytes){wire->data, wire->size}, &untuned);
     wfi_text_free(wire);
     if (status == WF_OK)
         status = write_plan(untuned, wire);
@@ -174,9 +193,11 @@ static wf_status write_untuned(wfi_algorithm_finder find, const wf_plan *plan, w
     return status;
 }
 
-wf_status wfi_plan_save(wfi_algorithm_finder find, const wf_plan *plan, void *saved, size_t capacity, size_t *bytes) {
+wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes) {
+    if (!plan || !bytes)
+        return wfi_refuse("%s: '%s' is NULL", __func__, plan ? "bytes" : "plan");
     wfi_text wire = {0};
-    wf_status status = write_untuned(find, plan, &wire);
+    wf_status status = write_untuned(plan, &wire);
     if (status == WF_OK) {
         *bytes = wire.size;
         if (saved && capacity < wire.size)

@@ -13,15 +13,8 @@
             return wfi_refuse("%s: '%s' is NULL", __func__, #pointer); \
     } while (0)
 
-static bool can_compile(wf_context *context) {
-    wfi_text identity = {0};
-    const wf_status status = context->backend->identify_compiler(context, &identity);
-    wfi_text_free(&identity);
-    return status != WF_ERROR_UNAVAILABLE;
-}
-
 static wf_status open_best(wf_context **context) {
-    if (wfi_cuda_open(WFI_CUDA_CURRENT, context) == WF_OK && can_compile(*context))
+    if (wfi_cuda_open(WFI_CUDA_CURRENT, context) == WF_OK && wfi_can_compile(*context))
         return WF_OK;
     wfi_log("device auto: using the CPU, because %s", wf_last_error());
     wf_context_close(*context);

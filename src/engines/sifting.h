@@ -13,8 +13,9 @@ extern const wfi_engine wfi_select_cpu, wfi_select_cuda;
 
 /* Folds the items of each run of load_key(i), from init if WF_HAS_INIT. With `tally`, store(r, the fold of run r),
  * store_run_key(r, its first key) if there is that, and store_tally(0, the runs); without, it is a scan, inclusive or
- * exclusive, and may be in place. WF_MODE is 1 if every item is the i64 1 and the operator adds. */
+ * exclusive, and may be in place. In the mode below, every item is the i64 1 and the operator adds. */
 extern const wfi_engine wfi_runs_cpu, wfi_runs_cuda;
+enum { WFI_RUNS_COUNT_ITEMS = 1 };
 
 enum { WFI_MAX_SIFTED_BYTES = 1024 };
 

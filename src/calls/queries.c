@@ -1,0 +1,33 @@
+/* What can be told from a call's arguments alone, without a device. */
+#include "calls/request.h"
+
+wf_status wf_check_args(const void *args) {
+    const wfi_algorithm *algorithm;
+    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
+    wfi_request request;
+    wf_status status = wfi_request_open(&request, algorithm, args);
+    if (status == WF_OK)
+        status = wfi_check_lengths(&request);
+    return wfi_request_close(&request, status == WF_OK ? wfi_check_overlaps(&request) : status);
+}
+
+static wf_status accumulator_of(const wfi_request *request, const wf_type **type) {
+    for (int i = 0; i < request->parameter_count; i++) {
+        if (request->algorithm->parameters[i].role == WFI_TYPE_CHOICE) {
+            *type = request->job.item;
+            return WF_OK;
+        }
+    }
+    return wfi_refuse("there is no accumulator");
+}
+
+wf_status wf_accumulator_type(const void *args, const wf_type **type) {
+    if (!type)
+        return wfi_refuse("%s: 'type' is NULL", __func__);
+    *type = NULL;
+    const wfi_algorithm *algorithm;
+    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
+    wfi_request request;
+    const wf_status status = wfi_request_open(&request, algorithm, args);
+    return wfi_request_close(&request, status == WF_OK ? accumulator_of(&request, type) : status);
+}
