@@ -30,6 +30,7 @@ def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
     if library == "numba":
         assert not isinstance(like, int)
         return _empty_numba(device, shape, type, getattr(like.owner, "stream", 0))
+    _native.architecture(device)  # a missing driver or GPU is a better explanation than a missing library
     if "cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules):
         return _empty_cupy(device, shape, type)
     if "torch" in sys.modules:

@@ -85,7 +85,7 @@ def group_of(comm: MPI.Intracomm) -> _native.Group:
 
 
 def expect_alike(comm: MPI.Intracomm, *operators: object) -> None:
-    """Within `together`. The C library compares operators by name, which is the same for all Python functions."""
+    """Within `together`. The C library compares operators by name, which is the same for all lambdas."""
     kept = _kept_with(comm)
     if kept.has_one_bytecode:
         kept.group.fingerprint = fingerprint(*operators)

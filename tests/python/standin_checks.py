@@ -1,7 +1,9 @@
 """The extension on the stand-in driver, with a model of CuPy. A script, because the driver is chosen at start-up."""
 
 import ctypes
+import sys
 import types
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -152,7 +154,14 @@ def check_a_host_pointer_is_found():
     assert out.host.tolist() == [1, 1, 1]
 
 
+def check_a_result_on_the_gpu_needs_a_library():
+    with mock.patch.dict(sys.modules), pytest.raises(TypeError, match="out="):
+        del sys.modules["cupy"]
+        warpfold.reduce(warpfold.CountingIterator(0), count=3, device="cuda")
+
+
 check_devices()
+check_a_result_on_the_gpu_needs_a_library()
 check_a_host_pointer_is_found()
 check_orders()
 check_a_sort_borrows()

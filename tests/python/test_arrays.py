@@ -297,11 +297,9 @@ def test_devices_do_not_mix():
             attempt()
 
 
-def test_a_result_on_the_gpu_needs_a_library(monkeypatch):
-    monkeypatch.delitem(sys.modules, "cupy", raising=False)
-    monkeypatch.delitem(sys.modules, "torch", raising=False)
-    with pytest.raises(TypeError, match="out="):
-        _libraries.empty(0, (1,), _types.I32)
+def test_a_missing_gpu_is_named_before_a_missing_library():
+    with pytest.raises(RuntimeError, match="CUDA"):
+        _libraries.empty(200, (1,), _types.I32)
     assert isinstance(_libraries.empty(_native.CPU, (1,), _types.I32), np.ndarray)
 
 

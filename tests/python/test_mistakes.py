@@ -1,5 +1,7 @@
 """What WARPFOLD_DEBUG=check finds. standin_checks.py has a host pointer, and test_translate_captures.py an index."""
 
+import types
+
 import numpy as np
 import pytest
 
@@ -27,6 +29,15 @@ def test_a_comparator_that_is_not_strict_is_refused(device, checking):
     with pytest.raises(ValueError, match="not a strict order"):
         compute.merge_sort(d_in_keys=x, d_out_keys=x, op=not_after, num_items=4)
     assert device.host(wf.sort(x, less=lambda a, b: a % 10 < b % 10)).tolist() == [31, 11, 41, 22]
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("not_after", "not_after"), ("<lambda>", "lambda"), ("größer", "gr__er"), ("n" * 300, "n+")]
+)
+def test_an_operator_is_called_by_its_name(device, checking, name, shown):
+    less = types.FunctionType(not_after.__code__.replace(co_name=name), {})
+    with pytest.raises(ValueError, match=f"'python_{shown}'"):
+        wf.sort(device.array(KEYS), less=less)
 
 
 def test_unchecked_it_still_loses_no_item(device):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,13 @@ from warpfold._translate.values import NONE, Scalar, Value, integer
 from warpfold._translate.writer import Writer
 from warpfold._types import I64, Type
 
+_LONGEST_NAME = 100
+
+
+def _c_name(name: str) -> str:
+    """What the C library calls a function in its messages. The prefix keeps it apart from C's own names."""
+    return "python_" + re.sub(r"\W", "_", name.strip("<>"), flags=re.ASCII)[:_LONGEST_NAME]
+
 
 class Routine:
     """One C function. Its text waits for the state's type, which is known once all that share it are translated."""
@@ -26,16 +34,18 @@ class Routine:
         self.w = Writer(program.sites, program.checking)
         self.result: Type | None = None
         self.where = ""
+        self.called = name  # in the user's code
 
     def _run(self, function: object, arguments: list[Value]) -> list[Exit]:
         keywords: dict[str, Value] = {}
         callee = calls.unwrap(self.captures, self.captures.reach(self.name, function), arguments, keywords)
         target = getattr(callee, "value", None)
         if not isinstance(target, calls.Function):
+            self.called = str(getattr(target, "__name__", self.name))
             value = calls.call(self.w, self.captures, None, callee, arguments, keywords)
             return [(self.w.gap(), value, "")]
         code = target.code
-        self.where = place(code, code.co_firstlineno)
+        self.called, self.where = code.co_name, place(code, code.co_firstlineno)
         try:
             if len(arguments) == 1 and (fields := as_tuple(arguments[0])):
                 defaults = target.home.value.__defaults__ or ()
@@ -79,7 +89,7 @@ class Routine:
         declared = [f"{type.c_name} p{position}" for position, type in enumerate(self.parameters)]
         if state:
             declared.insert(0, f"{'' if changes_state else 'const '}{state.c_name} *state")
-        name = f"python_{self.name}"
+        name = _c_name(self.called)
         head = f"{result.c_name if result else 'void'} {name}({', '.join(declared) or 'void'})"
         source = w.source(head, [each for each in (*self.parameters, result, state) if each])
         return _native.function(result, name, self.parameters, source)
