@@ -79,7 +79,7 @@ def test_a_built_object_goes_with_its_last_user():
 
 
 def test_many_calls_leave_nothing():
-    arguments = forms.with_arrays("reduce_into", np.array)
+    arguments = forms.with_arrays("reduce_into", np.array) | {"op": lambda a, b: a + b}
     blob, rows = forms.make("reduce_into", arguments).serialize(), forms.WIDE.reshape(2, 3)
     del arguments["d_in"]
 
