@@ -35,18 +35,20 @@ wf_status wfi_add_test(wfi_extra *extra, const char *name, const char *argument,
                       result ? result->name : "nothing");
 }
 
+wf_status wfi_check_relation(const char *argument, const wf_op *op, const wf_type *key, const char *meaning) {
+    if (wfi_check_call(op, (const wf_type *[]){key, key}, 2) != WF_OK)
+        return wfi_refuse("'%s' does not suit the keys: %s", argument, wf_last_error());
+    const wf_type *result = wfi_op_result(op, key);
+    /* A wider result is likely the -1, 0 or 1 of a comparison for qsort. */
+    if (!result || (result->kind != WF_KIND_BOOL && result->kind != WF_KIND_U8))
+        return wfi_refuse("'%s' is '%s', which gives %s, but must give bool: whether %s", argument, wfi_op_name(op),
+                          result ? result->name : "nothing", meaning);
+    return WF_OK;
+}
+
 wf_status wfi_add_equality(wfi_extra *extra, const wf_op *op, const wf_type *type) {
     *extra = (wfi_extra){"equal", WFI_EQUATES, op, type};
-    if (!op)
-        return WF_OK;
-    if (wfi_check_call(op, (const wf_type *[]){type, type}, 2) != WF_OK)
-        return wfi_refuse("'equal' does not suit the keys: %s", wf_last_error());
-    const wf_type *result = wfi_op_result(op, type);
-    /* A wider result may be that of a comparison for qsort, where 0 means equal. */
-    if (!result || (result->kind != WF_KIND_BOOL && result->kind != WF_KIND_U8))
-        return wfi_refuse("'equal' is '%s', which gives %s, but must give bool", wfi_op_name(op),
-                          result ? result->name : "nothing");
-    return WF_OK;
+    return op ? wfi_check_relation("equal", op, type, "its operands are equal") : WF_OK;
 }
 
 wf_status wfi_check_paired(const char *first_name, const void *first, const char *second_name, const void *second) {

@@ -17,3 +17,5 @@ wf_status wfi_add_equality(wfi_extra *extra, const wf_op *op, const wf_type *typ
 wf_status wfi_check_paired(const char *first_name, const void *first, const char *second_name, const void *second);
 /* Refuses an array, permuted or not, whose type would change some whole number up to `greatest`. `out` may be NULL. */
 wf_status wfi_check_holds(const char *argument, const wf_iter *out, int64_t greatest);
+/* Refuses an operator that does not take two keys and give a bool. `meaning` completes "whether ...". */
+wf_status wfi_check_relation(const char *argument, const wf_op *op, const wf_type *key, const char *meaning);

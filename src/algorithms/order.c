@@ -5,13 +5,7 @@
 enum { MAX_MOVED_BYTES = 32, MAX_KEY_BESIDE_INDEX_BYTES = 16 };
 
 static wf_status check_less(const wf_op *less, const wf_type *key) {
-    if (wfi_check_call(less, (const wf_type *[]){key, key}, 2) != WF_OK)
-        return wfi_refuse("'less' does not suit the keys: %s", wf_last_error());
-    const wf_type *result = wfi_op_result(less, key);
-    /* A wider result is likely the -1, 0 or 1 of a comparison for qsort. */
-    if (!result || (result->kind != WF_KIND_BOOL && result->kind != WF_KIND_U8))
-        return wfi_refuse("'less' is '%s', which gives %s, but must give bool: whether its first operand comes first",
-                          wfi_op_name(less), result ? result->name : "nothing");
+    WFI_TRY(wfi_check_relation("less", less, key, "its first operand comes first"));
     if (less->builtin && less->builtin->kind != WF_LESS && less->builtin->kind != WF_GREATER)
         return wfi_refuse("'less' is %s, which is not a strict order", wfi_op_name(less));
     return WF_OK;

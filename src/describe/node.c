@@ -49,6 +49,10 @@ static size_t padded(size_t bytes) {
     return (bytes + WFI_STATE_ALIGNMENT - 1) / WFI_STATE_ALIGNMENT * WFI_STATE_ALIGNMENT;
 }
 
+static size_t own_state_bytes(const wfi_node *node) {
+    return (node->state.has_words ? sizeof node->state.words : 0) + padded(value_bytes(&node->state));
+}
+
 void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, const void *const *children,
                    int child_count, const wfi_state *state) {
     const size_t children_at = padded(size + spare), values_at = children_at + (size_t)child_count * sizeof(void *);
@@ -65,7 +69,7 @@ void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, 
         node->state = *state;
     if (value_bytes(state))
         node->state.values = memcpy(memory + values_at, state->values, value_bytes(state));
-    node->state_bytes = wfi_own_state_bytes(node);
+    node->state_bytes = own_state_bytes(node);
     node->children = (const wfi_node **)(memory + children_at);
     node->child_count = child_count;
     for (int i = 0; i < child_count; i++) {
@@ -146,12 +150,8 @@ const void *wfi_vet(wf_scope *scope, const char *constructor, const char *argume
     return status == WF_OK ? NULL : wfi_failure(scope, constructor, status);
 }
 
-size_t wfi_own_state_bytes(const wfi_node *node) {
-    return (node->state.has_words ? sizeof node->state.words : 0) + padded(value_bytes(&node->state));
-}
-
 size_t wfi_child_offset(const wfi_node *node, size_t offset, int child) {
-    offset += wfi_own_state_bytes(node);
+    offset += own_state_bytes(node);
     for (int i = 0; i < child; i++)
         offset += node->children[i] ? node->children[i]->state_bytes : 0;
     return offset;

@@ -77,7 +77,6 @@ wf_status wfi_check_class(const char *argument, const void *description, wfi_cla
             return failure_;                                                 \
     } while (0)
 
-size_t wfi_own_state_bytes(const wfi_node *node);
 /* Where the state of a child begins, if the node's begins at `offset`. */
 size_t wfi_child_offset(const wfi_node *node, size_t offset, int child);
 /* Writes the launch state of a description, which may be NULL, and returns its end. */
