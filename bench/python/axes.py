@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-from measure import FLOOR, Contest, expect
+from measure import Contest, expect
 from ordering import Call, contest, reals, warmed
 
 import warpfold
@@ -29,8 +29,9 @@ def scan(log2_rows: int, log2_columns: int, axis: int) -> Contest:
         return warmed(partial(items().cumsum, axis))
 
     name = f"axes.scan.{1 << log2_rows}x{1 << log2_columns}.axis{axis}"
-    floor = {FLOOR: lambda: warmed(items().clone)}
-    return contest(name, log2_rows + log2_columns, ours, "torch.cumsum", theirs, rounds=9, **floor)
+    return contest(
+        name, log2_rows + log2_columns, ours, "torch.cumsum", theirs, rounds=9, floor=lambda: warmed(items().clone)
+    )
 
 
 def top_k(log2_rows: int, log2_columns: int, k: int) -> Contest:
@@ -47,8 +48,9 @@ def top_k(log2_rows: int, log2_columns: int, k: int) -> Contest:
         return warmed(partial(items().topk, k))
 
     name = f"axes.top_{k}.{1 << log2_rows}x{1 << log2_columns}"
-    floor = {FLOOR: lambda: warmed(partial(items().amax, -1))}
-    return contest(name, log2_rows + log2_columns, ours, "torch.topk", theirs, **floor)
+    return contest(
+        name, log2_rows + log2_columns, ours, "torch.topk", theirs, floor=lambda: warmed(partial(items().amax, -1))
+    )
 
 
 def contests() -> Iterator[Contest]:

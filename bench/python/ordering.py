@@ -25,12 +25,18 @@ def reals(log2_items: int, kind: str = "uniform", seed: int = 1) -> Any:
 
 
 def contest(
-    name: str, log2_items: int, ours: Callable[[], Call], peer: str, theirs: Callable[[], Call], rounds: int = 31, **more: Any
+    name: str,
+    log2_items: int,
+    ours: Callable[[], Call],
+    peer: str,
+    theirs: Callable[[], Call],
+    rounds: int = 31,
+    floor: Callable[[], Call] | None = None,
 ) -> Contest:
     import cupy
 
     measure = partial(medians, wait=cupy.cuda.runtime.deviceSynchronize, rounds=rounds, batch=1, finish=True)
-    return Contest(name, "f32", log2_items, {OURS: ours, peer: theirs, **more}, measure)
+    return Contest(name, "f32", log2_items, {OURS: ours, peer: theirs} | ({FLOOR: floor} if floor else {}), measure)
 
 
 def warmed(call: Call) -> Call:
@@ -50,8 +56,14 @@ def top_k(k: int, kind: str) -> Contest:
         expect(indices, candidates[x[candidates].argsort(descending=True, stable=True)[:k]])
         return partial(warpfold.top_k, x, k)
 
-    floor = {FLOOR: lambda: warmed(items().max)}
-    return contest(f"order.top_{k}.{kind}", 28, ours, "torch.topk", lambda: warmed(partial(items().topk, k)), **floor)
+    return contest(
+        f"order.top_{k}.{kind}",
+        28,
+        ours,
+        "torch.topk",
+        lambda: warmed(partial(items().topk, k)),
+        floor=lambda: warmed(items().max),
+    )
 
 
 def sort(function: Callable[[Any], Any], member: str) -> Contest:
