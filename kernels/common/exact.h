@@ -3,9 +3,13 @@
  * down, until nothing remains. The time grows with the range of exponents within a block, by a pass for every 45. */
 enum { WF_TOP_LIMB = 46 }; /* of one double; its constant would overflow */
 
+/* The constant has room to gather the multiples of 63 items, which spares a GPU the integer sums. A CPU would then lose
+ * its vectors. */
 #ifdef __cplusplus
+#define WF_CUTTER_GATHERS true
 #define WF_EACH_ITEM WF_UNROLL
 #else
+#define WF_CUTTER_GATHERS false
 #define WF_EACH_ITEM
 #endif
 
@@ -35,30 +39,36 @@ WF_INLINE int64_t wf_take_top_limb(double *x, int n, uint64_t *seen) {
     int64_t total = 0;
     WF_EACH_ITEM
     for (int k = 0; k < n; k++) {
-        const bool finite = wf_magnitude(x[k]) < 0x7FF00000;
-        *seen |= (finite || x[k] < 0 ? 0 : WF_SAW_INFINITY) | (finite || x[k] > 0 ? 0 : WF_SAW_MINUS_INFINITY);
-        const double number = finite ? x[k] : 0;
-        const int units = (int)(number * 0x1p-996);
-        total += units;
-        x[k] = number - units * 0x1p996;
+        const uint64_t bits = wf_f64_bits(x[k]);
+        const bool finite = wf_magnitude(x[k]) < 0x7FF00000, is_nan = bits << 12;
+        *seen |= !finite * (is_nan ? WF_SAW_INFINITY | WF_SAW_MINUS_INFINITY : WF_SAW_INFINITY << (bits >> 63));
+        x[k] = finite ? x[k] : 0;
+        if (WF_ITEM_BYTES == 8) { /* no float is so large */
+            const int units = (int)(x[k] * 0x1p-996);
+            total += units;
+            x[k] -= units * 0x1p996;
+        }
     }
     return total;
 }
 
 /* Likewise for a lower limb, once the higher ones are taken. */
 WF_INLINE int64_t wf_take_limb(double *x, int n, int limb, bool *any_remains) {
-    const uint64_t cutter_bits = (uint64_t)(WF_LIMB_BITS * limb + 1) << 52 | (uint64_t)1 << 51;
-    const double cutter = wf_f64_from_bits(cutter_bits);
-    uint64_t total = -(cutter_bits * n), remains = 0;
+    const uint64_t empty = (uint64_t)(WF_LIMB_BITS * limb + 1) << 52 | (uint64_t)1 << 51;
+    double cutter = wf_f64_from_bits(empty);
+    uint64_t total = 0, remains = 0;
     WF_EACH_ITEM
     for (int k = 0; k < n; k++) {
         const double cut = cutter + x[k];
-        total += wf_f64_bits(cut);
         x[k] -= cut - cutter;
         remains |= wf_f64_bits(x[k]);
+        if (WF_CUTTER_GATHERS)
+            cutter = cut;
+        else
+            total += wf_f64_bits(cut) - empty;
     }
-    *any_remains = remains << 1;
-    return (int64_t)total;
+    *any_remains = (WF_ITEM_BYTES == 4 ? remains >> 32 << 32 : remains) << 1; /* no part of a float is subnormal */
+    return (int64_t)(total + wf_f64_bits(cutter) - empty);
 }
 
 /* Overwrites `x`. */

@@ -53,7 +53,7 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_KEYED_SCAN,     0,  32,    256,  192,   256,       0,  128,         0,   0},
     {WFI_TUNED_KEYED_SCAN,     0, ANY,    128,  512,   256,       0,   64,         0,   0},
 
-    {WFI_TUNED_SEGMENTED_REDUCE, 0,  16,  128,   64,     0,       8,    0,         0,   0},
+    {WFI_TUNED_SEGMENTED_REDUCE, 0,  16,  256,   64,     0,       4,    0,         0,   0},
     {WFI_TUNED_SEGMENTED_REDUCE, 0, ANY,  128,   64,     0,       1,    0,         0,   0},
     {WFI_TUNED_SEGMENTED_SCAN,  90,  16,  256,  176,     0,       0,    0, 256 << 10,   0},
     {WFI_TUNED_SEGMENTED_SCAN,   0, 128,  128,  144,     0,       0,    0,         0,   0},
