@@ -1,7 +1,7 @@
 # One module for every Python from 3.11 on, with the library inside it.
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 file(GLOB native_sources CONFIGURE_DEPENDS native/*.c)
-add_library(warpfold_python MODULE ${native_sources} $<TARGET_OBJECTS:warpfold_objects>)
+add_library(warpfold_python MODULE ${native_sources} ../src/cli/command.c $<TARGET_OBJECTS:warpfold_objects>)
 set_target_properties(warpfold_python PROPERTIES OUTPUT_NAME _native PREFIX "" SUFFIX .abi3.so C_VISIBILITY_PRESET hidden)
 target_include_directories(warpfold_python PRIVATE ../include ../src ..)
 target_compile_options(warpfold_python PRIVATE -Wconversion -Wmissing-prototypes)

@@ -4,6 +4,8 @@
  * So a thread's lines are kept until its call has returned. */
 #include "native.h"
 
+#include "cli/command.h"
+
 typedef struct log_line {
     struct log_line *next;
     char text[];
@@ -124,10 +126,23 @@ static PyObject *tune(PyObject *Py_UNUSED(module), PyObject *args) {
     return !PyErr_Occurred() && succeeded(status) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *command(PyObject *Py_UNUSED(module), PyObject *const *words, Py_ssize_t count) {
+    char **texts = PyMem_Calloc((size_t)count + 1, sizeof *texts);
+    if (!texts)
+        return PyErr_NoMemory();
+    Py_ssize_t taken = 0;
+    while (taken < count && (texts[taken] = PyBytes_AsString(words[taken])))
+        taken++;
+    PyObject *status = taken == count ? PyLong_FromLong(wfi_command((int)count, texts)) : NULL;
+    PyMem_Free((void *)texts);
+    return status;
+}
+
 PyMethodDef setting_functions[] = {
     {"set_log_function", set_log_function, METH_O, NULL},
     {"set_setting", set_setting, METH_VARARGS, NULL},
     {"checking", checking, METH_NOARGS, NULL},
+    {"command", METHOD(command), METH_FASTCALL, NULL},
     {"tune", tune, METH_VARARGS, NULL},
     {"unload_kernels", unload_kernels, METH_NOARGS, NULL},
     {0},

@@ -1,4 +1,4 @@
-"""NVRTC and nvJitLink from NVIDIA's wheels. Used only once the C library's `message` says that one is missing."""
+"""NVRTC and nvJitLink from NVIDIA's wheels. A `message` of the C library's names the one that is missing."""
 
 import importlib
 

@@ -22,6 +22,17 @@ def test_importing_loads_no_other_library():
     assert not {"cupy", "torch", "numba", "jax", "warpfold._translate.program"} & set(loaded)
 
 
+def test_the_command():
+    def run(*words):
+        return subprocess.run([sys.executable, "-m", "warpfold", *words], check=False, capture_output=True, text=True)
+
+    assert run("--version").stdout == f"warpfold {wf.__version__}\n"
+    refused = run("tune", "--device", "cpu")
+    assert refused.returncode == 1
+    assert "only a GPU" in refused.stderr
+    assert run("caché").returncode == 2
+
+
 def test_settings(tmp_path, compiles):
     lines = []
     wf.set_log_function(lines.append)
