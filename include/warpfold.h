@@ -222,8 +222,9 @@ WF_API wf_kind wf_type_kind(const wf_type *type);
 WF_API size_t wf_type_size(const wf_type *type);
 WF_API size_t wf_type_alignment(const wf_type *type);
 WF_API int64_t wf_type_field_offset(const wf_type *type, int field);
-/* As it was given to wf_struct, and alive as long as `type`; the name of a zip's is NULL. Zeroed past the last. */
-WF_API wf_field wf_type_field(const wf_type *type, int field);
+/* Whether there is such a field. If so, `found` gets it as it was given to wf_struct, alive as long as `type`; the name
+ * of a zip's is NULL. `found` may be NULL. */
+WF_API int wf_type_field(const wf_type *type, int field, wf_field *found);
 
 /* ---- Operators ----
  *

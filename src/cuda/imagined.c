@@ -45,7 +45,7 @@ wf_status wfi_cuda_imagine(int arch, wf_context *context) {
         if (cards[i].arch != arch)
             continue;
         *context = (wf_context){.backend = &backend,
-                                .target = {WFI_CUDA, arch, cards[i].shared_kibibytes << 10},
+                                .target = {WFI_CUDA, arch, .shared_bytes = cards[i].shared_kibibytes << 10},
                                 .module_owner = ~(uint64_t)arch}; /* the driver numbers its contexts from 1 up */
         snprintf(context->device, sizeof context->device, "sm_%d", arch);
         return WF_OK;

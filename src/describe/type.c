@@ -165,10 +165,11 @@ int64_t wf_type_field_offset(const wf_type *type, int field) {
     return is_type(type) && field >= 0 && field < type->field_count ? (int64_t)type->fields[field].offset : -1;
 }
 
-wf_field wf_type_field(const wf_type *type, int field) {
-    if (wf_type_field_offset(type, field) < 0)
-        return (wf_field){0};
-    return (wf_field){type->fields[field].name, type->fields[field].type, type->fields[field].length};
+int wf_type_field(const wf_type *type, int field, wf_field *found) {
+    const bool exists = wf_type_field_offset(type, field) >= 0;
+    if (exists && found)
+        *found = (wf_field){type->fields[field].name, type->fields[field].type, type->fields[field].length};
+    return exists;
 }
 
 static wf_status check_fields(const wf_type *from, const wf_type *to) {

@@ -23,7 +23,7 @@ static const wf_type *bin_of(wf_scope *scope, const wf_type *item, const wf_type
     wf_field fields[WF_MAX_MEMBERS];
     char names[WF_MAX_MEMBERS][24];
     int channels = 0;
-    for (; wf_type_field(item, channels).type; channels++) {
+    for (; wf_type_field(item, channels, NULL); channels++) {
         snprintf(names[channels], sizeof *names, "channel_%d", channels);
         fields[channels] = (wf_field){names[channels], tally, 0};
     }

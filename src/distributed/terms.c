@@ -16,7 +16,7 @@ static void add_term(wfi_collective *call, const char *name, int64_t value, bool
 static wfi_digest hash_layout(wfi_digest digest, const wf_type *type) {
     digest = wfi_hash(digest, (const size_t[]){wf_type_kind(type), wf_type_size(type)}, 2 * sizeof(size_t));
     wf_field field;
-    for (int i = 0; (field = wf_type_field(type, i)).type; i++) {
+    for (int i = 0; wf_type_field(type, i, &field); i++) {
         const int64_t place[] = {wf_type_field_offset(type, i), field.length};
         digest = hash_layout(wfi_hash(digest, place, sizeof place), field.type);
     }
@@ -30,7 +30,7 @@ static wfi_digest hash_values(wfi_digest digest, const wf_type *type, const char
         return wfi_hash(digest, values, (size_t)count * size);
     for (const char *value = values; count--; value += size) {
         wf_field field;
-        for (int i = 0; (field = wf_type_field(type, i)).type; i++)
+        for (int i = 0; wf_type_field(type, i, &field); i++)
             digest = hash_values(digest, field.type, value + wf_type_field_offset(type, i), wfi_max(field.length, 1));
     }
     return digest;

@@ -12,11 +12,12 @@ TEST(the_last_error_can_be_set) {
 TEST(fields_and_names) {
     wf_scope *s = test_scope();
     const wf_type *type = wf_struct(s, "row", (wf_field[]){{"id", WF_U8, 0}, {"cells", WF_F64, 3}}, 2);
-    const wf_field cells = wf_type_field(type, 1);
+    wf_field cells;
+    CHECK(wf_type_field(type, 1, &cells) && wf_type_field(type, 0, NULL));
     CHECK_STRING(cells.name, "cells");
     CHECK(cells.type == WF_F64 && cells.length == 3);
-    CHECK(!wf_type_field(type, 2).type && !wf_type_field(type, -1).type);
-    CHECK(!wf_type_field(WF_C64, 0).type && !wf_type_field(NULL, 0).type);
+    CHECK(!wf_type_field(type, 2, &cells) && !wf_type_field(type, -1, &cells));
+    CHECK(!wf_type_field(WF_C64, 0, &cells) && !wf_type_field(NULL, 0, &cells));
 
     CHECK_STRING(wf_op_name(wf_builtin_on(s, WF_PLUS, WF_I8)), "WF_PLUS");
     CHECK_STRING(wf_op_name(wf_binary(s, WF_I32, "first", "int first(int a, int b) { return a; }")), "first");
