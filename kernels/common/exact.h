@@ -72,7 +72,7 @@ WF_INLINE int64_t wf_take_limb(double *x, int n, int limb, bool *any_remains) {
 }
 
 /* Overwrites `x`. */
-WF_INLINE void wf_tally_block(wf_tally *tally, double *x, int n) {
+WF_INLINE void wf_tally_block(wf_limb_tally *tally, double *x, int n) {
     uint64_t seen = tally->seen;
     int limb = wf_first_limb(wf_survey(x, n, &seen));
     if (limb == WF_TOP_LIMB)
@@ -82,14 +82,14 @@ WF_INLINE void wf_tally_block(wf_tally *tally, double *x, int n) {
     tally->seen = seen;
 }
 
-WF_INLINE void wf_tally_init(const wf_state *s, wf_tally *tally) {
+WF_INLINE void wf_tally_init(const wf_state *s, wf_limb_tally *tally) {
     double init = wf_init(s);
     if (WF_HAS_INIT)
         wf_tally_block(tally, &init, 1);
 }
 
 #ifdef WF_HAS_PARTIAL_SUM
-WF_INLINE void wf_tally_partial_sum(const wf_state *s, wf_tally *tally, int64_t i) {
+WF_INLINE void wf_tally_partial_sum(const wf_state *s, wf_limb_tally *tally, int64_t i) {
     const wf_partial_sum sum = wf_load_partial_sum(s, i);
     for (int j = 0; j < WF_LIMBS; j++)
         tally->limbs[j] += sum.limbs[j];
@@ -98,7 +98,7 @@ WF_INLINE void wf_tally_partial_sum(const wf_state *s, wf_tally *tally, int64_t 
 #endif
 
 /* Gives the limbs of the tally, or of its negation. */
-WF_OUTLINE void wf_carry(const wf_tally *tally, bool negates, wf_limbs *sum) {
+WF_OUTLINE void wf_carry(const wf_limb_tally *tally, bool negates, wf_limbs *sum) {
     wf_i128 carry = 0;
     for (int j = 0; j < WF_LIMBS; j++) {
         carry += negates ? -tally->limbs[j] : tally->limbs[j];
@@ -135,7 +135,7 @@ WF_INLINE uint64_t wf_nearest_bits(const wf_limbs *sum) {
 }
 
 /* `sum` is room to work in. */
-WF_INLINE void wf_store_tally(const wf_state *s, const wf_tally *tally, wf_limbs *sum) {
+WF_INLINE void wf_store_tally(const wf_state *s, const wf_limb_tally *tally, wf_limbs *sum) {
     wf_carry(tally, false, sum);
 #ifdef WF_HAS_UNROUNDED
     wf_unrounded unrounded;

@@ -11,7 +11,7 @@ typedef struct wf_limbs {
 } wf_limbs;
 
 /* The same, before its carries are made. */
-typedef struct wf_tally {
+typedef struct wf_limb_tally {
     wf_i128 limbs[WF_LIMBS];
     uint64_t seen;
-} wf_tally;
+} wf_limb_tally;

@@ -5,7 +5,7 @@ WF_INLINE void wf_load_block(wf_state_pointer s, int64_t first, int n, double *r
         x[k] = wf_load_either(s, first + k, dense);
 }
 
-static void wf_tally_range(wf_state_pointer s, int64_t begin, int64_t end, wf_tally *tally) {
+static void wf_tally_range(wf_state_pointer s, int64_t begin, int64_t end, wf_limb_tally *tally) {
 #ifdef WF_HAS_PARTIAL_SUM
     for (int64_t i = begin; i < end; i++)
         wf_tally_partial_sum(s, tally, i);
@@ -26,7 +26,7 @@ static void wf_tally_range(wf_state_pointer s, int64_t begin, int64_t end, wf_ta
 #endif
 }
 
-static void wf_tally_finish(wf_state_pointer s, wf_tally *tally) {
+static void wf_tally_finish(wf_state_pointer s, wf_limb_tally *tally) {
     wf_limbs sum;
     wf_tally_init(s, tally);
     wf_store_tally(s, tally, &sum);

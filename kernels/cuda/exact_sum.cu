@@ -5,7 +5,7 @@ enum { WF_LANE_ITEMS = WF_GRAIN * WF_PACK };
 #ifdef WF_HAS_PARTIAL_SUM
 enum { WF_TILE = 1 };
 
-WF_INLINE void wf_tally_tile(const wf_state *s, int64_t first, int64_t, wf_tally *tally, uint64_t *) {
+WF_INLINE void wf_tally_tile(const wf_state *s, int64_t first, int64_t, wf_limb_tally *tally, uint64_t *) {
     if (wf_lane() == 0)
         wf_tally_partial_sum(s, tally, first);
 }
@@ -40,7 +40,7 @@ WF_INLINE void wf_add_units(wf_i128 *limb, int64_t units) {
 }
 
 /* As wf_tally_block, for a warp. */
-WF_INLINE void wf_tally_tile(const wf_state *s, int64_t first, int64_t count, wf_tally *tally, uint64_t *seen) {
+WF_INLINE void wf_tally_tile(const wf_state *s, int64_t first, int64_t count, wf_limb_tally *tally, uint64_t *seen) {
     double x[WF_LANE_ITEMS];
     wf_load_lane(s, first, count, x);
     int limb = wf_first_limb(wf_warp_max(wf_survey(x, WF_LANE_ITEMS, seen)));
@@ -55,7 +55,7 @@ WF_INLINE void wf_tally_tile(const wf_state *s, int64_t first, int64_t count, wf
 #endif
 
 /* For a warp. True in the block that arrives last, whose tally is then that of them all. */
-WF_INLINE bool wf_pool_tallies(uint64_t *pooled, wf_tally *tally, wf_limbs *own) {
+WF_INLINE bool wf_pool_tallies(uint64_t *pooled, wf_limb_tally *tally, wf_limbs *own) {
     enum { SEEN = WF_LIMBS, ARRIVALS };
     const int lane = wf_lane();
     if (lane == 0) {
@@ -85,9 +85,9 @@ WF_KERNEL(wf_sum_exactly, WF_THREADS, WF_RESIDENT, wf_launch) {
     const wf_state *s = &state;
     const int64_t count = wf_resolve_count(launch.count);
     const int lane = wf_lane(), warp = wf_warp();
-    wf_tally *tallies = (wf_tally *)wf_shared_memory();
+    wf_limb_tally *tallies = (wf_limb_tally *)wf_shared_memory();
     wf_zero_stale(launch.scratch);
-    wf_zero_in_block<WF_THREADS>(tallies, WF_WARPS * sizeof(wf_tally));
+    wf_zero_in_block<WF_THREADS>(tallies, WF_WARPS * sizeof(wf_limb_tally));
     wf_sync_block();
 
     uint64_t seen = 0;

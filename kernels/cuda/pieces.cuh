@@ -87,8 +87,9 @@ template <class VISIT> WF_INLINE void wf_visit_pieces(const wf_pieces_launch &la
 
 /* The third. A warp calls visit(listed, segment). */
 template <class VISIT> WF_INLINE void wf_visit_listed(const wf_state *s, const wf_pieces_launch &launch, VISIT visit) {
+    /* The second kernel admits this one only once the first has ended. */
+    const int segments = (int)wf_peek_word(&wf_counts_of(launch)->segments);
     wf_await_earlier_launch();
-    const int segments = (int)wf_counts_of(launch)->segments;
     WF_NO_UNROLL
     for (int k = wf_warp() * wf_blocks() + wf_block(); k < segments; k += wf_blocks() * WF_WARPS) {
         const wf_listed_segment listed = launch.listed[k];

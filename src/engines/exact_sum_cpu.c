@@ -13,15 +13,15 @@ enum { TILE = 1 << 15 };
 
 /* The kernel's wf_exact_sum_kernel. */
 typedef struct sum_kernel {
-    void (*range)(const void *state, int64_t begin, int64_t end, wf_tally *tally);
-    void (*finish)(const void *state, wf_tally *tally);
+    void (*range)(const void *state, int64_t begin, int64_t end, wf_limb_tally *tally);
+    void (*finish)(const void *state, wf_limb_tally *tally);
 } sum_kernel;
 
 typedef struct sum_job {
     const wfi_run *run;
     _Atomic int64_t next;
     pthread_mutex_t lock;
-    wf_tally tally;
+    wf_limb_tally tally;
 } sum_job;
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -33,7 +33,7 @@ static void tally_tiles(void *argument) {
     sum_job *job = argument;
     const sum_kernel *kernel = job->run->program->entries[0];
     const int64_t count = job->run->count.capacity;
-    wf_tally own = {0};
+    wf_limb_tally own = {0};
     for (int64_t begin; (begin = atomic_fetch_add(&job->next, TILE)) < count;)
         kernel->range(job->run->state, begin, wfi_min(begin + TILE, count), &own);
     pthread_mutex_lock(&job->lock);

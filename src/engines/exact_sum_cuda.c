@@ -18,7 +18,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, wfi_sha
 }
 
 static int shared_bytes(const wfi_program *program) {
-    return program->shape.threads / 32 * (int)sizeof(wf_tally);
+    return program->shape.threads / 32 * (int)sizeof(wf_limb_tally);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {

@@ -14,6 +14,7 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_REDUCE,         0, 128,    256,   64,   256,       1,    0,         0,   0},
     {WFI_TUNED_REDUCE,         0, ANY,     32,   64,   128,       1,    0,         0,   0},
 
+    {WFI_TUNED_EXACT_SUM,      0,   4,    384,  128,     0,       2,    0,         0,   0},
     {WFI_TUNED_EXACT_SUM,      0, ANY,    512,  128,     0,       2,    0,         0,   0},
 
     {WFI_TUNED_SCAN,          90,   1,    128,  336,   640,       0,   48, 256 << 10,   0},

@@ -5,8 +5,6 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import warpfold as wf
 from warpfold import compute
@@ -20,10 +18,16 @@ def test_any_order_gives_what_fsum_does(library):
         assert library.host(wf.reduce(library.array(host), reproducible=True)) == math.fsum(SPREAD)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
-@given(st.lists(st.floats(-1e306, 1e306), max_size=40))
-def test_any_items_give_what_fsum_does(items):
-    assert wf.reduce(np.array(items, np.float64), reproducible=True) == math.fsum(items)
+def test_any_items_give_what_fsum_does():
+    hypothesis = pytest.importorskip("hypothesis")
+    st = hypothesis.strategies
+
+    @hypothesis.settings(derandomize=True, database=None, deadline=None, max_examples=300)
+    @hypothesis.given(st.lists(st.floats(-1e306, 1e306), max_size=40))
+    def check(items):
+        assert wf.reduce(np.array(items, np.float64), reproducible=True) == math.fsum(items)
+
+    check()
 
 
 def test_options_and_layouts(device):
