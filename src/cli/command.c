@@ -157,15 +157,18 @@ static int tune(int count, char **words) {
     static const struct option options[] = {{"device", required_argument, NULL, 'd'},
                                             {"only", required_argument, NULL, 'o'},
                                             {"megabytes", required_argument, NULL, 'm'},
+                                            {"help", no_argument, NULL, 'h'},
                                             {0}};
     const char *device = NULL, *only = NULL;
     long megabytes = 0;
-    for (int letter; (letter = getopt_long(count, words, "", options, NULL)) != -1;) {
+    for (int letter; (letter = getopt_long(count, words, "h", options, NULL)) != -1;) {
         char *end;
         if (letter == 'd') {
             device = optarg;
         } else if (letter == 'o') {
             only = optarg;
+        } else if (letter == 'h') {
+            return show_help();
         } else if (letter != 'm') {
             return misuse();
         } else if ((megabytes = strtol(optarg, &end, 10)) < 1 || megabytes > MOST_MEGABYTES || *end) {

@@ -1,5 +1,7 @@
 """The package as a whole: its names and its settings."""
 
+import os
+import signal
 import subprocess
 import sys
 
@@ -31,6 +33,15 @@ def test_the_command():
     assert refused.returncode == 1
     assert "only a GPU" in refused.stderr
     assert run("caché").returncode == 2
+
+
+def test_the_command_ends_quietly_when_its_reader_has_gone():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        command = [sys.executable, "-m", "warpfold", "--help"]
+        ended = subprocess.run(command, check=False, stdout=pipe, stderr=subprocess.PIPE)
+    assert (ended.returncode, ended.stderr) == (-signal.SIGPIPE, b"")
 
 
 def test_settings(tmp_path, compiles):

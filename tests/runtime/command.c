@@ -12,6 +12,7 @@ TEST(help_and_version) {
     const outcome help = RUN(WARPFOLD, "--help");
     CHECK_INT(help.status, 0);
     CHECK_CONTAINS(help.out, "cache clear");
+    CHECK_PRINTS(RUN(WARPFOLD, "tune", "--help"), help.out);
 }
 
 TEST(misuse_gets_the_usage_on_stderr) {
