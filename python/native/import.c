@@ -197,7 +197,8 @@ array_object *array_of(PyObject *owner) {
     else if (reader == Py_False)
         array = read_facts(call_package("warpfold._readers", "read_protocols", owner));
     else if (reader == Py_None)
-        PyErr_Format(PyExc_TypeError, "expected an array, not %R", Py_TYPE(owner));
+        PyErr_Format(PyExc_TypeError, "expected an array, not %R%s", Py_TYPE(owner),
+                     PyList_Check(owner) ? ": convert it first, as with numpy.asarray" : "");
     else
         array = read_facts(PyObject_CallFunctionObjArgs(reader, owner, NULL));
     Py_DECREF(reader);

@@ -118,7 +118,8 @@ def read_protocols(array: Any) -> Facts:
     except (TypeError, BufferError):
         if hasattr(array, "__dlpack__"):
             return _read_dlpack(array, OTHER)
-        raise TypeError(f"expected an array, not {type(array)}") from None
+        advice = ": are the operator and the input swapped?" if callable(array) else ""
+        raise TypeError(f"expected an array, not {type(array)}{advice}") from None
     host = _native.Array(np.asarray(view))
     return OTHER, _native.CPU, None, host.type, host.address, host.shape, host.strides, False, host.readonly, host
 

@@ -9,6 +9,7 @@ import weakref
 import numpy as np
 import pytest
 
+import warpfold as wf
 from warpfold import _libraries, _native, _types
 from warpfold._native import Array
 
@@ -245,6 +246,13 @@ def test_what_is_not_an_array(value):
     assert not _native.is_array(value)
     with pytest.raises(TypeError, match="expected an array"):
         Array(value)
+
+
+def test_a_list_or_a_misplaced_operator_gets_advice():
+    with pytest.raises(TypeError, match="asarray"):
+        wf.sort([3, 1, 2])
+    with pytest.raises(TypeError, match="swapped"):
+        wf.transform(np.arange(3), lambda v: v + 1)
 
 
 def test_what_is_an_array():

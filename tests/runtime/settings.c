@@ -60,6 +60,9 @@ TEST(an_unknown_device_or_compiler_is_named) {
     result = RUN("WARPFOLD_DEVICE=cpu", "WARPFOLD_CC=no-such-compiler", SUM_PROGRAM);
     CHECK_INT(result.status, 1);
     CHECK_CONTAINS(result.err, "no-such-compiler");
+    result = RUN("WARPFOLD_DEVICE=cpu", "WARPFOLD_CC=cc -O2", SUM_PROGRAM);
+    CHECK_INT(result.status, 1);
+    CHECK_CONTAINS(result.err, "wrapper script");
 }
 
 TEST(auto_opens_the_device_that_is_set) {
