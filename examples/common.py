@@ -60,7 +60,10 @@ def read_array(path: Path) -> NDArray[np.float32]:
     """A .npy file, or text with a line for each row and spaces or commas between the numbers."""
     with blaming(path), warnings.catch_warnings(action="ignore"):  # NumPy warns of an empty file
         if path.suffix == ".npy":
-            return np.atleast_1d(np.load(path)).astype(np.float32, casting="same_kind", copy=False)
+            array = np.atleast_1d(np.load(path))
+            if not np.can_cast(array.dtype, np.float32, "same_kind"):
+                raise ValueError(f"expected real numbers, not {array.dtype}")
+            return array.astype(np.float32, copy=False)
         lines = path.read_text("utf-8-sig").splitlines()
         return np.loadtxt(lines, np.float32, delimiter="," if any("," in line for line in lines) else None, ndmin=2)
 

@@ -105,6 +105,11 @@ def test_a_file_that_cannot_be_read(name, example):
         example.text(name, "data", *options)
 
 
+def test_an_array_of_complex_numbers(example):
+    with pytest.raises(SystemExit, match="expected real numbers, not complex128"):
+        example.text("sampling.py", np.ones((2, 2), complex))
+
+
 def test_as_a_command_from_elsewhere(tmp_path):
     (tmp_path / "abab").write_text("abab")
     command = [sys.executable, "-B", EXAMPLES / "suffix_array.py", "abab"]
