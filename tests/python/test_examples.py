@@ -16,10 +16,10 @@ import pytest
 from manual import ROOT, blocks_of
 
 EXAMPLES = ROOT / "examples"
-[SESSION] = blocks_of(EXAMPLES / "README.md", "console")
+[TRANSCRIPT] = blocks_of(EXAMPLES / "README.md", "console")
 TRANSCRIPTS = {
     words[1]: (words[2:], output)
-    for command, output in re.findall(r"^\$ (.*)\n((?:.+\n)*)", SESSION.code, re.MULTILINE)
+    for command, output in re.findall(r"^\$ (.*)\n((?:.+\n)*)", TRANSCRIPT.code, re.MULTILINE)
     for words in [shlex.split(command)]
 }
 NEEDS = {"coo_to_csr.py": "scipy", "linear_rnn.py": "torch"}
