@@ -896,7 +896,8 @@ WF_API void wf_plan_free(wf_plan *plan);
 /* Like wf_plan_create, for GPU architectures (90 for sm_90). It needs NVRTC but no GPU or driver, and gives a plan that
  * can only be saved. */
 WF_API wf_status wf_plan_compile(const void *args, const int *architectures, int architecture_count, wf_plan **plan);
-/* Sets `bytes` to the saved plan's size, and writes it unless `saved` is NULL. Too small a `capacity` is refused. */
+/* Sets `bytes` to the saved plan's size, and writes it unless `saved` is NULL. Too small a `capacity` is refused.
+ * Saved code has the default shapes, so after wf_tune this may compile. */
 WF_API wf_status wf_plan_save(const wf_plan *plan, void *saved, size_t capacity, size_t *bytes);
 /* Needs no compiler if `saved` has this release's code for the context's device, and otherwise compiles its
  * description. Run the plan with the same types, operators and iterator structure as the one that was saved. */

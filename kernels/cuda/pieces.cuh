@@ -1,7 +1,8 @@
 /* Shares out segments of any lengths among warps, in three kernels. In the first a warp takes up to 32 segments, deals
  * with those of one piece, and lists the pieces of the rest. The second makes an outcome of each piece, and the third
  * joins each segment's outcomes. The order of the lists varies, but cannot show in the results. Overlapping segments,
- * or an endless input, can overflow them, and a warp must then deal with a long segment itself. */
+ * or an endless input, can overflow them, and a warp must then deal with a long segment itself. So it does where the
+ * launch gives them no room, because the rows alone fill the card. */
 
 /* How a segment that has items is cut. */
 struct wf_cut {

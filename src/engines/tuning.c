@@ -2,8 +2,8 @@
 
 enum { ANY = WF_MAX_ITEM_BYTES };
 
-/* The first match wins. The figures come from sweeps on an H200; the rows for older cards are
- * untimed, and sized for 64 KiB of shared memory. */
+/* The first match wins. The figures come from sweeps on an H200, except that the segmented scan and sort take those of
+ * their flat forms. The rows for older cards are untimed, and sized for 64 KiB of shared memory. */
 // clang-format off
 static const wfi_tuning tunings[] = {
     /* engine              arch item threads bytes blocks resident least  prefetch ways */
@@ -34,7 +34,6 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_MERGE_SORT,     0,  32,    128,  128,   256,       4,   32,         0,   4},
     {WFI_TUNED_MERGE_SORT,     0, ANY,    256,  256,   256,       2,   16,         0,   4},
 
-    /* These are the merge sort's. */
     {WFI_TUNED_SEGMENTED_SORT, 90,  8,    256,  256,     0,       3,   16,   4 << 20,   8},
     {WFI_TUNED_SEGMENTED_SORT, 90, 32,    256,  256,     0,       2,   16,   4 << 20,   8},
     {WFI_TUNED_SEGMENTED_SORT,  0, 32,    128,  128,     0,       4,   32,         0,   4},
