@@ -113,7 +113,7 @@ bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObjec
 static array_object *borrow(call *self, size_t bytes) {
     if (!self->borrowed && !(self->borrowed = PyList_New(0)))
         return NULL;
-    PyObject *function = package_attribute("warpfold._libraries", "scratch");
+    PyObject *function = package_attribute("warpfold._arrays.libraries", "scratch");
     PyObject *owner =
         function ? PyObject_CallFunction(function, "sik", self->lender == CUPY ? "cupy" : "torch", self->device, bytes)
                  : NULL;

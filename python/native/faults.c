@@ -8,7 +8,7 @@ void raise_fault(PyObject *message) {
     const bool is_index =
         fault.cause == WF_FAULT_INDEX || fault.cause == WF_FAULT_PERMUTATION || fault.cause == WF_FAULT_RESULT_INDEX;
     const bool in_operator = fault.cause == WF_FAULT_INDEX || fault.cause == WF_FAULT_VALUE;
-    PyObject *function = in_operator ? package_attribute("warpfold._faults", "with_place") : NULL;
+    PyObject *function = in_operator ? package_attribute("warpfold._runtime.faults", "with_place") : NULL;
     PyObject *worded = function ? PyObject_CallFunction(function, "OI", message, fault.site) : NULL;
     if (!PyErr_Occurred())
         PyErr_SetObject(is_index ? PyExc_IndexError : PyExc_ValueError, worded ? worded : message);

@@ -170,7 +170,7 @@ static queued *excess(const queued *newest) {
 /* Without the thread, later calls still release what is past. */
 static void watch(void) {
     is_watched = true;
-    PyObject *function = package_attribute("warpfold._holds", "watch");
+    PyObject *function = package_attribute("warpfold._runtime.holds", "watch");
     PyObject *result = function ? PyObject_CallNoArgs(function) : NULL;
     if (!result) {
         is_watched = false;

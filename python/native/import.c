@@ -1,5 +1,5 @@
 /* From another library's array to an Array. NumPy's and CuPy's are read here, and the rest by the readers in
- * _readers.py. */
+ * _arrays/readers.py. */
 #include "native.h"
 
 enum { MOST_CLASSES = 1024 };
@@ -39,7 +39,7 @@ static PyObject *remembered(PyObject *cache, PyObject *key, const char *module, 
 }
 
 static PyObject *reader_of(PyObject *value) {
-    return remembered(readers, (PyObject *)Py_TYPE(value), "warpfold._readers", "reader_for");
+    return remembered(readers, (PyObject *)Py_TYPE(value), "warpfold._arrays.readers", "reader_for");
 }
 
 static array_object *allocate(PyObject *type, Py_ssize_t axis_count) {
@@ -51,7 +51,7 @@ static array_object *allocate(PyObject *type, Py_ssize_t axis_count) {
 
 static PyObject *type_of_items(PyObject *owner) {
     PyObject *dtype = PyObject_GetAttr(owner, names.dtype);
-    PyObject *type = dtype ? remembered(types_by_dtype, dtype, "warpfold._types", "from_dtype") : NULL;
+    PyObject *type = dtype ? remembered(types_by_dtype, dtype, "warpfold._arrays.item_types", "from_dtype") : NULL;
     Py_XDECREF(dtype);
     return type;
 }
@@ -135,7 +135,7 @@ static array_object *read_cupy(PyObject *owner, PyObject *current_stream) {
     return array;
 }
 
-/* Takes over `facts`, which is what _readers.py calls Facts. */
+/* Takes over `facts`, which is what _arrays/readers.py calls Facts. */
 static array_object *read_facts(PyObject *facts) {
     enum { LIBRARY, DEVICE, STREAM, TYPE, ADDRESS, SHAPE, STRIDES, IN_ITEMS, READ_ONLY, LEASE, FACT_COUNT };
     if (!facts)
@@ -195,7 +195,7 @@ array_object *array_of(PyObject *owner) {
     else if (PyTuple_CheckExact(reader))
         array = read_cupy(owner, PyTuple_GetItem(reader, 0));
     else if (reader == Py_False)
-        array = read_facts(call_package("warpfold._readers", "read_protocols", owner));
+        array = read_facts(call_package("warpfold._arrays.readers", "read_protocols", owner));
     else if (reader == Py_None)
         PyErr_Format(PyExc_TypeError, "expected an array, not %R%s", Py_TYPE(owner),
                      PyList_Check(owner) ? ": convert it first, as with numpy.asarray" : "");

@@ -16,7 +16,7 @@
 /* A device is a CUDA ordinal or one of these. Empty arrays and mapped host memory can be on SOME_GPU. */
 enum { CPU = -1, SOME_GPU = -2, NO_DEVICE = -3 };
 
-/* In the order of the constants in _readers.py. */
+/* In the order of the constants in _arrays/readers.py. */
 typedef enum library { NUMPY, CUPY, TORCH, NUMBA, JAX, PROXY, OTHER, LIBRARY_COUNT } library;
 
 /* Bits that a description passes on to all that is built on it. */

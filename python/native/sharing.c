@@ -8,7 +8,7 @@
 static int share_memory(const array_object *a, const array_object *b) {
     if (a->library == PROXY || b->library == PROXY || !spans_meet(span_of(a), span_of(b)))
         return 0;
-    PyObject *function = package_attribute("warpfold._layout", "share_memory");
+    PyObject *function = package_attribute("warpfold._arrays.layout", "share_memory");
     PyObject *answer = function ? PyObject_CallFunctionObjArgs(function, a, b, NULL) : NULL;
     const int shared = answer ? PyObject_IsTrue(answer) : -1;
     Py_XDECREF(answer);
@@ -91,7 +91,7 @@ static bool is_written_tensor(touch each) {
 
 bool announce_to_pytorch(const call *self) {
     static PyObject *announce;
-    if (!announce && !(announce = package_attribute("warpfold._tensors", "announce")))
+    if (!announce && !(announce = package_attribute("warpfold._arrays.tensors", "announce")))
         return false;
     touch each;
     Py_ssize_t count = 0;

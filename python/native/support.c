@@ -23,7 +23,7 @@ static bool misses_toolkit(wf_status status) {
 
 /* Takes over `message`. */
 static PyObject *ask_toolkit(const char *function_name, PyObject *message) {
-    PyObject *function = message ? package_attribute("warpfold._toolkit", function_name) : NULL;
+    PyObject *function = message ? package_attribute("warpfold._runtime.toolkit", function_name) : NULL;
     PyObject *answer = function ? PyObject_CallFunctionObjArgs(function, message, NULL) : NULL;
     Py_XDECREF(function);
     Py_XDECREF(message);

@@ -1,11 +1,17 @@
 """Parallel algorithms over your own types, operators and iterators, on GPUs and CPUs."""
 
-from warpfold import _readers, _toolkit  # noqa: F401 (the extension would import them in mid-call)
-from warpfold._elementwise import fill, for_each, transform
-from warpfold._faults import synchronize
-from warpfold._folds import argmax, argmin, reduce, scan
-from warpfold._groups import group_reduce
-from warpfold._histogram import histogram
+from warpfold._algorithms.elementwise import fill, for_each, transform
+from warpfold._algorithms.folds import argmax, argmin, reduce, scan
+from warpfold._algorithms.groups import group_reduce
+from warpfold._algorithms.histograms import histogram
+from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
+from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
+from warpfold._algorithms.recurrence import linear_recurrence
+from warpfold._algorithms.selection import find, partition, run_length_encode, select, unique_consecutive
+from warpfold._algorithms.sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
+from warpfold._arrays import readers  # noqa: F401 (the extension would import it in mid-call)
+from warpfold._arrays.structs import gpu_struct
+from warpfold._calls.trial import associative
 from warpfold._iterators import (
     CacheModifiedInputIterator,
     ConstantIterator,
@@ -19,18 +25,14 @@ from warpfold._iterators import (
     TransformOutputIterator,
     ZipIterator,
 )
-from warpfold._keyed import reduce_by_index, reduce_by_key, scan_by_key
 from warpfold._native import VERSION as _VERSION
 from warpfold._native import CompileError
-from warpfold._operators import COperator, OpKind, RawOp
-from warpfold._ranges import adjacent_difference, copy_ranges, repeat
-from warpfold._recurrence import linear_recurrence
-from warpfold._selection import find, partition, run_length_encode, select, unique_consecutive
-from warpfold._settings import clear_caches, configure, describe_device, set_log_function, tune
-from warpfold._sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
-from warpfold._struct import gpu_struct
-from warpfold._translate import TranslationError, atomic
-from warpfold._trial import associative
+from warpfold._operators.binding import COperator, OpKind, RawOp
+from warpfold._operators.translate import TranslationError, atomic
+from warpfold._runtime import toolkit  # noqa: F401 (the extension would import it in mid-call)
+from warpfold._runtime.caches import clear_caches
+from warpfold._runtime.faults import synchronize
+from warpfold._runtime.settings import configure, describe_device, set_log_function, tune
 
 __version__ = _VERSION
 __all__ = [

@@ -8,7 +8,7 @@ A stream is a handle; 0 and 1 both mean the legacy default stream.
 from collections.abc import Callable, Sequence
 from typing import Any, Final, Protocol, Self, TypeAlias, final
 
-from warpfold import _types
+from warpfold._arrays import item_types
 
 CPU: Final[int]  # -1
 ENDLESS: Final[int]
@@ -22,7 +22,7 @@ VERSION: Final[str]
 class CompileError(RuntimeError): ...
 
 class Type:
-    """The base of `_types.Type`, which is what everything else uses."""
+    """The base of `item_types.Type`, which is what everything else uses."""
 
     size: int
     alignment: int
@@ -47,7 +47,7 @@ class Array:
     library: str  # "numpy", "cupy", "torch", "numba", "jax", "proxy" or "other"
     device: int
     stream: int | None  # where its pending work is queued, if that needs waiting for
-    type: _types.Type
+    type: item_types.Type
     address: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]  # in bytes
@@ -62,10 +62,10 @@ class Array:
     def write(self, data: bytes, /) -> None: ...
 
 def is_array(value: object, /) -> bool: ...
-def leading_items(array: object, count: int | None, /) -> tuple[Iter, _types.Type] | None:
+def leading_items(array: object, count: int | None, /) -> tuple[Iter, item_types.Type] | None:
     """A shortcut for `Array(array).flat().take(count)` and its type; None if that is not simply so."""
 
-def host_constant(array: object, /) -> tuple[Iter, _types.Type] | None:
+def host_constant(array: object, /) -> tuple[Iter, item_types.Type] | None:
     """A shortcut for the first item of a NumPy array as a constant, and its type; None if that is not simply so."""
 
 def used_gpus() -> list[int]: ...
@@ -172,7 +172,7 @@ def run(
     """
 
 def keep_watching() -> bool:
-    """Releases the arrays of work that has finished. Once this is False, the next hold calls `_holds.watch`."""
+    """Releases the arrays of work that has finished. Once this is False, the next hold calls `_runtime.holds.watch`."""
 
 def await_holds() -> bool:
     """Waits for all work whose arrays are held, and tells whether there was any."""

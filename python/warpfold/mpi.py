@@ -15,7 +15,8 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError('warpfold.mpi needs mpi4py: pip install "warpfold[mpi]"', name="mpi4py") from error
 
-from warpfold import _folds, _histogram, _keyed, _keys, _operands, _ranks, _sorts
+from warpfold._algorithms import folds, histograms, key_maps, keyed, sorts
+from warpfold._calls import operands, ranks
 
 __all__ = ["histogram", "is_cuda_aware", "reduce", "reduce_by_key", "scan", "set_cuda_aware", "sort", "top_k"]
 
@@ -30,7 +31,7 @@ def _collective(
 
     @functools.wraps(function)
     def on_all_ranks(comm: Intracomm, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Result:
-        with _ranks.together(comm):
+        with ranks.together(comm):
             return function(comm, *arguments, **options)
 
     return on_all_ranks
@@ -56,8 +57,8 @@ def reduce(
 
     A `reproducible` sum has the same bits on any number of ranks.
     """
-    _ranks.expect_alike(comm, op)
-    return _folds.reduce(
+    ranks.expect_alike(comm, op)
+    return folds.reduce(
         x,
         op,
         init,
@@ -89,9 +90,9 @@ def scan(
     stream: object = None,
 ) -> Any:
     """This rank's part of the running reductions, as a 1-D array. `init` enters once."""
-    _ranks.group_of(comm).scans_backwards = _operands.flag(reverse, "reverse")
-    _ranks.expect_alike(comm, op)
-    return _folds.scan(
+    ranks.group_of(comm).scans_backwards = operands.flag(reverse, "reverse")
+    ranks.expect_alike(comm, op)
+    return folds.scan(
         x,
         op,
         init,
@@ -114,7 +115,7 @@ def sort(
     x: Any,
     *,
     values: Any = None,
-    descending: _sorts.Descending = False,
+    descending: sorts.Descending = False,
     key: Any = None,
     less: Any = None,
     out: Any = None,
@@ -123,8 +124,8 @@ def sort(
     stream: object = None,
 ) -> Any:
     """This rank's part of the stable order: as many items as it gave, 1-D. With `values`, `(items, values)`."""
-    _ranks.expect_alike(comm, key, less, _keys.as_bools(descending))
-    return _sorts.sort(
+    ranks.expect_alike(comm, key, less, key_maps.as_bools(descending))
+    return sorts.sort(
         x,
         values=values,
         descending=descending,
@@ -153,8 +154,8 @@ def top_k(
     stream: object = None,
 ) -> tuple[Any, Any]:
     """`(values, indices)` on every rank. The indices are positions in the whole sequence."""
-    _ranks.expect_alike(comm, key)
-    return _sorts.top_k_with_others(x, k, largest, key, out, count, device, stream)
+    ranks.expect_alike(comm, key)
+    return sorts.top_k_with_others(x, k, largest, key, out, count, device, stream)
 
 
 @_collective
@@ -174,7 +175,7 @@ def histogram(
     stream: object = None,
 ) -> tuple[Any, Any]:
     """`(counts, edges)` of all ranks' items, on every rank. A missing `range` is that of all the items."""
-    return _histogram.histogram(
+    return histograms.histogram(
         x, bins, range, weights=weights, closed=closed, out=out, dtype=dtype, count=count, device=device, stream=stream
     )
 
@@ -198,8 +199,8 @@ def reduce_by_key(
     stream: object = None,
 ) -> tuple[Any, ...]:
     """`(keys, totals)` of the runs that begin on this rank, however many ranks they cross."""
-    _ranks.expect_alike(comm, op, equal)
-    return _keyed.reduce_by_key(
+    ranks.expect_alike(comm, op, equal)
+    return keyed.reduce_by_key(
         keys,
         values,
         op,
@@ -217,9 +218,9 @@ def reduce_by_key(
 
 def is_cuda_aware(comm: Intracomm, /) -> bool:
     """Whether this rank hands GPU memory straight to MPI, not through pinned memory. Every rank must call it."""
-    return _ranks.group_of(comm).cuda_aware
+    return ranks.group_of(comm).cuda_aware
 
 
 def set_cuda_aware(comm: Intracomm, aware: bool, /) -> None:
     """Overrides what the MPI says of itself. Every rank must call it, but they may differ."""
-    _ranks.group_of(comm).cuda_aware = bool(aware)
+    ranks.group_of(comm).cuda_aware = bool(aware)

@@ -6,8 +6,9 @@ import types
 import numpy as np
 import pytest
 
-from warpfold import _native, _types
-from warpfold._translate import program, specialise_iterator
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._operators.translate import program, specialise_iterator
 
 # Uses every byte of a result, so that the compiler drops none of the work.
 DIGEST = """uint8_t digest(TYPE x) {
@@ -42,7 +43,7 @@ for op, parameters, result in translated:
     if result is None:
         _native.Plan(_native.FOR_EACH, 0, items.take(1), op)
     else:
-        digest = _native.function(_types.U8, "digest", [result], DIGEST.replace("TYPE", result.c_name))
+        digest = _native.function(item_types.U8, "digest", [result], DIGEST.replace("TYPE", result.c_name))
         _native.Plan(_native.TRANSFORM, 0, items.take(0), _native.Array(NO_BYTES).flat().output_map(digest), op)
 
 

@@ -5,8 +5,9 @@ import types
 import numba
 import numpy as np
 
-from warpfold import _native, _types, gpu_struct
-from warpfold._operators import bind
+from warpfold import _native, gpu_struct
+from warpfold._arrays import item_types
+from warpfold._operators.binding import bind
 
 Inner = gpu_struct({"a": np.int8, "row": (np.float32, 3)}, "Inner")
 Outer = gpu_struct({"flag": np.bool_, "inner": Inner, "z": np.complex64}, "Outer")
@@ -26,7 +27,7 @@ def main():
 
     capability = divmod(_native.architecture(0), 10)
     cuda.dispatcher.get_current_device = lambda: types.SimpleNamespace(compute_capability=capability)
-    item = _types.of(Outer)
+    item = item_types.of(Outer)
     op, result = bind(cuda.jit(mix, device=True), (item, item), None, 0)
     items = _native.constant(item, bytes(item.size)).take(9)
     _native.Plan(_native.INCLUSIVE_SCAN, 0, items, _native.discard(), op)
@@ -37,9 +38,9 @@ def main():
         assert h != 7
         return (table[0], 20)[h] * np.int32(3) + (h > -2) + divmod(round(h * 0.5), 3)[1] + np.maximum(h, 1)
 
-    positions = _native.constant(_types.U64, bytes(8)).take(9)
+    positions = _native.constant(item_types.U64, bytes(8)).take(9)
     _native.Plan(
-        _native.TRANSFORM, 0, positions, _native.discard(), bind(numba.njit(checked), (_types.U64,), None, 0)[0]
+        _native.TRANSFORM, 0, positions, _native.discard(), bind(numba.njit(checked), (item_types.U64,), None, 0)[0]
     )
     print(result)
 

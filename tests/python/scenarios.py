@@ -13,7 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import warpfold as wf
-from warpfold import _forks, compute
+from warpfold import compute
+from warpfold._runtime.forks import lock
 
 ONES = np.ones(1 << 21, np.int64)  # enough for the pool's threads
 
@@ -45,7 +46,7 @@ def fork_during_the_first_translation():
     importing, forking = threading.Event(), threading.Event()
 
     def pause(event, arguments):
-        if event == "import" and arguments[0] == "warpfold._translate.frame":
+        if event == "import" and arguments[0] == "warpfold._operators.translate.frame":
             importing.set()
             forking.wait()
 
@@ -86,7 +87,7 @@ def fork_while_a_compiler_logs():
     import logging
 
     def compile_and_log():
-        with _forks.lock:
+        with lock:
             compiling.set()
             forking.wait()
             time.sleep(0.05)  # for the other hooks to run

@@ -11,7 +11,8 @@ from standin_arrays import current, made, ndarray, on_device
 from standin_driver import call_driver, fail_call, new_stream, stop_failing
 
 import warpfold
-from warpfold import _libraries, _native, _types
+from warpfold import _native
+from warpfold._arrays import item_types, libraries
 from warpfold._native import Array
 
 
@@ -80,14 +81,14 @@ def check_a_sort_borrows():
 
 
 def check_borrowed_scratch():
-    wide = _types.struct([("words", _types.I64, 32)], "wide")
+    wide = item_types.struct([("words", item_types.I64, 32)], "wide")
     source = f"{wide.c_name} f({wide.c_name} a, {wide.c_name} b) {{ a.words[0] += b.words[0]; return a; }}"
     op = _native.function(wide, "f", [wide, wide], source)
     ones, keep = _native.constant(wide, np.ones(32, np.int64)), Array(ndarray(1, np.int32))
     reaching_cupy = _native.function(
-        _types.I32, "g", [wide], f"int32_t g(const int32_t *s, {wide.c_name} a) {{ return *s; }}"
+        item_types.I32, "g", [wide], f"int32_t g(const int32_t *s, {wide.c_name} a) {{ return *s; }}"
     )
-    out = _native.discard().output_map(reaching_cupy.with_state(_types.I32, bytes(4), (keep,)))
+    out = _native.discard().output_map(reaching_cupy.with_state(item_types.I32, bytes(4), (keep,)))
     plan, count = _native.Plan(_native.INCLUSIVE_SCAN, None, ones.take(0), out, op), 1024
     while plan.scratch_bytes(ones.take(count), out, op) < 1 << 19:
         count += count // 8
@@ -99,7 +100,7 @@ def check_borrowed_scratch():
     def refuse(library, device, size):
         raise MemoryError("the pool is full")
 
-    _libraries.scratch = refuse
+    libraries.scratch = refuse
     with pytest.raises(MemoryError, match="the pool is full"):
         _native.run(_native.INCLUSIVE_SCAN, None, None, None, ones.take(count), out, op)
 

@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold import _libraries, _native, _types
+from warpfold import _native
+from warpfold._arrays import item_types, libraries
 from warpfold._native import Array
 
 ADD = _native.builtin(0)
 RECORD = np.dtype([("tag", "u1"), ("value", "f8")], align=True)
-DTYPES = [each.dtype for each in _types.PRIMITIVES if each.dtype is not None]
+DTYPES = [each.dtype for each in item_types.PRIMITIVES if each.dtype is not None]
 
 
 def copy(source, target):
@@ -30,7 +31,7 @@ def items(source):
 
 
 def fill(target):
-    _native.run(_native.FILL, None, None, None, target, _native.constant(_types.I32, np.int32(7)))
+    _native.run(_native.FILL, None, None, None, target, _native.constant(item_types.I32, np.int32(7)))
 
 
 def frozen(values):
@@ -75,7 +76,7 @@ def test_facts_of_a_view(library):
     seen = Array(part)
     assert seen.owner is part
     assert (seen.library, seen.device) == (library.name, 0 if library.is_gpu else _native.CPU)
-    assert (seen.type, seen.shape, seen.strides, seen.size) == (_types.I32, (3, 3), (24, 8), 9)
+    assert (seen.type, seen.shape, seen.strides, seen.size) == (item_types.I32, (3, 3), (24, 8), 9)
     assert seen.address == Array(whole).address + 24
     assert not seen.readonly
     assert (seen.stream is not None) == library.is_gpu
@@ -86,13 +87,13 @@ def test_every_dtype_is_recognised_and_can_be_made(library):
         like = Array(library.array(np.zeros(2, dtype)))
         assert like.type.dtype == dtype
         for shape in [(), (0,), (2, 3)]:
-            made = Array(_libraries.empty(like, shape, like.type))
+            made = Array(libraries.empty(like, shape, like.type))
             assert (made.library, made.device, made.type, made.shape) == (like.library, like.device, like.type, shape)
 
 
 def test_a_type_that_the_library_cannot_hold(library):
     with pytest.raises(TypeError, match="cannot hold items of type i128"):
-        _libraries.empty(Array(library.array(np.zeros(1))), (1,), _types.I128)
+        libraries.empty(Array(library.array(np.zeros(1))), (1,), item_types.I128)
 
 
 def test_work_reaches_the_arrays_own_memory(library):
@@ -104,7 +105,7 @@ def test_work_reaches_the_arrays_own_memory(library):
 def test_records(library):
     values = np.array([(1, 0.5), (2, 0.25)], RECORD)
     source = library.array(values)
-    target = _libraries.empty(Array(source), (2,), _types.from_dtype(RECORD))
+    target = libraries.empty(Array(source), (2,), item_types.from_dtype(RECORD))
     copy(source, target)
     assert library.host(target).tolist() == values.tolist()
 
@@ -142,7 +143,7 @@ def test_buffers():
     assert Array(b"abc").readonly
     growable = bytearray(4)
     held = Array(growable)
-    assert (held.library, held.type, held.readonly) == ("other", _types.U8, False)
+    assert (held.library, held.type, held.readonly) == ("other", item_types.U8, False)
     with pytest.raises(BufferError):
         growable.extend(bytes(1000))
 
@@ -193,7 +194,7 @@ def test_the_cuda_array_interface():
     seen = Array(Interface(shape=(0, 3), stream=2, data=(0, True)))
     assert (seen.shape, seen.strides, seen.stream, seen.readonly) == ((0, 3), (12, 4), 2, True)
     assert Array(Interface(version=2)).stream is None
-    assert Array(Interface(typestr=RECORD.str, descr=RECORD.descr)).type is _types.from_dtype(RECORD)
+    assert Array(Interface(typestr=RECORD.str, descr=RECORD.descr)).type is item_types.from_dtype(RECORD)
     for entries, error, message in [
         ({"mask": Interface()}, TypeError, "masked"),
         ({"shape": (1,)}, ValueError, "no memory"),
@@ -213,10 +214,10 @@ def test_jax_arrays_are_inputs():
         assert (seen.device == _native.CPU) == (place.platform == "cpu")
         if seen.device != _native.CPU:
             pytest.importorskip("cupy")
-        target = _libraries.empty(seen, (4,), seen.type)
+        target = libraries.empty(seen, (4,), seen.type)
         copy(source, target)
         assert target.tolist() == [0, 1, 2, 3]
-    assert Array(jax.device_put(np.zeros(2, jax.numpy.bfloat16))).type is _types.BF16
+    assert Array(jax.device_put(np.zeros(2, jax.numpy.bfloat16))).type is item_types.BF16
     with pytest.raises(TypeError, match="being traced"):
         jax.eval_shape(Array, np.zeros(2))
 
@@ -225,7 +226,7 @@ def test_jax_arrays_are_inputs():
 def test_tensors(library):
     torch = sys.modules["torch"]
     halves = library.array(np.array([1.5, -2], np.float32)).bfloat16()
-    target = _libraries.empty(Array(halves), (2,), _types.BF16)
+    target = libraries.empty(Array(halves), (2,), item_types.BF16)
     copy(halves, target)
     assert (target.dtype, target.tolist()) == (torch.bfloat16, [1.5, -2])
     numbers = library.array(np.ones(2, np.complex64))
@@ -293,7 +294,9 @@ def test_read_only_arrays_are_never_written():
 
 def test_devices_do_not_mix():
     host, on_gpu = Array(np.zeros(0, np.int32)), Array(Interface())
-    stateful = _native.function(_types.I32, "f", [_types.I32], "").with_state(_types.I32, bytes(4), (on_gpu,))
+    stateful = _native.function(item_types.I32, "f", [item_types.I32], "").with_state(
+        item_types.I32, bytes(4), (on_gpu,)
+    )
     for attempt in [
         lambda: _native.zip([host.flat(), on_gpu.flat()]),
         lambda: host.flat().map(stateful),
@@ -307,8 +310,8 @@ def test_devices_do_not_mix():
 
 def test_a_missing_gpu_is_named_before_a_missing_library():
     with pytest.raises(RuntimeError, match="CUDA"):
-        _libraries.empty(200, (1,), _types.I32)
-    assert isinstance(_libraries.empty(_native.CPU, (1,), _types.I32), np.ndarray)
+        libraries.empty(200, (1,), item_types.I32)
+    assert isinstance(libraries.empty(_native.CPU, (1,), item_types.I32), np.ndarray)
 
 
 @pytest.mark.parametrize("wrap", [lambda values: values, memoryview, OnlyDLPack, LegacyDLPack])

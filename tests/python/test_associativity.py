@@ -7,14 +7,15 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold import _native, _trial, compute
+from warpfold import _native, compute
+from warpfold._calls import trial
 
 NOT_ASSOCIATIVE = "is not associative: for a = .*`transform`.*`linear_recurrence`"
 
 
 @pytest.fixture(autouse=True)
 def untried():
-    _trial.clear_caches()
+    trial.clear_caches()
 
 
 @pytest.fixture
@@ -129,12 +130,12 @@ def sound_folds(random, dtype):
 @pytest.mark.parametrize("seed", range(3))
 def test_rounding_and_overflow_never_count(only_tried, monkeypatch, seed, dtype):
     tried = []
-    examine = _trial.judge.examine
-    monkeypatch.setattr(_trial.judge, "examine", lambda *given: tried.append(1) or examine(*given))
+    examine = trial.judge.examine
+    monkeypatch.setattr(trial.judge, "examine", lambda *given: tried.append(1) or examine(*given))
     with np.errstate(all="ignore"):
         folds = list(sound_folds(np.random.default_rng(seed), dtype))
     for op, items in folds:
-        _trial.clear_caches()
+        trial.clear_caches()
         wf.reduce(items, op)
     assert len(tried) >= len(folds)
 
@@ -161,7 +162,7 @@ def test_every_fold_tries_it(device):
         lambda: compute.make_reduce_into(**common, h_init=zero)(**common, h_init=zero, num_items=12, temp_storage=x),
     ]
     for call in calls:
-        _trial.clear_caches()
+        trial.clear_caches()
         with refused():
             call()
 
@@ -184,9 +185,9 @@ def test_only_items_that_would_meet_are_tried(only_tried):
         lambda: wf.reduce_by_index(np.arange(24) % 3, (labels, ones), latest_run, (0, 0), size=3),
     ]
     for call in calls:
-        _trial.clear_caches()
+        trial.clear_caches()
         call()
-    _trial.clear_caches()
+    trial.clear_caches()
     with refused():
         wf.scan((labels, ones), latest_run)
 
@@ -226,7 +227,7 @@ def test_the_trial_compiles_nothing(library, compiles):
     items = wf.TransformIterator(library.array(np.arange(40)), lambda v: v % 5)
     assert library.host(wf.reduce(items, lambda a, b: table[a, b])) == 0
     assert compiles.count == 1
-    assert _trial.settled
+    assert trial.settled
 
 
 def test_a_captured_table_is_read(library):
@@ -236,12 +237,12 @@ def test_a_captured_table_is_read(library):
 
 
 def test_a_function_that_python_cannot_run_is_tried_compiled(device, monkeypatch):
-    monkeypatch.setattr(_trial.functions, "localised", lambda *_: None)
+    monkeypatch.setattr(trial.functions, "localised", lambda *_: None)
     x = device.array(np.sin(np.arange(50.0)))
     with refused():
         wf.reduce(x, discounted)
     assert device.host(wf.reduce(x, lambda a, b: a + b)) == pytest.approx(math.fsum(device.host(x)))
-    assert _trial.settled
+    assert trial.settled
 
 
 def test_a_function_of_numba():
@@ -282,8 +283,8 @@ def test_a_mended_capture_is_accepted(only_tried):
 
 def test_a_lambda_made_anew_is_tried_once(only_tried, monkeypatch):
     draws = []
-    draw = _trial.draw
-    monkeypatch.setattr(_trial, "draw", lambda *given: draws.append(1) or draw(*given))
+    draw = trial.draw
+    monkeypatch.setattr(trial, "draw", lambda *given: draws.append(1) or draw(*given))
     for modulus in range(50, 55):
         wf.reduce(np.arange(50), lambda a, b, modulus=modulus: (a + b) % modulus)
     assert len(draws) == 1
@@ -317,8 +318,8 @@ def test_a_new_captured_value_is_tried(device):
 
 def test_captured_values_that_always_pass_are_soon_taken_on_trust(only_tried, monkeypatch):
     trials = []
-    check = _trial.check
-    monkeypatch.setattr(_trial, "check", lambda *given: trials.append(1) or check(*given))
+    check = trial.check
+    monkeypatch.setattr(trial, "check", lambda *given: trials.append(1) or check(*given))
     for modulus in range(50, 150):
         wf.reduce(np.arange(50), lambda a, b, modulus=modulus: (a + b) % modulus)
     assert 1 < len(trials) <= 8
@@ -339,7 +340,7 @@ def renormalised(p, q):
 def test_a_compensated_sum_passes(only_tried, op):
     random = np.random.default_rng(0)
     for spread in (1, 4, 8, 20) * 10:
-        _trial.clear_caches()
+        trial.clear_caches()
         wf.reduce((random.standard_normal(99) * 10.0 ** random.integers(-spread, spread, 99), np.zeros(99)), op)
 
 

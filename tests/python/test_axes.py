@@ -9,7 +9,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import warpfold as wf
-from warpfold import _native, _types
+from warpfold import _native
+from warpfold._arrays import item_types
 
 X = np.random.default_rng(21).integers(-50, 50, (5, 70, 300))
 
@@ -105,7 +106,7 @@ def test_halves_in_rows_of_odd_width(device):
 
 def test_sorting_rows_takes_no_more_scratch_than_their_size(device):
     x, rows = _native.Array(device.array(np.zeros(1, "f4"))), 1 << 18
-    items = _native.counting(_types.I64, np.int64(0)).take(rows * 1024)
+    items = _native.counting(item_types.I64, np.int64(0)).take(rows * 1024)
     keys = x.flat().permutation(items)  # a gigabyte that is never read
     arguments = keys, _native.row_segments(rows, 1024), _native.discard()
     assert _native.Plan(_native.SEGMENTED_SORT, None, *arguments).scratch_bytes(*arguments) <= 1.01 * (1 << 30)

@@ -5,7 +5,7 @@ import pytest
 
 import warpfold as wf
 from warpfold import compute
-from warpfold._c_stores import is_written
+from warpfold._operators.c_stores import is_written
 
 OVERLAP = "an output overlaps an array that an operator or an iterator captures"
 SHIFT = "void f(const State *s, int64_t i, int64_t v) { s->x[i + 1] = v; }"

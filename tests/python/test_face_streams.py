@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold import _libraries, compute
+from warpfold import compute
+from warpfold._arrays import libraries
 
 N = 1 << 24
 
@@ -64,8 +65,8 @@ def test_bfloat16_accumulates_in_f32(library):
 def test_a_sorts_scratch_is_the_librarys_and_is_not_reused_early(library, monkeypatch):
     """The sort runs on another stream, while the library's own overwrites whatever its pool has free."""
     other = pytest.importorskip("cupy").cuda.Stream(non_blocking=True)
-    lend, sizes = _libraries.scratch, []
-    monkeypatch.setattr(_libraries, "scratch", lambda *request: sizes.append(request[2]) or lend(*request))
+    lend, sizes = libraries.scratch, []
+    monkeypatch.setattr(libraries, "scratch", lambda *request: sizes.append(request[2]) or lend(*request))
     host = np.random.default_rng(1).integers(0, 1 << 31, N, "i4")
     x, expected = library.array(host), np.sort(host)
     for _ in range(3):

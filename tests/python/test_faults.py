@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold import _faults
+from warpfold._runtime import faults
 
 CHECKED_LOOKUP = """
 int64_t look_up(const wf_faults *faults, const uint32_t *site, int64_t i) {
@@ -33,8 +33,8 @@ def fault(kind, words):
 
 def test_an_operator_names_its_place(device):
     places = ('File "a.py", line 3, in f', 'File "a.py", line 4, in f')
-    first = _faults.register_sites(places)
-    assert first == _faults.register_sites(places) != _faults.register_sites(places[::-1])
+    first = faults.register_sites(places)
+    assert first == faults.register_sites(places) != faults.register_sites(places[::-1])
     look_up = wf.COperator(CHECKED_LOOKUP, "look_up", state=np.uint32(first))
     with fault(IndexError, 'transform: index 7 is out of range .* File "a.py", line 3, in f'):
         wf.transform(look_up, device.array(np.array([0, 7, 2])))

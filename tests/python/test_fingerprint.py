@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold._fingerprint import fingerprint
+from warpfold._operators.fingerprint import fingerprint
 
 
 class Scaled:
@@ -79,7 +79,9 @@ def test_where_the_text_stands_does_not_count(text):
 
 
 def test_nor_does_the_process():
-    program = "from warpfold._fingerprint import *; print(fingerprint(lambda a: a in {'x', 'y', 'z', None, 1.5}))"
+    program = (
+        "from warpfold._operators.fingerprint import *; print(fingerprint(lambda a: a in {'x', 'y', 'z', None, 1.5}))"
+    )
     printed = {
         subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed})
         for seed in "12"

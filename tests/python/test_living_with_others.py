@@ -15,7 +15,8 @@ import pytest
 from leaks import growth
 
 import warpfold as wf
-from warpfold import _types, compute
+from warpfold import compute
+from warpfold._arrays import item_types
 
 
 @pytest.mark.parametrize("scenario", ["forks", "interrupts", "exit_during_calls"])
@@ -58,7 +59,7 @@ def test_threads_share_every_form_while_caches_are_cleared(threads, device, monk
 
 def test_threads_agree_on_new_types(threads):
     dtypes = [np.dtype([(f"threaded_{k}", "i4")]) for k in range(200)]
-    found = list(threads.map(lambda _: [_types.of(each) for each in dtypes], range(8)))
+    found = list(threads.map(lambda _: [item_types.of(each) for each in dtypes], range(8)))
     assert found == [found[0]] * 8
 
 
@@ -113,7 +114,7 @@ def test_every_cache_lets_go_of_old_types_and_operators():
         ]:
             with pytest.raises(RuntimeError, match="was not found"):
                 call()
-        return [weakref.ref(each) for each in (_types.of(Item), _types.of(Item.dtype), function.__code__)]
+        return [weakref.ref(each) for each in (item_types.of(Item), item_types.of(Item.dtype), function.__code__)]
 
     wf.configure(cc="missing")
     try:

@@ -11,9 +11,10 @@ import numpy as np
 import pytest
 from leaks import growth
 
-from warpfold import _native, _toolkit
+from warpfold import _native
+from warpfold._arrays.item_types import I32, I64, pointer
 from warpfold._native import Array
-from warpfold._types import I32, I64, pointer
+from warpfold._runtime import toolkit
 
 ADD = _native.builtin(0)
 WF_SETTING_DEVICE = 0
@@ -130,12 +131,12 @@ def test_the_default_device_follows_the_setting():
 def test_the_toolkit_is_sought_in_wheels(monkeypatch):
     asked = []
     monkeypatch.setitem(sys.modules, "cuda.pathfinder", types.SimpleNamespace(load_nvidia_dynamic_lib=asked.append))
-    assert _toolkit.load("nvJitLink (libnvJitLink.so.12), which LTO-IR operators need, was not found")
+    assert toolkit.load("nvJitLink (libnvJitLink.so.12), which LTO-IR operators need, was not found")
     assert asked == ["nvJitLink"]
     monkeypatch.setitem(sys.modules, "cuda.pathfinder", None)
     message = "NVRTC (libnvrtc.so.12, to match the driver) was not found"
-    assert not _toolkit.load(message)
-    assert _toolkit.with_advice(message).endswith('pip install "warpfold[cu12]"')
+    assert not toolkit.load(message)
+    assert toolkit.with_advice(message).endswith('pip install "warpfold[cu12]"')
 
 
 def test_calls_leak_nothing():

@@ -11,8 +11,9 @@ import numpy as np
 import pytest
 
 import warpfold
-from warpfold import TranslationError, _types, gpu_struct
-from warpfold._translate import Untranslatable, specialise
+from warpfold import TranslationError, gpu_struct
+from warpfold._arrays import item_types
+from warpfold._operators.translate import Untranslatable, specialise
 
 numba = pytest.importorskip("numba")
 
@@ -97,7 +98,7 @@ def marker(device):
 def test_python_beyond_the_subset(device):
     mark = marker(device)
     with pytest.raises(Untranslatable):
-        specialise(mark, (_types.I64,), None, None)
+        specialise(mark, (item_types.I64,), None, None)
     assert device.host(warpfold.transform(mark, device.array(np.array([2, -3])))).tolist() == [4, -6]
 
 

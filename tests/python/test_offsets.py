@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import warpfold as wf
-from warpfold import _libraries
+from warpfold._arrays import libraries
 
 RANDOM = np.random.default_rng(22)
 N = 30_000
@@ -39,8 +39,8 @@ def same(library, got, expected):
 @pytest.fixture
 def dirty(monkeypatch):
     """New arrays hold something that no result does."""
-    empty = _libraries.empty
-    monkeypatch.setattr(_libraries, "empty", lambda *request: wf.fill(empty(*request), 1 << 40))
+    empty = libraries.empty
+    monkeypatch.setattr(libraries, "empty", lambda *request: wf.fill(empty(*request), 1 << 40))
 
 
 @pytest.mark.parametrize("offsets", [ragged(0, N), ragged(700, N - 5), [0, 7, N], [9], [0, 0], [N, N]])

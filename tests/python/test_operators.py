@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import warpfold
-from warpfold import COperator, _types, gpu_struct
-from warpfold._operators import OpKind, RawOp, bind, builtin_kind
-from warpfold._types import BOOL, F32, F64, I32, I64, U8
+from warpfold import COperator, gpu_struct
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import BOOL, F32, F64, I32, I64, U8
+from warpfold._operators.binding import OpKind, RawOp, bind, builtin_kind
 
 Affine = gpu_struct({"a": np.int32, "b": np.int32}, "Affine")
 
@@ -38,7 +39,7 @@ def test_kinds_are_numbered_as_the_peer_does():
 
 def test_types_of_builtins():
     assert bind("add", (I32, F32), None, None)[1] is F64
-    assert bind("sub", (_types.tuple_of([U8, I32]),), None, None)[1] is I32
+    assert bind("sub", (item_types.tuple_of([U8, I32]),), None, None)[1] is I32
     assert bind("lt", (I64, I64), None, None)[1] is BOOL
 
 
@@ -62,7 +63,7 @@ def test_functions_without_bytecode(device):
         (2, (I32, I32), TypeError, "not int"),
         (None, (I32,), TypeError, "not NoneType"),
         ("neg", (I32, I32), TypeError, "NEGATE takes 1"),
-        ("add", (_types.of(Affine),) * 2, TypeError, "struct Affine"),
+        ("add", (item_types.of(Affine),) * 2, TypeError, "struct Affine"),
         ("and", (F32, F32), ValueError, "does not apply to f32"),
         (COperator("int f(int x);", "g"), (I32,), TypeError, "'g' returns"),
         (COperator("int f(int x);", "f", state=[1]), (I32,), TypeError, "not list"),

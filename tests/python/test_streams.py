@@ -12,10 +12,11 @@ import numpy as np
 import pytest
 
 import warpfold
-from warpfold import _libraries, _native
-from warpfold._libraries import stream_handle
+from warpfold import _native
+from warpfold._arrays import libraries
+from warpfold._arrays.item_types import I64
 from warpfold._native import Array
-from warpfold._types import I64
+from warpfold._runtime.devices import stream_handle
 
 ADD = _native.builtin(0)
 
@@ -202,10 +203,10 @@ def test_managed_memory_through_dlpack(gpu):
 
 @with_allocator
 def test_large_scratch_comes_from_the_arrays_library(library, monkeypatch):
-    sizes, scratch = [], _libraries.scratch
-    monkeypatch.setattr(_libraries, "scratch", lambda *arguments: sizes.append(arguments[2]) or scratch(*arguments))
+    sizes, scratch = [], libraries.scratch
+    monkeypatch.setattr(libraries, "scratch", lambda *arguments: sizes.append(arguments[2]) or scratch(*arguments))
     count = 1 << 29
-    sums = _libraries.empty(Array(library.array(np.zeros(1))), (count,), I64)
+    sums = libraries.empty(Array(library.array(np.zeros(1))), (count,), I64)
     arguments = _native.constant(I64, np.int64(1)).take(count), Array(sums).flat(), ADD
     _native.run(_native.INCLUSIVE_SCAN, None, None, None, *arguments)
     assert library.host(sums[-2:]).tolist() == [count - 1, count]
@@ -247,8 +248,8 @@ def test_stream_handles():
 
 @pytest.mark.parametrize("script", ["standin_checks.py", "standin_streams.py"])
 def test_on_the_stand_in_driver(script):
-    libraries = os.environ.get("WARPFOLD_TEST_STANDIN")
-    if not libraries:
+    directory = os.environ.get("WARPFOLD_TEST_STANDIN")
+    if not directory:
         pytest.skip("WARPFOLD_TEST_STANDIN does not name the directory of the stand-in libraries")
-    environment = {**os.environ, "LD_LIBRARY_PATH": libraries, "WARPFOLD_DEVICE": ""}
+    environment = {**os.environ, "LD_LIBRARY_PATH": directory, "WARPFOLD_DEVICE": ""}
     subprocess.run([sys.executable, Path(__file__).with_name(script)], env=environment, check=True)

@@ -13,8 +13,10 @@ import pytest
 from translating import columns, define, expressions, transform
 
 import warpfold
-from warpfold import TranslationError, _native, _translate, _types
-from warpfold._translate import program, specialise, specialise_iterator
+from warpfold import TranslationError, _native
+from warpfold._arrays import item_types
+from warpfold._operators import translate
+from warpfold._operators.translate import program, specialise, specialise_iterator
 from warpfold.compute import gpu_struct
 
 X = np.array([1, 2], np.int64)
@@ -23,15 +25,15 @@ Pair = gpu_struct({"a": np.int8, "b": np.float64}, "Pair")
 
 @pytest.fixture
 def translations(monkeypatch):
-    made, translate = [], program.operator
-    monkeypatch.setattr(program, "operator", lambda *arguments: made.append(1) or translate(*arguments))
-    _translate.clear_caches()
+    made, operator = [], program.operator
+    monkeypatch.setattr(program, "operator", lambda *arguments: made.append(1) or operator(*arguments))
+    translate.clear_caches()
     return made
 
 
 def for_each(function, n):
-    op, result = specialise(function, (_types.I64,), None)
-    _native.run(_native.FOR_EACH, None, None, None, _native.counting(_types.I64, np.zeros(1, np.int64)).take(n), op)
+    op, result = specialise(function, (item_types.I64,), None)
+    _native.run(_native.FOR_EACH, None, None, None, _native.counting(item_types.I64, np.zeros(1, np.int64)).take(n), op)
     warpfold.synchronize()
     return result
 
@@ -64,7 +66,10 @@ def test_changed_types_and_functions_translate_again(device, translations):
     names["lib"].round = np.floor
 
     def check(count):
-        assert transform(device, function, X, result=_types.F64).tolist() == [float(function(1)), float(function(2))]
+        assert transform(device, function, X, result=item_types.F64).tolist() == [
+            float(function(1)),
+            float(function(2)),
+        ]
         assert len(translations) == count
 
     check(1)
@@ -80,7 +85,7 @@ def test_changed_types_and_functions_translate_again(device, translations):
 
 def test_an_arrays_rank_is_part_of_its_type():
     found = [
-        specialise(lambda x: table.shape + (x,), (_types.I8,), None)[1] for table in map(np.zeros, [(), 3, (2, 2)])
+        specialise(lambda x: table.shape + (x,), (item_types.I8,), None)[1] for table in map(np.zeros, [(), 3, (2, 2)])
     ]
     assert [len(each.fields) for each in found] == [1, 2, 3]
 
@@ -89,25 +94,25 @@ def test_long_tuples(device):
     table, mixed = tuple(np.arange(300, dtype=np.float32) / 2), (1, 0.5) * 150
     assert transform(device, lambda x: table[-x], X).tolist() == [149.5, 149]
     with pytest.raises(TranslationError, match=r"line.*too many values"):
-        specialise(lambda x: mixed[x], (_types.I64,), None)
+        specialise(lambda x: mixed[x], (item_types.I64,), None)
 
 
 def test_a_misaligned_array_is_refused():
     for table in (np.zeros(17, np.uint8)[1:].view(np.int64), np.zeros(2, "i8,i1")["f0"]):
         with pytest.raises(ValueError, match="aligned"):
-            specialise(lambda x: table[x], (_types.I64,), None)
+            specialise(lambda x: table[x], (item_types.I64,), None)
 
 
 def test_a_shadowed_builtin_is_noticed():
     function = define("def f(x): return float(x)")
-    assert specialise(function, (_types.I64,), None)[1] is _types.F64
+    assert specialise(function, (item_types.I64,), None)[1] is item_types.F64
     function.__globals__["float"] = lambda x: x > 0
-    assert specialise(function, (_types.I64,), None)[1] is _types.BOOL
+    assert specialise(function, (item_types.I64,), None)[1] is item_types.BOOL
 
 
 def test_a_value_that_indexes_a_tuple_chooses_the_translation(translations):
-    found = [specialise(lambda x: (x, 0.5, x > 0)[k + 1], (_types.I32,), None)[1] for k in (-1, 0, 1, 0)]
-    assert found == [_types.I32, _types.F64, _types.BOOL, _types.F64]
+    found = [specialise(lambda x: (x, 0.5, x > 0)[k + 1], (item_types.I32,), None)[1] for k in (-1, 0, 1, 0)]
+    assert found == [item_types.I32, item_types.F64, item_types.BOOL, item_types.F64]
     assert len(translations) == 3
 
 
@@ -193,10 +198,10 @@ def test_numbas_spellings(device):
 def test_a_read_only_array_is_not_written(body):
     table = np.zeros(2)
     function = define(f"def f(i):\n {body}", table=table, atomic=warpfold.atomic)
-    specialise(function, (_types.I64,), None)
+    specialise(function, (item_types.I64,), None)
     table.flags.writeable = False
     with pytest.raises(TranslationError, match=r"line 2.*read-only"):
-        specialise(function, (_types.I64,), None)
+        specialise(function, (item_types.I64,), None)
 
 
 def test_an_index_out_of_range_names_its_line(device):
@@ -226,7 +231,7 @@ def test_iterators(device, compiles):
         source, type = specialise_iterator(advance, lambda state: table[state[0]] + k, np.array([k, 3]), None)
         sink, nothing = specialise_iterator(advance, write, np.array([8, -2], np.int32), type)
         _native.run(_native.TRANSFORM, None, None, None, source.take(3), sink.take(3))
-        assert (type, nothing) == (_types.F64, None)
+        assert (type, nothing) == (item_types.F64, None)
         assert device.host(out)[8:3:-2].tolist() == [(k + 3 * i + 2) * k for i in range(3)]
     assert compiles.count == 1
     with pytest.raises(TranslationError, match="read-only"):
@@ -241,9 +246,9 @@ def test_caches_keep_no_array_alive():
             array = table
 
         other = types.SimpleNamespace(get=lambda i, default=table: default[i])
-        specialise(lambda i: other.get(i) + Holder.array[i] + table[i], (_types.I64,), None)
+        specialise(lambda i: other.get(i) + Holder.array[i] + table[i], (item_types.I64,), None)
         with pytest.raises(TranslationError):
-            specialise(lambda i: table.sum(), (_types.I64,), None)
+            specialise(lambda i: table.sum(), (item_types.I64,), None)
         return weakref.ref(table)
 
     reference = use()
@@ -252,26 +257,28 @@ def test_caches_keep_no_array_alive():
 
 
 def test_caches_are_bounded_and_shared_by_threads(monkeypatch):
-    monkeypatch.setattr(_translate, "_MOST_KEYS", 4)
-    _translate.clear_caches()
+    monkeypatch.setattr(translate, "_MOST_KEYS", 4)
+    translate.clear_caches()
     functions, found = expressions("x", "; ".join(f"(x, 0.5)[{k % 2}] + {k}" for k in range(20))), []
-    work = lambda: found.append([specialise(each, (_types.I8,), None)[1] for each in functions * 3])
+    work = lambda: found.append([specialise(each, (item_types.I8,), None)[1] for each in functions * 3])
     threads = [threading.Thread(target=work) for _ in range(4)]
     for step in (threading.Thread.start, threading.Thread.join):
         for thread in threads:
             step(thread)
-    assert found == [[_types.I64, _types.F64] * 30] * 4
-    assert len(_translate._readers) == 4
+    assert found == [[item_types.I64, item_types.F64] * 30] * 4
+    assert len(translate._readers) == 4
 
 
 def test_the_text_is_the_same_in_every_process():
     script = """if True:
         import numpy as np
-        from warpfold import _native, _translate, _types
+        from warpfold import _native
+        from warpfold._operators import translate
+        from warpfold._arrays import item_types
         make = _native.function
         _native.function = lambda *arguments: print(arguments[-1]) or make(*arguments)
         table, gain = np.zeros(3), np.random.rand()
-        _translate.specialise(lambda x: (table[x] * gain, x in {1, None, 2.5}), (_types.I32,), None)
+        translate.specialise(lambda x: (table[x] * gain, x in {1, None, 2.5}), (item_types.I32,), None)
     """
     environments = [os.environ | {"PYTHONHASHSEED": seed} for seed in "12"]
     texts = [subprocess.check_output([sys.executable, "-c", script], env=each) for each in environments]

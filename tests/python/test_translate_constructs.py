@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from translating import check_like_python, columns, define, expressions, pairs, transform
 
-from warpfold import TranslationError, _types
-from warpfold._translate import Untranslatable, bytecode, specialise
+from warpfold import TranslationError
+from warpfold._arrays import item_types
+from warpfold._operators.translate import Untranslatable, bytecode, specialise
 from warpfold.compute import gpu_struct
 
 SMALL = pairs(np.arange(-4, 9, dtype=np.int32), np.arange(-3, 6, dtype=np.int64))
@@ -224,11 +225,11 @@ def test_struct_fields(device):
 
 def test_tuples_and_structs_convert_by_position(device):
     x = records()
-    out = transform(device, lambda r: (r.inner, 9.9) if r.key else Outer((5, 6), 7), x, result=_types.of(Outer))
+    out = transform(device, lambda r: (r.inner, 9.9) if r.key else Outer((5, 6), 7), x, result=item_types.of(Outer))
     assert out.tolist() == [((5, 6), 7)] + [((k / 2, -k), 9) for k in range(1, 5)]
-    out = transform(device, lambda key, v, inner: (key + 1, v[::-1], inner), x, result=_types.of(RECORD))
+    out = transform(device, lambda key, v, inner: (key + 1, v[::-1], inner), x, result=item_types.of(RECORD))
     assert out["v"].tolist() == x["v"][:, ::-1].tolist()
-    assert specialise(lambda r: Inner(*r.inner), (_types.of(RECORD),), None)[1] is _types.of(Inner)
+    assert specialise(lambda r: Inner(*r.inner), (item_types.of(RECORD),), None)[1] is item_types.of(Inner)
 
 
 BEYOND = [
@@ -270,7 +271,7 @@ def test_errors_name_the_file_line_and_construct(body, words):
     line = 1 if "yield" in body else 3
     for _ in range(2):
         with pytest.raises(TranslationError, match=f'File "<test>", line {line}, in f: .*({words})') as caught:
-            specialise(function, (_types.I32,), None)
+            specialise(function, (item_types.I32,), None)
         assert isinstance(caught.value, Untranslatable) == ((body, words) in BEYOND)
 
 
@@ -289,7 +290,7 @@ def test_errors_name_the_file_line_and_construct(body, words):
 )
 def test_errors_in_statements(source, message):
     with pytest.raises(TranslationError, match=message):
-        specialise(define(source), (_types.I32,), _types.I32)
+        specialise(define(source), (item_types.I32,), item_types.I32)
 
 
 def test_a_newer_pythons_instruction_names_the_version(monkeypatch):
@@ -297,4 +298,4 @@ def test_a_newer_pythons_instruction_names_the_version(monkeypatch):
     monkeypatch.setattr(bytecode, "dis", types.SimpleNamespace(get_instructions=lambda code: [novel]))
     monkeypatch.setattr(bytecode, "_VERSION", (3, 99))
     with pytest.raises(Untranslatable, match=r"supports Python up to 3\.\d+, .*LOAD_NOVELTY of Python 3\.99"):
-        specialise(lambda x: x, (_types.I32,), None)
+        specialise(lambda x: x, (item_types.I32,), None)

@@ -10,7 +10,9 @@ import pytest
 from translating import define, expressions, transform
 
 import warpfold as wf
-from warpfold import _native, _translate, _types
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._operators import translate
 
 COUNT = 400_000  # enough to be shared among the CPU's threads
 RECORD = np.dtype([("n", "i2"), ("flag", "u1"), ("v", "f4", 3), ("top", "i8")], align=True)
@@ -24,8 +26,8 @@ def for_each(device, function, items):
 def text_of(function, dtype, monkeypatch):
     texts, make = [], _native.function
     monkeypatch.setattr(_native, "function", lambda *arguments: texts.append(arguments[-1]) or make(*arguments))
-    _translate.clear_caches()
-    _translate.specialise(function, (_types.of(dtype),), None)
+    translate.clear_caches()
+    translate.specialise(function, (item_types.of(dtype),), None)
     return texts[0]
 
 
@@ -222,7 +224,7 @@ def test_an_atomic_on_integers_takes_its_value_as_it_is(device):
 def test_an_operator_says_what_it_writes():
     a, b = np.zeros(3), np.zeros(3)
     for body, writes in {"return a[i]": False, "b[i] = a[i]": True, "return atomic.add(b, i, len(a))": True}.items():
-        op, _ = _translate.specialise(define(f"def f(i): {body}", a=a, b=b, atomic=wf.atomic), (_types.I64,), None)
+        op, _ = translate.specialise(define(f"def f(i): {body}", a=a, b=b, atomic=wf.atomic), (item_types.I64,), None)
         assert (op.writes, op.writes_to(_native.Array(a)), op.writes_to(_native.Array(b))) == (writes, False, writes)
     assert wf.transform(lambda v: v + len(a), a, out=a).tolist() == [3, 3, 3]
 

@@ -19,8 +19,9 @@ from translating import (
 )
 
 import warpfold as wf
-from warpfold import _types, compute
-from warpfold._translate import specialise
+from warpfold import compute
+from warpfold._arrays import item_types
+from warpfold._operators.translate import specialise
 
 NAMES = {"math": math, "cmath": cmath, "np": np, "operator": operator}
 REALS = np.array(
@@ -77,7 +78,7 @@ def test_integers_are_exact_or_wrap_and_never_trap(device, types):
 
 
 def returned(text, dtypes, **names):
-    parameters = tuple(map(_types.of, dtypes.split()))
+    parameters = tuple(map(item_types.of, dtypes.split()))
     (function,) = expressions(", ".join("ab"[: len(parameters)]), text, **NAMES, **names)
     return specialise(function, parameters, None)[1]
 
@@ -118,7 +119,7 @@ def returned(text, dtypes, **names):
 )
 def test_result_types(dtypes, expected, texts):
     found = {text: returned(text, dtypes, K=3, L=2654435761, X=0.1) for text in texts.split("; ")}
-    assert found == dict.fromkeys(found, _types.of(expected))
+    assert found == dict.fromkeys(found, item_types.of(expected))
 
 
 MASK, LOW_HALF, MULTIPLIER, GOLDEN, MODULUS, BITS = (
@@ -314,7 +315,7 @@ def test_reals_saturate_and_nan_gives_zero(device, dtype):
     for cast, column in zip([*casts, np.int64], columns(device, [*casts, int], x), strict=True):
         low, high = np.iinfo(cast).min, np.iinfo(cast).max
         assert column.tolist() == [0] + [int(min(max(each, low), high)) for each in x[1:].tolist()]
-    assert transform(device, lambda x: x, x, result=_types.I16).tolist()[:3] == [0, 32767, -32768]
+    assert transform(device, lambda x: x, x, result=item_types.I16).tolist()[:3] == [0, 32767, -32768]
 
 
 def test_extremes_are_pythons_and_division_by_zero_is_numpys(device):
@@ -336,8 +337,8 @@ def test_compute_takes_pythons_floats_as_float64(device):
     assert device.host(out)[0] == float(np.float32(0.1)) * 0.1
     assert device.host(wf.transform(tenth, x, dtype="f8"))[0] == np.float32(0.1) * 0.1
     iterators = compute.TransformIterator(x, tenth), wf.TransformIterator(x, tenth)
-    assert [each.value_type for each in iterators] == [_types.F64, _types.F32]
-    assert compute.TransformIterator(x, lambda v: v * 2).value_type is _types.F32
+    assert [each.value_type for each in iterators] == [item_types.F64, item_types.F32]
+    assert compute.TransformIterator(x, lambda v: v * 2).value_type is item_types.F32
 
 
 def test_a_uint64_and_a_signed_item_never_wrap_below_zero(device):

@@ -8,7 +8,7 @@ import pytest
 from translating import columns, edges, expressions, pairs
 
 import warpfold as wf
-from warpfold._operators import OpKind, builtin_kind
+from warpfold._operators.binding import OpKind, builtin_kind
 
 UFUNCS = sorted(
     {each for each in vars(np).values() if isinstance(each, np.ufunc) and not each.signature} - {np.isnat},

@@ -3,12 +3,13 @@
 import numpy as np
 
 import warpfold
-from warpfold import _native, _types
-from warpfold._translate import specialise
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._operators.translate import specialise
 
 
 def types_of(*arrays):
-    return tuple(_types.from_dtype(each.dtype) for each in arrays)
+    return tuple(item_types.from_dtype(each.dtype) for each in arrays)
 
 
 def define(source, name="f", **names):

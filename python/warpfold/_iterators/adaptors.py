@@ -6,13 +6,15 @@ import struct
 from collections.abc import Sequence
 from typing import Any, Self
 
-from warpfold import _functions, _native, _types
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import I64, Type
 from warpfold._iterators.base import Supplied
 from warpfold._iterators.leaves import as_iterator
 from warpfold._native import ENDLESS, Iter
-from warpfold._operators import OpKind, bind
-from warpfold._translate.dialect import PYTHON
-from warpfold._types import I64, Type
+from warpfold._operators import functions
+from warpfold._operators.binding import OpKind, bind
+from warpfold._operators.translate.dialect import PYTHON
 
 
 class _Adaptor(Supplied):
@@ -61,9 +63,9 @@ class TransformIterator(_InStep):
         self._op = transform_op
         self._is_input = is_input
         if value_type is None:
-            self._type = _functions.annotated_type(transform_op, result=is_input)
+            self._type = functions.annotated_type(transform_op, result=is_input)
         else:
-            self._type = _types.of(value_type)
+            self._type = item_types.of(value_type)
 
     def advance(self, n: int) -> Self:
         return self + n
@@ -77,7 +79,7 @@ class TransformIterator(_InStep):
         return not self._is_input and super().is_output_iterator
 
     def _traits(self) -> object:
-        return _functions.key(self._op), self._type, self._is_input
+        return functions.key(self._op), self._type, self._is_input
 
     def _stored(self) -> Type | None:
         return self._type
@@ -86,9 +88,9 @@ class TransformIterator(_InStep):
         if not self._is_input:
             return self._source(any_order)
         items, given = self._children[0]._read(any_order)
-        op, result = bind(self._op, _functions.parameters(self._op, given), self._type, items.device, self._dialect)
+        op, result = bind(self._op, functions.parameters(self._op, given), self._type, items.device, self._dialect)
         if result is None:
-            raise _functions.no_result("value_type")
+            raise functions.no_result("value_type")
         if self._type is None or self._type is result:
             return items.map(op), result
         return items.map(op).map(bind(OpKind.IDENTITY, (self._type,), None, None)[0]), self._type
@@ -97,10 +99,10 @@ class TransformIterator(_InStep):
         if self._is_input:
             return super()._sink(written, any_order)
         under = self._children[0]
-        parameters = _functions.parameters(self._op, self._type or written)
+        parameters = functions.parameters(self._op, self._type or written)
         op, result = bind(self._op, parameters, under._stored(), None, self._dialect)
         if result is None:
-            raise _functions.no_result("a typed output")
+            raise functions.no_result("a typed output")
         return under._write(result, any_order).output_map(op)
 
 
@@ -142,7 +144,7 @@ def member_types(written: Type, count: int) -> Sequence[Type]:
 
 def zip_type(members: Sequence[Type | None]) -> Type | None:
     known = [member for member in members if member is not None]
-    return _types.tuple_of(known) if len(known) == len(members) else None
+    return item_types.tuple_of(known) if len(known) == len(members) else None
 
 
 def zip_shortest(members: Sequence[Iter]) -> Iter:
@@ -172,7 +174,7 @@ class ZipIterator(_InStep):
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
         members, kinds = zip(*(child._read(any_order) for child in self._children), strict=True)
-        return zip_shortest(members), _types.tuple_of(kinds)
+        return zip_shortest(members), item_types.tuple_of(kinds)
 
     def _sink(self, written: Type, any_order: bool) -> Iter:
         kinds = member_types(written, len(self._children))

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from warpfold import _functions
+from warpfold._arrays.item_types import Type
 from warpfold._native import Array, Iter
-from warpfold._translate import specialise_iterator
-from warpfold._types import Type
+from warpfold._operators import functions
+from warpfold._operators.translate import specialise_iterator
 
 
 class IteratorBase:
@@ -50,11 +50,11 @@ class IteratorBase:
 
     @property
     def is_input_iterator(self) -> bool:
-        return _functions.required_arguments(self._function("dereference")) == 1
+        return functions.required_arguments(self._function("dereference")) == 1
 
     @property
     def is_output_iterator(self) -> bool:
-        return _functions.required_arguments(self._function("dereference")) == 2
+        return functions.required_arguments(self._function("dereference")) == 2
 
     @property
     def kind(self) -> Hashable:
@@ -75,7 +75,7 @@ class IteratorBase:
 
     def _traits(self) -> object:
         state = np.asarray(self.state)
-        return state.dtype, state.size, *(_functions.key(self._function(name)) for name in ("advance", "dereference"))
+        return state.dtype, state.size, *(functions.key(self._function(name)) for name in ("advance", "dereference"))
 
     def _position(self) -> int | None:
         """How far `+` has moved it from its first item; None if it is endless, and so has none."""

@@ -5,10 +5,11 @@ from __future__ import annotations
 import operator
 from typing import Any
 
-from warpfold import _layout, _native, _values
+from warpfold import _native
+from warpfold._arrays import host_values, layout
+from warpfold._arrays.item_types import I64, U8, Type
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._native import Array, Iter
-from warpfold._types import I64, U8, Type
 
 _CACHE_HINTS = {"stream": 1, "global": 2, "volatile": 3}
 
@@ -45,11 +46,11 @@ class ArrayIterator(Supplied):
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
         array = Array(self._owner)
-        return array.flat(any_order) or _layout.read(array, array.shape), array.type
+        return array.flat(any_order) or layout.read(array, array.shape), array.type
 
     def _sink(self, written: Type, any_order: bool) -> Iter:
         array = Array(self._owner)
-        return array.flat(any_order) or _layout.write(array)
+        return array.flat(any_order) or layout.write(array)
 
 
 def as_iterator(source: Any) -> IteratorBase:
@@ -95,7 +96,7 @@ class CountingIterator(_Computed):
     """`start`, `start + 1` and so on, in the type of `start`: int64 or float64 for a Python number."""
 
     def __init__(self, start: Any) -> None:
-        self._type, self._bytes = _values.typed(start)
+        self._type, self._bytes = host_values.typed(start)
         self._items = _native.counting(self._type, self._bytes)
 
 
@@ -103,7 +104,7 @@ class ConstantIterator(_Computed):
     """`value`, endlessly."""
 
     def __init__(self, value: Any) -> None:
-        self._type, self._bytes = _values.typed(value)
+        self._type, self._bytes = host_values.typed(value)
         self._items = _native.constant(self._type, self._bytes)
 
 

@@ -1,7 +1,7 @@
 """The interface of `cuda.compute`, on GPUs and CPUs."""
 
-from warpfold._proxies import ProxyArray, ProxyValue
-from warpfold._settings import clear_caches as clear_all_caches
+from warpfold._arrays.proxies import ProxyArray, ProxyValue
+from warpfold._runtime.caches import clear_caches as clear_all_caches
 from warpfold.compute import algorithms, determinism, iterators, op, struct, types, typing
 from warpfold.compute.algorithms import (
     DoubleBuffer,

@@ -8,16 +8,19 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from warpfold import _casting, _layout, _libraries, _native, _trial, _types, _values
+from warpfold import _native
+from warpfold._arrays import host_values, item_types, layout
+from warpfold._arrays.item_types import BF16, F16, F32, Type
+from warpfold._arrays.proxies import ProxyArray, ProxyValue
+from warpfold._arrays.structs import Struct
+from warpfold._calls import casting, trial
+from warpfold._calls.operands import as_input, converting, leading
+from warpfold._calls.promotion import FAMILY, INTEGER, WIDE, WIDENING
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Segments, host_constant, leading_items
-from warpfold._operands import as_input, converting, leading
-from warpfold._operators import COperator, RawOp, bind, builtin_kind
-from warpfold._promotion import FAMILY, INTEGER, WIDE, WIDENING
-from warpfold._proxies import ProxyArray, ProxyValue
-from warpfold._struct import Struct
-from warpfold._translate.dialect import COMPUTE, COMPUTE_FOLD
-from warpfold._types import BF16, F16, F32, Type
+from warpfold._operators.binding import COperator, RawOp, bind, builtin_kind
+from warpfold._operators.translate.dialect import COMPUTE, COMPUTE_FOLD
+from warpfold._runtime import devices
 
 Arguments = tuple[Any, ...]
 _ON_HOST = (ndarray, Struct, np.generic, ProxyValue)
@@ -28,21 +31,21 @@ def stream_handle(stream: Any) -> int | None:
         return 0
     if not hasattr(stream, "__cuda_stream__"):
         raise TypeError(f"the stream {stream!r} does not implement the '__cuda_stream__' protocol")
-    return _libraries.stream_handle(stream)
+    return devices.stream_handle(stream)
 
 
 def _read(d_in: Any) -> tuple[Iter, Type]:
     if isinstance(d_in, IteratorBase):
         return d_in._read(True)
     array = Array(d_in)
-    return array.flat(True) or _layout.read(array, array.shape), array.type
+    return array.flat(True) or layout.read(array, array.shape), array.type
 
 
 def write(d_out: Any, written: Type) -> Iter:
     if isinstance(d_out, IteratorBase):
         return d_out._write(written, True)
     array = Array(d_out)
-    return array.flat(True) or _layout.write(array)
+    return array.flat(True) or layout.write(array)
 
 
 def write_moved(d_out: Any, item: Type) -> Iter:
@@ -52,7 +55,7 @@ def write_moved(d_out: Any, item: Type) -> Iter:
         out, stored = plain
     else:
         out, stored = write(d_out, item), d_out._stored() if isinstance(d_out, IteratorBase) else Array(d_out).type
-    return out if stored is item or stored is None or _casting.holds(stored, item) else converting(out, item)
+    return out if stored is item or stored is None or casting.holds(stored, item) else converting(out, item)
 
 
 def read_leading(d_in: Any, count: int, name: str = "num_items") -> tuple[Iter, Type]:
@@ -64,9 +67,9 @@ def host_value(value: Any) -> tuple[Iter, Type]:
     """A struct instance has the type of its dtype, as an array of it or a proxy has, so that one plan serves all."""
     if isinstance(value, ProxyValue):
         return _native.constant(value._type, bytes(value._type.size), (Array(ProxyArray(value._type)),)), value._type
-    kind, packed = _values.typed(value)
+    kind, packed = host_values.typed(value)
     if isinstance(value, Struct):
-        kind = _types.from_dtype(value.dtype)
+        kind = item_types.from_dtype(value.dtype)
     return _native.constant(kind, packed), kind
 
 
@@ -106,12 +109,12 @@ def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Arguments:
 def try_operator(
     arguments: Arguments, d_in: Any, op: Any, init: Any, stream: Any, offsets: tuple[Any, Any, int] | None = None
 ) -> None:
-    """For the `arguments` of a fold whose operator is not in `_trial.settled`."""
+    """For the `arguments` of a fold whose operator is not in `trial.settled`."""
     items, (out, bound, _, held) = arguments[0], arguments[1 + (offsets is not None) :][:4]
-    groups = None if offsets is None else _trial.Offsets([as_input(side) for side in offsets[:2]], index(offsets[2]))
+    groups = None if offsets is None else trial.Offsets([as_input(side) for side in offsets[:2]], index(offsets[2]))
     if not isinstance(init, ProxyValue):
-        fold = _trial.Fold(op, bound, held, as_input(d_in), items.length, init, groups=groups, any_order=True)
-        _trial.check(fold, items, out, None, stream_handle(stream))
+        fold = trial.Fold(op, bound, held, as_input(d_in), items.length, init, groups=groups, any_order=True)
+        trial.check(fold, items, out, None, stream_handle(stream))
 
 
 def _check_reduction(d_in: Any, d_out: Any, h_init: Any) -> None:

@@ -7,11 +7,13 @@ from contextlib import suppress
 from typing import Any, ClassVar, Self, cast
 from weakref import WeakValueDictionary
 
-from warpfold import _forks, _functions, _native
+from warpfold import _native
+from warpfold._arrays.item_types import Type
+from warpfold._arrays.structs import Struct
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Plan, Segments
-from warpfold._struct import Struct
-from warpfold._types import Type
+from warpfold._operators import functions
+from warpfold._runtime import caches, forks
 from warpfold.compute import _format
 from warpfold.compute._arguments import Arguments, host_value, stream_handle
 from warpfold.compute._portable import PortablePlan, architectures
@@ -25,9 +27,9 @@ _forms: dict[str, type[Built]] = {}
 _objects: WeakValueDictionary[Hashable, Built] = WeakValueDictionary()
 
 
-def forget() -> None:
-    with _forks.lock:
-        _objects.clear()
+@caches.register
+def clear_caches() -> None:
+    _objects.clear()
 
 
 def _value_type(given: Any) -> Type | None:
@@ -80,10 +82,10 @@ class Built:
 
         # The key only finds a candidate: its plan decides.
         devices = tuple(each.device for each in arguments if isinstance(each, (Iter, Segments)))
-        key = (cls._name, devices, _functions.key(op), *map(_kind, operands))
+        key = (cls._name, devices, functions.key(op), *map(_kind, operands))
         if not suits(found := _objects.get(key)):
             made = cls._build(lambda fields: Plan(cls._algorithm, None, *fields), arguments, op, operands)
-            with _forks.lock:
+            with forks.lock:
                 if not suits(found := _objects.get(key)):  # unless another thread was quicker
                     found = _objects[key] = made
         return cast(Self, found)
@@ -94,7 +96,7 @@ class Built:
             return PortablePlan(_native.compile_plan(cls._algorithm, targets, *fields))
 
         made = cls._build(plan, arguments, op, operands)
-        with _forks.lock:
+        with forks.lock:
             return cast(Self, _objects.setdefault(made._contents(), made))
 
     def _contents(self) -> _format.Contents:

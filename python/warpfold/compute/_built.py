@@ -6,7 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from warpfold import _native, _trial
+from warpfold import _native
+from warpfold._calls import trial
 from warpfold.compute import _arguments
 from warpfold.compute._arguments import Arguments
 from warpfold.compute._base import AnyPlan, Built
@@ -32,7 +33,7 @@ class Reduce(Built, name="reduce_into", algorithm=_native.REDUCE):
     ) -> int:
         """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
         arguments: Arguments = *_arguments.reduction(d_in, d_out, op, h_init, num_items), self._reproducible
-        if temp_storage is not None and not arguments[2].is_in(_trial.settled):
+        if temp_storage is not None and not arguments[2].is_in(trial.settled):
             _arguments.try_operator(arguments, d_in, op, h_init, stream)
         return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, h_init))
 
@@ -62,7 +63,7 @@ class SegmentedReduce(Built, name="segmented_reduce", algorithm=_native.SEGMENTE
         """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
         operands = d_in, d_out, start_offsets_in, end_offsets_in
         arguments = _arguments.segmented_reduction(*operands, op, h_init, num_segments)
-        if temp_storage is not None and not arguments[3].is_in(_trial.settled):
+        if temp_storage is not None and not arguments[3].is_in(trial.settled):
             _arguments.try_operator(arguments, d_in, op, h_init, stream, (*operands[2:], num_segments))
         return self._run(temp_storage, temp_storage is None, stream, arguments, (*operands, h_init))
 
@@ -75,7 +76,7 @@ class Scan(Built):
     ) -> int:
         """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
         arguments = _arguments.fold(d_in, d_out, op, init_value, num_items)
-        if temp_storage is not None and not arguments[2].is_in(_trial.settled):
+        if temp_storage is not None and not arguments[2].is_in(trial.settled):
             _arguments.try_operator(arguments, d_in, op, init_value, stream)
         return self._run(temp_storage, temp_storage is None, stream, arguments, (d_in, d_out, init_value))
 

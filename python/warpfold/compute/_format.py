@@ -7,7 +7,7 @@ import zlib
 from typing import NamedTuple
 
 from warpfold import _native
-from warpfold._types import Type
+from warpfold._arrays.item_types import Type
 
 _MAGIC = b"WFOBJECT"
 _FORMAT = 1

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from warpfold._conditions import condition, equality
-from warpfold._operands import leading
-from warpfold._proxies import ProxyValue
-from warpfold._translate.dialect import COMPUTE
-from warpfold._types import I64
+from warpfold._arrays.item_types import I64
+from warpfold._arrays.proxies import ProxyValue
+from warpfold._calls.operands import leading
+from warpfold._operators.conditions import condition, equality
+from warpfold._operators.translate.dialect import COMPUTE
 from warpfold.compute._arguments import Arguments, host_value, read_leading, write, write_moved
 
 

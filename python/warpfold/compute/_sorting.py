@@ -6,12 +6,12 @@ from enum import Enum
 from operator import index
 from typing import Any
 
-from warpfold import _ordering
+from warpfold._arrays.item_types import BOOL, I64, U64, Type
+from warpfold._calls import ordering
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Op
-from warpfold._operators import COperator
-from warpfold._translate.dialect import COMPUTE
-from warpfold._types import BOOL, I64, U64, Type
+from warpfold._operators.binding import COperator
+from warpfold._operators.translate.dialect import COMPUTE
 from warpfold.compute._arguments import Arguments, ranges, read_leading, write, write_moved
 
 _Bits = tuple[int, int] | None
@@ -38,7 +38,7 @@ class DoubleBuffer:
 
 def _comparator(op: Any, key: Type, device: int | None) -> tuple[Op | None, bool]:
     """A Python function may return any number, which is taken as a truth value."""
-    return _ordering.comparator(op, key, device, None if isinstance(op, COperator) else BOOL, COMPUTE)
+    return ordering.comparator(op, key, device, None if isinstance(op, COperator) else BOOL, COMPUTE)
 
 
 def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, count: int) -> tuple[Arguments, Type]:
@@ -165,6 +165,6 @@ def _positions(d_out: Any) -> Iter:
 def searching(d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any) -> Arguments:
     held, kind = read_leading(d_data, num_items)
     sought, sought_type = read_leading(d_values, num_values, "num_values")
-    if _ordering.is_built_in(comp):
-        sought, held = _ordering.comparable(sought, sought_type, held, kind)
+    if ordering.is_built_in(comp):
+        sought, held = ordering.comparable(sought, sought_type, held, kind)
     return sought, held, _positions(d_out), *_comparator(comp, kind, held.device)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from warpfold import _functions, _trial
+from warpfold._calls import trial
 from warpfold._native import (
     EXCLUSIVE_SCAN,
     HISTOGRAM,
@@ -21,6 +21,7 @@ from warpfold._native import (
     UPPER_BOUND,
     run,
 )
+from warpfold._operators import functions
 from warpfold.compute._arguments import (
     fold,
     reduction,
@@ -109,7 +110,7 @@ def reduce_into(
 ) -> None:
     """`d_out[0] = h_init op d_in[0] op d_in[1] ...`, in the type of `h_init`."""
     arguments = reduction(d_in, d_out, op, h_init, num_items)
-    if not arguments[2].is_in(_trial.settled):
+    if not arguments[2].is_in(trial.settled):
         try_operator(arguments, d_in, op, h_init, stream)
     run(REDUCE, None, stream_handle(stream), None, *arguments, bool(kwargs) and _is_reproducible(**kwargs))
 
@@ -128,7 +129,7 @@ def segmented_reduce(
 ) -> None:
     """`d_out[s]` is what `reduce_into` gives for segment `s`. No `max_segment_size` is needed, and it is ignored."""
     arguments = segmented_reduction(d_in, d_out, start_offsets_in, end_offsets_in, op, h_init, num_segments)
-    if not arguments[3].is_in(_trial.settled):
+    if not arguments[3].is_in(trial.settled):
         try_operator(arguments, d_in, op, h_init, stream, (start_offsets_in, end_offsets_in, num_segments))
     run(SEGMENTED_REDUCE, None, stream_handle(stream), None, *arguments)
 
@@ -136,7 +137,7 @@ def segmented_reduce(
 def exclusive_scan(*, d_in: Any, d_out: Any, op: Any, init_value: Any, num_items: int, stream: Any = None) -> None:
     """`d_out[i]` is the reduction of `init_value` and the items before `i`."""
     arguments = fold(d_in, d_out, op, init_value, num_items)
-    if not arguments[2].is_in(_trial.settled):
+    if not arguments[2].is_in(trial.settled):
         try_operator(arguments, d_in, op, init_value, stream)
     run(EXCLUSIVE_SCAN, None, stream_handle(stream), None, *arguments)
 
@@ -146,7 +147,7 @@ def inclusive_scan(
 ) -> None:
     """`d_out[i]` is the reduction of `init_value`, if any, and the items up to `i`."""
     arguments = fold(d_in, d_out, op, init_value, num_items)
-    if not arguments[2].is_in(_trial.settled):
+    if not arguments[2].is_in(trial.settled):
         try_operator(arguments, d_in, op, init_value, stream)
     run(INCLUSIVE_SCAN, None, stream_handle(stream), None, *arguments)
 
@@ -430,7 +431,7 @@ def make_three_way_partition(
     operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
     ops = select_first_part_op, select_second_part_op
     return ThreeWayPartition._for(
-        compute_capability, partitioning(operands, *ops, 0), tuple(map(_functions.key, ops)), operands
+        compute_capability, partitioning(operands, *ops, 0), tuple(map(functions.key, ops)), operands
     )
 
 

@@ -14,7 +14,7 @@ from warpfold._iterators import (
     ShuffleIterator,
     ZipIterator,
 )
-from warpfold._translate.dialect import COMPUTE
+from warpfold._operators.translate.dialect import COMPUTE
 
 __all__ = [
     "CacheModifiedInputIterator",

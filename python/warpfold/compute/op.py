@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from warpfold._operators import COperator, OpKind, RawOp
+from warpfold._operators.binding import COperator, OpKind, RawOp
 
 __all__ = ["OpAdapter", "OpKind", "RawOp", "make_op_adapter"]
 

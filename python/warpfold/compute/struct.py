@@ -1,5 +1,5 @@
 """Struct classes."""
 
-from warpfold._struct import gpu_struct
+from warpfold._arrays.structs import gpu_struct
 
 __all__ = ["gpu_struct"]

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from warpfold import _types
-from warpfold._types import Type as TypeDescriptor
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import Type as TypeDescriptor
 
 __all__ = [
     "TypeDescriptor",
@@ -29,23 +29,23 @@ __all__ = [
     "uint64",
 ]
 
-boolean = _types.BOOL
-int8, int16, int32, int64 = _types.I8, _types.I16, _types.I32, _types.I64
-uint8, uint16, uint32, uint64 = _types.U8, _types.U16, _types.U32, _types.U64
-float16, float32, float64 = _types.F16, _types.F32, _types.F64
+boolean = item_types.BOOL
+int8, int16, int32, int64 = item_types.I8, item_types.I16, item_types.I32, item_types.I64
+uint8, uint16, uint32, uint64 = item_types.U8, item_types.U16, item_types.U32, item_types.U64
+float16, float32, float64 = item_types.F16, item_types.F32, item_types.F64
 
 
 def struct(fields: Mapping[str, TypeDescriptor], name: str = "AnonStruct") -> TypeDescriptor:
     """The name is ignored, so that descriptors with one dtype are equal."""
-    return _types.struct((field, _types.of(kind), 0) for field, kind in fields.items())
+    return item_types.struct((field, item_types.of(kind), 0) for field, kind in fields.items())
 
 
 def pointer(pointee: TypeDescriptor) -> TypeDescriptor:
-    return _types.pointer(pointee)
+    return item_types.pointer(pointee)
 
 
 def from_numpy_dtype(dtype: Any) -> TypeDescriptor:
-    return _types.from_dtype(np.dtype(dtype))
+    return item_types.from_dtype(np.dtype(dtype))
 
 
 def to_ctypes_type(td: TypeDescriptor) -> Any:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
+from warpfold._arrays.structs import Struct as GpuStruct
 from warpfold._iterators import IteratorBase
-from warpfold._operators import COperator, OpKind, RawOp
-from warpfold._struct import Struct as GpuStruct
+from warpfold._operators.binding import COperator, OpKind, RawOp
 
 __all__ = ["DeviceArrayLike", "GpuStruct", "IteratorT", "Operator", "StreamLike"]
 

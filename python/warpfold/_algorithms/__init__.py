@@ -1,0 +1,1 @@
+"""The public algorithms, a module for each family."""

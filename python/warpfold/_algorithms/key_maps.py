@@ -1,0 +1,130 @@
+"""Keys in C text, for orders that the built-in one does not give: a direction for each member, or one complex NaN."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, U8, U16, U32, U64, Type
+from warpfold._calls.operands import flag
+from warpfold._calls.promotion import describe
+from warpfold._native import Op
+
+Directions: TypeAlias = "bool | tuple[Directions, ...]"  # whether descending: for a whole key, or for each member
+
+_WORDS = {F16: U16, BF16: U16, F32: U32, F64: U64}
+_INFINITIES = {F16: "0x7c00", BF16: "0x7f80", F32: "0x7f800000", F64: "0x7ff0000000000000"}
+_BITS = {F16: "{}.bits", BF16: "{}.bits", F32: "wf_f32_bits({})", F64: "wf_f64_bits({})"}
+
+# An unsigned number that falls as a real rises. Both zeros have the same, and every NaN has the least.
+_FALLING = """
+static {word} falling_{kind}({word} bits) {{
+    const {word} sign = ({word})1 << {top}, size = bits & (sign - 1);
+    return size > {infinity} ? 0 : bits > sign ? bits : sign - 1 - size;
+}}
+"""
+
+
+def as_bools(descending: Any) -> Directions:
+    if isinstance(descending, (tuple, list)) or (isinstance(descending, np.ndarray) and descending.ndim):
+        return tuple(map(as_bools, descending))
+    return flag(descending, "descending")
+
+
+def directions(given: Any, key: Type) -> Directions:
+    """The argument `descending`, as one bool if all members agree."""
+    if isinstance(given := as_bools(given), bool):
+        return given
+    members = [field.type for field in key.fields] or [key]
+    if len(given) != len(members):
+        raise ValueError(f"descending has {len(given)} directions, but the keys are {describe(key)}")
+    found = tuple(map(directions, given, members))
+    return found[0] if len(set(found)) == 1 and isinstance(found[0], bool) else found
+
+
+def _numbers(kind: Type, path: str, descending: Directions) -> list[tuple[Type, str, bool]]:
+    """The type, the C and the direction of each number in a key, the most significant first."""
+    if not kind.fields:
+        return [(kind, path, bool(descending))]
+    each = descending if isinstance(descending, tuple) else (descending,) * len(kind.fields)
+    return [
+        number
+        for field, direction in zip(kind.fields, each, strict=True)
+        for element in [f"[{i}]" for i in range(field.length)] or [""]
+        for number in _numbers(field.type, f"{path}.{field.c_name}{element}", direction)
+    ]
+
+
+def _reversed(kind: Type, number: str) -> list[tuple[Type, str]]:
+    """Numbers that ascend as this one descends."""
+    if kind is C64 or kind is C128:
+        part, re, im = F32 if kind is C64 else F64, f"{number}.re", f"{number}.im"
+        nans = (U8, f"(uint8_t)(2 * ({re} == {re}) + ({im} == {im}))")
+        return [nans, *_reversed(part, re), *_reversed(part, im)]
+    if kind in _WORDS:
+        return [(_WORDS[kind], f"falling_{kind.kind}({_BITS[kind].format(number)})")]
+    return [(kind, f"!{number}" if kind is BOOL else f"({kind.c_name})~{number}")]
+
+
+def _key_function(name: str, key: Type, parts: list[tuple[Type, str]], helpers: str = "") -> tuple[Op, Type]:
+    made = item_types.tuple_of(kind for kind, _ in parts)
+    stores = "".join(f"    y.field_{position} = {text};\n" for position, (_, text) in enumerate(parts))
+    source = f"{helpers}{made.c_name} {name}({key.c_name} x) {{\n    {made.c_name} y;\n{stores}    return y;\n}}"
+    return _native.function(made, name, [key], source), made
+
+
+@lru_cache(maxsize=256)
+def ascending(key: Type, descending: Directions) -> Op:
+    """Gives keys that ascend where these go in their directions."""
+    numbers = _numbers(key, "x", descending)
+    parts = [part for kind, path, falls in numbers for part in (_reversed(kind, path) if falls else [(kind, path)])]
+    helpers = (
+        _FALLING.format(word=word.c_name, kind=kind.kind, top=8 * word.size - 1, infinity=_INFINITIES[kind])
+        for kind, word in _WORDS.items()
+        if any(f"falling_{kind.kind}(" in text for _, text in parts)
+    )
+    return _key_function("ascending", key, parts, "".join(helpers))[0]
+
+
+def _is_nan(number: str) -> str:
+    return f"({number}.re != {number}.re || {number}.im != {number}.im)"
+
+
+@lru_cache(maxsize=256)
+def with_one_nan(key: Type) -> Op | None:
+    """A sort by this leaves what `ties` together. None if a plain sort does: complex NaNs follow all numbers."""
+    numbers = _numbers(key, "x", False)
+    if not any(kind is C64 or kind is C128 for kind, _, _ in numbers[:-1]):
+        return None
+    parts = []
+    for kind, path, _ in numbers:
+        if kind is C64 or kind is C128:
+            parts += [(F32 if kind is C64 else F64, f"{_is_nan(path)} ? NAN : {path}.{half}") for half in ("re", "im")]
+        else:
+            parts.append((kind, path))
+    return _key_function("with_one_nan", key, parts)[0]
+
+
+def _without_halves(kind: Type) -> Type:
+    if kind.fields:
+        return item_types.struct((field.name, _without_halves(field.type), field.length) for field in kind.fields)
+    return F32 if kind is F16 or kind is BF16 else kind
+
+
+def _tie(kind: Type, a: str, b: str) -> str:
+    if kind is C64 or kind is C128:
+        return f"(({a}.re == {b}.re && {a}.im == {b}.im) || ({_is_nan(a)} && {_is_nan(b)}))"
+    return f"({a} == {b} || ({a} != {a} && {b} != {b}))" if kind is F32 or kind is F64 else f"({a} == {b})"
+
+
+@lru_cache(maxsize=1024)
+def ties(key: Type) -> Op:
+    """Holds for keys that are equal, where all NaNs are."""
+    kind = _without_halves(key)
+    tests = " && ".join(_tie(number, f"a{path}", f"b{path}") for number, path, _ in _numbers(kind, "", False))
+    source = f"bool ties({kind.c_name} a, {kind.c_name} b) {{ return {tests}; }}"
+    return _native.function(BOOL, "ties", [kind, kind], source)

@@ -1,0 +1,100 @@
+"""Host values as the bytes of an item. Reals are rounded; nothing is truncated or wrapped."""
+
+from __future__ import annotations
+
+import struct
+import sys
+from typing import Any
+
+import numpy as np
+
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I64, U64, Field, Type
+
+PLAIN: dict[type[Any], Type] = {bool: BOOL, int: I64, float: F64, complex: C128}
+_NUMBERS = (int, float, complex)
+_NUMPY = (np.generic, np.ndarray)
+_REAL_FORMATS = {F16: "e", F32: "f", F64: "d"}
+
+
+def typed(value: Any) -> tuple[Type, bytes]:
+    """The type and a buffer of a number, NumPy scalar or struct instance, or of a NumPy array's first item."""
+    if isinstance(value, np.ndarray):
+        if value.size == 1:
+            return item_types.from_dtype(value.dtype), value.tobytes()
+        if not value.size:
+            raise ValueError("an empty array holds no value")
+        value = value.flat[0]
+    if isinstance(value, np.generic):
+        return item_types.from_dtype(value.dtype), (value if type(value) is np.void else value.data).tobytes()
+    if type(value) is int and -(1 << 63) <= value < 1 << 63:
+        return I64, value.to_bytes(8, sys.byteorder, signed=True)
+    if hasattr(value, "_warpfold_bytes"):
+        return value._warpfold_type, value._warpfold_bytes
+    for plain, kind in PLAIN.items():
+        if isinstance(value, plain):
+            kind = U64 if kind is I64 and value >= 1 << 63 else kind
+            return kind, pack(kind, value)
+    raise TypeError(f"expected a number, a NumPy scalar or a struct instance, not {type(value).__name__}")
+
+
+def pack(kind: Type, value: Any) -> bytes:
+    if kind is F64 and type(value) is float:
+        return struct.pack("=d", value)
+    if kind.fields:
+        return _pack_struct(kind, value)
+    if isinstance(value, _NUMPY):
+        value = value.item()
+    if not isinstance(value, _NUMBERS):
+        raise TypeError(f"{kind} needs a number, not {type(value).__name__}")
+    if kind is C64 or kind is C128:
+        part = F32 if kind is C64 else F64
+        return pack(part, value.real) + pack(part, value.imag)
+    if isinstance(value, complex):
+        raise TypeError(f"the complex number {value} does not fit {kind}")
+    try:
+        return _pack_real(kind, value)
+    except OverflowError:
+        raise OverflowError(f"{value} does not fit {kind}") from None
+
+
+def _pack_real(kind: Type, value: float) -> bytes:
+    if kind in _REAL_FORMATS:
+        return struct.pack("=" + _REAL_FORMATS[kind], float(value))
+    if kind is BF16:
+        bits = int.from_bytes(_pack_real(F32, value), sys.byteorder)
+        return (0x7FC0 if value != value else (bits + 0x7FFF + (bits >> 16 & 1)) >> 16).to_bytes(2, sys.byteorder)
+    if isinstance(value, float) and not value.is_integer():
+        raise ValueError(f"{value} does not fit {kind}")
+    if kind is BOOL and value not in (0, 1):
+        raise OverflowError
+    return int(value).to_bytes(kind.size, sys.byteorder, signed=kind.kind[0] == "i")
+
+
+def pack_field(field: Field, value: Any) -> bytes:
+    if not field.length:
+        return pack(field.type, value)
+    items = value if field.type.fields else np.ravel(np.asarray(value, object))
+    if len(items) != field.length:
+        raise ValueError(f"the field {field.name} holds {field.length} items, not {len(items)}")
+    return b"".join(pack(field.type, item) for item in items)
+
+
+def _pack_struct(kind: Type, value: Any) -> bytes:
+    names = [field.name for field in kind.fields]
+    if isinstance(value, dict):
+        if value.keys() != set(names):
+            raise TypeError(f"{kind} has the fields {names}, not {list(value)}")
+        value = [value[name] for name in names]
+    elif hasattr(value, "_warpfold_bytes") or isinstance(value, np.ndarray):
+        value = np.asarray(value)
+        value = value.flat[0] if value.dtype.names and value.size == 1 else list(value.flat)
+    if isinstance(value, np.void):
+        value = [value[name] for name in value.dtype.names or ()]
+    if not isinstance(value, (tuple, list)) or len(value) != len(names):
+        raise TypeError(f"{kind} needs a value for each of {names}, not {value!r}")
+    packed = bytearray(kind.size)
+    for position, field in enumerate(kind.fields):
+        part = pack_field(field, value[position])
+        packed[field.offset : field.offset + len(part)] = part
+    return bytes(packed)

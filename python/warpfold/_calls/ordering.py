@@ -1,0 +1,83 @@
+"""What both faces need to order items: comparators, and one type for the items of two sequences."""
+
+from __future__ import annotations
+
+from functools import cache, lru_cache
+from typing import Any
+
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import C128, F64, I64, I128, U8, U64, Type
+from warpfold._calls.promotion import describe
+from warpfold._native import Iter, Op
+from warpfold._operators.binding import OpKind, RawOp, bind, builtin_kind, common_type
+from warpfold._operators.translate.dialect import PYTHON, Dialect
+
+_OWN_ORDER = (OpKind.LESS, OpKind.GREATER)
+_PAIR = item_types.tuple_of((F64, F64))
+
+# Without its 11 lowest bits an integer fits a double, so every step after the rounding is exact.
+_SPLIT_INTEGER = """
+{pair} split({number} x) {{
+    const {number} low = x & 2047;
+    const {pair} pair = {{(double)x, (double)(x - low) - (double)x + (double)low}};
+    return pair;
+}}
+"""
+_SPLIT_REAL = "{pair} split({number} x) {{ const {pair} pair = {{x, 0}}; return pair; }}"
+
+
+def is_built_in(less: object) -> bool:
+    return less is None or builtin_kind(less) in _OWN_ORDER
+
+
+def comparator(
+    less: Any, key: Type, device: int | None, result: Type | None = None, dialect: Dialect = PYTHON
+) -> tuple[Op | None, bool]:
+    """The fields `less` and `descending`. `<` and `>` mean the built-in order, which structs have too."""
+    if is_built_in(less):
+        return None, builtin_kind(less) is OpKind.GREATER
+    return bind(less, (key, key), U8 if isinstance(less, RawOp) else result, device, dialect)[0], False
+
+
+def _rounds(kind: Type, common: Type) -> bool:
+    return kind in (I64, U64) and common in (F64, C128)
+
+
+@lru_cache(maxsize=1024)
+def common(first: Type, second: Type, exact: bool = False) -> Type:
+    """A type that holds both, field by field. Unless it must be `exact`, a 64-bit integer may be rounded to a real."""
+    if [field.length for field in first.fields] != [field.length for field in second.fields]:
+        raise TypeError(f"{describe(first)} cannot be compared with {describe(second)}")
+    if first.fields:
+        pairs = zip(first.fields, second.fields, strict=True)
+        fields = [(own.name, common(own.type, other.type, exact), own.length) for own, other in pairs]
+        return (
+            item_types.tuple_of(field[1] for field in fields)
+            if first.members
+            else item_types.struct(fields, first.name)
+        )
+    kind = common_type(OpKind.LESS, first, second)
+    if exact and (_rounds(first, kind) or _rounds(second, kind) or (kind is I128 and first is not second)):
+        raise TypeError(f"no dtype holds both {first} and {second} exactly: convert one of them")
+    return kind
+
+
+def converted(items: Iter, kind: Type, wanted: Type) -> Iter:
+    """Structs always are: to the C library, a zip, an array and a C function's result each have a type of their own."""
+    return items if kind is wanted and not kind.fields else items.map(bind(OpKind.IDENTITY, (wanted,), None, None)[0])
+
+
+@cache
+def _splitter(kind: Type) -> Op:
+    """Gives the nearest double and what is left over: pairs that are ordered as the numbers are."""
+    number, source = (kind, _SPLIT_INTEGER) if _rounds(kind, F64) else (F64, _SPLIT_REAL)
+    return _native.function(_PAIR, "split", [number], source.format(pair=_PAIR.c_name, number=number.c_name))
+
+
+def comparable(sought: Iter, sought_type: Type, held: Iter, held_type: Type) -> tuple[Iter, Iter]:
+    """Both sides of a search in the built-in order, as keys of one type that lose nothing."""
+    kind = common(held_type, sought_type)
+    if kind is F64 and (_rounds(sought_type, kind) or _rounds(held_type, kind)):
+        return sought.map(_splitter(sought_type)), held.map(_splitter(held_type))
+    return converted(sought, sought_type, kind), converted(held, held_type, kind)

@@ -1,0 +1,259 @@
+"""Cuts a call's inputs into the rows along an axis, or at offsets, and makes outputs to match."""
+
+from __future__ import annotations
+
+import math
+import operator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from warpfold import _native
+from warpfold._arrays import layout
+from warpfold._arrays.item_types import F64, I64, Type
+from warpfold._arrays.layout import Axes, Shape
+from warpfold._calls import operands, promotion, trial
+from warpfold._calls.call import NEW, Call, Input, row
+from warpfold._calls.operands import Count, Operand
+from warpfold._iterators import IteratorBase
+from warpfold._native import CPU, ENDLESS, Array, Iter, Op, Segments
+
+Cutting = tuple[int | None, Any, int | None]  # the arguments `axis`, `offsets` and `num_segments`
+Output = tuple[Any, Iter | None]  # what the caller gets, and where it is written
+
+# What lies before the first offset and after the last. A double holds any offset closely enough to clamp it.
+_MARGIN = """
+static int64_t clamped(double offset, int64_t n) { return offset < 0 ? 0 : offset < n ? (int64_t)offset : n; }
+int64_t begin(int64_t side, double offset, int64_t n) { return side ? clamped(offset, n) : 0; }
+int64_t length(int64_t side, double offset, int64_t n) { return side ? n - clamped(offset, n) : clamped(offset, n); }
+"""
+_ALLOW_OVERLAPS = 1  # which spares the search: margins overlap only where offsets fall, and the call reports that
+
+
+def _shape_under_iterators(source: Operand) -> Shape | None:
+    """That of the arrays that they walk whole, if those have several axes."""
+    iterators = [leaf for leaf in operands.leaves(source) if isinstance(leaf, IteratorBase)]
+    shapes = set().union(*(each._shapes() for each in iterators))
+    if shapes:
+        length = min(each._read(False)[0].length for each in iterators)
+        shapes = {shape for shape in shapes if math.prod(shape) == length}
+    if len(shapes) > 1:
+        raise ValueError(f"an axis needs one shape, but the arrays under the iterators have {sorted(shapes)}")
+    return shapes.pop() if shapes else None
+
+
+def is_cut(source: Operand, shape: Shape | None, cutting: Cutting) -> bool:
+    """Whether the arguments ask for anything but one sequence. `shape` is `shape_of(source)`."""
+    axis, offsets, num_segments = cutting
+    if offsets is None and num_segments is not None:
+        raise TypeError("num_segments needs offsets")
+    if axis is None:
+        return offsets is not None
+    if shape is None and offsets is None:
+        shape = _shape_under_iterators(source)
+    rank = 1 if shape is None else len(shape)
+    if not hasattr(axis, "__index__"):
+        raise TypeError(f"axis must be one integer or None, not {axis!r}")
+    if not -rank <= operator.index(axis) < rank:
+        raise np.exceptions.AxisError(axis, rank)
+    return rank > 1 or offsets is not None
+
+
+class Cut:
+    """Inputs and outputs are walked in the order of `axes`, in which `segments` finds the items."""
+
+    __slots__ = ("axes", "axis", "call", "number", "offsets", "segments", "shape", "sides")
+
+    def __init__(self, call: Call, cutting: Cutting, count: Count, out: Any) -> None:
+        axis, offsets, num_segments = cutting
+        self.call = call
+        self.axes: Axes = None
+        self.offsets: Iter | None = None  # unless there are begins and ends, or none
+        self.number: int | None = None  # of segments, where offsets give them
+        self.sides: list[Operand] = []  # the offsets, or the begins and the ends
+        shape = next((each.shape for each in call.inputs if each.shape is not None), None)
+        if offsets is not None:
+            if shape is not None and len(shape) != 1:
+                raise ValueError(f"offsets need a 1-D input, but it has the shape {shape}: flatten it")
+            self.shape: Shape = (call.inputs[0].items.length,)
+            self.axis = 0
+            self.segments = self._at_offsets(offsets, num_segments)
+        elif count is not None:
+            raise ValueError("count needs a 1-D input, or axis=None")
+        else:
+            shape = shape or _shape_under_iterators(tuple(each.source for each in call.inputs))
+            assert shape is not None and axis is not None
+            self.shape, self.axis = shape, operator.index(axis) % len(shape)
+            self._follow_memory(out)
+            self.segments = self._along_axis()
+
+    def _follow_memory(self, out: Any) -> None:
+        """Leaves C order where the inputs lie in another, unless an iterator or a library of results is tied to it."""
+        sources = tuple(each.source for each in self.call.inputs)
+        arrays = operands.arrays(sources)
+        axes = layout.shared_order(arrays, self.shape)
+        if axes is None or operands.has_order((sources, operands.as_output(out))):
+            return
+        if all(array.library in operands.TRANSPOSABLE for array in arrays):
+            self.axes = axes
+            for each in self.call.inputs:
+                if each.shape is not None:
+                    each.walk(axes)
+
+    def _along_axis(self) -> Segments:
+        order = self.axes or range(len(self.shape))
+        extents, place = [self.shape[axis] for axis in order], order.index(self.axis)
+        outer, inner = math.prod(extents[:place]), math.prod(extents[place + 1 :])
+        if inner == 1:
+            return _native.row_segments(outer, extents[place])
+        return _native.column_segments(outer, extents[place], inner)
+
+    def _read_offsets(self, given: Any) -> Iter:
+        if isinstance(given, (list, range, tuple)):
+            if not _are_integers(given):
+                raise TypeError(
+                    "offsets must be an array, an iterator, a list of integers, or the tuple (begins, ends)"
+                )
+            given = np.array(given, np.int64)
+        side = row(given, "offsets")
+        self.call.inputs.append(side)  # which gives results a library if the items have none
+        self.sides.append(side.source)
+        return self._beside_input(side.items, "offsets")
+
+    def _at_offsets(self, given: Any, number: int | None) -> Segments:
+        if isinstance(given, (int, np.integer)):
+            raise TypeError(
+                "offsets cannot be one number: for segments of one length, reshape the input and pass axis="
+            )
+        is_pair = isinstance(given, tuple) and len(given) == 2 and not _are_integers(given)
+        sides = [self._read_offsets(side) for side in (given if is_pair else (given,))]
+        extra = 0 if is_pair else 1
+        if number is None:
+            lengths = {side.length for side in sides} - {ENDLESS}
+            if not lengths:
+                raise ValueError("nothing gives the number of segments: pass num_segments=")
+            if len(lengths) > 1:
+                raise ValueError(f"there are {sides[0].length} begins, but {sides[1].length} ends")
+            number = lengths.pop() - extra
+            if number < 0:
+                raise ValueError("offsets is empty, but n segments need n + 1")
+        elif operator.index(number) < 0:
+            raise ValueError(f"num_segments is {number}, which is negative")
+        elif (fewest := min(side.length for side in sides)) < number + extra:
+            raise ValueError(f"num_segments is {number}, which needs {number + extra} offsets, but there are {fewest}")
+        self.number = operator.index(number)
+        sides = [side.take(self.number + extra) for side in sides]
+        if is_pair:
+            return _native.range_segments(*sides)
+        self.offsets = sides[0]
+        return _native.offset_segments(self.offsets)
+
+    def _beside_input(self, items: Iter, name: str) -> Iter:
+        """A silent copy would wait for the GPU, and could not be captured in a graph."""
+        self.call.reach(items)
+        if items.device is not None and (items.device == CPU) != (self.call.device == CPU):
+            own, other = ("host", "GPU") if items.device == CPU else ("GPU", "host")
+            raise ValueError(f"{name} is on the {own}, but the input is on the {other}: pass an array on that device")
+        return items
+
+    def _results(self, k: int | None) -> tuple[Shape, Axes]:
+        """The layout of one result for each segment, or of `k`."""
+        own = () if k is None else (k,)
+        if self.number is not None:
+            return (self.number, *own), None
+        axes = self.axes
+        if axes is not None and k is None:
+            axes = tuple(axis - (axis > self.axis) for axis in axes if axis != self.axis)
+        return (*self.shape[: self.axis], *own, *self.shape[self.axis + 1 :]), axes
+
+    def _output(
+        self, out: Any, shape: Shape, axes: Axes, kind: Type, like: Input, dtype: Any, has_spare: bool = False
+    ) -> Output:
+        if out is NEW:
+            return self.call.allocate(shape, kind if dtype is None else promotion.named_type(dtype), like, axes)
+        if out is None:
+            return None, None
+        sink = operands.as_output(out)
+        for array in operands.arrays(sink):
+            if array.shape != shape and not (has_spare and len(array.shape) == 1):
+                raise ValueError(f"out has the shape {array.shape}, but the result has {shape}")
+        return out, operands.write(sink, kind, axes)
+
+    def each_segment(self, out: Any, kind: Type, like: Input, dtype: Any = None, k: int | None = None) -> Output:
+        """As `Call.output`, for one result of each segment, or `k`."""
+        return self._output(out, *self._results(k), kind, like, dtype)
+
+    def each_item(
+        self, out: Any, kind: Type, like: Input, outside: Iter, dtype: Any = None, narrows: bool = False
+    ) -> Output:
+        """As `Call.output`, in the input's shape. A new one holds the items of `outside` where there is no segment.
+
+        If it `narrows`, those are known to fit `dtype` though not all of their type would.
+        """
+        made, sink = self._output(out, self.shape, self.axes, kind, like, dtype, self.call.has_spare)
+        if out is NEW and self.number is not None:
+            assert sink is not None
+            gaps = operands.converting(sink, kind) if narrows else sink
+            self._fill_gaps(gaps, outside.take(sink.length) if outside.length == ENDLESS else outside)
+        return made, sink
+
+    def _fill_gaps(self, sink: Iter, outside: Iter) -> None:
+        """Whatever their order, successive offsets cover all from the first to the last. Begins and ends may not."""
+        if self.offsets is None:
+            self.call.run(_native.TRANSFORM, outside, sink)
+            return
+        first_and_last = _native.counting(I64, np.int64(0), np.int64(self.offsets.length - 1)).take(2)
+        outermost = self.offsets.permutation(first_and_last)
+        sides = _native.zip([layout.POSITIONS, outermost, _native.constant(I64, np.int64(sink.length))])
+        begins, lengths = map(sides.map, _margin_ops())
+        self.call.run(_native.COPY_RANGES, outside, sink, lengths, begins, begins, _ALLOW_OVERLAPS)
+
+    def scanned(self, out: Any, kind: Type, made: Type) -> Output:
+        """`each_item` for a scan, which may write over its input whatever the strides."""
+        source = self.call.inputs[0]
+        output = self.each_item(out, kind, source, _native.constant(made, bytes(made.size)), made)
+        if out is not NEW and self.number is None:
+            source.walk(self.axes, operands.arrays(operands.as_output(out)))
+        return output
+
+    def run(self, algorithm: int, *fields: Any) -> None:
+        """`fields` follow `in` and `segments`."""
+        self.call.run(algorithm, self.call.inputs[0].items, self.segments, *fields)
+
+    def try_operator(self, sink: Iter | None, op: Any, bound: Op, held: Type, init: Any, reverse: bool = False) -> None:
+        rows = trial.Rows(self.shape, self.axis) if self.number is None else trial.Offsets(self.sides, self.number)
+        details = {"init": init, "init_shape": self._results(None)[0], "groups": rows, "reverse": reverse}
+        self.call.try_operator(self.call.inputs[0], sink, op, bound, held, **details)
+
+    def starts(self, init: Any, kind: Type) -> tuple[Iter | None, Iter | None]:
+        """The fields `init` and `inits`."""
+        if init is None:
+            return None, None
+        if promotion.is_several(init, kind):
+            return None, self._inits(init, kind)
+        return promotion.value_of(init, kind, "init"), None
+
+    def _inits(self, init: Any, kind: Type) -> Iter:
+        if not promotion.is_several(init, kind):
+            value = promotion.value_of(init, kind, "init")
+            return value if value.length == ENDLESS else value.permutation(operands.ZEROS)
+        if isinstance(init, tuple):
+            return _native.zip([self._inits(each, field.type) for each, field in zip(init, kind.fields, strict=True)])
+        array = Array(init)
+        shape, axes = self._results(None)
+        pairs = zip(reversed(array.shape), reversed(shape), strict=False)
+        if len(array.shape) > len(shape) or any(own not in (1, wanted) for own, wanted in pairs):
+            unit = "row" if self.number is None else "segment"
+            raise ValueError(f"init has the shape {array.shape}, but one value for each {unit} has {shape}")
+        promotion.check_fits(array, kind, "init")
+        return self._beside_input(layout.read(array, shape, axes), "init")
+
+
+def _are_integers(values: Any) -> bool:
+    return all(isinstance(value, (int, np.integer)) for value in values)
+
+
+@cache
+def _margin_ops() -> tuple[Op, ...]:
+    return tuple(_native.function(I64, name, [I64, F64, I64], _MARGIN) for name in ("begin", "length"))

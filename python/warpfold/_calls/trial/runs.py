@@ -1,0 +1,252 @@
+"""Chooses runs of operands that a fold would combine: none past the count, and none from different groups."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from warpfold._arrays import host_values
+from warpfold._arrays.item_types import BOOL, Type
+from warpfold._arrays.layout import Shape
+from warpfold._calls import operands, promotion
+from warpfold._calls.operands import Count, Operand
+from warpfold._calls.trial.functions import OnHost
+from warpfold._calls.trial.items import Positions, Reader, Unreadable
+from warpfold._calls.trial.leaves import Columns, Value, converted, decode, rows_of
+from warpfold._native import Array, Op
+
+_RUN_LENGTH = 16
+_MOST_ITEMS = 3 * _RUN_LENGTH
+_MOST_RARE = 8
+_MOST_DISTINCT = 512
+_SEARCHED_ITEMS = 1 << 14  # for rare ones, and for one that differs where a run has only equal ones
+# How many offsets or keys to look at, until some group has enough items. Only arrays get past the first.
+_WINDOWS = (1 << 8, 1 << 13, 1 << 18)
+
+
+class Group(NamedTuple):
+    number: int  # of its initial value
+    positions: Sequence[int]
+
+
+def _first(reader: Reader, operand: Operand, length: int) -> Columns:
+    return reader.read(operand, operands.shape_of(operand), np.arange(length))
+
+
+class Rows(NamedTuple):
+    shape: Shape
+    axis: int
+
+    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
+        extent, step = self.shape[self.axis], math.prod(self.shape[self.axis + 1 :])
+        rows = length // extent
+        numbers = range(0, rows, -(-rows // _RUN_LENGTH))
+        firsts = (number // step * step * extent + number % step for number in numbers)
+        return [Group(n, range(first, first + extent * step, step)) for n, first in zip(numbers, firsts, strict=True)]
+
+
+class Offsets(NamedTuple):
+    sides: Sequence[Operand]  # the offsets, or the begins and the ends
+    segments: int
+
+    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
+        number = min(self.segments, window)
+        if not number:
+            return []
+        sides = [_first(reader, side, number + 2 - len(self.sides))[0].astype(np.int64) for side in self.sides]
+        begins, ends = sides[0][:number].clip(0, length), sides[-1][-number:].clip(0, length)
+        longest = np.argsort(begins - ends, kind="stable")[:_RUN_LENGTH].tolist()
+        return [Group(each, range(begins[each], ends[each])) for each in longest]
+
+
+def _longest(order: Positions, differs: Positions) -> list[Group]:
+    """Cuts `order` wherever an entry differs from the next."""
+    cuts = np.concatenate([[0], np.flatnonzero(differs) + 1, [len(order)]])
+    longest = np.argsort(-np.diff(cuts), kind="stable")[:_RUN_LENGTH]
+    return [Group(0, order[cuts[each] : cuts[each + 1]].tolist()) for each in longest]
+
+
+def _differs(columns: Columns) -> Positions:
+    return np.asarray(np.logical_or.reduce([column[1:] != column[:-1] for column in columns]))
+
+
+class Keys(NamedTuple):
+    """Runs of equal neighbours."""
+
+    keys: Operand
+    type: Type
+    equal: Any
+
+    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
+        order = np.arange(min(length, window))
+        columns = _first(reader, self.keys, len(order))
+        if self.equal is not None and window == _WINDOWS[0]:
+            equal = OnHost(self.equal, (self.type, self.type), BOOL, reader)
+            with equal.watching():
+                differs = np.array([equal(*pair) != (True,) for pair in pairwise(rows_of(columns))], bool)
+            if not equal.has_failed:
+                return _longest(order, differs)
+        return _longest(order, _differs(columns))
+
+
+class Bins(NamedTuple):
+    """Equal keys wherever they lie; with a `size`, only those from 0 and below it."""
+
+    keys: Operand
+    size: int | None = None
+
+    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
+        columns = _first(reader, self.keys, min(length, window))
+        columns = [column.astype(complex) if column.dtype == object else column for column in columns]
+        order = np.lexsort(columns)
+        if self.size is not None:
+            order = order[(columns[0].real[order] >= 0) & (columns[0].real[order] < self.size)]
+        return _longest(order, _differs([column[order] for column in columns]))
+
+
+class Fold(NamedTuple):
+    """What the trial needs to know of a call."""
+
+    op: Any
+    bound: Op
+    held: Type
+    source: Operand
+    length: int
+    init: Any = None
+    count: Count = None
+    groups: Rows | Offsets | Keys | Bins | None = None
+    reverse: bool = False
+    init_shape: Shape = ()  # of one value for each group
+    any_order: bool = False
+
+
+def _groups(fold: Fold, reader: Reader) -> list[Group]:
+    length = fold.length
+    if operands.is_counter(fold.count):
+        length = min(length, int(_first(reader, Array(fold.count), 1)[0][0]))
+    if length <= 0:
+        return []
+    if fold.groups is None:
+        return [Group(0, range(length))]
+    is_slow = not isinstance(fold.groups, Rows) and operands.has_order(_labels(fold.groups))
+    for window in _WINDOWS[: 1 if is_slow else None]:
+        groups = fold.groups.find(reader, length, window)
+        if sum(max(len(group.positions) - 2, 0) for group in groups) >= _RUN_LENGTH or window >= length:
+            break
+    return groups
+
+
+def _labels(groups: Offsets | Keys | Bins) -> Operand:
+    return tuple(groups.sides) if isinstance(groups, Offsets) else groups.keys
+
+
+def _stretches(fold: Fold, groups: list[Group]) -> Iterator[tuple[int | None, Sequence[int]]]:
+    """A group from its start, with its number, and a long one also from its middle and from near its end."""
+    for number, positions in groups:
+        positions = positions[::-1] if fold.reverse else positions
+        yield number, positions
+        if len(positions) > _RUN_LENGTH:
+            yield None, positions[(len(positions) - _RUN_LENGTH) // 2 :]
+            yield None, positions[-max(min(len(positions) // 4, _SEARCHED_ITEMS), _RUN_LENGTH) :]
+
+
+def _read(fold: Fold, reader: Reader, positions: Sequence[int]) -> Columns:
+    array = np.arange(positions.start, positions.stop, positions.step) if isinstance(positions, range) else positions
+    return reader.read(fold.source, operands.shape_of(fold.source), np.asarray(array, np.int64))
+
+
+def _is_dense(source: Operand) -> bool:
+    """Whether many items cost no more copies than a few."""
+    if operands.has_order(source):
+        return False
+    return all(
+        array.flat() is not None and array.strides[-1:] in ((), (array.type.size,)) for array in operands.arrays(source)
+    )
+
+
+def _can_search(fold: Fold, positions: Sequence[int]) -> bool:
+    """Whether that takes one copy."""
+    return isinstance(positions, range) and abs(positions.step) == 1 and _is_dense(fold.source)
+
+
+def _first_change(fold: Fold, reader: Reader, positions: Sequence[int]) -> int:
+    """In sparse data; 0 if it finds none."""
+    if not _can_search(fold, positions):
+        return 0
+    return int(_differs(_read(fold, reader, positions[:_SEARCHED_ITEMS])).argmax())
+
+
+def _window(fold: Fold, reader: Reader, groups: list[Group]) -> Columns | None:
+    """Many items from the start of the first group, which is the longest."""
+    _, positions = next(_stretches(fold, groups), (None, ()))
+    if len(positions) < 3 or not _can_search(fold, positions):
+        return None
+    return _read(fold, reader, positions[:_SEARCHED_ITEMS])
+
+
+def _triples_from(fold: Fold, window: Columns, firsts: Iterable[int]) -> list[list[Value]]:
+    inside = (first for first in firsts if 0 <= first <= len(window[0]) - 3)
+    runs = (rows_of([column[first : first + 3] for column in window]) for first in inside)
+    return [[_as_held(value, fold.held) for value in run] for run in runs]
+
+
+def _rare_triples(fold: Fold, window: Columns) -> list[list[Value]]:
+    """A sample mostly misses the items that an operator treats apart: NaNs, and those beyond some threshold."""
+    is_nan = np.logical_or.reduce([column != column for column in window])
+    firsts = np.flatnonzero(~is_nan[:-2] & is_nan[1:-1] & ~is_nan[2:])[:_MOST_RARE].tolist()
+    numbers = np.flatnonzero(~is_nan)
+    for column in window[:_MOST_RARE] if len(numbers) else ():
+        for extreme in (column[numbers].argmin(), column[numbers].argmax()):
+            firsts += (numbers[extreme] - 1, numbers[extreme] - 2)
+    return _triples_from(fold, window, firsts)
+
+
+def draw_distinct(fold: Fold, reader: Reader) -> list[list[Value]]:
+    """Triples that end in as many different items as can be tried in a few milliseconds."""
+    window = _window(fold, reader, _groups(fold, reader))
+    if window is None:
+        return []
+    firsts = {item: first for first, item in enumerate(rows_of([column[2:] for column in window]))}
+    return _triples_from(fold, window, islice(firsts.values(), _MOST_DISTINCT))
+
+
+def _init(fold: Fold, reader: Reader, init: Any, kind: Type, number: int) -> Value:
+    if fold.any_order and isinstance(init, np.ndarray):
+        init = init.flat[0]
+    if promotion.is_one_host_value(init, kind):
+        return rows_of(decode(kind, host_values.pack(kind, init)))[0]
+    if isinstance(init, tuple):
+        members = zip(init, kind.fields, strict=True)
+        return sum((_init(fold, reader, member, field.type, number) for member, field in members), ())
+    array = Array(init)
+    shape = array.shape if array.size == 1 or fold.any_order else fold.init_shape
+    return rows_of(reader.read(array, shape, np.array([number if shape is fold.init_shape else 0])))[0]
+
+
+def _as_held(value: Value, held: Type) -> Value:
+    try:
+        return converted(value, held)
+    except (TypeError, ValueError, OverflowError):
+        raise Unreadable from None
+
+
+def draw(fold: Fold, reader: Reader) -> list[list[Value]]:
+    runs: list[list[Value]] = []
+    groups = _groups(fold, reader)
+    for number, positions in _stretches(fold, groups):
+        if len(positions) + (number is not None and fold.init is not None) < 3:
+            continue
+        run = rows_of(_read(fold, reader, positions[:_RUN_LENGTH]))
+        if len(set(run)) == 1 and len(positions) > _RUN_LENGTH and (change := _first_change(fold, reader, positions)):
+            number, run = None, rows_of(_read(fold, reader, positions[change - 1 :][:_RUN_LENGTH]))
+        if number is not None and fold.init is not None:
+            run.insert(0, _init(fold, reader, fold.init, fold.held, number))
+        runs.append([_as_held(value, fold.held) for value in run])
+        if sum(map(len, runs)) >= _MOST_ITEMS:
+            break
+    window = _window(fold, reader, groups)
+    return runs if window is None else runs + _rare_triples(fold, window)

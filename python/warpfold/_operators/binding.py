@@ -1,0 +1,247 @@
+"""Turns whatever a user passes as an operator into the C library's description of it."""
+
+from __future__ import annotations
+
+import operator
+import sys
+from collections.abc import Iterable
+from enum import IntEnum
+from functools import lru_cache
+from importlib.util import find_spec
+from types import BuiltinFunctionType, FunctionType
+
+import numpy as np
+
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import Type
+from warpfold._operators.c_operator import COperator
+from warpfold._operators.translate import Dialect, Untranslatable, specialise
+from warpfold._operators.translate.namesakes import SYNONYMS, numpy_name
+from warpfold._runtime import caches, forks
+
+__all__ = ["COperator", "OpKind", "RawOp", "as_function", "bind", "builtin_kind", "common_type"]
+
+Bound = tuple[_native.Op, Type | None]
+
+
+class OpKind(IntEnum):
+    """The built-in operators. They have C's semantics: integer division truncates."""
+
+    STATELESS = 0
+    STATEFUL = 1
+    PLUS = 2  # from here on, in the order of wf_builtin_kind
+    MINUS = 3
+    MULTIPLIES = 4
+    DIVIDES = 5
+    MODULUS = 6
+    EQUAL_TO = 7
+    NOT_EQUAL_TO = 8
+    GREATER = 9
+    LESS = 10
+    GREATER_EQUAL = 11
+    LESS_EQUAL = 12
+    LOGICAL_AND = 13
+    LOGICAL_OR = 14
+    LOGICAL_NOT = 15
+    BIT_AND = 16
+    BIT_OR = 17
+    BIT_XOR = 18
+    BIT_NOT = 19
+    IDENTITY = 20
+    NEGATE = 21
+    MINIMUM = 22
+    MAXIMUM = 23
+
+
+# Each built-in's name, then the functions that mean the same. Python's division and remainder do not.
+_SPELLINGS: dict[OpKind, tuple[object, ...]] = {
+    OpKind.PLUS: ("add", operator.add, np.add),
+    OpKind.MINUS: ("sub", operator.sub, np.subtract),
+    OpKind.MULTIPLIES: ("mul", operator.mul, np.multiply),
+    OpKind.EQUAL_TO: ("eq", operator.eq, np.equal),
+    OpKind.NOT_EQUAL_TO: ("ne", operator.ne, np.not_equal),
+    OpKind.GREATER: ("gt", operator.gt, np.greater),
+    OpKind.LESS: ("lt", operator.lt, np.less),
+    OpKind.GREATER_EQUAL: ("ge", operator.ge, np.greater_equal),
+    OpKind.LESS_EQUAL: ("le", operator.le, np.less_equal),
+    OpKind.LOGICAL_AND: ("logical_and", np.logical_and),
+    OpKind.LOGICAL_OR: ("logical_or", np.logical_or),
+    OpKind.LOGICAL_NOT: ("logical_not", operator.not_, np.logical_not),
+    OpKind.BIT_AND: ("and", operator.and_, np.bitwise_and),
+    OpKind.BIT_OR: ("or", operator.or_, np.bitwise_or),
+    OpKind.BIT_XOR: ("xor", operator.xor, np.bitwise_xor),
+    OpKind.BIT_NOT: ("invert", operator.invert, np.invert),
+    OpKind.IDENTITY: ("identity", operator.pos, np.positive),
+    OpKind.NEGATE: ("neg", operator.neg, np.negative),
+    OpKind.MINIMUM: ("min", min, np.minimum),
+    OpKind.MAXIMUM: ("max", max, np.maximum),
+}
+_KINDS = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings}
+_NAMESAKES: dict[str | None, OpKind] = {
+    each.__name__: kind for each, kind in _KINDS.items() if isinstance(each, np.ufunc)
+}
+_NAMED = (str, np.ufunc, BuiltinFunctionType)
+_UNARY = (OpKind.LOGICAL_NOT, OpKind.BIT_NOT, OpKind.IDENTITY, OpKind.NEGATE)
+
+
+def builtin_kind(op: object) -> OpKind | None:
+    """The built-in that `op` stands for, if any."""
+    if type(op) is OpKind:
+        return op
+    if op is None or type(op) is FunctionType:
+        return None
+    if isinstance(op, _NAMED) and (kind := _KINDS.get(op)):
+        return kind
+    name = getattr(op, "__name__", None)
+    return _NAMESAKES.get(numpy_name(op)) if name in _NAMESAKES or name in SYNONYMS else None
+
+
+def as_function(op: object) -> object:
+    """NumPy's ufunc for a built-in that has one; else `op`."""
+    kind = builtin_kind(op)
+    return op if kind is None else _SPELLINGS.get(kind, (op,))[-1]
+
+
+def common_type(kind: OpKind, first: Type, second: Type) -> Type:
+    """The type that a built-in takes both operands as."""
+    if first is second:
+        return first
+    dtypes = [item_types.F32.dtype if each is item_types.BF16 else each.dtype for each in (first, second)]
+    if first.fields or second.fields or dtypes[0] is None or dtypes[1] is None:
+        raise TypeError(f"{kind.name} does not apply to {first} and {second}")
+    common = np.promote_types(dtypes[0], dtypes[1])
+    compares = OpKind.EQUAL_TO <= kind <= OpKind.LESS_EQUAL
+    if compares and common.kind == "f" and {dtypes[0].kind, dtypes[1].kind} == {"i", "u"}:
+        return item_types.I128  # u64 with a signed integer, which f64 would round
+    return item_types.from_dtype(common)
+
+
+@lru_cache(maxsize=1024)
+def _bind_builtin(kind: OpKind, parameters: tuple[Type, ...]) -> Bound:
+    if kind < OpKind.PLUS:
+        raise ValueError(f"OpKind.{kind.name} is not a built-in operator")
+    arity = 1 if kind in _UNARY else 2
+    if arity == 2 and len(parameters) == 1 and parameters[0].fields:
+        parameters = tuple(field.type for field in parameters[0].fields)
+    if len(parameters) != arity:
+        raise TypeError(f"{kind.name} takes {arity} operands, but is given {len(parameters)}")
+    operand = common_type(kind, parameters[0], parameters[-1])
+    if operand.fields and kind is not OpKind.IDENTITY:
+        raise TypeError(f"{kind.name} does not apply to the struct {operand}: pass a function")
+    gives_bool = OpKind.EQUAL_TO <= kind <= OpKind.LOGICAL_NOT
+    return _native.builtin(kind - OpKind.PLUS, operand), item_types.BOOL if gives_bool else operand
+
+
+def _module(code: object) -> bytes:
+    if isinstance(code, (bytes, bytearray, memoryview)):
+        return bytes(code)
+    raise TypeError(f"LTO-IR must be bytes, not {type(code).__name__}; for C source use warpfold.COperator")
+
+
+@lru_cache(maxsize=1024)
+def _external(name: str, modules: tuple[bytes, ...], parameters: tuple[Type, ...], result: Type | None) -> _native.Op:
+    op = _native.function(result, name, parameters, None)
+    for module in modules:
+        op = op.with_ltoir(module)
+    return op
+
+
+_WORDS = {word.size: word for word in (item_types.U8, item_types.U16, item_types.U32, item_types.U64, item_types.U128)}
+
+
+@lru_cache(maxsize=1024)
+def _opaque(size: int, alignment: int) -> Type:
+    return item_types.struct([("words", _WORDS[alignment], -(-size // alignment))], "opaque")
+
+
+class RawOp:
+    """LTO-IR that defines `void name([void *state,] void *argument..., void *result)`, for the GPU.
+
+    `state` is read at each call, and new bytes of the same length never recompile.
+    """
+
+    __slots__ = ("extra_ltoirs", "ltoir", "name", "state", "state_alignment")
+
+    def __init__(
+        self,
+        *,
+        ltoir: bytes,
+        name: str,
+        state: bytes = b"",
+        state_alignment: int = 1,
+        extra_ltoirs: Iterable[bytes] | None = None,
+    ) -> None:
+        if state_alignment not in _WORDS:
+            raise ValueError(f"state_alignment must be 1, 2, 4, 8 or 16, not {state_alignment!r}")
+        self.ltoir = _module(ltoir)
+        self.name = name
+        self.state = bytes(memoryview(state))
+        self.state_alignment = state_alignment
+        self.extra_ltoirs = [_module(each) for each in extra_ltoirs or ()]
+
+    def _fields(self) -> tuple[object, ...]:
+        return self.ltoir, self.name, self.state, self.state_alignment, *self.extra_ltoirs
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RawOp) and self._fields() == other._fields()
+
+    def __hash__(self) -> int:
+        return hash(self._fields())
+
+    def __repr__(self) -> str:
+        return f"<RawOp {self.name}>"
+
+    def _bind(self, parameters: tuple[Type, ...], result: Type | None) -> Bound:
+        op = _external(self.name, (self.ltoir, *self.extra_ltoirs), parameters, result)
+        if self.state:
+            opaque = _opaque(len(self.state), self.state_alignment)
+            op = op.with_state(opaque, self.state.ljust(opaque.size, b"\0"))
+        return op, result
+
+
+def _bind_by_numba(
+    function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: TypeError | None
+) -> Bound:
+    """`cause` is why the translator could not do it."""
+    with forks.lock:
+        if cause is not None and find_spec("numba") is None:
+            raise cause
+        from warpfold._operators import numba
+
+        return numba.specialise(function, parameters, result, device, cause)
+
+
+def bind(
+    op: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, dialect: Dialect = Dialect.PYTHON
+) -> Bound:
+    """Describes `op` on `parameters`, and gives the type that it returns: None for nothing.
+
+    That is `result` if one is given, except for built-ins and declared results, which their consumer converts.
+    """
+    if type(op) is FunctionType:
+        try:
+            return specialise(op, parameters, result, dialect)
+        except Untranslatable as error:
+            cause = error
+        return _bind_by_numba(op, parameters, result, device, cause)
+    kind = builtin_kind(op)
+    if kind is not None:
+        return _bind_builtin(kind, parameters)
+    if isinstance(op, (COperator, RawOp)):
+        return op._bind(parameters, result)
+    if isinstance(op, str):
+        names = ", ".join(str(spellings[0]) for spellings in _SPELLINGS.values())
+        raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
+    if "numba" in sys.modules and hasattr(getattr(op, "_dispatcher", op), "py_func"):  # `vectorize` holds a `jit`
+        return _bind_by_numba(op, parameters, result, device, None)
+    if callable(op):
+        return specialise(op, parameters, result, dialect)
+    raise TypeError(
+        f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {type(op).__name__}"
+    )
+
+
+@caches.register
+def clear_caches() -> None:
+    _external.cache_clear()

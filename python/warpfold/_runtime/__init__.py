@@ -1,0 +1,1 @@
+"""The process: devices and streams, faults, settings, caches, forks and the CUDA toolkit."""
