@@ -29,11 +29,11 @@ if(WARPFOLD_SANITIZE)
 endif()
 find_package(Threads REQUIRED)
 
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/kernels kernels/*)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} kernels/*)
 list(JOIN kernel_files "," kernel_list)
-list(TRANSFORM kernel_files PREPEND ${PROJECT_SOURCE_DIR}/kernels/)
+list(TRANSFORM kernel_files PREPEND ${PROJECT_SOURCE_DIR}/)
 add_custom_command(OUTPUT embedded.c
-  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/kernels -DFILES=${kernel_list} -DOUTPUT=embedded.c
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DFILES=${kernel_list} -DOUTPUT=embedded.c
           -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   DEPENDS ${kernel_files} cmake/embed.cmake VERBATIM)
 

@@ -1,5 +1,6 @@
 # cmake -DROOT=dir -DFILES=a,b -DOUTPUT=file.c -P embed.cmake: writes the table of support/embedded.h.
 string(REPLACE "," ";" FILES "${FILES}")
+list(LENGTH FILES count)
 set(arrays "")
 set(rows "")
 foreach(path IN LISTS FILES)
@@ -10,4 +11,5 @@ foreach(path IN LISTS FILES)
   string(APPEND rows "    {\"${path}\", (const char *)${name}},\n")
 endforeach()
 file(WRITE "${OUTPUT}"
-  "#include \"support/embedded.h\"\n${arrays}const wfi_embedded_file wfi_embedded_files[] = {\n${rows}    {0, 0}};\n")
+  "#include \"support/embedded.h\"\n${arrays}const wfi_embedded_file wfi_embedded_files[] = {\n${rows}};\n"
+  "const int wfi_embedded_count = ${count};\n")

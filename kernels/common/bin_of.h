@@ -1,3 +1,6 @@
+#pragma once
+#include "kernels/common/index_tables.h"
+
 /* The result that an index of a reduce by index names. One that is not below `bins` is skipped. */
 WF_INLINE uint64_t wf_bin_of(const wf_state *s, wf_bin given, int64_t bins) {
     if (__builtin_expect((uint64_t)given < (uint64_t)bins, true))

@@ -1,10 +1,12 @@
-/* What a histogram is on either device. One of the three files that follow defines the rule:
+/* What a histogram is on either device. The rule comes from ruler.h:
  *
  *     wf_ruler wf_make_ruler(s, channel, bins)                   what is worked out once
  *     void wf_place(s, ruler, channel, bins, samples, places, n) unless `ruler.is_odd`; `n` is a constant
  *     uint32_t wf_place_one(s, ruler, channel, bins, sample)     for any ruler
  *
  * A sample's place is its bin, or any greater number if it is dropped. */
+#pragma once
+
 typedef WF_SAMPLE wf_sample;
 typedef WF_LIMIT wf_given_limit; /* a bound or an edge as it is read */
 #if WF_F32_EDGES

@@ -1,5 +1,8 @@
 /* Bins between given edges. The searches of all the samples halve in step, so their loads overlap, and they stay among
  * the bins whatever the edges are. */
+#pragma once
+#include "kernels/common/bins.h"
+
 #if WF_HAS_EDGE
 typedef struct wf_ruler {
     wf_limit lower, upper;

@@ -3,6 +3,9 @@
  * From the least sample in range, that is the whole part of start + distance * slope. The two are rounded up to
  * fractions of two words, so the sum is too large by less than 2^-word. True sums are multiples of 1 / width, so the
  * whole part is right for any width up to 2^word. Wider ranges take a division for each sample. */
+#pragma once
+#include "kernels/common/bins.h"
+
 #if !WF_HAS_EDGE && !WF_REAL_LIMITS
 #if WF_SAMPLE_BYTES == 8
 typedef uint64_t wf_digit;

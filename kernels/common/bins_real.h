@@ -4,6 +4,9 @@
  *
  * A GPU first places samples of f32 by a cheaper estimate, and compares only if one lands too near an edge to be sure.
  * A CPU gains nothing by that. */
+#pragma once
+#include "kernels/common/bins.h"
+
 #if !WF_HAS_EDGE && WF_REAL_LIMITS
 #if defined(__cplusplus) && WF_SAMPLE_BYTES == 4
 #define WF_ESTIMATES 1

@@ -1,6 +1,9 @@
 /* Adds reals without error. Adding and then subtracting a large constant cuts a double into a multiple of some unit and
  * a remainder, both exact (Rump, Ogita and Oishi, 2008). A block of items is cut so at each limb's unit, from the top
  * down, until nothing remains. The time grows with the range of exponents within a block, by a pass for every 45. */
+#pragma once
+#include "kernels/common/exact_layout.h"
+
 enum { WF_TOP_LIMB = 46 }; /* of one double; its constant would overflow */
 
 /* The constant has room to gather the multiples of 63 items, which spares a GPU the integer sums. A CPU would then lose

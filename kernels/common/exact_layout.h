@@ -1,4 +1,6 @@
 /* A sum of reals without rounding, as wf_exact_sum describes it. The host includes this file too. */
+#pragma once
+
 enum { WF_LIMB_BITS = 45, WF_LIMBS = 48 };
 
 /* A NaN counts as both infinities. */

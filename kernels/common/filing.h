@@ -4,6 +4,8 @@
  * An interval of level k has from 2^k items to below twice that. It is filed in a hash table under its level and the
  * cell of 2^k positions in which it begins. Two that share both overlap, so where none do the chains are short. Each
  * interval then looks into the few cells, of its own level and those above, from which another could reach it. */
+#pragma once
+
 typedef struct wf_interval {
     int64_t begin, end;
 } wf_interval;

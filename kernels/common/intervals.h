@@ -1,3 +1,11 @@
+#pragma once
+#include "kernels/common/filing.h"
+#ifdef WF_HAS_FROM
+#include "kernels/common/ranges.h"
+#else
+#include "kernels/common/segments.h"
+#endif
+
 /* What a call writes of its output for segment or range r: nothing, if that is faulty. */
 WF_INLINE wf_interval wf_written_interval(wf_intervals all, int64_t r) {
     const wf_state *s = (const wf_state *)all.state;

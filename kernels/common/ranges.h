@@ -1,4 +1,6 @@
 /* The ranges of a repeat or a copy, on both devices. */
+#pragma once
+
 typedef struct wf_range {
     int64_t from, to, length;
     int fault; /* its site */

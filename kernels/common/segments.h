@@ -1,4 +1,6 @@
 /* Where segments lie, on both devices. */
+#pragma once
+
 typedef struct wf_segment {
     int64_t begin, length;
 } wf_segment;

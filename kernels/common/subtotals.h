@@ -1,5 +1,6 @@
 /* Long folds from left to right. In f32 every step rounds at the size of the whole, so the error would grow with the
  * number of steps: 1e-6 after a hundred, and 1e-3 after a hundred thousand. */
+#pragma once
 
 /* A built-in sum keeps its subtotal in f64. For any other operator that drifts, it is a counter in base 16, in which a
  * level that has folded 16 entries becomes an entry of the next. Order is kept. */
@@ -25,13 +26,13 @@ WF_OUTLINE void wf_spill_subtotal(const wf_state *s, wf_subtotal *subtotal, uint
         x = full;
         entries = entries / 16 - 1;
     }
-    subtotal->levels[level] = entries ? wf_join(s, subtotal->levels[level], x) : x;
+    subtotal->levels[level] = entries ? wf_combine(s, subtotal->levels[level], x) : x;
 }
 
 WF_INLINE void wf_extend_subtotal(const wf_state *s, wf_subtotal *subtotal, wf_item x) {
     const uint32_t entries = subtotal->entries++;
     if (__builtin_expect(entries % 16 != 0, 1))
-        subtotal->levels[0] = wf_join(s, subtotal->levels[0], x);
+        subtotal->levels[0] = wf_combine(s, subtotal->levels[0], x);
     else
         wf_spill_subtotal(s, subtotal, entries, x);
 }
@@ -40,7 +41,7 @@ WF_OUTLINE wf_item wf_subtotal_value(const wf_state *s, const wf_subtotal *subto
     wf_item x = subtotal->levels[0];
     int level = 1;
     for (uint32_t entries = subtotal->entries; entries > 16 && level < WF_SUBTOTAL_LEVELS; level++) {
-        x = wf_join(s, subtotal->levels[level], x);
+        x = wf_combine(s, subtotal->levels[level], x);
         entries = (entries - 1) / 16;
     }
     return x;
@@ -60,7 +61,7 @@ WF_INLINE void wf_extend_subtotal(const wf_state *s, wf_subtotal *subtotal, wf_i
 #if WF_SUMS_REALS
     *subtotal += x;
 #else
-    *subtotal = wf_join(s, *subtotal, x);
+    *subtotal = wf_combine(s, *subtotal, x);
 #endif
 }
 

@@ -1,7 +1,7 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
 #include "engines/ranges.h"
-#include "kernels/common/tables.h"
+#include "kernels/common/index_tables.h"
 
 static wf_status choose_accumulator(const wf_reduce_by_index_args *args, wfi_job *job) {
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
@@ -50,7 +50,7 @@ static const wfi_algorithm reduce_by_index_algorithm = {
                    WFI_OPTIONAL(wf_reduce_by_index_args, accumulator, WFI_TYPE_CHOICE),
                    WFI_OPTIONAL(wf_reduce_by_index_args, drop, WFI_FLAG),
                    WFI_OPTIONAL(wf_reduce_by_index_args, negative_from_end, WFI_FLAG)},
-    .engines = WFI_ENGINES(tables),
+    .engines = WFI_ENGINES(by_index),
     .lower = lower,
     .out_length = out_length,
     .check_count = check_count,

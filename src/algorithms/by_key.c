@@ -1,7 +1,7 @@
 /* Reduce and scan by key, and run-length encoding, which is a reduce of ones. */
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
-#include "engines/sifting.h"
+#include "engines/select.h"
 #include "support/numbers.h"
 
 static wf_status add_keys(wfi_job *job, const wf_iter *keys, const wf_op *equal) {
@@ -74,7 +74,7 @@ static const wfi_algorithm reduce_by_key_algorithm = {
                    WFI_OPTIONAL(wf_reduce_by_key_args, out_keys, WFI_ROOM_OUT),
                    WFI_REQUIRED(wf_reduce_by_key_args, out_count, WFI_VALUE_OUT),
                    WFI_OPTIONAL(wf_reduce_by_key_args, truncate, WFI_LAUNCH_NUMBER)},
-    .engines = WFI_ENGINES(runs),
+    .engines = WFI_ENGINES(by_key),
     .lower = lower_reduce,
     .check_count = check_reduce,
 };
@@ -84,7 +84,7 @@ WFI_REGISTER(reduce_by_key_algorithm)
     {                                                                                     \
         .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_by_key_args),          \
         .parameters = {FOLDING(wf_scan_by_key_args, WFI_SEQUENCE_OUT)}, .in_place = true, \
-        .engines = WFI_ENGINES(runs), .lower = lower_scan                                 \
+        .engines = WFI_ENGINES(by_key), .lower = lower_scan                                 \
     }
 
 static const wfi_algorithm inclusive_scan_by_key_algorithm =
@@ -104,7 +104,7 @@ static const wfi_algorithm run_length_encode_algorithm = {
                    WFI_REQUIRED(wf_run_length_encode_args, out_lengths, WFI_ROOM_OUT),
                    WFI_OPTIONAL(wf_run_length_encode_args, equal, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_run_length_encode_args, truncate, WFI_LAUNCH_NUMBER)},
-    .engines = WFI_ENGINES(runs),
+    .engines = WFI_ENGINES(by_key),
     .lower = lower_encode,
     .check_count = check_encode,
 };

@@ -1,7 +1,7 @@
 /* The rules that the segmented algorithms share. Each lowers as its namesake does, and then adds the segments. */
 #pragma once
 #include "algorithms/extras.h"
-#include "engines/segmented.h"
+#include "engines/segments.h"
 
 /* Lowers `flat`, the arguments of the namesake, and makes the job a segmented one. `position` is as in wfi_segmenting.
  */

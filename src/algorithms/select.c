@@ -1,6 +1,6 @@
 /* Select and partition. */
 #include "algorithms/extras.h"
-#include "engines/sifting.h"
+#include "engines/select.h"
 
 static const wf_type *tested_type(const wf_iter *in, const wf_iter *flags) {
     return (flags ? flags : in)->type;
@@ -12,7 +12,7 @@ static wf_status lower_select(wf_scope *scope, const void *raw, wfi_job *job) {
     job->out = args->out;
     job->item = args->in->type;
     job->truncates = args->truncate;
-    job->never_in_place = job->item->size > WFI_MAX_SIFTED_BYTES;
+    job->never_in_place = job->item->size > WFI_MAX_COMPACTED_BYTES;
     wfi_add_in_step(&job->extras[WFI_KEY], "key", args->flags);
     WFI_TRY(wfi_add_test(&job->extras[WFI_PASSES], "passes", "cond", args->cond, tested_type(args->in, args->flags)));
     WFI_TRY(wfi_add_output(&job->extras[WFI_TALLY], "tally", "out_count", args->out_count, WF_I64));

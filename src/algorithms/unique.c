@@ -1,6 +1,6 @@
 /* A select of the items that begin runs. Values go along as the second member of a zip. */
 #include "algorithms/extras.h"
-#include "engines/sifting.h"
+#include "engines/select.h"
 #include "support/numbers.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {

@@ -43,8 +43,8 @@ static wf_status build_program(const order *ordered, void **value) {
     wfi_source source = {.name = program->name, .further_parts = engine->further_parts, .offer = ordered->offer};
     if (engine->tune)
         engine->tune(&ordered->target, &program->workload, &program->shape, &source.text);
-    const char *const *const files[] = {engine->files, search ? search->files : NULL, NULL};
-    wf_status status = wfi_build_kernel(context, &request->job, files, &source, &program->code, &program->module);
+    const char *const roots[] = {engine->kernel, search ? search->kernel : NULL, NULL};
+    wf_status status = wfi_build_kernel(context, &request->job, roots, &source, &program->code, &program->module);
     wfi_text_free(&source.text);
     if (status == WF_OK && program->module)
         status = engine->bind(context, program);

@@ -3,7 +3,7 @@
 #include "backend/backend.h"
 #include "cache/memory.h"
 #include "describe/count.h"
-#include "kernels/cuda/launch.h"
+#include "kernels/cuda/block/launch.h"
 
 enum { WFI_CUDA_CURRENT = -1 };
 

@@ -51,8 +51,8 @@ typedef struct wfi_run {
 typedef struct wfi_engine {
     /* If set, this gives the engine that serves a job, and nothing else is set. */
     const struct wfi_engine *(*choose)(const wfi_workload *workload);
-    /* Embedded files that follow the prelude, ending with NULL. */
-    const char *const *files;
+    /* The file that follows the prelude, and includes whatever else the engine launches. */
+    const char *kernel;
     int further_parts; /* as in wfi_source */
     /* Chooses the shape, and adds the #define lines that go before all other text of the kernel. May be NULL. */
     void (*tune)(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines);

@@ -5,8 +5,6 @@
 typedef __int128 wf_i128;
 #include "kernels/common/exact_layout.h"
 
-#define WFI_EXACT_SUM_FILES "common/exact_layout.h", "common/exact.h"
-
 enum { WFI_REDUCE_EXACTLY = 1 };
 /* Extras of the type wf_exact_sum, which take the places of the input and the output. */
 enum { WFI_PARTIAL_SUM, WFI_UNROUNDED };

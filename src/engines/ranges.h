@@ -20,4 +20,4 @@ static inline int64_t wfi_expansion_room(const wfi_job *job) {
 
 /* store(b, the fold of init and every load(i) whose load_bin(i) is b), for each b below the output's length. */
 enum { WFI_TABLE_BIN, WFI_TABLE_LENGTH };
-extern const wfi_engine wfi_tables_cpu, wfi_tables_cuda;
+extern const wfi_engine wfi_by_index_cpu, wfi_by_index_cuda;

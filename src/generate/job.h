@@ -131,7 +131,7 @@ static inline int64_t wfi_extra_length(const wfi_job *job, int extra) {
 int wfi_job_image_bits(const wfi_job *job);
 wfi_workload wfi_workload_of(const wfi_job *job);
 
-/* Adds the job's prelude and the embedded files of some engines to the source's text, and builds it as wfi_build_module
- * does. The engines end with NULL, as each one's files do. */
-wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *const *const *files, wfi_source *source,
+/* Adds the job's prelude and the kernel files `roots`, which end with NULL, to the source's text, and builds it as
+ * wfi_build_module does. */
+wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *const *roots, wfi_source *source,
                            wfi_code *code, void **module);

@@ -1,5 +1,6 @@
 /* Joins a job's prelude with the embedded files into one translation unit. */
 #include "describe/scaled.h"
+#include "generate/include.h"
 #include "generate/prelude.h"
 
 #include <stdlib.h>
@@ -170,15 +171,15 @@ static bool tests_items(const wfi_job *job) {
     return false;
 }
 
-wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *const *const *files, wfi_source *source,
+wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *const *roots, wfi_source *source,
                            wfi_code *code, void **module) {
     wfi_prelude prelude = {.device = context->target.kind, .orders = job->order.compares, .tests = tests_items(job)};
     add_prelude(&prelude, job, &source->text);
-    for (; *files; files++)
-        for (const char *const *file = *files; *file; file++)
-            wfi_add_file(&source->text, *file);
-
-    wf_status status = prelude.status != WF_OK ? prelude.status : wfi_text_status(&source->text);
+    wf_status status = prelude.status;
+    if (status == WF_OK)
+        status = wfi_include_files(&source->text, roots);
+    if (status == WF_OK)
+        status = wfi_text_status(&source->text);
     if (status == WF_OK) {
         status = build_with_links(context, &prelude, source, code, module);
         if (status == WF_ERROR_COMPILE)

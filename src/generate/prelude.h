@@ -54,11 +54,10 @@ bool wfi_is_new_function(wfi_prelude *prelude, const char *role, const wf_type *
 bool wfi_already_emitted(wfi_prelude *prelude, wfi_emitted *entry);
 const wfi_emitted *wfi_emitted_list(const wfi_prelude *prelude, int *count);
 
-/* ---- files.c ---- */
+/* ---- supplied.c ---- */
 
-void wfi_add_file(wfi_text *text, const char *path);
 /* Adds all that goes before the finished prelude. */
-void wfi_add_supplied(const wfi_prelude *prelude, wfi_text *text);
+void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text);
 /* Defines the supplied macros again. */
 void wfi_restore_macros(wfi_prelude *prelude);
 

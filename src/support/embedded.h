@@ -2,9 +2,9 @@
 #pragma once
 
 typedef struct wfi_embedded_file {
-    const char *path; /* below kernels/, such as "cuda/scan.cu" */
+    const char *path; /* such as "kernels/cuda/fold/scan.cu" */
     const char *text;
 } wfi_embedded_file;
 
-/* Ends with a NULL path. */
 extern const wfi_embedded_file wfi_embedded_files[];
+extern const int wfi_embedded_count;

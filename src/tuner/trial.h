@@ -1,6 +1,6 @@
 /* The call that a tunable is timed on, over random unsigned integers. */
 #pragma once
-#include "engines/tunables.h"
+#include "engines/cuda/shared/tunables.h"
 
 typedef struct wfi_trial {
     wf_context *context;

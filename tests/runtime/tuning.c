@@ -1,5 +1,5 @@
 /* wf_tune, and what its choices may and may not change. */
-#include "engines/tunables.h"
+#include "engines/cuda/shared/tunables.h"
 #include "fixture.h"
 #include "support/process.h"
 

@@ -1,7 +1,8 @@
 /* The stand-ins notice the mistakes that they exist to notice. Without this, passing on them would mean little. */
 #include "cuda/compiler.h"
+#include "fixture.h"
+#include "generate/include.h"
 #include "support/access.h"
-#include "support/embedded.h"
 
 #include <string.h>
 
@@ -12,13 +13,6 @@ static const char kernel_start[] = "#line 1 \"test.cu\"\n"
                                    "WF_KERNEL(kernel, 64, 1, int) {\n"
                                    "    uint64_t *words = state.words, *shared = (uint64_t *)wf_shared_memory();\n";
 
-static const char *embedded_text(const char *path) {
-    const wfi_embedded_file *file = wfi_embedded_files;
-    while (strcmp(file->path, path) != 0)
-        file++;
-    return file->text;
-}
-
 static void unload(void *module) {
     driver()->cuLibraryUnload(module);
 }
@@ -26,8 +20,9 @@ static void unload(void *module) {
 static void *build(const char *body) {
     wfi_source source = {.name = "test"};
     wfi_text binary = {0};
-    wfi_text_addf(&source.text, "%s%s#line 1 \"cuda/hardware.cuh\"\n%s%s\n}\n", embedded_text("common/base.h"),
-                  embedded_text("common/fault_record.h"), kernel_start, body);
+    CHECK_OK(wfi_include_files(&source.text,
+                               (const char *const[]){"kernels/common/base.h", "kernels/common/fault_record.h", NULL}));
+    wfi_text_addf(&source.text, "#line 1 \"kernels/cuda/device/hardware.cuh\"\n%s%s\n}\n", kernel_start, body);
     int major = 0, minor = 0;
     if (wfi_nvrtc_open(0, &major, &minor) != WF_OK ||
         wfi_cuda_compile(&(wf_context){.target.arch = 90}, &source, &binary))

@@ -197,7 +197,7 @@ static void check_scratch_of(fold f) {
                                   .op = f.op,
                                   .keys = CONSTANT(WF_U8, uint8_t, 1),
                                   .out_count = wf_discard(s)};
-    check_sifting_scratch(&args, &args.in, f.item_bytes + 1);
+    check_selecting_scratch(&args, &args.in, f.item_bytes + 1);
 }
 
 CASE(scratch_for_bytes, check_scratch_of(sum_fold(WF_U8)))

@@ -71,5 +71,5 @@ TEST(scratch) {
     wf_partition_args args = {
         WF_PARTITION,        .in = CONSTANT(WF_U8, uint8_t, 1), .out = nowhere,        .out_count = nowhere,
         .out_rest = nowhere, .second_cond = has_bits(WF_U8, 2), .out_second = nowhere, .out_second_count = nowhere};
-    check_sifting_scratch(&args, &args.in, 1);
+    check_selecting_scratch(&args, &args.in, 1);
 }

@@ -69,5 +69,5 @@ TEST(scratch) {
     const wf_iter *nowhere = wf_discard(test_scope());
     wf_run_length_encode_args args = {WF_RUN_LENGTH_ENCODE, .in = CONSTANT(WF_U8, uint8_t, 1), .out_count = nowhere,
                                       .out_lengths = nowhere};
-    check_sifting_scratch(&args, &args.in, 1);
+    check_selecting_scratch(&args, &args.in, 1);
 }

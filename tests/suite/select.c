@@ -129,7 +129,7 @@ static void check_scratch_of(const wf_type *type) {
     wf_scope *s = test_scope();
     wf_select_args args = {WF_SELECT, .in = wf_constant(s, type, test_alloc(wf_type_size(type))), .out = wf_discard(s),
                            .out_count = wf_discard(s), .cond = has_bits(type, 1)};
-    check_sifting_scratch(&args, &args.in, wf_type_size(type));
+    check_selecting_scratch(&args, &args.in, wf_type_size(type));
 }
 
 CASE(scratch_for_bytes, check_scratch_of(WF_U8))

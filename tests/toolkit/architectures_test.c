@@ -81,7 +81,7 @@ static void check_range_families(int arch) {
     CHECK_INT(log_count(LOG_COMPILE), 4);
 }
 
-static void check_sifting_families(int arch) {
+static void check_selecting_families(int arch) {
     wf_context *card = pretend_card(arch);
     const wf_iter *words = some_array(WF_U32), *one = wf_discard(test_scope());
     const wf_op *plus = wf_builtin(WF_PLUS);
@@ -94,12 +94,12 @@ static void check_sifting_families(int arch) {
                                                       .out_lengths = words});
 }
 
-TEST(sifting_on_sm_75) {
-    check_sifting_families(75);
+TEST(selecting_on_sm_75) {
+    check_selecting_families(75);
 }
 
-TEST(sifting_on_sm_90) {
-    check_sifting_families(90);
+TEST(selecting_on_sm_90) {
+    check_selecting_families(90);
 }
 
 TEST(ranges_on_sm_75) {

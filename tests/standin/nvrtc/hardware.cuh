@@ -1,4 +1,4 @@
-/* kernels/cuda/hardware.cuh for the host, after common/base.h, machine.h and builtins.cuh. */
+/* kernels/cuda/device/hardware.cuh for the host, after common/base.h, machine.h and builtins.cuh. */
 #define WF_INLINE static inline
 #define WF_OUTLINE static inline
 #define WF_KERNEL(name, threads, resident_blocks, launch_type)                                         \

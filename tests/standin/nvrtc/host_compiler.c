@@ -36,7 +36,7 @@ static bool write_source(const char *path, const char *text, int arch) {
     if (!file)
         return false;
     fprintf(file, "#define __CUDA_ARCH__ %d0\n", arch);
-    const char *replaced = strstr(text, "#line 1 \"cuda/hardware.cuh\"");
+    const char *replaced = strstr(text, "#line 1 \"kernels/cuda/device/hardware.cuh\"");
     const char *rest = replaced ? strstr(replaced, "\n#line 1 \"") : NULL;
     if (rest)
         fprintf(file, "%.*s%s", (int)(replaced - text), text, host_hardware);

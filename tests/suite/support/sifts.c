@@ -171,7 +171,7 @@ void *keys_for(keying k, const bool *heads, int64_t count) {
     return keys;
 }
 
-void check_sifting_scratch(const void *args, const wf_iter **in, size_t item_bytes) {
+void check_selecting_scratch(const void *args, const wf_iter **in, size_t item_bytes) {
     if (!test_device_is("cuda"))
         test_skip("the CPU takes no scratch, and the stand-in's tiles are small");
     const wf_iter *endless = *in;

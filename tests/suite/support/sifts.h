@@ -105,4 +105,4 @@ void *keys_for(keying k, const bool *heads, int64_t count);
 #define CHECK_CALL_REFUSED(args, part) CHECK_FAILS(wf_run(test_context(), args), WF_ERROR_ARGUMENT, part)
 
 /* Scratch grows with the count, and stays under 2% of the input and 4 MB. `*in`, a field of `args`, is endless. */
-void check_sifting_scratch(const void *args, const wf_iter **in, size_t item_bytes);
+void check_selecting_scratch(const void *args, const wf_iter **in, size_t item_bytes);

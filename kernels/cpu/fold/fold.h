@@ -1,0 +1,90 @@
+/* A range is halved down to leaves of at most WF_LEAF items, so rounding errors grow with the logarithm of the count.
+ * A leaf is read as WF_STRETCHES stretches side by side, which hides the latency of the operator and of memory. In
+ * each, WF_LANES sums take turns at the items: compilers make vectors of those, but may not regroup reals to find them.
+ * An operator that does not commute has one lane. */
+#pragma once
+#include "kernels/cpu/block/arrays.h"
+#include "kernels/cpu/block/combine.h"
+#include "kernels/cpu/fold/halves.h"
+#include "kernels/cpu/fold/products.h"
+
+enum { WF_SUMS = WF_STRETCHES * WF_LANES };
+/* A sum that drifts starts anew after a batch of rounds, and its batches are joined as a tree. */
+enum { WF_BATCH = WF_DRIFTS ? 32 : WF_LEAF, WF_BATCHES = (WF_LEAF / WF_SUMS + WF_BATCH) / WF_BATCH };
+
+/* A tree of neighbours, which overwrites `items`. */
+WF_OUTLINE wf_item wf_fold_pairwise(wf_state_pointer s, wf_item *items, int64_t n) {
+    for (int64_t step = 1; step < n; step *= 2)
+        for (int64_t k = 0; k + step < n; k += 2 * step)
+            items[k] = wf_join(s, items[k], items[k + step]);
+    return items[0];
+}
+
+#if !WF_MULTIPLIES_REALS /* see products.h */
+/* Folds `rounds` items into each of WF_SUMS totals, from stretches that begin `length` apart. */
+WF_INLINE void wf_fold_stretches(const wf_state *s, int64_t begin, int64_t length, int64_t rounds, wf_item *totals,
+                                 bool dense) {
+    wf_item sums[WF_STRETCHES][WF_LANES];
+    /* Unrolled, since GCC would make vectors across the stretches: see src/cpu/overread.h. */
+#pragma GCC unroll 8
+    for (int k = 0; k < WF_STRETCHES; k++)
+        for (int lane = 0; lane < WF_LANES; lane++)
+            sums[k][lane] = wf_load_either(s, begin + k * length + lane, dense);
+    for (int64_t i = begin + WF_LANES; i < begin + rounds * WF_LANES; i += WF_LANES)
+        for (int k = 0; k < WF_STRETCHES; k++)
+            WF_VECTOR_LOOP
+    for (int lane = 0; lane < WF_LANES; lane++)
+        sums[k][lane] = wf_join(s, sums[k][lane], wf_load_either(s, i + k * length + lane, dense));
+    memcpy(totals, sums, sizeof sums);
+}
+
+/* Inside the loop over batches, this would take half as long again to compile. */
+WF_OUTLINE void wf_fold_batch(wf_state_pointer s, int64_t begin, int64_t length, int64_t rounds,
+                              wf_item *restrict totals) {
+    if (wf_in_is_dense(s))
+        wf_fold_stretches(s, begin, length, rounds, totals, true);
+    else
+        wf_fold_stretches(s, begin, length, rounds, totals, false);
+}
+
+/* Of `rounds` times WF_SUMS items. */
+WF_INLINE wf_item wf_fold_rounds(const wf_state *s, int64_t begin, int64_t rounds) {
+    const int64_t length = rounds * WF_LANES, batches = WF_DRIFTS ? (rounds + WF_BATCH - 1) / WF_BATCH : 1;
+    wf_item totals[WF_BATCHES][WF_SUMS];
+    for (int64_t b = 0; b < batches; b++) {
+        const int64_t first = begin + b * WF_BATCH * WF_LANES;
+        const int64_t own = WF_DRIFTS ? wf_least(rounds - b * WF_BATCH, WF_BATCH) : rounds;
+        wf_fold_batch(s, first, length, own, totals[b]);
+    }
+    for (int64_t step = 1; step < batches; step *= 2)
+        for (int64_t b = 0; b + step < batches; b += 2 * step) {
+            WF_INDEPENDENT
+            WF_VECTOR_LOOP
+            for (int k = 0; k < WF_SUMS; k++)
+                totals[b][k] = wf_join(s, totals[b][k], totals[b + step][k]);
+        }
+    return wf_fold_pairwise(s, totals[0], WF_SUMS);
+}
+
+/* The items past the last round are folded apart, or each would be rounded to the size of the total. */
+WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
+    const int64_t rounds = n / WF_SUMS, done = rounds * WF_SUMS;
+    wf_item total;
+    if (rounds)
+        total = wf_fold_rounds(s, begin, rounds);
+    if (done == n)
+        return total;
+    wf_item rest = wf_load(s, begin + done);
+    for (int64_t i = done + 1; i < n; i++)
+        rest = wf_join_seldom(s, rest, wf_load(s, begin + i));
+    return rounds ? wf_join_seldom(s, total, rest) : rest;
+}
+#endif
+
+WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t n) {
+    if (n <= WF_LEAF)
+        return wf_fold_leaf(s, begin, n);
+    const int64_t half = wf_left_half(n, WF_LEAF);
+    const wf_item left = wf_fold(s, begin, half);
+    return wf_join_seldom(s, left, wf_fold(s, begin + half, n - half));
+}

@@ -1,0 +1,66 @@
+/* The calls of the kernels that put items in order. The host includes this file too.
+ *
+ * An entry is what moves: a key and what it carries, which is its value or, for wide items, its position in the input.
+ * A key that is itself wide is left out, and read through that position. */
+#pragma once
+
+/* Dense columns of entries. In a source, a NULL column stands for the input's iterator. */
+typedef struct wf_buffer {
+    char *keys, *carried;
+} wf_buffer;
+
+/* The outputs that must be stored, because they served as no buffer. Wide items come from `staged`, if it has them. */
+typedef struct wf_delivery {
+    bool keys, values;
+    wf_buffer staged;
+} wf_delivery;
+
+/* Parts of two neighbouring sorted runs that meet at `middle`. Their merge begins at a + b - middle. */
+typedef struct wf_piece {
+    int64_t a, a_end, b, b_end, middle;
+} wf_piece;
+
+/* Any key's image, with the bits outside the sort's range cleared. Calls take one by address, since GCC and Clang
+ * before version 18 pass it differently. */
+__extension__ typedef unsigned __int128 wf_wide_image;
+
+typedef struct wf_survey {
+    wf_wide_image least, greatest;
+    bool sorted;
+} wf_survey;
+
+/* An image's bucket is (image - least) >> shift, clamped to those from 0 to `last`. */
+typedef struct wf_buckets {
+    wf_wide_image mask, least;
+    int shift, last;
+    int batch; /* the entries of a bucket that are written together: 0, or a power of two */
+} wf_buckets;
+
+enum { WF_MAX_BUCKETS = 1024, WF_SAMPLES = 256 };
+
+/* Each kernel sets the calls that its engine makes. `s` is the state, and ranges run from `begin` to `end`. */
+typedef struct wf_order_kernel {
+    /* cpu/sort/entries.h */
+    void (*copy)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_buffer to);
+    void (*stage)(const void *s, int64_t begin, int64_t end, wf_buffer staged);
+    void (*store)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_delivery *delivery);
+    /* cpu/sort/merge_sort.c, cpu/sort/merge.c */
+    void (*merge_sort)(const void *s, wf_buffer from, wf_buffer other, int64_t n, bool into_other);
+    int64_t (*split)(const void *s, wf_buffer from, const wf_piece *piece, int64_t taken);
+    void (*merge)(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to);
+    /* cpu/sort/radix_sort.h, cpu/sort/partition.h */
+    void (*radix_sort)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, const wf_wide_image *mask);
+    void (*sample)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
+                   wf_wide_image *images);
+    void (*survey)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
+                   wf_survey *survey);
+    void (*count)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
+                  int64_t *counts);
+    void (*scatter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets, int64_t *next,
+                    wf_buffer to, wf_buffer slots);
+    /* cpu/sort/top_k.c */
+    wf_wide_image (*estimate)(const void *s, int64_t count, int samples, int rank, wf_buffer kept, wf_buffer temporary);
+    int64_t (*filter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *limit, int64_t k,
+                      wf_buffer kept, wf_buffer temporary, int64_t room);
+    void (*pad)(const void *s, int64_t begin, int64_t end);
+} wf_order_kernel;

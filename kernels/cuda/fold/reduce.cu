@@ -1,0 +1,163 @@
+/* Reduce in one launch. Each warp folds its tiles, each block posts its total, and the last block folds the totals in
+ * order. Only that block ever waits, and none waits for it.
+ *
+ * The number of blocks that work follows from the count and WF_MAX_BLOCKS, not from the card, and a lane folds the same
+ * items in the same order whether or not it can load them wide. That fixes the grouping. */
+#include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/launch.h"
+#include "kernels/cuda/block/packs.cuh"
+#include "kernels/cuda/block/slots.cuh"
+#include "kernels/cuda/block/warp.cuh"
+
+enum {
+    WF_LANE_ITEMS = WF_GRAIN * WF_PACK,
+    WF_TILE = 32 * WF_LANE_ITEMS,
+    WF_MAX_WARPS = WF_MAX_BLOCKS * WF_WARPS,
+    /* As many as the registers hold. */
+    WF_TOTALS_EACH = WF_ITEM_BYTES <= 16 ? 8 / WF_SLOT_PAIRS : 1,
+    /* A lane's packs are interleaved with the others' if order is free, and adjacent if not. */
+    WF_LANE_STEP = WF_COMMUTATIVE ? WF_PACK : WF_LANE_ITEMS,
+    WF_PACK_STEP = WF_COMMUTATIVE ? 32 * WF_PACK : WF_PACK
+};
+static_assert(WF_GROUP % WF_TOTALS_EACH == 0, "a lane's slots must lie in one group");
+
+/* How many of the first `items` items of a tile are this lane's. */
+WF_INLINE int wf_lane_share(int items) {
+    const int past_start = items - wf_lane() * WF_LANE_STEP;
+    if (!WF_COMMUTATIVE || past_start < 0)
+        return wf_within(past_start, WF_LANE_ITEMS);
+    return past_start / WF_PACK_STEP * WF_PACK + wf_within(past_start % WF_PACK_STEP, WF_PACK);
+}
+
+/* Folds the first `share` items of the lane whose first item is `first`. The share is at least 1. */
+WF_INLINE wf_item wf_fold_lane(const wf_state *s, int64_t first, int share, bool wide) {
+    wf_item total = {};
+    int done = wide ? share / WF_PACK * WF_PACK : 0;
+    if (!WF_RARELY(!done)) {
+        WF_UNROLL_BY(WF_GRAIN <= 2 * WF_BATCH ? 2 : 1)
+        for (int lead = 0; lead < WF_GRAIN && lead * WF_PACK < done; lead += WF_BATCH) {
+            wf_in_pack packs[WF_BATCH];
+            WF_UNROLL
+            for (int b = 0; b < WF_BATCH; b++) {
+                if ((lead + b) * WF_PACK < done)
+                    wf_fetch(s, first + (lead + b) * WF_PACK_STEP, &packs[b]);
+            }
+            WF_UNROLL
+            for (int b = 0; b < WF_BATCH; b++) {
+                if (b && (lead + b) * WF_PACK >= done)
+                    break;
+                WF_UNROLL
+                for (int j = 0; j < WF_PACK; j++) {
+                    const wf_item x = wf_load_packed(s, first + (lead + b) * WF_PACK_STEP + j, &packs[b], j);
+                    total = lead || b || j ? wf_combine(s, total, x) : x;
+                }
+            }
+        }
+    } else {
+        total = wf_load(s, first);
+        done = 1;
+    }
+    WF_UNROLL_BY(WF_ITEMS_AT_ONCE)
+    for (unsigned k = done; WF_RARELY(k < (unsigned)share); k++)
+        total = wf_combine(s, total, wf_load(s, first + (k / WF_PACK * WF_PACK_STEP + k % WF_PACK)));
+    return total;
+}
+
+/* Folds this warp's tiles into its first `*lanes` lanes, in order. */
+WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles, int warp_in_block, int *lanes) {
+    const int64_t warp = (int64_t)wf_block() * WF_WARPS + warp_in_block;
+    int64_t tile = warp, end = tiles, step = WF_MAX_WARPS;
+    if (!WF_COMMUTATIVE && tiles > WF_MAX_WARPS) {
+        tile = warp * tiles / WF_MAX_WARPS;
+        end = (warp + 1) * tiles / WF_MAX_WARPS;
+        step = 1;
+    }
+    const bool wide = wf_in_is_wide(s);
+    wf_item total = {};
+    *lanes = 0;
+    WF_NO_UNROLL
+    for (; tile < end; tile += step) {
+        int share = WF_LANE_ITEMS, busy = 32;
+        if (WF_RARELY(count - tile * WF_TILE < WF_TILE)) {
+            const int items = (int)(count - tile * WF_TILE);
+            share = wf_lane_share(items);
+            busy = wf_within((items + WF_LANE_STEP - 1) / WF_LANE_STEP, 32);
+        }
+        wf_item x = {};
+        if (share)
+            x = wf_fold_lane(s, tile * WF_TILE + wf_lane() * WF_LANE_STEP, share, wide);
+        if (!WF_COMMUTATIVE)
+            x = wf_shuffle(wf_warp_scan(s, x, share != 0), busy - 1);
+        if (share)
+            total = *lanes ? wf_combine(s, total, x) : x;
+        if (!*lanes)
+            *lanes = WF_COMMUTATIVE ? busy : 1;
+    }
+    return total;
+}
+
+/* For one warp: waits for the totals of the first `blocks` slots, or of as many as it can take at once, and gives every
+ * lane their fold. A lane takes adjacent ones. */
+WF_INLINE wf_item wf_fold_slots(const wf_state *s, char *slots, int blocks) {
+    const int mine = blocks - wf_lane() * WF_TOTALS_EACH;
+    const uint64_t *slot = wf_slot(slots, wf_lane() * WF_TOTALS_EACH);
+    wf_words totals[WF_TOTALS_EACH] = {};
+    /* A lane reads all its slots, used or not: behind a branch, each read would wait for the one before. */
+    for (bool lacking = mine > 0; lacking; wf_pause()) {
+        lacking = false;
+        WF_UNROLL
+        for (int k = 0; k < WF_TOTALS_EACH; k++)
+            lacking |= (wf_peek(slot + WF_SLOT_STEP * k, &totals[k]) == WF_EMPTY) & (k < mine);
+    }
+    wf_item total = wf_total_of(totals[0]);
+    WF_UNROLL
+    for (int k = 1; k < WF_TOTALS_EACH; k++) {
+        if (k < mine)
+            total = wf_combine(s, total, wf_total_of(totals[k]));
+    }
+    return wf_shuffle(wf_warp_scan(s, total, mine > 0), wf_within((blocks - 1) / WF_TOTALS_EACH, 31));
+}
+
+constexpr int wf_log2(int x) {
+    return x > 1 ? 1 + wf_log2(x / 2) : 0;
+}
+
+WF_KERNEL(wf_reduce, WF_THREADS, WF_RESIDENT, wf_launch) {
+    const wf_state *s = &state;
+    const int64_t count = wf_resolve_count(launch.count), tiles = (int64_t)((uint64_t)(count + WF_TILE - 1) / WF_TILE);
+    const int block = (int)wf_block(), blocks = wf_within((tiles + WF_WARPS - 1) / WF_WARPS, WF_MAX_BLOCKS);
+    const int lane = wf_lane(), warp = wf_warp(), warps = wf_within(tiles - block * WF_WARPS, WF_WARPS);
+    if (warp == WF_WARPS - 1 && wf_blocks() > 1)
+        wf_warm_slot(wf_slot(launch.scratch.zeroed, block));
+    wf_zero_stale(launch.scratch);
+
+    int lanes;
+    wf_item total = wf_fold_tiles(s, count, tiles, warp, &lanes);
+    if (WF_COMMUTATIVE)
+        total = wf_warp_scan(s, total, lane < lanes);
+    wf_item *warp_totals = (wf_item *)wf_shared_memory();
+    if (lane == lanes - 1)
+        warp_totals[warp] = total;
+    wf_sync_block();
+    if (warp != 0)
+        return;
+    if (lane < warps)
+        total = warp_totals[lane];
+    total = wf_warp_scan<wf_log2(WF_WARPS)>(s, total, lane < warps);
+
+    if (blocks > 1) {
+        if (lane == warps - 1)
+            wf_post(wf_slot(launch.scratch.zeroed, block), total, WF_TOTAL);
+        if (block != blocks - 1)
+            return;
+        WF_NO_UNROLL
+        for (int done = 0; done < blocks; done += 32 * WF_TOTALS_EACH) {
+            const wf_item more = wf_fold_slots(s, (char *)wf_slot(launch.scratch.zeroed, done), blocks - done);
+            total = done ? wf_combine(s, total, more) : more;
+        }
+    }
+    if (lane == warps - 1)
+        wf_store(s, 0, WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
+    else if (WF_RARELY(!count) && block == 0 && lane == 0)
+        wf_store(s, 0, wf_init(s));
+}

@@ -1,0 +1,19 @@
+/* What the host and histogram.cu must agree on. */
+#pragma once
+#include "kernels/cuda/block/launch.h"
+
+typedef struct wf_histogram_launch {
+    wf_count count;
+    wf_scratch scratch;
+    char *totals; /* for each bin and then each channel; zeros at first */
+    int32_t total_bytes;
+    uint32_t bins;
+    /* A row stands for a bin, or for a value of a byte. Each block of a team counts one slice of the rows, which
+     * is empty if samples go straight to the totals. */
+    uint32_t slices, slice_rows;
+    uint32_t columns; /* copies of each counter: a power of two, up to 32 */
+    int32_t stores;   /* the only block writes the output too */
+} wf_histogram_launch;
+
+/* Shared memory is a ruler for each channel, then the counters. */
+enum { WF_RULER_BYTES = 80 };

@@ -1,0 +1,104 @@
+/* Shares out segments of any lengths among warps, in three kernels. In the first a warp takes up to 32 segments, deals
+ * with those of one piece, and lists the pieces of the rest. The second makes an outcome of each piece, and the third
+ * joins each segment's outcomes. The order of the lists varies, but cannot show in the results. Overlapping segments,
+ * or an endless input, can overflow them, and a warp must then deal with a long segment itself. So it does where the
+ * launch gives them no room, because the rows alone fill the card. */
+#pragma once
+#include "kernels/common/segments.h"
+#include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/lengths.cuh"
+#include "kernels/cuda/segments/pieces_launch.h"
+
+/* How a segment that has items is cut. */
+struct wf_cut {
+    int shift, pieces;
+};
+
+WF_INLINE wf_cut wf_cut_of(int64_t length) {
+    const int wanted = 64 - WF_MOST_PIECES_SHIFT - wf_leading_zeros64(length - 1);
+    const int shift = wanted > WF_PIECE_SHIFT ? wanted : WF_PIECE_SHIFT;
+    return {shift, (int)((length - 1) >> shift) + 1};
+}
+
+WF_INLINE wf_segment wf_piece_of(const wf_segment &segment, const wf_cut &cut, int k) {
+    const int64_t size = (int64_t)1 << cut.shift, left = segment.length - k * size;
+    return {segment.begin + k * size, left < size ? left : size};
+}
+
+WF_INLINE wf_segment wf_shuffle_segment(const wf_segment &segment, int lane) {
+    return {wf_shuffle_length(segment.begin, lane), wf_shuffle_length(segment.length, lane)};
+}
+
+WF_INLINE wf_piece_counts *wf_counts_of(const wf_pieces_launch &launch) {
+    return (wf_piece_counts *)launch.scratch.zeroed;
+}
+
+/* For a warp. True if the other kernels will deal with this lane's segment, number r. */
+WF_INLINE bool wf_list_pieces(const wf_pieces_launch &launch, int64_t r, const wf_segment &own) {
+    const bool is_long = launch.room && own.length > 1 << WF_PIECE_SHIFT;
+    int first = 0;
+    bool fits = false;
+    if (is_long) {
+        const int pieces = wf_cut_of(own.length).pieces;
+        first = wf_within((int64_t)wf_atomic_add_u64(&wf_counts_of(launch)->pieces, pieces), launch.room);
+        fits = first + pieces <= launch.room;
+        if (fits)
+            launch.listed[wf_atomic_add_u64(&wf_counts_of(launch)->segments, 1)] = {r, first};
+    }
+    WF_NO_UNROLL
+    for (uint32_t pending = wf_ballot(is_long); pending; pending &= pending - 1) {
+        const int owner = wf_trailing_zeros32(pending), at = (int)wf_shuffle_word(first, owner);
+        const wf_segment segment = wf_shuffle_segment(own, owner);
+        const wf_cut cut = wf_cut_of(segment.length);
+        WF_NO_UNROLL
+        for (int k = wf_lane(); k < cut.pieces && at + k < launch.room; k += 32) {
+            const wf_segment piece = wf_piece_of(segment, cut, k);
+            launch.pieces[at + k] = {piece.begin, piece.length};
+        }
+    }
+    return fits;
+}
+
+/* The first kernel. A warp calls visit(r, exists, segment, count) together; a segment that does not exist is empty. */
+template <class VISIT>
+WF_INLINE void wf_visit_segments(const wf_state *s, const wf_pieces_launch &launch, VISIT visit) {
+    wf_admit_next_launch();
+    wf_zero_stale(launch.scratch);
+    const int64_t count = wf_resolve_count(launch.count), segments = wf_resolve_count(launch.segments);
+    const int64_t step = (int64_t)wf_blocks() * WF_THREADS >> launch.spread_shift;
+    const bool takes_any = (wf_lane() & ((1 << launch.spread_shift) - 1)) == 0;
+    int64_t r = takes_any ? ((int64_t)wf_block() * WF_THREADS + wf_thread()) >> launch.spread_shift : segments;
+    wf_begin begin = r < segments ? wf_load_begin(s, r) : 0;
+    wf_end end = r < segments ? wf_load_end(s, r) : 0;
+    WF_NO_UNROLL
+    for (; wf_ballot(r < segments); r += step) {
+        const wf_segment own = wf_segment_between(s, r, begin, end, count);
+        /* The next offsets are on their way while these items are. */
+        begin = r + step < segments ? wf_load_begin(s, r + step) : 0;
+        end = r + step < segments ? wf_load_end(s, r + step) : 0;
+        visit(r, r < segments, own, count);
+    }
+}
+
+/* The second. A warp calls visit(index, piece, count). */
+template <class VISIT> WF_INLINE void wf_visit_pieces(const wf_pieces_launch &launch, VISIT visit) {
+    wf_await_earlier_launch();
+    wf_admit_next_launch();
+    const int64_t count = wf_resolve_count(launch.count);
+    const int pieces = wf_within((int64_t)wf_counts_of(launch)->pieces, launch.room);
+    WF_NO_UNROLL
+    for (int k = wf_warp() * wf_blocks() + wf_block(); k < pieces; k += wf_blocks() * WF_WARPS)
+        visit(k, wf_segment{launch.pieces[k].begin, launch.pieces[k].length}, count);
+}
+
+/* The third. A warp calls visit(listed, segment). */
+template <class VISIT> WF_INLINE void wf_visit_listed(const wf_state *s, const wf_pieces_launch &launch, VISIT visit) {
+    /* The second kernel admits this one only once the first has ended. */
+    const int segments = (int)wf_peek_word(&wf_counts_of(launch)->segments);
+    wf_await_earlier_launch();
+    WF_NO_UNROLL
+    for (int k = wf_warp() * wf_blocks() + wf_block(); k < segments; k += wf_blocks() * WF_WARPS) {
+        const wf_listed_segment listed = launch.listed[k];
+        visit(listed, wf_segment_at(s, listed.segment, wf_resolve_count(launch.count)));
+    }
+}

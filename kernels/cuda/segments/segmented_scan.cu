@@ -1,0 +1,125 @@
+/* Scans segments in one pass over all items, in the steps of scan.cu. The scan starts anew at each head, and passes
+ * over the items that no segment covers. */
+#include "kernels/cuda/block/before_stretch.cuh"
+#include "kernels/cuda/block/chunks.cuh"
+#include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/launch.h"
+#include "kernels/cuda/block/lengths.cuh"
+#include "kernels/cuda/block/look_back.cuh"
+#include "kernels/cuda/block/tickets.cuh"
+#include "kernels/cuda/block/tile.cuh"
+#include "kernels/cuda/block/total.cuh"
+#include "kernels/cuda/segments/segment_marks.cu"
+#include "kernels/cuda/segments/segmented_fold_launch.h"
+
+#if WF_IN_PART(0)
+
+/* Goes through the covered items of a stretch from chunk `from` on, and gives their fold since the last head. A `loose`
+ * item has nothing to its left. init_at(k) gives the initial value of a head, and around(x) the result of an item
+ * that no head precedes. */
+template <bool WRITES, class INIT_AT, class AROUND>
+WF_INLINE wf_item wf_walk_stretch(const wf_state *s, wf_item *stretch, int from, wf_item running, uint64_t covered,
+                                  uint64_t heads, bool first_is_loose, INIT_AT init_at, AROUND around) {
+    const uint64_t lead = ~heads & (heads - 1);
+    const uint64_t loose = (WF_HAS_INIT ? 0 : heads) | (first_is_loose & ~heads);
+    WF_NO_UNROLL
+    for (int k = from * WF_CHUNK; k < WF_STRETCH && covered >> k; k += WF_CHUNK) {
+        const uint32_t own_covered = (uint32_t)(covered >> k), own_heads = (uint32_t)(heads >> k),
+                       own_loose = (uint32_t)(loose >> k);
+        wf_chunk chunk = wf_read_chunk(stretch + k);
+        WF_UNROLL
+        for (int j = 0; j < WF_CHUNK; j++) {
+            if (!(own_covered >> j & 1))
+                continue;
+            if (WF_HAS_INIT && own_heads >> j & 1)
+                running = init_at(k + j);
+            const wf_item next = own_loose >> j & 1 ? chunk.items[j] : wf_combine(s, running, chunk.items[j]);
+            chunk.items[j] = WF_EXCLUSIVE ? running : next;
+            if (WF_RISES && (uint32_t)(lead >> k) >> j & 1)
+                chunk.items[j] = around(chunk.items[j]);
+            running = next;
+        }
+        if (WRITES)
+            wf_write_chunk(stretch + k, chunk);
+    }
+    return running;
+}
+
+template <class INIT_AT>
+WF_INLINE wf_total wf_stretch_total(const wf_state *s, wf_item *stretch, const wf_flags &flags, INIT_AT init_at) {
+    if (!(flags.covered >> (WF_STRETCH - 1)))
+        return {};
+    const int last_head = 63 - wf_leading_zeros64(flags.heads | 1);
+    const wf_item tail =
+        wf_walk_stretch<false>(s, stretch, last_head / WF_CHUNK, wf_item(), flags.covered & ~wf_bits_below(last_head),
+                               flags.heads, true, init_at, [](const wf_item &x) { return x; });
+    return {tail, flags.heads ? WF_ENDS_IN_OWN : WF_ENDS_IN_EARLIER};
+}
+
+/* For a warp: calls visit(k) for each covered item k of its part. */
+template <class VISIT> WF_INLINE void wf_visit_covered(uint64_t covered, VISIT visit) {
+    WF_NO_UNROLL
+    for (int lead = 0; lead < WF_PART_ITEMS; lead += 32) {
+        const int k = lead + wf_lane();
+        if ((uint64_t)wf_shuffle_length((int64_t)covered, k / WF_STRETCH) >> k % WF_STRETCH & 1)
+            visit(k);
+    }
+}
+
+WF_KERNEL(wf_scan_segments, WF_THREADS, 0, wf_segmented_scan_launch) {
+    enum { TILE = WF_WARPS * WF_PART_ITEMS };
+    const wf_state *s = &state;
+    const int64_t count = wf_resolve_count(launch.scan.count);
+    const int lane = wf_lane(), warp = wf_warp(), role = WF_WARPS - 1 - warp;
+    char *shared = wf_shared_memory();
+    wf_total *warp_totals = (wf_total *)(shared + WF_SCAN_HEADER_BYTES);
+    wf_item *part = (wf_item *)(shared + wf_scan_tile_offset(WF_THREADS, WF_TOTAL_BYTES)) + warp * WF_PART_ITEMS;
+    wf_item *stretch = part + lane * WF_STRETCH;
+
+    const uint32_t tile =
+        launch.scan.takes_tickets ? wf_draw_tile(s, launch.scan, (uint32_t *)shared, count, warp, TILE) : wf_block();
+    const int64_t first = (int64_t)tile * TILE + warp * WF_PART_ITEMS, own_first = first + lane * WF_STRETCH;
+    const int left = wf_within(count - (int64_t)tile * TILE, TILE + 1); /* one more if a tile follows */
+    const int items = wf_within(left - warp * WF_PART_ITEMS, WF_PART_ITEMS);
+    const int share = wf_within(items - lane * WF_STRETCH, WF_STRETCH);
+#if defined(WF_IN_PLAIN) || !WF_RAGGED
+    const bool loads_all = true; /* no operator sees what lies in the gaps */
+#else
+    const bool loads_all = false;
+#endif
+    int loaded = loads_all ? wf_load_wide(s, first, items, part) : 0;
+    const wf_place place = wf_place_of(launch.scan, tile, left > TILE);
+    if (!role)
+        wf_warm_place(place);
+    if (WF_RAGGED)
+        wf_await_earlier_launch();
+    else
+        wf_zero_stale(launch.scan.scratch);
+    if (WF_RARELY(!left))
+        return;
+
+    const wf_flags flags = wf_flags_of(launch, own_first, share);
+    const bool has_gaps = WF_RAGGED && wf_ballot(flags.covered != wf_bits_below(share));
+    if (!loads_all && has_gaps) {
+        wf_visit_covered(flags.covered, [&](int k) { part[k] = wf_load(s, first + k); });
+        loaded = items;
+    } else if (!loads_all) {
+        loaded = wf_load_wide(s, first, items, part);
+    }
+    wf_finish_load(s, first, loaded, items, part);
+
+    const auto init_at = [&](int k) { return wf_init(s, wf_segment_of_head(launch, flags, own_first, k)); };
+    const wf_total total = wf_stretch_total(s, stretch, flags, init_at);
+    wf_scan_from_before(
+        s, launch.scan, place, warp, total, true, WF_STRETCH, warp_totals, [&](const wf_before &before) {
+            wf_walk_stretch<true>(s, stretch, 0, before.item, flags.covered, flags.heads, !before.present, init_at,
+                                  [&](const wf_item &x) { return before.around(x); });
+        });
+    if (has_gaps) {
+        wf_sync_warp();
+        wf_visit_covered(flags.covered, [&](int k) { wf_store(s, first + k, part[k]); });
+    } else {
+        wf_store_part(s, first, items, part);
+    }
+}
+#endif

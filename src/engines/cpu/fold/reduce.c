@@ -1,0 +1,97 @@
+/* The reduce engine on the CPU. Tasks fold ranges whose bounds depend on the count alone, and the caller folds their
+ * totals. Of the shape it uses `tile`, the fewest items in a task, and `max_blocks`, the most tasks. */
+#include "cpu/module.h"
+#include "cpu/pool.h"
+#include "engines/cpu/shared/launch.h"
+#include "engines/exact_sum.h"
+#include "support/numbers.h"
+
+enum {
+    VECTOR_BYTES = 32,
+    LEAF_BYTES = 32 << 10,
+    TILE_BYTES = 64 << 10,
+    MAX_TASKS = 1024,
+    MAX_SCRATCH_BYTES = 512 << 10
+};
+
+/* The kernel's wf_reduce_kernel. */
+typedef struct reduce_kernel {
+    void (*range)(const void *state, int64_t begin, int64_t end, void *total);
+    void (*finish)(const void *state, void *totals, int64_t n);
+} reduce_kernel;
+
+typedef struct reduce_job {
+    const wfi_run *run;
+    int64_t tile;
+    char *totals;
+} reduce_job;
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    (void)target;
+    const int bytes = workload->item_bytes;
+    /* Where grouping cannot show, a vector of narrower inputs sets the lanes, and their sums take several. */
+    const int lane_bytes = workload->exact && workload->widest_in ? (int)wfi_min(workload->widest_in, bytes) : bytes;
+    const int lanes = workload->commutative && bytes <= 8 ? wfi_floor_power_of_two(VECTOR_BYTES / lane_bytes) : 1;
+    /* As many sums as stay in registers. */
+    const int stretches = bytes * lanes <= 4 ? 8 : bytes > 16 || bytes * lanes > 2 * VECTOR_BYTES ? 1 : 4;
+    shape->tile = wfi_floor_power_of_two(TILE_BYTES / bytes);
+    shape->max_blocks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / bytes);
+    wfi_text_addf(defines, "#define WF_LANES %d\n#define WF_STRETCHES %d\n#define WF_LEAF %d\n", lanes, stretches,
+                  wfi_floor_power_of_two(LEAF_BYTES / bytes));
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    (void)context;
+    return wfi_module_symbol(program->module, "wf_reduce_kernel", &program->entries[0]);
+}
+
+/* A single total stays on the stack. */
+static size_t scratch_bytes(const wfi_run *run) {
+    const wfi_program *program = run->program;
+    const int64_t count = run->count.capacity;
+    const int64_t tasks = wfi_min(wfi_divide_up(count, program->shape.tile), program->shape.max_blocks);
+    return tasks > 1 ? (size_t)(tasks * program->workload.item_bytes) : 0;
+}
+
+static void reduce_tile(void *argument, int64_t index) {
+    const reduce_job *job = argument;
+    const wfi_program *program = job->run->program;
+    const reduce_kernel *kernel = program->entries[0];
+    const int64_t begin = index * job->tile, end = begin + wfi_min(job->tile, job->run->count.capacity - begin);
+    kernel->range(job->run->state, begin, end, job->totals + index * program->workload.item_bytes);
+}
+
+static wf_status run_reduce(const wfi_run *run) {
+    const wfi_program *program = run->program;
+    const int64_t count = run->count.capacity;
+    _Alignas(WF_MAX_ALIGNMENT) char only_total[WF_MAX_ACCUMULATOR_BYTES];
+    reduce_job job = {run, program->shape.tile, only_total};
+    int64_t tasks = count > 0;
+    void *own_scratch = NULL;
+    if (count > job.tile) {
+        job.tile = wfi_round_up(wfi_divide_up(count, program->shape.max_blocks), job.tile);
+        tasks = wfi_divide_up(count, job.tile);
+        /* Always under the megabyte above which the context's allocator would serve. */
+        if (!run->queue.scratch)
+            WFI_TRY(program->backend->allocate(run->context, scratch_bytes(run), &own_scratch));
+        job.totals = own_scratch ? own_scratch : run->queue.scratch;
+    }
+    const int threads = wfi_cpu_threads_for(run, tasks);
+    wfi_cpu_log_launch(run, "wf_reduce_kernel", tasks, threads, job.tile);
+    wfi_pool_for(threads, tasks, reduce_tile, &job);
+    ((const reduce_kernel *)program->entries[0])->finish(run->state, job.totals, tasks);
+    program->backend->release(run->context, own_scratch);
+    return WF_OK;
+}
+
+const wfi_engine wfi_fold_cpu = {.kernel = "kernels/cpu/fold/reduce.c",
+                                 .tune = tune,
+                                 .bind = bind,
+                                 .scratch_bytes = scratch_bytes,
+                                 .run = run_reduce};
+
+static const wfi_engine *choose(const wfi_workload *workload) {
+    return workload->mode == WFI_REDUCE_EXACTLY ? &wfi_exact_sum_cpu : &wfi_fold_cpu;
+}
+
+const wfi_engine wfi_reduce_cpu = {.choose = choose};

@@ -1,0 +1,71 @@
+/* The map engine on the CPU. Of the shape it uses `pack`, the items streamed together, and `tile`. */
+#include "cpu/cpu.h"
+#include "cpu/module.h"
+#include "cpu/pool.h"
+#include "engines/cpu/shared/launch.h"
+#include "support/log.h"
+#include "support/numbers.h"
+
+enum { BLOCK_BYTES = 512, TILE_BYTES = 512 << 10, TASKS_PER_THREAD = 8, SAMPLE_SHARE = 16 };
+static const double milliseconds_per_thread = 0.025;
+
+typedef void map_range(const void *state, int64_t begin, int64_t end, bool large);
+
+typedef struct map_job {
+    map_range *kernel;
+    const void *state;
+    int64_t begin, end, tile;
+    bool large;
+} map_job;
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    (void)target;
+    shape->pack = (int)wfi_max(wfi_floor_power_of_two(BLOCK_BYTES / wfi_max(workload->widest_out, 1)), 16);
+    shape->tile = wfi_floor_power_of_two(TILE_BYTES / wfi_cpu_item_work(workload));
+    wfi_cpu_define_block(workload, shape->pack, defines);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    (void)context;
+    return wfi_module_symbol(program->module, "wf_map_range", &program->entries[0]);
+}
+
+static void map_tile(void *argument, int64_t index) {
+    const map_job *job = argument;
+    const int64_t begin = job->begin + index * job->tile;
+    job->kernel(job->state, begin, begin + wfi_min(job->tile, job->end - begin), job->large);
+}
+
+/* Few items may still be much work, as when each stands for a row. So this maps a sample, and times it. */
+static int threads_by_sample(map_job *job, int most) {
+    const double start = wfi_milliseconds();
+    job->begin = wfi_divide_up(job->end, SAMPLE_SHARE);
+    if (job->begin > 32) /* keeps the rest aligned for vectors */
+        job->begin = wfi_round_up(job->begin, 64);
+    job->kernel(job->state, 0, job->begin, false);
+    const double rest = (wfi_milliseconds() - start) * (double)(job->end - job->begin) / (double)job->begin;
+    return (int)wfi_clamp((int64_t)(rest / milliseconds_per_thread), 1, wfi_min(most, job->end - job->begin));
+}
+
+static wf_status run_map(const wfi_run *run) {
+    map_job job = {.kernel = (map_range *)run->program->entries[0],
+                   .state = run->state,
+                   .end = run->count.capacity,
+                   .large = wfi_cpu_output_is_large(run)};
+    const int most = wfi_cpu_threads(run->context);
+    int threads = wfi_cpu_threads_for(run, job.end);
+    if (threads == 1 && most > 1 && job.end > 2)
+        threads = threads_by_sample(&job, most);
+
+    const int64_t items = job.end - job.begin;
+    job.tile = threads == 1 ? wfi_max(items, 1)
+                            : wfi_min(wfi_floor_power_of_two(wfi_min(items / threads / TASKS_PER_THREAD, INT32_MAX)),
+                                      run->program->shape.tile);
+    job.large &= threads == 1 || job.tile >= run->program->shape.pack;
+    const int64_t tasks = wfi_divide_up(items, job.tile);
+    wfi_cpu_log_launch(run, "wf_map_range", tasks, threads, job.tile);
+    wfi_pool_for(threads, tasks, map_tile, &job);
+    return WF_OK;
+}
+
+const wfi_engine wfi_map_cpu = {.kernel = "kernels/cpu/map/map.c", .tune = tune, .bind = bind, .run = run_map};

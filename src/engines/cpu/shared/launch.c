@@ -1,0 +1,35 @@
+#include "engines/cpu/shared/launch.h"
+
+#include "cpu/cpu.h"
+#include "support/log.h"
+#include "support/numbers.h"
+#include "support/settings.h"
+
+enum { BYTES_PER_THREAD = 128 << 10, LARGE_OUTPUT_BYTES = 32 << 20, MAX_STAGE_BYTES = 8 << 10, STREAM_WORD_BYTES = 16 };
+
+int64_t wfi_cpu_item_work(const wfi_workload *workload) {
+    return wfi_max((int64_t)workload->in_bytes + workload->out_bytes, wfi_max(workload->item_bytes, 1));
+}
+
+int wfi_cpu_threads_for(const wfi_run *run, int64_t tasks) {
+    if (tasks <= 1)
+        return 1;
+    const int64_t items_per_thread = wfi_divide_up(BYTES_PER_THREAD, wfi_cpu_item_work(&run->program->workload));
+    return (int)wfi_clamp(run->count.capacity / items_per_thread, 1, wfi_min(tasks, wfi_cpu_threads(run->context)));
+}
+
+void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *defines) {
+    const int64_t stage_bytes = (int64_t)workload->out_bytes * block;
+    const bool may_stream = stage_bytes > 0 && stage_bytes <= MAX_STAGE_BYTES && block % STREAM_WORD_BYTES == 0;
+    wfi_text_addf(defines, "#define WF_BLOCK %d\n#define WF_MAY_STREAM %d\n", block, may_stream);
+}
+
+bool wfi_cpu_output_is_large(const wfi_run *run) {
+    return (double)run->count.capacity * run->program->workload.out_bytes >= LARGE_OUTPUT_BYTES;
+}
+
+void wfi_cpu_log_launch(const wfi_run *run, const char *kernel, int64_t tasks, int threads, int64_t tile) {
+    if (wfi_debugging(WFI_DEBUG_LOG))
+        wfi_log("launch %s: kernel %s, items %lld, tasks %lld, threads %d, tile %lld", run->program->name, kernel,
+                (long long)run->count.capacity, (long long)tasks, threads, (long long)tile);
+}

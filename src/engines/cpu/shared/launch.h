@@ -1,0 +1,17 @@
+/* What the CPU's engines decide alike. Nothing here may affect how items are grouped. */
+#pragma once
+#include "engines/engine.h"
+
+/* Of one item, at least 1: what is read, written or computed. */
+int64_t wfi_cpu_item_work(const wfi_workload *workload);
+
+/* As many threads as have enough to do to repay waking them. */
+int wfi_cpu_threads_for(const wfi_run *run, int64_t tasks);
+
+/* Adds the defines of cpu/block/stream.h. */
+void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *defines);
+
+/* Whether the output is too large to stay in the caches. */
+bool wfi_cpu_output_is_large(const wfi_run *run);
+
+void wfi_cpu_log_launch(const wfi_run *run, const char *kernel, int64_t tasks, int threads, int64_t tile);

@@ -1,0 +1,338 @@
+/* The radix sort on the CPU. All threads split the entries into buckets that fit in a core's caches, and then each
+ * sorts whole buckets. A bucket that would hold the others up is split again by all. The result is unique, so the
+ * division of the work is free to follow the number of threads. */
+#include "cpu/cpu.h"
+#include "cpu/pool.h"
+#include "engines/cpu/shared/launch.h"
+#include "engines/cpu/sort/sorter.h"
+#include "support/numbers.h"
+
+#include <stdatomic.h>
+
+enum {
+    UNSPLIT_BYTES = 256 << 10, /* one thread sorts this much */
+    BUCKET_BYTES = 32 << 10,   /* aimed at, while there are buckets enough */
+    THREAD_BYTES = 64 << 10,
+    BATCHED_BYTES = 8 << 20, /* from which entries are written in batches, past the caches */
+    BATCH_BYTES = 256,
+    LEAST_BATCH = 16,
+    MAX_ALONE_BYTES = 6 << 20,
+    LEAST_BUCKET_BITS = 6,
+    BUCKET_STRIDE = 37,
+    TASKS_PER_THREAD = 4,
+    MAX_TASKS = 256,
+    SAMPLED_LEVELS = 4, /* past these, every key is surveyed, which bounds the depth */
+    STARTS_BYTES = (WF_MAX_BUCKETS + 1) * sizeof(int64_t)
+};
+
+/* What every level of splitting shares. */
+typedef struct radix_sort {
+    const wfi_sorter *sorter;
+    wf_wide_image mask;
+    int64_t entry_bytes;
+    int threads;
+    int64_t most_alone; /* entries that are left to one thread */
+    int64_t *counts;    /* for each task and bucket */
+    char *rooms;        /* temporary buffers that stay in the threads' caches */
+} radix_sort;
+
+/* One level: entries from `begin` to `end`, on their way between two buffers. */
+typedef struct radix_level {
+    const radix_sort *sort;
+    wf_buffer from, to;
+    int64_t begin, end;
+    int64_t *starts; /* of each bucket, then the end, then the next level's */
+    int depth, threads, tasks;
+    wf_buckets buckets;
+    int64_t room_entries; /* for each thread */
+} radix_level;
+
+static int64_t data_bytes(const wfi_sorter *sorter) {
+    return sorter->count * (sorter->key_bytes + sorter->carried_bytes);
+}
+
+static int64_t counts_bytes(const wfi_sorter *sorter) {
+    return wfi_round_up((64 << 10) + data_bytes(sorter) / 128, WFI_SCRATCH_ALIGNMENT);
+}
+
+static int64_t rooms_bytes(const wfi_sorter *sorter) {
+    return wfi_round_up((512 << 10) + data_bytes(sorter) / 32, WFI_SCRATCH_ALIGNMENT);
+}
+
+/* A level that surveys takes all but one of LEAST_BUCKET_BITS off the range of the images. */
+int64_t wfi_radix_working_bytes(const wfi_sorter *sorter) {
+    const int64_t levels = SAMPLED_LEVELS + 1 + sorter->run->program->workload.image_bits / (LEAST_BUCKET_BITS - 1);
+    return data_bytes(sorter) > UNSPLIT_BYTES ? counts_bytes(sorter) + rooms_bytes(sorter) + levels * STARTS_BYTES : 0;
+}
+
+static int width_of(wf_wide_image x) {
+    return x >> 64 ? 128 - __builtin_clzl((uint64_t)(x >> 64)) : x ? 64 - __builtin_clzl((uint64_t)x) : 0;
+}
+
+static int64_t share_begin(const radix_level *level, int64_t task) {
+    return level->begin + wfi_share_begin(level->end - level->begin, level->tasks, task);
+}
+
+static wf_buffer opposite(const wfi_sorter *sorter, wf_buffer buffer) {
+    return buffer.keys == sorter->home.keys ? sorter->away : sorter->home;
+}
+
+/* Shares overlap by one entry, so that all are sorted if each is. */
+static void survey_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    const radix_sort *sort = level->sort;
+    sort->sorter->kernel->survey(sort->sorter->run->state, level->from, share_begin(level, task) - (task > 0),
+                                 share_begin(level, task + 1), &sort->mask, (wf_survey *)sort->counts + task);
+}
+
+static wf_survey survey_all(radix_level *level) {
+    wfi_pool_for(level->threads, level->tasks, survey_share, level);
+    const wf_survey *shares = (wf_survey *)level->sort->counts;
+    wf_survey all = shares[0];
+    for (int task = 1; task < level->tasks; task++) {
+        all.least = shares[task].least < all.least ? shares[task].least : all.least;
+        all.greatest = shares[task].greatest > all.greatest ? shares[task].greatest : all.greatest;
+        all.sorted &= shares[task].sorted;
+    }
+    return all;
+}
+
+/* Buckets begin at multiples of their width, so that the bits above it never vary within one. */
+static void choose_buckets(radix_level *level, const wf_survey *survey) {
+    const int64_t bytes = (level->end - level->begin) * level->sort->entry_bytes;
+    const int64_t wanted = wfi_max(bytes / BUCKET_BYTES, 2 * TASKS_PER_THREAD * level->threads);
+    const int bits = width_of((wf_wide_image)wfi_clamp(wanted, 1 << LEAST_BUCKET_BITS, WF_MAX_BUCKETS) - 1);
+    int shift = (int)wfi_max(width_of(survey->greatest - survey->least) - bits, 0);
+    shift += ((survey->greatest >> shift) - (survey->least >> shift)) >> bits != 0;
+    const wf_wide_image first = survey->least >> shift;
+    const int last = (int)((survey->greatest >> shift) - first);
+    const int batch =
+        wfi_floor_power_of_two(wfi_min(level->room_entries / (last + 1), BATCH_BYTES / level->sort->sorter->key_bytes));
+    const bool batched = data_bytes(level->sort->sorter) >= BATCHED_BYTES && batch >= LEAST_BATCH;
+    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, batched ? batch : 0};
+}
+
+/* Of the sampled images in a bucket, or of all of them if that is -1. */
+static wf_survey survey_sample(const wf_wide_image *images, const int *buckets, int bucket) {
+    wf_survey survey = {.least = ~(wf_wide_image)0, .sorted = true};
+    for (int j = 0; j < WF_SAMPLES; j++) {
+        if (bucket < 0 || buckets[j] == bucket) {
+            survey.sorted &= images[j] >= survey.greatest;
+            survey.least = images[j] < survey.least ? images[j] : survey.least;
+            survey.greatest = images[j] > survey.greatest ? images[j] : survey.greatest;
+        }
+    }
+    return survey;
+}
+
+/* The bucket that holds most of the sample, or -1. The first and last also take what lies beyond them. */
+static int crowded_bucket(const wf_buckets *chosen, const wf_wide_image *images, int *buckets) {
+    int16_t held[WF_MAX_BUCKETS] = {0};
+    int crowded = -1;
+    for (int j = 0; j < WF_SAMPLES; j++) {
+        const wf_wide_image bucket = (images[j] - chosen->least) >> chosen->shift;
+        buckets[j] = images[j] >= chosen->least && bucket <= (wf_wide_image)chosen->last ? (int)bucket : -1;
+        if (buckets[j] >= 0 && ++held[buckets[j]] > WF_SAMPLES / 2)
+            crowded = buckets[j];
+    }
+    return crowded;
+}
+
+/* False if the sample shows no disorder. While one bucket would hold most keys, the buckets close in on those, and
+ * leave the rest to the two at the ends. */
+static bool choose_by_sample(radix_level *level) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    wf_wide_image *images = (wf_wide_image *)level->sort->counts;
+    int buckets[WF_SAMPLES];
+    sorter->kernel->sample(sorter->run->state, level->from, level->begin, level->end, &level->sort->mask, images);
+    wf_survey range = survey_sample(images, NULL, -1);
+    if (range.sorted)
+        return false;
+    choose_buckets(level, &range);
+    for (int crowded; level->buckets.shift && (crowded = crowded_bucket(&level->buckets, images, buckets)) >= 0;) {
+        range = survey_sample(images, buckets, crowded);
+        range.least -= range.least > 0;
+        range.greatest += range.greatest < level->sort->mask;
+        choose_buckets(level, &range);
+    }
+    return true;
+}
+
+/* False if the keys are sorted. */
+static bool choose_by_survey(radix_level *level) {
+    const wf_survey survey = survey_all(level);
+    choose_buckets(level, &survey);
+    return !survey.sorted;
+}
+
+/* Whole cache lines for each task. */
+static int64_t counts_pitch(const radix_level *level) {
+    return wfi_round_up(level->buckets.last + 1, WFI_CACHE_LINE / sizeof(int64_t));
+}
+
+/* Every thread scatters to every page. If those were fresh, each would clear a huge page for itself, and all but one in
+ * vain. So a task first touches the pages that begin in its share. */
+static void touch_pages(const radix_level *level, int64_t task, char *column, int64_t bytes) {
+    const int64_t address = (int64_t)(uintptr_t)column;
+    const int64_t begin = address + share_begin(level, task) * bytes,
+                  end = address + share_begin(level, task + 1) * bytes;
+    for (int64_t page = wfi_round_up(begin, WFI_HUGE_PAGE_BYTES); page < end; page += WFI_HUGE_PAGE_BYTES)
+        column[page - address] = 0;
+}
+
+static void count_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    const wfi_sorter *sorter = level->sort->sorter;
+    touch_pages(level, task, level->to.keys, sorter->key_bytes);
+    touch_pages(level, task, level->to.carried, sorter->carried_bytes);
+    sorter->kernel->count(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
+                          &level->buckets, level->sort->counts + task * counts_pitch(level));
+}
+
+/* Turns each count into the place where that task's part of the bucket begins. */
+static void place_buckets(radix_level *level) {
+    const int64_t pitch = counts_pitch(level);
+    int64_t at = level->begin;
+    for (int bucket = 0; bucket <= level->buckets.last; bucket++) {
+        level->starts[bucket] = at;
+        for (int task = 0; task < level->tasks; task++) {
+            int64_t *count = &level->sort->counts[task * pitch + bucket];
+            at += *count;
+            *count = at - *count;
+        }
+    }
+    level->starts[level->buckets.last + 1] = at;
+}
+
+typedef struct roomy_tasks {
+    const radix_level *level;
+    int tasks;
+    void (*task)(const radix_level *level, int index, wf_buffer room);
+    atomic_int rooms_taken, tasks_taken;
+} roomy_tasks;
+
+static void draw_roomy_tasks(void *argument) {
+    roomy_tasks *supply = argument;
+    const radix_level *level = supply->level;
+    char *room = level->sort->rooms + supply->rooms_taken++ * level->room_entries * level->sort->entry_bytes;
+    for (int index; (index = supply->tasks_taken++) < supply->tasks;)
+        supply->task(level, index, (wf_buffer){room, room + level->room_entries * level->sort->sorter->key_bytes});
+}
+
+static void scatter_share(const radix_level *level, int task, wf_buffer room) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    sorter->kernel->scatter(sorter->run->state, level->from, share_begin(level, task), share_begin(level, task + 1),
+                            &level->buckets, level->sort->counts + task * counts_pitch(level), level->to, room);
+}
+
+/* A power of two, so that any odd stride visits each once. */
+static int bucket_turns(const radix_level *level) {
+    return 1 << width_of((wf_wide_image)level->buckets.last);
+}
+
+/* Threads keep apart, as they too may write to fresh pages. */
+static void sort_bucket(const radix_level *level, int turn, wf_buffer room) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    const int bucket = turn * BUCKET_STRIDE % bucket_turns(level);
+    if (bucket > level->buckets.last)
+        return;
+    const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
+    if (n > level->sort->most_alone)
+        return;
+    sorter->kernel->radix_sort(wfi_buffer_after(sorter, level->to, begin),
+                               n <= level->room_entries ? room
+                                                        : wfi_buffer_after(sorter, opposite(sorter, level->to), begin),
+                               wfi_buffer_after(sorter, sorter->home, begin), n, &level->sort->mask);
+    wfi_deliver_range(sorter, begin, begin + n);
+}
+
+/* The input is read through its iterators, since home may lie on its arrays. */
+static void copy_home(const wfi_sorter *sorter, wf_buffer from, int64_t begin, int64_t end) {
+    const bool is_input = from.keys == sorter->in.keys && from.carried == sorter->in.carried;
+    sorter->kernel->copy(sorter->run->state, is_input && sorter->run->aliasing.out_is_in ? (wf_buffer){0} : from, begin,
+                         end, wfi_buffer_after(sorter, sorter->home, begin));
+}
+
+static void keep_share(void *argument, int64_t task) {
+    const radix_level *level = argument;
+    copy_home(level->sort->sorter, level->from, share_begin(level, task), share_begin(level, task + 1));
+    wfi_deliver_range(level->sort->sorter, share_begin(level, task), share_begin(level, task + 1));
+}
+
+static void sort_together(radix_level *level) {
+    const radix_sort *sort = level->sort;
+    const wfi_sorter *sorter = sort->sorter;
+    level->threads = (int)wfi_clamp((level->end - level->begin) * sort->entry_bytes / THREAD_BYTES, 1, sort->threads);
+    level->tasks = (int)wfi_min(level->threads > 1 ? level->threads * TASKS_PER_THREAD : 1, MAX_TASKS);
+    level->room_entries = rooms_bytes(sorter) / level->threads / sort->entry_bytes & -WFI_SCRATCH_ALIGNMENT;
+    if (!(level->depth < SAMPLED_LEVELS && choose_by_sample(level)) && !choose_by_survey(level)) {
+        wfi_pool_for(level->threads, level->tasks, keep_share, level);
+        return;
+    }
+    level->tasks = (int)wfi_min(level->tasks, counts_bytes(sorter) / (int64_t)sizeof(int64_t) / counts_pitch(level));
+    wfi_pool_for(level->threads, level->tasks, count_share, level);
+    place_buckets(level);
+    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, level->tasks, .task = scatter_share});
+    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, bucket_turns(level), .task = sort_bucket});
+    for (int bucket = 0; bucket <= level->buckets.last; bucket++)
+        if (level->starts[bucket + 1] - level->starts[bucket] > sort->most_alone)
+            sort_together(&(radix_level){sort, level->to, opposite(sorter, level->to), level->starts[bucket],
+                                         level->starts[bucket + 1], level->starts + level->buckets.last + 2,
+                                         .depth = level->depth + 1});
+}
+
+static wf_wide_image bits_below(int bit) {
+    return bit ? ~(wf_wide_image)0 >> (128 - bit) : 0;
+}
+
+void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
+    const wfi_run *run = sorter->run;
+    const int64_t count = sorter->count, bytes = data_bytes(sorter);
+    const wf_wide_image mask = bits_below(run->job->order.bits.end) ^ bits_below(run->job->order.bits.begin);
+    const int threads = bytes > UNSPLIT_BYTES ? (int)wfi_min(bytes / THREAD_BYTES, wfi_cpu_threads(run->context)) : 1;
+    wfi_cpu_log_launch(run, "wf_kernel", threads, threads, count / threads);
+    if (bytes <= UNSPLIT_BYTES) {
+        copy_home(sorter, sorter->in, 0, count);
+        sorter->kernel->radix_sort(sorter->home, sorter->away, sorter->home, count, &mask);
+        wfi_deliver_range(sorter, 0, count);
+        return;
+    }
+    const int64_t alone_bytes = wfi_clamp(bytes / threads / TASKS_PER_THREAD, UNSPLIT_BYTES, MAX_ALONE_BYTES);
+    const radix_sort sort = {.sorter = sorter,
+                             .mask = mask,
+                             .entry_bytes = bytes / count,
+                             .threads = threads,
+                             .most_alone = alone_bytes / (bytes / count),
+                             .counts = (int64_t *)sorter->working,
+                             .rooms = sorter->working + counts_bytes(sorter)};
+    sort_together(
+        &(radix_level){&sort, sorter->in, first, 0, count, .starts = (int64_t *)(sort.rooms + rooms_bytes(sorter))});
+}
+
+static wfi_sorter sorter_in(const wfi_run *run, wfi_arena *arena) {
+    wfi_sorter sorter = wfi_sorter_in(run, arena);
+    sorter.working = wfi_arena_take(arena, wfi_radix_working_bytes(&sorter));
+    return sorter;
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    wfi_arena arena = {0};
+    sorter_in(run, &arena);
+    return arena.used;
+}
+
+static void sort_input(const wfi_run *run, wfi_arena *arena) {
+    const wfi_sorter sorter = sorter_in(run, arena);
+    wfi_radix_sort(&sorter, run->aliasing.out_is_in ? sorter.away : sorter.home);
+    wfi_deliver_rest(&sorter);
+}
+
+static wf_status run_sort(const wfi_run *run) {
+    return run->count.capacity ? wfi_with_scratch(run, sort_input) : WF_OK;
+}
+
+const wfi_engine wfi_radix_sort_cpu = {.kernel = "kernels/cpu/sort/radix.c",
+                                       .tune = wfi_order_tune,
+                                       .bind = wfi_order_bind,
+                                       .scratch_bytes = scratch_bytes,
+                                       .run = run_sort};

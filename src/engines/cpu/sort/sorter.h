@@ -1,0 +1,53 @@
+/* What the CPU's engines that put items in order share: the two buffers between which entries move, and their way out.
+ * The caller's dense outputs and spare arrays serve as buffers where they can, and scratch where they cannot. */
+#pragma once
+#include "engines/engine.h"
+
+#include "kernels/cpu/sort/order_calls.h"
+
+enum { WFI_HUGE_PAGE_BYTES = 2 << 20 };
+
+typedef struct wfi_sorter {
+    const wfi_run *run;
+    const wf_order_kernel *kernel;
+    int64_t count;
+    int64_t key_bytes, carried_bytes; /* of an entry */
+    wf_buffer in;                     /* the input, as a source */
+    wf_buffer home, away;             /* the sorted entries end at home */
+    wf_delivery delivery;
+    bool delivers_early; /* each range may be stored as soon as it is sorted */
+    char *working;       /* for the engine's own use */
+} wfi_sorter;
+
+/* Hands out scratch from `base`, or only measures it if that is NULL. */
+typedef struct wfi_arena {
+    char *base;
+    size_t used;
+} wfi_arena;
+
+char *wfi_arena_take(wfi_arena *arena, int64_t bytes);
+
+/* The members of wfi_engine that these engines have in common. */
+void wfi_order_tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines);
+wf_status wfi_order_bind(wf_context *context, wfi_program *program);
+
+/* Has no buffers yet. */
+wfi_sorter wfi_sorter_of(const wfi_run *run);
+/* Has a sort's buffers, and its delivery. */
+wfi_sorter wfi_sorter_in(const wfi_run *run, wfi_arena *arena);
+/* Calls `work` with the caller's scratch, or else with its own. */
+wf_status wfi_with_scratch(const wfi_run *run, void (*work)(const wfi_run *run, wfi_arena *arena));
+
+wf_buffer wfi_buffer_after(const wfi_sorter *sorter, wf_buffer buffer, int64_t entries);
+/* Where one of `tasks` equal shares of `count` begins. */
+int64_t wfi_share_begin(int64_t count, int64_t tasks, int64_t task);
+
+/* The first is for each range once it is sorted at home, and the second for when all are. */
+void wfi_deliver_range(const wfi_sorter *sorter, int64_t begin, int64_t end);
+void wfi_deliver_rest(const wfi_sorter *sorter);
+
+/* The `working` that the radix sort needs, and the sort itself, from `in`. It moves that to `first`, home or away. */
+int64_t wfi_radix_working_bytes(const wfi_sorter *sorter);
+void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first);
+
+extern const wfi_engine wfi_radix_sort_cpu, wfi_merge_sort_cpu;

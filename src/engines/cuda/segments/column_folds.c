@@ -1,0 +1,112 @@
+/* Launches kernels/cuda/segments/column_folds.cu. The levels follow from the extents alone, and so does the grouping.
+ */
+#include "engines/cuda/segments/segmented_fold.h"
+#include "support/numbers.h"
+
+enum { FOLD_COLUMNS, FOLD_LEVEL, SCAN_COLUMNS };
+/* Bands are cut where there would be fewer than ENOUGH_THREADS, to make about WANTED_THREADS. */
+enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 16, ENOUGH_THREADS = 1 << 16, WANTED_THREADS = 1 << 19 };
+enum { LEAST_STEPS = 64, MOST_DEEP_COLUMNS = 16, LEAST_DEEP_ITEMS = 64, MOST_LEVELS = 1 + WF_MOST_UPPER_LEVELS };
+
+static void tune_for(bool scans, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    *shape = (wfi_shape){
+        .threads = THREADS, .pack = 1, .grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN)};
+    wfi_define_shape(shape, workload, workload->in_bytes, defines);
+    wfi_text_addf(defines, "#define WF_SCANS %d\n", scans);
+}
+
+static void tune_reduce(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    (void)target;
+    tune_for(false, workload, shape, defines);
+}
+
+static void tune_scan(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    (void)target;
+    tune_for(true, workload, shape, defines);
+}
+
+static wf_status bind_reduce(wf_context *context, wfi_program *program) {
+    WFI_TRY(wfi_bind_kernel(context, program, FOLD_COLUMNS, "wf_fold_columns", THREADS, 0));
+    return wfi_bind_kernel(context, program, FOLD_LEVEL, "wf_fold_level", THREADS, 0);
+}
+
+static wf_status bind_scan(wf_context *context, wfi_program *program) {
+    WFI_TRY(bind_reduce(context, program));
+    return wfi_bind_kernel(context, program, SCAN_COLUMNS, "wf_scan_columns", THREADS, 0);
+}
+
+static int64_t band_threads(const wf_columns_launch *level) {
+    return level->matrices * (level->depth ? 32 : level->columns);
+}
+
+static void cut_bands(wf_columns_launch *level, int64_t wanted) {
+    const int64_t depth = wfi_max(level->depth, 1), steps = wfi_divide_up(level->rows, depth);
+    const int64_t bands = wfi_clamp(steps / LEAST_STEPS, 1, wanted);
+    level->band_rows = wfi_max(wfi_divide_up(steps, bands), 1) * depth;
+    level->bands = wfi_max(wfi_divide_up(level->rows, level->band_rows), 1);
+}
+
+/* Gives the last level, which has one band. There must be segments. */
+static int lay_out(const wfi_run *run, wfi_carver *carver, wf_columns_launch levels[MOST_LEVELS]) {
+    const wf_segments *segments = run->job->segmenting.segments;
+    const int64_t rows = segments->length, columns = segments->step;
+    const bool deep = columns <= MOST_DEEP_COLUMNS && rows * columns >= LEAST_DEEP_ITEMS;
+    wf_columns_launch *level = levels;
+    *level = (wf_columns_launch){segments->count.capacity / columns, rows, columns, .item_rows = rows,
+                                 .depth = deep ? (int32_t)(32 / columns) : 0};
+    cut_bands(level, band_threads(level) < ENOUGH_THREADS ? WANTED_THREADS / band_threads(level) : 1);
+    for (; level->bands > 1; level++) {
+        level->next_level =
+            wfi_carve(carver, segments->count.capacity * level->bands * run->program->workload.item_bytes);
+        level[1] =
+            (wf_columns_launch){level->matrices, level->bands, columns, .item_rows = rows, .level = level->next_level};
+        cut_bands(level + 1, WANTED_THREADS);
+    }
+    return (int)(level - levels);
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    wfi_carver carver = {0};
+    if (run->other_count.capacity)
+        lay_out(run, &carver, (wf_columns_launch[MOST_LEVELS]){0});
+    return carver.used;
+}
+
+/* The kernel's launch parameter begins with `level`. */
+static wf_status queue_level(wfi_cuda_call *call, const wfi_run *run, int entry, const wf_columns_launch *level) {
+    const wfi_grid grid = {.blocks = wfi_divide_up(band_threads(level) * level->bands, THREADS),
+                           .overlaps = entry != FOLD_COLUMNS};
+    return wfi_cuda_launch(call, run->program->entries[entry], grid, level, run->state);
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    wf_columns_launch levels[MOST_LEVELS];
+    const int last = lay_out(run, &(wfi_carver){call->room, 0}, levels);
+    const bool scans = run->program->engine == &wfi_column_scan_cuda;
+    for (int k = 0; k <= last && (last || !scans); k++)
+        WFI_TRY(queue_level(call, run, k ? FOLD_LEVEL : FOLD_COLUMNS, &levels[k]));
+    if (!scans)
+        return WF_OK;
+    wf_column_scan_launch launch = {.first = levels[0]};
+    for (int k = 1; k <= last; k++)
+        launch.upper[k - 1] =
+            (wf_upper_level){levels[k].level, (uint32_t)levels[k].rows, (uint32_t)levels[k].band_rows};
+    return queue_level(call, run, SCAN_COLUMNS, &launch.first);
+}
+
+static wf_status run_levels(const wfi_run *run) {
+    const wfi_scratch_need need = {.room_bytes = scratch_bytes(run)};
+    return run->other_count.capacity ? wfi_run_launches(run, need, queue) : WF_OK;
+}
+
+const wfi_engine wfi_column_reduce_cuda = {.kernel = "kernels/cuda/segments/column_folds.cu",
+                                           .tune = tune_reduce,
+                                           .bind = bind_reduce,
+                                           .scratch_bytes = scratch_bytes,
+                                           .run = run_levels};
+const wfi_engine wfi_column_scan_cuda = {.kernel = "kernels/cuda/segments/column_folds.cu",
+                                         .further_parts = 1,
+                                         .tune = tune_scan,
+                                         .bind = bind_scan,
+                                         .scratch_bytes = scratch_bytes,
+                                         .run = run_levels};

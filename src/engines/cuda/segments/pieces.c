@@ -1,0 +1,68 @@
+#include "engines/cuda/segments/pieces.h"
+
+#include "support/numbers.h"
+
+enum { SEGMENTS, PIECES, LISTED };
+/* A warp takes fewer segments until there are this many warps, and their grid has at most so many waves. */
+enum { WANTED_WARPS = 1 << 14, WAVES = 8 };
+/* The lists have room for all pieces of an input that has a length, and for some more, as overlaps need. */
+enum { SPARE_LIST_BYTES = 512 << 10, ENDLESS_LIST_BYTES = 8 << 20, MOST_PIECES = 1 << 28 };
+
+wf_status wfi_bind_pieces(wf_context *context, wfi_program *program, int first_entry,
+                          const char *const names[WFI_PIECE_KERNELS], int most_shared_bytes) {
+    for (int i = 0; i < WFI_PIECE_KERNELS; i++)
+        WFI_TRY(
+            wfi_bind_kernel(context, program, first_entry + i, names[i], program->shape.threads, most_shared_bytes));
+    return WF_OK;
+}
+
+/* A long segment has less than twice the pieces that its items would fill. */
+static int64_t room_for_pieces(const wfi_run *run, wfi_piece_plan plan) {
+    const int64_t count = run->count.capacity, piece = plan.least_piece;
+    const int64_t longest = wfi_min(run->job->segmenting.segments->length, count);
+    const int64_t each = longest > piece ? wfi_min(wfi_divide_up(longest, piece), 1 << WF_MOST_PIECES_SHIFT) : 0;
+    const int64_t bytes = 2 * (int64_t)sizeof(wf_listed_piece) + plan.outcome_bytes;
+    const int64_t wanted = wfi_min(run->other_count.capacity * each, SPARE_LIST_BYTES / bytes + 2 * count / piece);
+    return wfi_min(wanted, count < WF_MAX_COUNT ? MOST_PIECES : ENDLESS_LIST_BYTES / bytes);
+}
+
+static wf_pieces_launch lay_out(const wfi_run *run, wfi_piece_plan plan, wfi_carver *carver) {
+    const int64_t room = room_for_pieces(run, plan);
+    wf_pieces_launch launch = {.count = wfi_cuda_count(&run->count),
+                               .segments = wfi_cuda_count(&run->other_count),
+                               .room = (int32_t)room,
+                               .k = plan.k,
+                               .capacity = plan.capacity};
+    launch.pieces = wfi_carve(carver, room * (int64_t)sizeof(wf_listed_piece));
+    launch.listed = wfi_carve(carver, room / 2 * (int64_t)sizeof(wf_listed_segment));
+    launch.outcomes = wfi_carve(carver, room * plan.outcome_bytes);
+    while (launch.spread_shift < 5 && run->other_count.capacity << launch.spread_shift < 32L * WANTED_WARPS)
+        launch.spread_shift++;
+    return launch;
+}
+
+wfi_scratch_need wfi_pieces_need(const wfi_run *run, wfi_piece_plan plan) {
+    wfi_carver carver = {0};
+    const bool lists = lay_out(run, plan, &carver).room;
+    return (wfi_scratch_need){lists ? sizeof(wf_piece_counts) : 0, carver.used};
+}
+
+wf_status wfi_queue_pieces(wfi_cuda_call *call, const wfi_run *run, wfi_piece_plan plan) {
+    wf_pieces_launch launch = lay_out(run, plan, &(wfi_carver){call->room, 0});
+    launch.scratch = call->scratch;
+    const int64_t segments = run->other_count.capacity;
+    if (run->program->workload.segment_kind != WFI_RAGGED && segments >= WANTED_WARPS)
+        launch.room = 0; /* so many rows fill the card as they are */
+    /* Warps that take listed segments are few and slow, so each may have a block. */
+    const int64_t threads[] = {[SEGMENTS] = segments << launch.spread_shift,
+                               [PIECES] = 32L * launch.room,
+                               [LISTED] = wfi_min(segments, launch.room / 2) * run->program->shape.threads};
+    for (int step = SEGMENTS; step <= (launch.room ? LISTED : SEGMENTS); step++) {
+        const wfi_kernel *kernel = run->program->entries[plan.first_entry + step];
+        const int64_t most = (step == SEGMENTS ? WAVES : 1L) * kernel->resident_blocks;
+        const wfi_grid grid = {wfi_min(wfi_divide_up(threads[step], kernel->threads), most), plan.shared_bytes,
+                               plan.least_piece, .overlaps = step != SEGMENTS};
+        WFI_TRY(wfi_cuda_launch(call, kernel, grid, &launch, run->state));
+    }
+    return WF_OK;
+}

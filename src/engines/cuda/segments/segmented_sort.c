@@ -1,0 +1,69 @@
+/* The segmented sort: the launches of segment_passes.c, and those that gather wide items. */
+#include "engines/cuda/segments/segment_passes.h"
+#include "engines/segments.h"
+#include "support/numbers.h"
+
+enum { CLEAR_POSITIONS = WFI_SEGMENT_SORT_ENTRIES };
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    wfi_tune_segment_sort(target, workload, wfi_entry_sizes_of(workload), shape, defines);
+    wfi_define_gather(workload, defines);
+}
+
+static bool clears_positions(const wfi_workload *workload) {
+    return workload->segment_kind == WFI_RAGGED && (workload->gathers_keys || workload->gathers_values);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    WFI_TRY(wfi_bind_segment_sort(context, program));
+    if (clears_positions(&program->workload))
+        WFI_TRY(wfi_bind_kernel(context, program, CLEAR_POSITIONS, "wf_clear_positions", program->shape.threads, 0));
+    return wfi_bind_gather(context, program);
+}
+
+typedef struct layout {
+    wf_segment_sort_launch launch;
+    wfi_reordering reordering;
+    wfi_scratch_need need;
+} layout;
+
+static layout lay_out(const wfi_run *run, wfi_carver carver) {
+    layout made;
+    made.launch = wfi_lay_out_segment_sort(run, &carver, &made.need.zeroed_bytes);
+    made.reordering = wfi_lay_out_reordering(run, run->count.capacity, wfi_segments_take_steps(run), &carver);
+    made.launch.route = made.reordering.route;
+    made.launch.begins = made.reordering.begins;
+    made.need.room_bytes = carver.used;
+    return made;
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    return wfi_longest_segment(run) ? wfi_scratch_total(lay_out(run, (wfi_carver){0}).need) : 0;
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    layout parts = lay_out(run, (wfi_carver){call->room, 0});
+    parts.launch.scratch = call->scratch;
+    if (clears_positions(&run->program->workload)) {
+        const wfi_kernel *kernel = run->program->entries[CLEAR_POSITIONS];
+        const wfi_grid grid = {
+            .blocks = wfi_min(wfi_divide_up(run->count.capacity, kernel->threads), kernel->resident_blocks)};
+        WFI_TRY(wfi_cuda_launch(call, kernel, grid, &parts.launch, run->state));
+    }
+    WFI_TRY(wfi_queue_segment_sort(call, run, parts.launch));
+    return wfi_queue_gather(call, run, &parts.reordering);
+}
+
+static wf_status run_sort(const wfi_run *run) {
+    return wfi_longest_segment(run) ? wfi_run_launches(run, lay_out(run, (wfi_carver){0}).need, queue) : WF_OK;
+}
+
+const wfi_engine wfi_segmented_sort_cuda = {
+    .kernel = "kernels/cuda/segments/segmented_sort.cu",
+    .further_parts = 2,
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_sort,
+    .needs_disjoint = wfi_refuses_overlaps,
+};

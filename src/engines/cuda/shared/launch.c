@@ -1,0 +1,56 @@
+#include "engines/cuda/shared/launch.h"
+
+#include "support/numbers.h"
+
+enum { MAX_RUN_BYTES = 64, MAX_PACK_BYTES = 256, MAX_REGISTER_ITEM_BYTES = 128 };
+
+void *wfi_carve(wfi_carver *carver, int64_t bytes) {
+    char *part = carver->memory && bytes ? carver->memory + carver->used : NULL;
+    carver->used += (size_t)wfi_round_up(bytes, WFI_SCRATCH_ALIGNMENT);
+    return part;
+}
+
+int wfi_items_in_words(int item_bytes) {
+    const int items = 16 / (int)wfi_gcd(16, item_bytes);
+    return items * item_bytes <= MAX_RUN_BYTES ? items : 1;
+}
+
+void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int array_bytes, wfi_text *defines) {
+    const bool uses_packs =
+        array_bytes * shape->pack <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
+    wfi_text_addf(defines, "#define WF_THREADS %d\n#define WF_PACK %d\n#define WF_GRAIN %d\n#define WF_USES_PACKS %s\n",
+                  shape->threads, shape->pack, shape->grain, uses_packs ? "true" : "false");
+    /* Loads in flight where packs cannot be used. */
+    wfi_text_addf(defines, "#define WF_ITEMS_AT_ONCE %ld\n",
+                  wfi_clamp(MAX_RUN_BYTES / wfi_max(workload->in_bytes, workload->item_bytes), 1, 4));
+}
+
+wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, int entry, const char *name, int threads,
+                          int most_shared_bytes) {
+    wfi_kernel *kernel = NULL;
+    const wf_status status = wfi_cuda_find_kernel(context, program->module, name, threads, most_shared_bytes, &kernel);
+    program->entries[entry] = kernel;
+    return status;
+}
+
+int64_t wfi_counting_blocks(const wfi_kernel *kernel, int64_t count, int least_team_items, int team) {
+    const int64_t teams = wfi_min(wfi_divide_up(count, least_team_items), kernel->resident_blocks / team);
+    return team * wfi_max(teams, wfi_divide_up(count, INT32_MAX));
+}
+
+wf_status wfi_run_launches(const wfi_run *run, wfi_scratch_need need,
+                           wf_status (*queue)(wfi_cuda_call *call, const wfi_run *run)) {
+    wfi_cuda_call call;
+    const wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue, need);
+    return wfi_cuda_end(&call, status == WF_OK ? queue(&call, run) : status);
+}
+
+wf_status wfi_run_once(const wfi_run *run, wfi_grid grid, size_t scratch_bytes) {
+    wfi_cuda_call call;
+    wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue,
+                                      (wfi_scratch_need){.zeroed_bytes = scratch_bytes});
+    const wf_launch launch = {wfi_cuda_count(&run->count), call.scratch};
+    if (status == WF_OK)
+        status = wfi_cuda_launch(&call, run->program->entries[0], grid, &launch, run->state);
+    return wfi_cuda_end(&call, status);
+}

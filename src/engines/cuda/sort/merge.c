@@ -1,0 +1,58 @@
+/* One pass of the merge sort, whose two runs are the two inputs. */
+#include "engines/cuda/sort/merging.h"
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    wfi_tune_merging(WFI_TUNED_MERGE, target, workload, wfi_entry_sizes_of(workload), shape, defines);
+    wfi_define_gather(workload, defines);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    WFI_TRY(wfi_bind_merging(context, program));
+    return wfi_bind_gather(context, program);
+}
+
+static int64_t total(const wfi_run *run) {
+    return run->count.capacity + run->other_count.capacity;
+}
+
+static wfi_scratch_need need(const wfi_run *run) {
+    wfi_carver room = {0}, zeroed = {0};
+    if (total(run))
+        wfi_carve_splits(&run->program->shape, total(run), &room, &zeroed, &(wf_merge_launch){0});
+    wfi_lay_out_reordering(run, total(run), false, &room);
+    return (wfi_scratch_need){zeroed.used, room.used};
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    wf_merge_launch launch = {.count = wfi_cuda_count(&run->count),
+                              .other_count = wfi_cuda_count(&run->other_count),
+                              .scratch = call->scratch,
+                              .kept = INT64_MAX,
+                              .grain = wfi_merge_grain(&run->program->shape, total(run)),
+                              .ways = 2};
+    wfi_carver room = {call->room, 0};
+    wfi_carve_splits(&run->program->shape, total(run), &room, &(wfi_carver){call->scratch.zeroed, 0}, &launch);
+    const wfi_reordering reordering = wfi_lay_out_reordering(run, total(run), false, &room);
+    launch.from = reordering.route.stops[WF_SOURCE];
+    launch.from_other = reordering.source_other;
+    launch.to = reordering.route.stops[WF_SINK];
+    WFI_TRY(wfi_queue_merge_pass(call, run, &launch, total(run)));
+    return wfi_queue_gather(call, run, &reordering);
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    return wfi_scratch_total(need(run));
+}
+
+static wf_status run_merge(const wfi_run *run) {
+    return total(run) ? wfi_run_launches(run, need(run), queue) : WF_OK;
+}
+
+const wfi_engine wfi_merge_cuda = {
+    .kernel = "kernels/cuda/sort/merge.cu",
+    .further_parts = 1,
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_merge,
+};

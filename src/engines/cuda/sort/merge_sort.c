@@ -1,0 +1,48 @@
+/* Launches kernels/cuda/sort/tile_sort.cu, and then passes that merge. */
+#include "engines/cuda/sort/merging.h"
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    wfi_tune_merging(WFI_TUNED_MERGE_SORT, target, workload, wfi_entry_sizes_of(workload), shape, defines);
+    wfi_define_gather(workload, defines);
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    WFI_TRY(wfi_bind_merge_sort(context, program));
+    return wfi_bind_gather(context, program);
+}
+
+static wfi_reordering lay_out(const wfi_run *run, wfi_carver *carver, wf_merge_launch *launch) {
+    const wfi_shape *shape = &run->program->shape;
+    const int64_t count = run->count.capacity;
+    const bool merges = count > (int64_t)shape->threads * wfi_merge_grain(shape, count);
+    if (merges)
+        wfi_carve_splits(shape, count, carver, carver, launch); /* sorting the tiles zeroes them */
+    return wfi_lay_out_reordering(run, count, merges, carver);
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    wfi_carver carver = {0};
+    lay_out(run, &carver, &(wf_merge_launch){0});
+    return carver.used;
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    wf_merge_launch launch = {.count = wfi_cuda_count(&run->count)};
+    const wfi_reordering reordering = lay_out(run, &(wfi_carver){call->room, 0}, &launch);
+    WFI_TRY(wfi_queue_merge_sort(call, run, launch, &reordering.route, run->count.capacity));
+    return wfi_queue_gather(call, run, &reordering);
+}
+
+static wf_status run_sort(const wfi_run *run) {
+    const wfi_scratch_need need = {.room_bytes = scratch_bytes(run)};
+    return run->count.capacity ? wfi_run_launches(run, need, queue) : WF_OK;
+}
+
+const wfi_engine wfi_merge_sort_cuda = {
+    .kernel = "kernels/cuda/sort/merge_sort.cu",
+    .further_parts = 2,
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_sort,
+};

@@ -1,0 +1,147 @@
+#include "engines/cuda/sort/reorder.h"
+
+#include "support/numbers.h"
+
+enum { GATHER_BLOCK_BYTES = 16 << 10 };
+
+static const wfi_engine *choose_sort(const wfi_workload *workload) {
+    return workload->image_bits ? &wfi_radix_sort_cuda : &wfi_merge_sort_cuda;
+}
+
+const wfi_engine wfi_sort_cuda = {.choose = choose_sort};
+
+static bool gathers(const wfi_workload *workload) {
+    return workload->gathers_keys || workload->gathers_values;
+}
+
+wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload) {
+    return (wfi_entry_sizes){.key_bytes = workload->gathers_keys ? 0 : workload->item_bytes,
+                             .key_alignment = workload->gathers_keys ? 0 : workload->item_alignment,
+                             .payload_bytes = gathers(workload) ? workload->index_bytes : workload->value_bytes,
+                             .payload_alignment =
+                                 gathers(workload) ? workload->index_bytes : workload->value_alignment};
+}
+
+wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload) {
+    const int image_bytes = workload->image_bits <= 32 ? 4 : workload->image_bits <= 64 ? 8 : 16;
+    return (wfi_entry_sizes){image_bytes, image_bytes, workload->index_bytes, workload->index_bytes};
+}
+
+static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t count, wfi_carver *carver) {
+    char *dense = wfi_dense_data(spare, type);
+    return dense ? dense : wfi_carve(carver, count * (int64_t)type->size);
+}
+
+/* Positions end in scratch. Their other buffer is dead before the gather, so it borrows the gather's target if it can.
+ */
+static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver,
+                              wfi_reordering *made) {
+    const wfi_job *job = run->job;
+    const wfi_ordering *order = &job->order;
+    const bool gathers_keys = order->gathers_keys && !run->program->workload.drops_keys;
+    const wf_type *widest =
+        gathers_keys && (!order->value || job->item->size > order->value->size) ? job->item : order->value;
+    const int64_t bytes = count * (int64_t)order->index->size;
+    wf_columns targets = {wfi_dense_data(job->out, job->item), wfi_dense_data(order->out_values, order->value)};
+    if (run->aliasing.out_is_in) {
+        made->staging.keys = gathers_keys ? spare_or_scratch(order->spare, job->item, count, carver) : NULL;
+        made->staging.payloads =
+            order->value ? spare_or_scratch(order->spare_values, order->value, count, carver) : NULL;
+        targets = made->staging;
+    }
+    made->route.stops[WF_SINK].payloads = made->route.stops[WF_FIRST_BUFFER].payloads = wfi_carve(carver, bytes);
+    char *target = widest == order->value ? targets.payloads : targets.keys;
+    const bool has_gaps = run->program->workload.segment_kind == WFI_RAGGED; /* where an output must be left alone */
+    const bool fits =
+        widest && widest->size >= 2 * order->index->size && (run->aliasing.out_is_in || (target && !has_gaps));
+    if (job->segmenting.position)
+        made->begins = wfi_carve(carver, bytes);
+    if (takes_steps)
+        made->route.stops[WF_SECOND_BUFFER].payloads =
+            fits ? target + -(uintptr_t)target % order->index->size : wfi_carve(carver, bytes);
+}
+
+wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver) {
+    const wfi_job *job = run->job;
+    const wfi_ordering *order = &job->order;
+    wfi_reordering made = {0};
+    wf_route *route = &made.route;
+    if (!order->gathers_keys) {
+        route->stops[WF_SOURCE].keys = wfi_dense_data(job->in, job->item);
+        made.source_other.keys = wfi_dense_data(order->other, job->item);
+        route->stops[WF_SINK].keys = wfi_dense_data(job->out, job->item);
+    }
+    if (!order->gathers_keys && takes_steps) {
+        route->stops[WF_FIRST_BUFFER].keys = spare_or_scratch(job->out, job->item, count, carver);
+        route->stops[WF_SECOND_BUFFER].keys = spare_or_scratch(order->spare, job->item, count, carver);
+    }
+    if (gathers(&run->program->workload)) {
+        lay_out_positions(run, count, takes_steps, carver, &made);
+    } else if (order->value) {
+        route->stops[WF_SOURCE].payloads = wfi_dense_data(order->in_values, order->value);
+        made.source_other.payloads = wfi_dense_data(order->other_values, order->value);
+        route->stops[WF_SINK].payloads = wfi_dense_data(order->out_values, order->value);
+        if (takes_steps) {
+            route->stops[WF_FIRST_BUFFER].payloads = spare_or_scratch(order->out_values, order->value, count, carver);
+            route->stops[WF_SECOND_BUFFER].payloads =
+                spare_or_scratch(order->spare_values, order->value, count, carver);
+        }
+    }
+    return made;
+}
+
+/* Between plain arrays the threads share out words; otherwise each takes whole items. */
+static int gather_items(const wfi_workload *workload) {
+    const bool moves_keys = workload->gathers_keys && !workload->drops_keys;
+    const bool plain = (!moves_keys || workload->plain_keys) && (!workload->gathers_values || workload->plain_values);
+    const int64_t bytes = wfi_max(moves_keys ? workload->item_bytes : 1, workload->value_bytes);
+    return (int)wfi_clamp(GATHER_BLOCK_BYTES / bytes, plain ? 1 : 256, 1024);
+}
+
+void wfi_define_gather(const wfi_workload *workload, wfi_text *defines) {
+    wfi_text_addf(defines,
+                  "#define WF_GATHER_ITEMS %d\n#define WF_DROPS_KEYS %d\n#define WF_PLAIN_KEYS %d\n"
+                  "#define WF_PLAIN_VALUES %d\n",
+                  gather_items(workload), workload->drops_keys, workload->plain_keys, workload->plain_values);
+}
+
+wf_status wfi_bind_gather(wf_context *context, wfi_program *program) {
+    if (!gathers(&program->workload))
+        return WF_OK;
+    return wfi_bind_kernel(context, program, WFI_GATHER_ENTRY, "wf_gather", program->shape.threads, 0);
+}
+
+static wf_strided_data strided(const wf_iter *array) {
+    return array ? (wf_strided_data){(char *)wfi_array_data(array), array->node.state.words[1]} : (wf_strided_data){0};
+}
+
+static wf_gathered_column column_of(bool plain, const wf_iter *in, const wf_iter *other, const wf_iter *out) {
+    return plain ? (wf_gathered_column){strided(in), strided(other), strided(out)} : (wf_gathered_column){0};
+}
+
+wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_reordering *reordering) {
+    const wfi_workload *workload = &run->program->workload;
+    const wfi_ordering *order = &run->job->order;
+    if (!gathers(workload))
+        return WF_OK;
+    const int items = gather_items(workload);
+    const wfi_count other_count = order->other ? run->other_count : (wfi_count){0};
+    const int64_t blocks = wfi_divide_up(run->count.capacity + other_count.capacity, items);
+    const wfi_grid grid = {.blocks = wfi_min(blocks, INT32_MAX), .tile = items, .overlaps = true};
+    wf_gather_launch launch = {
+        .count = wfi_cuda_count(&run->count),
+        .other_count = wfi_cuda_count(&other_count),
+        .positions = reordering->route.stops[WF_SINK].payloads,
+        .keys = column_of(workload->plain_keys, run->job->in, order->other, run->job->out),
+        .values = column_of(workload->plain_values, order->in_values, order->other_values, order->out_values),
+        .sorted = reordering->route.stops[WF_SINK].payloads,
+        .begins = reordering->begins};
+    if (run->aliasing.out_is_in) {
+        wf_gather_launch staging = launch;
+        staging.keys.to = launch.keys.from = (wf_strided_data){reordering->staging.keys, workload->item_bytes};
+        staging.values.to = launch.values.from = (wf_strided_data){reordering->staging.payloads, workload->value_bytes};
+        launch.positions = NULL;
+        WFI_TRY(wfi_cuda_launch(call, run->program->entries[WFI_GATHER_ENTRY], grid, &staging, run->state));
+    }
+    return wfi_cuda_launch(call, run->program->entries[WFI_GATHER_ENTRY], grid, &launch, run->state);
+}

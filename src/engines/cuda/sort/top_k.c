@@ -1,0 +1,114 @@
+/* Launches kernels/cuda/sort/top_k.cu, around two merge sorts that keep only their first k entries. */
+#include "engines/cuda/sort/merging.h"
+#include "support/numbers.h"
+
+#include <math.h>
+
+enum { RATE_CHUNKS = WFI_MERGING_ENTRIES, LIST_CANDIDATES, STORE_BEST };
+enum { LEAST_CHUNKED_ITEMS = 16384, LEAST_CHUNK = 4, PACKS_AT_ONCE = 4 };
+
+static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+    wfi_tune_merging(WFI_TUNED_TOP_K, target, workload, wfi_top_k_entry_sizes(workload), shape, defines);
+    wfi_text_add(defines, "#define WF_TOP_K\n");
+}
+
+static wf_status bind(wf_context *context, wfi_program *program) {
+    const int threads = program->shape.threads;
+    WFI_TRY(wfi_bind_merge_sort(context, program));
+    WFI_TRY(wfi_bind_kernel(context, program, RATE_CHUNKS, "wf_rate_chunks", threads, 0));
+    WFI_TRY(wfi_bind_kernel(context, program, LIST_CANDIDATES, "wf_list_candidates", threads, 0));
+    return wfi_bind_kernel(context, program, STORE_BEST, "wf_store_best", threads, 0);
+}
+
+/* Up to this count, all items are sorted. */
+static int64_t most_unchunked(int64_t k) {
+    return wfi_max(k * LEAST_CHUNK * LEAST_CHUNK / 2, LEAST_CHUNKED_ITEMS);
+}
+
+/* Chunks of about sqrt(count / k) items make the two sorts equally long. */
+static int chunk_shift(int64_t count, int64_t k) {
+    return count <= most_unchunked(k) ? 0 : (63 - __builtin_clzl((uint64_t)(2 * count / k))) / 2;
+}
+
+/* Of either sort. Never fewer for a larger count. */
+static int64_t most_entries(int64_t count, int64_t k) {
+    const int64_t chunked = (int64_t)((double)(k + 1) * sqrt(2.0 * (double)count / (double)k)) + 1;
+    return wfi_min(count, wfi_max(chunked, most_unchunked(k)));
+}
+
+typedef struct layout {
+    wf_merge_launch sort;
+    wf_columns buffers[2];
+    int64_t *written;
+} layout;
+
+static layout lay_out(const wfi_run *run, wfi_carver *carver) {
+    const wfi_entry_sizes sizes = wfi_top_k_entry_sizes(&run->program->workload);
+    const int64_t entries = most_entries(run->count.capacity, run->job->order.k);
+    layout made = {.written = wfi_carve(carver, sizeof(int64_t))};
+    wfi_carve_splits(&run->program->shape, entries, carver, carver, &made.sort);
+    for (int i = 0; i < 2; i++) {
+        made.buffers[i].keys = wfi_carve(carver, entries * sizes.key_bytes);
+        made.buffers[i].payloads = wfi_carve(carver, entries * sizes.payload_bytes);
+    }
+    return made;
+}
+
+static size_t scratch_bytes(const wfi_run *run) {
+    wfi_carver carver = {0};
+    if (run->job->order.k)
+        lay_out(run, &carver);
+    return carver.used;
+}
+
+static wf_status queue_threads(wfi_cuda_call *call, const wfi_run *run, int entry, int64_t threads,
+                               const wf_top_k_launch *launch) {
+    const wfi_grid grid = {.blocks = wfi_divide_up(threads, run->program->shape.threads), .overlaps = true};
+    return wfi_cuda_launch(call, run->program->entries[entry], grid, launch, run->state);
+}
+
+/* From the first buffer to the second. */
+static wf_status queue_sort(wfi_cuda_call *call, const wfi_run *run, layout *parts, int64_t capacity) {
+    const wf_route route = {{[WF_SOURCE] = parts->buffers[0],
+                             [WF_SECOND_BUFFER] = parts->buffers[0],
+                             [WF_FIRST_BUFFER] = parts->buffers[1],
+                             [WF_SINK] = parts->buffers[1]}};
+    parts->sort.count = wfi_cuda_count(&(wfi_count){capacity, parts->written, 0, WF_KIND_I64});
+    return wfi_queue_merge_sort(call, run, parts->sort, &route, run->job->order.k);
+}
+
+static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    const int64_t count = run->count.capacity, k = run->job->order.k;
+    const int shift = chunk_shift(count, k);
+    layout parts = lay_out(run, &(wfi_carver){call->room, 0});
+    const wf_top_k_launch launch = {
+        .count = wfi_cuda_count(&run->count),
+        .k = k,
+        .from = parts.buffers[1],
+        .to = parts.buffers[0],
+        .written = parts.written,
+        .chunk_shift = shift,
+        .team = (int32_t)wfi_clamp(((int64_t)1 << shift) / run->program->shape.pack / PACKS_AT_ONCE, 1, 32)};
+    if (shift) {
+        WFI_TRY(queue_threads(call, run, RATE_CHUNKS, (count >> shift) * launch.team, &launch));
+        WFI_TRY(queue_sort(call, run, &parts, count >> shift));
+    }
+    const int64_t candidates = shift ? wfi_min((k + 1) << shift, count) : count;
+    WFI_TRY(queue_threads(call, run, LIST_CANDIDATES, candidates, &launch));
+    WFI_TRY(queue_sort(call, run, &parts, candidates));
+    return queue_threads(call, run, STORE_BEST, k, &launch);
+}
+
+static wf_status run_top_k(const wfi_run *run) {
+    const wfi_scratch_need need = {.room_bytes = scratch_bytes(run)};
+    return run->job->order.k ? wfi_run_launches(run, need, queue) : WF_OK;
+}
+
+const wfi_engine wfi_top_k_cuda = {
+    .kernel = "kernels/cuda/sort/top_k.cu",
+    .further_parts = 2,
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_top_k,
+};

@@ -1,0 +1,38 @@
+/* The embedded files that a prelude stands on. Every kernel and operator has them without an #include. */
+#include "generate/include.h"
+#include "generate/prelude.h"
+
+static void supply(wfi_prelude *prelude, wfi_text *text, const char *path) {
+    if (prelude->status == WF_OK)
+        prelude->status = wfi_add_file(text, path);
+}
+
+static const char *device_macros(const wfi_prelude *prelude) {
+    return prelude->device == WFI_CUDA ? "kernels/cuda/device/macros.cuh" : "kernels/cpu/device/macros.h";
+}
+
+void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text) {
+    supply(prelude, text, "kernels/common/base.h");
+    supply(prelude, text, "kernels/common/macros.h");
+    supply(prelude, text, "kernels/common/fault_record.h");
+    if (prelude->device == WFI_CUDA)
+        supply(prelude, text, "kernels/cuda/device/hardware.cuh");
+    supply(prelude, text,
+           prelude->device == WFI_CUDA ? "kernels/cuda/device/dialect.cuh" : "kernels/cpu/device/dialect.h");
+    supply(prelude, text, device_macros(prelude));
+    supply(prelude, text, "kernels/common/numbers.h");
+    supply(prelude, text, "kernels/common/faults.h");
+    if (prelude->uses_atomics)
+        supply(prelude, text, "kernels/common/atomics.h");
+    if (prelude->uses_shuffle)
+        supply(prelude, text, "kernels/common/shuffle.h");
+    if (prelude->uses_images)
+        supply(prelude, text, "kernels/common/images.h");
+    if (prelude->uses_scaled)
+        supply(prelude, text, "kernels/common/scaled.h");
+}
+
+void wfi_restore_macros(wfi_prelude *prelude) {
+    supply(prelude, &prelude->functions, "kernels/common/macros.h");
+    supply(prelude, &prelude->functions, device_macros(prelude));
+}
