@@ -1,4 +1,5 @@
 #include "calls/algorithm.h"
+#include "engines/map.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_adjacent_difference_args *args = raw;

@@ -1,5 +1,6 @@
 /* Arg-min and arg-max: a reduce over pairs of an item and its position. */
 #include "algorithms/outputs.h"
+#include "engines/fold.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_arg_extreme_args *args = raw;

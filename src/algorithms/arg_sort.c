@@ -1,5 +1,6 @@
 /* A sort whose values are a counting iterator. */
 #include "algorithms/order.h"
+#include "engines/sort.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_arg_sort_args *args = raw;

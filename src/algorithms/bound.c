@@ -1,5 +1,6 @@
 /* Lower and upper bound. */
 #include "algorithms/order.h"
+#include "engines/sort.h"
 
 /* Converting one input to the other's type unasked could change the answer, as when 2.5 is sought among integers. */
 static wf_status choose_key(const wf_bound_args *args, const wf_type **key) {

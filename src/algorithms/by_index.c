@@ -1,6 +1,6 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
-#include "engines/ranges.h"
+#include "engines/groups.h"
 #include "kernels/common/index_tables.h"
 
 static wf_status choose_accumulator(const wf_reduce_by_index_args *args, wfi_job *job) {

@@ -1,7 +1,7 @@
 /* Reduce and scan by key, and run-length encoding, which is a reduce of ones. */
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
-#include "engines/select.h"
+#include "engines/groups.h"
 #include "support/numbers.h"
 
 static wf_status add_keys(wfi_job *job, const wf_iter *keys, const wf_op *equal) {
@@ -84,7 +84,7 @@ WFI_REGISTER(reduce_by_key_algorithm)
     {                                                                                     \
         .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_by_key_args),          \
         .parameters = {FOLDING(wf_scan_by_key_args, WFI_SEQUENCE_OUT)}, .in_place = true, \
-        .engines = WFI_ENGINES(by_key), .lower = lower_scan                                 \
+        .engines = WFI_ENGINES(by_key), .lower = lower_scan                               \
     }
 
 static const wfi_algorithm inclusive_scan_by_key_algorithm =

@@ -1,6 +1,6 @@
 /* Repeat, and the copy of many ranges. */
 #include "algorithms/extras.h"
-#include "engines/ranges.h"
+#include "engines/map.h"
 
 static wf_status lower_ranges(const wf_scope *scope, wfi_job *job, const wf_iter *in, const wf_iter *out,
                               const wf_iter *lengths) {

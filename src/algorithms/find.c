@@ -1,5 +1,5 @@
 #include "algorithms/extras.h"
-#include "engines/ranges.h"
+#include "engines/select.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_find_args *args = raw;

@@ -1,5 +1,5 @@
 #include "algorithms/extras.h"
-#include "engines/histogram.h"
+#include "engines/binning.h"
 #include "support/numbers.h"
 
 #include <math.h>

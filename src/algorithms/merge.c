@@ -1,4 +1,5 @@
 #include "algorithms/order.h"
+#include "engines/sort.h"
 
 static wf_status check_alike(const char *name, const wf_iter *in, const char *other_name, const wf_iter *other) {
     WFI_TRY(wfi_check_paired(name, in, other_name, other));

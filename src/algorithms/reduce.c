@@ -1,6 +1,6 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
-#include "engines/exact_sum.h"
+#include "engines/fold.h"
 
 const wf_type *wf_exact_sum_type(wf_scope *scope) {
     return wf_struct(scope, "wf_exact_sum", (const wf_field[]){{"limbs", WF_I64, WF_LIMBS}, {"seen", WF_U64, 0}}, 2);

@@ -1,4 +1,5 @@
 #include "algorithms/fold.h"
+#include "engines/fold.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     (void)scope;

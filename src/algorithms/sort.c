@@ -1,3 +1,4 @@
+#include "engines/sort.h"
 #include "algorithms/order.h"
 
 static wf_status check_spare_type(const char *argument, const wf_iter *spare, const wf_iter *in) {

@@ -1,4 +1,5 @@
 #include "algorithms/order.h"
+#include "engines/sort.h"
 
 static wf_status check_outputs(const wf_scope *scope, const wf_top_k_args *args) {
     if (!args->out_index && !args->out)

@@ -1,4 +1,5 @@
-/* An engine is a family of kernels with its launch sequence, scratch layout and tuning. Algorithms lower to jobs. */
+/* An engine runs one kind of job on one kind of device: it has the kernels, their tuning, the scratch layout and the
+ * launches. Algorithms lower to jobs. A header for each family, beside this one, says what its engines compute. */
 #pragma once
 #include "cache/memory.h"
 #include "generate/job.h"
@@ -69,20 +70,3 @@ typedef struct wfi_engine {
 static inline bool wfi_refuses_overlaps(const wfi_run *run) {
     return !run->job->allows_overlaps;
 }
-
-/* store(i, load(i)) for every i. This mode says that the input is a wfi_adjacent. */
-enum { WFI_MAP_LOOKS_BACK = 1 };
-extern const wfi_engine wfi_map_cpu, wfi_map_cuda;
-/* store(0, the fold of init and every load(i)). */
-extern const wfi_engine wfi_reduce_cpu, wfi_reduce_cuda;
-extern const wfi_engine wfi_fold_cpu; /* what the first is unless it sums exactly */
-/* store(i, the fold of init and the loads up to or before i). */
-extern const wfi_engine wfi_scan_cpu, wfi_scan_cuda;
-/* Stores the keys and their values in order. */
-extern const wfi_engine wfi_sort_cpu, wfi_sort_cuda;
-/* Likewise, for the sorted input followed by the sorted other one. */
-extern const wfi_engine wfi_merge_cpu, wfi_merge_cuda;
-/* store_value(i, the bound of load(i) in the other input). */
-extern const wfi_engine wfi_search_cpu, wfi_search_cuda;
-/* Stores the values of the first k keys in order. A value's field_0 is its position; past the count that is -1. */
-extern const wfi_engine wfi_top_k_cpu, wfi_top_k_cuda;

@@ -1,7 +1,7 @@
 /* The search for ragged segments or copied ranges that overlap. It is an engine that shares another's program and
  * scratch, and notes what it finds as a fault. It also notes each faulty segment that it reads. */
 #pragma once
-#include "engines/ranges.h"
+#include "engines/map.h"
 
 #include "kernels/common/filing.h"
 

@@ -11,15 +11,9 @@
  * tests are of the second kind and items have at most WFI_MAX_COMPACTED_BYTES. */
 extern const wfi_engine wfi_select_cpu, wfi_select_cuda;
 
-/* Folds the items of each run of load_key(i), from init if WF_HAS_INIT. With `tally`, store(r, the fold of run r),
- * store_run_key(r, its first key) if there is that, and store_tally(0, the runs); without, it is a scan, inclusive or
- * exclusive, and may be in place. In the mode below, every item is the i64 1 and the operator adds. */
-extern const wfi_engine wfi_by_key_cpu, wfi_by_key_cuda;
-enum { WFI_RUNS_COUNT_ITEMS = 1 };
-
 enum { WFI_MAX_COMPACTED_BYTES = 1024 };
 
-/* Their extras. */
+/* The extras of select, and of the by-key engine of groups.h. */
 enum {
     WFI_KEY,               /* "key", read in step */
     WFI_EQUAL,             /* "equal" */
@@ -31,3 +25,7 @@ enum {
     WFI_SECOND_TALLY,      /* "second_tally" */
     WFI_RUN_KEY = WFI_REST /* "run_key" */
 };
+
+/* store_position(0, the least i for which is_hit(load(i)), or -1). */
+extern const wfi_engine wfi_find_cpu, wfi_find_cuda;
+enum { WFI_IS_HIT, WFI_HIT_POSITION };

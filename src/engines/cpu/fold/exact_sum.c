@@ -1,8 +1,8 @@
 /* The exact sum on the CPU. Each thread tallies the tiles that it draws, and adds that to the call's tally. */
-#include "engines/exact_sum.h"
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
+#include "engines/fold.h"
 #include "support/numbers.h"
 
 #include <fenv.h>

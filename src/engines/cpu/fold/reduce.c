@@ -3,7 +3,7 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/exact_sum.h"
+#include "engines/fold.h"
 #include "support/numbers.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include "cpu/module.h"
 #include "engines/cpu/shared/chain.h"
 #include "engines/cpu/shared/launch.h"
+#include "engines/fold.h"
 #include "support/numbers.h"
 
 enum { TILE_BYTES = 64 << 10, TURN_BYTES = 1 << 10, BLOCK_ITEMS = 16 };

@@ -2,8 +2,8 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/cpu/sort/sorter.h"
-#include "engines/ranges.h"
+#include "engines/cpu/shared/scratch.h"
+#include "engines/groups.h"
 #include "kernels/common/index_tables.h"
 #include "support/numbers.h"
 

@@ -1,10 +1,10 @@
 /* The histogram engine on the CPU. Each thread counts the tiles that it draws in a table of its own, and then the
  * tables are added up. There are only as many as the scratch allows, so very many bins leave one thread to count. */
-#include "engines/histogram.h"
 #include "cpu/module.h"
 #include "cpu/pool.h"
+#include "engines/binning.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/cpu/sort/sorter.h"
+#include "engines/cpu/shared/scratch.h"
 #include "kernels/cpu/groups/histogram_table.h"
 #include "support/numbers.h"
 

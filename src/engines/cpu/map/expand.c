@@ -4,7 +4,7 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/ranges.h"
+#include "engines/map.h"
 #include "support/numbers.h"
 
 enum { SUM, EXPAND, REPORT };

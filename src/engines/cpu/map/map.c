@@ -1,4 +1,5 @@
 /* The map engine on the CPU. Of the shape it uses `pack`, the items streamed together, and `tile`. */
+#include "engines/map.h"
 #include "cpu/cpu.h"
 #include "cpu/module.h"
 #include "cpu/pool.h"

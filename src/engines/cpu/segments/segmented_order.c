@@ -45,13 +45,13 @@ static wf_room room_in(const wfi_run *run, int64_t length, wfi_arena *arena) {
     const wfi_sorter sorter = wfi_sorter_of(&(wfi_run){.program = run->program, .job = run->job});
     wf_room room = {.entries = is_top_k(run) ? wfi_min(length, 2 * run->job->order.k + TOP_K_SLACK) : length};
     for (int i = 0; i < 2; i++) {
-        room.keys[i] = wfi_arena_take(arena, room.entries * sorter.key_bytes);
-        room.carried[i] = wfi_arena_take(arena, room.entries * sorter.carried_bytes);
+        room.keys[i] = wfi_take_staggered(arena, room.entries * sorter.key_bytes);
+        room.carried[i] = wfi_take_staggered(arena, room.entries * sorter.carried_bytes);
     }
     if (run->aliasing.out_is_in && workload->gathers_keys)
-        room.staged_keys = wfi_arena_take(arena, length * workload->item_bytes);
+        room.staged_keys = wfi_take_staggered(arena, length * workload->item_bytes);
     if (run->aliasing.out_is_in && workload->gathers_values)
-        room.staged_values = wfi_arena_take(arena, length * workload->value_bytes);
+        room.staged_values = wfi_take_staggered(arena, length * workload->value_bytes);
     return room;
 }
 

@@ -3,6 +3,7 @@
 #include "cpu/pool.h"
 #include "engines/cpu/segments/walk.h"
 #include "engines/cpu/shared/launch.h"
+#include "engines/fold.h"
 #include "engines/segments.h"
 #include "support/numbers.h"
 

@@ -2,6 +2,7 @@
  * shape it uses `tile`. */
 #include "engines/cpu/segments/walk.h"
 #include "engines/cpu/shared/chain.h"
+#include "engines/fold.h"
 #include "engines/segments.h"
 #include "support/numbers.h"
 

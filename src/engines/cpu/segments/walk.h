@@ -1,9 +1,7 @@
 /* Shares segments among threads by their cost, without knowing it beforehand. Nothing here may affect how items are
  * grouped. A program's first entry is the kernel for one long segment, if any, and its second is `wf_segments`. */
 #pragma once
-#include "engines/engine.h"
-
-#include "kernels/cpu/block/segment_calls.h"
+#include "engines/cpu/shared/window.h"
 
 enum { WFI_STRIP_BYTES = 4096 };
 
@@ -27,13 +25,3 @@ wf_status wfi_bind_segments(wfi_program *program, const char *long_kernel);
 /* A walk that suits a reduce or scan. */
 wfi_walk wfi_walk_of(const wfi_run *run, wf_status (*together)(const wfi_run *run));
 wf_status wfi_walk_units(const wfi_walk *walk);
-
-/* Of a run that `together` was given. */
-static inline const wf_window *wfi_window_of(const wfi_run *run) {
-    return (const wf_window *)run->state - 1;
-}
-
-/* Where the items of such a run begin; 0 for a flat one, and while scratch is measured. */
-static inline int64_t wfi_origin_of(const wfi_run *run) {
-    return run->job->segmenting.segments && run->state ? wfi_window_of(run)->begin : 0;
-}

@@ -2,7 +2,7 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/ranges.h"
+#include "engines/select.h"
 #include "support/numbers.h"
 
 enum { FIND, REPORT };

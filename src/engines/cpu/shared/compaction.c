@@ -2,7 +2,7 @@
 #include "cpu/module.h"
 #include "engines/cpu/shared/chain.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/select.h"
+#include "engines/groups.h"
 #include "support/numbers.h"
 
 enum { BUFFER_BYTES = 128 << 10, ROW_BYTES = 2 << 10, MAX_ROW_ITEMS = 32, TURN_ROWS = 8, BLOCK_ITEMS = 16 };

@@ -112,10 +112,6 @@ static wf_status run_merge(const wfi_run *run) {
     return WF_OK;
 }
 
-const wfi_engine wfi_merge_sort_cpu = {.kernel = "kernels/cpu/sort/merge_sort.c",
-                                       .tune = wfi_order_tune,
-                                       .bind = wfi_order_bind,
-                                       .scratch_bytes = scratch_bytes,
-                                       .run = run_sort};
-const wfi_engine wfi_merge_cpu = {
-    .kernel = "kernels/cpu/sort/merge.c", .tune = wfi_order_tune, .bind = wfi_order_bind, .run = run_merge};
+const wfi_engine wfi_merge_sort_cpu = {
+    .kernel = "kernels/cpu/sort/merge_sort.c", .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_sort};
+const wfi_engine wfi_merge_cpu = {.kernel = "kernels/cpu/sort/merge.c", .bind = wfi_order_bind, .run = run_merge};

@@ -311,7 +311,7 @@ void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
 
 static wfi_sorter sorter_in(const wfi_run *run, wfi_arena *arena) {
     wfi_sorter sorter = wfi_sorter_in(run, arena);
-    sorter.working = wfi_arena_take(arena, wfi_radix_working_bytes(&sorter));
+    sorter.working = wfi_take_staggered(arena, wfi_radix_working_bytes(&sorter));
     return sorter;
 }
 
@@ -331,8 +331,5 @@ static wf_status run_sort(const wfi_run *run) {
     return run->count.capacity ? wfi_with_scratch(run, sort_input) : WF_OK;
 }
 
-const wfi_engine wfi_radix_sort_cpu = {.kernel = "kernels/cpu/sort/radix.c",
-                                       .tune = wfi_order_tune,
-                                       .bind = wfi_order_bind,
-                                       .scratch_bytes = scratch_bytes,
-                                       .run = run_sort};
+const wfi_engine wfi_radix_sort_cpu = {
+    .kernel = "kernels/cpu/sort/radix.c", .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_sort};

@@ -3,7 +3,7 @@
 #include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
-#include "engines/cpu/sort/sorter.h"
+#include "engines/sort.h"
 #include "support/numbers.h"
 
 enum { TILE = 1024 };
@@ -29,5 +29,4 @@ static wf_status run_search(const wfi_run *run) {
     return WF_OK;
 }
 
-const wfi_engine wfi_search_cpu = {
-    .kernel = "kernels/cpu/sort/search.c", .tune = wfi_order_tune, .bind = bind, .run = run_search};
+const wfi_engine wfi_search_cpu = {.kernel = "kernels/cpu/sort/search.c", .bind = bind, .run = run_search};

@@ -3,24 +3,10 @@
 #include "cpu/cpu.h"
 #include "cpu/module.h"
 #include "cpu/pool.h"
-#include "engines/cpu/segments/walk.h"
+#include "engines/cpu/shared/window.h"
 #include "support/numbers.h"
 
-#include <sys/mman.h>
-
-enum { DELIVERY_BYTES = 128 << 10, STAGGER_BYTES = 37 * WFI_SCRATCH_ALIGNMENT };
-
-char *wfi_arena_take(wfi_arena *arena, int64_t bytes) {
-    char *taken = arena->base && bytes ? arena->base + arena->used : NULL;
-    arena->used += (size_t)wfi_round_up(bytes, WFI_SCRATCH_ALIGNMENT);
-    /* Columns that lie a power of two apart would fight over the same cache sets. */
-    arena->used += bytes >= 16 * STAGGER_BYTES ? STAGGER_BYTES : 0;
-    return taken;
-}
-
-void wfi_order_tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    (void)target, (void)workload, (void)shape, (void)defines;
-}
+enum { DELIVERY_BYTES = 128 << 10 };
 
 wf_status wfi_order_bind(wf_context *context, wfi_program *program) {
     (void)context;
@@ -48,7 +34,7 @@ wfi_sorter wfi_sorter_of(const wfi_run *run) {
 }
 
 static char *given_or_taken(char *given, wfi_arena *arena, int64_t bytes) {
-    return given ? given : wfi_arena_take(arena, bytes);
+    return given ? given : wfi_take_staggered(arena, bytes);
 }
 
 /* Positions move, and wide items are gathered at the end. Until then the arrays that will take those lie idle, and
@@ -63,13 +49,13 @@ static void place_for_gather(wfi_sorter *sorter, wfi_arena *arena, wf_buffer out
     const bool keys_stay = workload->gathers_keys || ((run->aliasing.out_is_in || run->aliasing.spare_is_in) &&
                                                       run->job->order.in_values->traits.kind != WFI_ARRAY);
     sorter->home.keys = given_or_taken(keys_stay ? NULL : out.keys, arena, count * sorter->key_bytes);
-    sorter->home.carried = wfi_arena_take(arena, count * sorter->carried_bytes);
+    sorter->home.carried = wfi_take_staggered(arena, count * sorter->carried_bytes);
     sorter->delivery = (wf_delivery){.keys = keys_stay || !out.keys, .values = true};
 
     wfi_arena stage = *arena;
     sorter->away.keys = given_or_taken(keys_stay ? NULL : spare.keys, arena, count * sorter->key_bytes);
     sorter->away.carried = lodging ? lodging + -(uintptr_t)lodging % sizeof(int64_t)
-                                   : wfi_arena_take(arena, count * sorter->carried_bytes);
+                                   : wfi_take_staggered(arena, count * sorter->carried_bytes);
     if (run->aliasing.out_is_in) {
         if (workload->gathers_keys)
             sorter->delivery.staged.keys = given_or_taken(spare.keys, &stage, count * workload->item_bytes);
@@ -95,21 +81,6 @@ wfi_sorter wfi_sorter_in(const wfi_run *run, wfi_arena *arena) {
     sorter.away.carried = given_or_taken(spare.carried, arena, sorter.count * sorter.carried_bytes);
     sorter.delivery = (wf_delivery){.keys = !out.keys, .values = !out.carried};
     return sorter;
-}
-
-wf_status wfi_with_scratch(const wfi_run *run, void (*work)(const wfi_run *run, wfi_arena *arena)) {
-    const wfi_program *program = run->program;
-    const size_t bytes = run->queue.scratch ? 0 : program->engine->scratch_bytes(run);
-    void *own = NULL;
-    if (bytes)
-        WFI_TRY(program->backend->allocate(run->context, bytes, &own));
-    /* Faults on small pages would take as long as the sort. This is only advice, so it may fail. */
-    const size_t skipped = -(uintptr_t)own % WFI_HUGE_PAGE_BYTES;
-    if (bytes >= skipped + WFI_HUGE_PAGE_BYTES)
-        madvise((char *)own + skipped, (bytes - skipped) / WFI_HUGE_PAGE_BYTES * WFI_HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-    work(run, &(wfi_arena){.base = own ? own : run->queue.scratch});
-    program->backend->release(run->context, own);
-    return WF_OK;
 }
 
 wf_buffer wfi_buffer_after(const wfi_sorter *sorter, wf_buffer buffer, int64_t entries) {

@@ -1,11 +1,10 @@
 /* What the CPU's engines that put items in order share: the two buffers between which entries move, and their way out.
  * The caller's dense outputs and spare arrays serve as buffers where they can, and scratch where they cannot. */
 #pragma once
-#include "engines/engine.h"
+#include "engines/cpu/shared/scratch.h"
+#include "engines/sort.h"
 
 #include "kernels/cpu/sort/order_calls.h"
-
-enum { WFI_HUGE_PAGE_BYTES = 2 << 20 };
 
 typedef struct wfi_sorter {
     const wfi_run *run;
@@ -19,24 +18,13 @@ typedef struct wfi_sorter {
     char *working;       /* for the engine's own use */
 } wfi_sorter;
 
-/* Hands out scratch from `base`, or only measures it if that is NULL. */
-typedef struct wfi_arena {
-    char *base;
-    size_t used;
-} wfi_arena;
-
-char *wfi_arena_take(wfi_arena *arena, int64_t bytes);
-
-/* The members of wfi_engine that these engines have in common. */
-void wfi_order_tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines);
+/* The `bind` of all these engines. */
 wf_status wfi_order_bind(wf_context *context, wfi_program *program);
 
 /* Has no buffers yet. */
 wfi_sorter wfi_sorter_of(const wfi_run *run);
 /* Has a sort's buffers, and its delivery. */
 wfi_sorter wfi_sorter_in(const wfi_run *run, wfi_arena *arena);
-/* Calls `work` with the caller's scratch, or else with its own. */
-wf_status wfi_with_scratch(const wfi_run *run, void (*work)(const wfi_run *run, wfi_arena *arena));
 
 wf_buffer wfi_buffer_after(const wfi_sorter *sorter, wf_buffer buffer, int64_t entries);
 /* Where one of `tasks` equal shares of `count` begins. */

@@ -28,11 +28,11 @@ static top_k_job job_in(const wfi_run *run, wfi_arena *arena) {
     if (pruned_room <= MAX_PRUNED_ROOM)
         sorter->count = wfi_min(sorter->count, job.tasks * pruned_room);
     job.room = sorter->count / job.tasks;
-    sorter->home = (wf_buffer){wfi_arena_take(arena, sorter->count * sorter->key_bytes),
-                               wfi_arena_take(arena, sorter->count * sorter->carried_bytes)};
-    sorter->away = (wf_buffer){wfi_arena_take(arena, sorter->count * sorter->key_bytes),
-                               wfi_arena_take(arena, sorter->count * sorter->carried_bytes)};
-    sorter->working = wfi_arena_take(arena, wfi_radix_working_bytes(sorter));
+    sorter->home = (wf_buffer){wfi_take_staggered(arena, sorter->count * sorter->key_bytes),
+                               wfi_take_staggered(arena, sorter->count * sorter->carried_bytes)};
+    sorter->away = (wf_buffer){wfi_take_staggered(arena, sorter->count * sorter->key_bytes),
+                               wfi_take_staggered(arena, sorter->count * sorter->carried_bytes)};
+    sorter->working = wfi_take_staggered(arena, wfi_radix_working_bytes(sorter));
     sorter->delivery.values = true;
     return job;
 }
@@ -105,8 +105,5 @@ static wf_status run_top_k(const wfi_run *run) {
     return WF_OK;
 }
 
-const wfi_engine wfi_top_k_cpu = {.kernel = "kernels/cpu/sort/top_k.c",
-                                  .tune = wfi_order_tune,
-                                  .bind = wfi_order_bind,
-                                  .scratch_bytes = scratch_bytes,
-                                  .run = run_top_k};
+const wfi_engine wfi_top_k_cpu = {
+    .kernel = "kernels/cpu/sort/top_k.c", .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_top_k};

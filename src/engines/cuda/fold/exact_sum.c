@@ -1,6 +1,6 @@
 /* Launches kernels/cuda/fold/exact_sum.cu. */
-#include "engines/exact_sum.h"
 #include "engines/cuda/shared/launch.h"
+#include "engines/fold.h"
 #include "support/numbers.h"
 
 /* A lane's items all become doubles, in registers. */

@@ -1,6 +1,6 @@
 /* Launches kernels/cuda/fold/reduce.cu. */
 #include "engines/cuda/shared/launch.h"
-#include "engines/exact_sum.h"
+#include "engines/fold.h"
 #include "support/numbers.h"
 
 /* In order, a lane reads adjacent bytes; with more, each load of the warp would touch too many lines. Without

@@ -1,6 +1,7 @@
 /* Launches kernels/cuda/fold/scan.cu. */
 #include "engines/cuda/shared/chain.h"
 #include "engines/cuda/shared/tile.h"
+#include "engines/fold.h"
 #include "support/numbers.h"
 
 /* Scratch is held to this much plus 1/128 of the input. A scan that needs more slots takes several launches. */

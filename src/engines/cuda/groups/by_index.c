@@ -1,6 +1,6 @@
 /* Launches kernels/cuda/groups/by_index.cu. */
 #include "engines/cuda/shared/launch.h"
-#include "engines/ranges.h"
+#include "engines/groups.h"
 #include "kernels/common/index_tables.h"
 #include "kernels/cuda/groups/by_index_launch.h"
 #include "support/numbers.h"

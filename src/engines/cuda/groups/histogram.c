@@ -1,5 +1,5 @@
 /* Launches kernels/cuda/groups/histogram.cu. Of the shape, `grain` is the packs that a thread loads at once. */
-#include "engines/histogram.h"
+#include "engines/binning.h"
 #include "engines/cuda/shared/launch.h"
 #include "kernels/cuda/groups/histogram_launch.h"
 #include "support/numbers.h"

@@ -1,6 +1,6 @@
 /* Launches kernels/cuda/map/expand.cu. */
 #include "engines/cuda/shared/launch.h"
-#include "engines/ranges.h"
+#include "engines/map.h"
 #include "kernels/cuda/map/expand_launch.h"
 #include "support/numbers.h"
 

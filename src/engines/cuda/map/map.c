@@ -1,4 +1,5 @@
 /* Launches kernels/cuda/map/map.cu. */
+#include "engines/map.h"
 #include "engines/cuda/shared/launch.h"
 #include "support/numbers.h"
 

@@ -47,7 +47,7 @@ static void cut_bands(wf_columns_launch *level, int64_t wanted) {
 }
 
 /* Gives the last level, which has one band. There must be segments. */
-static int lay_out(const wfi_run *run, wfi_carver *carver, wf_columns_launch levels[MOST_LEVELS]) {
+static int lay_out(const wfi_run *run, wfi_arena *arena, wf_columns_launch levels[MOST_LEVELS]) {
     const wf_segments *segments = run->job->segmenting.segments;
     const int64_t rows = segments->length, columns = segments->step;
     const bool deep = columns <= MOST_DEEP_COLUMNS && rows * columns >= LEAST_DEEP_ITEMS;
@@ -57,7 +57,7 @@ static int lay_out(const wfi_run *run, wfi_carver *carver, wf_columns_launch lev
     cut_bands(level, band_threads(level) < ENOUGH_THREADS ? WANTED_THREADS / band_threads(level) : 1);
     for (; level->bands > 1; level++) {
         level->next_level =
-            wfi_carve(carver, segments->count.capacity * level->bands * run->program->workload.item_bytes);
+            wfi_arena_take(arena, segments->count.capacity * level->bands * run->program->workload.item_bytes);
         level[1] =
             (wf_columns_launch){level->matrices, level->bands, columns, .item_rows = rows, .level = level->next_level};
         cut_bands(level + 1, WANTED_THREADS);
@@ -66,10 +66,10 @@ static int lay_out(const wfi_run *run, wfi_carver *carver, wf_columns_launch lev
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
-    wfi_carver carver = {0};
+    wfi_arena arena = {0};
     if (run->other_count.capacity)
-        lay_out(run, &carver, (wf_columns_launch[MOST_LEVELS]){0});
-    return carver.used;
+        lay_out(run, &arena, (wf_columns_launch[MOST_LEVELS]){0});
+    return arena.used;
 }
 
 /* The kernel's launch parameter begins with `level`. */
@@ -81,7 +81,7 @@ static wf_status queue_level(wfi_cuda_call *call, const wfi_run *run, int entry,
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     wf_columns_launch levels[MOST_LEVELS];
-    const int last = lay_out(run, &(wfi_carver){call->room, 0}, levels);
+    const int last = lay_out(run, &(wfi_arena){call->room, 0}, levels);
     const bool scans = run->program->engine == &wfi_column_scan_cuda;
     for (int k = 0; k <= last && (last || !scans); k++)
         WFI_TRY(queue_level(call, run, k ? FOLD_LEVEL : FOLD_COLUMNS, &levels[k]));

@@ -26,29 +26,29 @@ static int64_t room_for_pieces(const wfi_run *run, wfi_piece_plan plan) {
     return wfi_min(wanted, count < WF_MAX_COUNT ? MOST_PIECES : ENDLESS_LIST_BYTES / bytes);
 }
 
-static wf_pieces_launch lay_out(const wfi_run *run, wfi_piece_plan plan, wfi_carver *carver) {
+static wf_pieces_launch lay_out(const wfi_run *run, wfi_piece_plan plan, wfi_arena *arena) {
     const int64_t room = room_for_pieces(run, plan);
     wf_pieces_launch launch = {.count = wfi_cuda_count(&run->count),
                                .segments = wfi_cuda_count(&run->other_count),
                                .room = (int32_t)room,
                                .k = plan.k,
                                .capacity = plan.capacity};
-    launch.pieces = wfi_carve(carver, room * (int64_t)sizeof(wf_listed_piece));
-    launch.listed = wfi_carve(carver, room / 2 * (int64_t)sizeof(wf_listed_segment));
-    launch.outcomes = wfi_carve(carver, room * plan.outcome_bytes);
+    launch.pieces = wfi_arena_take(arena, room * (int64_t)sizeof(wf_listed_piece));
+    launch.listed = wfi_arena_take(arena, room / 2 * (int64_t)sizeof(wf_listed_segment));
+    launch.outcomes = wfi_arena_take(arena, room * plan.outcome_bytes);
     while (launch.spread_shift < 5 && run->other_count.capacity << launch.spread_shift < 32L * WANTED_WARPS)
         launch.spread_shift++;
     return launch;
 }
 
 wfi_scratch_need wfi_pieces_need(const wfi_run *run, wfi_piece_plan plan) {
-    wfi_carver carver = {0};
-    const bool lists = lay_out(run, plan, &carver).room;
-    return (wfi_scratch_need){lists ? sizeof(wf_piece_counts) : 0, carver.used};
+    wfi_arena arena = {0};
+    const bool lists = lay_out(run, plan, &arena).room;
+    return (wfi_scratch_need){lists ? sizeof(wf_piece_counts) : 0, arena.used};
 }
 
 wf_status wfi_queue_pieces(wfi_cuda_call *call, const wfi_run *run, wfi_piece_plan plan) {
-    wf_pieces_launch launch = lay_out(run, plan, &(wfi_carver){call->room, 0});
+    wf_pieces_launch launch = lay_out(run, plan, &(wfi_arena){call->room, 0});
     launch.scratch = call->scratch;
     const int64_t segments = run->other_count.capacity;
     if (run->program->workload.segment_kind != WFI_RAGGED && segments >= WANTED_WARPS)

@@ -75,7 +75,7 @@ bool wfi_segments_take_steps(const wfi_run *run) {
     return wfi_longest_segment(run) > run->program->shape.tile;
 }
 
-wf_segment_sort_launch wfi_lay_out_segment_sort(const wfi_run *run, wfi_carver *room, size_t *zeroed_bytes) {
+wf_segment_sort_launch wfi_lay_out_segment_sort(const wfi_run *run, wfi_arena *room, size_t *zeroed_bytes) {
     const wfi_shape *shape = &run->program->shape;
     wf_segment_sort_launch launch = {.count = wfi_cuda_count(&run->count),
                                      .segment_count = wfi_cuda_count(&run->other_count),
@@ -84,12 +84,12 @@ wf_segment_sort_launch wfi_lay_out_segment_sort(const wfi_run *run, wfi_carver *
     for (int list = 0; list < list_count(shape); list++) {
         const int64_t most = most_in_list(run, list), bytes = list == WF_LIST_OF_TILES ? sizeof(wf_segment_tile) : 8;
         launch.rooms[list] = (uint32_t)most;
-        launch.lists[list] = wfi_carve(room, is_ragged(run) ? most * bytes : 0);
+        launch.lists[list] = wfi_arena_take(room, is_ragged(run) ? most * bytes : 0);
     }
     const int64_t tiles = most_in_list(run, WF_LIST_OF_TILES);
-    launch.splits = wfi_carve(room, tiles * shape->ways * 8);
-    launch.crossings = wfi_carve(room, tiles * shape->ways * 8); /* sorting the tiles zeroes these two */
-    launch.disordered = wfi_carve(room, tiles * 4);
+    launch.splits = wfi_arena_take(room, tiles * shape->ways * 8);
+    launch.crossings = wfi_arena_take(room, tiles * shape->ways * 8); /* sorting the tiles zeroes these two */
+    launch.disordered = wfi_arena_take(room, tiles * 4);
     *zeroed_bytes = is_ragged(run) && !all_are_short(run) ? sizeof(wf_list_lengths) : 0;
     return launch;
 }

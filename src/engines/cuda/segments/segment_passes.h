@@ -16,6 +16,6 @@ int64_t wfi_longest_segment(const wfi_run *run);
 /* Whether the route needs its buffers. */
 bool wfi_segments_take_steps(const wfi_run *run);
 /* All of the launch but its scratch, which needs `*zeroed_bytes`, and its route. */
-wf_segment_sort_launch wfi_lay_out_segment_sort(const wfi_run *run, wfi_carver *room, size_t *zeroed_bytes);
+wf_segment_sort_launch wfi_lay_out_segment_sort(const wfi_run *run, wfi_arena *room, size_t *zeroed_bytes);
 /* May come first in a call. The longest segment must be able to have an item. */
 wf_status wfi_queue_segment_sort(wfi_cuda_call *call, const wfi_run *run, wf_segment_sort_launch launch);

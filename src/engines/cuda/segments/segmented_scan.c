@@ -37,18 +37,18 @@ static int64_t tiles_of(const wfi_run *run) {
     return wfi_divide_up(run->count.capacity, run->program->shape.tile);
 }
 
-static void lay_out(const wfi_run *run, wfi_carver *zeroed, wfi_carver *room, wf_segmented_scan_launch *launch) {
+static void lay_out(const wfi_run *run, wfi_arena *zeroed, wfi_arena *room, wf_segmented_scan_launch *launch) {
     const wfi_program *program = run->program;
     const int64_t tiles = tiles_of(run), stretches = is_ragged(program) ? tiles * program->shape.threads : 0;
-    wfi_carve(zeroed, tiles > 1 ? wfi_chain_bytes(tiles, total_bytes(&program->workload)) : 0);
-    launch->marks = wfi_carve(zeroed, stretches * (int64_t)sizeof(wf_marks));
-    launch->continued = wfi_carve(zeroed, stretches / 32);
+    wfi_arena_take(zeroed, tiles > 1 ? wfi_chain_bytes(tiles, total_bytes(&program->workload)) : 0);
+    launch->marks = wfi_arena_take(zeroed, stretches * (int64_t)sizeof(wf_marks));
+    launch->continued = wfi_arena_take(zeroed, stretches / 32);
     if (is_ragged(program) && program->workload.own_inits)
-        launch->owners = wfi_carve(room, run->count.capacity * (int64_t)sizeof(uint32_t));
+        launch->owners = wfi_arena_take(room, run->count.capacity * (int64_t)sizeof(uint32_t));
 }
 
 static wfi_scratch_need need_of(const wfi_run *run) {
-    wfi_carver zeroed = {0}, room = {0};
+    wfi_arena zeroed = {0}, room = {0};
     lay_out(run, &zeroed, &room, &(wf_segmented_scan_launch){0});
     return (wfi_scratch_need){zeroed.used, room.used};
 }
@@ -63,7 +63,7 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
                                            wfi_chain_scratch(call, run, tiles_of(run), total_bytes(&program->workload)),
                                        .segments = wfi_cuda_count(&run->other_count),
                                        .row_length = run->job->segmenting.segments->length};
-    lay_out(run, &(wfi_carver){call->scratch.zeroed, 0}, &(wfi_carver){call->room, 0}, &launch);
+    lay_out(run, &(wfi_arena){call->scratch.zeroed, 0}, &(wfi_arena){call->room, 0}, &launch);
     if (is_ragged(program)) {
         const wfi_kernel *marker = program->entries[MARK];
         const wfi_grid marking = {.blocks = wfi_min(wfi_divide_up(run->other_count.capacity, marker->threads),

@@ -27,22 +27,22 @@ typedef struct layout {
     wfi_scratch_need need;
 } layout;
 
-static layout lay_out(const wfi_run *run, wfi_carver carver) {
+static layout lay_out(const wfi_run *run, wfi_arena arena) {
     layout made;
-    made.launch = wfi_lay_out_segment_sort(run, &carver, &made.need.zeroed_bytes);
-    made.reordering = wfi_lay_out_reordering(run, run->count.capacity, wfi_segments_take_steps(run), &carver);
+    made.launch = wfi_lay_out_segment_sort(run, &arena, &made.need.zeroed_bytes);
+    made.reordering = wfi_lay_out_reordering(run, run->count.capacity, wfi_segments_take_steps(run), &arena);
     made.launch.route = made.reordering.route;
     made.launch.begins = made.reordering.begins;
-    made.need.room_bytes = carver.used;
+    made.need.room_bytes = arena.used;
     return made;
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
-    return wfi_longest_segment(run) ? wfi_scratch_total(lay_out(run, (wfi_carver){0}).need) : 0;
+    return wfi_longest_segment(run) ? wfi_scratch_total(lay_out(run, (wfi_arena){0}).need) : 0;
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
-    layout parts = lay_out(run, (wfi_carver){call->room, 0});
+    layout parts = lay_out(run, (wfi_arena){call->room, 0});
     parts.launch.scratch = call->scratch;
     if (clears_positions(&run->program->workload)) {
         const wfi_kernel *kernel = run->program->entries[CLEAR_POSITIONS];
@@ -55,7 +55,7 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
 }
 
 static wf_status run_sort(const wfi_run *run) {
-    return wfi_longest_segment(run) ? wfi_run_launches(run, lay_out(run, (wfi_carver){0}).need, queue) : WF_OK;
+    return wfi_longest_segment(run) ? wfi_run_launches(run, lay_out(run, (wfi_arena){0}).need, queue) : WF_OK;
 }
 
 const wfi_engine wfi_segmented_sort_cuda = {

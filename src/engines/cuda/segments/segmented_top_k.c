@@ -48,20 +48,20 @@ static wf_status queue_picks(wfi_cuda_call *call, const wfi_run *run) {
 }
 
 /* The sort reads the job's input, and leaves only the positions. */
-static wf_segment_sort_launch lay_out_sort(const wfi_run *run, wfi_carver *carver, size_t *zeroed_bytes) {
+static wf_segment_sort_launch lay_out_sort(const wfi_run *run, wfi_arena *arena, size_t *zeroed_bytes) {
     const wfi_entry_sizes sizes = wfi_top_k_entry_sizes(&run->program->workload);
     const int64_t count = run->count.capacity, buffered = wfi_segments_take_steps(run) ? count : 0;
-    wf_segment_sort_launch launch = wfi_lay_out_segment_sort(run, carver, zeroed_bytes);
+    wf_segment_sort_launch launch = wfi_lay_out_segment_sort(run, arena, zeroed_bytes);
     wf_columns *stops = launch.route.stops;
-    stops[WF_SINK].payloads = stops[WF_FIRST_BUFFER].payloads = wfi_carve(carver, count * sizes.payload_bytes);
-    stops[WF_SECOND_BUFFER].payloads = wfi_carve(carver, buffered * sizes.payload_bytes);
+    stops[WF_SINK].payloads = stops[WF_FIRST_BUFFER].payloads = wfi_arena_take(arena, count * sizes.payload_bytes);
+    stops[WF_SECOND_BUFFER].payloads = wfi_arena_take(arena, buffered * sizes.payload_bytes);
     for (int buffer = WF_FIRST_BUFFER; buffer <= WF_SECOND_BUFFER; buffer++)
-        stops[buffer].keys = wfi_carve(carver, buffered * sizes.key_bytes);
+        stops[buffer].keys = wfi_arena_take(arena, buffered * sizes.key_bytes);
     return launch;
 }
 
 static wf_status queue_sort(wfi_cuda_call *call, const wfi_run *run) {
-    wf_segment_sort_launch sort = lay_out_sort(run, &(wfi_carver){call->room, 0}, &(size_t){0});
+    wf_segment_sort_launch sort = lay_out_sort(run, &(wfi_arena){call->room, 0}, &(size_t){0});
     sort.scratch = call->scratch;
     if (wfi_longest_segment(run))
         WFI_TRY(wfi_queue_segment_sort(call, run, sort));
@@ -81,10 +81,10 @@ static bool has_results(const wfi_run *run) {
 static wfi_scratch_need need_of(const wfi_run *run) {
     if (!sorts(run))
         return wfi_pieces_need(run, plan_of(run));
-    wfi_carver carver = {0};
+    wfi_arena arena = {0};
     size_t zeroed_bytes;
-    lay_out_sort(run, &carver, &zeroed_bytes);
-    return (wfi_scratch_need){zeroed_bytes, carver.used};
+    lay_out_sort(run, &arena, &zeroed_bytes);
+    return (wfi_scratch_need){zeroed_bytes, arena.used};
 }
 
 static size_t scratch_bytes(const wfi_run *run) {

@@ -1,6 +1,6 @@
 /* Launches kernels/cuda/select/find.cu. */
 #include "engines/cuda/shared/launch.h"
-#include "engines/ranges.h"
+#include "engines/select.h"
 #include "support/numbers.h"
 
 enum { FIND, REPORT };

@@ -1,7 +1,7 @@
 /* Launches kernels/cuda/select/select.cu and by_key.cu. Of the shape, `ways` is the lanes of a row, `chunk` the rows
  * loaded at once, and `slot_bytes` what is staged for an item. */
 #include "engines/cuda/shared/chain.h"
-#include "engines/select.h"
+#include "engines/groups.h"
 #include "support/numbers.h"
 
 enum {

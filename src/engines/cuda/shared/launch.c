@@ -4,12 +4,6 @@
 
 enum { MAX_RUN_BYTES = 64, MAX_PACK_BYTES = 256, MAX_REGISTER_ITEM_BYTES = 128 };
 
-void *wfi_carve(wfi_carver *carver, int64_t bytes) {
-    char *part = carver->memory && bytes ? carver->memory + carver->used : NULL;
-    carver->used += (size_t)wfi_round_up(bytes, WFI_SCRATCH_ALIGNMENT);
-    return part;
-}
-
 int wfi_items_in_words(int item_bytes) {
     const int items = 16 / (int)wfi_gcd(16, item_bytes);
     return items * item_bytes <= MAX_RUN_BYTES ? items : 1;

@@ -1,15 +1,8 @@
 /* What the GPU engines share. */
 #pragma once
+#include "backend/arena.h"
 #include "cuda/cuda.h"
 #include "engines/cuda/shared/tuning.h"
-
-/* Hands out scratch. One without memory only measures, and gives NULL. */
-typedef struct wfi_carver {
-    char *memory;
-    size_t used;
-} wfi_carver;
-
-void *wfi_carve(wfi_carver *carver, int64_t bytes);
 
 /* The fewest items that fill whole 16-byte words, or 1 if those would crowd the registers. */
 int wfi_items_in_words(int item_bytes);

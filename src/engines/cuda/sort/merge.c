@@ -16,9 +16,9 @@ static int64_t total(const wfi_run *run) {
 }
 
 static wfi_scratch_need need(const wfi_run *run) {
-    wfi_carver room = {0}, zeroed = {0};
+    wfi_arena room = {0}, zeroed = {0};
     if (total(run))
-        wfi_carve_splits(&run->program->shape, total(run), &room, &zeroed, &(wf_merge_launch){0});
+        wfi_lay_out_splits(&run->program->shape, total(run), &room, &zeroed, &(wf_merge_launch){0});
     wfi_lay_out_reordering(run, total(run), false, &room);
     return (wfi_scratch_need){zeroed.used, room.used};
 }
@@ -30,8 +30,8 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
                               .kept = INT64_MAX,
                               .grain = wfi_merge_grain(&run->program->shape, total(run)),
                               .ways = 2};
-    wfi_carver room = {call->room, 0};
-    wfi_carve_splits(&run->program->shape, total(run), &room, &(wfi_carver){call->scratch.zeroed, 0}, &launch);
+    wfi_arena room = {call->room, 0};
+    wfi_lay_out_splits(&run->program->shape, total(run), &room, &(wfi_arena){call->scratch.zeroed, 0}, &launch);
     const wfi_reordering reordering = wfi_lay_out_reordering(run, total(run), false, &room);
     launch.from = reordering.route.stops[WF_SOURCE];
     launch.from_other = reordering.source_other;

@@ -11,24 +11,24 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     return wfi_bind_gather(context, program);
 }
 
-static wfi_reordering lay_out(const wfi_run *run, wfi_carver *carver, wf_merge_launch *launch) {
+static wfi_reordering lay_out(const wfi_run *run, wfi_arena *arena, wf_merge_launch *launch) {
     const wfi_shape *shape = &run->program->shape;
     const int64_t count = run->count.capacity;
     const bool merges = count > (int64_t)shape->threads * wfi_merge_grain(shape, count);
     if (merges)
-        wfi_carve_splits(shape, count, carver, carver, launch); /* sorting the tiles zeroes them */
-    return wfi_lay_out_reordering(run, count, merges, carver);
+        wfi_lay_out_splits(shape, count, arena, arena, launch); /* sorting the tiles zeroes them */
+    return wfi_lay_out_reordering(run, count, merges, arena);
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
-    wfi_carver carver = {0};
-    lay_out(run, &carver, &(wf_merge_launch){0});
-    return carver.used;
+    wfi_arena arena = {0};
+    lay_out(run, &arena, &(wf_merge_launch){0});
+    return arena.used;
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     wf_merge_launch launch = {.count = wfi_cuda_count(&run->count)};
-    const wfi_reordering reordering = lay_out(run, &(wfi_carver){call->room, 0}, &launch);
+    const wfi_reordering reordering = lay_out(run, &(wfi_arena){call->room, 0}, &launch);
     WFI_TRY(wfi_queue_merge_sort(call, run, launch, &reordering.route, run->count.capacity));
     return wfi_queue_gather(call, run, &reordering);
 }

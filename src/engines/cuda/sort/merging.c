@@ -85,13 +85,13 @@ int wfi_merge_grain(const wfi_shape *shape, int64_t count) {
     return grain;
 }
 
-void wfi_carve_splits(const wfi_shape *shape, int64_t count, wfi_carver *room, wfi_carver *zeroed,
-                      wf_merge_launch *launch) {
+void wfi_lay_out_splits(const wfi_shape *shape, int64_t count, wfi_arena *room, wfi_arena *zeroed,
+                        wf_merge_launch *launch) {
     const int64_t smallest = wfi_divide_up(count, (int64_t)shape->threads * shape->least_grain);
     const int64_t tiles = wfi_max(wfi_min(smallest, shape->max_blocks), wfi_divide_up(count, shape->tile));
-    launch->splits = wfi_carve(room, tiles * shape->ways * 8);
-    launch->crossings = wfi_carve(zeroed, tiles * shape->ways * 8);
-    launch->disordered = wfi_carve(zeroed, 4);
+    launch->splits = wfi_arena_take(room, tiles * shape->ways * 8);
+    launch->crossings = wfi_arena_take(zeroed, tiles * shape->ways * 8);
+    launch->disordered = wfi_arena_take(zeroed, 4);
 }
 
 static wfi_grid tile_grid(const wfi_shape *shape, int grain, int64_t count) {

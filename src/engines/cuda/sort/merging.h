@@ -17,8 +17,8 @@ wf_status wfi_bind_merge_sort(wf_context *context, wfi_program *program);
 /* Tiles grow with the count, and a small count takes only one. */
 int wfi_merge_grain(const wfi_shape *shape, int64_t count);
 /* The launch's splits, crossings and flag, for up to `count` entries; the last two come from `zeroed`. */
-void wfi_carve_splits(const wfi_shape *shape, int64_t count, wfi_carver *room, wfi_carver *zeroed,
-                      wf_merge_launch *launch);
+void wfi_lay_out_splits(const wfi_shape *shape, int64_t count, wfi_arena *room, wfi_arena *zeroed,
+                        wf_merge_launch *launch);
 /* The two launches that merge runs, for `count` entries at most. */
 wf_status wfi_queue_merge_pass(wfi_cuda_call *call, const wfi_run *run, const wf_merge_launch *launch, int64_t count);
 /* `launch` has its count and its splits. Only the first `kept` entries are sure to reach the sink. */

@@ -80,11 +80,11 @@ static int most_passes(const wfi_run *run) {
     return sorts_alone(run) || !places ? 1 : places + ((places - 1) % 2 == source_buffer(run));
 }
 
-static wf_radix_launch lay_out(const wfi_run *run, wfi_carver *carver, wfi_reordering *reordering) {
+static wf_radix_launch lay_out(const wfi_run *run, wfi_arena *arena, wfi_reordering *reordering) {
     const wfi_shape *shape = &run->program->shape;
     const int64_t count = run->count.capacity, tiles = sorts_alone(run) ? 1 : most_tiles(shape, count);
-    uint64_t *status = wfi_carve(carver, tiles > 1 ? (WF_LOOK_BACK_ROWS + tiles) * WF_BINS * 8 : 0);
-    *reordering = wfi_lay_out_reordering(run, count, most_passes(run) > 1, carver);
+    uint64_t *status = wfi_arena_take(arena, tiles > 1 ? (WF_LOOK_BACK_ROWS + tiles) * WF_BINS * 8 : 0);
+    *reordering = wfi_lay_out_reordering(run, count, most_passes(run) > 1, arena);
     return (wf_radix_launch){.count = wfi_cuda_count(&run->count),
                              .status = status ? status + (size_t)WF_LOOK_BACK_ROWS * WF_BINS : NULL,
                              .route = reordering->route,
@@ -95,9 +95,9 @@ static wf_radix_launch lay_out(const wfi_run *run, wfi_carver *carver, wfi_reord
 }
 
 static wfi_scratch_need need(const wfi_run *run) {
-    wfi_carver carver = {0};
-    lay_out(run, &carver, &(wfi_reordering){0});
-    return (wfi_scratch_need){sorts_alone(run) ? 0 : sizeof(wf_radix_summary), carver.used};
+    wfi_arena arena = {0};
+    lay_out(run, &arena, &(wfi_reordering){0});
+    return (wfi_scratch_need){sorts_alone(run) ? 0 : sizeof(wf_radix_summary), arena.used};
 }
 
 static wf_status queue_histogram(wfi_cuda_call *call, const wfi_run *run, const wf_radix_launch *launch) {
@@ -110,7 +110,7 @@ static wf_status queue_histogram(wfi_cuda_call *call, const wfi_run *run, const 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const wfi_kernel *kernel = run->program->entries[PASS];
     wfi_reordering reordering;
-    wf_radix_launch launch = lay_out(run, &(wfi_carver){call->room, 0}, &reordering);
+    wf_radix_launch launch = lay_out(run, &(wfi_arena){call->room, 0}, &reordering);
     launch.scratch = call->scratch;
     if (!sorts_alone(run))
         WFI_TRY(queue_histogram(call, run, &launch));

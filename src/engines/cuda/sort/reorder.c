@@ -27,14 +27,14 @@ wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload) {
     return (wfi_entry_sizes){image_bytes, image_bytes, workload->index_bytes, workload->index_bytes};
 }
 
-static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t count, wfi_carver *carver) {
+static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t count, wfi_arena *arena) {
     char *dense = wfi_dense_data(spare, type);
-    return dense ? dense : wfi_carve(carver, count * (int64_t)type->size);
+    return dense ? dense : wfi_arena_take(arena, count * (int64_t)type->size);
 }
 
 /* Positions end in scratch. Their other buffer is dead before the gather, so it borrows the gather's target if it can.
  */
-static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver,
+static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_steps, wfi_arena *arena,
                               wfi_reordering *made) {
     const wfi_job *job = run->job;
     const wfi_ordering *order = &job->order;
@@ -44,24 +44,24 @@ static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_step
     const int64_t bytes = count * (int64_t)order->index->size;
     wf_columns targets = {wfi_dense_data(job->out, job->item), wfi_dense_data(order->out_values, order->value)};
     if (run->aliasing.out_is_in) {
-        made->staging.keys = gathers_keys ? spare_or_scratch(order->spare, job->item, count, carver) : NULL;
+        made->staging.keys = gathers_keys ? spare_or_scratch(order->spare, job->item, count, arena) : NULL;
         made->staging.payloads =
-            order->value ? spare_or_scratch(order->spare_values, order->value, count, carver) : NULL;
+            order->value ? spare_or_scratch(order->spare_values, order->value, count, arena) : NULL;
         targets = made->staging;
     }
-    made->route.stops[WF_SINK].payloads = made->route.stops[WF_FIRST_BUFFER].payloads = wfi_carve(carver, bytes);
+    made->route.stops[WF_SINK].payloads = made->route.stops[WF_FIRST_BUFFER].payloads = wfi_arena_take(arena, bytes);
     char *target = widest == order->value ? targets.payloads : targets.keys;
     const bool has_gaps = run->program->workload.segment_kind == WFI_RAGGED; /* where an output must be left alone */
     const bool fits =
         widest && widest->size >= 2 * order->index->size && (run->aliasing.out_is_in || (target && !has_gaps));
     if (job->segmenting.position)
-        made->begins = wfi_carve(carver, bytes);
+        made->begins = wfi_arena_take(arena, bytes);
     if (takes_steps)
         made->route.stops[WF_SECOND_BUFFER].payloads =
-            fits ? target + -(uintptr_t)target % order->index->size : wfi_carve(carver, bytes);
+            fits ? target + -(uintptr_t)target % order->index->size : wfi_arena_take(arena, bytes);
 }
 
-wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver) {
+wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_arena *arena) {
     const wfi_job *job = run->job;
     const wfi_ordering *order = &job->order;
     wfi_reordering made = {0};
@@ -72,19 +72,18 @@ wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool ta
         route->stops[WF_SINK].keys = wfi_dense_data(job->out, job->item);
     }
     if (!order->gathers_keys && takes_steps) {
-        route->stops[WF_FIRST_BUFFER].keys = spare_or_scratch(job->out, job->item, count, carver);
-        route->stops[WF_SECOND_BUFFER].keys = spare_or_scratch(order->spare, job->item, count, carver);
+        route->stops[WF_FIRST_BUFFER].keys = spare_or_scratch(job->out, job->item, count, arena);
+        route->stops[WF_SECOND_BUFFER].keys = spare_or_scratch(order->spare, job->item, count, arena);
     }
     if (gathers(&run->program->workload)) {
-        lay_out_positions(run, count, takes_steps, carver, &made);
+        lay_out_positions(run, count, takes_steps, arena, &made);
     } else if (order->value) {
         route->stops[WF_SOURCE].payloads = wfi_dense_data(order->in_values, order->value);
         made.source_other.payloads = wfi_dense_data(order->other_values, order->value);
         route->stops[WF_SINK].payloads = wfi_dense_data(order->out_values, order->value);
         if (takes_steps) {
-            route->stops[WF_FIRST_BUFFER].payloads = spare_or_scratch(order->out_values, order->value, count, carver);
-            route->stops[WF_SECOND_BUFFER].payloads =
-                spare_or_scratch(order->spare_values, order->value, count, carver);
+            route->stops[WF_FIRST_BUFFER].payloads = spare_or_scratch(order->out_values, order->value, count, arena);
+            route->stops[WF_SECOND_BUFFER].payloads = spare_or_scratch(order->spare_values, order->value, count, arena);
         }
     }
     return made;

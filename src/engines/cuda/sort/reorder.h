@@ -1,6 +1,7 @@
 /* What the GPU's sorts and merge share: where entries lie between steps, and gathering wide items afterwards. */
 #pragma once
 #include "engines/cuda/shared/launch.h"
+#include "engines/sort.h"
 #include "kernels/cuda/sort/sort_launch.h"
 
 /* Of an entry's two columns; 0 for one that it lacks. */
@@ -20,7 +21,7 @@ typedef struct wfi_reordering {
 } wfi_reordering;
 
 /* For `count` entries. The route has buffers only if it `takes_steps`, more than one. */
-wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_carver *carver);
+wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_arena *arena);
 
 /* The last of a program's entries is the gather, if it has one. */
 void wfi_define_gather(const wfi_workload *workload, wfi_text *defines);

@@ -42,23 +42,23 @@ typedef struct layout {
     int64_t *written;
 } layout;
 
-static layout lay_out(const wfi_run *run, wfi_carver *carver) {
+static layout lay_out(const wfi_run *run, wfi_arena *arena) {
     const wfi_entry_sizes sizes = wfi_top_k_entry_sizes(&run->program->workload);
     const int64_t entries = most_entries(run->count.capacity, run->job->order.k);
-    layout made = {.written = wfi_carve(carver, sizeof(int64_t))};
-    wfi_carve_splits(&run->program->shape, entries, carver, carver, &made.sort);
+    layout made = {.written = wfi_arena_take(arena, sizeof(int64_t))};
+    wfi_lay_out_splits(&run->program->shape, entries, arena, arena, &made.sort);
     for (int i = 0; i < 2; i++) {
-        made.buffers[i].keys = wfi_carve(carver, entries * sizes.key_bytes);
-        made.buffers[i].payloads = wfi_carve(carver, entries * sizes.payload_bytes);
+        made.buffers[i].keys = wfi_arena_take(arena, entries * sizes.key_bytes);
+        made.buffers[i].payloads = wfi_arena_take(arena, entries * sizes.payload_bytes);
     }
     return made;
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
-    wfi_carver carver = {0};
+    wfi_arena arena = {0};
     if (run->job->order.k)
-        lay_out(run, &carver);
-    return carver.used;
+        lay_out(run, &arena);
+    return arena.used;
 }
 
 static wf_status queue_threads(wfi_cuda_call *call, const wfi_run *run, int entry, int64_t threads,
@@ -80,7 +80,7 @@ static wf_status queue_sort(wfi_cuda_call *call, const wfi_run *run, layout *par
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const int64_t count = run->count.capacity, k = run->job->order.k;
     const int shift = chunk_shift(count, k);
-    layout parts = lay_out(run, &(wfi_carver){call->room, 0});
+    layout parts = lay_out(run, &(wfi_arena){call->room, 0});
     const wf_top_k_launch launch = {
         .count = wfi_cuda_count(&run->count),
         .k = k,

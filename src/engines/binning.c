@@ -1,4 +1,4 @@
-#include "engines/histogram.h"
+#include "engines/binning.h"
 
 enum { KIND_BITS = 8, KIND_MASK = (1 << KIND_BITS) - 1 };
 enum { CLOSED = 1 << 3 * KIND_BITS, F32_EDGES = CLOSED << 1, F32_STEPS = CLOSED << 2 };
