@@ -30,45 +30,66 @@ typedef enum wf_status {
     WF_ERROR_UNAVAILABLE = 4, /* a driver, device, library or compiler is missing */
     WF_ERROR_DEVICE = 5,      /* the CUDA driver reported a fault */
     WF_ERROR_SYSTEM = 6,      /* the operating system refused something */
-    WF_ERROR_DATA = 7         /* a kernel found a fault in the data: see wf_last_fault */
+    WF_ERROR_DATA = 7         /* a kernel found a fault in the data: see below */
 } wf_status;
 
 /* The message of this thread's latest failure, valid until its next call into the library. */
 WF_API const char *wf_last_error(void);
 /* For a library that is built on this one, and reports as it does. Copies `message`, which may be wf_last_error() or
- * NULL for "", and may cut a long one short. */
+ * NULL for "", and may cut a long one short. Zeroes wf_last_failure(). */
 WF_API void wf_set_last_error(const char *message);
 WF_API const char *wf_status_name(wf_status status);
 /* The version of the library that is running; WF_VERSION is the header's. */
 WF_API const char *wf_version(void);
 
-/* A fault in the data, such as an index out of range, touches no memory outside the arrays, but leaves the call's
+/* Why a call failed, for programs: the wording of messages may change, but these do not. Later releases add causes.
+ *
+ * A fault in the data, such as an index out of range, touches no memory outside the arrays, but leaves the call's
  * outputs meaningless. On the CPU the call fails with WF_ERROR_DATA. On a GPU the first fault is reported once, by the
  * next wait or algorithm on that stream; that algorithm is not run. Any stream reports the faults of graphs. */
-typedef enum wf_fault_cause {
-    WF_FAULT_INDEX = 1,        /* an operator called wf_fault (docs/operators.md) for an index */
-    WF_FAULT_VALUE = 2,        /* an operator called it for another value */
-    WF_FAULT_PERMUTATION = 3,  /* the index `value` of a permutation is out of range */
-    WF_FAULT_RESULT_INDEX = 4, /* the index `value` of a reduce by index is out of range */
-    WF_FAULT_SEGMENT = 5,      /* segment `value` has offsets that are negative, fall, or pass the input's end */
-    WF_FAULT_RANGE = 6,        /* range `value` of a repeat or copy has a negative length, or leaves its arrays */
-    WF_FAULT_OVERLAP = 7,      /* segment or range `value` overlaps another where they are written */
-    WF_FAULT_UNSORTED = 8,     /* item `value` of an input of a merge is out of order */
-    WF_FAULT_NO_ROOM = 9,      /* there are `value` results, and an output is too short for them */
-    WF_FAULT_BINS = 10         /* edge `value` of a histogram is out of order, or its bounds give no bins */
-} wf_fault_cause;
+#define WF_CAUSES(ROW)                                                                                            \
+    ROW(WF_OTHER_CAUSE, 0) /* only the status and the message tell more */                                        \
+    /* With WF_ERROR_DATA: */                                                                                     \
+    ROW(WF_FAULT_INDEX, 1)        /* an operator called wf_fault (docs/operators.md) for an index */              \
+    ROW(WF_FAULT_VALUE, 2)        /* an operator called it for another value */                                   \
+    ROW(WF_FAULT_PERMUTATION, 3)  /* the index `value` of a permutation is out of range */                        \
+    ROW(WF_FAULT_RESULT_INDEX, 4) /* the index `value` of a reduce by index is out of range */                    \
+    ROW(WF_FAULT_SEGMENT, 5)      /* segment `value` has offsets that are negative, fall, or pass the end */      \
+    ROW(WF_FAULT_RANGE, 6)        /* range `value` has a negative length, or leaves its arrays */                 \
+    ROW(WF_FAULT_OVERLAP, 7)      /* segment or range `value` overlaps another where they are written */          \
+    ROW(WF_FAULT_UNSORTED, 8)     /* item `value` of an input of a merge is out of order */                       \
+    ROW(WF_FAULT_NO_ROOM, 9)      /* there are `value` results, and an output is too short for them */            \
+    ROW(WF_FAULT_BINS, 10)        /* edge `value` of a histogram is out of order, or its bounds give no bins */   \
+    /* With WF_ERROR_UNAVAILABLE: */                                                                              \
+    ROW(WF_MISSING_DRIVER, 32)    /* the CUDA driver is absent, too old, or does not start */                     \
+    ROW(WF_MISSING_GPU, 33)       /* the driver has no such GPU, or it is too old */                              \
+    ROW(WF_MISSING_NVRTC, 34)     /* it is absent or unusable; that of CUDA `value` (12 or 13) would serve */     \
+    ROW(WF_MISSING_NVJITLINK, 35) /* likewise */                                                                  \
+    ROW(WF_MISSING_CC, 36)        /* the C compiler is absent, or is not a program */                             \
+    /* With WF_ERROR_ARGUMENT: */                                                                                 \
+    ROW(WF_ARGUMENT_INVALID, 64)   /* `argument` is NULL, a failed description, of another kind, or unreadable */ \
+    ROW(WF_ARGUMENT_TOO_SHORT, 65) /* `argument` needs `value` items */                                           \
+    ROW(WF_ARGUMENT_OVERLAPS, 66)  /* `argument` is written, and shares memory with another or with itself */     \
+    ROW(WF_RANKS_DISAGREE, 67)     /* `rank` made another call than a lower rank (warpfold_mpi.h) */
 
-typedef struct wf_data_fault {
-    wf_fault_cause cause;
-    uint32_t algorithm; /* the wf_algorithm of the call that met it */
-    uint32_t site;      /* as an operator gave it; of no meaning for other causes */
+#define WF_ENUMERATOR(name, number) name = (number),
+typedef enum wf_cause { WF_CAUSES(WF_ENUMERATOR) } wf_cause;
+#undef WF_ENUMERATOR
+
+/* Fields that do not apply are zero. */
+typedef struct wf_failure {
+    wf_cause cause;
+    uint32_t algorithm; /* for a fault, the wf_algorithm of the call that met it */
+    uint32_t site;      /* for an operator's fault, as the operator gave it; of no meaning for other faults */
+    int32_t rank;       /* in warpfold_mpi, the lowest rank that failed */
     int64_t value;
-} wf_data_fault;
+    char argument[32]; /* the name of a field of the algorithm's struct, such as "out" */
+} wf_failure;
 
-/* The cause of this thread's latest WF_ERROR_DATA. */
-WF_API wf_data_fault wf_last_fault(void);
-/* Goes with wf_set_last_error. */
-WF_API void wf_set_last_fault(wf_data_fault fault);
+/* The details of the failure that wf_last_error() describes. */
+WF_API wf_failure wf_last_failure(void);
+/* Comes after wf_set_last_error, and leaves the message as it is. */
+WF_API void wf_set_last_failure(wf_failure failure);
 
 /* ---- Limits ---- */
 
@@ -129,8 +150,16 @@ WF_API wf_status wf_context_open(const char *device, wf_context **context);
 WF_API void wf_context_close(wf_context *context);
 /* "cpu" or "cuda:N". */
 WF_API const char *wf_context_device(const wf_context *context);
-/* The hardware in words, such as "NVIDIA H200, sm_90, 132 multiprocessors, NVRTC 13.0". */
+/* For people: "NVIDIA H200, sm_90, 132 multiprocessors, NVRTC 13.0". Programs use the five functions below. */
 WF_API const char *wf_context_description(const wf_context *context);
+/* The N of "cuda:N"; -1 for the CPU. */
+WF_API int wf_context_ordinal(const wf_context *context);
+/* The maker's name for the card or processor, such as "NVIDIA H200". */
+WF_API const char *wf_context_model(const wf_context *context);
+/* A GPU's multiprocessors, or the CPU's processors that this process could use when the context was opened. */
+WF_API int wf_context_processors(const wf_context *context);
+/* 1204 for NVRTC 12.4; 0 for the CPU, or if there was no NVRTC when the context was opened. */
+WF_API int wf_context_nvrtc_version(const wf_context *context);
 /* 90 for sm_90; 0 for the CPU. */
 WF_API int wf_context_architecture(const wf_context *context);
 /* The N of the "cuda:N" that holds `memory`, or -1 for host memory. Needs the CUDA driver. */

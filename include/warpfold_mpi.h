@@ -6,9 +6,9 @@
  * - Every rank makes the same calls on a handle in the same order, one at a time. MPI is called on the calling thread.
  * - A call blocks. Its work follows what is queued on `stream`, and has finished on every rank when it returns. So it
  *   cannot be captured in a CUDA graph: that gives WF_ERROR_DEVICE, and ends the capture as any wait does.
- * - If any rank fails, all return its status, and wf_last_error() names the lowest such rank and its cause. Only a
- *   failure of MPI itself, WF_ERROR_SYSTEM, may not reach the others. Arguments are checked on all ranks before any
- *   output is touched; after a later failure outputs may be partly written.
+ * - If any rank fails, all get the status, the wf_last_error() and the wf_last_failure() of the lowest such rank, and
+ *   both name it. Only a failure of MPI itself, WF_ERROR_SYSTEM, may not reach the others. Arguments are checked on all
+ *   ranks before any output is touched; after a later failure outputs may be partly written.
  * - Ranks must agree on the algorithm, the layout of the types that they exchange, `init`, the options and the
  *   operators. That is checked: an operator by its name, without any digits at the end, and by its source if it has
  *   one. Its state may differ.

@@ -110,7 +110,7 @@ def main() -> int:
             earlier = list(csv.reader(file.read_text().splitlines()[1:])) if file.exists() else []
             rows += [row for row in earlier if not row[-1].startswith("CPU")]
         else:
-            rows += run(gpu_groups(cache), _native.describe_device(0).partition(",")[0], arguments.only)
+            rows += run(gpu_groups(cache), _native.device_model(0), arguments.only)
 
     arguments.directory.mkdir(parents=True, exist_ok=True)
     with file.open("w") as opened:

@@ -1,20 +1,5 @@
-/* Where kernels note faults in the data. The host includes this file too. */
-
-#ifndef WARPFOLD_H
-/* The values of wf_fault_cause. */
-enum {
-    WF_FAULT_INDEX = 1,
-    WF_FAULT_VALUE,
-    WF_FAULT_PERMUTATION,
-    WF_FAULT_RESULT_INDEX,
-    WF_FAULT_SEGMENT,
-    WF_FAULT_RANGE,
-    WF_FAULT_OVERLAP,
-    WF_FAULT_UNSORTED,
-    WF_FAULT_NO_ROOM,
-    WF_FAULT_BINS
-};
-#endif
+/* Where kernels note faults in the data. The host includes this file too. The causes are those of warpfold.h, which
+ * the prelude repeats. */
 
 /* The sites of the library's own faults, which say what is wrong or in which argument. */
 enum { WF_IS_NEGATIVE, WF_FALLS, WF_LEAVES_IN, WF_LEAVES_OUT };                  /* of a segment or range */

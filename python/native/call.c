@@ -1,6 +1,7 @@
 /* Running an algorithm: its arguments, its device, and the scratch that it borrows. */
 #include "call.h"
 
+/* The argument of `borrow_scratch`, whose `user` cannot be it: threads share the context that has the allocator. */
 static _Thread_local call *running;
 
 bool next_touch(const call *self, cursor *at, touch *found) {
@@ -134,25 +135,34 @@ void *borrow_scratch(void *Py_UNUSED(user), size_t bytes, void *Py_UNUSED(stream
     const array_object *array = borrow(self, bytes);
     const bool ready = array && succeeded(precede_call(self, array));
     self->needs_follow_up = true;
-    running = self; /* Python code may have made a call of its own */
     count_busy(1);
     PyGILState_Release(state);
     return ready ? array->address : NULL;
 }
 
+static wf_status run_across(call *self) {
+    across_ranks *ranks = self->ranks;
+    const wf_status status =
+        wfi_group_run(ranks->group, ranks->options, self->context, self->args.algorithm, &self->args);
+    ranks->failed_together = status != WF_OK;
+    return status;
+}
+
 static wf_status launch(call *self, const wf_plan *plan) {
+    call *outer = running; /* a callback of that one may have come here through Python */
     running = self;
     wf_status status = self->device == CPU ? WF_OK : order_before(self);
-    if (status == WF_OK && self->is_collective)
-        status = run_collective(self);
+    if (status == WF_OK && self->ranks)
+        status = run_across(self);
     else if (status == WF_OK)
         status = plan ? wf_plan_run(plan, &self->args) : wf_run(self->context, &self->args);
+    running = outer;
     return status;
 }
 
 /* Other ranks may have written their outputs by the time one misses a library, so there is no second try. */
 static wf_status launch_once(call *self) {
-    if (self->marks & HAS_LTOIR && self->device != CPU && !load_nvjitlink() && PyErr_Occurred())
+    if (self->marks & HAS_LTOIR && self->device != CPU && !load_from_wheel(WF_MISSING_NVJITLINK) && PyErr_Occurred())
         return WF_ERROR_UNAVAILABLE;
     PyThreadState *saved = leave_python();
     const wf_status status = launch(self, NULL);
@@ -179,8 +189,7 @@ bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
     if (holds_any() && self->device != CPU && !succeeded(follow_earlier_calls(self)))
         return false;
     wf_status status;
-    self->is_collective = !plan && is_collective((int)self->args.algorithm);
-    if (self->is_collective)
+    if (self->ranks)
         status = launch_once(self);
     else
         WITHOUT_GIL(status, launch(self, plan));
@@ -193,14 +202,23 @@ bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
     return ran;
 }
 
-static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+PyObject *run_algorithm(across_ranks *ranks, PyObject *const *args, Py_ssize_t count) {
+    enum { ALGORITHM, DEVICE, STREAM, SCRATCH, FIELDS };
     int algorithm, device;
-    call opened;
-    if (!takes("run", count, 4, 4 + MOST_FIELDS) || !to_int(args[0], &algorithm) || !to_device(args[1], &device) ||
-        !call_open(&opened, algorithm, device, args[3], args + 4, count - 4) || !holds_no_proxy(opened.marks) ||
-        !(opened.context = context_of(opened.device, opened.lender != OTHER)) || !call_run(&opened, args[2], NULL))
+    if (!takes("run", count, FIELDS, FIELDS + MOST_FIELDS) || !to_int(args[ALGORITHM], &algorithm) ||
+        !to_device(args[DEVICE], &device))
         return NULL;
-    return Py_NewRef(Py_None);
+    call opened;
+    if (!call_open(&opened, algorithm, device, args[SCRATCH], args + FIELDS, count - FIELDS) ||
+        !holds_no_proxy(opened.marks))
+        return NULL;
+    opened.ranks = ranks;
+    opened.context = context_of(opened.device, opened.lender != OTHER);
+    return opened.context && call_run(&opened, args[STREAM], NULL) ? Py_NewRef(Py_None) : NULL;
+}
+
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    return run_algorithm(NULL, args, count);
 }
 
 PyMethodDef call_functions[] = {{"run", METHOD(run), METH_FASTCALL, NULL}, {0}};

@@ -4,6 +4,7 @@
 
 #include <calls/plan.h>
 #include <cuda/cuda.h>
+#include <distributed/distributed.h>
 
 enum { MOST_FIELDS = WFI_MAX_PARAMETERS };
 
@@ -12,6 +13,13 @@ typedef union field {
     const wf_type *type;
     int64_t number;
 } field;
+
+/* Makes one call collective. */
+typedef struct across_ranks {
+    wfi_group *group;
+    wfi_group_options options;
+    bool failed_together; /* set by the call, if it failed on every rank */
+} across_ranks;
 
 typedef struct call {
     struct {
@@ -27,11 +35,12 @@ typedef struct call {
     library lender;        /* of large scratch: CUPY, TORCH or OTHER for none */
     array_object *scratch; /* the caller's */
     PyObject *borrowed;    /* NULL, or a list of the lender's Arrays */
-    bool readonly_output, is_collective;
+    bool readonly_output;
     bool names_stream;        /* other than the default one */
     bool needs_follow_up;     /* by `order_after` */
     wfi_stream_traits traits; /* of a named stream, if an array has another */
     wf_context *context;
+    across_ranks *ranks; /* NULL for a local call */
 } call;
 
 /* Leaves the device as the arguments give it, which may be none. */
@@ -40,6 +49,8 @@ bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize
 bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObject *const *arguments, Py_ssize_t count);
 /* Runs on `self->context`, through `plan` unless that is NULL. */
 bool call_run(call *self, PyObject *stream, const wf_plan *plan);
+/* All of a call, from the arguments of the module's `run`. `ranks` may be NULL. */
+PyObject *run_algorithm(across_ranks *ranks, PyObject *const *args, Py_ssize_t count);
 
 /* One use of an array by a call. */
 typedef struct touch {
@@ -75,9 +86,3 @@ typedef struct queued queued;
 wf_status begin_holding(const call *self, queued **work);
 wf_status hold_array(queued *work, array_object *array, bool written);
 wf_status end_holding(queued *work);
-
-/* group.c */
-/* Whether this thread has begun a Group, and the algorithm runs across its ranks. */
-bool is_collective(int algorithm);
-/* Without the GIL. */
-wf_status run_collective(call *opened);

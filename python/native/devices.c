@@ -48,14 +48,9 @@ bool join_devices(int *device, int other) {
 static wf_status open_device(const char *name, wf_context **context) {
     wf_status status;
     WITHOUT_GIL(status, wf_context_open(name, context));
-    if (status != WF_OK || (*context)->target.kind == WFI_CPU)
+    if (status != WF_OK || wf_context_ordinal(*context) == CPU || wf_context_nvrtc_version(*context))
         return status;
-    PyThreadState *saved = leave_python();
-    const bool compiles = wfi_can_compile(*context);
-    return_to_python(saved);
-    if (compiles)
-        return WF_OK;
-    const bool loaded = load_nvrtc();
+    const bool loaded = load_from_wheel(WF_MISSING_NVRTC);
     if (!loaded && !PyErr_Occurred())
         return WF_OK;
     wf_context_close(*context);
@@ -69,8 +64,7 @@ static wf_status identify(const char *name, int *device) {
     wf_context *context;
     const wf_status status = open_device(name, &context);
     if (status == WF_OK) {
-        const char *colon = strchr(wf_context_device(context), ':');
-        *device = colon ? (int)strtol(colon + 1, NULL, 10) : CPU;
+        *device = wf_context_ordinal(context);
         wf_context_close(context);
     }
     return status;
@@ -152,6 +146,11 @@ static PyObject *describe_device(PyObject *Py_UNUSED(module), PyObject *device) 
     return context ? PyUnicode_FromString(wf_context_description(context)) : NULL;
 }
 
+static PyObject *device_model(PyObject *Py_UNUSED(module), PyObject *device) {
+    const wf_context *context = context_named(device);
+    return context ? PyUnicode_FromString(wf_context_model(context)) : NULL;
+}
+
 static PyObject *architecture(PyObject *Py_UNUSED(module), PyObject *device) {
     const wf_context *context = context_named(device);
     return context ? PyLong_FromLong(wf_context_architecture(context)) : NULL;
@@ -210,6 +209,7 @@ PyMethodDef device_functions[] = {
     {"default_device", get_default_device, METH_NOARGS, NULL},
     {"current_gpu", current_gpu, METH_NOARGS, NULL},
     {"describe_device", describe_device, METH_O, NULL},
+    {"device_model", device_model, METH_O, NULL},
     {"architecture", architecture, METH_O, NULL},
     {"memory_device", memory_device, METH_O, NULL},
     {0},

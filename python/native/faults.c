@@ -1,20 +1,7 @@
-/* Faults in the data: their exceptions, and the waits that report them. */
+/* The waits that report faults in the data. */
 #include "native.h"
 
 #include <calls/faults.h>
-
-void raise_fault(PyObject *message) {
-    const wf_data_fault fault = wf_last_fault();
-    const bool is_index =
-        fault.cause == WF_FAULT_INDEX || fault.cause == WF_FAULT_PERMUTATION || fault.cause == WF_FAULT_RESULT_INDEX;
-    const bool in_operator = fault.cause == WF_FAULT_INDEX || fault.cause == WF_FAULT_VALUE;
-    PyObject *function = in_operator ? package_attribute("warpfold._runtime.faults", "with_place") : NULL;
-    PyObject *worded = function ? PyObject_CallFunction(function, "OI", message, fault.site) : NULL;
-    if (!PyErr_Occurred())
-        PyErr_SetObject(is_index ? PyExc_IndexError : PyExc_ValueError, worded ? worded : message);
-    Py_XDECREF(worded);
-    Py_XDECREF(function);
-}
 
 static PyObject *wait_for(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     void *stream = NULL;

@@ -1,17 +1,13 @@
 /* The class Group: one rank of the distributed algorithms, over a transport that is written in Python. */
 #include "call.h"
 
-#include <distributed/distributed.h>
 #include <structmember.h>
 
 typedef struct group_object {
     PyObject ob_base;
     PyObject *transport;
     wfi_group group;
-    bool failed_together; /* a collective step has failed since `begin`, so no rank takes another */
 } group_object;
-
-static _Thread_local group_object *begun;
 
 /* ---- The transport. It is called without the GIL, and an exception that it raises stays set. ---- */
 
@@ -61,37 +57,34 @@ static wf_status send_receive(void *user, wfi_message sent, wfi_message received
 
 /* ---- Calls ---- */
 
-bool is_collective(int algorithm) {
-    return begun && wfi_is_distributed((wf_algorithm)algorithm);
+/* Tells the caller that the other ranks have the exception too, so that it must not wait for them to hear of it. */
+static void mark_as_shared(group_object *self) {
+    PyObject *class, *error, *traceback;
+    PyErr_Fetch(&class, &error, &traceback);
+    PyErr_NormalizeException(&class, &error, &traceback);
+    (void)PyObject_SetAttrString(error, "_failed_on", (PyObject *)self);
+    PyErr_Restore(class, error, traceback);
 }
 
-wf_status run_collective(call *opened) {
-    group_object *self = begun;
-    const wf_status status = wfi_group_run(&self->group, opened->context, opened->args.algorithm, &opened->args);
-    self->failed_together = status != WF_OK;
-    return status;
-}
-
-static PyObject *begin(group_object *self, PyObject *Py_UNUSED(nothing)) {
-    self->failed_together = false;
-    self->group.fingerprint = 0;
-    begun = self;
-    return Py_NewRef(Py_None);
-}
-
-static PyObject *end(PyObject *Py_UNUSED(self), PyObject *Py_UNUSED(nothing)) {
-    begun = NULL;
-    return Py_NewRef(Py_None);
-}
-
-static PyObject *meet(group_object *self, PyObject *args) {
-    int own;
-    const char *message;
-    if (!PyArg_ParseTuple(args, "iy:meet", &own, &message))
+static PyObject *run(group_object *self, PyObject *const *args, Py_ssize_t count) {
+    if (!takes("run", count, 2, PY_SSIZE_T_MAX))
         return NULL;
-    wf_set_last_error(message);
+    across_ranks ranks = {.group = &self->group,
+                          .options = {.generates_source = true,
+                                      .fingerprint = PyLong_AsUnsignedLongLongMask(args[0]),
+                                      .scans_backwards = args[1] == Py_True}};
+    PyObject *result = PyErr_Occurred() ? NULL : run_algorithm(&ranks, args + 2, count - 2);
+    if (ranks.failed_together)
+        mark_as_shared(self);
+    return result;
+}
+
+static PyObject *meet(group_object *self, PyObject *args, PyObject *keywords) {
+    const wf_status own = restore_failure(args, keywords);
+    if (PyErr_Occurred())
+        return NULL;
     PyThreadState *saved = leave_python();
-    const wf_status status = wfi_group_meet(&self->group, (wf_status)own);
+    const wf_status status = wfi_group_meet(&self->group, own);
     return_to_python(saved);
     return succeeded(status) ? Py_NewRef(Py_None) : NULL;
 }
@@ -117,7 +110,6 @@ static PyObject *group_new(PyTypeObject *class, PyObject *args, PyObject *keywor
     PyThreadState *saved = leave_python();
     const wf_status status = wfi_agree(&transport, wfi_group_open(&made->group, transport));
     return_to_python(saved);
-    made->group.generates_source = true;
     if (!succeeded(status))
         Py_CLEAR(made);
     return (PyObject *)made;
@@ -131,17 +123,12 @@ static void dealloc(group_object *self) {
     free_instance(self);
 }
 
-static PyMethodDef methods[] = {{"begin", METHOD(begin), METH_NOARGS, NULL},
-                                {"end", METHOD(end), METH_NOARGS, NULL},
-                                {"meet", METHOD(meet), METH_VARARGS, NULL},
+static PyMethodDef methods[] = {{"run", METHOD(run), METH_FASTCALL, NULL},
+                                {"meet", METHOD(meet), METH_VARARGS | METH_KEYWORDS, NULL},
                                 {"knows_its_cuda_support", knows_its_cuda_support, METH_O | METH_STATIC, NULL},
                                 {0}};
 static PyMemberDef members[] = {
-    {"cuda_aware", T_BOOL, offsetof(group_object, group.transport.takes_device_memory), 0, NULL},
-    {"scans_backwards", T_BOOL, offsetof(group_object, group.scans_backwards), 0, NULL},
-    {"fingerprint", T_ULONG, offsetof(group_object, group.fingerprint), 0, NULL},
-    {"failed_together", T_BOOL, offsetof(group_object, failed_together), READONLY, NULL},
-    {0}};
+    {"cuda_aware", T_BOOL, offsetof(group_object, group.transport.takes_device_memory), 0, NULL}, {0}};
 
 PyType_Spec group_spec = {
     "warpfold._native.Group", sizeof(group_object), 0, SEALED,

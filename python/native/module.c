@@ -1,6 +1,7 @@
 #include "native.h"
 
 #include <calls/algorithm.h>
+#include <calls/faults.h>
 
 PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
 
@@ -17,9 +18,7 @@ static bool add_classes(PyObject *module) {
         if (!*rows[i].class || PyModule_AddType(module, *rows[i].class) < 0)
             return false;
     }
-    compile_error = PyErr_NewExceptionWithDoc("warpfold.CompileError", "An operator does not compile or link.",
-                                              PyExc_RuntimeError, NULL);
-    return PyModule_AddObjectRef(module, "CompileError", compile_error) == 0;
+    return add_compile_error(module);
 }
 
 static bool add_functions(PyObject *module) {
@@ -40,6 +39,7 @@ static bool add_constants(PyObject *module) {
         {"CPU", CPU},
         {"ENDLESS", WF_ENDLESS},
         {"MAX_TABLE_BYTES", WF_MAX_TABLE_BYTES},
+        {"FIRST_BINDING_SITE", WFI_FIRST_BINDING_SITE},
         {"ERROR_ARGUMENT", WF_ERROR_ARGUMENT},
         {"ERROR_COMPILE", WF_ERROR_COMPILE},
         {"ERROR_MEMORY", WF_ERROR_MEMORY},

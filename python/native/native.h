@@ -81,11 +81,9 @@ extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, pla
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
     call_functions[], plan_functions[], shortcut_functions[], device_functions[], setting_functions[],
     fault_functions[], hold_functions[];
-extern PyObject *compile_error;
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
-bool succeeded(wf_status status);
 bool takes(const char *function, Py_ssize_t given, Py_ssize_t least, Py_ssize_t most);
 bool is_a(PyObject *value, PyTypeObject *class);
 bool holds_no_proxy(unsigned marks);
@@ -95,6 +93,19 @@ bool to_int(PyObject *value, int *to);
 bool to_pointer(PyObject *value, void **to);
 /* Frees an instance whose members have been released. */
 void free_instance(void *instance);
+
+/* errors.c */
+bool add_compile_error(PyObject *module);
+/* Raises the thread's last failure unless `status` is WF_OK. The exception's `_failure` is a dict of the status, the
+ * message and the fields of the wf_failure. */
+bool succeeded(wf_status status);
+/* The reverse: makes such a dict, given as keywords, the thread's last failure. Gives its status, WF_OK without
+ * keywords. Check PyErr_Occurred. */
+wf_status restore_failure(PyObject *args, PyObject *keywords);
+/* Whether the library could be loaded. False may come without an error. `missing` is for NVRTC or nvJitLink. */
+bool load_from_wheel(wf_cause missing);
+/* The same if `status` is the failure to find one of those. */
+bool load_toolkit(wf_status status);
 
 /* threads.c */
 void threads_start(void);
@@ -113,9 +124,6 @@ void count_busy(int change);
         if (retries_ == 2 || !load_toolkit(status)) \
             break;                                  \
     }
-bool load_toolkit(wf_status status);
-bool load_nvrtc(void);
-bool load_nvjitlink(void);
 
 /* settings.c */
 void deliver_log(void);
@@ -175,9 +183,6 @@ void forget_default_device(void);
 /* A `borrowing` context takes large scratch from `borrow_scratch`. */
 wf_context *context_of(int device, bool borrowing);
 wf_context *context_named(PyObject *number);
-
-/* faults.c. Raises wf_last_fault(). */
-void raise_fault(PyObject *message);
 
 /* sharing.c */
 PyObject *node_writes_to(PyObject *self, PyObject *array);

@@ -1,7 +1,10 @@
 """The C library, as Python objects.
 
 Statuses become exceptions: a bad argument ValueError, a compile error CompileError, no memory MemoryError, a fault in
-the data IndexError or ValueError, and the rest RuntimeError. A device is a CUDA ordinal or CPU.
+the data IndexError or ValueError, and the rest RuntimeError. Each has `_failure`, a dict of the `status`, the C
+library's `message`, and the fields of its wf_failure.
+
+A device is a CUDA ordinal or CPU.
 A stream is a handle; 0 and 1 both mean the legacy default stream.
 """
 
@@ -13,6 +16,7 @@ from warpfold._arrays import item_types
 CPU: Final[int]  # -1
 ENDLESS: Final[int]
 MAX_TABLE_BYTES: Final[int]
+FIRST_BINDING_SITE: Final[int]  # lesser sites of faults are for operators in C
 ERROR_ARGUMENT: Final[int]
 ERROR_COMPILE: Final[int]
 ERROR_MEMORY: Final[int]
@@ -220,18 +224,30 @@ class Group:
     """One rank of the distributed algorithms. Making it is collective."""
 
     cuda_aware: bool
-    scans_backwards: bool
-    fingerprint: int  # which the ranks must agree on; `begin` makes it 0
-    failed_together: bool  # whether `run` has failed on all ranks since `begin`
     def __new__(cls, transport: _Transport, rank: int, size: int, /) -> Self: ...
     @staticmethod
     def knows_its_cuda_support(library_version: bytes, /) -> bool:
         """Whether to believe a yes from that MPI's MPIX_Query_cuda_support."""
-    def begin(self) -> None:
-        """Until `end`, this thread's `run` is collective for each algorithm that has a distributed form."""
-    def end(self) -> None: ...
-    def meet(self, status: int, message: bytes, /) -> None:
-        """Collective: raises on every rank if any has a `status` other than 0, or is in a collective `run`."""
+    def run(
+        self,
+        fingerprint: int,
+        scans_backwards: bool,
+        algorithm: int,
+        device: int | None,
+        stream: int | None,
+        scratch: None,
+        /,
+        *arguments: Any,
+    ) -> None:
+        """Collective: the module's `run`, across the ranks, which must agree on the `fingerprint`.
+
+        An exception that every rank raises has this group as its `_failed_on`. Any other is this rank's alone.
+        """
+    def meet(self, **failure: int | str) -> None:
+        """Collective: raises on every rank if any gives a `failure`, or is in `run`.
+
+        The keywords are those of an exception's `_failure`; `status` and `message` are enough.
+        """
 
 def is_captured(device: int, stream: int | None, /, *parts: Iter | Op) -> bool:
     """Whether `stream`, or that of an array in one of up to three `parts`, is being captured in a graph."""
@@ -241,6 +257,7 @@ def current_gpu() -> int:
     """That of this thread's CUDA context; without one, the default GPU or else 0."""
 
 def describe_device(device: int, /) -> str: ...
+def device_model(device: int, /) -> str: ...
 def architecture(device: int, /) -> int:
     """90 for sm_90."""
 

@@ -17,6 +17,7 @@ except ModuleNotFoundError as error:
 
 from warpfold._algorithms import folds, histograms, key_maps, keyed, sorts
 from warpfold._calls import operands, ranks
+from warpfold._calls.counted import CountedCall
 
 __all__ = ["histogram", "is_cuda_aware", "reduce", "reduce_by_key", "scan", "set_cuda_aware", "sort", "top_k"]
 
@@ -57,19 +58,9 @@ def reduce(
 
     A `reproducible` sum has the same bits on any number of ranks.
     """
-    ranks.expect_alike(comm, op)
-    return folds.reduce(
-        x,
-        op,
-        init,
-        out=out,
-        dtype=dtype,
-        accumulator=accumulator,
-        reproducible=reproducible,
-        count=count,
-        device=device,
-        stream=stream,
-    )
+    reproducible = operands.flag(reproducible, "reproducible")
+    call = folds.WholeCall(operands.as_input(x), out, count, device, stream, ranks.across(comm, op))
+    return call.reduce(op, init, dtype, accumulator, reproducible)
 
 
 @_collective
@@ -90,22 +81,10 @@ def scan(
     stream: object = None,
 ) -> Any:
     """This rank's part of the running reductions, as a 1-D array. `init` enters once."""
-    ranks.group_of(comm).scans_backwards = operands.flag(reverse, "reverse")
-    ranks.expect_alike(comm, op)
-    return folds.scan(
-        x,
-        op,
-        init,
-        None,
-        exclusive,
-        reverse,
-        out=out,
-        dtype=dtype,
-        accumulator=accumulator,
-        count=count,
-        device=device,
-        stream=stream,
-    )
+    exclusive, reverse = operands.flag(exclusive, "exclusive"), operands.flag(reverse, "reverse")
+    across = ranks.across(comm, op, scans_backwards=reverse)
+    call = folds.WholeCall(operands.as_input(x), out, count, device, stream, across)
+    return call.scan(op, init, dtype, accumulator, exclusive, reverse)
 
 
 @_collective
@@ -124,19 +103,9 @@ def sort(
     stream: object = None,
 ) -> Any:
     """This rank's part of the stable order: as many items as it gave, 1-D. With `values`, `(items, values)`."""
-    ranks.expect_alike(comm, key, less, key_maps.as_bools(descending))
-    return sorts.sort(
-        x,
-        values=values,
-        descending=descending,
-        key=key,
-        less=less,
-        axis=None,
-        out=out,
-        count=count,
-        device=device,
-        stream=stream,
-    )
+    across = ranks.across(comm, key, less, key_maps.as_bools(descending))
+    call = sorts.open_call(x, values, count, device, stream, across)
+    return sorts.sort_inputs(call, descending, key, less, out, cutting=(None, None, None))
 
 
 @_collective
@@ -154,8 +123,8 @@ def top_k(
     stream: object = None,
 ) -> tuple[Any, Any]:
     """`(values, indices)` on every rank. The indices are positions in the whole sequence."""
-    ranks.expect_alike(comm, key)
-    return sorts.top_k_with_others(x, k, largest, key, out, count, device, stream)
+    call = sorts.open_call(x, None, count, device, stream, ranks.across(comm, key))
+    return sorts.top_k_of_all(call, k, largest, key, out)
 
 
 @_collective
@@ -175,9 +144,8 @@ def histogram(
     stream: object = None,
 ) -> tuple[Any, Any]:
     """`(counts, edges)` of all ranks' items, on every rank. A missing `range` is that of all the items."""
-    return histograms.histogram(
-        x, bins, range, weights=weights, closed=closed, out=out, dtype=dtype, count=count, device=device, stream=stream
-    )
+    call = histograms.open_call(x, weights, count, device, stream, ranks.across(comm))
+    return histograms.count_inputs(call, bins, range, closed=closed, out=out, dtype=dtype)
 
 
 @_collective
@@ -199,20 +167,10 @@ def reduce_by_key(
     stream: object = None,
 ) -> tuple[Any, ...]:
     """`(keys, totals)` of the runs that begin on this rank, however many ranks they cross."""
-    ranks.expect_alike(comm, op, equal)
-    return keyed.reduce_by_key(
-        keys,
-        values,
-        op,
-        init,
-        equal=equal,
-        out=out,
-        out_count=out_count,
-        dtype=dtype,
-        accumulator=accumulator,
-        count=count,
-        device=device,
-        stream=stream,
+    across = ranks.across(comm, op, equal)
+    call = CountedCall([*keyed.paired(keys, values, count)], out_count, count, device, stream, across)
+    return keyed.reduce_runs(
+        call, op, init, equal=equal, out=out, out_count=out_count, dtype=dtype, accumulator=accumulator
     )
 
 

@@ -31,8 +31,8 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
             "'out' has length %ld, past the limit of %ld for an accumulator of %s: sort, and reduce by key", bins, most,
             job.item->name);
     if (!bins && count->capacity && !count->address && !args->drop) { /* no kernel would run */
-        wf_set_last_fault((wf_data_fault){.cause = WF_FAULT_RESULT_INDEX, .algorithm = WF_ALGORITHM_REDUCE_BY_INDEX});
-        return wfi_fail(WF_ERROR_DATA, "all of 'indices' are out of range, since there are no results");
+        wf_set_last_failure((wf_failure){.cause = WF_FAULT_RESULT_INDEX, .algorithm = WF_ALGORITHM_REDUCE_BY_INDEX});
+        return wfi_pass_on(WF_ERROR_DATA, "all of 'indices' are out of range, since there are no results");
     }
     return wfi_check_holds("out_lengths", args->out_lengths, count->capacity);
 }

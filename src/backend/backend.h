@@ -91,7 +91,8 @@ struct wf_context {
     wfi_target target;
     wfi_digest features;   /* a CPU's; devices that agree in these and in `target.arch` run each other's binaries */
     uint64_t module_owner; /* contexts of one kind that agree in this can share loaded modules */
-    char device[16], description[256];
+    int ordinal, processors, nvrtc_version; /* as the public queries give them */
+    char device[16], model[128], description[256];
     struct {
         wf_allocate_function allocate;
         wf_release_function release;

@@ -7,9 +7,10 @@
  * default shapes, which saved plans hold, can run then. */
 static wfi_digest key_of(const wf_context *context) {
     static const char label[] = "choices of " WF_VERSION;
-    const char *card = context->description, *compiler = strstr(card, ", NVRTC ");
-    return wfi_hash(wfi_hash((wfi_digest){0}, label, sizeof label), card,
-                    compiler ? (size_t)(compiler - card) : strlen(card));
+    const int facts[] = {context->target.arch, context->processors, context->nvrtc_version != 0};
+    wfi_digest key = wfi_hash((wfi_digest){0}, label, sizeof label);
+    key = wfi_hash(key, context->model, strlen(context->model));
+    return wfi_hash(key, facts, sizeof facts);
 }
 
 wfi_choices wfi_load_choices(const wf_context *context) {

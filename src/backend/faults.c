@@ -2,16 +2,6 @@
 
 #include <stdbool.h>
 
-static _Thread_local wf_data_fault last_fault;
-
-wf_data_fault wf_last_fault(void) {
-    return last_fault;
-}
-
-void wf_set_last_fault(wf_data_fault fault) {
-    last_fault = fault;
-}
-
 static wf_fault_record snapshot(const wf_fault_record *record) {
     const uint64_t what = __atomic_load_n(&record->what, __ATOMIC_ACQUIRE);
     return (wf_fault_record){what, __atomic_load_n(&record->value, __ATOMIC_RELAXED)};
@@ -20,10 +10,10 @@ static wf_fault_record snapshot(const wf_fault_record *record) {
 static wf_status adopt(wf_fault_record seen) {
     if (!seen.what)
         return WF_OK;
-    last_fault = (wf_data_fault){.cause = (uint16_t)seen.what,
-                                 .algorithm = (uint16_t)(seen.what >> WF_FAULT_ALGORITHM_SHIFT),
-                                 .site = (uint32_t)(seen.what >> WF_FAULT_SITE_SHIFT),
-                                 .value = seen.value};
+    wf_set_last_failure((wf_failure){.cause = (uint16_t)seen.what,
+                                     .algorithm = (uint16_t)(seen.what >> WF_FAULT_ALGORITHM_SHIFT),
+                                     .site = (uint32_t)(seen.what >> WF_FAULT_SITE_SHIFT),
+                                     .value = seen.value});
     return WF_ERROR_DATA;
 }
 
@@ -39,7 +29,7 @@ wf_status wfi_take_fault(wf_fault_record *record) {
     return adopt(seen);
 }
 
-void wfi_note_fault(const wf_faults *faults, wf_fault_cause cause, int64_t value) {
+void wfi_note_fault(const wf_faults *faults, wf_cause cause, int64_t value) {
     if (!faults->record->what)
         *faults->record = (wf_fault_record){faults->algorithm | (uint32_t)cause, value};
 }

@@ -4,11 +4,11 @@
 
 #include "kernels/common/fault_record.h"
 
-/* If the record holds a fault, these make it the thread's wf_last_fault() and give WF_ERROR_DATA. They set no message,
- * since that names the algorithm: calls/faults.h words it. */
+/* If the record holds a fault, these make it the thread's wf_last_failure() and give WF_ERROR_DATA. They set no
+ * message, since that names the algorithm: calls/faults.h words it. */
 wf_status wfi_read_fault(const wf_fault_record *record);
 /* Also empties the record. Of several threads, only one gets the fault. */
 wf_status wfi_take_fault(wf_fault_record *record);
 
 /* As a kernel's wf_fault, for the one thread of a call on the CPU. */
-void wfi_note_fault(const wf_faults *faults, wf_fault_cause cause, int64_t value);
+void wfi_note_fault(const wf_faults *faults, wf_cause cause, int64_t value);

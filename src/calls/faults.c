@@ -7,84 +7,89 @@
 #define BY_SITE(fault, ...) \
     ((const char *const[]){__VA_ARGS__}[(fault).site % WFI_COUNT(((const char *const[]){__VA_ARGS__}))])
 
-static void word_cause(wf_data_fault fault) {
-    if (fault.cause <= WF_FAULT_VALUE && fault.value == INT64_MIN) { /* the operator could not tell it */
-        wfi_set_error("%s, at site %u",
-                      fault.cause == WF_FAULT_INDEX ? "an index is out of range in an operator"
-                                                    : "an operator refused a value",
-                      fault.site);
-        return;
-    }
+static void word_operators_fault(wf_failure fault) {
+    const bool has_value = fault.value != INT64_MIN;
+    if (fault.cause == WF_FAULT_INDEX && has_value)
+        wfi_reword_error("index %ld is out of range in an operator", fault.value);
+    else if (fault.cause == WF_FAULT_INDEX)
+        wfi_reword_error("an index is out of range in an operator");
+    else if (has_value)
+        wfi_reword_error("an operator refused a value (%ld)", fault.value);
+    else
+        wfi_reword_error("an operator refused a value");
+    if (fault.site < WFI_FIRST_BINDING_SITE)
+        wfi_reword_error("%s, at site %u", wf_last_error(), fault.site);
+}
+
+static void word_cause(wf_failure fault) {
     const int64_t value = fault.value;
     switch (fault.cause) {
-    case WF_FAULT_INDEX:
-        wfi_set_error("index %ld is out of range in an operator, at site %u", value, fault.site);
-        break;
     case WF_FAULT_PERMUTATION:
-        wfi_set_error("index %ld is out of range, in the 'indices' of a permutation that is %s", value,
-                      BY_SITE(fault, [WF_WHEN_READ] = "read", [WF_WHEN_WRITTEN] = "written"));
+        wfi_reword_error("index %ld is out of range, in the 'indices' of a permutation that is %s", value,
+                         BY_SITE(fault, [WF_WHEN_READ] = "read", [WF_WHEN_WRITTEN] = "written"));
         break;
     case WF_FAULT_RESULT_INDEX:
-        wfi_set_error("index %ld of 'indices' is out of range for the results: set 'drop' to skip such items", value);
+        wfi_reword_error("index %ld of 'indices' is out of range for the results: set 'drop' to skip such items",
+                         value);
         break;
     case WF_FAULT_SEGMENT:
-        wfi_set_error("the offsets of segment %ld %s", value,
-                      BY_SITE(fault, [WF_IS_NEGATIVE] = "are negative", [WF_FALLS] = "fall",
-                              [WF_LEAVES_IN] = "pass the end of the input"));
+        wfi_reword_error("the offsets of segment %ld %s", value,
+                         BY_SITE(fault, [WF_IS_NEGATIVE] = "are negative", [WF_FALLS] = "fall",
+                                 [WF_LEAVES_IN] = "pass the end of the input"));
         break;
     case WF_FAULT_RANGE:
         if (fault.site == WF_IS_NEGATIVE)
-            wfi_set_error("item %ld of 'lengths' is negative", value);
+            wfi_reword_error("item %ld of 'lengths' is negative", value);
         else
-            wfi_set_error("range %ld lies outside %s", value,
-                          fault.site == WF_LEAVES_IN ? "the input: see 'in_offsets'" : "'out': see 'out_offsets'");
+            wfi_reword_error("range %ld lies outside %s", value,
+                             fault.site == WF_LEAVES_IN ? "the input: see 'in_offsets'" : "'out': see 'out_offsets'");
         break;
     case WF_FAULT_OVERLAP:
         if (fault.algorithm == WF_ALGORITHM_COPY_RANGES)
-            wfi_set_error("range %ld overlaps another in 'out': see 'out_offsets', or set 'allow_overlaps'", value);
+            wfi_reword_error("range %ld overlaps another in 'out': see 'out_offsets', or set 'allow_overlaps'", value);
         else
-            wfi_set_error("the offsets of segment %ld make it overlap another", value);
+            wfi_reword_error("the offsets of segment %ld make it overlap another", value);
         break;
     case WF_FAULT_UNSORTED:
-        wfi_set_error("the %s input is not sorted: item %ld comes before item %ld",
-                      BY_SITE(fault, [WF_IN_IS_UNSORTED] = "first", [WF_OTHER_IS_UNSORTED] = "second"), value,
-                      value - 1);
+        wfi_reword_error("the %s input is not sorted: item %ld comes before item %ld",
+                         BY_SITE(fault, [WF_IN_IS_UNSORTED] = "first", [WF_OTHER_IS_UNSORTED] = "second"), value,
+                         value - 1);
         break;
     case WF_FAULT_NO_ROOM:
-        wfi_set_error("%s is too short: the result has %ld items",
-                      BY_SITE(fault, [WF_OUT_IS_SHORT] = "'out'", [WF_REST_IS_SHORT] = "the output for the rest",
-                              [WF_SECOND_IS_SHORT] = "the second output", [WF_ANY_IS_SHORT] = "an output"),
-                      value);
+        wfi_reword_error("%s is too short: the result has %ld items",
+                         BY_SITE(fault, [WF_OUT_IS_SHORT] = "'out'", [WF_REST_IS_SHORT] = "the output for the rest",
+                                 [WF_SECOND_IS_SHORT] = "the second output", [WF_ANY_IS_SHORT] = "an output"),
+                         value);
         break;
     case WF_FAULT_BINS:
         if (fault.site == WF_IN_EDGES)
-            wfi_set_error("the edges must ascend, but edge %ld is not at or above edge %ld", value, value - 1);
+            wfi_reword_error("the edges must ascend, but edge %ld is not at or above edge %ld", value, value - 1);
         else
-            wfi_set_error("'lower' is not below 'upper', or they are too large");
+            wfi_reword_error("'lower' is not below 'upper', or they are too large");
         break;
     default:
-        wfi_set_error("an operator refused a value (%ld), at site %u", value, fault.site);
+        word_operators_fault(fault);
         break;
     }
 }
 
 wf_status wfi_word_own_fault(wf_status status) {
     if (status == WF_ERROR_DATA)
-        word_cause(wf_last_fault());
+        word_cause(wf_last_failure());
     return status;
 }
 
 static wf_status word_named_fault(wf_status status) {
     if (wfi_word_own_fault(status) != WF_ERROR_DATA)
         return status;
-    const wfi_algorithm *algorithm = wfi_algorithm_of(wf_last_fault().algorithm);
-    return wfi_fail(status, "%s: %s", algorithm ? algorithm->name : "call", wf_last_error());
+    const wfi_algorithm *algorithm = wfi_algorithm_of(wf_last_failure().algorithm);
+    return wfi_pass_on(status, "%s: %s", algorithm ? algorithm->name : "call", wf_last_error());
 }
 
 wf_status wfi_word_earlier_fault(wf_status status) {
     if (word_named_fault(status) != WF_ERROR_DATA)
         return status;
-    return wfi_fail(status, "not run, because of a fault in an earlier %s", wf_last_error());
+    return wfi_pass_on(status, "not run, because of a fault in an earlier %s", wf_last_error());
 }
 
 wf_status wf_wait(wf_context *context, void *stream) {

@@ -79,8 +79,9 @@ static bool share_bytes(extent a, extent b) {
 
 static wf_status check_output(const extents *found, const extent *out, bool in_place, wfi_aliasing *aliasing) {
     if (labs(out->stride) < out->size)
-        return wfi_refuse("the items of '%s' overlap each other: its stride is %ld bytes, and an item has %ld",
-                          out->argument, out->stride, out->size);
+        return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0,
+                                   "the items of '%s' overlap each other: its stride is %ld bytes, and an item has %ld",
+                                   out->argument, out->stride, out->size);
     for (const extent *other = found->list; other < found->list + found->count; other++) {
         const bool item_for_item = in_place && other < out && !other->written && out->in_step && other->in_step &&
                                    out->first == other->first && out->stride == other->stride &&
@@ -88,8 +89,8 @@ static wf_status check_output(const extents *found, const extent *out, bool in_p
         if (item_for_item)
             *(out->spare ? &aliasing->spare_is_in : &aliasing->out_is_in) = true;
         else if (other != out && share_bytes(*out, *other))
-            return wfi_refuse("'%s' overlaps %s'%s'", out->argument,
-                              out->argument == other->argument ? "another array of " : "", other->argument);
+            return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0, "'%s' overlaps %s'%s'", out->argument,
+                                       out->argument == other->argument ? "another array of " : "", other->argument);
     }
     return WF_OK;
 }
@@ -135,6 +136,8 @@ wf_status wfi_check_overlaps(wfi_request *request) {
             WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place && !request->job.never_in_place,
                                  &request->aliasing));
     if (request->aliasing.out_is_in && request->aliasing.spare_is_in)
-        return wfi_refuse("an output and a spare array both overlap inputs, which leaves nowhere to sort into");
+        return wfi_refuse_argument(
+            WF_ARGUMENT_OVERLAPS, "spare", 0,
+            "an output and a spare array both overlap inputs, which leaves nowhere to sort into");
     return WF_OK;
 }

@@ -29,16 +29,28 @@ static wf_status copy_args(wfi_request *request, const void *args) {
     return WF_OK;
 }
 
+static wfi_class class_for(wfi_role role) {
+    switch (role) {
+    case WFI_OPERATOR:
+        return WFI_OP;
+    case WFI_TYPE_CHOICE:
+        return WFI_TYPE;
+    case WFI_SEGMENTATION:
+        return WFI_SEGMENTS;
+    default:
+        return WFI_ITER;
+    }
+}
+
 static wf_status check_argument(const wfi_parameter *parameter, const void *argument) {
-    const wfi_role role = parameter->role;
-    if (!wfi_takes_description(role) || (!argument && parameter->optional))
+    if (!wfi_takes_description(parameter->role) || (!argument && parameter->optional))
         return WF_OK;
-    WFI_TRY(wfi_check_class(parameter->name, argument,
-                            role == WFI_OPERATOR       ? WFI_OP
-                            : role == WFI_TYPE_CHOICE  ? WFI_TYPE
-                            : role == WFI_SEGMENTATION ? WFI_SEGMENTS
-                                                       : WFI_ITER));
-    return wfi_reads_iterator(role) ? wfi_check_readable(parameter->name, argument) : WF_OK;
+    wf_status status = wfi_check_class(parameter->name, argument, class_for(parameter->role));
+    if (status == WF_OK && wfi_reads_iterator(parameter->role))
+        status = wfi_check_readable(parameter->name, argument);
+    if (status == WF_ERROR_ARGUMENT)
+        wfi_set_cause(WF_ARGUMENT_INVALID, parameter->name, 0);
+    return status;
 }
 
 static wf_status check_job(const wfi_job *job) {
@@ -117,7 +129,7 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
 
 wf_status wfi_request_close(wfi_request *request, wf_status status) {
     wfi_scope_clear(&request->scope);
-    return status == WF_OK ? WF_OK : wfi_fail(status, "%s: %s", request->algorithm->name, wf_last_error());
+    return status == WF_OK ? WF_OK : wfi_pass_on(status, "%s: %s", request->algorithm->name, wf_last_error());
 }
 
 int64_t wfi_touched_length(const wfi_request *request, int parameter) {
@@ -146,7 +158,8 @@ static wf_status check_length(const wfi_request *request, int index) {
     if (needed > WF_MAX_COUNT)
         return wfi_refuse("'%s' has length %ld, past the limit of 2^48", parameter->name, needed);
     if (iter->count.capacity < needed)
-        return wfi_refuse("'%s' has length %ld, but needs %ld", parameter->name, iter->count.capacity, needed);
+        return wfi_refuse_argument(WF_ARGUMENT_TOO_SHORT, parameter->name, needed, "'%s' has length %ld, but needs %ld",
+                                   parameter->name, iter->count.capacity, needed);
     const bool follows_count = role < WFI_ROOM_OUT && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length);
     const wfi_count *count = role == WFI_OTHER_IN ? &request->other_count : &request->count;
     if (iter->count.address && !(follows_count && wfi_same_counter(&iter->count, count)))

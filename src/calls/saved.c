@@ -139,10 +139,10 @@ static void explain_compiling(const wf_context *context, const contents *found) 
         if (!i || arch != found->codes[i - 1].arch)
             wfi_text_addf(&targets, arch ? "%ssm_%d" : "%sa CPU", i ? ", " : "", arch);
     }
-    wfi_set_error("the saved plan has code of release %s for %s, which release " WF_VERSION
-                  " cannot use on %s (%s), and it does not compile: %s",
-                  found->release, targets.size ? targets.data : "no device", context->device, context->description,
-                  wf_last_error());
+    wfi_reword_error("the saved plan has code of release %s for %s, which release " WF_VERSION
+                     " cannot use on %s (%s), and it does not compile: %s",
+                     found->release, targets.size ? targets.data : "no device", context->device, context->description,
+                     wf_last_error());
     wfi_text_free(&targets);
 }
 

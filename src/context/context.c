@@ -50,7 +50,7 @@ wf_status wf_context_open(const char *device, wf_context **context) {
     if (status == WF_OK)
         status = open_named(chosen.size ? chosen.data : "auto", context);
     if (status != WF_OK && chosen.size)
-        wfi_set_error("WARPFOLD_DEVICE: %s", wf_last_error());
+        wfi_reword_error("WARPFOLD_DEVICE: %s", wf_last_error());
     wfi_text_free(&chosen);
     return status;
 }
@@ -115,6 +115,22 @@ wf_status wf_copy(wf_context *context, void *to, const void *from, size_t bytes,
 wf_status wf_order(wf_context *context, void *stream, void *earlier) {
     REQUIRE(context);
     return context->backend->order && stream != earlier ? context->backend->order(context, stream, earlier) : WF_OK;
+}
+
+int wf_context_ordinal(const wf_context *context) {
+    return context ? context->ordinal : -1;
+}
+
+const char *wf_context_model(const wf_context *context) {
+    return context ? context->model : "";
+}
+
+int wf_context_processors(const wf_context *context) {
+    return context ? context->processors : 0;
+}
+
+int wf_context_nvrtc_version(const wf_context *context) {
+    return context ? context->nvrtc_version : 0;
 }
 
 int wf_context_architecture(const wf_context *context) {

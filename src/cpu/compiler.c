@@ -44,9 +44,9 @@ static wf_status find_compiler(compiler *cc) {
     wf_status status = wfi_text_status(&setting);
     if (status == WF_OK &&
         !(wfi_find_program(name, cc->path) && realpath(cc->path, cc->resolved) && stat(cc->resolved, &cc->file) == 0))
-        status = wfi_fail(WF_ERROR_UNAVAILABLE, "the C compiler \"%s\" was not found; %s", name,
-                          strchr(name, ' ') ? "WARPFOLD_CC names one program, so put any options in a wrapper script"
-                                            : "install GCC or Clang, or name one in WARPFOLD_CC");
+        status = wfi_missing(WF_MISSING_CC, 0, "the C compiler \"%s\" was not found; %s", name,
+                             strchr(name, ' ') ? "WARPFOLD_CC names one program, so put any options in a wrapper script"
+                                               : "install GCC or Clang, or name one in WARPFOLD_CC");
     wfi_text_free(&setting);
     return status;
 }

@@ -11,11 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct cpu_context {
-    wf_context base;
-    int usable_processors;
-} cpu_context;
-
 static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
     (void)context;
     return wfi_cc_identify(identity);
@@ -75,21 +70,24 @@ static const wfi_backend backend = {
 };
 
 wf_status wfi_cpu_open(wf_context **context) {
-    cpu_context *cpu = malloc(sizeof *cpu);
+    wf_context *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return wfi_out_of_memory();
     const wfi_processor processor = wfi_this_processor();
-    *cpu = (cpu_context){.base = {.backend = &backend, .target = {.kind = WFI_CPU}, .device = "cpu"},
-                         .usable_processors = wfi_usable_processors()};
-    cpu->base.features = wfi_hash((wfi_digest){0}, processor.features, sizeof processor.features);
-    const int threads = wfi_cpu_threads(&cpu->base);
-    snprintf(cpu->base.description, sizeof cpu->base.description, "%s, %d thread%s", processor.name, threads,
+    *cpu = (wf_context){.backend = &backend,
+                        .target = {.kind = WFI_CPU},
+                        .features = wfi_hash((wfi_digest){0}, processor.features, sizeof processor.features),
+                        .ordinal = -1,
+                        .processors = wfi_usable_processors(),
+                        .device = "cpu"};
+    snprintf(cpu->model, sizeof cpu->model, "%s", processor.name);
+    const int threads = wfi_cpu_threads(cpu);
+    snprintf(cpu->description, sizeof cpu->description, "%s, %d thread%s", processor.name, threads,
              threads == 1 ? "" : "s");
-    *context = &cpu->base;
+    *context = cpu;
     return WF_OK;
 }
 
 int wfi_cpu_threads(const wf_context *context) {
-    const int usable = ((const cpu_context *)context)->usable_processors;
-    return (int)wfi_clamp(wfi_setting_number(WF_SETTING_THREADS, usable), 1, WFI_MAX_THREADS);
+    return (int)wfi_clamp(wfi_setting_number(WF_SETTING_THREADS, context->processors), 1, WFI_MAX_THREADS);
 }

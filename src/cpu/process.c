@@ -81,9 +81,9 @@ wf_status wfi_run_program(const char *const *arguments, const char *input, const
     const int error = spawn(arguments, variables, input, output, &child);
     free((void *)variables);
     if (error) {
+        wfi_set_error("cannot run %s: %s", arguments[0], strerror(error));
         const bool not_a_program = error == ENOENT || error == ENOEXEC || error == EACCES;
-        return wfi_fail(not_a_program ? WF_ERROR_UNAVAILABLE : WF_ERROR_SYSTEM, "cannot run %s: %s", arguments[0],
-                        strerror(error));
+        return not_a_program ? wfi_missing(WF_MISSING_CC, 0, "%s", wf_last_error()) : WF_ERROR_SYSTEM;
     }
     /* ECHILD, too, comes only once the child has ended. */
     *ending = 0;

@@ -226,7 +226,7 @@ static wf_status find_handle(int ordinal, wfi_cuda_context *context) {
     int count;
     WFI_TRY(WFI_CU(cuDeviceGetCount, &count));
     if (ordinal >= count)
-        return wfi_fail(WF_ERROR_UNAVAILABLE, "no CUDA device %d: the driver sees %d", ordinal, count);
+        return wfi_missing(WF_MISSING_GPU, 0, "no CUDA device %d: the driver sees %d", ordinal, count);
     WFI_TRY(WFI_CU(cuDeviceGet, &context->device, ordinal));
     return WFI_CU(cuDevicePrimaryCtxRetain, &context->handle, context->device);
 }
@@ -236,12 +236,10 @@ static wf_status describe(wfi_cuda_context *context) {
     const int device = context->device;
     int major, minor;
     unsigned long long id;
-    char name[128];
-    WFI_TRY(WFI_CU(cuDeviceGetName, name, sizeof name, device));
+    WFI_TRY(WFI_CU(cuDeviceGetName, base->model, sizeof base->model, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &major, WFI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &minor, WFI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
-    WFI_TRY(
-        WFI_CU(cuDeviceGetAttribute, &context->multiprocessors, WFI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
+    WFI_TRY(WFI_CU(cuDeviceGetAttribute, &base->processors, WFI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &base->target.shared_bytes,
                    WFI_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device));
     WFI_TRY(WFI_CU(cuDeviceGetAttribute, &context->has_pools, WFI_CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, device));
@@ -249,16 +247,19 @@ static wf_status describe(wfi_cuda_context *context) {
     WFI_TRY(WFI_CU(cuDriverGetVersion, &context->driver_version));
     base->target.arch = 10 * major + minor;
     if (base->target.arch < OLDEST_ARCH)
-        return wfi_fail(WF_ERROR_UNAVAILABLE, "the CUDA device, %s, is sm_%d: sm_%d or later is needed", name,
-                        base->target.arch, OLDEST_ARCH);
+        return wfi_missing(WF_MISSING_GPU, 0, "the CUDA device, %s, is sm_%d: sm_%d or later is needed", base->model,
+                           base->target.arch, OLDEST_ARCH);
     char compiler[32] = "no NVRTC"; /* which a saved plan does not need */
-    if (wfi_nvrtc_open(context->driver_version, &major, &minor) == WF_OK)
+    if (wfi_nvrtc_open(context->driver_version, &major, &minor) == WF_OK) {
+        base->nvrtc_version = 100 * major + minor;
         snprintf(compiler, sizeof compiler, "NVRTC %d.%d", major, minor);
+    }
 
     base->module_owner = id;
+    base->ordinal = device;
     snprintf(base->device, sizeof base->device, "cuda:%d", device);
-    snprintf(base->description, sizeof base->description, "%s, sm_%d, %d multiprocessors, %s", name, base->target.arch,
-             context->multiprocessors, compiler);
+    snprintf(base->description, sizeof base->description, "%s, sm_%d, %d multiprocessors, %s", base->model,
+             base->target.arch, base->processors, compiler);
     base->target.choices = wfi_load_choices(base);
     return WF_OK;
 }

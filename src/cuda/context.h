@@ -20,7 +20,7 @@ typedef struct wfi_kept_scratch {
 typedef struct wfi_cuda_context {
     wf_context base;
     void *handle;
-    int device, multiprocessors, driver_version;
+    int device, driver_version;
     int has_pools;
     pthread_mutex_t lock; /* for making the pool, for `blocks`, and for adding to `kept` */
     void *pool;

@@ -28,20 +28,20 @@ static wf_status bind_functions(void *library) {
                wfi_cu.name;
     WFI_DRIVER_FUNCTIONS(BIND)
     return complete ? WF_OK
-                    : wfi_fail(WF_ERROR_UNAVAILABLE, "the CUDA driver is too old: CUDA 12.1 or later is needed");
+                    : wfi_missing(WF_MISSING_DRIVER, 0, "the CUDA driver is too old: CUDA 12.1 or later is needed");
 }
 
 static wf_status open_once(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return wfi_fail(WF_ERROR_UNAVAILABLE, "no CUDA driver: %s", dlerror());
+        return wfi_missing(WF_MISSING_DRIVER, 0, "no CUDA driver: %s", dlerror());
     WFI_TRY(bind_functions(library));
     const wfi_cu_result result = wfi_cu.cuInit(0);
     if (wfi_driver_status(result, "cuInit") == WF_OK)
         return WF_OK;
-    return wfi_fail(WF_ERROR_UNAVAILABLE, "%s: %s",
-                    result == WFI_CUDA_ERROR_NO_DEVICE ? "no CUDA device" : "the CUDA driver does not start",
-                    wf_last_error());
+    if (result == WFI_CUDA_ERROR_NO_DEVICE)
+        return wfi_missing(WF_MISSING_GPU, 0, "no CUDA device: %s", wf_last_error());
+    return wfi_missing(WF_MISSING_DRIVER, 0, "the CUDA driver does not start: %s", wf_last_error());
 }
 
 wf_status wfi_driver_open(void) {

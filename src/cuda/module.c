@@ -78,7 +78,7 @@ static wf_status prepare(const wfi_cuda_context *context, const cuda_module *mod
     WFI_TRY(WFI_CU(cuFuncGetAttribute, &kernel->local_bytes, WFI_CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, function));
     WFI_TRY(WFI_CU(cuOccupancyMaxActiveBlocksPerMultiprocessor, &kernel->resident_blocks, function, kernel->threads,
                    (size_t)shared_bytes));
-    kernel->resident_blocks *= context->multiprocessors;
+    kernel->resident_blocks *= context->base.processors;
     return WF_OK;
 }
 

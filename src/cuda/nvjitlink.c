@@ -28,18 +28,20 @@ static wf_status adopt(void *library) {
 }
 
 static wf_status open_linker(void) {
+    const int major = wfi_nvrtc_version() / 100;
     char soname[32];
-    snprintf(soname, sizeof soname, "libnvJitLink.so.%d", wfi_nvrtc_version() / 100);
+    snprintf(soname, sizeof soname, "libnvJitLink.so.%d", major);
     /* One from NVRTC's own release is sure to read its LTO-IR. */
     void *library = wfi_toolkit_open_beside(wfi_nvrtc_path(), soname);
     if (!library)
         library = wfi_toolkit_open(soname);
     if (!library)
-        return wfi_fail(WF_ERROR_UNAVAILABLE, "nvJitLink (%s), which LTO-IR operators need, was not found", soname);
-    const wf_status status = adopt(library);
-    if (status != WF_OK)
-        dlclose(library);
-    return status;
+        return wfi_missing(WF_MISSING_NVJITLINK, major, "nvJitLink (%s), which LTO-IR operators need, was not found",
+                           soname);
+    if (adopt(library) == WF_OK)
+        return WF_OK;
+    dlclose(library);
+    return wfi_missing(WF_MISSING_NVJITLINK, major, "nvJitLink (%s) is unusable: %s", soname, wf_last_error());
 }
 
 /* `doing` and `name` complete "nvJitLink could not ...". */

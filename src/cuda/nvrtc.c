@@ -67,12 +67,13 @@ static wf_status open_newest(int driver_version) {
         if (adopt(library) == WF_OK)
             return WF_OK;
         dlclose(library);
-        return wfi_fail(WF_ERROR_UNAVAILABLE, "NVRTC (%s) is unusable: %s", soname, wf_last_error());
+        return wfi_missing(WF_MISSING_NVRTC, major, "NVRTC (%s) is unusable: %s", soname, wf_last_error());
     }
-    return wfi_fail(WF_ERROR_UNAVAILABLE,
-                    "NVRTC (%s) was not found: install it, and name its directory in LD_LIBRARY_PATH or its toolkit in "
-                    "CUDA_HOME",
-                    newest == OLDEST_MAJOR ? "libnvrtc.so.12, to match the driver" : "libnvrtc.so.13 or .12");
+    return wfi_missing(
+        WF_MISSING_NVRTC, newest,
+        "NVRTC (%s) was not found: install it, and name its directory in LD_LIBRARY_PATH or its toolkit in "
+        "CUDA_HOME",
+        newest == OLDEST_MAJOR ? "libnvrtc.so.12, to match the driver" : "libnvrtc.so.13 or .12");
 }
 
 wf_status wfi_nvrtc_open(int driver_version, int *major, int *minor) {

@@ -1,7 +1,21 @@
 /* How a failure or a mismatch on one rank becomes the same error on all. */
 #include "distributed/collective.h"
 
-#include <stdio.h>
+/* The lowest rank that failed fills this in, and the others add zeros to it. */
+typedef struct failure_report {
+    int64_t status;
+    wfi_saved_error error;
+} failure_report;
+
+static void write_report(int rank, int64_t failures, wf_status status, failure_report *report) {
+    if (failures > 1)
+        wfi_reword_error("rank %d (of %ld that failed): %s", rank, failures, wf_last_error());
+    else
+        wfi_reword_error("rank %d: %s", rank, wf_last_error());
+    report->status = status;
+    wfi_save_error(&report->error);
+    report->error.failure.rank = rank;
+}
 
 wf_status wfi_agree(const wfi_transport *transport, wf_status status) {
     int64_t failures = status != WF_OK, lower_failures = failures;
@@ -9,52 +23,43 @@ wf_status wfi_agree(const wfi_transport *transport, wf_status status) {
     if (!failures)
         return WF_OK;
     WFI_TRY(transport->sum(transport->user, WFI_SUM_LOWER_RANKS, &lower_failures, 1));
-    /* The others add zeros. */
-    struct {
-        int64_t status;
-        wf_data_fault fault;
-        char message[WFI_MESSAGE_BYTES];
-    } report = {0};
-    if (status != WF_OK && (transport->rank == 0 || !lower_failures)) {
-        char others[48] = "";
-        if (failures > 1)
-            snprintf(others, sizeof others, " (of %ld that failed)", failures);
-        report.status = status;
-        if (status == WF_ERROR_DATA)
-            report.fault = wf_last_fault();
-        snprintf(report.message, sizeof report.message, "rank %d%s: %s", transport->rank, others, wf_last_error());
-    }
+    failure_report report = {0};
+    if (status != WF_OK && (transport->rank == 0 || !lower_failures))
+        write_report(transport->rank, failures, status, &report);
     WFI_TRY(transport->sum(transport->user, WFI_SUM_INTEGERS, &report, sizeof report / sizeof(int64_t)));
-    if (report.status == WF_ERROR_DATA)
-        wf_set_last_fault(report.fault);
-    return wfi_fail((wf_status)report.status, "%s", report.message);
+    wfi_restore_error(&report.error);
+    return (wf_status)report.status;
 }
 
-/* With the lowest rank that has a source. */
+static wf_status disagreement(int lower_rank, int rank, const char *subject) {
+    wf_set_last_failure((wf_failure){.cause = WF_RANKS_DISAGREE, .rank = rank});
+    return wfi_pass_on(WF_ERROR_ARGUMENT, "ranks %d and %d disagree on %s", lower_rank, rank, subject);
+}
+
+/* Compares `rank` with the lowest rank whose operator has a source. */
 static wf_status compare_sources(const wfi_collective *call, int term, int rank) {
     const wfi_greeting *greetings = call->group->greetings;
-    const uint32_t own = (uint32_t)greetings[rank].terms[term];
+    const int64_t own = greetings[rank].terms[term].source;
+    if (!own)
+        return WF_OK;
     int first = 0;
-    while (own && !(uint32_t)greetings[first].terms[term])
+    while (!greetings[first].terms[term].source)
         first++;
-    if (own && own != (uint32_t)greetings[first].terms[term])
-        return wfi_refuse("ranks %d and %d disagree on %s: its source differs", first, rank, call->terms[term].name);
-    return WF_OK;
+    if (own == greetings[first].terms[term].source)
+        return WF_OK;
+    const wf_status status = disagreement(first, rank, call->term_labels[term].name);
+    return wfi_pass_on(status, "%s: its source differs", wf_last_error());
 }
 
-static wf_status compare_terms(const wfi_collective *call, int rank) {
-    const int64_t *first = call->group->greetings[0].terms, *other = call->group->greetings[rank].terms;
-    for (int i = 0; i < call->term_count; i++) {
-        const char *name = call->terms[i].name;
-        const wfi_term_kind kind = call->terms[i].kind;
-        if (kind == WFI_OPERATOR_TERM && first[i] >> 32 == other[i] >> 32)
-            WFI_TRY(compare_sources(call, i, rank));
-        else if (first[i] != other[i] && kind == WFI_NUMBER_TERM)
-            return wfi_refuse("ranks 0 and %d disagree on %s: %ld and %ld", rank, name, first[i], other[i]);
-        else if (first[i] != other[i])
-            return wfi_refuse("ranks 0 and %d disagree on %s", rank, name);
-    }
-    return WF_OK;
+static wf_status compare_term(const wfi_collective *call, int term, int rank) {
+    const wfi_greeting *greetings = call->group->greetings;
+    const int64_t first = greetings[0].terms[term].value, own = greetings[rank].terms[term].value;
+    if (own == first)
+        return compare_sources(call, term, rank);
+    const wf_status status = disagreement(0, rank, call->term_labels[term].name);
+    if (call->term_labels[term].is_number)
+        wfi_reword_error("%s: %ld and %ld", wf_last_error(), first, own);
+    return status;
 }
 
 wf_status wfi_greet(wfi_collective *call, wf_status status) {
@@ -69,10 +74,12 @@ wf_status wfi_greet(wfi_collective *call, wf_status status) {
     /* Only ranks in one algorithm mean the same by their terms. */
     for (int rank = 0; rank < call->size; rank++)
         if (greetings[rank].algorithm != greetings[0].algorithm)
-            return wfi_refuse("ranks 0 and %d disagree on the algorithm", rank);
+            return disagreement(0, rank, "the algorithm");
     for (int rank = 0; rank < call->size; rank++) {
-        WFI_TRY(compare_terms(call, rank));
-        call->before += rank < call->rank ? greetings[rank].count : 0;
+        for (int term = 0; term < call->term_count; term++)
+            WFI_TRY(compare_term(call, term, rank));
+        if (rank < call->rank)
+            call->before += greetings[rank].count;
         call->total += greetings[rank].count;
         if (call->total > WF_MAX_COUNT)
             return wfi_refuse("the ranks' items together are past the limit of 2^48");

@@ -10,18 +10,22 @@
 
 enum { WFI_MAX_TERMS = 10 };
 
-/* An operator's has the hash of its name in the high half, and that of its source, or else 0, in the low half. */
-typedef enum wfi_term_kind { WFI_NUMBER_TERM, WFI_HASH_TERM, WFI_OPERATOR_TERM } wfi_term_kind;
+/* Something that every rank must give alike. */
+typedef struct wfi_term {
+    int64_t value;  /* a number, or a hash; for an operator, that of its name */
+    int64_t source; /* the hash of an operator's source, or 0 where there is none to compare */
+} wfi_term;
 
 /* What a rank tells the others as a call begins. */
 typedef struct wfi_greeting {
     int64_t failed, count;
     int64_t algorithm; /* 0 for wfi_group_meet */
-    int64_t terms[WFI_MAX_TERMS];
+    wfi_term terms[WFI_MAX_TERMS];
 } wfi_greeting;
 
 typedef struct wfi_collective {
     wfi_group *group;
+    wfi_group_options options;
     int rank, size;
     wf_context *context;
     void *stream;
@@ -33,8 +37,8 @@ typedef struct wfi_collective {
     int term_count;
     struct {
         const char *name;
-        wfi_term_kind kind;
-    } terms[WFI_MAX_TERMS];
+        bool is_number; /* rather than a hash, so a message may show it */
+    } term_labels[WFI_MAX_TERMS];
 
     size_t small_bytes_used;
     int large_buffer_count, host_buffer_count;
@@ -74,7 +78,7 @@ static inline int64_t wfi_count_of(const wfi_collective *call, int rank) {
     return call->group->greetings[rank].count;
 }
 
-/* ---- terms.c: local. Terms are what every rank must give alike; `name` is for the message. ---- */
+/* ---- terms.c: local. Each adds a term; `name` is for the message. ---- */
 
 void wfi_term_number(wfi_collective *call, const char *name, int64_t number);
 void wfi_term_hash(wfi_collective *call, const char *name, uint64_t hash);

@@ -219,7 +219,7 @@ static wf_status sum_across(fold *f, wf_scan_args own, bool is_needed) {
 wf_status wfi_scan_across(wfi_collective *call, const void *raw, wf_status opened) {
     const wf_scan_args *args = raw;
     fold f = {call, .args = {WF_REDUCE, call->stream, .in = args->in, .op = args->op, .init = args->init},
-              .backwards = call->group->scans_backwards};
+              .backwards = call->options.scans_backwards};
     WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare_scan(&f, args) : opened));
     const bool items_below = call->before > 0, items_above = call->before + call->count < call->total;
     const bool has_followers = f.backwards ? items_below : items_above;

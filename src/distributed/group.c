@@ -1,7 +1,6 @@
 /* Beginning and ending a call. */
 #include "distributed/collective.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,7 +33,7 @@ static const struct {
     [WF_ALGORITHM_REDUCE_BY_KEY] = {sizeof(wf_reduce_by_key_args), wfi_reduce_by_key_across},
 };
 
-bool wfi_is_distributed(wf_algorithm algorithm) {
+static bool is_distributed(wf_algorithm algorithm) {
     return (unsigned)algorithm < WFI_COUNT(algorithms) && algorithms[algorithm].run;
 }
 
@@ -93,30 +92,36 @@ static wf_status open_call(wfi_collective *call, wf_algorithm algorithm, const v
     /* Under capture this fails, before anything is queued. */
     const wf_status waited = wf_wait(call->context, call->stream);
     if (waited == WF_ERROR_DATA)
-        return wfi_fail(waited, "not run, because of a fault in an earlier %s", wf_last_error());
+        return wfi_pass_on(waited, "not run, because of a fault in an earlier %s", wf_last_error());
     if (waited != WF_OK)
         return wfi_fail(WF_ERROR_DEVICE, "a distributed algorithm must wait for 'stream': %s", wf_last_error());
     return WF_OK;
 }
 
-wf_status wfi_group_run(wfi_group *group, wf_context *context, wf_algorithm algorithm, const void *args) {
+/* After a failure, queued work may still use the buffers. Whatever that reports, the failure stays the agreed one. */
+static void drain(const wfi_collective *call) {
+    wfi_saved_error agreed;
+    wfi_save_error(&agreed);
+    (void)wf_wait(call->context, call->stream);
+    wfi_restore_error(&agreed);
+}
+
+wf_status wfi_group_run(wfi_group *group, wfi_group_options options, wf_context *context, wf_algorithm algorithm,
+                        const void *args) {
+    if (!is_distributed(algorithm))
+        return wfi_group_meet(group, wfi_refuse("algorithm %d has no distributed form", algorithm));
     if (group->context != context)
         wfi_release_kept(group);
     wfi_collective call = call_of(group, algorithm);
+    call.options = options;
     call.context = group->context = context;
-    wfi_term_hash(&call, "the code of their operators", group->fingerprint);
+    wfi_term_hash(&call, "the code of their operators", options.fingerprint);
     any_args own = {0};
     const wf_status opened = open_call(&call, algorithm, args, &own);
     const wf_status status = algorithms[algorithm].run(&call, &own, opened);
-
-    char message[WFI_MESSAGE_BYTES];
-    snprintf(message, sizeof message, "%s", status == WF_OK ? "" : wf_last_error());
-    if (status != WF_OK && opened == WF_OK) {
-        const wf_data_fault agreed = wf_last_fault();
-        (void)wf_wait(context, call.stream); /* queued work may still use the buffers */
-        wf_set_last_fault(agreed);
-    }
+    if (status != WF_OK && opened == WF_OK)
+        drain(&call);
     wfi_release_buffers(&call);
     wf_scope_free(call.scope);
-    return status == WF_OK ? WF_OK : wfi_fail(status, "%s", message);
+    return status;
 }

@@ -11,10 +11,14 @@ static const char *device_macros(const wfi_prelude *prelude) {
     return prelude->device == WFI_CUDA ? "kernels/cuda/device/macros.cuh" : "kernels/cpu/device/macros.h";
 }
 
+#define AS_TEXT(name, number) "    " #name " = " #number ",\n"
+static const char causes[] = "enum {\n" WF_CAUSES(AS_TEXT) "};\n";
+
 void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text) {
     supply(prelude, text, "kernels/common/base.h");
     supply(prelude, text, "kernels/common/macros.h");
     supply(prelude, text, "kernels/common/fault_record.h");
+    wfi_text_add(text, causes);
     if (prelude->device == WFI_CUDA)
         supply(prelude, text, "kernels/cuda/device/hardware.cuh");
     supply(prelude, text,

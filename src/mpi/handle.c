@@ -77,7 +77,7 @@ static wf_status run(const char *caller, wf_mpi *mpi, wf_algorithm algorithm, co
         return wfi_refuse("%s: 'mpi' is NULL", caller);
     if (!mpi_is_running())
         return wfi_fail(WF_ERROR_UNAVAILABLE, "%s: MPI_Finalize has been called", caller);
-    return wfi_group_run(&mpi->group, mpi->context, algorithm, args);
+    return wfi_group_run(&mpi->group, (wfi_group_options){0}, mpi->context, algorithm, args);
 }
 
 wf_status wf_mpi_reduce(wf_mpi *mpi, const wf_reduce_args *args) {

@@ -1,26 +1,30 @@
+/* The thread's latest failure. */
 #include "support/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 static _Thread_local char last_error[WFI_MESSAGE_BYTES];
-
-void wfi_set_error(const char *format, ...) {
-    char message[WFI_MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    memcpy(last_error, message, strlen(message) + 1);
-}
+static _Thread_local wf_failure last_failure;
 
 const char *wf_last_error(void) {
     return last_error;
 }
 
 void wf_set_last_error(const char *message) {
-    wfi_set_error("%s", message ? message : "");
+    const size_t length = message ? strnlen(message, sizeof last_error - 1) : 0;
+    if (length)
+        memmove(last_error, message, length);
+    last_error[length] = '\0';
+    last_failure = (wf_failure){0};
+}
+
+wf_failure wf_last_failure(void) {
+    return last_failure;
+}
+
+void wf_set_last_failure(wf_failure failure) {
+    last_failure = failure;
+    last_failure.argument[sizeof failure.argument - 1] = '\0';
 }
 
 const char *wf_status_name(wf_status status) {

@@ -102,7 +102,7 @@ static wf_status tune_all(search *work) {
         work->trial.tunable = tunable;
         const wf_status status = is_wanted(work, tunable) ? tune_one(work) : WF_OK;
         if (status != WF_OK)
-            return wfi_fail(status, "%s: %s", tunable->name, wf_last_error());
+            return wfi_pass_on(status, "%s: %s", tunable->name, wf_last_error());
     }
     return WF_OK;
 }
@@ -130,5 +130,5 @@ wf_status wf_tune(const char *device, const char *only, size_t bytes, wf_progres
         status = tune_all(&work);
     wfi_trial_close(&work.trial);
     wf_context_close(work.trial.context);
-    return status == WF_OK ? WF_OK : wfi_fail(status, "%s: %s", __func__, wf_last_error());
+    return status == WF_OK ? WF_OK : wfi_pass_on(status, "%s: %s", __func__, wf_last_error());
 }

@@ -44,8 +44,9 @@ RANKS_TEST(a_fault_in_the_data_of_one_rank) {
     const wf_iter *indices = wf_counting(test_scope(), WF_I64, &(int64_t){is_last()}, NULL);
     bad.in = wf_permutation(test_scope(), good.in, wf_take(test_scope(), indices, COUNT));
     CHECK_FAILS(wf_mpi_reduce(mpi, &bad), WF_ERROR_DATA, "index 40 is out of range");
-    CHECK_INT(wf_last_fault().cause, WF_FAULT_PERMUTATION);
-    CHECK_INT(wf_last_fault().value, COUNT);
+    CHECK_INT(wf_last_failure().cause, WF_FAULT_PERMUTATION);
+    CHECK_INT(wf_last_failure().value, COUNT);
+    CHECK_INT(wf_last_failure().rank, ranks - 1);
     CHECK_OK(wf_mpi_reduce(mpi, &good));
 }
 
@@ -68,6 +69,8 @@ RANKS_TEST(bad_arguments_on_one_rank_touch_no_output) {
     CHECK_SORT_REFUSES(in, NULL, "sort: 'in'");
     CHECK_SORT_REFUSES(in, wf_counting(s, WF_U32, NULL, NULL), "sort: 'in' is endless");
     CHECK_SORT_REFUSES(out, wf_take(s, good.out, 1), "sort: 'out' has length 1");
+    CHECK_INT(wf_last_failure().cause, WF_ARGUMENT_TOO_SHORT);
+    CHECK_STRING(wf_last_failure().argument, "out");
     CHECK_SORT_REFUSES(out_values, good.out, "sort: 'out' overlaps");
     CHECK_SORT_REFUSES(in, wf_take_counted(s, good.in, good.in), "the length of 'in' is a count in device memory");
     CHECK_SORT_REFUSES(scratch, device_buffer(8), "'scratch' is not for");
@@ -101,6 +104,8 @@ RANKS_TEST(ranks_that_disagree) {
                 disagreement("the algorithm"));
     sort.descending = is_last();
     CHECK_FAILS(wf_mpi_sort(mpi, &sort), WF_ERROR_ARGUMENT, disagreement("'descending': 0 and 1"));
+    CHECK_INT(wf_last_failure().cause, WF_RANKS_DISAGREE);
+    CHECK_INT(wf_last_failure().rank, ranks - 1);
     sort.in = new_array(is_last() ? WF_U16 : WF_U32, 0);
     CHECK_FAILS(wf_mpi_sort(mpi, &sort), WF_ERROR_ARGUMENT, disagreement("the type of 'in'"));
 

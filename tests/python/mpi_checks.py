@@ -3,6 +3,7 @@
 import contextlib
 import math
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from mpi4py import MPI
@@ -44,9 +45,11 @@ def same(result, expected):
 
 @contextlib.contextmanager
 def raises(kind, part):
+    caught = []
     try:
-        yield
+        yield caught
     except kind as error:
+        caught.append(error)
         assert type(error) is kind and part in str(error), error
         assert len(set(comm.allgather(str(error)))) == 1
     else:
@@ -185,6 +188,48 @@ def check_failures():
     assert host(wf.reduce(x)) == 36, "a local call must stay local"
 
 
+def check_local_calls_within_a_collective():
+    """Only the last rank makes them, so the others would not follow if they became collective."""
+    x, seen = np.arange(9), []
+
+    def local_calls():
+        return int(wf.reduce(x)), int(wf.scan(x)[0]), int(wf.sort(x)[-1])
+
+    class Settings:
+        @property
+        def nothing(self):
+            if is_last:
+                with ThreadPoolExecutor(1) as other_thread:
+                    seen.extend([local_calls(), other_thread.submit(local_calls).result()])
+            return 0
+
+    settings, whole = Settings(), np.tile(x, comm.size)
+    sums = mpi.scan(comm, array(x), lambda a, b: a + b + settings.nothing, reverse=True)
+    same(sums, whole[::-1].cumsum()[::-1][9 * comm.rank :][:9])
+    assert set(seen) == ({(36, 0, 8)} if is_last else set())
+
+
+def check_that_a_cause_reaches_all_ranks():
+    """From the distributed algorithm, and from a local call that one rank makes on its way there."""
+    table, indices = np.arange(3), np.array([7 if is_last else 0])
+
+    def look_up(i):
+        return table[i]
+
+    class LookedUp:
+        def __index__(self):
+            return int(wf.transform(look_up, indices)[0])
+
+    for call in (
+        lambda: mpi.reduce(comm, wf.TransformIterator(indices, look_up)),
+        lambda: mpi.top_k(comm, table, LookedUp()),
+    ):
+        with raises(IndexError, f"rank {comm.size - 1}: ") as caught:
+            call()
+        assert str(caught[0]).count(__file__) == 1
+        assert (caught[0]._failure["rank"], caught[0]._failure["value"]) == (comm.size - 1, 7)
+
+
 def check_disagreements():
     if comm.size == 1:
         return
@@ -232,8 +277,9 @@ def check_other_communicators():
 
 
 ON_THE_STAND_IN = [check_sums, check_sort, check_both_ways_to_send]
+ONLY_ON_NUMPY = [check_views_and_iterators, check_that_a_cause_reaches_all_ranks]
 checks = [each for name, each in list(globals().items()) if name.startswith("check_")]
 for each in ON_THE_STAND_IN if library == "standin" else checks:
-    if library == "numpy" or each is not check_views_and_iterators:
+    if library == "numpy" or each not in ONLY_ON_NUMPY:
         each()
 print("all checks passed")

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import os
+import pickle
 import sys
 import threading
 import types
@@ -18,6 +19,8 @@ from warpfold._runtime import toolkit
 
 ADD = _native.builtin(0)
 WF_SETTING_DEVICE = 0
+WF_SETTING_CC = 2
+WF_ARGUMENT_TOO_SHORT = 65
 
 
 def total(values):
@@ -131,12 +134,37 @@ def test_the_default_device_follows_the_setting():
 def test_the_toolkit_is_sought_in_wheels(monkeypatch):
     asked = []
     monkeypatch.setitem(sys.modules, "cuda.pathfinder", types.SimpleNamespace(load_nvidia_dynamic_lib=asked.append))
-    assert toolkit.load("nvJitLink (libnvJitLink.so.12), which LTO-IR operators need, was not found")
+    assert toolkit.load("nvJitLink")
     assert asked == ["nvJitLink"]
     monkeypatch.setitem(sys.modules, "cuda.pathfinder", None)
-    message = "NVRTC (libnvrtc.so.12, to match the driver) was not found"
-    assert not toolkit.load(message)
-    assert toolkit.with_advice(message).endswith('pip install "warpfold[cu12]"')
+    assert not toolkit.load("nvrtc")
+
+
+def test_an_exception_carries_the_cause():
+    items, out = Array(np.arange(8)).flat(), Array(np.zeros(5, np.int64)).flat()
+    with pytest.raises(ValueError) as caught:
+        _native.run(_native.TRANSFORM, None, None, None, items, out)
+    assert pickle.loads(pickle.dumps(caught.value))._failure == {
+        "status": _native.ERROR_ARGUMENT,
+        "message": str(caught.value),
+        "cause": WF_ARGUMENT_TOO_SHORT,
+        "algorithm": 0,
+        "site": 0,
+        "rank": 0,
+        "value": 8,
+        "argument": "out",
+    }
+
+
+def test_a_message_that_names_a_library_is_not_taken_for_its_absence():
+    try:
+        _native.set_setting(WF_SETTING_CC, "libnvrtc.so.13")
+        unseen = _native.function(I32, "unseen", (I32,), "int32_t unseen(int32_t x) { return x + 15; }")
+        with pytest.raises(RuntimeError, match="C compiler") as caught:
+            _native.run(_native.TRANSFORM, None, None, None, *[Array(np.zeros(1, np.int32)).flat()] * 2, unseen)
+    finally:
+        _native.set_setting(WF_SETTING_CC, os.environ.get("WARPFOLD_CC"))
+    assert "pip install" not in str(caught.value)
 
 
 def test_calls_leak_nothing():

@@ -59,7 +59,7 @@ TEST(a_later_call_on_another_of_our_contexts_reports_it_and_is_not_run) {
     CHECK_OK(run_on(context, first, stream));
     CHECK_CU(cuStreamSynchronize, stream);
     CHECK_FAILS(run_on(other, second, stream), WF_ERROR_DATA, "not run, because of a fault in an earlier transform");
-    CHECK_INT(wf_last_fault().value, 7);
+    CHECK_INT(wf_last_failure().value, 7);
     CHECK_OK(wf_wait(context, stream));
     CHECK_OK(run_on(other, second, stream));
     CHECK_FAILS(wf_wait(context, stream), WF_ERROR_DATA, "index 8");
@@ -87,7 +87,7 @@ TEST(a_graph_reports_on_the_stream_that_launches_it) {
         CHECK_CU(cuGraphLaunch, graph, launching);
         CHECK_INT(wf_wait(test_context(), launching), round % 2 ? WF_ERROR_DATA : WF_OK);
     }
-    CHECK_INT(wf_last_fault().value, 3);
+    CHECK_INT(wf_last_failure().value, 3);
 }
 
 TEST(more_streams_than_records_take_no_more_memory) {

@@ -28,15 +28,16 @@ static void check_auto_gives(const char *device) {
     wf_context_close(context);
 }
 
-static void check_missing(const char *named) {
+static void check_missing(wf_cause cause, const char *named) {
     wf_context *context = NULL;
     CHECK_FAILS(wf_context_open("cuda", &context), WF_ERROR_UNAVAILABLE, named);
+    CHECK_INT(wf_last_failure().cause, cause);
     CHECK(context == NULL);
     check_auto_gives("cpu");
 }
 
 static void without_driver(void) {
-    check_missing("driver");
+    check_missing(WF_MISSING_DRIVER, "driver");
 }
 
 TEST(the_driver) {
@@ -47,7 +48,7 @@ TEST(the_driver) {
 
 static void without_device(void) {
     test_setenv("STANDIN_NO_DEVICE", "1");
-    check_missing("device");
+    check_missing(WF_MISSING_GPU, "device");
     test_setenv("STANDIN_NO_DEVICE", "0");
     check_auto_gives("cuda:0");
 }
@@ -85,6 +86,7 @@ static wf_status load_without_nvrtc(const char *arch, wf_context **context, wf_p
     check_auto_gives("cpu");
     CHECK_OK(wf_context_open("cuda", context));
     CHECK_CONTAINS(wf_context_description(*context), "no NVRTC");
+    CHECK_INT(wf_context_nvrtc_version(*context), 0);
     FILE *file = fopen(plan_path, "r");
     CHECK(file);
     const size_t bytes = fread(saved, 1, sizeof saved, file);
@@ -114,6 +116,8 @@ static void load_on_another_card(void) {
     CHECK_FAILS(load_without_nvrtc("100", &context, &plan), WF_ERROR_UNAVAILABLE, "for sm_80, sm_90");
     CHECK_CONTAINS(wf_last_error(), "sm_100");
     CHECK_CONTAINS(wf_last_error(), "NVRTC (libnvrtc.so.12");
+    CHECK_INT(wf_last_failure().cause, WF_MISSING_NVRTC);
+    CHECK_INT(wf_last_failure().value, 12);
 }
 
 TEST(nvrtc_which_a_saved_plan_does_not_need) {
@@ -131,7 +135,7 @@ TEST(nvrtc_which_a_saved_plan_does_not_need) {
 
 static void with_old_card(void) {
     test_setenv("STANDIN_ARCH", "61");
-    check_missing("sm_61");
+    check_missing(WF_MISSING_GPU, "sm_61");
 }
 
 TEST(a_card_that_is_new_enough) {

@@ -15,6 +15,22 @@ TEST(a_context_names_its_device) {
     CHECK_CONTAINS(wf_context_description(test_context()), test_device_is("cpu") ? "thread" : "sm_");
 }
 
+TEST(the_queries_agree_with_the_description) {
+    const wf_context *context = test_context();
+    const char *model = wf_context_model(context), *description = wf_context_description(context);
+    const int processors = wf_context_processors(context), nvrtc = wf_context_nvrtc_version(context);
+    CHECK(*model && processors > 0);
+    if (test_device_is("cpu")) {
+        CHECK_INT(wf_context_ordinal(context), -1);
+        CHECK_INT(nvrtc, 0);
+        CHECK_CONTAINS(description, model);
+        return;
+    }
+    CHECK_INT(wf_context_ordinal(context), 0);
+    CHECK_STRING(description, test_format("%s, sm_%d, %d multiprocessors, NVRTC %d.%d", model,
+                                          wf_context_architecture(context), processors, nvrtc / 100, nvrtc % 100));
+}
+
 TEST(auto_follows_the_setting) {
     test_set(WF_SETTING_DEVICE, test_context_name());
     CHECK_STRING(wf_context_device(open_context("auto")), wf_context_device(test_context()));

@@ -19,9 +19,9 @@ TEST(an_operator_gives_its_site_and_value) {
     const array *out = output(WF_I64, 3);
     CHECK_FAULT(TRANSFORM(.in = I64S(10, -25, 30), .out = out->iter, .op = op), WF_FAULT_VALUE,
                 "transform: an operator refused");
-    CHECK_INT(wf_last_fault().algorithm, WF_ALGORITHM_TRANSFORM);
-    CHECK_INT(wf_last_fault().site, UINT32_MAX);
-    CHECK_INT(wf_last_fault().value, -25);
+    CHECK_INT(wf_last_failure().algorithm, WF_ALGORITHM_TRANSFORM);
+    CHECK_INT(wf_last_failure().site, UINT32_MAX);
+    CHECK_INT(wf_last_failure().value, -25);
     RUN(TRANSFORM(.in = I64S(10, 20, 30), .out = out->iter, .op = op));
     CHECK_HOLDS(out, VALUES(int64_t, 1, 2, 3));
 }
@@ -46,7 +46,7 @@ TEST(indices_of_a_permutation) {
     for (int i = 0; i < COUNT_OF(strays); i++) {
         const wf_iter *through = wf_permutation(s, slice(whole, 1, 3), I64S(1, strays[i]));
         CHECK_FAULT(TRANSFORM(.in = through, .out = out->iter), WF_FAULT_PERMUTATION, "that is read");
-        CHECK_INT(wf_last_fault().value, strays[i]);
+        CHECK_INT(wf_last_failure().value, strays[i]);
         CHECK_FAULT(TRANSFORM(.in = I64S(7, 8), .out = through), WF_FAULT_PERMUTATION, "that is written");
         CHECK_HOLDS(whole, VALUES(int64_t, 0, 0, 7, 0, 0));
     }
@@ -170,7 +170,7 @@ TEST(indices_of_a_reduce_by_index) {
     for (int i = 0; i < COUNT_OF(strays); i++) {
         args.indices = I64S(0, 1, strays[i]);
         CHECK_FAULT(&args, WF_FAULT_RESULT_INDEX, "");
-        CHECK_INT(wf_last_fault().value, strays[i]);
+        CHECK_INT(wf_last_failure().value, strays[i]);
     }
 }
 
@@ -192,7 +192,7 @@ static void check_one_fall(const wf_type *type, int64_t count) {
         keys[(second * count + at) * words] += 5;
         CHECK_FAULT(MERGE(.in = slice(both, 0, count), .other = slice(both, count, other_count), .out = out),
                     WF_FAULT_UNSORTED, second ? "the second input" : "the first input");
-        CHECK_INT(wf_last_fault().value, at);
+        CHECK_INT(wf_last_failure().value, at);
         test_unwind(mark);
     }
 }

@@ -205,7 +205,7 @@ TEST(edges_that_ascend_repeat_or_are_unsorted) {
         edges[stray] = round % 2 ? -1 : NAN;
         overwrite(given, edges, bins + 1);
         CHECK_FAULT(args, WF_FAULT_BINS, "must ascend");
-        CHECK(wf_last_fault().value == stray || (isnan(edges[stray]) && wf_last_fault().value == stray + 1));
+        CHECK(wf_last_failure().value == stray || (isnan(edges[stray]) && wf_last_failure().value == stray + 1));
         test_unwind(mark);
     }
 }

@@ -10,7 +10,7 @@ from warpfold._arrays.item_types import I64, U64, Type
 from warpfold._arrays.layout import Shape
 from warpfold._arrays.libraries import empty
 from warpfold._calls import accumulators, casting, operands, promotion, trial
-from warpfold._calls.call import NEW, Call, Input
+from warpfold._calls.call import NEW, Call, Input, Ranks
 from warpfold._calls.operands import Count, Operand, flag, shape_of
 from warpfold._calls.segments import Cut, Cutting, is_cut
 from warpfold._native import Array, Iter, Op
@@ -21,13 +21,17 @@ _SEGMENTED_SCANS = {False: _native.SEGMENTED_INCLUSIVE_SCAN, True: _native.SEGME
 _SEGMENTED_EXTREMES = {_native.ARG_MIN: _native.SEGMENTED_ARG_MIN, _native.ARG_MAX: _native.SEGMENTED_ARG_MAX}
 
 
-class _Call:
+class WholeCall:
     """What the calls on one sequence share: an input walked in C order, and an output that is given or made."""
 
-    __slots__ = ("device", "item", "items", "sink", "source")
+    __slots__ = ("count", "device", "item", "items", "out", "run", "sink", "source", "stream")
 
-    def __init__(self, source: Operand, out: Any, count: Count, device: object) -> None:
-        self.source = source
+    def __init__(
+        self, source: Operand, out: Any, count: Count, device: object, stream: object, ranks: Ranks | None = None
+    ) -> None:
+        self.source, self.out, self.count = source, out, count
+        self.run = _native.run if ranks is None else ranks.run
+        self.stream = None if stream is None else stream_handle(stream)
         self.sink: Operand | None = None if out is None else operands.as_output(out)
         self.device = None if device is None else device_number(device)
         if type(source) is Array and count is None and (items := source.flat()) is not None:
@@ -37,22 +41,45 @@ class _Call:
             items, self.item = operands.read(source, shape_of(source), None, outputs)
             self.items = operands.bounded(items, count)
 
-    def output(self, out: Any, shape: Shape, made: Type, written: Type, has_spare: bool = False) -> tuple[Any, Iter]:
+    def output(self, shape: Shape, made: Type, written: Type, has_spare: bool = False) -> tuple[Any, Iter]:
         if self.sink is None:
             source = self.source
             like = source if type(source) is Array else operands.model(source, self.items, self.device)
             return operands.allocate(like, shape, made)
         if not has_spare:
             operands.check_size(self.sink, shape)
-        return out, operands.write(self.sink, written)
+        return self.out, operands.write(self.sink, written)
 
     def fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> accumulators.Folding:
         device = self.items.device if self.device is None else self.device
         return accumulators.folding(self.source, self.item, self.sink, device, op, init, dtype, accumulator)
 
-    def try_operator(self, sink: Iter, stream: int | None, op: Any, bound: Op, held: Type, **details: Any) -> None:
-        fold = trial.Fold(op, bound, held, self.source, self.items.length, **details)
-        trial.check(fold, self.items, sink, self.device, stream)
+    def try_operator(self, sink: Iter, op: Any, bound: Op, held: Type, **details: Any) -> None:
+        fold = trial.Fold(op, bound, held, self.source, self.items.length, count=self.count, **details)
+        trial.check(fold, self.items, sink, self.device, self.stream)
+
+    def reduce(self, op: Any, init: Any, dtype: Any, accumulator: Any, reproducible: bool) -> Any:
+        bound, start, held, made = self.fold(op, init, dtype, accumulator)
+        items, source = self.items, self.source
+        in_any_order = reproducible or promotion.is_exact(op, held)
+        if in_any_order and type(source) is Array and len(source.shape) > 1 and self.count is None:
+            items = layout.read(source, source.shape, layout.shared_order([source], source.shape))
+        out, sink = self.output((), made, held)
+        if not bound.is_in(trial.settled):
+            self.try_operator(sink, op, bound, held, init=init)
+        self.run(_native.REDUCE, self.device, self.stream, None, items, sink, bound, start, held, reproducible)
+        return out
+
+    def scan(self, op: Any, init: Any, dtype: Any, accumulator: Any, exclusive: bool, reverse: bool) -> Any:
+        bound, start, held, made = self.fold(op, init, dtype, accumulator)
+        items = self.items
+        out, sink = self.output((items.length,), made, held, self.count is not None)
+        if not bound.is_in(trial.settled):
+            self.try_operator(sink, op, bound, held, init=init, reverse=reverse)
+        if reverse:
+            items, sink = items.reverse(), sink.take(items.length).reverse()
+        self.run(_SCANS[exclusive], self.device, self.stream, None, items, sink, bound, start, held)
+        return out
 
 
 class _Segmented(Cut):
@@ -146,18 +173,7 @@ def reduce(
         if reproducible:
             raise ValueError("reproducible=True is for the sum of a whole input, without an axis or offsets")
         return _Segmented(x, cutting, out, count, device, stream).reduce(op, init, dtype, accumulator)
-    call = _Call(source, out, count, device)
-    bound, start, held, made = call.fold(op, init, dtype, accumulator)
-    items = call.items
-    in_any_order = reproducible or promotion.is_exact(op, held)
-    if in_any_order and type(source) is Array and len(source.shape) > 1 and count is None:
-        items = layout.read(source, source.shape, layout.shared_order([source], source.shape))
-    out, sink = call.output(out, (), made, held)
-    handle = None if stream is None else stream_handle(stream)
-    if not bound.is_in(trial.settled):
-        call.try_operator(sink, handle, op, bound, held, init=init, count=count)
-    _native.run(_native.REDUCE, call.device, handle, None, items, sink, bound, start, held, reproducible)
-    return out
+    return WholeCall(source, out, count, device, stream).reduce(op, init, dtype, accumulator, reproducible)
 
 
 def scan(
@@ -189,17 +205,7 @@ def scan(
     ):
         segmented = _Segmented(x, (axis, offsets, num_segments), out, count, device, stream, is_scan=True)
         return segmented.scan(op, init, dtype, accumulator, exclusive, reverse)
-    call = _Call(source, out, count, device)
-    bound, start, held, made = call.fold(op, init, dtype, accumulator)
-    items = call.items
-    out, sink = call.output(out, (items.length,), made, held, count is not None)
-    handle = None if stream is None else stream_handle(stream)
-    if not bound.is_in(trial.settled):
-        call.try_operator(sink, handle, op, bound, held, init=init, count=count, reverse=reverse)
-    if reverse:
-        items, sink = items.reverse(), sink.take(items.length).reverse()
-    _native.run(_SCANS[exclusive], call.device, handle, None, items, sink, bound, start, held)
-    return out
+    return WholeCall(source, out, count, device, stream).scan(op, init, dtype, accumulator, exclusive, reverse)
 
 
 def _arg_extreme(
@@ -208,9 +214,9 @@ def _arg_extreme(
     source = operands.as_input(x)
     if is_cut(source, shape_of(source), cutting):
         return _Segmented(x, cutting, out, count, device, stream).arg_extreme(_SEGMENTED_EXTREMES[algorithm])
-    call = _Call(source, out, count, device)
-    out, sink = call.output(out, (), I64, I64)
-    _native.run(algorithm, call.device, stream_handle(stream), None, call.items, sink, None)
+    call = WholeCall(source, out, count, device, stream)
+    out, sink = call.output((), I64, I64)
+    _native.run(algorithm, call.device, call.stream, None, call.items, sink, None)
     return out
 
 

@@ -15,7 +15,7 @@ from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, Type
 from warpfold._calls import accumulators, casting, promotion
 from warpfold._calls.aggregates import extremes, map_numbers, numbers_in
-from warpfold._calls.call import NEW, Call, Input, outputs, row, take_together
+from warpfold._calls.call import NEW, Call, Input, Ranks, outputs, row, take_together
 from warpfold._calls.operands import Count, as_output, flag, leading
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter
@@ -163,10 +163,19 @@ def histogram(
     The last bin holds its upper edge unless `closed` is false. A tuple `x` has a channel for each member, and gives a
     tuple of counts and one of edges. Waits to find a missing `range`, and to copy edges from the host.
     """
-    closed = flag(closed, "closed")
+    call = open_call(x, weights, count, device, stream)
+    return count_inputs(call, bins, range, closed=closed, out=out, dtype=dtype)
+
+
+def open_call(x: Any, weights: Any, count: Count, device: object, stream: object, ranks: Ranks | None = None) -> Call:
     samples, scales = Input(x), None if weights is None else Input(weights)
     take_together(count, samples=samples, weights=scales)
-    call = Call([samples, scales], None, device, stream)
+    return Call([samples, scales], None, device, stream, ranks)
+
+
+def count_inputs(call: Call, bins: Any, range: Any, *, closed: bool, out: Any, dtype: Any) -> tuple[Any, Any]:
+    closed = flag(closed, "closed")
+    samples, scales = call.inputs[0], call.inputs[1] if len(call.inputs) > 1 else None
     item, channels = samples.type, numbers_in(samples.type)
     out_counts, out_edges = outputs(out, "counts", "edges")
 
@@ -196,7 +205,7 @@ def histogram(
 
     def add_up(items: Iter, totals: Iter, rule: _Rule) -> None:
         is_closed = closed and not rule.is_open
-        call.run(_native.HISTOGRAM, items, totals, *rule[:3], scales and scales.items, is_closed, rule.f32_edges)
+        call.run_on_all(_native.HISTOGRAM, items, totals, *rule[:3], scales and scales.items, is_closed, rule.f32_edges)
 
     total = _total_type(scales)
     if dtype is not None and not isinstance(dtype, tuple):

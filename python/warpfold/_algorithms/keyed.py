@@ -17,7 +17,7 @@ from warpfold._operators.conditions import equality
 _SCANS = {False: _native.INCLUSIVE_SCAN_BY_KEY, True: _native.EXCLUSIVE_SCAN_BY_KEY}
 
 
-def _inputs(keys: Any, values: Any, count: Count) -> tuple[Input, Input]:
+def paired(keys: Any, values: Any, count: Count) -> tuple[Input, Input]:
     both = Input(keys), Input(values)
     take_together(count, keys=both[0], values=both[1])
     return both
@@ -42,8 +42,14 @@ def reduce_by_key(
 
     Waits for the number of runs, unless that is to go to `out_count`.
     """
-    keys, values = _inputs(keys, values, count)
-    call = CountedCall([keys, values], out_count, count, device, stream)
+    call = CountedCall([*paired(keys, values, count)], out_count, count, device, stream)
+    return reduce_runs(call, op, init, equal=equal, out=out, out_count=out_count, dtype=dtype, accumulator=accumulator)
+
+
+def reduce_runs(
+    call: CountedCall, op: Any, init: Any, *, equal: Any, out: Any, out_count: Any, dtype: Any, accumulator: Any
+) -> tuple[Any, ...]:
+    keys, values = call.inputs
     outs = outputs(out, "keys", "totals")
     bound, start, held, made = call.fold(values, outs[1], op, init, dtype, accumulator)
     same = equality(equal, keys.type, call.device)
@@ -54,7 +60,7 @@ def reduce_by_key(
         groups = trial.Keys(keys.source, keys.type, equal)
         call.try_operator(values, totals.sink, op, bound, held, init=init, groups=groups)
     runs = keys.items, same, names.sink, tally.sink
-    call.run(_native.REDUCE_BY_KEY, values.items, totals.sink, bound, start, held, *runs)
+    call.run_on_all(_native.REDUCE_BY_KEY, values.items, totals.sink, bound, start, held, *runs)
     return call.results(tally, names, totals)
 
 
@@ -74,7 +80,7 @@ def scan_by_key(
     stream: object = None,
 ) -> Any:
     """A `scan` of `values` that starts anew, from `init`, at each run of equal neighbours in `keys`."""
-    keys, values = _inputs(keys, values, count)
+    keys, values = paired(keys, values, count)
     call = Call([keys, values], count, device, stream)
     out = NEW if out is None else out
     bound, start, held, made = call.fold(values, out, op, init, dtype, accumulator)
@@ -109,7 +115,7 @@ def reduce_by_index(
     instead wherever their index is not from 0 up to `size`. `out_lengths` gets the number that each result had.
     """
     drop = operands.flag(drop, "drop")
-    indices, values = _inputs(indices, values, count)
+    indices, values = paired(indices, values, count)
     call = Call([indices, values], None, device, stream)
     target = NEW if out is None else out
     bound, start, held, made = call.fold(values, target, op, init, dtype, accumulator)

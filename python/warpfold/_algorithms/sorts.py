@@ -11,9 +11,9 @@ from warpfold._algorithms import key_maps
 from warpfold._arrays import host_values, layout
 from warpfold._arrays.item_types import I64, Type
 from warpfold._calls import operands, ordering, promotion
-from warpfold._calls.call import NEW, Call, Input, pair, row, take_together
+from warpfold._calls.call import NEW, Call, Input, Ranks, pair, row, take_together
 from warpfold._calls.operands import Count, flag
-from warpfold._calls.segments import Cut, Output, is_cut
+from warpfold._calls.segments import Cut, Cutting, Output, is_cut
 from warpfold._iterators.adaptors import zip_shortest
 from warpfold._native import ENDLESS, Array, Iter, Op
 from warpfold._operators import functions
@@ -30,8 +30,10 @@ class _Call(Call):
 
     __slots__ = ("ascending", "descending", "key", "less")
 
-    def __init__(self, inputs: list[Input | None], count: object, device: object, stream: object) -> None:
-        super().__init__(inputs, count, device, stream)
+    def __init__(
+        self, inputs: list[Input | None], count: object, device: object, stream: object, ranks: Ranks | None = None
+    ) -> None:
+        super().__init__(inputs, count, device, stream, ranks)
         self.key: Op | None = None
         self.less: Op | None = None
         self.descending = False
@@ -118,14 +120,25 @@ def sort(
     member by member, for each of which `descending` may have a direction. `out=x` sorts in place. Each row along
     `axis`, or each segment, is sorted by itself.
     """
+    call = open_call(x, values, count, device, stream)
+    return sort_inputs(call, descending, key, less, out, (axis, offsets, num_segments))
+
+
+def open_call(x: Any, values: Any, count: Count, device: object, stream: object, ranks: Ranks | None = None) -> _Call:
+    """For a sort or a top-k. `values` may be None."""
     keys, carried = Input(x), None if values is None else Input(values)
     if carried is None:
         keys.take(count)
     else:
         take_together(count, keys=keys, values=carried)
-    call = _Call([keys, carried], count, device, stream)
+    return _Call([keys, carried], count, device, stream, ranks)
+
+
+def sort_inputs(call: _Call, descending: Descending, key: Any, less: Any, out: Any, cutting: Cutting) -> Any:
+    keys, count = call.inputs[0], call.count
+    carried = call.inputs[1] if len(call.inputs) > 1 else None
     call.order_by(less, descending, call.key_by(key, keys.type, only_orders=less is None))
-    shape, cutting = carried.shape if carried and keys.shape is None else keys.shape, (axis, offsets, num_segments)
+    shape = carried.shape if carried and keys.shape is None else keys.shape
     source = keys.source if carried is None else (keys.source, carried.source)
     cut = Cut(call, cutting, count, out) if is_cut(source, shape, cutting) else None
     made, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried, cut)
@@ -139,7 +152,7 @@ def sort(
         call.take_keys(keys)
     fields = key_sink, moved, value_sink, call.less, call.key, call.descending
     if cut is None:
-        call.run(_native.SORT, keys.items, *fields)
+        call.run_on_all(_native.SORT, keys.items, *fields)
     else:
         cut.run(_native.SEGMENTED_SORT, *fields)
     return made
@@ -308,31 +321,21 @@ def _top_k_of_each(call: _Call, cut: Cut, k: int, largest: bool, outs: tuple[Any
     return values, indices
 
 
-def _top_k_call(
-    x: Any, key: Any, out: Any, count: Count, device: object, stream: object
-) -> tuple[_Call, tuple[Any, Any]]:
-    keys = Input(x)
-    keys.take(count)
-    call = _Call([keys], count, device, stream)
-    call.key_by(key, keys.type, only_orders=True)
-    return call, (NEW, NEW) if out is None else pair(out, "out", "values, indices")
+def _prepare_top_k(call: _Call, key: Any, out: Any) -> tuple[Any, Any]:
+    """Binds the key, and gives the two outputs."""
+    call.key_by(key, call.inputs[0].type, only_orders=True)
+    return (NEW, NEW) if out is None else pair(out, "out", "values, indices")
 
 
-def _top_k_of_all(call: _Call, k: int, most: int, largest: bool, outs: tuple[Any, Any]) -> tuple[Any, Any]:
-    keys, length = call.inputs[0], min(max(operator.index(k), 0), most)
+def top_k_of_all(call: _Call, k: int, largest: bool, key: Any, out: Any) -> tuple[Any, Any]:
+    keys, outs = call.inputs[0], _prepare_top_k(call, key, out)
+    most = keys.items.length if call.ranks is None else ENDLESS  # the other ranks have items too
+    length = min(max(operator.index(k), 0), most)
     call.has_spare |= length != k  # so that the C library is reached, and refuses `k`
     values, value_sink = call.output(outs[0], (length,), keys.type, keys)
     indices, index_sink = call.output(outs[1], (length,), I64, keys)
-    call.run(_native.TOP_K, keys.items, index_sink, value_sink, k, call.key, not flag(largest, "largest"))
+    call.run_on_all(_native.TOP_K, keys.items, index_sink, value_sink, k, call.key, not flag(largest, "largest"))
     return values, indices
-
-
-def top_k_with_others(
-    x: Any, k: int, largest: bool, key: Any, out: Any, count: Count, device: object, stream: object
-) -> tuple[Any, Any]:
-    """For `warpfold.mpi`, where `k` may pass the length of `x`."""
-    call, outs = _top_k_call(x, key, out, count, device, stream)
-    return _top_k_of_all(call, k, ENDLESS, largest, outs)
 
 
 def top_k(
@@ -353,8 +356,9 @@ def top_k(
 
     Each row along `axis` gives `k`. So does each segment, padded with zeros and the index -1.
     """
-    call, outs = _top_k_call(x, key, out, count, device, stream)
+    call = open_call(x, None, count, device, stream)
     keys = call.inputs[0]
     if is_cut(keys.source, keys.shape, cutting := (axis, offsets, num_segments)):
+        outs = _prepare_top_k(call, key, out)
         return _top_k_of_each(call, Cut(call, cutting, count, out), operator.index(k), largest, outs)
-    return _top_k_of_all(call, k, keys.items.length, largest, outs)
+    return top_k_of_all(call, k, largest, key, out)

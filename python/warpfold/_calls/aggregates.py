@@ -182,12 +182,12 @@ def extremes(call: Call, source: Input) -> list[tuple[Any, Any]]:
     if source.type is F64:  # a CPU's vectors make two built-in passes faster than one that looks for NaNs twice
         for op, start, total in zip(ops, starts, out, strict=True):
             bound, init = bind(op, (F64, F64), F64, None)[0], promotion.value_of(start, F64, "init")
-            call.run(_native.REDUCE, source.items, Array(total).flat(), bound, init)
+            call.run_on_all(_native.REDUCE, source.items, Array(total).flat(), bound, init)
     else:
         items, init = (
             map_numbers(source.items, source.type, _twice, kinds, held),
             promotion.value_of(starts, held, "init"),
         )
-        call.run(_native.REDUCE, items, sink, _joined(ops, held, None).commutative(), init, held)
+        call.run_on_all(_native.REDUCE, items, sink, _joined(ops, held, None).commutative(), init, held)
     found = [np.frombuffer(view.read(), view.type.dtype)[0] for view in map(Array, out)]
     return list(zip(found[: len(kinds)], found[len(kinds) :], strict=True))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from warpfold import _native
 from warpfold._arrays.item_types import Type
@@ -77,10 +77,21 @@ def outputs(out: Any, *members: str) -> tuple[Any, ...]:
     return out
 
 
-class Call:
-    __slots__ = ("asked", "count", "device", "has_spare", "inputs", "stream")
+class Ranks(Protocol):
+    """What `warpfold.mpi` passes to make a call collective. Its `run` is `_native.run` across the ranks."""
 
-    def __init__(self, inputs: list[Input | None], count: object, device: object, stream: object) -> None:
+    def run(
+        self, algorithm: int, device: int | None, stream: int | None, scratch: None, /, *arguments: Any
+    ) -> None: ...
+
+
+class Call:
+    __slots__ = ("asked", "count", "device", "has_spare", "inputs", "ranks", "stream")
+
+    def __init__(
+        self, inputs: list[Input | None], count: object, device: object, stream: object, ranks: Ranks | None = None
+    ) -> None:
+        self.ranks = ranks
         self.inputs = [each for each in inputs if each is not None]
         self.count = count
         self.has_spare = count is not None
@@ -132,3 +143,7 @@ class Call:
 
     def run(self, algorithm: int, *arguments: Any) -> None:
         _native.run(algorithm, self.asked, self.stream, None, *arguments)
+
+    def run_on_all(self, algorithm: int, *arguments: Any) -> None:
+        """For a step over the whole sequence, which is that of all the ranks if the call has any."""
+        (self.ranks or _native).run(algorithm, self.asked, self.stream, None, *arguments)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from warpfold import _native
 from warpfold._arrays.item_types import I64, Type
 from warpfold._calls import operands, promotion
-from warpfold._calls.call import NEW, Call, Input
+from warpfold._calls.call import NEW, Call, Input, Ranks
 from warpfold._iterators import DiscardIterator
 from warpfold._native import Array, Iter
 
@@ -52,9 +52,15 @@ class CountedCall(Call):
     __slots__ = ("waits",)
 
     def __init__(
-        self, inputs: list[Input | None], out_count: Any, count: object, device: object, stream: object
+        self,
+        inputs: list[Input | None],
+        out_count: Any,
+        count: object,
+        device: object,
+        stream: object,
+        ranks: Ranks | None = None,
     ) -> None:
-        super().__init__(inputs, count, device, stream)
+        super().__init__(inputs, count, device, stream, ranks)
         self.waits = out_count is None
 
     def tally(self, out_count: Any) -> Tally:

@@ -6,7 +6,7 @@ import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from mpi4py import MPI
 
@@ -85,32 +85,47 @@ def group_of(comm: MPI.Intracomm) -> _native.Group:
     return _kept_with(comm).group
 
 
-def expect_alike(comm: MPI.Intracomm, *operators: object) -> None:
-    """Within `together`. The C of a translated function depends on what it captures, so that is not compared."""
+class Collective(NamedTuple):
+    """The group with the options of one call. The algorithms take it as their `ranks`."""
+
+    group: _native.Group
+    fingerprint: int
+    scans_backwards: bool
+
+    def run(self, algorithm: int, device: int | None, stream: int | None, scratch: None, /, *arguments: Any) -> None:
+        self.group.run(self.fingerprint, self.scans_backwards, algorithm, device, stream, scratch, *arguments)
+
+
+def across(comm: MPI.Intracomm, *operators: object, scans_backwards: bool = False) -> Collective:
+    """For a call within `together`, whose `operators` must be alike on all ranks.
+
+    The C of a translated function depends on what it captures, so its bytecode is compared instead.
+    """
     kept = _kept_with(comm)
-    if kept.has_one_bytecode:
-        kept.group.fingerprint = fingerprint(*operators)
+    is_compared = operators and kept.has_one_bytecode
+    return Collective(kept.group, fingerprint(*operators) if is_compared else 0, scans_backwards)
+
+
+def _failure_of(error: Exception) -> dict[str, int | str]:
+    """As `Group.meet` takes it. An exception from the C library has its own, with the cause."""
+    if failure := vars(error).get("_failure"):
+        return cast("dict[str, int | str]", failure)
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), _native.ERROR_SYSTEM)
+    message = f"{type(error).__name__}: {error}".replace("\0", " ")
+    return {"status": status, "message": message.encode(errors="replace").decode()}
 
 
 @contextmanager
 def together(comm: MPI.Intracomm) -> Iterator[None]:
-    """Within it, this thread's algorithms run across the ranks if they can. All ranks leave it in the same way.
+    """All ranks leave it in the same way.
 
-    A rank that raises by itself meets the others at their next algorithm, or at the end.
+    A rank that raises by itself meets the others at their next collective algorithm, or at the end.
     """
     group = group_of(comm)
-    group.begin()
     try:
         yield
     except Exception as error:
-        if not group.failed_together:
-            status = next(
-                (status for kind, status in _STATUSES.items() if isinstance(error, kind)), _native.ERROR_SYSTEM
-            )
-            message = f"{type(error).__name__}: {error}".replace("\0", " ")
-            group.meet(status, message.encode(errors="replace"))
+        if vars(error).pop("_failed_on", None) is not group:
+            group.meet(**_failure_of(error))
         raise
-    else:
-        group.meet(0, b"")
-    finally:
-        group.end()
+    group.meet()

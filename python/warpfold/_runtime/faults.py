@@ -11,9 +11,7 @@ from warpfold import _native
 from warpfold._runtime import forks
 from warpfold._runtime.devices import device_number, stream_handle
 
-# Smaller sites are left to operators in C. The greatest still fits an int32.
-_FIRST_SITE = 1 << 30
-_SITE_SPREAD = 1 << 29
+_SITE_SPREAD = 1 << 29  # so that the greatest site still fits an int32
 
 _first_sites: dict[tuple[str, ...], int] = {}
 _places: dict[int, str] = {}
@@ -26,7 +24,7 @@ def register_sites(places: tuple[str, ...]) -> int:
     """
     if (first := _first_sites.get(places)) is not None:
         return first
-    first = _FIRST_SITE + zlib.crc32("\n".join(places).encode(errors="replace")) % _SITE_SPREAD
+    first = _native.FIRST_BINDING_SITE + zlib.crc32("\n".join(places).encode(errors="replace")) % _SITE_SPREAD
     with forks.lock:
         while any(_places.get(site, place) != place for site, place in enumerate(places, first)):
             first += 1
@@ -34,9 +32,9 @@ def register_sites(places: tuple[str, ...]) -> int:
         return _first_sites.setdefault(places, first)
 
 
-def with_place(message: str, site: int) -> str:
-    """The C library's message about an operator's fault, with the place for the site's number."""
-    return message.replace(f"site {site}", _places[site]) if site in _places else message
+def place_of(site: int) -> str:
+    """For the end of a fault's message. The operator may be one that only another rank or process has translated."""
+    return _places.get(site, f"site {site}")
 
 
 def synchronize(device: object = None, stream: object = None) -> None:

@@ -188,9 +188,9 @@ void check_outcome(test_place place, const char *form, wf_status status) {
     test_check_status(place, form, once_waited_for(status), fault_expectations ? WF_ERROR_DATA : WF_OK, "");
 }
 
-void check_fault(test_place place, const void *args, wf_fault_cause cause, const char *part) {
+void check_fault(test_place place, const void *args, wf_cause cause, const char *part) {
     test_check_status(place, "the faulty call", once_waited_for(call_by_name(args)), WF_ERROR_DATA, part);
-    test_check_int(place, "the cause", wf_last_fault().cause, cause);
+    test_check_int(place, "the cause", wf_last_failure().cause, cause);
     test_check_status(place, "a second wait", wf_wait(test_context(), NULL), WF_OK, "");
     fetch_outputs();
 }

@@ -119,7 +119,7 @@ void expect_faults(void);
 void check_outcome(test_place place, const char *form, wf_status status);
 /* The one-call form reports that cause once, with a message that holds `part`. Fetches the outputs. */
 #define CHECK_FAULT(args, cause, part) check_fault(HERE, args, cause, part)
-void check_fault(test_place place, const void *args, wf_fault_cause cause, const char *part);
+void check_fault(test_place place, const void *args, wf_cause cause, const char *part);
 
 /* Both forms fail with `status` and a message that holds `part`, and no output changes. */
 #define CHECK_REFUSED_AS(args, status, part) check_refused(HERE, args, status, part)

@@ -18,7 +18,7 @@ from warpfold._arrays import item_types
 from warpfold._arrays.item_types import Type
 from warpfold._runtime import faults
 
-# The state of an external operator that can report a fault, and the values of wf_fault_cause.
+# The state of an external operator that can report a fault, and the values of wf_cause.
 _FIELDS = [("cause", item_types.I32, 0), ("site", item_types.U32, 0), ("value", item_types.I64, 0)]
 REPORT, _REPORT_IN_C = item_types.struct(_FIELDS, "Report"), Type.struct("wf_fault_report", _FIELDS)
 _NO_FAULT, _FAULT_INDEX, _FAULT_VALUE = range(3)

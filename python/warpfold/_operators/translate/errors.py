@@ -9,6 +9,7 @@ class TranslationError(TypeError):
     """Names the file, the line and the construct."""
 
     __module__ = "warpfold"  # as tracebacks and pickles name it
+    _places: tuple[str, ...] = ()  # those that the message has so far
 
 
 class Untranslatable(TranslationError):
@@ -25,8 +26,10 @@ def place(code: CodeType, line: int) -> str:
 
 def locate(error: TranslationError, where: str) -> None:
     """The innermost place leads the message, and its callers follow."""
-    message = str(error)
-    if not message.startswith('File "'):
-        error.args = (f"{where}: {message}",)
-    elif where.removeprefix("File ") not in message:
-        error.args = (f"{message}\n  called from {where.removeprefix('File ')}",)
+    if where in error._places:
+        return
+    if error._places:
+        error.args = (f"{error}\n  called from {where.removeprefix('File ')}",)
+    else:
+        error.args = (f"{where}: {error}",)
+    error._places += (where,)
