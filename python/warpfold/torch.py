@@ -1,6 +1,5 @@
 """Differentiable PyTorch operators, which `torch.compile` can trace. Importing this registers them."""
 
-from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -10,15 +9,22 @@ import warpfold
 
 __all__ = ["linear_recurrence"]
 
-_SCHEMA = "(Tensor a, Tensor b, Tensor? init, int dim, bool reverse, ScalarType? dtype) -> Tensor"
+# PyTorch drops an operator's tangents without a word, before the operator can see whether there were any. So a caller
+# that has looked says so, by `has_no_tangents`.
+_SCHEMA = (
+    "(Tensor a, Tensor b, Tensor? init, int dim, bool reverse, ScalarType? dtype, bool has_no_tangents=False) -> Tensor"
+)
 _NO_FORWARD_MODE = "linear_recurrence has no forward-mode derivative"
-
-# PyTorch drops an operator's tangents without a word, before the operator can see whether there were any.
-_has_no_tangents = ContextVar("has_no_tangents", default=False)
 
 
 def _result(
-    a: torch.Tensor, b: torch.Tensor, init: torch.Tensor | None, dim: int, reverse: bool, dtype: torch.dtype | None
+    a: torch.Tensor,
+    b: torch.Tensor,
+    init: torch.Tensor | None,
+    dim: int,
+    reverse: bool,
+    dtype: torch.dtype | None,
+    has_no_tangents: bool = False,
 ) -> torch.Tensor:
     """An empty one, laid out as `b` is. Tracing and running both take it from here, so their strides agree."""
     if dtype is None:
@@ -32,9 +38,15 @@ def _result(
 
 
 def _forward(
-    a: torch.Tensor, b: torch.Tensor, init: torch.Tensor | None, dim: int, reverse: bool, dtype: torch.dtype | None
+    a: torch.Tensor,
+    b: torch.Tensor,
+    init: torch.Tensor | None,
+    dim: int,
+    reverse: bool,
+    dtype: torch.dtype | None,
+    has_no_tangents: bool = False,
 ) -> torch.Tensor:
-    if forward_ad._current_level >= 0 and not _has_no_tangents.get():
+    if forward_ad._current_level >= 0 and not has_no_tangents:
         raise NotImplementedError(_NO_FORWARD_MODE)
     h = _result(a, b, init, dim, reverse, dtype)
     start = None if init is None else init.detach()
@@ -43,7 +55,7 @@ def _forward(
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: torch.Tensor) -> None:
-    a, b, init, ctx.dim, ctx.reverse, _ = inputs
+    a, b, init, ctx.dim, ctx.reverse, *_ = inputs
     ctx.b_shape, ctx.b_dtype = b.shape, b.dtype
     ctx.save_for_backward(a, init, output if ctx.needs_input_grad[0] else None)
 
@@ -79,7 +91,7 @@ def _backward(ctx: Any, grad: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
     if init is not None and ctx.needs_input_grad[2]:
         entering = g.narrow(dim, first * some, some) * factors.narrow(dim, first * some, some)
         grad_init = _gradient(entering.sum(dim), init.shape, init.dtype)
-    return grad_a, grad_b, grad_init, None, None, None
+    return grad_a, grad_b, grad_init, None, None, None, None
 
 
 _operator = torch.library.custom_op("warpfold::linear_recurrence", _forward, mutates_args=(), schema=_SCHEMA)
@@ -92,11 +104,7 @@ def _apply(a: torch.Tensor, b: torch.Tensor, init: torch.Tensor | None, *options
         return _operator(a, b, init, *options)
     if any(each is not None and forward_ad.unpack_dual(each).tangent is not None for each in (a, b, init)):
         raise NotImplementedError(_NO_FORWARD_MODE)
-    token = _has_no_tangents.set(True)
-    try:
-        return _operator(a, b, init, *options)
-    finally:
-        _has_no_tangents.reset(token)
+    return _operator(a, b, init, *options, True)
 
 
 def _as_tensor(value: Any, b: torch.Tensor) -> torch.Tensor:
