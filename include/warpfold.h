@@ -100,11 +100,12 @@ enum wf_limit {
     WF_MAX_ITEM_BYTES = 65536,
     WF_MAX_RADIX_KEY_BYTES = 16, /* for bit ranges and top-k */
     WF_MAX_ALIGNMENT = 128,
-    WF_MAX_STATE_BYTES = 16384,   /* of one call: 16 for each array, plus constants and operator state */
+    WF_MAX_STATE_BYTES = 16384,   /* of one call: 16 for each array (32 an axis if N-d), constants and operator state */
     WF_MAX_TABLE_BYTES = 1 << 18, /* of a reduce by index: for each result, an accumulator and 4 bytes */
     WF_MAX_SOURCE_BYTES = 1 << 20,
     WF_MAX_NAME_BYTES = 255,
     WF_MAX_MEMBERS = 256, /* fields of a struct, members of a zip, parameters of an operator */
+    WF_MAX_RANK = 64,     /* axes of an array */
     WF_MAX_DEPTH = 64,    /* nesting of types and of iterators */
     WF_MAX_PARTS = 4096   /* iterators in one iterator or fields in one type, counting every use */
 };
@@ -367,6 +368,11 @@ WF_API const wf_iter *wf_array(wf_scope *scope, const void *data, const wf_type 
 /* Item i lies at `data + i * stride_bytes`. The stride may be negative, or zero for an input. */
 WF_API const wf_iter *wf_strided(wf_scope *scope, const void *data, const wf_type *type, int64_t length,
                                  int64_t stride_bytes);
+/* The items of an N-d array in C order: the last of its `rank` axes varies fastest. `data` is the first item, and the
+ * strides are as above; NULL means no gaps. The rank selects the kernel, but shape and strides do not. A rank below 2
+ * gives a wf_strided, which is also the faster way to describe items that one stride walks. */
+WF_API const wf_iter *wf_nd_array(wf_scope *scope, const void *data, const wf_type *type, int rank,
+                                  const int64_t *shape, const int64_t *stride_bytes);
 
 typedef enum wf_cache_hint {
     WF_CACHE_DEFAULT = 0,
@@ -421,7 +427,7 @@ WF_API const wf_type *wf_iter_type(const wf_iter *iter);
 
 /* 1 if the length is a count in device memory, as after wf_take_counted; else 0. */
 WF_API int wf_iter_is_counted(const wf_iter *iter);
-/* The address of an array whose items follow each other without gaps, and that has no cache hint; else NULL. */
+/* The address of a 1-D array whose items follow each other without gaps, and that has no cache hint; else NULL. */
 WF_API void *wf_iter_data(const wf_iter *iter);
 
 /* ---- Segments ----
@@ -640,8 +646,9 @@ typedef struct wf_merge_args {
 #define WF_MERGE sizeof(wf_merge_args), WF_ALGORITHM_MERGE
 WF_API wf_status wf_merge(wf_context *context, const wf_merge_args *args);
 
-/* out_index[i] is the number of items of `sorted` that come before in[i] (lower), or not after it (upper). The two
- * inputs need one type, unless `less` names the type to convert them to. The order of `sorted` is not checked. */
+/* out_index[i] is the number of items of `sorted` that come before in[i] (lower), or not after it (upper). The
+ * built-in order compares numbers of different types exactly, and structs field by field. Any other `less` names the
+ * one type that both inputs are converted to. The order of `sorted` is not checked. */
 typedef struct wf_bound_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;

@@ -12,7 +12,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
         return wfi_refuse("'op' is '%s', which has no result", wfi_op_name(op));
     WFI_TRY(wfi_check_writable("out", args->out, result));
     /* The first item reaches an array without passing through the operator's result, which may be narrower. */
-    job->item = args->out->traits.kind == WFI_ARRAY ? args->out->type : result;
+    job->item = wfi_is_array(args->out) ? args->out->type : result;
     if (wfi_check_conversion(given, job->item) != WF_OK)
         return wfi_refuse("the first item of 'in' cannot go to 'out': %s", wf_last_error());
     job->in = wfi_adjacent(scope, args->in, op, job->item);

@@ -1,14 +1,49 @@
 /* Lower and upper bound. */
 #include "algorithms/order.h"
+#include "describe/promotion.h"
+#include "describe/scaled.h"
 #include "engines/sort.h"
 
-/* Converting one input to the other's type unasked could change the answer, as when 2.5 is sought among integers. */
-static wf_status choose_key(const wf_bound_args *args, const wf_type **key) {
+/* Where no number holds both, as for i64 and f64, the key is a number like the sorted ones, and the side of it on which
+ * a sought one lies (generate/neighbours.c). So a probe costs little more than in a search of one type. */
+static const wf_type *number_key(wf_scope *scope, const wf_type *sought, const wf_type *held) {
+    const wf_type *common = wfi_common_type(held, sought);
+    if (wfi_holds_every_value(common, held) && wfi_holds_every_value(common, sought))
+        return common;
+    const wf_field fields[] = {{"value", held->family & WFI_INTEGER ? held : common, 0}, {"excess", WF_I8, 0}};
+    return wf_struct(scope, "wf_neighbour", fields, 2);
+}
+
+static bool have_like_fields(const wf_type *a, const wf_type *b) {
+    for (int i = 0; i < a->field_count && i < b->field_count; i++)
+        if (a->fields[i].length != b->fields[i].length)
+            return false;
+    return a->field_count && a->field_count == b->field_count;
+}
+
+/* A type to which both convert without changing how any sought key compares with any sorted one. */
+static wf_status exact_key(wf_scope *scope, const wf_type *sought, const wf_type *held, const wf_type **key) {
+    sought = wfi_unscaled_type(sought);
+    held = wfi_unscaled_type(held);
+    if (sought->family & WFI_NUMBER && held->family & WFI_NUMBER) {
+        *key = number_key(scope, sought, held);
+        return wf_check(*key);
+    }
+    if (!have_like_fields(sought, held))
+        return wfi_refuse("the built-in order cannot compare %s with %s", sought->name, held->name);
+    const wf_type *members[WF_MAX_MEMBERS];
+    bool held_serves = true;
+    for (int i = 0; i < held->field_count; i++) {
+        WFI_TRY(exact_key(scope, sought->fields[i].type, held->fields[i].type, &members[i]));
+        held_serves &= wfi_same_type(members[i], held->fields[i].type);
+    }
+    *key = held_serves ? held : wfi_with_field_types(scope, held, members);
+    return wf_check(*key);
+}
+
+static wf_status key_of_less(const wf_bound_args *args, const wf_type **key) {
     const wf_type *sought = args->in->type, *held = args->sorted->type;
-    *key = held;
-    if (wfi_same_type(sought, held))
-        return WF_OK;
-    *key = args->less && wfi_op_arity(args->less) == 2 ? wfi_op_parameter(args->less, 0, NULL) : NULL;
+    *key = wfi_op_arity(args->less) == 2 ? wfi_op_parameter(args->less, 0, NULL) : NULL;
     if (!*key || !wfi_same_type(*key, wfi_op_parameter(args->less, 1, NULL)))
         return wfi_refuse("'in' gives %s and 'sorted' gives %s: convert one with wf_map, or pass a 'less' that takes "
                           "one type twice",
@@ -16,6 +51,26 @@ static wf_status choose_key(const wf_bound_args *args, const wf_type **key) {
     if (wfi_check_conversion(sought, *key) != WF_OK || wfi_check_conversion(held, *key) != WF_OK)
         return wfi_refuse("'less' does not suit the keys: %s", wf_last_error());
     return WF_OK;
+}
+
+static bool is_untyped(const wf_op *op, int builtin) {
+    return op && op->builtin && op->builtin->kind == builtin && !op->operand;
+}
+
+static wf_status choose_order(wf_scope *scope, const wf_bound_args *args, wfi_job *job) {
+    const wf_type *sought = args->in->type, *held = args->sorted->type;
+    job->item = held;
+    if (wfi_same_type(sought, held))
+        return wfi_choose_order(job, "sorted", args->less, args->descending);
+    const bool reverses = is_untyped(args->less, WF_GREATER);
+    if (args->less && !reverses && !is_untyped(args->less, WF_LESS)) {
+        WFI_TRY(key_of_less(args, &job->item));
+        return wfi_choose_order(job, "sorted", args->less, args->descending);
+    }
+    const wf_status status = exact_key(scope, sought, held, &job->item);
+    if (status != WF_OK)
+        return wfi_fail(status, "'in' gives %s and 'sorted' gives %s: %s", sought->name, held->name, wf_last_error());
+    return wfi_choose_order(job, "sorted", NULL, (args->descending != 0) != reverses);
 }
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -26,9 +81,8 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
                                .other = args->sorted,
                                .value = WF_I64,
                                .out_values = args->out_index}};
-    WFI_TRY(choose_key(args, &job->item));
     WFI_TRY(wfi_check_writable("out_index", args->out_index, WF_I64));
-    return wfi_choose_order(job, "sorted", args->less, args->descending);
+    return choose_order(scope, args, job);
 }
 
 static wf_status check_count(const void *raw, const wfi_count *count) {

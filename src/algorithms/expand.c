@@ -13,7 +13,7 @@ static wf_status lower_repeat(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_repeat_args *args = raw;
     WFI_TRY(lower_ranges(scope, job, args->in, args->out, args->lengths));
     job->truncates = args->truncate;
-    const wf_type *type = args->out_count->traits.kind == WFI_ARRAY ? args->out_count->type : WF_I64;
+    const wf_type *type = wfi_is_array(args->out_count) ? args->out_count->type : WF_I64;
     const bool narrow = type->family & WFI_INTEGER && type->size < sizeof(int64_t);
     job->mode = narrow ? 8 * (int)type->size - (type->family == WFI_SIGNED) : 63;
     return wfi_add_output(&job->extras[WFI_RANGE_TOTAL], "needed", "out_count", args->out_count, WF_I64);

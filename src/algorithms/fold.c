@@ -24,6 +24,7 @@ static wf_status check_enters(const char *argument, const wf_type *type, const w
 static const wf_type *type_taken(const wf_iter *out) {
     switch (out->traits.kind) {
     case WFI_ARRAY:
+    case WFI_ND_ARRAY:
         return out->type;
     case WFI_PERMUTATION:
         return type_taken(wfi_child_iter(out, WFI_VALUES));

@@ -202,7 +202,7 @@ static wf_status check_bounds(const wf_histogram_args *args) {
 static wf_status check_holds_counts(const wf_iter *out, int64_t count) {
     for (int m = 0; out->traits.kind == WFI_ZIP && m < out->followers; m++)
         WFI_TRY(check_holds_counts(wfi_child_iter(out, m), count));
-    for (int c = 0; out->traits.kind == WFI_ARRAY && c < channels_of(out->type); c++)
+    for (int c = 0; wfi_is_array(out) && c < channels_of(out->type); c++)
         WFI_TRY(
             wfi_check_holds("out", &(wf_iter){.traits.kind = WFI_ARRAY, .type = channel_type(out->type, c)}, count));
     return WF_OK;

@@ -13,7 +13,7 @@ static const wf_iter *unpermuted(const wf_iter *out) {
 /* NULL unless `out` is an array of numbers. */
 static const wf_type *number_stored(const wf_iter *out) {
     out = unpermuted(out);
-    return out && out->traits.kind == WFI_ARRAY && out->type->family & WFI_NUMBER ? out->type : NULL;
+    return out && wfi_is_array(out) && out->type->family & WFI_NUMBER ? out->type : NULL;
 }
 
 static wf_status check_type_keeps(const char *argument, const wf_type *stored, const wf_type *item) {
@@ -67,7 +67,7 @@ static bool holds_known_values(const wf_type *stored, const wf_iter *in, int64_t
 static wf_status check_arrays_keep(const char *argument, const wf_iter *out, const wf_type *item, const wf_iter *in,
                                    int64_t length) {
     out = unpermuted(out);
-    if (out->traits.kind == WFI_ARRAY) {
+    if (wfi_is_array(out)) {
         if (wfi_same_type(out->type, item) || (in && holds_known_values(out->type, in, length)))
             return WF_OK;
         return check_type_keeps(argument, out->type, item);

@@ -1,12 +1,17 @@
 /* Refuses outputs that share bytes with another argument, exactly: interleaved arrays that share none are accepted. */
 #include "calls/request.h"
+#include "describe/nd_array.h"
+#include "describe/sharing.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* The bytes of an array that a call touches. */
+/* The bytes that a call touches: the first `count` items of an array, or without one the whole span. */
 typedef struct extent {
-    int64_t first, stride, count, size;
+    wfi_span span;
+    const wf_iter *array;
+    int64_t count;
     const char *argument;
     bool written, spare;
     bool in_step; /* item i is touched for position i of a sequence */
@@ -20,14 +25,25 @@ typedef struct extents {
 /* How a call touches an iterator; bits. */
 enum { WRITTEN = 1, IN_STEP = 2, SPARE = 4 };
 
+static wfi_span span_of(const wf_iter *array, int64_t count) {
+    if (array->traits.kind == WFI_ND_ARRAY) {
+        wfi_stretch stretch;
+        wfi_stretch_of(array, count, &stretch);
+        return wfi_layout_span(&stretch.layout);
+    }
+    const int64_t *words = array->node.state.words;
+    wfi_span span = {words[0], words[0] + (int64_t)array->type->size};
+    wfi_extend_span(&span, (wfi_axis){count, words[1]});
+    return span;
+}
+
 /* Adds the arrays under the first `count` items of `iter`. */
 static void collect(extents *found, const wf_iter *iter, int64_t count, const char *argument, unsigned use) {
     if (count == 0 || count == WF_ENDLESS) /* an array is endless only where WARPFOLD_DEBUG=check reads samples */
         return;
-    if (iter->traits.kind == WFI_ARRAY) {
-        const int64_t size = (int64_t)iter->type->size, *words = iter->node.state.words;
-        found->list[found->count++] = (extent){
-            words[0], count == 1 ? size : words[1], count, size, argument, use & WRITTEN, use & SPARE, use & IN_STEP};
+    if (wfi_is_array(iter)) {
+        found->list[found->count++] =
+            (extent){span_of(iter, count), iter, count, argument, use & WRITTEN, use & SPARE, use & IN_STEP};
     } else if (iter->traits.kind == WFI_PERMUTATION) {
         const wf_iter *values = wfi_child_iter(iter, WFI_VALUES);
         collect(found, values, values->count.capacity, argument, use & WRITTEN);
@@ -37,58 +53,69 @@ static void collect(extents *found, const wf_iter *iter, int64_t count, const ch
         collect(found, wfi_child_iter(iter, i), count, argument, use);
 }
 
-/* The same bytes as ascending items with gaps between them. */
-static extent normalised(extent e) {
-    if (e.stride < 0) {
-        e.first += (e.count - 1) * e.stride;
-        e.stride = -e.stride;
-    }
-    if (e.stride <= e.size) {
-        e.size += (e.count - 1) * e.stride;
-        e.stride = e.size;
-        e.count = 1;
-    }
-    return e;
+static void stretch_of(const extent *e, wfi_stretch *stretch) {
+    if (e->array)
+        wfi_stretch_of(e->array, e->count, stretch);
+    else
+        *stretch = (wfi_stretch){.count = 1, .layout = {.base = e->span.low, .item_bytes = e->span.high - e->span.low}};
 }
 
-/* The first item of `e` that ends after `address`; may be past the count. */
-static int64_t first_ending_after(const extent *e, int64_t address) {
-    return address < e->first + e->size ? 0 : (address - e->first - e->size) / e->stride + 1;
+static bool share_bytes(const extent *a, const extent *b) {
+    wfi_stretch first, second;
+    stretch_of(a, &first);
+    stretch_of(b, &second);
+    return wfi_stretches_share_bytes(&first, &second);
 }
 
-static int64_t end_of(const extent *e) {
-    return e->first + (e->count - 1) * e->stride + e->size;
+/* For an array of one axis. */
+static int64_t stride_of(const extent *e) {
+    return e->count == 1 ? (int64_t)e->array->type->size : e->array->node.state.words[1];
 }
 
-static bool share_bytes(extent a, extent b) {
-    a = normalised(a);
-    b = normalised(b);
-    if (end_of(&a) <= b.first || end_of(&b) <= a.first)
+/* Whether item i of one array is item i of the other, were both as long as the longer. */
+static bool have_same_items(const extent *a, const extent *b) {
+    if (a->array->type->size != b->array->type->size)
         return false;
-    /* The items of `a` meet those of `b` in a pattern that repeats, so one period of it decides. */
-    const int64_t start = first_ending_after(&a, b.first), period = b.stride / wfi_gcd(a.stride, b.stride);
-    for (int64_t i = start; i < a.count && i <= start + period; i++) {
-        const int64_t address = a.first + i * a.stride, k = first_ending_after(&b, address);
-        if (k >= b.count)
-            return false;
-        if (b.first + k * b.stride < address + a.size)
-            return true;
+    if (a->array->traits.kind == WFI_ARRAY && b->array->traits.kind == WFI_ARRAY)
+        return wfi_array_data(a->array) == wfi_array_data(b->array) && stride_of(a) == stride_of(b);
+    wfi_stretch first, second;
+    wfi_stretch_of(a->array, wfi_max(a->count, b->count), &first);
+    wfi_stretch_of(b->array, wfi_max(a->count, b->count), &second);
+    const wfi_layout *layout = &first.layout;
+    const bool are_equal = first.first == second.first && layout->base == second.layout.base &&
+                           layout->rank == second.layout.rank &&
+                           memcmp(layout->axes, second.layout.axes, (size_t)layout->rank * sizeof(wfi_axis)) == 0;
+    /* The later items of a broadcast input may repeat those of a shorter output. */
+    return are_equal && (a->count == b->count || !wfi_overlaps_itself(layout));
+}
+
+static wf_status check_items_apart(const extent *out) {
+    const int64_t size = (int64_t)out->array->type->size;
+    if (out->array->traits.kind == WFI_ND_ARRAY) {
+        wfi_stretch stretch;
+        stretch_of(out, &stretch);
+        if (wfi_overlaps_itself(&stretch.layout))
+            return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0,
+                                       "the items of '%s' overlap each other: its strides are too small for its shape",
+                                       out->argument);
+    } else if (labs(stride_of(out)) < size) {
+        return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0,
+                                   "the items of '%s' overlap each other: its stride is %ld bytes, and an item has %ld",
+                                   out->argument, stride_of(out), size);
     }
-    return false;
+    return WF_OK;
 }
 
 static wf_status check_output(const extents *found, const extent *out, bool in_place, wfi_aliasing *aliasing) {
-    if (labs(out->stride) < out->size)
-        return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0,
-                                   "the items of '%s' overlap each other: its stride is %ld bytes, and an item has %ld",
-                                   out->argument, out->stride, out->size);
+    if (out->array)
+        WFI_TRY(check_items_apart(out));
     for (const extent *other = found->list; other < found->list + found->count; other++) {
-        const bool item_for_item = in_place && other < out && !other->written && out->in_step && other->in_step &&
-                                   out->first == other->first && out->stride == other->stride &&
-                                   out->size == other->size;
-        if (item_for_item)
+        if (other == out || !wfi_spans_meet(out->span, other->span))
+            continue;
+        const bool may_be_in_place = in_place && other < out && !other->written && out->in_step && other->in_step;
+        if (may_be_in_place && have_same_items(out, other))
             *(out->spare ? &aliasing->spare_is_in : &aliasing->out_is_in) = true;
-        else if (other != out && share_bytes(*out, *other))
+        else if (share_bytes(out, other))
             return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0, "'%s' overlaps %s'%s'", out->argument,
                                        out->argument == other->argument ? "another array of " : "", other->argument);
     }
@@ -97,7 +124,8 @@ static wf_status check_output(const extents *found, const extent *out, bool in_p
 
 static void add_bytes(extents *found, const void *first, int64_t size, const char *argument, bool written) {
     if (first && size)
-        found->list[found->count++] = (extent){(intptr_t)first, size, 1, size, argument, .written = written};
+        found->list[found->count++] =
+            (extent){.span = {(intptr_t)first, (intptr_t)first + size}, .argument = argument, .written = written};
 }
 
 static void add_counter(extents *found, const wfi_count *count) {

@@ -12,7 +12,7 @@ wf_status wfi_carry_exponents(wf_scope *scope, wfi_job *job) {
     job->op = wf_builtin(WF_MULTIPLIES);
     /* An array converts what it is given, but an operator in the output must be given a number. */
     const wf_iter *out = job->out;
-    if (out->traits.kind != WFI_ARRAY && !(out->type && wfi_is_scaled(out->type)))
+    if (!wfi_is_array(out) && !(out->type && wfi_is_scaled(out->type)))
         job->out = wf_output_map(scope, out, wf_builtin_on(scope, WF_IDENTITY, accumulator));
     return wf_check(job->item);
 }

@@ -69,6 +69,7 @@ static wf_status check_zip_write(const wf_iter *zip, const wf_type *value) {
 static wf_status check_write(const wf_iter *iter, const wf_type *value) {
     switch (iter->traits.kind) {
     case WFI_ARRAY:
+    case WFI_ND_ARRAY:
         if (iter->traits.hint != WF_CACHE_DEFAULT && iter->traits.hint != WFI_FIELDS_ONLY)
             return wfi_refuse("a cache-modified array cannot be written");
         return wfi_check_conversion(value, iter->type);

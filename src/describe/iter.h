@@ -7,6 +7,7 @@
 /* With each kind's children, and its launch state. */
 typedef enum wfi_iter_kind {
     WFI_ARRAY,       /* type; words: address, stride */
+    WFI_ND_ARRAY,    /* type; words: address, innermost stride; values: as common/nd_state.h */
     WFI_COUNTING,    /* type; words: origin; values: start, step */
     WFI_CONSTANT,    /* type; value */
     WFI_DISCARD,     /* nothing */
@@ -29,8 +30,9 @@ enum { WFI_INDICES, WFI_VALUES };          /* children of a permutation */
 typedef struct wfi_iter_traits {
     wfi_iter_kind kind;
     wf_cache_hint hint;
-    int backwards; /* item i is at origin - i, not origin + i */
-    int stepped;   /* a counting iterator has a step other than the default */
+    int rank;          /* of an N-d array */
+    int16_t backwards; /* item i is at origin - i, not origin + i */
+    int16_t stepped;   /* a counting iterator has a step other than the default */
 } wfi_iter_traits;
 
 struct wf_iter {
@@ -47,6 +49,11 @@ static inline const wf_iter *wfi_child_iter(const wf_iter *iter, int child) {
 
 static inline const wf_op *wfi_child_op(const wf_iter *iter, int child) {
     return (const wf_op *)iter->node.children[child];
+}
+
+/* Of one axis or of several. */
+static inline bool wfi_is_array(const wf_iter *iter) {
+    return iter->traits.kind == WFI_ARRAY || iter->traits.kind == WFI_ND_ARRAY;
 }
 
 static inline const char *wfi_array_data(const wf_iter *array) {
@@ -72,7 +79,12 @@ typedef struct wfi_iter_model {
 wfi_iter_model wfi_iter_model_of(const wf_iter *iter);
 const wf_iter *wfi_iter_new(wf_scope *scope, const char *constructor, const wfi_iter_model *model);
 
-/* `array` with that hint. */
+/* No array spans more, so that sums of a few distances cannot overflow. */
+#define WFI_MAX_ARRAY_BYTES (INT64_MAX / 4)
+wf_status wfi_check_alignment(const wf_type *type, const void *data);
+wf_status wfi_check_stride(const wf_type *type, int64_t stride);
+
+/* `array` with the hint WFI_FIELDS_ONLY. */
 const wf_iter *wfi_fields_only(wf_scope *scope, const wf_iter *array);
 
 /* The length of a zip: `joined` starts endless, and takes in each member. */

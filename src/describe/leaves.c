@@ -3,21 +3,32 @@
 
 #include <string.h>
 
-static wf_status check_array(const void *data, const wf_type *type, int64_t length, int64_t stride) {
-    int64_t extent;
-    if (length < 0)
-        return wfi_refuse("'length' is negative (%ld)", length);
-    if (length == WF_ENDLESS || __builtin_mul_overflow(length, stride, &extent) || extent > INT64_MAX / 4 ||
-        extent < INT64_MIN / 4)
-        return wfi_refuse("a 'length' of %ld with a stride of %ld bytes does not fit in memory", length, stride);
-    if (!data && length)
-        return wfi_refuse("'data' is NULL, but 'length' is %ld", length);
-    if (length && (uintptr_t)data & (type->alignment - 1))
+wf_status wfi_check_alignment(const wf_type *type, const void *data) {
+    if ((uintptr_t)data & (type->alignment - 1))
         return wfi_refuse("'data' (%p) is not aligned to %zu bytes, as %s needs", data, type->alignment, type->name);
-    if (length > 1 && (uint64_t)stride & (type->alignment - 1))
+    return WF_OK;
+}
+
+wf_status wfi_check_stride(const wf_type *type, int64_t stride) {
+    if ((uint64_t)stride & (type->alignment - 1))
         return wfi_refuse("a stride of %ld bytes leaves items not aligned to %zu bytes, as %s needs", stride,
                           type->alignment, type->name);
     return WF_OK;
+}
+
+static wf_status check_array(const void *data, const wf_type *type, int64_t length, int64_t stride) {
+    int64_t bytes;
+    if (length < 0)
+        return wfi_refuse("'length' is negative (%ld)", length);
+    if (length == WF_ENDLESS || __builtin_mul_overflow(length, stride, &bytes) || bytes > WFI_MAX_ARRAY_BYTES ||
+        bytes < -WFI_MAX_ARRAY_BYTES)
+        return wfi_refuse("a 'length' of %ld with a stride of %ld bytes does not fit in memory", length, stride);
+    if (!length)
+        return WF_OK;
+    if (!data)
+        return wfi_refuse("'data' is NULL, but 'length' is %ld", length);
+    WFI_TRY(wfi_check_alignment(type, data));
+    return length > 1 ? wfi_check_stride(type, stride) : WF_OK;
 }
 
 static const wf_iter *new_array(wf_scope *scope, const char *constructor, const void *data, const wf_type *type,
@@ -47,7 +58,7 @@ const wf_iter *wf_strided(wf_scope *scope, const void *data, const wf_type *type
 
 const wf_iter *wf_cache_modified(wf_scope *scope, const wf_iter *array, wf_cache_hint hint) {
     WFI_VET(array, WFI_ITER);
-    if (array->traits.kind != WFI_ARRAY)
+    if (!wfi_is_array(array))
         WFI_REJECT("'array' is another kind of iterator");
     if ((unsigned)hint > WF_CACHE_VOLATILE)
         WFI_REJECT("unknown 'hint' %d", (int)hint);
@@ -72,7 +83,7 @@ const wf_iter *wf_counting(wf_scope *scope, const wf_type *type, const void *sta
         memcpy(values, start, type->size);
     if (step)
         memcpy(values + type->size, step, type->size);
-    const wfi_iter_model model = {.traits = {.kind = WFI_COUNTING, .stepped = step != NULL},
+    const wfi_iter_model model = {.traits = {.kind = WFI_COUNTING, .stepped = (int16_t)(step != NULL)},
                                   .type = type,
                                   .count.capacity = WF_ENDLESS,
                                   .children = (const void *[]){type},

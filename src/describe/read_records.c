@@ -78,10 +78,15 @@ static const void *read_function(const reading *from) {
     return read_commutative(from, state ? wf_with_state(scope, op, state, zeros) : op);
 }
 
-static const void *read_array(const reading *from) {
-    const wf_iter *array = wf_array(from->scope, NULL, get_part(from), 0);
+static const wf_iter *read_hint(const reading *from, const wf_iter *array) {
     const wf_cache_hint hint = (wf_cache_hint)get_int(from, INT32_MAX);
     return hint == WFI_FIELDS_ONLY ? wfi_fields_only(from->scope, array) : wf_cache_modified(from->scope, array, hint);
+}
+
+static const void *read_nd_array(const reading *from) {
+    static const int64_t empty[WF_MAX_RANK];
+    const wf_type *type = get_part(from);
+    return read_hint(from, wf_nd_array(from->scope, NULL, type, get_int(from, WF_MAX_RANK), empty, NULL));
 }
 
 static const wf_iter *read_direction(const reading *from, const wf_iter *iter) {
@@ -128,7 +133,9 @@ static const void *read_record(const reading *from, wfi_record_kind kind) {
     case WFI_RECORD_FUNCTION:
         return read_function(from);
     case WFI_RECORD_ARRAY:
-        return read_array(from);
+        return read_hint(from, wf_array(scope, NULL, get_part(from), 0));
+    case WFI_RECORD_ND_ARRAY:
+        return read_nd_array(from);
     case WFI_RECORD_COUNTING:
         return read_counting(from);
     case WFI_RECORD_CONSTANT:

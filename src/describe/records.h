@@ -24,7 +24,8 @@ typedef enum wfi_record_kind {
     WFI_RECORD_PERMUTATION = 15,
     WFI_RECORD_RANGES = 16,
     WFI_RECORD_ROWS = 17,
-    WFI_RECORD_COLUMNS = 18
+    WFI_RECORD_COLUMNS = 18,
+    WFI_RECORD_ND_ARRAY = 19
 } wfi_record_kind;
 
 /* The descriptions written or read so far. A zeroed one is empty. */

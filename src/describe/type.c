@@ -117,6 +117,13 @@ const wf_type *wfi_zip_type(wf_scope *scope, const wf_type *const *members, int 
     return new_struct(scope, "wf_zip", "wf_zip", fields, count, 1);
 }
 
+const wf_type *wfi_with_field_types(wf_scope *scope, const wf_type *type, const wf_type *const *field_types) {
+    wf_field fields[WF_MAX_MEMBERS];
+    for (int i = 0; i < type->field_count; i++)
+        fields[i] = (wf_field){type->fields[i].name, field_types[i], type->fields[i].length};
+    return new_struct(scope, "wf_struct", type->name, fields, type->field_count, 1);
+}
+
 const wf_type *wf_aligned(wf_scope *scope, const wf_type *struct_type, size_t alignment) {
     WFI_VET(struct_type, WFI_TYPE);
     if (struct_type->kind != WF_KIND_STRUCT)

@@ -45,6 +45,8 @@ static inline bool wfi_same_type(const wf_type *a, const wf_type *b) {
 const wf_type *wfi_computing_type(const wf_type *type);
 /* The struct that a zip reads. */
 const wf_type *wfi_zip_type(wf_scope *scope, const wf_type *const *members, int count);
+/* A struct whose fields have the names and lengths of those of `type`, but these types. */
+const wf_type *wfi_with_field_types(wf_scope *scope, const wf_type *type, const wf_type *const *field_types);
 wf_status wfi_check_conversion(const wf_type *from, const wf_type *to);
 bool wfi_holds_bool(const wf_type *type);
 /* The bits of all numbers in the type, which has no built-in order if this is 0: it holds a pointer. */

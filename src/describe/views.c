@@ -1,5 +1,5 @@
 /* Offsets, reversal and bounds: the same iterator, seen through another frame. */
-#include "describe/iter.h"
+#include "describe/nd_array.h"
 
 /* Endless iterators may be offset at will, so positions wrap instead of overflowing. */
 static int64_t moved(int64_t position, int64_t distance, int64_t step) {
@@ -8,6 +8,8 @@ static int64_t moved(int64_t position, int64_t distance, int64_t step) {
 
 /* Item i of the result is item `first + i` of `iter`, or `first - i` if `flip`. */
 static const wf_iter *reframe(wf_scope *scope, const wf_iter *iter, int64_t first, bool flip, wfi_count count) {
+    if (iter->traits.kind == WFI_ND_ARRAY && (first || flip))
+        return wfi_reframe_nd_array(scope, iter, first, flip, count);
     const void *children[WF_MAX_MEMBERS + 1];
     wfi_iter_model model = wfi_iter_model_of(iter);
     for (int i = 0; i < model.child_count; i++)
@@ -26,7 +28,7 @@ static const wf_iter *reframe(wf_scope *scope, const wf_iter *iter, int64_t firs
         words[1] = moved(0, words[1], flip ? -1 : 1);
     } else if (kind == WFI_COUNTING || kind == WFI_SHUFFLE || kind == WFI_CUSTOM) {
         words[0] = moved(words[0], first, model.traits.backwards ? -1 : 1);
-        model.traits.backwards ^= flip;
+        model.traits.backwards = (int16_t)(model.traits.backwards != flip);
     }
     return wfi_iter_new(scope, __func__, &model);
 }
@@ -74,14 +76,16 @@ const wf_iter *wf_take_counted(wf_scope *scope, const wf_iter *iter, const wf_it
         WFI_REJECT("'iter' is endless: state its capacity with wf_take");
     if (iter->count.address)
         WFI_REJECT("the length of 'iter' is already in device memory");
-    if (count->traits.kind != WFI_ARRAY || count->count.address || !(count->type->family & WFI_INTEGER) ||
+    if (!wfi_is_array(count) || count->count.address || !(count->type->family & WFI_INTEGER) ||
         (count->type->size != 4 && count->type->size != 8))
         WFI_REJECT("'count' must be an array of 32- or 64-bit integers");
-    const wfi_count counted = {iter->count.capacity, wfi_array_data(count), 0, count->type->kind};
     /* An empty count can only describe a plan, whose arrays are all empty. */
     if (count->count.capacity == 0 && iter->count.capacity != 0)
         WFI_REJECT("'count' is empty");
-    return reframe(scope, iter, 0, false, count->count.capacity ? counted : iter->count);
+    if (count->count.capacity == 0)
+        return reframe(scope, iter, 0, false, iter->count);
+    const wfi_count counted = {iter->count.capacity, wfi_first_item(count), 0, count->type->kind};
+    return reframe(scope, iter, 0, false, counted);
 }
 
 const wf_iter *wfi_with_count(wf_scope *scope, const wf_iter *iter, wfi_count count) {

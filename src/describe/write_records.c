@@ -65,13 +65,16 @@ static void write_iter(const wfi_records *records, const wf_iter *iter, wfi_text
         [WFI_CONSTANT] = WFI_RECORD_CONSTANT, [WFI_DISCARD] = WFI_RECORD_DISCARD,
         [WFI_SHUFFLE] = WFI_RECORD_SHUFFLE,   [WFI_CUSTOM] = WFI_RECORD_CUSTOM,
         [WFI_MAP] = WFI_RECORD_MAP,           [WFI_OUTPUT_MAP] = WFI_RECORD_OUTPUT_MAP,
-        [WFI_ZIP] = WFI_RECORD_ZIP,           [WFI_PERMUTATION] = WFI_RECORD_PERMUTATION};
+        [WFI_ZIP] = WFI_RECORD_ZIP,           [WFI_PERMUTATION] = WFI_RECORD_PERMUTATION,
+        [WFI_ND_ARRAY] = WFI_RECORD_ND_ARRAY};
     const wfi_iter_kind kind = iter->traits.kind;
     wfi_put_number(wire, kinds[kind]);
     if (kind == WFI_ZIP)
         wfi_put_number(wire, (uint64_t)iter->followers);
     put_children(records, &iter->node, kind == WFI_ZIP ? iter->followers : iter->node.child_count, wire);
-    if (kind == WFI_ARRAY)
+    if (kind == WFI_ND_ARRAY)
+        wfi_put_number(wire, (uint64_t)iter->traits.rank);
+    if (wfi_is_array(iter))
         wfi_put_number(wire, iter->traits.hint);
     if (kind == WFI_COUNTING)
         wfi_put_number(wire, (uint64_t)iter->traits.stepped);

@@ -3,10 +3,26 @@
 
 #define ONWARD "(s, i, packed, pack, j"
 #define AT(index) "(s, " index ", false, NULL, 0"
-#define ADDRESS "s->w%zu.data + i * s->w%zu.stride"
 
 static int load_hint(const wf_iter *array) {
     return array->traits.hint == WFI_FIELDS_ONLY ? WF_CACHE_DEFAULT : (int)array->traits.hint;
+}
+
+void wfi_emit_nd_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *members) {
+    const wf_iter *array = placed.description;
+    prelude->uses_nd_arrays = true;
+    wfi_text_addf(members,
+                  "    wf_array_state w%zu WF_ALIGNED(16);\n    wf_nd_state nd%zu;\n    wf_outer_axis axes%zu[%d];\n",
+                  placed.offset, placed.offset, placed.offset, array->traits.rank - 1);
+}
+
+/* An expression for the address of item i. */
+static wfi_name address_in(wfi_placed placed) {
+    const wf_iter *array = placed.description;
+    const size_t at = placed.offset;
+    if (array->traits.kind == WFI_ARRAY)
+        return wfi_format_name("s->w%zu.data + i * s->w%zu.stride", at, at);
+    return wfi_format_name("wf_nd_address(&s->w%zu, &s->nd%zu, s->axes%zu, %d, i)", at, at, at, array->traits.rank - 1);
 }
 
 static void join_pack(wfi_placed array, wfi_name type, wfi_text *rows) {
@@ -19,12 +35,12 @@ static void read_array(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
     const wf_iter *array = placed.description;
     const wfi_name stored = wfi_stored_type_name(prelude, array->type);
     const wfi_name convert = wfi_stored_converter(prelude, array->type);
-    if (in_pack) {
+    if (in_pack && array->traits.kind == WFI_ARRAY) {
         join_pack(placed, stored, &prelude->in_arrays);
         wfi_text_addf(body, "if (packed)\n        return %s(pack->w%zu[j]);\n    ", convert.text, placed.offset);
     }
-    wfi_text_addf(body, "return %s(WF_READ(%s, %d, " ADDRESS "));", convert.text, stored.text, load_hint(array),
-                  placed.offset, placed.offset);
+    wfi_text_addf(body, "return %s(WF_READ(%s, %d, %s));", convert.text, stored.text, load_hint(array),
+                  address_in(placed).text);
 }
 
 /* Declares `at`, the position of item i in the iterator as it was made. */
@@ -102,6 +118,7 @@ static void write_read(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
     const size_t offset = placed.offset;
     switch (iter->traits.kind) {
     case WFI_ARRAY:
+    case WFI_ND_ARRAY:
         read_array(prelude, placed, in_pack, body);
         break;
     case WFI_COUNTING:
@@ -173,20 +190,20 @@ static wfi_name field_storer(wfi_prelude *prelude, const wf_type *type) {
 
 static void write_to_array(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack,
                            wfi_text *body) {
-    const wf_type *type = ((const wf_iter *)placed.description)->type;
-    const wfi_name convert = wfi_converter(prelude, value, type);
-    if (((const wf_iter *)placed.description)->traits.hint == WFI_FIELDS_ONLY) {
-        wfi_text_addf(body, "%s((%s *)(" ADDRESS "), %s(x));", field_storer(prelude, type).text,
-                      wfi_type_name(prelude, type).text, placed.offset, placed.offset, convert.text);
+    const wf_iter *array = placed.description;
+    const wfi_name convert = wfi_converter(prelude, value, array->type);
+    const wfi_name type = wfi_type_name(prelude, array->type), address = address_in(placed);
+    if (array->traits.hint == WFI_FIELDS_ONLY) {
+        wfi_text_addf(body, "%s((%s *)(%s), %s(x));", field_storer(prelude, array->type).text, type.text, address.text,
+                      convert.text);
         return;
     }
-    if (in_pack) {
-        join_pack(placed, wfi_type_name(prelude, type), &prelude->out_arrays);
+    if (in_pack && array->traits.kind == WFI_ARRAY) {
+        join_pack(placed, type, &prelude->out_arrays);
         wfi_text_addf(body, "if (packed)\n        pack->w%zu[j] = %s(x);\n    else\n        ", placed.offset,
                       convert.text);
     }
-    wfi_text_addf(body, "*(%s *)(" ADDRESS ") = %s(x);", wfi_type_name(prelude, type).text, placed.offset,
-                  placed.offset, convert.text);
+    wfi_text_addf(body, "*(%s *)(%s) = %s(x);", type.text, address.text, convert.text);
 }
 
 static void write_to_map(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack, wfi_text *body) {
@@ -202,6 +219,7 @@ static void write_write(wfi_prelude *prelude, wfi_placed placed, const wf_type *
     const wf_iter *iter = placed.description;
     switch (iter->traits.kind) {
     case WFI_ARRAY:
+    case WFI_ND_ARRAY:
         write_to_array(prelude, placed, value, in_pack, body);
         break;
     case WFI_CUSTOM: {

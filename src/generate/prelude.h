@@ -22,7 +22,7 @@ typedef struct wfi_prelude {
     wfi_text in_arrays, out_arrays;
     wfi_text emitted; /* an array of wfi_emitted */
     int last_id;
-    bool uses_atomics, uses_shuffle, uses_images, uses_scaled;
+    bool uses_atomics, uses_nd_arrays, uses_shuffle, uses_images, uses_scaled;
     bool has_initialisers; /* in braces, in some operator's text */
     wf_status status;
 } wfi_prelude;
@@ -84,6 +84,11 @@ static inline bool wfi_is_held_as_words(const wf_type *type) {
 /* A statement that declares `local` as a copy of the node's first value. */
 void wfi_emit_value_copy(wfi_prelude *prelude, wfi_placed placed, const char *local, wfi_text *body);
 
+/* ---- neighbours.c ---- */
+
+/* The body of a converter from a number to a struct that is no scaled product. */
+void wfi_convert_to_neighbour(wfi_prelude *prelude, const wf_type *from, const wf_type *key, wfi_text *body);
+
 /* ---- builtins.c ---- */
 
 /* `result name(operand a[, operand b])`. */
@@ -104,6 +109,8 @@ wfi_name wfi_link_alias(const wfi_prelude *prelude, const wfi_emitted *external)
 
 /* ---- iterators.c ---- */
 
+/* The members of wf_state for an N-d array. */
+void wfi_emit_nd_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *members);
 /* `type name(s, i, packed, pack, j)`. If `in_pack`, its arrays join WF_IN_ARRAYS and are read from the pack when
  * `packed`. */
 wfi_name wfi_reader(wfi_prelude *prelude, wfi_placed placed, bool in_pack);

@@ -28,6 +28,10 @@ void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text) {
     supply(prelude, text, "kernels/common/faults.h");
     if (prelude->uses_atomics)
         supply(prelude, text, "kernels/common/atomics.h");
+    if (prelude->uses_nd_arrays) {
+        supply(prelude, text, "kernels/common/nd_state.h");
+        supply(prelude, text, "kernels/common/nd_address.h");
+    }
     if (prelude->uses_shuffle)
         supply(prelude, text, "kernels/common/shuffle.h");
     if (prelude->uses_images)

@@ -164,8 +164,12 @@ wfi_name wfi_converter(wfi_prelude *prelude, const wf_type *from, const wf_type 
         convert_from_scaled(prelude, from, to, &body);
     else if (wfi_is_scaled(to))
         convert_to_scaled(prelude, from, to, &body);
+    else if (to->kind != WF_KIND_STRUCT)
+        convert_number(prelude, from, to, &body);
+    else if (from->kind == WF_KIND_STRUCT)
+        convert_fields(prelude, from, to, &body);
     else
-        (to->kind == WF_KIND_STRUCT ? convert_fields : convert_number)(prelude, from, to, &body);
+        wfi_convert_to_neighbour(prelude, from, to, &body);
     wfi_define(prelude, &body, "WF_INLINE %s %s(%s x)", wfi_type_name(prelude, to).text, name.text,
                wfi_type_name(prelude, from).text);
     return name;
@@ -184,6 +188,10 @@ void wfi_emit_state_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *m
     const wfi_node *node = placed.description;
     if (!node || !node->state_bytes)
         return;
+    if (node->class == WFI_ITER && ((const wf_iter *)node)->traits.kind == WFI_ND_ARRAY) {
+        wfi_emit_nd_members(prelude, placed, members);
+        return;
+    }
     const wfi_state *state = &node->state;
     if (state->has_words)
         wfi_text_addf(members, "    %s w%zu WF_ALIGNED(16);\n", type_of_words(node), placed.offset);

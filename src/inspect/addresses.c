@@ -1,4 +1,5 @@
 /* Finds host pointers that were given to a GPU: in arrays, counts, and the pointers of state and constants. */
+#include "describe/nd_array.h"
 #include "inspect/inspect.h"
 #include "inspect/probe.h"
 
@@ -42,8 +43,8 @@ wf_status wfi_inspect_addresses(wf_context *context, const char *argument, const
     if (description->class == WFI_ITER) {
         const wf_iter *iter = (const wf_iter *)description;
         WFI_TRY(wfi_inspect_address(context, argument, iter->count.address));
-        if (iter->traits.kind == WFI_ARRAY && iter->count.capacity)
-            WFI_TRY(wfi_inspect_address(context, argument, wfi_array_data(iter)));
+        if (wfi_is_array(iter) && iter->count.capacity)
+            WFI_TRY(wfi_inspect_address(context, argument, wfi_first_item(iter)));
     }
     if (description->state.value_type)
         WFI_TRY(inspect_state(context, argument, &description->state));

@@ -191,6 +191,8 @@ TEST(a_host_pointer_is_named_wherever_it_hides) {
         wf_unary(s, WF_I64, "peek", WF_I64, "int64_t peek(int64_t *const *end, int64_t i) { return (*end)[~i]; }");
     CHECK_FOUND(TRANSFORM(.in = x, .out = host), "'out' points at");
     CHECK_FOUND(TRANSFORM(.in = wf_permutation(s, host, x), .out = out->iter), "'in' points at");
+    CHECK_FOUND(TRANSFORM(.in = wf_nd_array(s, memory, WF_I64, 2, (int64_t[]){2, 1}, NULL), .out = out->iter),
+                "'in' points at");
     CHECK_FOUND(TRANSFORM(.in = wf_take_counted(s, x, host), .out = out->iter), "host memory");
     CHECK_FOUND(TRANSFORM(.in = x, .out = out->iter,
                           .op = wf_with_state(s, peek, wf_pointer(s, WF_I64), (const void *)&memory)),

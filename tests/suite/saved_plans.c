@@ -233,6 +233,14 @@ TEST(format_1_with_every_kind_of_segments) {
     CHECK_HOLDS(running, VALUES(uint32_t, 3, 2, 7, 4));
 }
 
+TEST(format_1_with_an_nd_array) {
+    wf_scope *s = test_scope();
+    const array *x = input(WF_U32, VALUES(uint32_t, 1, 2, 3, 4, 5, 6)), *out = output(WF_U32, 6);
+    const wf_iter *transposed = wf_nd_array(s, x->data, WF_U32, 2, (int64_t[]){3, 2}, (int64_t[]){4, 12});
+    run_kept("1-nd-array", TRANSFORM(.in = wf_cache_modified(s, transposed, WF_CACHE_STREAM), .out = out->iter));
+    CHECK_HOLDS(out, VALUES(uint32_t, 1, 4, 2, 5, 3, 6));
+}
+
 static void halve(const int64_t *x, int64_t *result) {
     *result = *x / 2;
 }

@@ -114,9 +114,6 @@ TEST(types_that_do_not_fit) {
     CHECK_REFUSED(MERGE(.in = x, .other = reals, .out = out), "'other' gives f32");
     CHECK_REFUSED(MERGE(.in = x, .other = x, .in_values = x, .other_values = reals, .out_values = out),
                   "'other_values'");
-    CHECK_REFUSED(LOWER_BOUND(.in = reals, .sorted = x, .out_index = out), "'in' gives f32");
-    CHECK_REFUSED(LOWER_BOUND(.in = reals, .sorted = x, .out_index = out, .less = wf_builtin(WF_LESS)),
-                  "'in' gives f32");
     CHECK_REFUSED(UPPER_BOUND(.in = pairs, .sorted = x, .out_index = out, .less = shifted_order(WF_KIND_U32, 0).less),
                   "'less'");
     CHECK_REFUSED(UPPER_BOUND(.in = x, .sorted = x, .out_index = indices(4)), "'out_index'");

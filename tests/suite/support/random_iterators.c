@@ -38,20 +38,40 @@ static const wf_iter *custom_view(const model *m, const char *first, int64_t len
                    length);
 }
 
+/* With `columns`, it is the start of a matrix, whose rows are `row_stride` apart. */
 typedef struct view {
-    int64_t first, stride, cells;
+    int64_t first, stride, cells, columns, row_stride;
 } view;
+
+static int64_t cell_of(view v, int64_t i) {
+    return v.first + (v.columns ? i / v.columns * v.row_stride + i % v.columns * v.stride : i * v.stride);
+}
+
+/* Transposed, or with a gap after each row. */
+static view random_matrix(int64_t length) {
+    const int64_t columns = 1 + random_below(40), rows = length / columns + 1, before = random_below(4);
+    if (random_below(2))
+        return (view){before, rows, before + rows * columns, columns, 1};
+    return (view){before, 1, before + rows * (columns + 1), columns, columns + 1};
+}
 
 static view random_view(int64_t length) {
     static const int64_t strides[] = {1, 1, 1, 1, 2, 3, -1, -2};
+    if (!random_below(6))
+        return random_matrix(length);
     const int64_t stride = strides[random_below(COUNT_OF(strides))], before = random_below(2) * random_below(4);
     const int64_t span = length * (stride < 0 ? -stride : stride);
-    return (view){before + (stride < 0 ? span : 0), stride, before + span + 1};
+    return (view){.first = before + (stride < 0 ? span : 0), .stride = stride, .cells = before + span + 1};
 }
 
 static const wf_iter *viewed(const model *m, const array *memory, view v, int64_t length, bool reading) {
     wf_scope *s = test_scope();
     const char *first = memory->data + v.first * m->bytes;
+    if (v.columns) {
+        const int64_t shape[] = {length / v.columns + 1, v.columns};
+        const int64_t strides[] = {v.row_stride * (int64_t)m->bytes, v.stride * (int64_t)m->bytes};
+        return wf_take(s, wf_nd_array(s, first, m->type, 2, shape, strides), length);
+    }
     const int64_t choice = random_below(6);
     const wf_iter *zip = choice == 0 ? zip_of_fields(m, first, length, v.stride) : NULL;
     if (zip)
@@ -124,7 +144,7 @@ static const wf_iter *array_source(const model *m, const char *items, int64_t le
     const view v = random_view(length);
     char *cells = random_bytes(v.cells * m->bytes);
     for (int64_t i = 0; i < length; i++)
-        memcpy(cells + (v.first + i * v.stride) * m->bytes, items + i * m->bytes, m->bytes);
+        memcpy(cells + cell_of(v, i) * m->bytes, items + i * m->bytes, m->bytes);
     return viewed(m, input(m->type, cells, v.cells), v, length, true);
 }
 
@@ -162,7 +182,7 @@ static sink array_sink(const model *m, const char *items, const bool *written, i
     char *expected = copy_of(m, memory->host, v.cells);
     for (int64_t i = 0; i < length; i++)
         if (written[i])
-            memcpy(expected + (v.first + i * v.stride) * m->bytes, items + i * m->bytes, m->bytes);
+            memcpy(expected + cell_of(v, i) * m->bytes, items + i * m->bytes, m->bytes);
     return (sink){viewed(m, memory, v, length, false), m, memory, expected};
 }
 
