@@ -1,0 +1,1 @@
+"""The host's time for a warm call on tiny inputs."""
