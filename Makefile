@@ -68,6 +68,7 @@ bench:
 	cmake --build build-bench --parallel $(JOBS) --target run_bench_gpu
 	scripts/bench-python
 	python3 bench/charts.py
+	scripts/bench-everyday
 
 clean:
 	rm -rf build build-test build-sanitize build-sanitize-thread build-fuzz build-lint build-bench build-python \
