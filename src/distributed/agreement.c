@@ -39,13 +39,13 @@ static wf_status disagreement(int lower_rank, int rank, const char *subject) {
 /* Compares `rank` with the lowest rank whose operator has a source. */
 static wf_status compare_sources(const wfi_collective *call, int term, int rank) {
     const wfi_greeting *greetings = call->group->greetings;
-    const int64_t own = greetings[rank].terms[term].source;
+    const uint32_t own = greetings[rank].terms[term].op.source;
     if (!own)
         return WF_OK;
     int first = 0;
-    while (!greetings[first].terms[term].source)
+    while (!greetings[first].terms[term].op.source)
         first++;
-    if (own == greetings[first].terms[term].source)
+    if (own == greetings[first].terms[term].op.source)
         return WF_OK;
     const wf_status status = disagreement(first, rank, call->term_labels[term].name);
     return wfi_pass_on(status, "%s: its source differs", wf_last_error());
@@ -53,12 +53,15 @@ static wf_status compare_sources(const wfi_collective *call, int term, int rank)
 
 static wf_status compare_term(const wfi_collective *call, int term, int rank) {
     const wfi_greeting *greetings = call->group->greetings;
-    const int64_t first = greetings[0].terms[term].value, own = greetings[rank].terms[term].value;
-    if (own == first)
+    const wfi_term first = greetings[0].terms[term], own = greetings[rank].terms[term];
+    const wfi_term_kind kind = call->term_labels[term].kind;
+    if (kind == WFI_OPERATOR_TERM && own.op.name == first.op.name)
         return compare_sources(call, term, rank);
+    if (own.value == first.value)
+        return WF_OK;
     const wf_status status = disagreement(0, rank, call->term_labels[term].name);
-    if (call->term_labels[term].is_number)
-        wfi_reword_error("%s: %ld and %ld", wf_last_error(), first, own);
+    if (kind == WFI_NUMBER_TERM)
+        wfi_reword_error("%s: %ld and %ld", wf_last_error(), first.value, own.value);
     return status;
 }
 

@@ -18,15 +18,12 @@ static wf_status take_small(wfi_collective *call, size_t bytes, char **data) {
     return WF_OK;
 }
 
-static bool is_cpu(const wfi_collective *call) {
-    return !wf_context_architecture(call->context);
-}
-
-/* It is only advice, so it may fail. */
+/* Applies to the whole huge pages within the block. It is only advice, so it may fail. */
 static void advise(wfi_block block, int advice) {
-    const size_t skipped = -(uintptr_t)block.memory % HUGE_PAGE_BYTES;
-    if (block.bytes >= skipped + HUGE_PAGE_BYTES)
-        madvise((char *)block.memory + skipped, (block.bytes - skipped) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES, advice);
+    const int64_t start = (intptr_t)block.memory, end = start + (int64_t)block.bytes;
+    const int64_t first_page = wfi_round_up(start, HUGE_PAGE_BYTES), end_of_pages = end - end % HUGE_PAGE_BYTES;
+    if (first_page < end_of_pages)
+        madvise((char *)block.memory + (first_page - start), (size_t)(end_of_pages - first_page), advice);
 }
 
 static void free_block(wf_context *context, wfi_block *block) {
@@ -40,7 +37,7 @@ static wf_status take_large(wfi_collective *call, size_t bytes, char **data) {
         free_block(call->context, block);
         WFI_TRY(wf_alloc(call->context, bytes, &block->memory));
         block->bytes = bytes;
-        if (is_cpu(call))
+        if (wfi_is_on_cpu(call))
             advise(*block, MADV_HUGEPAGE);
     }
     *data = block->memory;
@@ -54,8 +51,9 @@ wf_status wfi_new_column(wfi_collective *call, const wf_type *type, int64_t leng
         return WF_OK;
     if (__builtin_mul_overflow(length, column->item_bytes, &bytes))
         return wfi_fail(WF_ERROR_MEMORY, "no memory holds %ld items of %ld bytes", length, column->item_bytes);
-    const bool is_small = bytes <= SMALL_BUFFERS_BYTES - call->small_bytes_used;
-    return (is_small ? take_small : take_large)(call, bytes, &column->data);
+    if (bytes <= SMALL_BUFFERS_BYTES - call->small_bytes_used)
+        return take_small(call, bytes, &column->data);
+    return take_large(call, bytes, &column->data);
 }
 
 wf_status wfi_new_host(wfi_collective *call, int64_t bytes, void *pointer) {
@@ -76,7 +74,7 @@ void wfi_release_buffers(wfi_collective *call) {
     for (int i = 0; i < call->host_buffer_count; i++)
         free(call->host_buffers[i]);
     for (int i = 0; i < call->large_buffer_count; i++) {
-        if (is_cpu(call))
+        if (wfi_is_on_cpu(call))
             advise(call->group->large_buffers[i], MADV_FREE);
         else
             free_block(call->context, &call->group->large_buffers[i]);

@@ -4,8 +4,9 @@
 
 /* What a rank tells the others. */
 typedef struct head {
-    int64_t runs, continues;
-    char total[]; /* of the first run */
+    int64_t runs;
+    int64_t continues; /* 1 if its first run continues one of a lower rank, else 0 */
+    char total[];      /* of the first run */
 } head;
 
 enum { PREVIOUS_KEY, FIRST_KEY, LAST_KEY, EDGE_KEYS };
@@ -84,7 +85,7 @@ static wf_status append_continuations(by_key *b, int64_t *end) {
         const head *next = head_of(b, rank);
         if (next->continues)
             WFI_TRY(wfi_upload(b->call, b->totals, (*end)++, next->total, 1));
-        if (next->runs > next->continues)
+        if (next->runs > next->continues) /* a run begins on that rank */
             break;
     }
     return WF_OK;
@@ -99,7 +100,7 @@ static wf_status deliver(by_key *b) {
         WFI_TRY(append_continuations(b, &end));
     wf_reduce_by_key_args joined = b->args;
     joined.in = wfi_slice(call, b->totals, first, end - first);
-    /* 0, 1, 2 and so on, with the last repeated. */
+    /* The keys 0, 1, ..., runs - 1, runs - 1, ... join the continuations to the last run. */
     const wf_iter *numbers = wf_counting(call->scope, WF_I64, NULL, NULL);
     const wf_iter *last = wf_constant(call->scope, WF_I64, &(int64_t){runs - 1});
     joined.keys = wf_map(call->scope, wf_zip2(call->scope, numbers, last), wf_builtin(WF_MINIMUM));
@@ -116,9 +117,9 @@ static wf_status deliver(by_key *b) {
     return wfi_copy_items(call, wfi_slice(call, b->names, first, wfi_min(runs, wf_iter_length(out_keys))), out_keys);
 }
 
-wf_status wfi_reduce_by_key_across(wfi_collective *call, const void *raw, wf_status opened) {
+wf_status wfi_reduce_by_key_across(wfi_collective *call, const void *raw) {
     by_key b = {call, .args = *(const wf_reduce_by_key_args *)raw};
-    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare(&b) : opened));
+    WFI_TRY(wfi_meet(call, prepare(&b)));
     WFI_TRY(wfi_settle(call, call->count ? reduce_own_runs(&b) : WF_OK));
     WFI_TRY(wfi_gather(call, b.last_keys, b.edges.item_bytes));
     WFI_TRY(wfi_settle(call, call->count && call->before ? compare_with_previous(&b) : WF_OK));

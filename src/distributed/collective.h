@@ -10,11 +10,15 @@
 
 enum { WFI_MAX_TERMS = 10 };
 
-/* Something that every rank must give alike. */
-typedef struct wfi_term {
-    int64_t value;  /* a number, or a hash; for an operator, that of its name */
-    int64_t source; /* the hash of an operator's source, or 0 where there is none to compare */
+/* Something that every rank must give alike. It is one word, so that a greeting stays a small message. */
+typedef union wfi_term {
+    int64_t value; /* a number or a hash */
+    struct {
+        uint32_t name, source; /* hashes; the second is 0 where there is no source to compare */
+    } op;
 } wfi_term;
+
+typedef enum wfi_term_kind { WFI_NUMBER_TERM, WFI_HASH_TERM, WFI_OPERATOR_TERM } wfi_term_kind;
 
 /* What a rank tells the others as a call begins. */
 typedef struct wfi_greeting {
@@ -31,13 +35,13 @@ typedef struct wfi_collective {
     void *stream;
     wf_scope *scope;
     int64_t count;         /* of this rank's items */
-    int64_t before, total; /* those of the lower ranks and of all, after wfi_meet */
+    int64_t before, total; /* the items of the lower ranks, and of all ranks; set by wfi_meet */
 
     wfi_greeting greeting;
     int term_count;
     struct {
         const char *name;
-        bool is_number; /* rather than a hash, so a message may show it */
+        wfi_term_kind kind;
     } term_labels[WFI_MAX_TERMS];
 
     size_t small_bytes_used;
@@ -45,20 +49,20 @@ typedef struct wfi_collective {
     void *host_buffers[WFI_MAX_BUFFERS];
 } wfi_collective;
 
-/* ---- The algorithms. `opened` is the status of the first local step, which copied the arguments. ---- */
+/* ---- The algorithms. `raw` is a copy of the arguments, with all the fields of this version's struct. ---- */
 
-wf_status wfi_reduce_across(wfi_collective *call, const void *raw, wf_status opened);
-wf_status wfi_scan_across(wfi_collective *call, const void *raw, wf_status opened);
-wf_status wfi_sort_across(wfi_collective *call, const void *raw, wf_status opened);
-wf_status wfi_histogram_across(wfi_collective *call, const void *raw, wf_status opened);
-wf_status wfi_top_k_across(wfi_collective *call, const void *raw, wf_status opened);
-wf_status wfi_reduce_by_key_across(wfi_collective *call, const void *raw, wf_status opened);
+wf_status wfi_reduce_across(wfi_collective *call, const void *raw);
+wf_status wfi_scan_across(wfi_collective *call, const void *raw);
+wf_status wfi_sort_across(wfi_collective *call, const void *raw);
+wf_status wfi_histogram_across(wfi_collective *call, const void *raw);
+wf_status wfi_top_k_across(wfi_collective *call, const void *raw);
+wf_status wfi_reduce_by_key_across(wfi_collective *call, const void *raw);
 
 /* ---- agreement.c: collective ---- */
 
 wf_status wfi_greet(wfi_collective *call, wf_status status);
 
-/* `shared` is a failure whenever `own` is, which this lets static analysis see. */
+/* Always gives `shared`, which is a failure whenever `own` is. Written so that static analysis sees that too. */
 static inline wf_status wfi_either(wf_status shared, wf_status own) {
     return shared != WF_OK ? shared : own;
 }
@@ -124,21 +128,26 @@ void wfi_release_kept(wfi_group *group);
 
 wf_status wfi_gather(wfi_collective *call, void *records, int64_t bytes);
 wf_status wfi_sum(wfi_collective *call, wfi_sum_kind kind, void *words, int64_t count);
-/* Gives every rank each byte from the one rank where it is not zero. `data` has room for whole words. */
+/* Merges the ranks' `data` by adding it, so each byte must be zero on all ranks but one. It has room for whole words.
+ */
 wf_status wfi_pool_bytes(wfi_collective *call, void *data, int64_t bytes);
 
 typedef struct wfi_span {
     int64_t first, length;
 } wfi_span;
 
-/* Sets the length of each of `received` to that of the span which that rank sends here. */
+/* Tells each rank r the length of sent[r]. What rank r tells this one goes to received[r].length. */
 wf_status wfi_announce(wfi_collective *call, const wfi_span *sent, wfi_span *received);
-/* Sends each rank a span of one column, and receives a span of the other from each, this rank too. A transport knows
- * no streams, so the call must be settled before; it is again afterwards. */
+/* For each rank r, this one too: sends r the span sent[r] of `from`, and receives the span received[r] of `to` from it.
+ * A transport knows no streams, so call wfi_settle first. This ends with one. */
 wf_status wfi_exchange(wfi_collective *call, wfi_column from, const wfi_span *sent, wfi_column to,
                        const wfi_span *received);
 
-/* Whether messages go through two pieces of pinned memory in each direction. */
+static inline bool wfi_is_on_cpu(const wfi_collective *call) {
+    return wf_context_ordinal(call->context) < 0;
+}
+
+/* Whether messages pass through pinned memory, because the transport cannot take the GPU's. */
 static inline bool wfi_is_staged(const wfi_collective *call) {
-    return wf_context_architecture(call->context) && !call->group->transport.takes_device_memory;
+    return !wfi_is_on_cpu(call) && !call->group->transport.takes_device_memory;
 }

@@ -30,6 +30,10 @@ static wf_status allocate_totals(fold *f, const wf_type *type) {
     return wfi_new_host(f->call, 2 * f->call->size * f->totals.item_bytes, &f->host_totals);
 }
 
+static char *host_total(const fold *f, int rank) {
+    return f->host_totals + rank * f->totals.item_bytes;
+}
+
 static const wf_iter *result_of(fold *f) {
     return wfi_slice(f->call, f->totals, f->call->size, 1);
 }
@@ -40,24 +44,33 @@ static wf_status reduce_own_items(fold *f) {
     own.out = result_of(f);
     own.init = NULL;
     WFI_TRY(wf_reduce(call->context, &own));
-    return wfi_download(call, f->host_totals + call->rank * f->totals.item_bytes, f->totals, call->size, 1);
+    return wfi_download(call, host_total(f, call->rank), f->totals, call->size, 1);
 }
 
-static wf_status gather_totals(fold *f, bool is_needed) {
-    WFI_TRY(wfi_settle(f->call, is_needed && f->call->count ? reduce_own_items(f) : WF_OK));
+static wf_status gather_totals(fold *f, bool total_is_needed) {
+    WFI_TRY(wfi_settle(f->call, total_is_needed && f->call->count ? reduce_own_items(f) : WF_OK));
     return wfi_gather(f->call, f->host_totals, f->totals.item_bytes);
+}
+
+/* The rank that comes at `turn` in the order of the fold. */
+static int rank_at(const fold *f, int turn) {
+    return f->backwards ? f->call->size - 1 - turn : turn;
+}
+
+static int ranks_before_this(const fold *f) {
+    return rank_at(f, f->call->rank); /* the mapping is its own inverse */
 }
 
 /* Reduces `init` and the totals of the first `ranks` ranks. */
 static wf_status reduce_totals(fold *f, int ranks, const wf_iter *out) {
     wfi_collective *call = f->call;
     const int64_t bytes = f->totals.item_bytes;
-    char *ordered = f->host_totals + call->size * bytes;
+    char *ordered = host_total(f, call->size);
     int64_t present = 0;
     for (int turn = 0; turn < ranks; turn++) {
-        const int rank = f->backwards ? call->size - 1 - turn : turn;
+        const int rank = rank_at(f, turn);
         if (wfi_count_of(call, rank))
-            memcpy(ordered + present++ * bytes, f->host_totals + rank * bytes, (size_t)bytes);
+            memcpy(ordered + present++ * bytes, host_total(f, rank), (size_t)bytes);
     }
     WFI_TRY(wfi_upload(call, f->totals, 0, ordered, present));
     wf_reduce_args across = f->args;
@@ -75,7 +88,8 @@ static bool sums_exactly(const fold *f) {
 
 static wf_status prepare_reduce(fold *f, const wf_reduce_args *args) {
     wf_reduce_args checked = *args;
-    if (!f->call->count && wf_iter_type(args->in)) /* which alone would need `init` */
+    if (!f->call->count &&
+        wf_iter_type(args->in)) /* an empty input would need `init`, but other ranks may have items */
         checked.in = wfi_placeholder(f->call, wf_iter_type(args->in), 1);
     WFI_TRY(wf_check_args(&checked));
     WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
@@ -97,10 +111,10 @@ static wf_status deliver_result(fold *f) {
 }
 
 /* Devices may round differently, so one rank finishes the fold for all, unless it is exact. */
-wf_status wfi_reduce_across(wfi_collective *call, const void *raw, wf_status opened) {
+wf_status wfi_reduce_across(wfi_collective *call, const void *raw) {
     const wf_reduce_args *args = raw;
     fold f = {call, .args = *args};
-    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare_reduce(&f, args) : opened));
+    WFI_TRY(wfi_meet(call, prepare_reduce(&f, args)));
     WFI_TRY(gather_totals(&f, true));
     if (sums_exactly(&f))
         return wfi_settle(call, reduce_totals(&f, call->size, args->out));
@@ -126,7 +140,7 @@ static wf_status scan_own_items(fold *f, const wf_scan_args *args, bool has_carr
     if (has_carry) {
         own.init = result_of(f);
         own.accumulator = f->args.accumulator;
-        WFI_TRY(reduce_totals(f, f->backwards ? call->size - 1 - call->rank : call->rank, own.init));
+        WFI_TRY(reduce_totals(f, ranks_before_this(f), own.init));
     }
     return wf_run(call->context, &own);
 }
@@ -169,7 +183,7 @@ static wf_status sum_own_items(fold *f, wf_scan_args own) {
         last.out = wfi_slice(call, f->totals, total_at, 1);
         WFI_TRY(wf_reduce(call->context, &last));
     }
-    return wfi_download(call, f->host_totals + call->rank * f->totals.item_bytes, f->totals, total_at, 1);
+    return wfi_download(call, host_total(f, call->rank), f->totals, total_at, 1);
 }
 
 /* The sum of `init` and the totals of the ranks that come first, rounded to the accumulator at each step. */
@@ -186,9 +200,9 @@ static wf_status find_carry(fold *f, double *carry) {
         WFI_TRY(wfi_download(call, &term, f->totals, call->size, 1));
         *carry = narrow ? term.narrow : term.wide;
     }
-    const int step = f->backwards ? -1 : 1;
-    for (int rank = f->backwards ? call->size - 1 : 0; rank != call->rank; rank += step) {
-        memcpy(&term, f->host_totals + rank * f->totals.item_bytes, (size_t)f->totals.item_bytes);
+    for (int turn = 0; turn < ranks_before_this(f); turn++) {
+        const int rank = rank_at(f, turn);
+        memcpy(&term, host_total(f, rank), (size_t)f->totals.item_bytes);
         if (wfi_count_of(call, rank))
             *carry = narrow ? (float)*carry + term.narrow : *carry + term.wide;
     }
@@ -207,24 +221,25 @@ static wf_status add_carry(fold *f, wf_scan_args own) {
     return wf_run(f->call->context, &own);
 }
 
-static wf_status sum_across(fold *f, wf_scan_args own, bool is_needed) {
+static wf_status sum_across(fold *f, wf_scan_args own, bool total_is_needed) {
     wfi_collective *call = f->call;
     own.init = NULL;
     own.accumulator = f->args.accumulator;
-    WFI_TRY(wfi_settle(call, is_needed && call->count ? sum_own_items(f, own) : WF_OK));
+    WFI_TRY(wfi_settle(call, total_is_needed && call->count ? sum_own_items(f, own) : WF_OK));
     WFI_TRY(wfi_gather(call, f->host_totals, f->totals.item_bytes));
     return wfi_settle(call, call->count ? add_carry(f, own) : WF_OK);
 }
 
-wf_status wfi_scan_across(wfi_collective *call, const void *raw, wf_status opened) {
+wf_status wfi_scan_across(wfi_collective *call, const void *raw) {
     const wf_scan_args *args = raw;
     fold f = {call, .args = {WF_REDUCE, call->stream, .in = args->in, .op = args->op, .init = args->init},
               .backwards = call->options.scans_backwards};
-    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare_scan(&f, args) : opened));
+    WFI_TRY(wfi_meet(call, prepare_scan(&f, args)));
     const bool items_below = call->before > 0, items_above = call->before + call->count < call->total;
+    const bool has_carry = f.backwards ? items_above : items_below;
     const bool has_followers = f.backwards ? items_below : items_above;
     if (call->size > 1 && sums_reals(&f))
         return sum_across(&f, *args, has_followers);
     WFI_TRY(gather_totals(&f, has_followers));
-    return wfi_settle(call, call->count ? scan_own_items(&f, args, f.backwards ? items_above : items_below) : WF_OK);
+    return wfi_settle(call, call->count ? scan_own_items(&f, args, has_carry) : WF_OK);
 }

@@ -22,7 +22,7 @@ typedef union any_args {
 
 static const struct {
     size_t args_bytes;
-    wf_status (*run)(wfi_collective *call, const void *args, wf_status opened);
+    wf_status (*run)(wfi_collective *call, const void *args);
 } algorithms[] = {
     [WF_ALGORITHM_REDUCE] = {sizeof(wf_reduce_args), wfi_reduce_across},
     [WF_ALGORITHM_INCLUSIVE_SCAN] = {sizeof(wf_scan_args), wfi_scan_across},
@@ -60,17 +60,21 @@ wf_status wfi_group_meet(wfi_group *group, wf_status status) {
     return wfi_meet(&call, status);
 }
 
-/* The core checks a struct in the same way, but a later one may know fields that this library would drop. */
+/* The core checks a struct in the same way. But it may be of a later version, and accept fields that the copy drops. */
 static wf_status copy_args(wf_algorithm algorithm, const char *given, any_args *args) {
     const size_t known = algorithms[algorithm].args_bytes;
-    uint32_t head[2];
+    struct {
+        uint32_t size, algorithm;
+    } head;
     if (!given)
         return wfi_refuse("'args' is NULL");
-    memcpy(head, given, sizeof head);
-    const size_t size = head[0];
-    if (size < offsetof(any_args, start.in) || size > MAX_ARGS_BYTES || size % sizeof(void *) || head[1] != algorithm)
+    memcpy(&head, given, sizeof head);
+    const size_t size = head.size;
+    const bool size_is_possible =
+        size >= offsetof(any_args, start.in) && size <= MAX_ARGS_BYTES && size % sizeof(void *) == 0;
+    if (!size_is_possible || head.algorithm != algorithm)
         return wfi_refuse("'size' is %zu and 'algorithm' is %u: begin the arguments with this algorithm's macro", size,
-                          head[1]);
+                          head.algorithm);
     for (size_t at = known; at < size; at++)
         if (given[at])
             return wfi_refuse("the arguments set a field at byte %zu, which is unknown to version " WF_VERSION, at);
@@ -117,10 +121,14 @@ wf_status wfi_group_run(wfi_group *group, wfi_group_options options, wf_context 
     call.context = group->context = context;
     wfi_term_hash(&call, "the code of their operators", options.fingerprint);
     any_args own = {0};
-    const wf_status opened = open_call(&call, algorithm, args, &own);
-    const wf_status status = algorithms[algorithm].run(&call, &own, opened);
-    if (status != WF_OK && opened == WF_OK)
-        drain(&call);
+    wf_status status = open_call(&call, algorithm, args, &own);
+    if (status == WF_OK) {
+        status = algorithms[algorithm].run(&call, &own);
+        if (status != WF_OK)
+            drain(&call);
+    } else {
+        status = wfi_meet(&call, status);
+    }
     wfi_release_buffers(&call);
     wf_scope_free(call.scope);
     return status;

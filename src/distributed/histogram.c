@@ -14,8 +14,12 @@ typedef struct histogram {
 
 /* The sum of unsigned weights may pass 2^63. */
 static const wf_type *tally_of(const wf_iter *weights) {
-    const wf_kind kind = weights ? wf_type_kind(wf_iter_type(weights)) : WF_KIND_I64;
-    return kind >= WF_KIND_F16 ? WF_F64 : kind >= WF_KIND_U8 ? WF_U64 : WF_I64;
+    if (!weights)
+        return WF_I64;
+    const wf_kind kind = wf_type_kind(wf_iter_type(weights));
+    if (kind >= WF_KIND_F16)
+        return WF_F64;
+    return kind >= WF_KIND_U8 ? WF_U64 : WF_I64;
 }
 
 /* `tally`, or a struct of one for each channel. */
@@ -52,10 +56,12 @@ static wf_status prepare(histogram *h) {
 
 static wf_status count_own_items(histogram *h) {
     wfi_collective *call = h->call;
-    wf_histogram_args whole = *h->args, own = *h->args;
-    whole.in = wfi_placeholder(call, wf_iter_type(own.in), call->total);
-    if (!own.weights)
-        WFI_TRY(wf_check_args(&whole)); /* that `out` can hold the count of all ranks' items */
+    if (!h->args->weights) { /* `out` must be able to hold the count of all ranks' items */
+        wf_histogram_args whole = *h->args;
+        whole.in = wfi_placeholder(call, wf_iter_type(whole.in), call->total);
+        WFI_TRY(wf_check_args(&whole));
+    }
+    wf_histogram_args own = *h->args;
     own.out = wfi_slice(call, h->totals, 0, h->bins);
     WFI_TRY(wf_histogram(call->context, &own));
     return wfi_download(call, h->host_totals, h->totals, 0, h->bins);
@@ -66,9 +72,9 @@ static wf_status deliver(histogram *h) {
     return wfi_copy_items(h->call, wfi_slice(h->call, h->totals, 0, h->bins), h->args->out);
 }
 
-wf_status wfi_histogram_across(wfi_collective *call, const void *raw, wf_status opened) {
+wf_status wfi_histogram_across(wfi_collective *call, const void *raw) {
     histogram h = {call, .args = raw};
-    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare(&h) : opened));
+    WFI_TRY(wfi_meet(call, prepare(&h)));
     WFI_TRY(wfi_settle(call, count_own_items(&h)));
     WFI_TRY(wfi_sum(call, h.tally == WF_F64 ? WFI_SUM_REALS : WFI_SUM_INTEGERS, h.host_totals,
                     h.bins * h.totals.item_bytes / (int64_t)sizeof(int64_t)));

@@ -19,8 +19,9 @@ wf_status wfi_sum(wfi_collective *call, wfi_sum_kind kind, void *words, int64_t 
 }
 
 wf_status wfi_pool_bytes(wfi_collective *call, void *data, int64_t bytes) {
-    memset((char *)data + bytes, 0, (size_t)-bytes % sizeof(int64_t));
-    return wfi_sum(call, WFI_SUM_INTEGERS, data, wfi_divide_up(bytes, sizeof(int64_t)));
+    const int64_t words = wfi_divide_up(bytes, sizeof(int64_t));
+    memset((char *)data + bytes, 0, (size_t)words * sizeof(int64_t) - (size_t)bytes);
+    return wfi_sum(call, WFI_SUM_INTEGERS, data, words);
 }
 
 /* In step s every rank sends to the one s above it, so each has one peer in each direction at a time. */
@@ -48,10 +49,18 @@ typedef struct flow {
     char *pinned; /* two pieces, used in turn; NULL unless it is staged */
 } flow;
 
-static flow flow_of(const wfi_collective *call, int peer, wfi_column column, const wfi_span *spans, bool is_sent) {
-    const int64_t piece = call->group->piece_bytes;
-    char *pinned = wfi_is_staged(call) ? (char *)call->group->pinned + (is_sent ? 0 : 2 * piece) : NULL;
-    return (flow){peer, wfi_item_at(column, spans[peer].first), spans[peer].length * column.item_bytes, piece, pinned};
+typedef enum direction { OUTGOING, INCOMING } direction;
+
+static flow flow_of(const wfi_collective *call, direction way, int peer, wfi_column column, const wfi_span *spans) {
+    flow made = {.peer = peer,
+                 .data = wfi_item_at(column, spans[peer].first),
+                 .bytes = spans[peer].length * column.item_bytes,
+                 .piece_bytes = call->group->piece_bytes};
+    if (wfi_is_staged(call))
+        made.pinned = call->group->pinned;
+    if (made.pinned && way == INCOMING)
+        made.pinned += 2 * made.piece_bytes;
+    return made;
 }
 
 static wfi_message on_device(const flow *f, int64_t piece) {
@@ -72,7 +81,7 @@ static wf_status copy_message(wfi_collective *call, wfi_message to, wfi_message 
     return wf_copy(call->context, to.data, from.data, (size_t)from.bytes, call->stream);
 }
 
-/* While a piece travels, the next one comes from the GPU and the last one goes to it. */
+/* While a piece travels, the next one to send is copied from the GPU, and the one received before is copied to it. */
 static wf_status stage_around(wfi_collective *call, const flow *out, const flow *in, int64_t piece) {
     WFI_TRY(wf_wait(call->context, call->stream));
     WFI_TRY(copy_message(call, on_wire(out, piece + 1), on_device(out, piece + 1)));
@@ -83,7 +92,9 @@ static wf_status stage_around(wfi_collective *call, const flow *out, const flow 
 static wf_status run_step(wfi_collective *call, flow out, flow in, wf_status *local) {
     const wfi_transport *transport = &call->group->transport;
     const int64_t pieces = wfi_divide_up(wfi_max(out.bytes, in.bytes), out.piece_bytes);
-    for (int64_t piece = -1; pieces && piece <= pieces; piece++) {
+    if (!pieces)
+        return WF_OK;
+    for (int64_t piece = -1; piece <= pieces; piece++) { /* staging begins a turn early, and ends a turn late */
         if (out.pinned && *local == WF_OK)
             *local = stage_around(call, &out, &in, piece);
         if (piece >= 0 && piece < pieces)
@@ -98,8 +109,10 @@ wf_status wfi_exchange(wfi_collective *call, wfi_column from, const wfi_span *se
     char *own = wfi_item_at(from, sent[call->rank].first), *place = wfi_item_at(to, received[call->rank].first);
     if (own != place)
         local = wf_copy(call->context, place, own, (size_t)(sent[call->rank].length * from.item_bytes), call->stream);
-    for (int step = 1; step < call->size; step++)
-        WFI_TRY(run_step(call, flow_of(call, rank_above(call, step), from, sent, true),
-                         flow_of(call, rank_above(call, -step), to, received, false), &local));
+    for (int step = 1; step < call->size; step++) {
+        const flow out = flow_of(call, OUTGOING, rank_above(call, step), from, sent);
+        const flow in = flow_of(call, INCOMING, rank_above(call, -step), to, received);
+        WFI_TRY(run_step(call, out, in, &local));
+    }
     return wfi_settle(call, local);
 }

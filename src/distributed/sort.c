@@ -1,8 +1,8 @@
 /* Each rank sorts its items, the sorted sequences are split exactly, each item goes to its rank, and that merges what
  * it received. Runs lie in rank order and merging is stable, so the whole is.
  *
- * There are two buffers. `home` is the output itself where that is a dense array, and `away`, which is any
- * `spare`, is first the local sort's double buffer, then receives. */
+ * There are two buffers. `home` is the output, if that is a dense array. `away` is the caller's `spare`, if there is
+ * one. The local sort writes to `home` and uses `away` as its double buffer; the exchange then receives into `away`. */
 #include "distributed/split.h"
 
 enum { ITEMS, VALUES, COLUMNS };
@@ -48,8 +48,8 @@ static wf_status prepare(sorter *s) {
     wfi_term_type(call, "the type of 'in_values'", wf_iter_type(args->in_values));
     wfi_term_op(call, "'less'", args->less);
     wfi_term_op(call, "'key'", args->key);
-    wfi_term_type(call, "the type of the keys",
-                  args->key ? wf_iter_type(wf_map(call->scope, args->in, args->key)) : NULL);
+    const wf_iter *keys = args->key ? wf_map(call->scope, args->in, args->key) : NULL;
+    wfi_term_type(call, "the type of the keys", wf_iter_type(keys));
     wfi_term_number(call, "'descending'", args->descending != 0);
     WFI_TRY(place_column(s, ITEMS, args->in, args->spare));
     WFI_TRY(place_column(s, VALUES, args->in_values, args->spare_values));
@@ -70,7 +70,7 @@ static wf_status sort_home(sorter *s, const wf_iter *items, const wf_iter *value
     return wf_sort(s->call->context, &local);
 }
 
-/* The runs are sorted unless the comparator is no order, and then the sort still keeps every item. */
+/* Allows unsorted runs: a comparator that is not an order makes them, and the sort must still keep every item. */
 static wf_status merge(sorter *s, buffer from, wfi_span first, wfi_span second, buffer to) {
     const wfi_span both = {first.first, first.length + second.length};
     return wf_merge(s->call->context,
@@ -123,15 +123,15 @@ static wf_status combine_received(sorter *s) {
     return deliver(s, sorted);
 }
 
-wf_status wfi_sort_across(wfi_collective *call, const void *raw, wf_status opened) {
+wf_status wfi_sort_across(wfi_collective *call, const void *raw) {
     const wf_sort_args *args = raw;
     sorter s = {call, args, .outs = {args->out, args->out_values}};
-    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare(&s) : opened));
+    WFI_TRY(wfi_meet(call, prepare(&s)));
     WFI_TRY(wfi_settle(call, sort_home(&s, args->in, args->in_values)));
 
     const wf_iter *items = slice(&s, s.home, ITEMS, (wfi_span){0, call->count});
-    WFI_TRY(wfi_split(call, args->key ? wf_map(call->scope, items, args->key) : items, args->less, args->descending,
-                      s.sent));
+    const wf_iter *keys = args->key ? wf_map(call->scope, items, args->key) : items;
+    WFI_TRY(wfi_split(call, keys, args->less, args->descending, s.sent));
     WFI_TRY(wfi_announce(call, s.sent, s.received));
     for (int rank = 1; rank < call->size; rank++)
         s.received[rank].first = s.received[rank - 1].first + s.received[rank - 1].length;

@@ -55,13 +55,21 @@ static wf_status prepare(splitter *s) {
     int64_t boundary = 0;
     for (int b = 0; b < s->boundaries; b++) {
         boundary += wfi_count_of(call, b);
-        s->windows[b] =
-            (window){boundary, wfi_max(call->count - (call->total - boundary), 0), wfi_min(call->count, boundary)};
+        const int64_t room_after = call->total - boundary;
+        s->windows[b] = (window){
+            .boundary = boundary, .begin = wfi_max(call->count - room_after, 0), .end = wfi_min(call->count, boundary)};
     }
     return WF_OK;
 }
 
-/* Every rank draws the same places in the windows laid end to end. There are none once all are closed. */
+static origin origin_of(const window *w, int64_t position) {
+    if (position < w->begin)
+        return FROM_LOWER_RANK;
+    return position < w->end ? FROM_HERE : FROM_HIGHER_RANK;
+}
+
+/* With the ranks' windows for a boundary laid end to end, every rank draws the same evenly spaced places in them.
+ * A boundary whose windows are all empty is found, and gets no pivots. */
 static wf_status draw_pivots(splitter *s, int round) {
     for (int b = 0; b < s->boundaries; b++)
         s->width_before[b] = s->width[b] = s->windows[b].end - s->windows[b].begin;
@@ -71,13 +79,14 @@ static wf_status draw_pivots(splitter *s, int round) {
     s->pivot_count = 0;
     for (int b = 0; b < s->boundaries; b++) {
         window *w = &s->windows[b];
-        for (int64_t j = 0; s->width[b] && j < s->pivots_each; j++) {
-            const int64_t place = (j * s->width[b] + (int64_t)(random % (uint64_t)s->width[b])) / s->pivots_each;
+        const int64_t width = s->width[b];
+        if (!width)
+            continue;
+        const int64_t shift = (int64_t)(random % (uint64_t)width);
+        for (int64_t j = 0; j < s->pivots_each; j++) {
+            const int64_t place = (j * width + shift) / s->pivots_each;
             const int64_t position = w->begin + place - s->width_before[b];
-            const origin from = position < w->begin ? FROM_LOWER_RANK
-                                : position < w->end ? FROM_HERE
-                                                    : FROM_HIGHER_RANK;
-            s->pivots[s->pivot_count++] = (pivot){w, from, position};
+            s->pivots[s->pivot_count++] = (pivot){w, origin_of(w, position), position};
         }
     }
     return WF_OK;
@@ -106,33 +115,36 @@ static wf_status search_for_pivots(splitter *s) {
     const int64_t n = s->pivot_count;
     WFI_TRY(wfi_upload(call, s->device_keys, 0, s->keys, n));
     s->search.in = wfi_slice(call, s->device_keys, 0, n);
-    for (int upper = 0; upper <= 1; upper++) {
-        s->search.algorithm = upper ? WF_ALGORITHM_UPPER_BOUND : WF_ALGORITHM_LOWER_BOUND;
-        s->search.out_index = wfi_slice(call, s->device_numbers, upper * n, n);
-        WFI_TRY(wf_run(call->context, &s->search));
-    }
+    wf_bound_args lower = s->search, upper = s->search;
+    lower.out_index = wfi_slice(call, s->device_numbers, 0, n);
+    upper.out_index = wfi_slice(call, s->device_numbers, n, n);
+    upper.algorithm = WF_ALGORITHM_UPPER_BOUND;
+    WFI_TRY(wf_lower_bound(call->context, &lower));
+    WFI_TRY(wf_upper_bound(call->context, &upper));
     return wfi_download(call, s->numbers, s->device_numbers, 0, 2 * n);
 }
 
-/* Equal keys come before the pivot of a higher rank, and after that of a lower one. Leaves the cuts in `numbers`. */
+/* This rank's keys that equal a pivot come before it if it is a higher rank's, and after it if it is a lower rank's.
+ * Leaves the cuts in `numbers`. */
 static void cut_at_pivots(splitter *s) {
+    const int64_t *lower_bounds = s->numbers, *upper_bounds = s->numbers + s->pivot_count;
     for (int64_t i = 0; i < s->pivot_count; i++) {
         pivot *p = &s->pivots[i];
+        const int64_t bound = p->origin == FROM_HIGHER_RANK ? upper_bounds[i] : lower_bounds[i];
         if (p->origin != FROM_HERE)
-            p->cut = wfi_clamp(s->numbers[p->origin == FROM_HIGHER_RANK ? s->pivot_count + i : i], p->window->begin,
-                               p->window->end);
+            p->cut = wfi_clamp(bound, p->window->begin, p->window->end);
         s->numbers[i] = p->cut;
     }
 }
 
-/* `places` are the sums of the pivots' cuts. */
+/* Shrinks one window to between the pivots nearest its boundary. `places` are theirs in the whole sorted sequence. */
 static void narrow(const pivot *pivots, const int64_t *places, int64_t count) {
     window *w = pivots->window;
     int64_t below = -1, above = INT64_MAX;
     for (int64_t i = 0; i < count; i++) {
         if (places[i] < w->boundary && places[i] > below) {
             below = places[i];
-            w->begin = pivots[i].cut + (pivots[i].origin == FROM_HERE);
+            w->begin = pivots[i].origin == FROM_HERE ? pivots[i].cut + 1 : pivots[i].cut; /* past the pivot itself */
         } else if (places[i] >= w->boundary && places[i] < above) {
             above = places[i];
             w->end = pivots[i].cut;

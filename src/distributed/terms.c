@@ -7,10 +7,10 @@
 static const wfi_digest nothing;
 static const char name_letters[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_";
 
-static void add_term(wfi_collective *call, const char *name, wfi_term term, bool is_number) {
+static void add_term(wfi_collective *call, const char *name, wfi_term term, wfi_term_kind kind) {
     const int index = call->term_count++;
     call->term_labels[index].name = name;
-    call->term_labels[index].is_number = is_number;
+    call->term_labels[index].kind = kind;
     call->greeting.terms[index] = term;
 }
 
@@ -42,11 +42,11 @@ bool wfi_same_layout(const wf_type *a, const wf_type *b) {
 }
 
 void wfi_term_number(wfi_collective *call, const char *name, int64_t number) {
-    add_term(call, name, (wfi_term){.value = number}, true);
+    add_term(call, name, (wfi_term){.value = number}, WFI_NUMBER_TERM);
 }
 
 void wfi_term_hash(wfi_collective *call, const char *name, uint64_t hash) {
-    add_term(call, name, (wfi_term){.value = (int64_t)hash}, false);
+    add_term(call, name, (wfi_term){.value = (int64_t)hash}, WFI_HASH_TERM);
 }
 
 void wfi_term_type(wfi_collective *call, const char *name, const wf_type *type) {
@@ -54,7 +54,7 @@ void wfi_term_type(wfi_collective *call, const char *name, const wf_type *type) 
 }
 
 /* Leaves out white space, and the function's own name. Never 0. */
-static int64_t hash_source(const char *source, const char *symbol) {
+static uint32_t hash_source(const char *source, const char *symbol) {
     const size_t symbol_length = strlen(symbol);
     wfi_digest digest = nothing;
     for (const char *word = source; *word;) {
@@ -65,7 +65,7 @@ static int64_t hash_source(const char *source, const char *symbol) {
             digest = wfi_hash(digest, word, length);
         word += length;
     }
-    return (int64_t)digest.low | 1;
+    return (uint32_t)digest.low | 1;
 }
 
 /* A generated name may end in a serial number, which depends on what else its process has done. An external function
@@ -75,10 +75,10 @@ void wfi_term_op(wfi_collective *call, const char *name, const wf_op *op) {
     size_t length = strlen(symbol);
     while (length && strchr("0123456789", symbol[length - 1]))
         length--;
-    wfi_term term = {.value = (int64_t)wfi_hash(nothing, symbol, length).low};
+    wfi_term term = {.op = {.name = (uint32_t)wfi_hash(nothing, symbol, length).low}};
     if (source && !call->options.generates_source)
-        term.source = hash_source(source, symbol);
-    add_term(call, name, term, false);
+        term.op.source = hash_source(source, symbol);
+    add_term(call, name, term, WFI_OPERATOR_TERM);
 }
 
 wf_status wfi_term_values(wfi_collective *call, const char *name, const wf_iter *values, const wf_type *type,

@@ -1,5 +1,5 @@
 /* Each rank's own top k are candidates, and every rank picks the top k of those. Candidates lie in rank order, and
- * equal ones of a rank in theirs, so the lower position still wins a tie. */
+ * a rank's equal candidates in their input order, so the lower position still wins a tie. */
 #include "distributed/collective.h"
 
 typedef struct top_k {
@@ -39,18 +39,27 @@ static wf_status allocate(top_k *t) {
     return wfi_prepare_exchange(call);
 }
 
-/* A local top `k` of `in`, whose items have `positions` in the whole sequence. */
-static wf_status pick(top_k *t, int64_t k, const wf_iter *in, const wf_iter *positions, const wf_iter *out,
-                      const wf_iter *out_index) {
+/* Items, and their positions in the whole sequence. */
+typedef struct placed_items {
+    const wf_iter *items, *positions;
+} placed_items;
+
+static placed_items candidates_in(top_k *t, wfi_span span) {
+    return (placed_items){wfi_slice(t->call, t->items, span.first, span.length),
+                          wfi_slice(t->call, t->positions, span.first, span.length)};
+}
+
+/* A local top `k`. Either member of `to` may be NULL. */
+static wf_status pick(top_k *t, int64_t k, placed_items from, placed_items to) {
     wf_top_k_args local = *t->args;
     local.k = k;
-    local.in = in;
-    local.out = out;
+    local.in = from.items;
+    local.out = to.items;
     local.out_index = wfi_slice(t->call, t->picks, 0, k);
     WFI_TRY(wf_top_k(t->call->context, &local));
-    if (!out_index)
+    if (!to.positions)
         return WF_OK;
-    return wfi_copy_items(t->call, wf_permutation(t->call->scope, positions, local.out_index), out_index);
+    return wfi_copy_items(t->call, wf_permutation(t->call->scope, from.positions, local.out_index), to.positions);
 }
 
 static wf_status nominate(top_k *t) {
@@ -60,16 +69,16 @@ static wf_status nominate(top_k *t) {
     WFI_TRY(wf_check_args(&whole));
     WFI_TRY(allocate(t));
     const wfi_span own = t->received[call->rank];
-    return pick(t, own.length, t->args->in, wf_counting(call->scope, WF_I64, &call->before, NULL),
-                wfi_slice(call, t->items, own.first, own.length), wfi_slice(call, t->positions, own.first, own.length));
+    const placed_items input = {t->args->in, wf_counting(call->scope, WF_I64, &call->before, NULL)};
+    return pick(t, own.length, input, candidates_in(t, own));
 }
 
-wf_status wfi_top_k_across(wfi_collective *call, const void *raw, wf_status opened) {
+wf_status wfi_top_k_across(wfi_collective *call, const void *raw) {
     top_k t = {call, .args = raw};
-    WFI_TRY(wfi_meet(call, opened == WF_OK ? prepare(&t) : opened));
+    WFI_TRY(wfi_meet(call, prepare(&t)));
     WFI_TRY(wfi_settle(call, nominate(&t)));
     WFI_TRY(wfi_exchange(call, t.items, t.sent, t.items, t.received));
     WFI_TRY(wfi_exchange(call, t.positions, t.sent, t.positions, t.received));
-    return wfi_settle(call, pick(&t, t.args->k, wfi_slice(call, t.items, 0, t.candidates),
-                                 wfi_slice(call, t.positions, 0, t.candidates), t.args->out, t.args->out_index));
+    const placed_items all = candidates_in(&t, (wfi_span){0, t.candidates}), out = {t.args->out, t.args->out_index};
+    return wfi_settle(call, pick(&t, t.args->k, all, out));
 }
