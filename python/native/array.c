@@ -75,7 +75,9 @@ PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t strid
 }
 
 static PyObject *flat(array_object *self, PyObject *const *args, Py_ssize_t count) {
-    const int any_order = !takes("flat", count, 0, 1) ? -1 : count ? PyObject_IsTrue(args[0]) : 0;
+    if (!takes("flat", count, 0, 1))
+        return NULL;
+    const int any_order = count ? PyObject_IsTrue(args[0]) : 0;
     if (any_order < 0)
         return NULL;
     Py_ssize_t stride;

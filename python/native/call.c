@@ -15,18 +15,26 @@ bool next_touch(const call *self, cursor *at, touch *found) {
                 return true;
         }
     }
+    /* Past the nodes come the caller's scratch, if any, and then the borrowed arrays. */
+    const int position = at->item++;
     *found = (touch){self->scratch, .written = true};
-    if (self->scratch && at->item++ == 0)
+    if (self->scratch && position == 0)
         return true;
-    const int index = self->scratch ? at->item - 2 : at->item++;
+    const int index = self->scratch ? position - 1 : position;
     if (!self->borrowed || index >= Py_SIZE(self->borrowed))
         return false;
     found->array = (array_object *)PyList_GetItem(self->borrowed, index);
     return true;
 }
 
+static PyTypeObject *class_for(wfi_role role) {
+    if (role == WFI_OPERATOR)
+        return op_class;
+    return role == WFI_SEGMENTATION ? segments_class : iter_class;
+}
+
 static bool take_node(call *self, wfi_role role, PyObject *value, field *to) {
-    if (!is_a(value, role == WFI_OPERATOR ? op_class : role == WFI_SEGMENTATION ? segments_class : iter_class))
+    if (!is_a(value, class_for(role)))
         return false;
     const bool is_output = wfi_takes_iterator(role) && !wfi_reads_iterator(role);
     self->outputs |= (unsigned)is_output << self->node_count;
@@ -183,8 +191,11 @@ bool call_run(call *self, PyObject *stream, const wf_plan *plan) {
         PyErr_SetString(PyExc_ValueError, "the output is a read-only array");
         return false;
     }
-    if ((self->marks & CAPTURES && !check_captures(self)) || (self->marks & HAS_TENSOR && !announce_to_pytorch(self)) ||
-        !choose_stream(self, stream))
+    if (self->marks & CAPTURES && !check_captures(self))
+        return false;
+    if (self->marks & HAS_TENSOR && !announce_to_pytorch(self))
+        return false;
+    if (!choose_stream(self, stream))
         return false;
     if (holds_any() && self->device != CPU && !succeeded(follow_earlier_calls(self)))
         return false;

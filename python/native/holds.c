@@ -108,8 +108,10 @@ wf_status follow_holds(int device, void *stream, const array_object *array, bool
     const queued *latest = NULL;
     for (const hold *each = on_streams; each; each = each->next) {
         const queued *work = each->work;
-        if (!(written || each->written) || !spans_meet(bytes, each->bytes) || !each->array->has_stream ||
-            work->device != device || is_on(work, device, stream))
+        const bool conflicts = (written || each->written) && spans_meet(bytes, each->bytes);
+        if (!conflicts || !each->array->has_stream)
+            continue;
+        if (work->device != device || is_on(work, device, stream))
             continue;
         if (latest && latest != work && !is_on(latest, device, work->stream))
             WFI_TRY(wfi_mark_precede(latest->context, latest->mark, stream));
@@ -129,6 +131,11 @@ wf_status begin_holding(const call *self, queued **work) {
     return WF_OK;
 }
 
+static bool is_same_use(const hold *held, const array_object *array, span bytes, bool written) {
+    const bool same_bytes = held->bytes.low == bytes.low && held->bytes.high == bytes.high;
+    return held->array->owner == array->owner && same_bytes && held->written == written;
+}
+
 /* An earlier hold of the same array on the same stream moves up to this work. */
 wf_status hold_array(queued *work, array_object *array, bool written) {
     const bool is_graph = wfi_mark_is_graph(work->mark);
@@ -136,8 +143,8 @@ wf_status hold_array(queued *work, array_object *array, bool written) {
     hold **link = is_graph ? &in_graphs : &on_streams, *own = NULL;
     while (*link) {
         const hold *each = *link;
-        if (!is_graph && !own && each->array->owner == array->owner && each->bytes.low == bytes.low &&
-            each->bytes.high == bytes.high && each->written == written && is_on(each->work, work->device, work->stream))
+        if (!is_graph && !own && is_same_use(each, array, bytes, written) &&
+            is_on(each->work, work->device, work->stream))
             move(link, &own);
         else
             link = &(*link)->next;

@@ -219,9 +219,10 @@ static PyObject *is_array(PyObject *Py_UNUSED(module), PyObject *value) {
     PyObject *reader = reader_of(value);
     if (!reader)
         return NULL;
-    const bool is = reader == Py_False ? PyObject_CheckBuffer(value) || PyObject_HasAttr(value, names.__dlpack__) ||
-                                             PyObject_HasAttr(value, names.__cuda_array_interface__)
-                                       : reader != Py_None;
+    bool is = reader != Py_None;
+    if (reader == Py_False) /* its class does not say, so the value is asked for each protocol */
+        is = PyObject_CheckBuffer(value) || PyObject_HasAttr(value, names.__dlpack__) ||
+             PyObject_HasAttr(value, names.__cuda_array_interface__);
     Py_DECREF(reader);
     return PyBool_FromLong(is);
 }

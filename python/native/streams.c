@@ -84,8 +84,11 @@ wf_status follow_earlier_calls(const call *self) {
 
 /* An array of an unknown library may be freed on any stream, whichever it names. */
 static bool must_hold(const call *self, const array_object *array) {
-    return array->size && array->library != JAX &&
-           (array->library == OTHER || (is_on_another_stream(self, array) && !will_follow_call(self, array)));
+    if (!array->size || array->library == JAX)
+        return false;
+    if (array->library == OTHER)
+        return true;
+    return is_on_another_stream(self, array) && !will_follow_call(self, array);
 }
 
 static wf_status hold_arrays(const call *self) {

@@ -40,7 +40,10 @@ wfi_processor wfi_this_processor(void) {
     int length = (int)strlen(name);
     while (length && name[length - 1] == ' ')
         length--;
-    snprintf(processor.name, sizeof processor.name, "%.*s", length ? length : 6, length ? name : "x86-64");
+    if (length)
+        snprintf(processor.name, sizeof processor.name, "%.*s", length, name);
+    else
+        snprintf(processor.name, sizeof processor.name, "x86-64");
     return processor;
 }
 #else
@@ -74,8 +77,11 @@ static int64_t tightest_quota(const char *mount, char *group, bool unified) {
     int64_t tightest = INT64_MAX;
     for (;;) {
         const int64_t quota = read_number(mount, group, unified ? "cpu.max" : "cpu.cfs_quota_us", 0);
-        const int64_t period =
-            quota > 0 ? read_number(mount, group, unified ? "cpu.max" : "cpu.cfs_period_us", unified) : 0;
+        int64_t period = 0;
+        if (quota > 0 && unified) /* cpu.max holds both numbers */
+            period = read_number(mount, group, "cpu.max", 1);
+        else if (quota > 0)
+            period = read_number(mount, group, "cpu.cfs_period_us", 0);
         if (period > 0)
             tightest = wfi_min(tightest, wfi_divide_up(quota, period));
         char *slash = strrchr(group, '/');

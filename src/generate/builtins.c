@@ -131,9 +131,12 @@ wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin,
     else if (extreme && operand->family & WFI_REAL)
         wfi_text_addf(&body, "return %s(%sINFINITY);", wfi_converter(prelude, WF_F32, operand).text,
                       kind == WF_MINIMUM ? "" : "-");
+    else if (kind == WF_BIT_AND)
+        wfi_text_addf(&body, "return %s(-1);", wfi_converter(prelude, WF_I32, operand).text);
+    else if (kind == WF_MULTIPLIES || kind == WF_LOGICAL_AND || kind == WF_MINIMUM) /* a minimum of bools */
+        wfi_text_addf(&body, "return %s(1);", wfi_converter(prelude, WF_I32, operand).text);
     else
-        wfi_text_addf(&body, "return %s(%d);", wfi_converter(prelude, WF_I32, operand).text,
-                      kind == WF_BIT_AND ? -1 : kind == WF_MULTIPLIES || kind == WF_LOGICAL_AND || kind == WF_MINIMUM);
+        wfi_text_addf(&body, "return %s(0);", wfi_converter(prelude, WF_I32, operand).text);
     const wfi_name name = wfi_new_function(prelude, "identity");
     wfi_define(prelude, &body, "WF_INLINE %s %s(void)", type.text, name.text);
     return name;

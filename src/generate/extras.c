@@ -93,9 +93,12 @@ void wfi_emit_extras(wfi_prelude *prelude, const wfi_job *job, const wfi_placed 
         const wfi_extra *extra = &job->extras[i];
         if (!extra->name)
             continue;
-        (extra->use == WFI_TESTS     ? emit_test
-         : extra->use == WFI_EQUATES ? emit_equality
-                                     : emit_iterator)(prelude, extra, extras[i]);
+        if (extra->use == WFI_TESTS)
+            emit_test(prelude, extra, extras[i]);
+        else if (extra->use == WFI_EQUATES)
+            emit_equality(prelude, extra, extras[i]);
+        else
+            emit_iterator(prelude, extra, extras[i]);
         wfi_text_addf(&prelude->functions, "#define WF_HAS_%s 1\n", in_capitals(extra->name).text);
     }
     wfi_text_addf(&prelude->functions, "#define WF_MODE %d\n", job->mode);

@@ -30,8 +30,8 @@ static void add_renaming(isolation *work, const char *name, size_t length, bool 
 
 static void rename_token(isolation *work, const wfi_token *token) {
     const char *text = token->text;
-    const bool reserved = (text[0] == '_' && (text[1] == '_' || (text[1] >= 'A' && text[1] <= 'Z'))) ||
-                          strncmp(text, "WF_", 3) == 0 || wfi_is_keyword(text, (size_t)token->length);
+    const bool reserved_by_c = text[0] == '_' && (text[1] == '_' || (text[1] >= 'A' && text[1] <= 'Z'));
+    const bool reserved = reserved_by_c || strncmp(text, "WF_", 3) == 0 || wfi_is_keyword(text, (size_t)token->length);
     if (token->kind == WFI_NAME && !reserved && token->length <= WF_MAX_NAME_BYTES)
         add_renaming(work, text, (size_t)token->length, false, work->id);
 }
@@ -65,8 +65,12 @@ static char body_opened_by(const wfi_token *brace) {
     if (token->kind == WFI_NAME && !begins_tag(token))
         token--;
     for (int depth = 0; token->kind != WFI_END && (depth || is_one_of(token, ")")); token--) { /* an attribute */
-        depth += is_one_of(token, ")") - is_one_of(token, "(");
-        token -= !depth && token[-1].kind == WFI_NAME;
+        if (is_one_of(token, ")"))
+            depth++;
+        else if (is_one_of(token, "("))
+            depth--;
+        if (!depth && token[-1].kind == WFI_NAME) /* the name before its parentheses */
+            token--;
     }
     return begins_tag(token) ? *token->text : '\0';
 }

@@ -24,9 +24,12 @@ static bool takes_faults(wfi_prelude *prelude, const wfi_function *function) {
     bool found = false;
     wfi_normalise_lines(function->source, &source);
     if (wfi_tokenise(wfi_text_string(&source), &tokens, &(int){0}) && !tokens.failed) {
-        for (const wfi_token *token = (const wfi_token *)tokens.data + 1; token->kind != WFI_END; token++)
-            found |= wfi_token_is(token, function->name) && wfi_token_is(token + 1, "(") &&
-                     wfi_token_is(token + 2 + wfi_token_is(token + 2, "const"), "wf_faults");
+        for (const wfi_token *token = (const wfi_token *)tokens.data + 1; token->kind != WFI_END; token++) {
+            if (!wfi_token_is(token, function->name) || !wfi_token_is(token + 1, "("))
+                continue;
+            const wfi_token *type = wfi_token_is(token + 2, "const") ? token + 3 : token + 2;
+            found |= wfi_token_is(type, "wf_faults");
+        }
     }
     prelude->functions.failed |= source.failed || tokens.failed;
     wfi_text_free(&source);
@@ -157,12 +160,16 @@ static void call_external(wfi_prelude *prelude, wfi_placed placed, bool on_itera
     const char *state = on_iterator ? "own" : op->node.state.value_type ? "&copy" : NULL;
     if (op->node.state.value_type)
         wfi_emit_value_copy(prelude, placed, "copy", body);
-    wfi_text_addf(body, "%s y%s;\n    ", function->result ? wfi_type_name(prelude, function->result).text : "uint8_t",
-                  function->result ? "" : " = 0");
+    if (function->result)
+        wfi_text_addf(body, "%s y;\n    ", wfi_type_name(prelude, function->result).text);
+    else
+        wfi_text_add(body, "uint8_t y = 0;\n    ");
     const int inputs = (state != NULL) + function->parameter_count;
     write_external(prelude, placed, inputs + (function->result != NULL), body);
     write_arguments(state, "&", function->parameter_count, body);
-    wfi_text_addf(body, "%s);\n    ", !function->result ? "" : inputs ? ", &y" : "&y");
+    if (function->result)
+        wfi_text_add(body, inputs ? ", &y" : "&y");
+    wfi_text_add(body, ");\n    ");
     if (op->node.state.value_type && strcmp(op->node.state.value_type->name, "wf_fault_report") == 0)
         wfi_text_add(body, "wf_fault_if(copy.cause != 0, &s->faults, copy.cause, copy.site, copy.value);\n    ");
     wfi_text_add(body, "return y;");

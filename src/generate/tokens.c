@@ -20,7 +20,8 @@ static bool is_digit(char c) {
 }
 
 static bool is_name_byte(char c) {
-    return is_digit(c) || ((c | 32) >= 'a' && (c | 32) <= 'z') || c == '_' || c == '$' || (unsigned char)c >= 0x80;
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    return is_letter || is_digit(c) || c == '_' || c == '$' || (unsigned char)c >= 0x80;
 }
 
 /* The end of white space, a comment or a line splice at `at`; `at` if there is none, NULL if it never ends. */

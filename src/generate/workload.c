@@ -21,7 +21,11 @@ static void measure_arrays(const wf_iter *iter, bool written, int *bytes, int *w
 
 /* The bytes of the narrowest real in the type; INT_MAX if there is none. */
 static int narrowest_real(const wf_type *type) {
-    int bytes = type->family & WFI_REAL ? (int)type->size : type->family & WFI_COMPLEX ? (int)type->size / 2 : INT_MAX;
+    if (type->family & WFI_REAL)
+        return (int)type->size;
+    if (type->family & WFI_COMPLEX)
+        return (int)type->size / 2;
+    int bytes = INT_MAX;
     for (int i = 0; i < type->field_count; i++)
         bytes = (int)wfi_min(bytes, narrowest_real(type->fields[i].type));
     return bytes;

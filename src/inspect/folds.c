@@ -22,8 +22,9 @@ static double half_value(wf_kind kind, uint16_t bits) {
     const int exponent = (bits & 0x7fff) >> fraction_bits, fraction = bits & ((1 << fraction_bits) - 1);
     if (exponent == top)
         return fraction ? NAN : INFINITY; /* its sign does not matter here */
-    const double size =
-        ldexp(fraction + (exponent ? 1 << fraction_bits : 0), (exponent ? exponent : 1) - top / 2 - fraction_bits);
+    const int bias = top / 2, implicit_one = 1 << fraction_bits;
+    const double size = exponent ? ldexp(implicit_one + fraction, exponent - bias - fraction_bits)
+                                 : ldexp(fraction, 1 - bias - fraction_bits);
     return bits >> 15 ? -size : size;
 }
 
@@ -88,19 +89,23 @@ static wf_status compare(const trial *t, const int64_t *positions, int left, int
     if (!leaf)
         return WF_OK;
     const int digits = leaf->type->family & WFI_REAL ? 9 : 20;
-    return wfi_refuse("'op' is '%s', which is not %s: for items %ld, %ld and %ld as a, b and c, %s gives %.*Lg but %s "
-                      "gives %.*Lg%s%s",
-                      wfi_op_name(t->op), left == AB ? "commutative, as it is declared to be" : "associative",
-                      positions[A], positions[B], positions[C], spelled[left], digits, value_of(leaf, t->terms[left]),
-                      spelled[right], digits, value_of(leaf, t->terms[right]), leaf->field ? ", in field " : "",
-                      leaf->field ? leaf->field : "");
+    const char *property = left == AB ? "commutative, as it is declared to be" : "associative";
+    wfi_set_error("'op' is '%s', which is not %s: for items %ld, %ld and %ld as a, b and c", wfi_op_name(t->op),
+                  property, positions[A], positions[B], positions[C]);
+    wfi_reword_error("%s, %s gives %.*Lg", wf_last_error(), spelled[left], digits, value_of(leaf, t->terms[left]));
+    wfi_reword_error("%s but %s gives %.*Lg", wf_last_error(), spelled[right], digits, value_of(leaf, t->terms[right]));
+    if (leaf->field)
+        wfi_reword_error("%s, in field %s", wf_last_error(), leaf->field);
+    return WF_ERROR_ARGUMENT;
 }
 
 /* Far above one rounding of the narrowest real. That of f64 also allows for an operator that computes in f32. */
 static double tolerance_of(const wf_type *type) {
-    double most = type->family == WFI_HALF                                 ? 0x1p-5
-                  : type->kind == WF_KIND_F32 || type->kind == WF_KIND_C64 ? 0x1p-13
-                                                                           : 0x1p-20;
+    double most = 0x1p-20;
+    if (type->family == WFI_HALF)
+        most = 0x1p-5;
+    else if (type->kind == WF_KIND_F32 || type->kind == WF_KIND_C64)
+        most = 0x1p-13;
     for (int i = 0; i < type->field_count; i++)
         most = fmax(most, tolerance_of(type->fields[i].type));
     return most;
