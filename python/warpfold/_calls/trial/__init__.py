@@ -7,7 +7,6 @@ The items are kept, so that other captured values can be tried on them without w
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from itertools import islice
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -34,14 +33,14 @@ _MOST_EFFECTIVE = 8
 _MOST_CAPTURED_VALUES = 8  # an operator that passes with so many is taken to pass with any
 
 
-@dataclass
 class _History:
     """Of an operator, whatever it captures."""
 
-    uses: int = 0  # that have shown too little
-    passes: int = 0
-    runs: list[list[Value]] | None = None  # the items of the last pass
-    refusals: dict[int, str] = field(default_factory=dict)  # by `Op.key_with_state`
+    def __init__(self) -> None:
+        self.uses = 0  # that have shown too little
+        self.passes = 0
+        self.runs: list[list[Value]] | None = None  # the items of the last pass
+        self.refusals: dict[int, str] = {}  # by `Op.key_with_state`
 
 
 # By either key of an Op, which are the same for a lambda that is made anew. Callers look in `settled` before they
