@@ -186,6 +186,7 @@ wf_context *context_named(PyObject *number);
 
 /* sharing.c */
 PyObject *node_writes_to(PyObject *self, PyObject *array);
+PyObject *overlaps(PyObject *module, PyObject *const *args, Py_ssize_t count);
 
 /* holds.c */
 bool holds_any(void);

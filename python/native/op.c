@@ -109,6 +109,7 @@ static PyObject *is_in(PyObject *self, PyObject *keys) {
 PyMethodDef op_functions[] = {
     {"builtin", METHOD(builtin), METH_FASTCALL, NULL},
     {"function", function, METH_VARARGS, NULL},
+    {"overlaps", METHOD(overlaps), METH_FASTCALL, NULL},
     {0},
 };
 

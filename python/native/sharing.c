@@ -3,10 +3,31 @@
 #include "call.h"
 
 #include <describe/iter.h>
+#include <stdlib.h>
+
+/* The greatest common divisor of `period` and the strides. */
+static size_t common_period(const array_object *array, size_t period) {
+    for (Py_ssize_t i = 0; i < array->ob_base.ob_size; i++)
+        for (size_t step = (size_t)labs(array->axes[i].stride); step && array->axes[i].length > 1;) {
+            const size_t rest = period % step;
+            period = step;
+            step = rest;
+        }
+    return period;
+}
+
+/* Whether they keep to different bytes of a period, as two fields of one table do. */
+static bool interleave(const array_object *a, const array_object *b) {
+    const size_t period = common_period(a, common_period(b, 0));
+    if (!period)
+        return false;
+    const size_t gap = ((uintptr_t)b->address % period + period - (uintptr_t)a->address % period) % period;
+    return gap >= (size_t)a->type->size && period - gap >= (size_t)b->type->size;
+}
 
 /* 1, 0, or -1 with an error set. */
 static int share_memory(const array_object *a, const array_object *b) {
-    if (a->library == PROXY || b->library == PROXY || !spans_meet(span_of(a), span_of(b)))
+    if (a->library == PROXY || b->library == PROXY || !spans_meet(span_of(a), span_of(b)) || interleave(a, b))
         return 0;
     PyObject *function = package_attribute("warpfold._arrays.layout", "share_memory");
     PyObject *answer = function ? PyObject_CallFunctionObjArgs(function, a, b, NULL) : NULL;
@@ -28,6 +49,33 @@ PyObject *node_writes_to(PyObject *self, PyObject *array) {
 static bool same_items(const array_object *a, const array_object *b) {
     return a->address == b->address && a->type->size == b->type->size && a->ob_base.ob_size == b->ob_base.ob_size &&
            memcmp(a->axes, b->axes, (size_t)a->ob_base.ob_size * sizeof *a->axes) == 0;
+}
+
+static bool note_overlap(PyObject *found, PyObject *arrays, Py_ssize_t i, Py_ssize_t j) {
+    const array_object *a = (array_object *)PyTuple_GetItem(arrays, i), *b = (array_object *)PyTuple_GetItem(arrays, j);
+    const bool is_same = a->library != PROXY && a->size && a->type == b->type && same_items(a, b);
+    const int shared = is_same ? 1 : share_memory(a, b);
+    if (shared <= 0)
+        return shared == 0;
+    PyObject *entry = Py_BuildValue("nnO", i, j, is_same ? Py_True : Py_False);
+    const bool noted = entry && PyList_Append(found, entry) == 0;
+    Py_XDECREF(entry);
+    return noted;
+}
+
+PyObject *overlaps(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    int written;
+    if (!takes("overlaps", count, 2, 2) || !is_a(args[0], &PyTuple_Type) || !to_int(args[1], &written))
+        return NULL;
+    PyObject *arrays = args[0], *found = PyList_New(0);
+    for (Py_ssize_t j = 0; found && j < Py_SIZE(arrays); j++) {
+        if (!is_a(PyTuple_GetItem(arrays, j), array_class))
+            Py_CLEAR(found);
+        for (Py_ssize_t i = 0; found && i < j && i < written; i++)
+            if (!note_overlap(found, arrays, i, j))
+                Py_CLEAR(found);
+    }
+    return found;
 }
 
 /* Only these read each item once, and before the operator sees it. */

@@ -111,6 +111,9 @@ def builtin(kind: int, operand: Type | None = None, /) -> Op: ...
 def function(result: Type | None, name: str, parameters: Sequence[Type], source: str | None, /) -> Op:
     """Without `source`, an external function."""
 
+def overlaps(arrays: tuple[Array, ...], written: int, /) -> list[tuple[int, int, bool]]:
+    """Each `i < j` with `i < written` whose arrays share a byte, and whether they are the same view."""
+
 @final
 class Iter:
     key: int

@@ -46,7 +46,8 @@ def test_every_index_is_checked(device):
         if way == 10: return part[int(i * 1e300)]
         return 0"""
     whole, items = device.array(np.zeros(12, "i4")), device.array(np.zeros(2, RECORD))
-    names = {"part": whole[4:8], "grid": whole.reshape(3, 4), "captured": tuple(range(5)), "items": items}
+    grid = device.array(np.zeros((3, 4), "i4"))
+    names = {"part": whole[4:8], "grid": grid, "captured": tuple(range(5)), "items": items}
     function = define(source, atomic=wf.atomic, np=np, **names)
     for way in range(11):
         for i in (4, -5) if way < 9 else (7,):

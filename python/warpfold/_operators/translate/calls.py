@@ -41,12 +41,12 @@ class Function:
         if from_end >= 0:
             if self.nested or name not in (function.__kwdefaults__ or ()):
                 return None
-            return captures.reach(f"{path}.__kwdefaults__[{name!r}]", function.__kwdefaults__[name])
+            return captures.reach(f"{path}.__kwdefaults__[{name!r}]", function.__kwdefaults__[name], name)
         defaults = self.parts.get("defaults", ()) if self.nested else function.__defaults__ or ()
         if -from_end > len(defaults):
             return None
         found: Value = defaults[from_end]
-        return found if self.nested else captures.reach(f"{path}.__defaults__[{from_end}]", found)
+        return found if self.nested else captures.reach(f"{path}.__defaults__[{from_end}]", found, name)
 
     def bind(self, captures: Captures, arguments: list[Value], keywords: dict[str, Value]) -> dict[str, Value]:
         code = self.code
@@ -82,9 +82,9 @@ def unwrap(captures: Captures, callee: Value, arguments: list[Value], keywords: 
         elif isinstance(value, partial):
             captures.require(f"len({callee.path}.args) == {len(value.args)}")
             captures.require(f"list({callee.path}.keywords) == {list(value.keywords)!r}")
-            arguments[:0] = (captures.reach(f"{callee.path}.args[{k}]", each) for k, each in enumerate(value.args))
+            arguments[:0] = (captures.part_of(callee.path, f".args[{k}]", each) for k, each in enumerate(value.args))
             for name, each in value.keywords.items():
-                keywords.setdefault(name, captures.reach(f"{callee.path}.keywords[{name!r}]", each))
+                keywords.setdefault(name, captures.reach(f"{callee.path}.keywords[{name!r}]", each, name))
             callee = captures.attribute_of(callee, "func")
         elif callable(value) and isinstance(value.__call__, MethodType) and not _is_numbas(value):
             callee = captures.attribute_of(callee, "__call__")

@@ -77,6 +77,13 @@ def _table_type(items: Any) -> Type | None:
     return found if found and len(_FORMATS.get(found.kind, "")) == 1 else None
 
 
+class CapturedArray:
+    """`name` is the user's for it, and `nodes` are its address, lengths and strides."""
+
+    def __init__(self, array: _native.Array, path: str, name: str, nodes: list[Node]) -> None:
+        self.array, self.path, self.name, self.nodes = array, path, name, nodes
+
+
 class Captures:
     def __init__(self, parameters: str) -> None:
         self.parameters = parameters
@@ -85,9 +92,9 @@ class Captures:
         self.found: dict[str, Value] = {}
         self.fields: list[tuple[str, Type, int]] = []
         self.packed: list[tuple[str, str]] = []  # for each field, its format and the Python for its values
-        self.arrays: dict[str, int] = {}  # each path's number, which is the same for paths to one object
+        self.arrays: list[CapturedArray] = []  # an Access has their numbers
         self.integers: dict[Node, Source] = {}  # the int64s that are not in a table
-        self._array_numbers: dict[int, tuple[int, object]] = {}
+        self.spellings: dict[str, str] = {}  # of each path, in the user's code
 
     def name(self, value: object) -> str:
         """By which the reader knows `value`."""
@@ -105,22 +112,27 @@ class Captures:
         self.packed.append((format, values))
         return name
 
-    def reach(self, expression: str, value: object) -> Value:
-        """`expression` finds `value` in the reader."""
+    def reach(self, expression: str, value: object, spelling: str) -> Value:
+        """`expression` finds `value` in the reader, and `spelling` in the user's code."""
         if expression not in self.found:
             path = f"x{len(self.lines)}"
             self.lines.append(f"{path} = {expression}")
+            self.spellings[path] = spelling
             self.found[expression] = self._classify(path, value)
         return self.found[expression]
+
+    def part_of(self, path: str, selector: str, value: object) -> Value:
+        """`selector` is a subscript, or an attribute with its dot."""
+        return self.reach(path + selector, value, self.spellings[path] + selector)
 
     def global_of(self, function: Reached, name: str) -> Value:
         own, builtin = f"{function.path}.__globals__", f"{function.path}.__builtins__"
         if name in function.value.__globals__:
-            return self.reach(f"{own}[{name!r}]", function.value.__globals__[name])
+            return self.reach(f"{own}[{name!r}]", function.value.__globals__[name], name)
         if name not in function.value.__builtins__:
             raise TranslationError(f"the name '{name}' is not defined")
         self.require(f"{name!r} not in {own}")
-        return self.reach(f"{builtin}[{name!r}]", function.value.__builtins__[name])
+        return self.reach(f"{builtin}[{name!r}]", function.value.__builtins__[name], name)
 
     def cell_of(self, function: Reached, name: str) -> Value:
         position = function.value.__code__.co_freevars.index(name)
@@ -128,7 +140,7 @@ class Captures:
             value = function.value.__closure__[position].cell_contents
         except ValueError:
             raise TranslationError(f"the variable '{name}' of the enclosing function is not set") from None
-        return self.reach(f"{function.path}.__closure__[{position}].cell_contents", value)
+        return self.reach(f"{function.path}.__closure__[{position}].cell_contents", value, name)
 
     def attribute_of(self, owner: Reached, name: str) -> Value:
         try:
@@ -138,12 +150,12 @@ class Captures:
         if type(value) is float and any(owner.value is sys.modules.get(each) for each in _CONSTANTS_OF):
             self.require(f"{owner.path}.{name} is {self.name(value)}")
             return real(value)
-        return self.reach(f"{owner.path}.{name}", value)
+        return self.part_of(owner.path, f".{name}", value)
 
     def entry_of(self, owner: Reached, key: object) -> Value:
         if key not in owner.value:
             raise TranslationError(f"the dict has no key {key!r}")
-        return self.reach(f"{owner.path}[{key!r}]", owner.value[key])
+        return self.part_of(owner.path, f"[{key!r}]", owner.value[key])
 
     def _require_type(self, path: str, value: object) -> None:
         kind = type(value)
@@ -175,7 +187,7 @@ class Captures:
         elif isinstance(value, tuple | list):
             return self._sequence(path, value)
         elif isinstance(value, range):
-            return Group("range", (self.reach(f"{path}.{each}", getattr(value, each)) for each in _RANGE_PARTS))
+            return Group("range", (self.part_of(path, f".{each}", getattr(value, each)) for each in _RANGE_PARTS))
         elif isinstance(value, set | frozenset):
             self.lines.append(f"{path} = tuple({path})")
             return Group("set", self._sequence(path, tuple(value)).parts)
@@ -226,7 +238,7 @@ class Captures:
                 self._captured(Node("state", item, (), (table, k)), f"{path}[{k}]", value[k]) for k in range(count)
             )
             return Group(kind, items, names, Node("state", item, (), (table, None)))
-        return Group(kind, (self.reach(f"{path}[{k}]", each) for k, each in enumerate(value)), names)
+        return Group(kind, (self.part_of(path, f"[{k}]", each) for k, each in enumerate(value)), names)
 
     def _array(self, path: str, value: object) -> Group:
         array = _native.Array(value)
@@ -234,14 +246,17 @@ class Captures:
         self.lines.append(f"{path} = {self.name(_native.Array)}({path})")
         self.require(f"{path}.type is {self.name(array.type)} and {path}.readonly is {array.readonly}")
         self.require(f"len({path}.shape) == {rank}")
-        self.arrays[path] = self._array_numbers.setdefault(id(value), (len(self.arrays), value))[0]
-        address = self.field(ADDRESS, 0, "Q", f"{path}.address")
+        address = Node("state", ADDRESS, (), (self.field(ADDRESS, 0, "Q", f"{path}.address"), None))
         table = self.field(I64, 2 * rank, f"{2 * rank}q", f"*{path}.shape, *{path}.strides") if rank else ""
+        lengths = [Node("length", I64, (), (table, axis)) for axis in range(rank)]
+        strides = [Node("state", I64, (), (table, rank + axis)) for axis in range(rank)]
+        items = Items(array.type, not array.readonly, frozenset([len(self.arrays)]))
+        self.arrays.append(CapturedArray(array, path, self.spellings[path], [address, *lengths, *strides]))
         return access.array(
-            Items(array.type, not array.readonly, frozenset([self.arrays[path]])),
-            Node("state", ADDRESS, (), (address, None)),
-            [Scalar(Node("length", I64, (), (table, axis)), origin=Origin.PYTHON) for axis in range(rank)],
-            [Scalar(Node("state", I64, (), (table, rank + axis)), origin=Origin.PYTHON) for axis in range(rank)],
+            items,
+            address,
+            [Scalar(each, origin=Origin.PYTHON) for each in lengths],
+            [Scalar(each, origin=Origin.PYTHON) for each in strides],
         )
 
     def packing(self, state: Type, read: frozenset[int], written: frozenset[int]) -> str:
@@ -252,8 +267,7 @@ class Captures:
             end = field.offset + field.type.size * (field.length or 1)
         pack = self.name(struct.Struct(f"{layout}{state.size - end}x").pack)
         arrays = (
-            "".join(f"{path}, " for path, number in self.arrays.items() if number in numbers)
-            for numbers in (read - written, written)
+            "".join(f"{self.arrays[each].path}, " for each in sorted(numbers)) for numbers in (read - written, written)
         )
         return "{}({}), ({}), ({})".format(pack, ", ".join(values for _, values in self.packed), *arrays)
 

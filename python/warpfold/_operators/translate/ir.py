@@ -63,6 +63,7 @@ SIGNED_OF = {U32: I32, U64: I64, U128: I128}
 
 FREE = ("constant", "parameter", "state", "state_address", "length", "field")
 COMPARISONS = ("lt", "le", "eq", "ne", "ge", "gt")
+READS = ("load", "reload")
 WRITES = ("store", "atomic_add", "atomic_min", "atomic_max", "swap")
 INDEX_FAULT, VALUE_FAULT = "WF_FAULT_INDEX", "WF_FAULT_VALUE"
 
@@ -115,6 +116,11 @@ Graph = list[Block]  # the entry is first, and each block comes after those that
 
 def nodes_of(graph: Iterable[Block]) -> Iterator[Node]:
     return (node for block in graph for node in block.nodes)
+
+
+def arrays_in(nodes: Iterable[Node], ops: tuple[str, ...]) -> frozenset[int]:
+    """The captured arrays that those operations access."""
+    return frozenset().union(*(node.detail.arrays for node in nodes if node.op in ops))
 
 
 def is_integer(type: Type) -> bool:

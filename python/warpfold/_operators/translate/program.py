@@ -17,13 +17,12 @@ from warpfold._operators.translate.convert import as_tuple, convert
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import TranslationError, Untranslatable, locate, place
 from warpfold._operators.translate.frame import Exit, Frame, merged_result
-from warpfold._operators.translate.ir import ADDRESS, WRITES, Graph, Node, nodes_of
+from warpfold._operators.translate.ir import ADDRESS, READS, WRITES, Graph, Node, arrays_in, nodes_of
 from warpfold._operators.translate.lowering import lower
 from warpfold._operators.translate.plain import as_builtin
 from warpfold._operators.translate.printer import Printer
 from warpfold._operators.translate.results import as_key, inferred_type
 from warpfold._operators.translate.unused import remove_unused
-from warpfold._operators.translate.updates import protect_updates
 from warpfold._operators.translate.values import NONE, Items, Scalar, Value, integer
 from warpfold._operators.translate.writer import Writer
 from warpfold._runtime import faults
@@ -49,7 +48,7 @@ class Routine:
 
     def _run(self, function: object, arguments: list[Value]) -> list[Exit]:
         keywords: dict[str, Value] = {}
-        callee = calls.unwrap(self.captures, self.captures.reach(self.name, function), arguments, keywords)
+        callee = calls.unwrap(self.captures, self.captures.reach(self.name, function, self.name), arguments, keywords)
         target = getattr(callee, "value", None)
         if not isinstance(target, calls.Function):
             self.called = str(getattr(target, "__name__", self.name))
@@ -89,12 +88,23 @@ class Routine:
                 w.leave(*([convert(w, value, result).node] if result else []))
             where, self.result = self.where, result
             remove_unused(w.graph)
-            protect_updates(w.graph, w.site)
+            self._protect_updates()
             self.graph = lower(w.graph)
         except TranslationError as error:
             if where:
                 locate(error, where)
             raise
+
+    def _protect_updates(self) -> None:
+        graph = self.w.graph
+        if not any(node.op in WRITES for node in nodes_of(graph)):
+            return
+        from warpfold._operators.translate.aliases import Aliases  # few operators write
+        from warpfold._operators.translate.updates import protect_updates
+
+        aliases = Aliases(self.captures, list(nodes_of(graph)))
+        protect_updates(graph, aliases, self.w.site)
+        aliases.refuse_races(nodes_of(graph), self.where or self.called)
 
     def finish(self, state: Type | None, first_site: Node | None, changes_state: bool = False) -> _native.Op:
         result, printer = self.result, Printer(self.graph, self.result, first_site)
@@ -130,10 +140,11 @@ class Program:
         except ValueError as error:
             advice = "too many values are captured; put them in an array"
             raise TranslationError(f"{routines[-1].where}: {advice}: {error}") from None
-        read, written = (
-            frozenset().union(*(node.detail.arrays for node in nodes if node.op in ops))
-            for ops in (("load", "reload"), WRITES)
-        )
+        read, written = arrays_in(nodes, READS), arrays_in(nodes, WRITES)
+        if written and len(routines) > 1:  # what one writes, the other may read
+            from warpfold._operators.translate.aliases import Aliases
+
+            Aliases(captures, nodes).refuse_races(nodes, routines[-1].where)
         return state, first_site, captures.packing(state, read, written)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from warpfold._arrays.item_types import BOOL, F32, F64, I32, I64, U32, U64
+from warpfold._operators.translate.aliases import Aliases
 from warpfold._operators.translate.builder import Builder
 from warpfold._operators.translate.errors import TranslationError, locate
 from warpfold._operators.translate.ir import (
@@ -18,6 +19,7 @@ from warpfold._operators.translate.ir import (
     FALSE,
     FREE,
     INT,
+    READS,
     TRUE,
     VALUE_FAULT,
     WRITES,
@@ -62,10 +64,9 @@ def _operands(node: Node) -> set[Node]:
 
 
 class _Updates(Builder):
-    def __init__(self, graph: Graph, site: Callable[[str], int]) -> None:
-        self.graph, self.site = graph, site
+    def __init__(self, graph: Graph, aliases: Aliases, site: Callable[[str], int]) -> None:
+        self.graph, self.aliases, self.site = graph, aliases, site
         self.writes = [node for node in nodes_of(graph) if node.op in WRITES]
-        self.written = frozenset().union(*(node.detail.arrays for node in self.writes))
         for node in self.writes:  # a write then ends its block, so paths can be followed block by block
             self._split(self._block_of(node), node)
 
@@ -103,11 +104,11 @@ class _Updates(Builder):
 
     def _is_same(self, a: Node, b: Node) -> bool:
         """Whether they are sure to be equal."""
-        if a is b:
+        if self.aliases.originals.get(a, a) is self.aliases.originals.get(b, b):
             return True
         if a.op != b.op or a.type is not b.type or a.op in ("get", "reload", *WRITES):
             return False
-        if a.op == "load" and (not a.detail.arrays or a.detail.arrays & self.written):
+        if a.op == "load" and (not a.detail.arrays or any(self.aliases.may_meet(each, a) for each in self.writes)):
             return False
         return (a.op in ("load", "position") or a.detail == b.detail) and all(map(self._is_same, a.args, b.args))
 
@@ -117,8 +118,8 @@ class _Updates(Builder):
         address, value = store.args
         feeding = sources([value], assignments(self.graph))
         home = self._block_of(store)
-        reads = [node for node in nodes_of(self.graph) if node.op in ("load", "reload") and node is not value]
-        alike = [node for node in reads if node.type is value.type and node.detail.arrays & store.detail.arrays]
+        reads = [node for node in nodes_of(self.graph) if node.op in READS and node is not value]
+        alike = [node for node in reads if node.type is value.type and self.aliases.may_meet(store, node)]
         loads = [node for node in alike if node in feeding or self._may_decide(node, store, home)]
         if not loads:
             return
@@ -155,7 +156,7 @@ class _Updates(Builder):
     def _refuse_overwriting(self, load: Node, store: Node) -> None:
         """The load is about to move past any writes, which is right only if they are to other items."""
         between = self._writes_between(self._block_of(load), self._block_of(store))
-        suspects = [each for each in between if each.detail.arrays & load.detail.arrays]
+        suspects = [each for each in between if self.aliases.may_meet(each, load)]
         if not suspects:
             return
         is_intact = Variable(BOOL)
@@ -202,7 +203,7 @@ class _Updates(Builder):
             self.set(where, _NOWHERE)
             self.set(found, constant(0, load.type))
         for write in self._writes_between(start, self._block_of(store)):
-            if write.detail.arrays & load.detail.arrays:
+            if self.aliases.may_meet(write, load):
                 with self._inserting(write, after=write is store):
                     known = self.get(where)
                     self.set(where, self.select(self.emit("eq", BOOL, known, write.args[0]), _NOWHERE, known))
@@ -246,11 +247,11 @@ class _Updates(Builder):
         self.graph[after:after] = swapping, *retry, plain, done
 
 
-def protect_updates(graph: Graph, site: Callable[[str], int]) -> None:
+def protect_updates(graph: Graph, aliases: Aliases, site: Callable[[str], int]) -> None:
     """`site` numbers a place where a fault may be reported."""
     stores = [node for node in nodes_of(graph) if node.op == "store" and node.detail.arrays]
-    loaded = frozenset().union(*(node.detail.arrays for node in nodes_of(graph) if node.op == "load"))
-    if stores := [each for each in stores if each.detail.arrays & loaded]:
-        updates = _Updates(graph, site)
+    loads = [node for node in nodes_of(graph) if node.op == "load"]
+    if stores := [store for store in stores if any(aliases.may_meet(store, load) for load in loads)]:
+        updates = _Updates(graph, aliases, site)
         for store in stores:
             updates.protect(store)
