@@ -13,6 +13,8 @@ import pytest
 import warpfold
 from warpfold import TranslationError, gpu_struct
 from warpfold._arrays import item_types
+from warpfold._arrays.item_types import I64
+from warpfold._operators.binding import bind
 from warpfold._operators.translate import Untranslatable, specialise
 
 numba = pytest.importorskip("numba")
@@ -301,6 +303,91 @@ def test_values_that_numba_has_frozen_are_never_stale(device, monkeypatch):
     for offset in (1, 10):
         monkeypatch.setitem(globals(), "OFFSET", offset)
         assert [results(device, each, 0) for each in functions] == [[offset], [2 * offset], [2 * offset]]
+
+
+class Limits:
+    step = 0
+
+
+@numba.extending.overload_method(numba.types.Integer, "moved")
+def _moved(x):
+    return lambda x: x + OFFSET
+
+
+@numba.extending.overload_attribute(numba.types.Integer, "stepped")
+def _stepped(x):
+    step = Limits.step
+    return lambda x: x + step
+
+
+@numba.extending.overload_classmethod(numba.types.Integer, "offset")
+def _offset(cls):
+    return lambda cls: OFFSET
+
+
+@numba.extending.intrinsic
+def by_intrinsic(_context, x):
+    offset = OFFSET
+    return x(x), lambda _context, builder, _signature, given: builder.add(given[0], given[0].type(offset))
+
+
+def by_lowering(x):
+    raise NotImplementedError
+
+
+@numba.extending.type_callable(by_lowering)
+def _type_it(_context):
+    return lambda x: x
+
+
+@numba.extending.lower_builtin(by_lowering, numba.types.Integer)
+def _lower_it(context, builder, signature, given):
+    return context.compile_internal(builder, lambda x: x + OFFSET, signature, given)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: x.moved(),
+        lambda x: x.stepped,
+        lambda x: x + numba.types.Integer.offset(),
+        lambda x: by_intrinsic(x),
+        lambda x: by_lowering(x),
+    ],
+    ids=["method", "attribute", "classmethod", "intrinsic", "lowering"],
+)
+def test_extensions_are_never_stale(function, monkeypatch):
+    items, operator = np.zeros(1, "i8"), numba.njit(function)
+    assert operator(0) == 0
+    for offset in (1, 10):
+        monkeypatch.setitem(globals(), "OFFSET", offset)
+        monkeypatch.setattr(Limits, "step", offset)
+        assert warpfold.transform(operator, items).tolist() == [offset]
+    assert bind(operator, (I64,), None, None)[0] is bind(operator, (I64,), None, None)[0]
+
+
+def test_what_an_extension_would_freeze_is_refused():
+    a = np.zeros(2, "i8")
+    b = a[:]
+
+    @numba.extending.overload_method(numba.types.Integer, "looked_up")
+    def _looked_up(i):
+        return lambda i: b[i]
+
+    @numba.extending.intrinsic
+    def calls_compiled(_context, x):
+        return x(x), lambda context, builder, *rest: context.compile_internal(builder, lambda x: shifted(x), *rest)
+
+    def update(i):
+        a[i] = b[i] + 1
+
+    for function, cause in [
+        (lambda i: i.looked_up(), "captures the array 'b'"),
+        (lambda i: calls_compiled(i), "uses the compiled function 'shifted'"),
+        (update, "captures the array 'a'"),
+    ]:
+        with pytest.raises(TranslationError, match=cause):
+            warpfold.for_each(numba.njit(function), np.arange(2))
 
 
 def test_a_vectorized_function_is_an_operator(device):

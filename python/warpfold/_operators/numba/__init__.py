@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from warpfold import _native
 from warpfold._arrays.item_types import Type
-from warpfold._operators.numba import captures, exceptions, items
+from warpfold._operators.numba import captures, exceptions, extensions, items
 from warpfold._operators.numba.copies import Copies
 from warpfold._operators.numba.targets import Cpu, Gpu, Target
 from warpfold._operators.translate import TranslationError
@@ -22,18 +22,14 @@ _serials = itertools.count()
 
 class _Compiled(NamedTuple):
     bound: Bound
-    overloads: tuple[FunctionType, ...]  # those that it was built from, which only compiling finds
+    used: extensions.Used  # the extensions that it was built from, which only compiling finds
     identities: list[object]  # theirs at that time
 
     def is_fresh(self) -> bool:
-        return self.identities == _identities(self.overloads)
+        return self.identities == extensions.identities(self.used)
 
 
 _compiled: dict[object, _Compiled] = {}
-
-
-def _identities(functions: tuple[FunctionType, ...]) -> list[object]:
-    return [captures.identity(each, []) for each in functions]
 
 
 def _compile(
@@ -44,21 +40,23 @@ def _compile(
     parameters = tuple(items.computed(each) for each in parameters)
     result = result and items.computed(result)
     op, errors = None, []
-    overloads: list[FunctionType] = []
+    used: extensions.Used = {}
     for target in targets:
         try:
-            jitted = Copies(target, overloads).jitted(function)
-            if result is None and op is None:
-                result = items.result_of(jitted, parameters)
-            entry, signature = items.entry_point(jitted, parameters, result, target)
-            op = target.attach(op or _native.function(result, name, parameters, None), name, entry, signature)
+            copies = Copies(target)
+            with extensions.renewed(copies, used):
+                jitted = copies.jitted(function)
+                if result is None and op is None:
+                    result = items.result_of(jitted, parameters)
+                entry, signature = items.entry_point(jitted, parameters, result, target)
+                op = target.attach(op or _native.function(result, name, parameters, None), name, entry, signature)
         except Exception as error:  # Numba's failures have no common base
             errors.append(error)
     if op is None:
         raise errors[0]
     op = exceptions.reporting(op, function)
     op.mark_transient()  # Numba's symbols depend on what else the process has compiled
-    return _Compiled((op, result), tuple(overloads), _identities(tuple(overloads)))
+    return _Compiled((op, result), used, extensions.identities(used))
 
 
 def _targets_for(device: int | None) -> list[Target]:

@@ -6,8 +6,9 @@ Compiled code is looked up by the values that a function and its callees capture
 from __future__ import annotations
 
 import dis
+import sys
 from functools import lru_cache
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ import numpy as np
 from warpfold import _native
 
 _SCALARS = (int, float, complex, str, np.generic)
+_LIBRARIES = ("numpy", "numba", "numba_cuda", "llvmlite")
+_NOT_USERS = {*_LIBRARIES, *sys.stdlib_module_names, "warpfold"}
 
 
 @lru_cache(maxsize=1024)
@@ -34,7 +37,13 @@ def globals_of(function: FunctionType) -> dict[str, Any]:
 
 
 def is_library(function: FunctionType) -> bool:
-    return str(function.__module__).partition(".")[0] in ("numpy", "numba")
+    return str(function.__module__).partition(".")[0] in _LIBRARIES
+
+
+def is_users(value: object) -> bool:
+    """Whether a function, a class or an object's class is from outside Python, Numba and Warpfold."""
+    owner = value if isinstance(value, FunctionType | type) else type(value)
+    return str(owner.__module__).partition(".")[0] not in _NOT_USERS
 
 
 def undecorated(value: Any) -> Any:
@@ -45,41 +54,71 @@ def undecorated(value: Any) -> Any:
     return getattr(holder, "py_func", None) or getattr(holder, "_pyfunc", value)
 
 
-def _identify(name: str, value: Any, attributes: tuple[str, ...], seen: list[object]) -> object:
-    if isinstance(value, _SCALARS):
-        return type(value), value.tobytes() if isinstance(value, np.generic) else repr(value)
-    if isinstance(value, tuple):
-        return type(value), *(_identify(name, each, attributes, seen) for each in value)
-    if isinstance(value, ModuleType):
-        if value in seen:
-            return value
-        used = [(f"{name}.{each}", vars(value)[each]) for each in attributes if each in vars(value)]
-        return value, *(_identify(*each, attributes, [*seen, value]) for each in used)
-    if hasattr(value, "_warpfold_type"):
-        return value._warpfold_type, None if isinstance(value, type) else value._warpfold_bytes
-    if hasattr(value, "class_type"):
-        raise TypeError(f"it captures the jitclass {name!r}, whose methods keep the values that they first saw")
-    value = undecorated(value)
-    if isinstance(value, FunctionType) and not is_library(value):
-        return identity(value, seen)
-    if not isinstance(value, type) and _native.is_array(value):
-        raise TypeError(
-            f"it captures the array {name!r}, which Numba would freeze: pass the array as an input, or keep to the"
-            " Python that Warpfold translates itself, without a Numba decorator"
-        )
-    if type(value).__hash__ is None:
-        raise TypeError(f"it captures {name!r}, which is a {type(value).__name__}")
-    return value
+class _Search:
+    """`seen` are the functions and objects on the way here."""
+
+    def __init__(self, code: CodeType, seen: list[object], is_low_level: bool) -> None:
+        self.attributes, self.seen, self.is_low_level = names_in(code)[1], seen, is_low_level
+
+    def _with_attributes(self, name: str, owner: object, found: dict[str, Any]) -> object:
+        if any(each is owner for each in self.seen):
+            return owner
+        self.seen.append(owner)
+        parts = [self.identify(f"{name}.{each}", value) for each, value in found.items()]
+        self.seen.pop()
+        return owner, *parts
+
+    def identify(self, name: str, value: Any) -> object:
+        if isinstance(value, _SCALARS):
+            return type(value), value.tobytes() if isinstance(value, np.generic) else repr(value)
+        if isinstance(value, tuple):
+            return type(value), *(self.identify(name, each) for each in value)
+        if isinstance(value, ModuleType):
+            members = vars(value)
+            return self._with_attributes(name, value, {k: members[k] for k in self.attributes if k in members})
+        if hasattr(value, "_warpfold_type"):
+            return value._warpfold_type, None if isinstance(value, type) else value._warpfold_bytes
+        if hasattr(value, "class_type"):
+            raise TypeError(f"it captures the jitclass {name!r}, whose methods keep the values that they first saw")
+        function = value.__func__ if isinstance(value, MethodType) else undecorated(value)
+        if isinstance(function, FunctionType) and not is_library(function):
+            return self._function(name, value, function)
+        if not isinstance(value, type) and _native.is_array(value):
+            raise TypeError(
+                f"it captures the array {name!r}, which Numba would freeze: pass the array as an input, or keep to the"
+                " Python that Warpfold translates itself, without a Numba decorator"
+            )
+        if type(value).__hash__ is None:
+            raise TypeError(f"it captures {name!r}, which is a {type(value).__name__}")
+        if is_users(value):  # an extension runs as plain Python, so it can read any object
+            used = {each: getattr(value, each) for each in self.attributes if hasattr(value, each)}
+            return self._with_attributes(name, value, used)
+        return value
+
+    def _function(self, name: str, value: Any, function: FunctionType) -> object:
+        found = identity(function, self.seen, self.is_low_level)
+        if isinstance(value, MethodType) and isinstance(found, tuple):
+            search = _Search(function.__code__, [each for each in self.seen if each is not value.__self__], False)
+            search.seen.append(function)
+            return found, search.identify(name, value.__self__)
+        if self.is_low_level and not isinstance(value, FunctionType | MethodType):
+            raise TypeError(
+                f"an intrinsic or a lowering function uses the compiled function {name!r}, which keeps the values that"
+                " it first saw: give that function `register_jitable` in place of its decorator"
+            )
+        return found
 
 
-def identity(function: FunctionType, seen: list[object]) -> object:
-    """Equal for functions that compile to the same code."""
-    if function in seen:
-        return seen.index(function)
+def identity(function: FunctionType, seen: list[object], is_low_level: bool = False) -> object:
+    """Equal for functions that compile to the same code. One that `is_low_level` generates code by itself."""
+    for position, each in enumerate(seen):
+        if each is function:
+            return position
     code = function.__code__
     captured = [
         *globals_of(function).items(),
         *zip(code.co_freevars, [cell.cell_contents for cell in function.__closure__ or ()], strict=True),
-        ("a default argument", function.__defaults__),
+        ("a default argument", (function.__defaults__, *(function.__kwdefaults__ or {}).values())),
     ]
-    return code, *((name, _identify(name, value, names_in(code)[1], [*seen, function])) for name, value in captured)
+    search = _Search(code, [*seen, function], is_low_level)
+    return code, *((name, search.identify(name, value)) for name, value in captured)

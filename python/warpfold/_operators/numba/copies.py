@@ -5,8 +5,6 @@ from __future__ import annotations
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
-from numba.extending import overload
-
 from warpfold._arrays import item_types
 from warpfold._operators.numba import items
 from warpfold._operators.numba.captures import globals_of, is_library, names_in, undecorated
@@ -15,10 +13,10 @@ from warpfold._operators.numba.targets import Target
 
 
 class Copies:
-    """Those for one target. While it compiles, the user's functions in any overloads are added to `overloads`."""
+    """Those for one target."""
 
-    def __init__(self, target: Target, overloads: list[FunctionType]) -> None:
-        self.target, self.overloads = target, overloads
+    def __init__(self, target: Target) -> None:
+        self.target = target
         self.made: dict[FunctionType, Any] = {}
 
     def jitted(self, function: FunctionType) -> Any:
@@ -27,6 +25,10 @@ class Copies:
             self.made[function] = self.target.jit(copy)
             self._fill(copy, function)
         return self.made[function]
+
+    def plain(self, function: FunctionType) -> FunctionType:
+        """For Numba to compile."""
+        return self._fill(_blank(function), function)
 
     def _fill(self, copy: FunctionType, function: FunctionType) -> FunctionType:
         attributes = names_in(function.__code__)[1]
@@ -48,8 +50,7 @@ class Copies:
         function = undecorated(value)
         if not isinstance(function, FunctionType) or is_library(function):
             return value
-        templates = self._templates(function) if function is value else None
-        return self.jitted(function) if templates is None else self._overloaded(function, templates)
+        return function if function is value and self._is_known(function) else self.jitted(function)
 
     def _module(self, module: ModuleType, attributes: tuple[str, ...], within: tuple[ModuleType, ...]) -> ModuleType:
         """The module itself, by which Numba knows a library, unless the user's functions are reached through it."""
@@ -63,43 +64,21 @@ class Copies:
         vars(copy).update(copies)
         return copy
 
-    def _templates(self, function: FunctionType) -> tuple[Any, ...] | None:
-        """Numba's own implementations of it, if it has any."""
-        context = self.target.typing_context()
+    def _is_known(self, function: FunctionType) -> bool:
+        """Whether Numba has implementations of it, as from an `overload`."""
+        context = self.target.context().typing_context
         context.refresh()
         try:
-            return tuple(getattr(context.resolve_value_type(function), "templates", ()))
+            context.resolve_value_type(function)
         except ValueError:
-            return None
-
-    def _overloaded(self, function: FunctionType, templates: tuple[Any, ...]) -> Any:
-        """A new function with the same overloads, for which Numba has compiled nothing yet."""
-        if not templates or not all(hasattr(each, "_overload_func") for each in templates):
-            return function
-        if function not in self.made:
-            self.made[function] = _blank(function)
-            for template in templates:
-                self._overload(self.made[function], template)
-        return self.made[function]
-
-    def _overload(self, stub: FunctionType, template: Any) -> None:
-        chooser = template._overload_func
-        if not is_library(chooser):
-            self.overloads.append(chooser)
-
-        def choose(*arguments: Any, **keywords: Any) -> Any:
-            chosen = chooser(*arguments, **keywords)
-            if not isinstance(chosen, FunctionType):
-                return chosen
-            self.overloads.append(chosen)
-            return self._fill(_blank(chosen), chosen)
-
-        options = {"prefer_literal": template.prefer_literal, "target": template.metadata.get("target", "generic")}
-        overload(stub, strict=False, **options)(choose)
+            return False
+        return True
 
 
 def _blank(function: FunctionType) -> FunctionType:
     """A copy that has captured nothing yet."""
     namespace = {"__name__": function.__module__ or __name__, MARK: True}
     cells = tuple(CellType() for _ in function.__closure__ or ())
-    return FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, cells)
+    copy = FunctionType(function.__code__, namespace, function.__name__, function.__defaults__, cells)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy

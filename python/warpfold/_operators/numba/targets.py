@@ -16,8 +16,8 @@ from warpfold._operators.numba import rewrite
 class Cpu:
     """Uses NumPy's error model, in which a division by zero does not raise."""
 
-    def typing_context(self) -> Any:
-        return numba.core.registry.cpu_target.typing_context
+    def context(self) -> Any:
+        return numba.core.registry.cpu_target.target_context
 
     def jit(self, function: Any) -> Any:
         rewrite.register(numba.core.rewrites)
@@ -42,8 +42,8 @@ class Gpu:
 
         return cuda
 
-    def typing_context(self) -> Any:
-        return self.cuda.descriptor.cuda_target.typing_context
+    def context(self) -> Any:
+        return self.cuda.descriptor.cuda_target.target_context
 
     def jit(self, function: Any) -> Any:
         cuda = self.cuda
