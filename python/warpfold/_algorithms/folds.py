@@ -50,20 +50,20 @@ class WholeCall:
             operands.check_size(self.sink, shape)
         return self.out, operands.write(self.sink, written)
 
-    def fold(self, op: Any, init: Any, dtype: Any, accumulator: Any) -> accumulators.Folding:
-        device = self.items.device if self.device is None else self.device
-        return accumulators.folding(self.source, self.item, self.sink, device, op, init, dtype, accumulator)
-
     def try_operator(self, sink: Iter, op: Any, bound: Op, held: Type, **details: Any) -> None:
         fold = trial.Fold(op, bound, held, self.source, self.items.length, count=self.count, **details)
         trial.check(fold, self.items, sink, self.device, self.stream)
 
     def reduce(self, op: Any, init: Any, dtype: Any, accumulator: Any, reproducible: bool) -> Any:
-        bound, start, held, made = self.fold(op, init, dtype, accumulator)
+        device = self.items.device if self.device is None else self.device
+        bound, start, held, made = accumulators.folding(
+            self.source, self.item, self.sink, device, op, init, dtype, accumulator
+        )
         items, source = self.items, self.source
-        in_any_order = reproducible or promotion.is_exact(op, held)
-        if in_any_order and type(source) is Array and len(source.shape) > 1 and self.count is None:
-            items = layout.read(source, source.shape, layout.shared_order([source], source.shape))
+        if type(source) is Array and len(source.shape) > 1 and self.count is None:
+            in_any_order = reproducible or promotion.is_exact(op, held)
+            if in_any_order:
+                items = layout.read(source, source.shape, layout.shared_order([source], source.shape))
         out, sink = self.output((), made, held)
         if not bound.is_in(trial.settled):
             self.try_operator(sink, op, bound, held, init=init)
@@ -71,7 +71,10 @@ class WholeCall:
         return out
 
     def scan(self, op: Any, init: Any, dtype: Any, accumulator: Any, exclusive: bool, reverse: bool) -> Any:
-        bound, start, held, made = self.fold(op, init, dtype, accumulator)
+        device = self.items.device if self.device is None else self.device
+        bound, start, held, made = accumulators.folding(
+            self.source, self.item, self.sink, device, op, init, dtype, accumulator
+        )
         items = self.items
         out, sink = self.output((items.length,), made, held, self.count is not None)
         if not bound.is_in(trial.settled):
