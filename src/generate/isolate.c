@@ -268,7 +268,8 @@ void wfi_emit_isolated(wfi_prelude *prelude, const wfi_function *function, const
     wfi_text source = {0}, tokens = {0};
     int fault_line;
     wfi_normalise_lines(function->source, &source);
-    if (!wfi_tokenise(wfi_text_string(&source), &tokens, &fault_line)) {
+    /* Text that memory ran out for may end anywhere. */
+    if (!source.failed && !wfi_tokenise(wfi_text_string(&source), &tokens, &fault_line)) {
         refuse(&work, fault_line, "the comment is never closed");
     } else if (!source.failed && !tokens.failed) {
         const wfi_token *first = (const wfi_token *)tokens.data + 1;
