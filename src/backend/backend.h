@@ -57,6 +57,15 @@ typedef struct wfi_source {
     wfi_offer offer;
 } wfi_source;
 
+/* The caller's choices for one call. */
+typedef struct wfi_queue {
+    void *stream;
+    void *scratch;     /* NULL, or aligned to WFI_SCRATCH_ALIGNMENT and as large as the engine asked */
+    wf_faults *faults; /* in the launch state; a back end that queues work gives it a record that lasts */
+} wfi_queue;
+
+enum { WFI_SCRATCH_ALIGNMENT = 256 };
+
 typedef struct wfi_backend {
     /* Finds the compiler, and adds what tells it and its options from others. Comes before `compile`. */
     wf_status (*identify_compiler)(wf_context *context, wfi_text *identity);
@@ -72,6 +81,10 @@ typedef struct wfi_backend {
     wf_status (*allocate_host)(wf_context *context, size_t bytes, void **memory);
     void (*release_host)(wf_context *context, void *memory);
     wf_status (*copy)(wf_context *context, void *to, const void *from, size_t bytes, void *stream);
+    /* Calls `work`, having given a queue without scratch `bytes` of the library's, for as long as what `work` queues
+     * needs them. Gives WF_ERROR_DATA instead, without a message, for a fault of earlier work. */
+    wf_status (*with_scratch)(wf_context *context, wfi_queue *queue, size_t bytes, wf_status (*work)(void *argument),
+                              void *argument);
     /* This and the next two take a fault that queued work has noted, as wfi_take_fault does. */
     wf_status (*wait)(wf_context *context, void *stream);
     /* These four are NULL where work is never queued. */
@@ -99,15 +112,6 @@ struct wf_context {
         void *user;
     } allocator;
 };
-
-/* The caller's choices for one call. */
-typedef struct wfi_queue {
-    void *stream;
-    void *scratch;     /* NULL, or aligned to WFI_SCRATCH_ALIGNMENT and as large as the engine asked */
-    wf_faults *faults; /* in the launch state; a back end that queues work gives it a record that lasts */
-} wfi_queue;
-
-enum { WFI_SCRATCH_ALIGNMENT = 256 };
 
 /* A context opens without its compiler, which saved plans do not need. If that is missing, the last error says so. */
 bool wfi_can_compile(wf_context *context);

@@ -48,6 +48,10 @@ typedef struct wfi_parameter {
 
 enum { WFI_MAX_PARAMETERS = 16, WFI_ALGORITHM_IDS = 256 };
 
+typedef struct wfi_composer wfi_composer;
+
+/* A plain algorithm has `engines` and `lower`. A composite has `choose_type` and `compose` instead. One that has
+ * `engines` and `compose` takes steps only for the jobs that outgrow its engines. */
 typedef struct wfi_algorithm {
     wf_algorithm id;
     const char *name;
@@ -61,6 +65,14 @@ typedef struct wfi_algorithm {
      * passed the table's checks; any new descriptions go in `scope`. The job comes empty but for `order.index`, which
      * is ignored unless the job compares. */
     wf_status (*lower)(wf_scope *scope, const void *args, wfi_job *job);
+    /* A composite's rules of typing, which give its accumulator if it has one. */
+    wf_status (*choose_type)(const void *args, const wf_type **accumulator);
+    /* Lists the steps, by calls/composer.h. */
+    wf_status (*compose)(wfi_composer *composer, const void *args);
+    /* It may go by lengths. A plan has the steps' kernels only if this holds for the arguments that it was made from.
+     */
+    bool (*outgrows_engines)(const wfi_job *job);
+    const char *outgrown_by; /* such arguments, in words */
     /* The length of the output sequences, or the most results; NULL if it is the count. */
     int64_t (*out_length)(const void *args);
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */

@@ -1,6 +1,6 @@
 /* Running the one-call form and plans. They differ only in where the program comes from. */
+#include "calls/composite.h"
 #include "calls/plan.h"
-#include "calls/program.h"
 #include "inspect/inspect.h"
 #include "support/nvtx.h"
 #include "support/settings.h"
@@ -12,7 +12,7 @@ static wf_status inspect(wf_context *context, const wfi_request *request) {
     for (int i = 0; i < request->parameter_count; i++)
         if (wfi_takes_description(parameters[i].role))
             WFI_TRY(wfi_inspect_addresses(context, parameters[i].name, request->arguments[i]));
-    return wfi_inspect_job(context, header->stream, &request->job, &request->count);
+    return request->algorithm->lower ? wfi_inspect_job(context, header->stream, &request->job, &request->count) : WF_OK;
 }
 
 static wf_status check_memory(wf_context *context, wfi_request *request) {
@@ -33,6 +33,8 @@ static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, 
         return wfi_refuse("'context' is NULL");
     WFI_TRY(wfi_check_lengths(request));
     WFI_TRY(check_memory(context, request));
+    if (request->has_steps)
+        return wfi_run_steps(context, request, NULL);
     wfi_cached *program;
     WFI_TRY(wfi_program_acquire(context, request, (wfi_offer){0}, &program));
     const wf_status status = wfi_program_run(context, program, request);
@@ -62,10 +64,14 @@ static const char *first_difference(const wf_plan *plan, const wfi_request *requ
     return NULL;
 }
 
+static bool lacks_steps(const wf_plan *plan, const wfi_request *request) {
+    return request->has_steps && !plan->has_steps;
+}
+
 bool wfi_needs_another_plan(const wf_plan *plan, const void *args) {
     wfi_request request;
     const bool differs = wfi_request_open_saved(&request, plan->algorithm, args, plan->converts) == WF_OK &&
-                         first_difference(plan, &request);
+                         (first_difference(plan, &request) || lacks_steps(plan, &request));
     (void)wfi_request_close(&request, WF_OK);
     return differs;
 }
@@ -77,19 +83,37 @@ static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request
     const char *different = first_difference(plan, request);
     if (different)
         return wfi_refuse("'%s' differs from the plan's in type, operator or structure", different);
+    if (lacks_steps(plan, request))
+        return wfi_refuse("the plan has no kernels for %s: make one from such arguments", plan->algorithm->outgrown_by);
     return wfi_check_lengths(request);
+}
+
+static wfi_cached *program_of_job(const wf_plan *plan, const wfi_request *request) {
+    return plan->programs.held[wfi_has_wide_index(request)].program;
+}
+
+static wf_status measure_planned(const wf_plan *plan, const void *args, wfi_request *request, size_t *bytes) {
+    WFI_TRY(open_planned(plan, args, request));
+    (void)wfi_check_overlaps(request); /* for the aliasing alone: a query's addresses may be made up */
+    if (request->has_steps)
+        return wfi_steps_scratch_bytes(plan->context, request, &plan->programs, bytes);
+    *bytes = wfi_program_scratch_bytes(plan->context, program_of_job(plan, request), request);
+    return WF_OK;
 }
 
 wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes) {
     if (!plan || !bytes)
         return wfi_refuse("%s: '%s' is NULL", __func__, plan ? "bytes" : "plan");
     wfi_request request;
-    const wf_status status = open_planned(plan, args, &request);
-    if (status == WF_OK) {
-        (void)wfi_check_overlaps(&request); /* for the aliasing alone: a query's addresses may be made up */
-        *bytes = wfi_program_scratch_bytes(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
-    }
-    return wfi_request_close(&request, status);
+    return wfi_request_close(&request, measure_planned(plan, args, &request, bytes));
+}
+
+static wf_status run_planned(const wf_plan *plan, const void *args, wfi_request *request) {
+    WFI_TRY(open_planned(plan, args, request));
+    WFI_TRY(check_memory(plan->context, request));
+    if (request->has_steps)
+        return wfi_run_steps(plan->context, request, &plan->programs);
+    return wfi_program_run(plan->context, program_of_job(plan, request), request);
 }
 
 wf_status wf_plan_run(const wf_plan *plan, const void *args) {
@@ -97,11 +121,7 @@ wf_status wf_plan_run(const wf_plan *plan, const void *args) {
         return wfi_refuse("%s: 'plan' is NULL", __func__);
     wfi_request request;
     wfi_range_push(plan->algorithm->name);
-    wf_status status = open_planned(plan, args, &request);
-    if (status == WF_OK)
-        status = check_memory(plan->context, &request);
-    if (status == WF_OK)
-        status = wfi_program_run(plan->context, plan->programs[wfi_has_wide_index(&request)], &request);
+    const wf_status status = run_planned(plan, args, &request);
     wfi_range_pop();
     return wfi_request_close(&request, status);
 }

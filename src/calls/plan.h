@@ -1,7 +1,7 @@
 #pragma once
-#include "calls/request.h"
+#include "calls/program_set.h"
 
-enum { WFI_MAX_ARCHITECTURES = 32, WFI_MAX_CODES = 2 * WFI_MAX_ARCHITECTURES };
+enum { WFI_MAX_ARCHITECTURES = 32 };
 
 struct wf_plan {
     wf_context *context; /* NULL for a plan that can only be saved */
@@ -9,14 +9,20 @@ struct wf_plan {
     wfi_digest digests[WFI_MAX_PARAMETERS];
     wfi_text description; /* as saved */
     bool converts;        /* as for wfi_request_open_saved */
-    int program_count;
-    /* For each architecture, by wfi_has_wide_index; a job that carries no positions has no second. */
-    wfi_cached *programs[];
+    bool has_steps;
+    /* For each architecture: the job's, by wfi_has_wide_index, and then the steps'. */
+    wfi_program_set programs;
 };
 
-/* `offer` is tried before compiling. */
-wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_offer offer,
-                          bool converts, wf_plan **plan);
+/* What a saved plan says besides its arguments. It is zeroed for a new plan. */
+typedef struct wfi_plan_origin {
+    wfi_offer offer;       /* tried before compiling */
+    bool converts;         /* as for wfi_request_open_saved */
+    bool outgrows_engines; /* by its lengths, which were not saved */
+} wfi_plan_origin;
+
+wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_plan_origin origin,
+                          wf_plan **plan);
 /* Refuses a NULL `plan` of the public function `caller`, and otherwise clears it. */
 wf_status wfi_clear_plan(const char *caller, wf_plan **plan);
 /* Whether `args` select another kernel than the plan's. Those that no plan would take do not. */

@@ -67,17 +67,22 @@ static wf_status build_with_or_without_offer(void *ordered, void **value) {
                          value);
 }
 
+wfi_digest wfi_program_key(const wf_context *context, const wfi_request *request) {
+    const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
+                                                         (uint64_t)wfi_has_wide_index(request) << 16 |
+                                                         context->target.kind};
+    wfi_digest key = wfi_mix((wfi_digest){0}, place);
+    for (int i = 0; i < request->parameter_count; i++)
+        key = wfi_mix(key, request->digests[i]);
+    return key;
+}
+
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_offer offer, wfi_cached **program) {
     static const wfi_builder builder = {build_with_or_without_offer, destroy_program};
     order ordered = {context, request, context->target, offer};
     if (offer.count) /* saved code has the default shapes */
         ordered.target.choices = 0;
-    const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
-                                                         (uint64_t)wfi_has_wide_index(request) << 16 |
-                                                         context->target.kind};
-    wfi_digest key = wfi_mix(wfi_mix((wfi_digest){0}, place), (wfi_digest){ordered.target.choices, 0});
-    for (int i = 0; i < request->parameter_count; i++)
-        key = wfi_mix(key, request->digests[i]);
+    const wfi_digest key = wfi_mix(wfi_program_key(context, request), (wfi_digest){ordered.target.choices, 0});
     bool built;
     WFI_TRY(wfi_cache_acquire(key, &builder, &ordered, program, &built));
     if (!built)
@@ -100,29 +105,33 @@ static size_t scratch_bytes(const wfi_run *run) {
     size_t bytes = engine->scratch_bytes ? engine->scratch_bytes(run) : 0;
     if (wfi_searches_overlaps(run))
         bytes = (size_t)wfi_max((int64_t)bytes, (int64_t)run->program->overlap_search->scratch_bytes(run));
+    return bytes;
+}
+
+size_t wfi_with_room_to_align(size_t bytes) {
     return bytes ? bytes + WFI_SCRATCH_ALIGNMENT - 1 : 0;
 }
 
 size_t wfi_program_scratch_bytes(wf_context *context, wfi_cached *program, const wfi_request *request) {
     const wfi_run run = run_of(context, program, request);
-    return scratch_bytes(&run);
+    return wfi_with_room_to_align(scratch_bytes(&run));
 }
 
-static wf_status take_queue(const wfi_args_header *header, wfi_run *run) {
-    run->queue.stream = header->stream;
+wf_status wfi_take_queue(const wfi_args_header *header, size_t bytes, wfi_queue *queue) {
+    queue->stream = header->stream;
     if (!header->scratch)
         return header->scratch_bytes ? wfi_refuse("'scratch' is NULL, but 'scratch_bytes' is not 0") : WF_OK;
-    const size_t needed = scratch_bytes(run);
+    const size_t needed = wfi_with_room_to_align(bytes);
     if (header->scratch_bytes < needed)
         return wfi_refuse("'scratch_bytes' is %zu, but the scratch needs %zu", header->scratch_bytes, needed);
-    run->queue.scratch = (char *)header->scratch + -(uintptr_t)header->scratch % WFI_SCRATCH_ALIGNMENT;
+    queue->scratch = (char *)header->scratch + -(uintptr_t)header->scratch % WFI_SCRATCH_ALIGNMENT;
     return WF_OK;
 }
 
 static wf_faults faults_of(const wfi_request *request, wf_fault_record *record) {
     const wfi_job *job = &request->job;
     return (wf_faults){.record = record,
-                       .algorithm = (uint32_t)request->algorithm->id << WF_FAULT_ALGORITHM_SHIFT,
+                       .algorithm = (uint32_t)request->called << WF_FAULT_ALGORITHM_SHIFT,
                        .offsets_must_rise = job->segmenting.segments && job->segmenting.segments->must_rise,
                        .tolerated =
                            (uint16_t)(job->truncates << WF_FAULT_NO_ROOM | job->allows_unsorted << WF_FAULT_UNSORTED)};
@@ -159,7 +168,8 @@ static wf_status run_queued(const wfi_run *run) {
 
 wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_request *request) {
     wfi_run run = run_of(context, program, request);
-    WFI_TRY(take_queue(&request->args.header, &run));
+    const wfi_args_header *header = &request->args.header;
+    WFI_TRY(wfi_take_queue(header, header->scratch ? scratch_bytes(&run) : 0, &run.queue));
 
     _Alignas(WFI_STATE_ALIGNMENT) char state[WFI_MAX_LAUNCH_STATE_BYTES];
     const wfi_node *parts[WFI_JOB_PARTS];
@@ -172,6 +182,6 @@ wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_re
     const bool is_cpu = context->target.kind == WFI_CPU;
     wf_fault_record record = {0};
     run.queue.faults = (wf_faults *)end;
-    *run.queue.faults = faults_of(request, is_cpu ? &record : NULL);
+    *run.queue.faults = faults_of(request, is_cpu ? &record : request->fault_record);
     return is_cpu ? run_now(&run) : run_queued(&run);
 }

@@ -1,15 +1,19 @@
 /* What can be told from a call's arguments alone, without a device. */
-#include "calls/request.h"
+#include "calls/composite.h"
 #include "describe/scaled.h"
+
+static wf_status check_args(const wfi_algorithm *algorithm, const void *args, wfi_request *request) {
+    WFI_TRY(wfi_request_open(request, algorithm, args));
+    WFI_TRY(wfi_check_lengths(request));
+    WFI_TRY(wfi_check_overlaps(request));
+    return request->has_steps ? wfi_check_steps(request) : WF_OK;
+}
 
 wf_status wf_check_args(const void *args) {
     const wfi_algorithm *algorithm;
     WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
     wfi_request request;
-    wf_status status = wfi_request_open(&request, algorithm, args);
-    if (status == WF_OK)
-        status = wfi_check_lengths(&request);
-    return wfi_request_close(&request, status == WF_OK ? wfi_check_overlaps(&request) : status);
+    return wfi_request_close(&request, check_args(algorithm, args, &request));
 }
 
 static wf_status accumulator_of(const wfi_request *request, const wf_type **type) {

@@ -91,6 +91,18 @@ static void count_segments(wfi_request *request, const wf_segments *segments) {
         request->count.capacity = WF_MAX_COUNT;
 }
 
+static wf_status apply_types(wfi_request *request) {
+    const wfi_algorithm *algorithm = request->algorithm;
+    if (!algorithm->lower) {
+        request->job = (wfi_job){0};
+        request->has_steps = true;
+        return algorithm->choose_type(&request->args, &request->job.item);
+    }
+    WFI_TRY(wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity));
+    request->has_steps = algorithm->outgrows_engines && algorithm->outgrows_engines(&request->job);
+    return WF_OK;
+}
+
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
     return wfi_request_open_saved(request, algorithm, args, false);
 }
@@ -100,6 +112,8 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
     request->algorithm = algorithm;
     request->scope = (wf_scope){.is_internal = true, .converts_moved_items = converts};
     request->count = request->other_count = (wfi_count){0};
+    request->called = algorithm->id;
+    request->fault_record = NULL;
     bool has_other = false;
     WFI_TRY(copy_args(request, args));
     int count = 0;
@@ -124,7 +138,7 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
         }
     }
     request->parameter_count = count;
-    return wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity);
+    return apply_types(request);
 }
 
 wf_status wfi_request_close(wfi_request *request, wf_status status) {

@@ -21,7 +21,12 @@ typedef struct wfi_request {
     int64_t out_length;    /* set by wfi_check_lengths */
     wfi_aliasing aliasing; /* set by wfi_check_overlaps */
     wf_scope scope;
-    wfi_job job;
+    wfi_job job;    /* of an algorithm without engines, only `item` is set: its accumulator */
+    bool has_steps; /* they run in place of the job */
+
+    /* A step notes faults under the name of its composite, and on a GPU in the record that the composite was given. */
+    wf_algorithm called;
+    wf_fault_record *fault_record;
 } wfi_request;
 
 /* Checks all but lengths and addresses. Close the request whatever this returns. */

@@ -2,9 +2,13 @@
 
 #include "describe/records.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { FORMAT = 1 };
+enum { FORMAT = 1, MAX_CODES = 64 * WFI_MAX_ARCHITECTURES };
+
+/* No argument lies at this offset. As a flag, it says that the plan's job outgrew the algorithm's engines. */
+enum { OUTGROWN_OFFSET = 0 };
 
 /* The line ending shows a transfer that took the file for text. */
 static const char magic[8] = {'w', 'f', 'p', 'l', 'a', 'n', '\r', '\n'};
@@ -23,7 +27,12 @@ wf_status wfi_write_description(const wfi_request *request, wfi_text *wire) {
     }
     wfi_text_free(&records.list);
     wfi_put_number(wire, WFI_RECORD_END);
-    wfi_put_number(wire, given);
+    const bool is_outgrown = request->has_steps && request->algorithm->outgrows_engines;
+    wfi_put_number(wire, given + is_outgrown);
+    if (is_outgrown) {
+        wfi_put_number(wire, OUTGROWN_OFFSET);
+        wfi_put_number(wire, 0);
+    }
     for (int i = 0; i < request->parameter_count; i++) {
         if (request->arguments[i]) {
             wfi_put_number(wire, parameters[i].offset);
@@ -43,9 +52,9 @@ static wf_status write_plan(const wf_plan *plan, wfi_text *wire) {
     wfi_put_number(&body, FORMAT);
     wfi_put_string(&body, WF_VERSION);
     wfi_text_add_text(&body, &plan->description);
-    wfi_put_number(&body, (uint64_t)plan->program_count);
-    for (int i = 0; i < plan->program_count; i++) {
-        const wfi_code *code = &((const wfi_program *)wfi_cached_value(plan->programs[i]))->code;
+    wfi_put_number(&body, (uint64_t)plan->programs.count);
+    for (int i = 0; i < plan->programs.count; i++) {
+        const wfi_code *code = &((const wfi_program *)wfi_cached_value(plan->programs.held[i].program))->code;
         wfi_put_number(&body, (uint64_t)code->arch);
         put_digest(&body, code->key);
         wfi_put_bytes(&body, code->binary.data, code->binary.size);
@@ -66,9 +75,10 @@ typedef struct contents {
     wf_scope scope;
     wfi_records records;
     wfi_args args;
-    wfi_saved_code codes[WFI_MAX_CODES];
+    wfi_saved_code *codes;
     int code_count;
     bool converts; /* it narrows moved items, as no new call may */
+    bool outgrows_engines;
 } contents;
 
 static wfi_digest get_digest(wfi_wire *wire) {
@@ -96,6 +106,10 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
     static const wf_bit_range set = {0}; /* as a flag, its address serves for a number too */
     const uint64_t offset = wfi_get_number(wire, UINT64_MAX);
     const void *argument = wfi_recorded(&found->records, wfi_get_number(wire, wfi_record_count(&found->records)));
+    if (offset == OUTGROWN_OFFSET && found->algorithm->outgrows_engines) {
+        found->outgrows_engines = true;
+        return WF_OK;
+    }
     for (const wfi_parameter *parameter = found->algorithm->parameters; parameter->name; parameter++) {
         if (parameter->offset == offset && parameter->role != WFI_LAUNCH_NUMBER) {
             argument = wfi_takes_description(parameter->role) ? argument : &set;
@@ -104,6 +118,19 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
         }
     }
     return wfi_refuse("%s has no argument at byte %lu", found->algorithm->name, offset);
+}
+
+static wf_status read_codes(wfi_wire *wire, contents *found) {
+    found->code_count = (int)wfi_get_number(wire, MAX_CODES);
+    if (found->code_count && !(found->codes = calloc((size_t)found->code_count, sizeof *found->codes)))
+        return wfi_out_of_memory();
+    for (int i = 0; i < found->code_count; i++) {
+        wfi_saved_code *code = &found->codes[i];
+        code->arch = (int)wfi_get_number(wire, INT32_MAX);
+        code->key = get_digest(wire);
+        code->binary = wfi_get_bytes(wire);
+    }
+    return WF_OK;
 }
 
 static wf_status read_contents(wfi_wire *wire, contents *found) {
@@ -117,14 +144,9 @@ static wf_status read_contents(wfi_wire *wire, contents *found) {
         return wfi_refuse("unknown 'algorithm' %lu", id);
     found->args.header = (wfi_args_header){(uint32_t)found->algorithm->args_bytes, .algorithm = found->algorithm->id};
     WFI_TRY(wfi_read_records(&found->records, &found->scope, wire));
-    for (uint64_t left = wfi_get_number(wire, WFI_MAX_PARAMETERS); left; left--)
+    for (uint64_t left = wfi_get_number(wire, WFI_MAX_PARAMETERS + 1); left; left--)
         WFI_TRY(read_argument(wire, found));
-    found->code_count = (int)wfi_get_number(wire, WFI_MAX_CODES);
-    for (wfi_saved_code *code = found->codes; code < found->codes + found->code_count; code++) {
-        code->arch = (int)wfi_get_number(wire, INT32_MAX);
-        code->key = get_digest(wire);
-        code->binary = wfi_get_bytes(wire);
-    }
+    WFI_TRY(read_codes(wire, found));
     if (wire->failed || wire->left || !found->release)
         return wfi_refuse("its fields do not add up");
     wfi_request request;
@@ -156,11 +178,12 @@ static wf_status load(wf_context *context, wfi_bytes saved, wf_plan **plan) {
         wfi_set_error("release " WF_VERSION " cannot read this plan, saved by release %.32s: %s",
                       found.release ? found.release : "unknown", wf_last_error());
     if (status == WF_OK && plan) {
-        status = wfi_plan_create(found.algorithm, context, &found.args, (wfi_offer){found.codes, found.code_count},
-                                 found.converts, plan);
+        const wfi_plan_origin origin = {{found.codes, found.code_count}, found.converts, found.outgrows_engines};
+        status = wfi_plan_create(found.algorithm, context, &found.args, origin, plan);
         if (status == WF_ERROR_UNAVAILABLE || status == WF_ERROR_COMPILE)
             explain_compiling(context, &found);
     }
+    free(found.codes);
     wfi_text_free(&found.records.list);
     wfi_scope_clear(&found.scope);
     return status;

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
     (void)context;
@@ -45,6 +46,27 @@ static wf_status copy(wf_context *context, void *to, const void *from, size_t by
     return WF_OK;
 }
 
+wf_status wfi_cpu_allocate_scratch(size_t bytes, void **scratch) {
+    WFI_TRY(allocate(NULL, bytes, scratch));
+    /* Faults on small pages would take as long as a sort. This is only advice, so it may fail. */
+    const size_t skipped = -(uintptr_t)*scratch % WFI_HUGE_PAGE_BYTES;
+    if (bytes >= skipped + WFI_HUGE_PAGE_BYTES)
+        madvise((char *)*scratch + skipped, (bytes - skipped) / WFI_HUGE_PAGE_BYTES * WFI_HUGE_PAGE_BYTES,
+                MADV_HUGEPAGE);
+    return WF_OK;
+}
+
+static wf_status with_scratch(wf_context *context, wfi_queue *queue, size_t bytes, wf_status (*work)(void *argument),
+                              void *argument) {
+    (void)context;
+    if (queue->scratch || !bytes)
+        return work(argument);
+    WFI_TRY(wfi_cpu_allocate_scratch(bytes, &queue->scratch));
+    const wf_status status = work(argument);
+    free(queue->scratch);
+    return status;
+}
+
 /* Every call has finished when it returns. */
 static wf_status wait_for_nothing(wf_context *context, void *stream) {
     (void)context, (void)stream;
@@ -65,6 +87,7 @@ static const wfi_backend backend = {
     .allocate_host = allocate,
     .release_host = release,
     .copy = copy,
+    .with_scratch = with_scratch,
     .wait = wait_for_nothing,
     .close = close_context,
 };

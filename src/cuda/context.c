@@ -206,6 +206,7 @@ static const wfi_backend backend = {
     .allocate_host = allocate_host,
     .release_host = release_host,
     .copy = copy,
+    .with_scratch = wfi_cuda_with_scratch,
     .wait = wait_for,
     .wait_all = wait_all,
     .poll_faults = poll_faults,

@@ -65,6 +65,8 @@ wf_status wfi_faults_begin(wfi_cuda_call *call, wf_faults *faults);
 wf_status wfi_faults_take(wfi_cuda_context *context, void *stream);
 wf_status wfi_faults_take_any(wfi_cuda_context *context);
 
+wf_status wfi_cuda_with_scratch(wf_context *context, wfi_queue *queue, size_t bytes, wf_status (*work)(void *argument),
+                                void *argument);
 wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers);
 void wfi_scratch_give_back(wfi_cuda_call *call);
 wf_status wfi_scratch_free_all(wfi_cuda_context *context);

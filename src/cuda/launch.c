@@ -12,7 +12,7 @@ wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *a
     WFI_TRY(WFI_CU(cuStreamIsCapturing, call->stream, &capture));
     call->capturing = capture != WFI_CU_STREAM_CAPTURE_STATUS_NONE;
     WFI_TRY(wfi_faults_begin(call, queue->faults));
-    if (call->capturing)
+    if (call->capturing && program)
         wfi_cache_pin(program);
     return wfi_scratch_total(need) ? wfi_scratch_take(call, queue->scratch) : WF_OK;
 }
@@ -21,6 +21,18 @@ wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status) {
     wfi_scratch_give_back(call);
     wfi_cuda_leave(call->entry);
     return status == WF_OK ? WF_OK : wfi_cuda_explain(call->context, call->stream, status);
+}
+
+wf_status wfi_cuda_with_scratch(wf_context *context, wfi_queue *queue, size_t bytes, wf_status (*work)(void *argument),
+                                void *argument) {
+    wfi_cuda_call call;
+    const wf_status status = wfi_cuda_begin(&call, context, NULL, NULL, queue, (wfi_scratch_need){.room_bytes = bytes});
+    if (status != WF_OK)
+        return wfi_cuda_end(&call, status);
+    queue->scratch = call.room;
+    const wf_status outcome = work(argument); /* whose launches explain their own failures */
+    (void)wfi_cuda_end(&call, WF_OK);
+    return outcome;
 }
 
 wf_status wfi_cuda_zero(wfi_cuda_call *call, void *memory, size_t bytes) {

@@ -3,8 +3,6 @@
 #include "backend/arena.h"
 #include "engines/engine.h"
 
-enum { WFI_HUGE_PAGE_BYTES = 2 << 20 };
-
 /* Calls `work` with the caller's scratch, or else with its own. */
 wf_status wfi_with_scratch(const wfi_run *run, void (*work)(const wfi_run *run, wfi_arena *arena));
 /* As wfi_arena_take, but leaves a gap after a large part: parts that lie a power of two apart would fight over the same

@@ -1,0 +1,27 @@
+/* What a composite algorithm is written with. Its `compose` asks for temporaries and lists steps, and runs nothing: the
+ * same list is checked, measured, compiled for a plan, or run. It may be called twice for one call, and must then list
+ * the same steps. */
+#pragma once
+#include "calls/algorithm.h"
+
+struct wfi_composer {
+    wf_scope *scope; /* for the steps' descriptions */
+    const wfi_target *target;
+    const wf_type *accumulator; /* as the algorithm's rules of typing chose it */
+    /* Lengths that have been checked. They are 0 for a plan, whose arguments may have any. */
+    wfi_count count, other_count;
+    int64_t out_length;
+
+    struct wfi_steps *steps;
+};
+
+/* A dense array in the call's scratch, which holds anything at first, and lasts until this composite's last step. It
+ * may reuse the scratch of the steps before it. Like any description, it may be a failure. */
+const wf_iter *wfi_temporary(wfi_composer *composer, const wf_type *type, int64_t length);
+
+/* Adds a call of any algorithm. Its stream and scratch are left zero. The composite's own checks must leave a step
+ * nothing to refuse, since that message would name the step's arguments. */
+wf_status wfi_step(wfi_composer *composer, const void *args);
+
+/* For a choice of route by length: `is_chosen`, but true for a plan, which must hold the kernels of every route. */
+bool wfi_takes_route(const wfi_composer *composer, bool is_chosen);

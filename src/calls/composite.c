@@ -1,0 +1,116 @@
+#include "calls/composite.h"
+
+#include "calls/faults.h"
+#include "calls/steps.h"
+#include "support/nvtx.h"
+
+wf_status wfi_plan_steps(wf_context *context, wfi_request *request, wfi_offer offer, wfi_program_set *programs) {
+    wfi_steps steps = {.purpose = WFI_FOR_PLAN, .target = &context->target};
+    wf_status status = wfi_list_steps(&steps, request);
+    for (wfi_listed_step *step = steps.first; step && status == WF_OK; step = step->next)
+        if (step->request.algorithm->lower)
+            status = wfi_add_every_width(programs, context, &step->request, offer);
+    wfi_free_steps(&steps);
+    return status;
+}
+
+wf_status wfi_check_steps(wfi_request *request) {
+    wfi_steps steps = {.purpose = WFI_FOR_CALL, .target = &(wfi_target){.kind = WFI_CPU}};
+    const wf_status status = wfi_list_steps(&steps, request);
+    wfi_free_steps(&steps);
+    return status;
+}
+
+typedef struct composite_call {
+    wf_context *context;
+    wfi_request *request;
+    const wfi_program_set *planned; /* or else: */
+    wfi_program_set acquired;
+
+    wfi_steps steps;
+    size_t scratch_bytes; /* of the temporaries and the steps together */
+    wfi_queue queue;
+    bool has_begun;
+} composite_call;
+
+static wf_status find_program(composite_call *call, wfi_listed_step *step) {
+    if (!call->planned)
+        WFI_TRY(wfi_add_program(&call->acquired, call->context, &step->request, (wfi_offer){0}));
+    step->program = wfi_program_in(call->planned ? call->planned : &call->acquired, call->context, &step->request);
+    return step->program ? WF_OK : wfi_refuse("the plan has no kernel for these lengths: make one from such arguments");
+}
+
+/* Lists the steps anew, each with its program, and measures the scratch. */
+static wf_status prepare(composite_call *call, wfi_purpose purpose, void *scratch) {
+    wfi_steps *steps = &call->steps;
+    wfi_free_steps(steps);
+    *steps = (wfi_steps){.purpose = purpose, .target = &call->context->target, .scratch = scratch};
+    WFI_TRY(wfi_list_steps(steps, call->request));
+    call->scratch_bytes = steps->most_temporary_bytes;
+    for (wfi_listed_step *step = steps->first; step; step = step->next) {
+        if (step->request.has_steps)
+            continue;
+        WFI_TRY(find_program(call, step));
+        step->scratch_bytes = wfi_program_scratch_bytes(call->context, step->program, &step->request);
+        if (step->scratch_at + step->scratch_bytes > call->scratch_bytes)
+            call->scratch_bytes = step->scratch_at + step->scratch_bytes;
+    }
+    return WF_OK;
+}
+
+wf_status wfi_steps_scratch_bytes(wf_context *context, wfi_request *request, const wfi_program_set *planned,
+                                  size_t *bytes) {
+    composite_call call = {.context = context, .request = request, .planned = planned};
+    const wf_status status = prepare(&call, WFI_FOR_QUERY, NULL);
+    if (status == WF_OK)
+        *bytes = wfi_with_room_to_align(call.scratch_bytes);
+    wfi_free_steps(&call.steps);
+    return status;
+}
+
+static wf_status run_step(const composite_call *call, wfi_listed_step *step) {
+    wfi_request *request = &step->request;
+    wfi_args_header *header = &request->args.header;
+    header->stream = call->queue.stream;
+    if (call->queue.scratch && step->scratch_bytes) {
+        header->scratch = (char *)call->queue.scratch + step->scratch_at;
+        header->scratch_bytes = step->scratch_bytes;
+    }
+    request->called = call->request->called;
+    request->fault_record = call->queue.faults->record;
+    wfi_range_push(request->algorithm->name);
+    const wf_status status = wfi_program_run(call->context, step->program, request);
+    wfi_range_pop();
+    return status;
+}
+
+static wf_status run_in_scratch(void *argument) {
+    composite_call *call = argument;
+    call->has_begun = true;
+    if (call->steps.most_temporary_bytes) /* only now do they have addresses */
+        WFI_TRY(prepare(call, WFI_FOR_CALL, call->queue.scratch));
+    for (wfi_listed_step *step = call->steps.first; step; step = step->next)
+        if (step->program)
+            WFI_TRY(run_step(call, step));
+    return WF_OK;
+}
+
+static wf_status run(composite_call *call) {
+    WFI_TRY(prepare(call, WFI_FOR_CALL, NULL));
+    WFI_TRY(wfi_take_queue(&call->request->args.header, call->scratch_bytes, &call->queue));
+    /* A lone step finds its own scratch. On a GPU that is kept zeroed, where shared scratch needs a memset. */
+    if (call->steps.first == call->steps.last && !call->steps.most_temporary_bytes)
+        return run_in_scratch(call);
+    const wf_status status =
+        call->context->backend->with_scratch(call->context, &call->queue, call->scratch_bytes, run_in_scratch, call);
+    return call->has_begun ? status : wfi_word_earlier_fault(status);
+}
+
+wf_status wfi_run_steps(wf_context *context, wfi_request *request, const wfi_program_set *planned) {
+    wf_faults faults = {0};
+    composite_call call = {.context = context, .request = request, .planned = planned, .queue.faults = &faults};
+    const wf_status status = run(&call);
+    wfi_free_steps(&call.steps);
+    wfi_release_programs(&call.acquired);
+    return status;
+}
