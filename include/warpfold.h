@@ -101,7 +101,7 @@ enum wf_limit {
     WF_MAX_RADIX_KEY_BYTES = 16, /* for bit ranges and top-k */
     WF_MAX_ALIGNMENT = 128,
     WF_MAX_STATE_BYTES = 16384,   /* of one call: 16 for each array (32 an axis if N-d), constants and operator state */
-    WF_MAX_TABLE_BYTES = 1 << 18, /* of a reduce by index: for each result, an accumulator and 4 bytes */
+    WF_MAX_TABLE_BYTES = 1 << 18, /* of a reduce by index, which sorts instead if it has more results */
     WF_MAX_SOURCE_BYTES = 1 << 20,
     WF_MAX_NAME_BYTES = 255,
     WF_MAX_MEMBERS = 256, /* fields of a struct, members of a zip, parameters of an operator */
@@ -450,9 +450,9 @@ WF_API const wf_segments *wf_column_segments(wf_scope *scope, int64_t matrices, 
 /* ---- Algorithms ----
  *
  * Each takes one struct, begun with its macro: `wf_reduce_args args = {WF_REDUCE, .in = ...};`. A zeroed field is the
- * default. The length of `in` is the count, and `out` needs room for the results. Transform, the scans, the sorts,
- * select and partition may write over their input, item for item; no other output may share bytes with another
- * argument. On a GPU the work is queued on `stream`, and may be captured in a CUDA graph. */
+ * default. The length of `in` is the count, and `out` needs room for the results. Transform, the scans, a recurrence,
+ * the sorts, select and partition may write over their input, item for item; no other output may share bytes with
+ * another argument. On a GPU the work is queued on `stream`, and may be captured in a CUDA graph. */
 
 typedef enum wf_algorithm {
     WF_ALGORITHM_REDUCE = 1,
@@ -489,7 +489,8 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN = 32,
     WF_ALGORITHM_SEGMENTED_SORT = 33,
     WF_ALGORITHM_SEGMENTED_ARG_SORT = 34,
-    WF_ALGORITHM_SEGMENTED_TOP_K = 35
+    WF_ALGORITHM_SEGMENTED_TOP_K = 35,
+    WF_ALGORITHM_LINEAR_RECURRENCE = 36
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -826,7 +827,10 @@ WF_API wf_status wf_copy_ranges(wf_context *context, const wf_copy_ranges_args *
 
 /* For each b below the length of `out`, a wf_reduce of the items whose index is b, in order, with the same bits on
  * every run. An index outside `out` is a fault. A result without items is `init` or a built-in's identity. With
- * neither it is zeros, and only `out_lengths` tells it from a result of zero. */
+ * neither it is zeros, and only `out_lengths` tells it from a result of zero.
+ *
+ * While results * (accumulator bytes + 4) <= WF_MAX_TABLE_BYTES it folds into tables. With more results it sorts, which
+ * takes scratch in proportion to the items. A plan can do that only if the `out` that it was made with is so long. */
 typedef struct wf_reduce_by_index_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;
@@ -956,6 +960,24 @@ typedef struct wf_segmented_top_k_args {
 #define WF_SEGMENTED_TOP_K sizeof(wf_segmented_top_k_args), WF_ALGORITHM_SEGMENTED_TOP_K
 WF_API wf_status wf_segmented_top_k(wf_context *context, const wf_segmented_top_k_args *args);
 
+/* out[i] = a[i] * out[i - 1] + b[i], over the whole input or in each of `segments`, where init[0] or inits[s] stands
+ * before the first. Without either, the first result is its `b`. The length of `b` is the count, and `out` may be `a`
+ * or `b`. All are numbers, computed in `accumulator`, else in the type of a built-in sum of them. Integers wrap. Reals
+ * are grouped as in a scan, which multiplies neighbouring factors together (docs/semantics.md). */
+typedef struct wf_linear_recurrence_args {
+    WF_ARGS_HEADER;
+    const wf_iter *a WF_ZEROED;
+    const wf_iter *b WF_ZEROED;
+    const wf_segments *segments WF_ZEROED; /* optional */
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_iter *inits WF_ZEROED;
+    int64_t reverse WF_ZEROED; /* not zero: out[i] = a[i] * out[i + 1] + b[i]; no count in device memory */
+} wf_linear_recurrence_args;
+#define WF_LINEAR_RECURRENCE sizeof(wf_linear_recurrence_args), WF_ALGORITHM_LINEAR_RECURRENCE
+WF_API wf_status wf_linear_recurrence(wf_context *context, const wf_linear_recurrence_args *args);
+
 /* Runs whichever algorithm `args` names. */
 WF_API wf_status wf_run(wf_context *context, const void *args);
 /* Refuses what wf_run would refuse about any algorithm's arguments on every device: types, lengths and overlaps. It
@@ -969,12 +991,13 @@ WF_API wf_status wf_accumulator_type(const void *args, const wf_type **type);
 
 typedef struct wf_plan wf_plan;
 
-/* Compiles and loads the kernel for the types, operators and iterator structure of `args`, any algorithm's. It ignores
- * their lengths and addresses, so arrays may be NULL with length 0. */
+/* Compiles and loads the kernels for the types, operators and iterator structure of `args`, any algorithm's. It ignores
+ * their addresses, and their lengths but for the `out` of a reduce by index, so arrays may be NULL with length 0. */
 WF_API wf_status wf_plan_create(wf_context *context, const void *args, wf_plan **plan);
 /* The scratch that running `args` needs, which also suffices for fewer items. May be 0. A sort may need more when its
  * output is strided or is its input, or with more `bits`; so may top-k with a larger `k`, a histogram with other
- * bins, and a segmented algorithm with more segments or other extents. */
+ * bins, a reduce by index with another number of results, and a segmented algorithm with more segments or other
+ * extents. */
 WF_API wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes);
 /* Never compiles. `args` may differ from the planned ones in launch arguments only, which `k` and the numbers in
  * `bits` are. */

@@ -43,6 +43,17 @@ static PyObject *reverse(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     return made ? node_finish(made, wf_reverse(made->scope, described(self))) : NULL;
 }
 
+static PyObject *member(PyObject *self, PyObject *number) {
+    const wf_iter *zipped = described(self);
+    int index;
+    if (!to_int(number, &index))
+        return NULL;
+    if (zipped->traits.kind != WFI_ZIP || index < 0 || index >= zipped->followers)
+        return PyErr_Format(PyExc_IndexError, "the iterator has no member %d", index);
+    node_object *made = derive(self, Py_None);
+    return made ? node_finish(made, wfi_with_count(made->scope, wfi_child_iter(zipped, index), zipped->count)) : NULL;
+}
+
 static PyObject *cache_modified(PyObject *self, PyObject *number) {
     int hint;
     node_object *made = to_int(number, &hint) ? derive(self, Py_None) : NULL;
@@ -169,6 +180,7 @@ static PyMethodDef methods[] = {
     {"offset", offset, METH_O, NULL},
     {"reading", reading, METH_O, NULL},
     {"reverse", reverse, METH_NOARGS, NULL},
+    {"member", member, METH_O, NULL},
     {"cache_modified", cache_modified, METH_O, NULL},
     {"map", map, METH_O, NULL},
     {"output_map", output_map, METH_O, NULL},

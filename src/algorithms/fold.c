@@ -14,7 +14,7 @@ static wf_status check_operator(const wf_op *op) {
     return WF_OK;
 }
 
-static wf_status check_enters(const char *argument, const wf_type *type, const wf_type *accumulator) {
+wf_status wfi_check_enters(const char *argument, const wf_type *type, const wf_type *accumulator) {
     if (wfi_check_conversion(type, accumulator) == WF_OK)
         return WF_OK;
     return wfi_refuse("'%s' does not suit the accumulator: %s", argument, wf_last_error());
@@ -56,6 +56,11 @@ static const wf_type *widened_for_output(const wf_type *type, const wf_type *tak
     return type->family == WFI_BOOLEAN || taken->size > type->size ? taken : type;
 }
 
+const wf_type *wfi_widened_for_sums(const wf_type *number, const wf_iter *out) {
+    const wf_type *taken = type_taken(out);
+    return is_number(taken) ? widened_for_output(wfi_computing_type(number), taken) : number;
+}
+
 /* For a built-in that declares no type. */
 static const wf_type *inferred_accumulator(const wfi_job *job) {
     const wf_type *type = job->in->type;
@@ -64,10 +69,7 @@ static const wf_type *inferred_accumulator(const wfi_job *job) {
     if (job->init && is_number(job->init->type))
         type = wfi_common_type(type, job->init->type);
     const int kind = job->op->builtin->kind;
-    const wf_type *taken = type_taken(job->out);
-    if ((kind == WF_PLUS || kind == WF_MULTIPLIES) && is_number(taken))
-        return widened_for_output(wfi_computing_type(type), taken);
-    return type;
+    return kind == WF_PLUS || kind == WF_MULTIPLIES ? wfi_widened_for_sums(type, job->out) : type;
 }
 
 static const wf_type *accumulator_for(const wfi_job *job, const wf_type *asked) {
@@ -89,9 +91,9 @@ wf_status wfi_choose_accumulator(wfi_job *job, const wf_type *asked) {
     if (wfi_check_call(job->op, (const wf_type *[]){item, item}, 2) != WF_OK ||
         wfi_check_conversion(wfi_op_result(job->op, item), item) != WF_OK)
         return wfi_refuse("'op' does not suit the accumulator: %s", wf_last_error());
-    WFI_TRY(check_enters("in", job->in->type, item));
+    WFI_TRY(wfi_check_enters("in", job->in->type, item));
     if (job->init)
-        WFI_TRY(check_enters("init", job->init->type, item));
+        WFI_TRY(wfi_check_enters("init", job->init->type, item));
     return wfi_check_writable("out", job->out, item);
 }
 

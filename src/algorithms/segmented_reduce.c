@@ -16,7 +16,8 @@ static wf_status check_reduce(const void *raw, const wfi_count *count) {
     (void)count;
     const wf_segmented_reduce_args *args = raw;
     const wf_segments *segments = args->segments;
-    if (args->inits || (segments->kind != WFI_RAGGED && (segments->length || !segments->count.capacity)))
+    const bool may_be_empty = segments->kind == WFI_RAGGED || (!segments->length && segments->count.capacity);
+    if (args->inits || !may_be_empty || segments->needs_no_init)
         return WF_OK;
     return wfi_check_has_start(args->op, args->init, "a segment that may be empty");
 }

@@ -37,8 +37,12 @@ static void fail_allocations_of_loading(trial *t) {
     const char *dumps = test_directory();
     test_set(WF_SETTING_DUMP_DIR, dumps);
     bar_compilers();
+    wf_cache_unload();
+    trial_run(t);
+    const size_t kernels = list_files(dumps, "*")->gl_pathc;
+    CHECK(kernels >= 1);
     CHECK(fail_each_in_turn(&allocations, loading_call, t) >= 20);
-    CHECK_INT(list_files(dumps, "*")->gl_pathc, 1);
+    CHECK_INT(list_files(dumps, "*")->gl_pathc, kernels);
 }
 
 TEST(allocations_of_loading) {

@@ -60,6 +60,17 @@ def test_reduce_by_index_keeps_order_and_drops_other_indices(device):
     same(device, lengths, np.bincount(KEYS)[1:])
 
 
+def test_reduce_by_index_of_any_size(device):
+    size = 100_000
+    indices = np.random.default_rng(5).integers(-size, size, len(VALUES))
+    totals, lengths = np.zeros(size, "i8"), device.array(np.empty(size, "i8"))
+    np.add.at(totals, indices, VALUES)
+    same(
+        device, wf.reduce_by_index(device.array(indices), device.array(VALUES), size=size, out_lengths=lengths), totals
+    )
+    same(device, lengths, np.bincount(indices % size, minlength=size))
+
+
 def test_adjacent_difference(device):
     x = device.array(np.array([200, 10, 30], "u1"))
     same(device, wf.adjacent_difference(x, dtype="i2"), np.array([200, -190, 20], "i2"))

@@ -115,9 +115,74 @@ TEST(refusals) {
     const wf_iter *in = indices(300), *out = output(WF_I64, 4)->iter;
     CHECK_REFUSED(BY_INDEX(.in = in, .out = out, .op = PLUS, .indices = CONSTANT(WF_F32, float, 0)), "not an integer");
     CHECK_REFUSED(BY_INDEX(.in = in, .out = out, .op = PLUS, .indices = indices(299)), "'indices' has length 299");
-    CHECK_REFUSED(
-        BY_INDEX(.in = in, .out = output(WF_I64, WF_MAX_TABLE_BYTES / 12 + 1)->iter, .op = PLUS, .indices = in),
-        "past the limit of 21845");
+}
+
+/* ---- More results than a table holds ---- */
+
+enum { TOO_MANY = WF_MAX_TABLE_BYTES / 8 + 1 };
+
+static void sweep_by_sorting(fold f, bool with_init) {
+    const void *init = with_init ? fold_input(&f, 1)->host : NULL;
+    const int64_t fewest = WF_MAX_TABLE_BYTES / (f.item_bytes + 4) + 1;
+    check_fold(&f, init, 0, 5, fewest);
+    check_fold(&f, init, MANY, 3, fewest);
+    check_fold(&f, init, MANY + 1, 1 << 15, 1 << 15);
+}
+
+CASE(sorting_keeps_the_order, sweep_by_sorting(affine_fold(WF_U32, 2), false))
+EXTRA_CASE(sorting_lets_init_enter_once, sweep_by_sorting(packed_affine_fold(WF_U64), true))
+
+TEST(sorting_reads_indices_as_tables_do) {
+    const array *out = output(WF_I32, TOO_MANY);
+    array *chosen = updated(WF_I64, VALUES(int64_t, -1, 2, -TOO_MANY, TOO_MANY - 1));
+    wf_reduce_by_index_args *args = BY_INDEX(.in = input(WF_I32, VALUES(int32_t, 5, 7, 3, 9))->iter, .out = out->iter,
+                                             .op = wf_builtin(WF_MINIMUM), .indices = chosen->iter);
+    CHECK_FAULT(args, WF_FAULT_RESULT_INDEX, "reduce_by_index: index -");
+    CHECK_INT(wf_last_failure().algorithm, WF_ALGORITHM_REDUCE_BY_INDEX);
+
+    int32_t *least = test_alloc(TOO_MANY * sizeof *least);
+    for (int64_t bin = 0; bin < TOO_MANY; bin++)
+        least[bin] = bin == 0 ? 3 : bin == 2 ? 7 : bin == TOO_MANY - 1 ? 5 : INT32_MAX;
+    args->negative_from_end = 1;
+    RUN(args);
+    CHECK_HOLDS(out, least, TOO_MANY);
+
+    const int64_t strays[] = {TOO_MANY, -TOO_MANY - 1, (int64_t)1 << 32, INT64_MIN};
+    for (int i = 0; i < COUNT_OF(strays); i++) {
+        overwrite(chosen, VALUES(int64_t, 0, 1, strays[i], 1));
+        CHECK_FAULT(args, WF_FAULT_RESULT_INDEX, "of 'indices' is out of range");
+        CHECK_INT(wf_last_failure().value, strays[i]);
+    }
+    if (test_device_is("standin"))
+        return;
+    args->indices = input(WF_U64, VALUES(uint64_t, 0, 1, UINT64_MAX, 1))->iter;
+    CHECK_FAULT(args, WF_FAULT_RESULT_INDEX, "of 'indices' is out of range");
+}
+
+TEST(sorted_sums_keep_their_digits) {
+    skip_on_standin();
+    const int64_t count = by_device(0, 2000000, 20000000);
+    const array *out = output(WF_F32, TOO_MANY);
+    RUN_ONCE(BY_INDEX(.in = wf_take(test_scope(), CONSTANT(WF_F32, float, 0.1F), count), .out = out->iter, .op = PLUS,
+                      .indices = wf_strided(test_scope(), input(WF_I64, VALUES(int64_t, 9))->data, WF_I64, count, 0)));
+    CHECK_NEAR(ITEMS(float, out)[9], (double)count * 0.1F, 1e-6);
+}
+
+TEST(a_plan_sorts_only_if_it_was_made_for_that) {
+    const array *few = output(WF_I32, 3), *many = output(WF_I32, TOO_MANY);
+    wf_reduce_by_index_args *args =
+        BY_INDEX(.in = input(WF_I32, VALUES(int32_t, 5, 7, 3))->iter, .out = few->iter, .op = wf_builtin(WF_MINIMUM),
+                 .indices = input(WF_I64, VALUES(int64_t, 2, 0, 2))->iter);
+    const wf_plan *for_few = loaded_from(saved_from(plan_for(args)));
+    args->out = many->iter;
+    const wf_plan *for_many = loaded_from(saved_from(plan_for(args)));
+    CHECK_FAILS(wf_plan_run(for_few, args), WF_ERROR_ARGUMENT, "reduce_by_index: the plan has no kernels for an 'out'");
+    CHECK_FAILS(wf_plan_scratch_bytes(for_few, args, &(size_t){0}), WF_ERROR_ARGUMENT, "no kernels");
+    args->out = few->iter;
+    CHECK_OK(wf_plan_run(for_many, args));
+    fetch_outputs();
+    CHECK_HOLDS(few, VALUES(int32_t, 7, INT32_MAX, 3));
+    CHECK_HOLDS(many, NULL, 0);
 }
 
 TEST(huge_lengths) {

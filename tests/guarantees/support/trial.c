@@ -15,6 +15,8 @@ void skip_on_cpu(void) {
 
 void for_each_row(int64_t count, void (*check)(trial *t)) {
     for (const row *each = table; each->name; each++) {
+        if (each->is_slow && test_device_is("standin"))
+            continue;
         const int mark = test_mark();
         test_note("%s", each->name);
         check(new_trial(each, test_context(), NULL, count));

@@ -15,7 +15,8 @@ typedef struct trial {
 int64_t usual_count(void);
 void skip_on_cpu(void);
 
-/* Runs `check` on a trial of each row, on the test's context, and releases all that it deferred. */
+/* Runs `check` on a trial of each row, on the test's context, and releases all that it deferred. The stand-in
+ * leaves out slow rows, which it runs in the test of graphs. */
 void for_each_row(int64_t count, void (*check)(trial *t));
 
 /* ---- On the test's thread; these last until it unwinds ---- */

@@ -19,7 +19,7 @@ arrays arrays_at(uintptr_t block, int64_t count) {
     a.sorted = take(&next, count, sizeof *a.sorted);
     a.lengths = take(&next, count, sizeof *a.lengths);
     a.offsets = take(&next, a.segments + 1, sizeof *a.offsets);
-    a.out = take(&next, 2 * count + BINS, sizeof *a.out);
+    a.out = take(&next, 2 * count + PAST_A_TABLE, sizeof *a.out);
     a.rest = take(&next, count, sizeof *a.rest);
     a.positions = take(&next, count + BINS, sizeof *a.positions);
     a.total = take(&next, 1, sizeof *a.total);

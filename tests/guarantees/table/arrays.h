@@ -6,6 +6,7 @@
 
 #define RARE 990 /* few items are greater */
 enum { GREATEST = 1000, LENGTHS = 3, TOP = 3, BINS = 8, BINNED = 1024, COLUMNS = 4 };
+enum { PAST_A_TABLE = 32769 }; /* results of a reduce by index */
 
 typedef struct arrays {
     int64_t count, segments;

@@ -48,6 +48,11 @@ void serial_exclusive_scan(arrays a) {
     scan(a, EXCLUSIVE);
 }
 
+void serial_linear_recurrence(arrays a) {
+    for (int64_t i = 0; i < a.count; i++)
+        a.out[i] = i ? a.items[i] - a.out[i - 1] : a.items[i];
+}
+
 void serial_inclusive_scan_by_key(arrays a) {
     scan(a, INCLUSIVE | BY_KEY);
 }
@@ -215,6 +220,11 @@ void serial_reduce_by_index(arrays a) {
     memset(a.out, 0, LENGTHS * sizeof *a.out);
     for (int64_t i = 0; i < a.count; i++)
         a.out[a.lengths[i]] += a.items[i];
+}
+
+void serial_sorted_by_index(arrays a) {
+    memset(a.out, 0, PAST_A_TABLE * sizeof *a.out);
+    serial_reduce_by_index(a);
 }
 
 void serial_histogram(arrays a) {

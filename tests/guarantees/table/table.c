@@ -66,7 +66,7 @@ static const wf_iter *multiples(const call *c, int64_t step) {
 #define TOTAL integers(c, c->data.total, 1)
 #define PLUS (c->items.plus ? c->items.plus : wf_builtin(WF_PLUS))
 #define SUM .op = PLUS, .init = zero_if_needed(c)
-#define BOUND(value) wf_constant(c->scope, WF_F32, &(float){value})
+#define REAL(value) wf_constant(c->scope, WF_F32, &(float){value})
 #define SEGMENTS c->data.segments
 #define RAGGED .in = ITEMS, .segments = wf_offset_segments(c->scope, integers(c, c->data.offsets, SEGMENTS + 1))
 #define MATRIX .in = ITEMS, .segments = wf_column_segments(c->scope, 1, COUNT / COLUMNS, COLUMNS)
@@ -75,6 +75,7 @@ DESCRIBE(reduce, wf_reduce_args, .in = ITEMS, .out = OUT(1), SUM)
 DESCRIBE(exact_sum, wf_reduce_args, .in = ITEMS, .out = OUT(1), SUM, .reproducible = true)
 DESCRIBE(arg_extreme, wf_arg_extreme_args, .in = ITEMS, .out_index = POSITIONS(1))
 DESCRIBE(scan, wf_scan_args, .in = ITEMS, .out = OUT(COUNT), SUM)
+DESCRIBE(recurrence, wf_linear_recurrence_args, .a = REAL(-1), .b = ITEMS, .out = OUT(COUNT))
 DESCRIBE(transform, wf_transform_args, .in = ITEMS, .out = OUT(COUNT))
 DESCRIBE(fill, wf_fill_args, .out = OUT(COUNT), .value = reading(c, c->data.items, 1))
 DESCRIBE(for_each, wf_for_each_args, .in = ITEMS, .op = add_to_total(c))
@@ -98,8 +99,9 @@ DESCRIBE(repeat, wf_repeat_args, .in = ITEMS, .out = OUT(2 * COUNT), .out_count 
 DESCRIBE(copy_ranges, wf_copy_ranges_args, .in = reading(c, c->data.items, COUNT + 1), .out = OUT(2 * COUNT),
          .lengths = SMALL_NUMBERS, .in_offsets = multiples(c, 1), .out_offsets = multiples(c, 2))
 DESCRIBE(by_index, wf_reduce_by_index_args, .in = ITEMS, .out = OUT(LENGTHS), SUM, .indices = SMALL_NUMBERS)
-DESCRIBE(histogram, wf_histogram_args, .in = ITEMS, .out = POSITIONS(BINS), .lower = BOUND(-BINNED),
-         .upper = BOUND(BINNED))
+DESCRIBE(long_by_index, wf_reduce_by_index_args, .in = ITEMS, .out = OUT(PAST_A_TABLE), SUM, .indices = SMALL_NUMBERS)
+DESCRIBE(histogram, wf_histogram_args, .in = ITEMS, .out = POSITIONS(BINS), .lower = REAL(-BINNED),
+         .upper = REAL(BINNED))
 DESCRIBE(ragged_reduce, wf_segmented_reduce_args, RAGGED, .out = OUT(SEGMENTS), SUM)
 DESCRIBE(ragged_extreme, wf_segmented_arg_extreme_args, RAGGED, .out_index = POSITIONS(SEGMENTS))
 DESCRIBE(ragged_scan, wf_segmented_scan_args, RAGGED, .out = OUT(COUNT), SUM)
@@ -112,20 +114,21 @@ DESCRIBE(column_scan, wf_segmented_scan_args, MATRIX, .out = OUT(COUNT), SUM)
 enum { NUMBER = 0, KEY = WF_MAX_RADIX_KEY_BYTES, ACCUMULATOR = WF_MAX_ACCUMULATOR_BYTES, ANY = WF_MAX_ITEM_BYTES };
 
 #define ROW(name, algorithm, describe, widest) \
-    { #name, describe, serial_##name, WF_ALGORITHM_##algorithm, widest }
+    { #name, describe, serial_##name, WF_ALGORITHM_##algorithm, .widest_item = widest }
 
 const row table[] = {
     ROW(reduce, REDUCE, reduce, ACCUMULATOR),
-    {"reproducible_sum", exact_sum, serial_reduce, WF_ALGORITHM_REDUCE, NUMBER},
+    {"reproducible_sum", exact_sum, serial_reduce, WF_ALGORITHM_REDUCE, .widest_item = NUMBER},
     ROW(arg_min, ARG_MIN, arg_extreme, NUMBER),
     ROW(arg_max, ARG_MAX, arg_extreme, NUMBER),
     ROW(inclusive_scan, INCLUSIVE_SCAN, scan, ACCUMULATOR),
     ROW(exclusive_scan, EXCLUSIVE_SCAN, scan, ACCUMULATOR),
+    ROW(linear_recurrence, LINEAR_RECURRENCE, recurrence, NUMBER),
     ROW(transform, TRANSFORM, transform, ANY),
     ROW(fill, FILL, fill, ANY),
     ROW(for_each, FOR_EACH, for_each, NUMBER),
     ROW(sort, SORT, sort, ANY),
-    {"comparator_sort", comparator_sort, serial_sort, WF_ALGORITHM_SORT, ANY},
+    {"comparator_sort", comparator_sort, serial_sort, WF_ALGORITHM_SORT, .widest_item = ANY},
     ROW(arg_sort, ARG_SORT, arg_sort, ANY),
     ROW(merge, MERGE, merge, ANY),
     ROW(lower_bound, LOWER_BOUND, bound, ANY),
@@ -143,6 +146,8 @@ const row table[] = {
     ROW(repeat, REPEAT, repeat, ANY),
     ROW(copy_ranges, COPY_RANGES, copy_ranges, ANY),
     ROW(reduce_by_index, REDUCE_BY_INDEX, by_index, ACCUMULATOR),
+    {"sorted_by_index", long_by_index, serial_sorted_by_index, WF_ALGORITHM_REDUCE_BY_INDEX, ACCUMULATOR,
+     .is_slow = true},
     ROW(histogram, HISTOGRAM, histogram, NUMBER),
     ROW(segmented_reduce, SEGMENTED_REDUCE, ragged_reduce, ACCUMULATOR),
     ROW(column_reduce, SEGMENTED_REDUCE, column_reduce, ACCUMULATOR),

@@ -31,6 +31,7 @@ typedef struct row {
     void (*reference)(arrays host);
     wf_algorithm algorithm;
     int widest_item; /* in bytes; 0 if it takes only numbers */
+    bool is_slow;    /* on the stand-in, whatever the count */
 } row;
 
 /* Ends with a NULL name. */

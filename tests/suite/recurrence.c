@@ -1,0 +1,122 @@
+/* The linear recurrence, against the serial loop. */
+#include "suite.h"
+
+#define RECURRENCE(...) (&(wf_linear_recurrence_args){WF_LINEAR_RECURRENCE, __VA_ARGS__})
+
+/* Odd, so that no step is ever forgotten. */
+static const array *random_factors(int64_t count) {
+    uint32_t *factors = random_bytes(count * sizeof *factors);
+    for (int64_t i = 0; i < count; i++)
+        factors[i] |= 1;
+    return input(WF_U32, factors, count);
+}
+
+/* `length` steps from `first` on, each `step` items after the last. */
+typedef struct walk {
+    int64_t first, length, step;
+} walk;
+
+static void serially(const array *a, const array *b, walk steps, uint32_t h, uint32_t *states) {
+    for (int64_t t = 0, i = steps.first; t < steps.length; t++, i += steps.step)
+        states[i] = h = ITEMS(uint32_t, a)[i] * h + ITEMS(uint32_t, b)[i];
+}
+
+TEST(flat_in_both_directions) {
+    const int64_t counts[] = {0, 1, 33, MANY};
+    for (int i = 0; i < 2 * COUNT_OF(counts); i++) {
+        const int64_t count = counts[i / 2], reverse = i % 2;
+        test_note("%ld items, reverse %ld", count, reverse);
+        const array *a = random_factors(count + 3), *b = random_input(WF_U32, count), *out = output(WF_U32, count + 5);
+        uint32_t *states = test_alloc(count * sizeof *states);
+        serially(a, b, reverse ? (walk){count - 1, count, -1} : (walk){0, count, 1}, 77, states);
+        RUN_ONCE(RECURRENCE(.a = a->iter, .b = b->iter, .out = out->iter, .init = CONSTANT(WF_U32, uint32_t, 77),
+                            .reverse = reverse));
+        CHECK_HOLDS(out, states, count);
+    }
+}
+
+TEST(in_place_with_a_count_in_device_memory) {
+    const int64_t capacity = MANY, count = capacity - 100;
+    const array *a = random_factors(capacity), *b = updated(WF_U32, random_bytes(capacity * 4), capacity);
+    uint32_t *states = memcpy(test_alloc(capacity * sizeof *states), b->host, capacity * sizeof *states);
+    serially(a, b, (walk){0, count, 1}, 77, states);
+    RUN(RECURRENCE(.a = a->iter, .b = first_of(b->iter, count), .out = b->iter,
+                   .init = CONSTANT(WF_U32, uint32_t, 77)));
+    CHECK_HOLDS(b, states, capacity);
+}
+
+TEST(each_segment_starts_from_its_own_state) {
+    const int64_t count = MANY, offsets[] = {0, 1, 1, 40, count - 3, count};
+    const array *a = random_factors(count), *b = random_input(WF_U32, count), *out = output(WF_U32, count);
+    const array *inits = random_input(WF_U32, COUNT_OF(offsets) - 1);
+    uint32_t *states = test_alloc(count * sizeof *states);
+    for (int s = 0; s < inits->length; s++)
+        serially(a, b, (walk){offsets[s + 1] - 1, offsets[s + 1] - offsets[s], -1}, ITEMS(uint32_t, inits)[s], states);
+    array *cuts = updated(WF_I64, offsets, COUNT_OF(offsets));
+    const wf_linear_recurrence_args *args =
+        RECURRENCE(.a = a->iter, .b = b->iter, .segments = wf_offset_segments(test_scope(), cuts->iter),
+                   .out = out->iter, .inits = inits->iter, .reverse = 1);
+    RUN(args);
+    CHECK_HOLDS(out, states, count);
+
+    overwrite(cuts, VALUES(int64_t, 0, 1, 1, 40, 39, count));
+    CHECK_FAULT(args, WF_FAULT_SEGMENT, "linear_recurrence: the offsets of segment 3 fall");
+    CHECK_INT(wf_last_failure().algorithm, WF_ALGORITHM_LINEAR_RECURRENCE);
+}
+
+TEST(one_factor_down_columns) {
+    skip_on_standin();
+    const array *b = input(WF_F32, VALUES(float, 4, 8, 4, 0, 4, 0, 99)), *out = output(WF_F32, 7);
+    RUN(RECURRENCE(.a = CONSTANT(WF_F32, float, 0.5F), .b = b->iter, .out = out->iter,
+                   .segments = wf_column_segments(test_scope(), 1, 3, 2)));
+    CHECK_HOLDS(out, VALUES(float, 4, 8, 6, 4, 7, 2));
+}
+
+static void check_accumulator(const wf_type *a, const wf_type *b, const wf_type *out, const wf_type *expected) {
+    const wf_type *chosen = NULL;
+    CHECK_OK(wf_accumulator_type(RECURRENCE(.a = no_items(a), .b = no_items(b), .out = no_items(out)), &chosen));
+    CHECK(chosen == expected);
+}
+
+TEST(it_computes_in_the_type_of_a_sum) {
+    check_accumulator(WF_U8, WF_U8, WF_U8, WF_U8);
+    check_accumulator(WF_U8, WF_U8, WF_I64, WF_I64);
+    check_accumulator(WF_BF16, WF_BF16, WF_BF16, WF_F32);
+    check_accumulator(WF_F64, WF_I32, WF_F32, WF_F64);
+    check_accumulator(WF_C64, WF_F32, WF_C64, WF_C64);
+}
+
+TEST(integers_of_128_bits) {
+    skip_on_standin();
+    const wf_i128 a = (wf_i128)1 << 50;
+    const array *out = output(WF_I128, 3);
+    RUN_ONCE(RECURRENCE(.a = CONSTANT(WF_I128, wf_i128, a), .b = input(WF_I8, VALUES(int8_t, -3, 1, 5))->iter,
+                        .out = out->iter));
+    CHECK_HOLDS(out, VALUES(wf_i128, -3, -3 * a + 1, (-3 * a + 1) * a + 5));
+}
+
+static void check_refusal(const wf_linear_recurrence_args *args, const char *message) {
+    CHECK_FAILS(wf_linear_recurrence(test_context(), args), WF_ERROR_ARGUMENT, message);
+    CHECK(strstr(wf_last_error(), "linear_recurrence: ") == wf_last_error());
+    CHECK_FAILS(wf_check_args(args), WF_ERROR_ARGUMENT, message);
+}
+
+TEST(refusals_name_its_own_arguments) {
+    const wf_iter *x = imaginary(1, WF_F32, 6), *out = imaginary(2, WF_F32, 6), *z = imaginary(3, WF_C64, 6);
+    const wf_segments *rows = wf_row_segments(test_scope(), 2, 3);
+    const wf_iter *one = imaginary(4, WF_F32, 1);
+    CHECK_OK(wf_check_args(RECURRENCE(.a = x, .b = x, .out = out)));
+    check_refusal(RECURRENCE(.b = x, .out = out), "'a' is NULL");
+    check_refusal(RECURRENCE(.a = one, .b = x, .out = out), "'a' has length 1, but needs 6");
+    check_refusal(RECURRENCE(.a = x, .b = CONSTANT(WF_F32, float, 1), .out = out), "'b' is endless");
+    check_refusal(RECURRENCE(.a = x, .b = ZIP(x, x), .out = out), "'b' gives wf_zip, which is not a number");
+    check_refusal(RECURRENCE(.a = z, .b = x, .out = out), "'out'");
+    check_refusal(RECURRENCE(.a = z, .b = x, .out = out, .accumulator = WF_F32), "'a' does not suit the accumulator");
+    check_refusal(RECURRENCE(.a = x, .b = x, .out = out, .accumulator = wf_iter_type(ZIP(x, x))), "'accumulator'");
+    check_refusal(RECURRENCE(.a = x, .b = x, .out = out, .inits = x), "'segments' is NULL");
+    check_refusal(RECURRENCE(.a = x, .b = x, .out = out, .segments = rows, .inits = one), "'inits' has length 1");
+    check_refusal(RECURRENCE(.a = x, .b = x, .out = out, .segments = rows, .init = x, .inits = x), "both given");
+    check_refusal(RECURRENCE(.a = x, .b = first_of(x, 3), .out = out, .reverse = 1), "the length of 'b'");
+    check_refusal(RECURRENCE(.a = wf_offset(test_scope(), out, 1), .b = wf_take(test_scope(), x, 5), .out = out),
+                  "'out' overlaps 'a'");
+}
