@@ -6,7 +6,7 @@ import math
 import struct
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from warpfold._calls import promotion
 from warpfold._calls.aggregates import limits
 from warpfold._native import Array, Iter, Op
 from warpfold._runtime import forks
+from warpfold._runtime.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from fractions import Fraction

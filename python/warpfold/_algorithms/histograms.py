@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from warpfold._calls.call import NEW, Call, Input, Ranks, outputs, row, take_tog
 from warpfold._calls.operands import Count, as_output, flag, leading
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter
+from warpfold._runtime.tuples import NamedTuple
 
 
 def _is_sequence(value: Any) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from warpfold._native import Iter, Op
 from warpfold._operators.binding import COperator, OpKind, RawOp, bind, builtin_kind
 from warpfold._operators.translate.dialect import FOLD
 from warpfold._operators.translate.namesakes import numpy_name
+from warpfold._runtime.tuples import NamedTuple
 
 Folding = tuple[Op, Iter | None, Type, Type]  # the operator, initial value, accumulator and result type
 _Choice = tuple[Op, Type, Type]  # the same without the initial value

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from warpfold._iterators.adaptors import zip_shortest
 from warpfold._native import Array, Iter, Op
 from warpfold._operators.binding import OpKind, bind, builtin_kind
 from warpfold._operators.translate.dialect import FOLD
+from warpfold._runtime.tuples import NamedTuple
 
 _ONES = _native.constant(I64, host_values.pack(I64, 1))
 # The associative built-ins, as a translated function calls them.

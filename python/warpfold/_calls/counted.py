@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import I64, Type
@@ -11,6 +11,7 @@ from warpfold._calls import operands, promotion
 from warpfold._calls.call import NEW, Call, Input, Ranks
 from warpfold._iterators import DiscardIterator
 from warpfold._native import Array, Iter
+from warpfold._runtime.tuples import NamedTuple
 
 # A short result is a view of the array that it was written to, unless that would pin this much more memory.
 _MOST_SLACK = 8

@@ -10,9 +10,10 @@ from __future__ import annotations
 import cmath
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from warpfold._calls.trial.leaves import Value
+from warpfold._runtime.tuples import NamedTuple
 
 Triple = tuple[Value, Value, Value]
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from warpfold._arrays.item_types import BF16, BOOL, Type
+from warpfold._runtime.tuples import NamedTuple
 
 Value = tuple[Any, ...]  # of Python numbers
 Columns = list[np.ndarray[Any, Any]]  # many items: an array for each leaf

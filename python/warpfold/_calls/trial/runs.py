@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from warpfold._calls.trial.functions import OnHost
 from warpfold._calls.trial.items import Positions, Reader, Unreadable
 from warpfold._calls.trial.leaves import Columns, Value, converted, decode, rows_of
 from warpfold._native import Array, Op
+from warpfold._runtime.tuples import NamedTuple
 
 _RUN_LENGTH = 16
 _MOST_ITEMS = 3 * _RUN_LENGTH

@@ -18,13 +18,12 @@ import numba
 from numba.core import entrypoints
 from numba.core.compiler_lock import global_compiler_lock
 
-import warpfold
 from warpfold._operators.numba.captures import identity, is_users
 from warpfold._operators.numba.copies import Copies
 
 _TEMPLATE_MODULES = ("numba.core.typing.templates", "numba.cuda.typing.templates")
 _CACHES = ("_impl_cache", "_compiled_overloads", "_inline_overloads", "_overload_cache")
-_LIBRARY_FOLDERS = tuple(f"{Path(each.__path__[0])}/" for each in (numba, warpfold))
+_LIBRARY_FOLDERS = (f"{numba.__path__[0]}/", f"{Path(__file__).parent}/")
 
 # Each function that ran, and whether it generates code by itself, so that what it calls cannot be copied.
 Used = dict[FunctionType, bool]

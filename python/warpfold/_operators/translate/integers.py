@@ -7,7 +7,6 @@ cost nothing unless a comparison, division, shift or conversion reads them, sinc
 from __future__ import annotations
 
 import operator
-from typing import NamedTuple
 
 from warpfold._arrays.item_types import BOOL, I32, I64, U32, U64, U128, Type
 from warpfold._operators.translate.builder import Builder
@@ -26,6 +25,7 @@ from warpfold._operators.translate.ir import (
     wrapped,
 )
 from warpfold._operators.translate.ranges import Bounds, Range, wraps_signed
+from warpfold._runtime.tuples import NamedTuple
 
 _MIRRORED = {"gt": "lt", "ge": "le"}
 

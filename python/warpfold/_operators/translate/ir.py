@@ -43,10 +43,11 @@ Python's result, and has the type INT; its detail is a Wrap. lowering.py turns t
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BOOL, I32, I64, I128, U8, U32, U64, U128, Type
+from warpfold._runtime.tuples import NamedTuple
 
 INT = Type.primitive(item_types.PRIMITIVES.index(I64))
 INT.kind = INT.name = "int"

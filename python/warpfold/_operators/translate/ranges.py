@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Container, Mapping
-from typing import NamedTuple
 
 from warpfold._arrays.item_types import I64, U64
 from warpfold._operators.translate.ir import (
@@ -23,6 +22,7 @@ from warpfold._operators.translate.ir import (
     is_integer,
     nodes_of,
 )
+from warpfold._runtime.tuples import NamedTuple
 
 _LONGEST = 1 << 56  # of an array: more than any memory holds
 _HUGE = 1 << 130  # stands for a bound that is too large to work out

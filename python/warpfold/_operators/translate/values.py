@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any
 
 from warpfold._arrays.item_types import BOOL, F64, I64, I128, U64, U128, Type
 from warpfold._operators.translate.errors import TranslationError
 from warpfold._operators.translate.ir import FALSE, TRUE, Node, constant, narrowest
+from warpfold._runtime.tuples import NamedTuple
 
 
 class Origin(IntEnum):
