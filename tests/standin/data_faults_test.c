@@ -111,3 +111,21 @@ TEST(sync_makes_the_call_itself_fail) {
     test_set(WF_SETTING_DEBUG, "sync");
     CHECK_FAILS(run_on(test_context(), bad, NULL), WF_ERROR_DATA, "transform: index 7");
 }
+
+TEST(a_composite_reports_an_earlier_fault_and_its_steps_do_not_report_its_own) {
+    enum { RESULTS = WF_MAX_TABLE_BYTES / 8 + 1 };
+    enter_device(0);
+    wf_scope *s = test_scope();
+    void *stream = test_stream();
+    const wf_reduce_by_index_args stray = {
+        WF_REDUCE_BY_INDEX,
+        stream,
+        .in = wf_array(s, device_buffer(sizeof(int32_t)), WF_I32, 1),
+        .out = wf_array(s, device_buffer(RESULTS * sizeof(int32_t)), WF_I32, RESULTS),
+        .op = wf_builtin(WF_MINIMUM),
+        .indices = wf_array(s, device_copy(&(int64_t){-7}, sizeof(int64_t)), WF_I64, 1)};
+    CHECK_OK(wf_run(test_context(), &stray));
+    CHECK_CU(cuStreamSynchronize, stream);
+    CHECK_FAILS(wf_run(test_context(), &stray), WF_ERROR_DATA, "a fault in an earlier reduce_by_index: index -7");
+    CHECK_OK(wf_wait(test_context(), stream));
+}
