@@ -1,5 +1,5 @@
 /* The class Array. */
-#include "native.h"
+#include "layout.h"
 
 #include <describe/iter.h>
 #include <structmember.h>
@@ -8,25 +8,6 @@ static PyObject *array_new(PyTypeObject *Py_UNUSED(class), PyObject *args, PyObj
     if (keywords && PyDict_Size(keywords))
         return PyErr_Format(PyExc_TypeError, "Array() takes no keyword arguments");
     return takes("Array", Py_SIZE(args), 1, 1) ? (PyObject *)array_of(PyTuple_GetItem(args, 0)) : NULL;
-}
-
-bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride) {
-    const Py_ssize_t axis_count = array->ob_base.ob_size;
-    Py_ssize_t next = 0;
-    bool first = true;
-    *stride = array->type->size;
-    for (Py_ssize_t i = 0; array->size && i < axis_count; i++) {
-        const Py_ssize_t axis = f_order ? i : axis_count - 1 - i;
-        if (array->axes[axis].length == 1)
-            continue;
-        if (first)
-            *stride = array->axes[axis].stride;
-        else if (array->axes[axis].stride != next)
-            return false;
-        first = false;
-        next = array->axes[axis].stride * array->axes[axis].length;
-    }
-    return true;
 }
 
 static bool has_padding(const wf_type *type) {
@@ -63,15 +44,29 @@ static bool may_hide_fields(const array_object *array) {
     return may;
 }
 
-PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t stride) {
+static const wf_iter *describe_axes(wf_scope *scope, const array_object *array, const wfi_axis *axes, int rank) {
+    if (rank == 1)
+        return wf_strided(scope, array->address, array->type->type, axes->extent, axes->stride);
+    int64_t shape[WF_MAX_RANK], strides[WF_MAX_RANK];
+    for (int k = 0; k < rank; k++) {
+        shape[k] = axes[k].extent;
+        strides[k] = axes[k].stride;
+    }
+    return wf_nd_array(scope, array->address, array->type->type, rank, shape, strides);
+}
+
+PyObject *walk_axes(array_object *self, const wfi_axis *axes, int rank) {
     node_object *made = node_begin(iter_class, (PyObject *[]){(PyObject *)self}, 1);
     if (!made)
         return NULL;
     made->readonly = self->readonly;
-    const void *first = (void *)((uintptr_t)self->address + (uintptr_t)offset);
-    const wf_iter *items = wf_strided(made->scope, first, self->type->type, length, stride);
+    const wf_iter *items = describe_axes(made->scope, self, axes, rank);
     const bool spares_padding = has_padding(self->type->type) && may_hide_fields(self);
     return node_finish(made, spares_padding ? wfi_fields_only(made->scope, items) : items);
+}
+
+PyObject *walk(array_object *self, int64_t length, int64_t stride) {
+    return walk_axes(self, &(wfi_axis){length, stride}, 1);
 }
 
 static PyObject *flat(array_object *self, PyObject *const *args, Py_ssize_t count) {
@@ -83,35 +78,8 @@ static PyObject *flat(array_object *self, PyObject *const *args, Py_ssize_t coun
     Py_ssize_t stride;
     if (single_stride(self, false, &stride) ||
         (any_order && single_stride(self, true, &stride) && stride == self->type->size))
-        return walk(self, 0, self->size, stride);
+        return walk(self, self->size, stride);
     return Py_NewRef(Py_None);
-}
-
-span span_of(const array_object *array) {
-    if (!array->size)
-        return (span){0};
-    span found = {(uintptr_t)array->address, (uintptr_t)array->address + (uintptr_t)array->type->size};
-    for (Py_ssize_t i = 0; i < array->ob_base.ob_size; i++)
-        *(array->axes[i].stride < 0 ? &found.low : &found.high) +=
-            (uintptr_t)(array->axes[i].stride * (array->axes[i].length - 1));
-    return found;
-}
-
-static bool spans(const array_object *array, __int128 offset) {
-    const span whole = span_of(array);
-    const __int128 address = (uintptr_t)array->address + offset;
-    return address >= whole.low && address + array->type->size <= whole.high;
-}
-
-static PyObject *strided(array_object *self, PyObject *const *args, Py_ssize_t count) {
-    int64_t offset, length, stride;
-    if (!takes("strided", count, 3, 3) || !to_int64(args[0], &offset) || !to_int64(args[1], &length) ||
-        !to_int64(args[2], &stride))
-        return NULL;
-    if (length > 0 && !(spans(self, offset) && spans(self, offset + (__int128)(length - 1) * stride)))
-        return PyErr_Format(PyExc_ValueError, "%ld items from byte %ld, %ld bytes apart, leave the array", length,
-                            offset, stride);
-    return walk(self, offset, length, stride);
 }
 
 static bool copy_and_wait(const array_object *array, void *to, const void *from) {
@@ -194,7 +162,7 @@ static void dealloc(array_object *self) {
 
 static PyMethodDef methods[] = {
     {"flat", METHOD(flat), METH_FASTCALL, NULL},
-    {"strided", METHOD(strided), METH_FASTCALL, NULL},
+    {"items", METHOD(array_items), METH_FASTCALL, NULL},
     {"read", METHOD(read_bytes), METH_NOARGS, NULL},
     {"write", METHOD(write_bytes), METH_O, NULL},
     {0},

@@ -20,7 +20,7 @@ struct queued {
 
 typedef struct hold {
     array_object *array;
-    span bytes;
+    wfi_span bytes;
     bool written;
     queued *work;
     struct hold *next;
@@ -104,11 +104,11 @@ bool holds_any(void) {
 
 /* Of the calls on one stream, the latest stands for all. An array without a stream is its user's to order. */
 wf_status follow_holds(int device, void *stream, const array_object *array, bool written) {
-    const span bytes = span_of(array);
+    const wfi_span bytes = span_of(array);
     const queued *latest = NULL;
     for (const hold *each = on_streams; each; each = each->next) {
         const queued *work = each->work;
-        const bool conflicts = (written || each->written) && spans_meet(bytes, each->bytes);
+        const bool conflicts = (written || each->written) && wfi_spans_meet(bytes, each->bytes);
         if (!conflicts || !each->array->has_stream)
             continue;
         if (work->device != device || is_on(work, device, stream))
@@ -131,7 +131,7 @@ wf_status begin_holding(const call *self, queued **work) {
     return WF_OK;
 }
 
-static bool is_same_use(const hold *held, const array_object *array, span bytes, bool written) {
+static bool is_same_use(const hold *held, const array_object *array, wfi_span bytes, bool written) {
     const bool same_bytes = held->bytes.low == bytes.low && held->bytes.high == bytes.high;
     return held->array->owner == array->owner && same_bytes && held->written == written;
 }
@@ -139,7 +139,7 @@ static bool is_same_use(const hold *held, const array_object *array, span bytes,
 /* An earlier hold of the same array on the same stream moves up to this work. */
 wf_status hold_array(queued *work, array_object *array, bool written) {
     const bool is_graph = wfi_mark_is_graph(work->mark);
-    const span bytes = span_of(array);
+    const wfi_span bytes = span_of(array);
     hold **link = is_graph ? &in_graphs : &on_streams, *own = NULL;
     while (*link) {
         const hold *each = *link;
@@ -169,7 +169,7 @@ static queued *excess(const queued *newest) {
         oldest = oldest ? oldest : each->work;
         count++;
         if (Py_REFCNT((PyObject *)each->array) == 1 && Py_REFCNT(each->array->owner) == 1)
-            dropped_bytes += each->bytes.high - each->bytes.low;
+            dropped_bytes += (size_t)(each->bytes.high - each->bytes.low);
     }
     return count > MOST_HOLDS || dropped_bytes > MOST_DROPPED_BYTES ? oldest : NULL;
 }

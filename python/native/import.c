@@ -43,7 +43,9 @@ static PyObject *reader_of(PyObject *value) {
 }
 
 static array_object *allocate(PyObject *type, Py_ssize_t axis_count) {
-    array_object *array = is_a(type, type_class) ? (array_object *)PyType_GenericAlloc(array_class, axis_count) : NULL;
+    if (!is_a(type, type_class) || !fits_rank(axis_count))
+        return NULL;
+    array_object *array = (array_object *)PyType_GenericAlloc(array_class, axis_count);
     if (array)
         array->type = (type_object *)Py_NewRef(type);
     return array;

@@ -33,11 +33,6 @@ static PyObject *offset(PyObject *self, PyObject *n) {
     return reframe(self, n, wf_offset);
 }
 
-static PyObject *reading(PyObject *self, PyObject *array) {
-    node_object *made = is_a(array, array_class) ? derive(self, array) : NULL;
-    return made ? node_finish(made, wf_offset(made->scope, described(self), 0)) : NULL;
-}
-
 static PyObject *reverse(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     node_object *made = derive(self, Py_None);
     return made ? node_finish(made, wf_reverse(made->scope, described(self))) : NULL;
@@ -178,7 +173,6 @@ static PyMethodDef methods[] = {
     {"take", take, METH_O, NULL},
     {"take_counted", take_counted, METH_O, NULL},
     {"offset", offset, METH_O, NULL},
-    {"reading", reading, METH_O, NULL},
     {"reverse", reverse, METH_NOARGS, NULL},
     {"member", member, METH_O, NULL},
     {"cache_modified", cache_modified, METH_O, NULL},

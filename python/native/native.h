@@ -5,6 +5,7 @@
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
+#include <describe/layout.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,7 +81,7 @@ extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments
 extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec, group_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
     call_functions[], plan_functions[], shortcut_functions[], device_functions[], setting_functions[],
-    fault_functions[], hold_functions[];
+    fault_functions[], hold_functions[], layout_functions[];
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
@@ -88,6 +89,7 @@ bool takes(const char *function, Py_ssize_t given, Py_ssize_t least, Py_ssize_t 
 bool is_a(PyObject *value, PyTypeObject *class);
 bool holds_no_proxy(unsigned marks);
 bool fits_members(PyObject *tuple, const char *noun);
+bool fits_rank(Py_ssize_t rank);
 bool to_int64(PyObject *value, int64_t *to);
 bool to_int(PyObject *value, int *to);
 bool to_pointer(PyObject *value, void **to);
@@ -144,19 +146,14 @@ bool is_known_array(PyObject *value);
 static inline unsigned marks_of(const array_object *array) {
     return array->library == PROXY ? HAS_PROXY : array->library == TORCH ? HAS_TENSOR : 0;
 }
+/* Iterators over items of the array, from its first. */
+PyObject *walk(array_object *self, int64_t length, int64_t stride);
+PyObject *walk_axes(array_object *self, const wfi_axis *axes, int rank);
+
+/* layout.c, which has more in layout.h */
 /* Whether one stride walks the items, in C order or else in F order. */
 bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride);
-
-/* The addresses from an array's lowest byte to just past its highest. */
-typedef struct span {
-    uintptr_t low, high;
-} span;
-span span_of(const array_object *array);
-static inline bool spans_meet(span a, span b) {
-    return a.low < b.high && b.low < a.high;
-}
-
-PyObject *walk(array_object *self, int64_t offset, int64_t length, int64_t stride);
+wfi_span span_of(const array_object *array);
 
 /* node.c. A node is begun from its parts (Arrays, Ops, Iters, what else it reaches, or None), then finished with a
  * description made in its scope. Finishing gives the node, or releases it. */

@@ -21,7 +21,7 @@ static PyObject *leading_items(PyObject *Py_UNUSED(module), PyObject *const *arg
     count = args[1] == Py_None ? array->size : count;
     Py_ssize_t stride;
     const bool plain = count >= 0 && count <= array->size && single_stride(array, false, &stride);
-    return with_type(plain ? walk(array, 0, count, stride) : Py_NewRef(Py_None), array);
+    return with_type(plain ? walk(array, count, stride) : Py_NewRef(Py_None), array);
 }
 
 static PyObject *host_constant(PyObject *Py_UNUSED(module), PyObject *value) {

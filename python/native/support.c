@@ -57,6 +57,12 @@ void free_instance(void *instance) {
     Py_DECREF(class);
 }
 
+bool fits_rank(Py_ssize_t rank) {
+    if (rank > WF_MAX_RANK)
+        PyErr_Format(PyExc_ValueError, "%zd axes are past the limit of %d", rank, WF_MAX_RANK);
+    return rank <= WF_MAX_RANK;
+}
+
 bool fits_members(PyObject *tuple, const char *noun) {
     if (Py_SIZE(tuple) > WF_MAX_MEMBERS)
         PyErr_Format(PyExc_ValueError, "%zd %s are past the limit of %d", Py_SIZE(tuple), noun, WF_MAX_MEMBERS);

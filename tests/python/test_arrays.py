@@ -128,12 +128,31 @@ def test_flat_needs_one_stride():
     assert Array(grid[:, :2]).flat(True) is None
 
 
-def test_strided_stays_inside_the_array():
-    backwards = Array(np.zeros(10, np.int32)[::-1])
-    assert backwards.strided(-36, 4, 12).length == 4
-    for arguments in [(4, 1, 4), (-36, 5, 12), (0, 11, -4), (0, 1 << 62, 1 << 62)]:
-        with pytest.raises(ValueError, match="leave the array"):
-            backwards.strided(*arguments)
+def test_items_are_broadcast_and_reordered():
+    view = np.arange(60, dtype=np.int32).reshape(3, 4, 5)[::-1, None, 1, ::2]
+    out = np.zeros((3, 2, 3, 4), np.int32)
+    _native.run(_native.TRANSFORM, None, None, None, Array(view).items((2, 3, 4, 3), (3, 0, 1, 2)), Array(out).items())
+    assert out.tolist() == np.broadcast_to(view, (2, 3, 4, 3)).transpose(3, 0, 1, 2).tolist()
+
+
+def test_items_that_one_stride_walks_select_the_kernel_of_a_row():
+    grid = np.zeros((2, 3, 4), np.int32)
+    row, turned = Array(grid.ravel()).items().key, Array(grid.transpose(2, 0, 1))
+    assert turned.items(None, _native.shared_order(turned.shape, turned)).key == row
+    assert Array(grid[:1, ::-1, ::-2]).items().key == Array(grid[0, 0, :1]).items((5, 6)).key == row
+    assert turned.items().key == Array(grid[0, :, :2]).items().key != row
+
+
+def test_items_stay_inside_the_array():
+    array = Array(np.zeros((2, 1), np.int32))
+    for shape in [(3, 1), (2,), (2, -1), (1 << 40, 2, 1 << 40)]:
+        with pytest.raises(ValueError, match="broadcast to"):
+            array.items(shape)
+    for axes in [(0,), (0, 0), (0, 2), (-1, 0)]:
+        with pytest.raises(ValueError, match="not an order"):
+            array.items(None, axes)
+    with pytest.raises(ValueError, match="past the limit of 64"):
+        array.items((1,) * 63 + (2, 1))
 
 
 def test_buffers():

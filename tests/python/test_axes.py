@@ -100,6 +100,15 @@ def test_a_slice_is_sorted_and_recurred_in_place(device):
         wf.sort(values, out=values[::-1])
 
 
+@pytest.mark.parametrize("axis", [None, 0])
+def test_a_slice_of_many_tiles_is_sorted_in_place(device, axis):
+    expected = np.random.default_rng(3).integers(-999, 999, (5003, 7), "i4")
+    x = device.array(expected.copy())
+    wf.sort(x[:, 1:5], axis=axis, out=x[:, 1:5])
+    expected[:, 1:5] = np.sort(expected[:, 1:5], axis).reshape(-1, 4)
+    same(device, x, expected)
+
+
 def test_halves_in_rows_of_odd_width(device):
     same(device, wf.scan(device.array(np.ones((3, 5), "f2")), axis=1), np.tile(np.arange(1, 6, dtype="f2"), (3, 1)))
 

@@ -98,6 +98,27 @@ def test_tuples_and_structs(device):
     same(device, wf.upper_bound(columns, (columns[0], 1)), [0, 2, 2, 4])
 
 
+def test_members_of_tuples_are_compared_exactly_in_either_direction(device):
+    pairs = [(big, real) for big in BIG for real in (-np.inf, 2.0**53, 2.0**64)]
+    sought = [(real, big) for real in REALS for big in (0, 1 << 53, (1 << 53) + 1)]
+    x = tuple(device.array(np.array(column)) for column in zip(*sought, strict=True))
+    for descending, key in [
+        (False, tuple),
+        ((True, False), lambda v: (-v[0], v[1])),
+        ((False, True), lambda v: (v[0], -v[1])),
+    ]:
+        pairs.sort(key=key)
+        held = tuple(device.array(np.array(column)) for column in zip(*pairs, strict=True))
+        expected = [bisect.bisect_right(pairs, key(each), key=key) for each in sought]
+        same(device, wf.upper_bound(held, x, descending=descending), expected)
+
+
+def test_a_falling_member_is_compared_across_reals_and_complex_numbers(device):
+    held = np.array([np.nan, complex(1, np.nan), 2 + 1j, 2, 2 - 1j, 1], "c8")
+    x = device.array(np.array([np.nan, np.inf, 2, 1.5, 0], "f2"))
+    same(device, wf.lower_bound((device.array(held), 0), (x, 0), descending=(True, False)), [0, 2, 3, 5, 6])
+
+
 def test_refusals():
     with pytest.raises(ValueError, match="sorted must be 1-D"):
         wf.lower_bound(SOUGHT, 1)

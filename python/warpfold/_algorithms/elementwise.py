@@ -6,7 +6,6 @@ import math
 from typing import Any
 
 from warpfold import _native
-from warpfold._arrays import layout
 from warpfold._arrays.host_values import PLAIN
 from warpfold._arrays.item_types import U64, Type
 from warpfold._arrays.layout import Axes, Shape
@@ -35,7 +34,7 @@ def _walk(sources: Operand, sink: Operand, count: Count) -> tuple[Shape | None, 
             raise ValueError(f"out has the shape {array.shape}, but the result has {shape}")
     if shape is None or len(shape) < 2 or operands.has_order(both):
         return shape, None
-    return shape, layout.shared_order(operands.arrays(both), shape)
+    return shape, _native.shared_order(shape, *operands.arrays(both))
 
 
 def _read(
@@ -44,24 +43,23 @@ def _read(
     sources: tuple[Operand, ...],
     shape: Shape | None,
     axes: Axes,
-    outputs: list[Array],
     dtype: Type | None = None,
 ) -> tuple[Iter, tuple[Type, ...]]:
     """The items, and the parameters that `f` takes them as."""
     if len(sources) == 1:
-        items, item = operands.read(sources[0], shape, axes, outputs)
+        items, item = operands.read(sources[0], shape, axes)
         if dtype is not None:
             kinds = tuple(field.type for field in item.fields) or (item,)
             if promotion.computes_in(f, kinds, dtype):
                 return items, (dtype,) * len(kinds)
         return items, functions.parameters(f, item)
-    items, item = operands.read(sources, shape, axes, outputs)
+    items, item = operands.read(sources, shape, axes)
     if len(xs) == 2 and (type(xs[0]) in PLAIN) != (type(xs[1]) in PLAIN) and builtin_kind(f):
         number, other = (0, 1) if type(xs[0]) in PLAIN else (1, 0)
         kind = promotion.with_number(item.members[other], xs[number])
         if dtype is not None and promotion.computes_in(f, (kind,), dtype):
             kind = dtype
-        members = [operands.read(sources[other], shape, axes, outputs)[0]]
+        members = [operands.read(sources[other], shape, axes)[0]]
         members.insert(number, promotion.value_of(xs[number], kind, "an operand"))
         return _native.zip(members), (kind, kind)
     if dtype is not None and promotion.computes_in(f, item.members, dtype):
@@ -105,7 +103,7 @@ def transform(
     if axes and out is None and operands.arrays(sources)[0].library not in operands.TRANSPOSABLE:
         axes = None
     made = None if dtype is None else promotion.named_type(dtype)
-    items, parameters = _read(f, xs, sources, shape, axes, operands.arrays(sink), made)
+    items, parameters = _read(f, xs, sources, shape, axes, made)
     items = _sized(items, shape, count)
     stored = None if out is None else operands.stored_type(sink)
     op, result, natural = casting.bind_for(f, parameters, made, stored, items.device if number is None else number)
@@ -134,7 +132,7 @@ def for_each(f: Any, *xs: Any, count: Count = None, device: object = None, strea
     sources = _sources(xs)
     number = device_number(device)
     shape, axes = _walk(sources, (), count)
-    items, parameters = _read(f, xs, sources, shape, axes, [])
+    items, parameters = _read(f, xs, sources, shape, axes)
     op, _ = bind(f, parameters, None, items.device if number is None else number)
     if op.writes and _is_changed(sources, op):
         for_each(f, *_detached(xs, op, stream), count=count, device=device, stream=stream)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from warpfold import _native
-from warpfold._arrays import layout
 from warpfold._arrays.item_types import I64, U64, Type
 from warpfold._arrays.layout import Shape
 from warpfold._arrays.libraries import empty
@@ -37,8 +36,7 @@ class WholeCall:
         if type(source) is Array and count is None and (items := source.flat()) is not None:
             self.items, self.item = items, source.type
         else:
-            outputs = () if self.sink is None else operands.arrays(self.sink)
-            items, self.item = operands.read(source, shape_of(source), None, outputs)
+            items, self.item = operands.read(source, shape_of(source))
             self.items = operands.bounded(items, count)
 
     def output(self, shape: Shape, made: Type, written: Type, has_spare: bool = False) -> tuple[Any, Iter]:
@@ -63,7 +61,7 @@ class WholeCall:
         if type(source) is Array and len(source.shape) > 1 and self.count is None:
             in_any_order = reproducible or promotion.is_exact(op, held)
             if in_any_order:
-                items = layout.read(source, source.shape, layout.shared_order([source], source.shape))
+                items = source.items(None, _native.shared_order(source.shape, source))
         out, sink = self.output((), made, held)
         if not bound.is_in(trial.settled):
             self.try_operator(sink, op, bound, held, init=init)

@@ -9,7 +9,7 @@ import numpy as np
 
 from warpfold import _native
 from warpfold._arrays import item_types
-from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, U8, U16, U32, U64, Type
+from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I128, U8, U16, U32, U64, Type
 from warpfold._calls.operands import flag
 from warpfold._calls.promotion import describe
 from warpfold._native import Op
@@ -70,6 +70,18 @@ def _reversed(kind: Type, number: str) -> list[tuple[Type, str]]:
     return [(kind, f"!{number}" if kind is BOOL else f"({kind.c_name})~{number}")]
 
 
+def _negated(kind: Type, number: str, other: Type) -> list[tuple[Type, str]]:
+    """As `_reversed`, but keeping the magnitude, so that they compare with those of a number of type `other`."""
+    if kind is C64 or kind is C128:
+        return [_reversed(kind, number)[0], (F64, f"-{number}.re"), (F64, f"-{number}.im")]
+    if kind in _WORDS:
+        real = f"wf_{kind.kind}_to_f32({number})" if kind is F16 or kind is BF16 else number
+        parts = [(U8, f"(uint8_t)(2 * ({real} == {real}) + 1)"), (F64, f"-{real}")]
+    else:
+        parts = [(U8, "3"), (I128, f"-(wf_i128){number}")]
+    return [*parts, (F64, "0")] if other is C64 or other is C128 else parts
+
+
 def _key_function(name: str, key: Type, parts: list[tuple[Type, str]], helpers: str = "") -> tuple[Op, Type]:
     made = item_types.tuple_of(kind for kind, _ in parts)
     stores = "".join(f"    y.field_{position} = {text};\n" for position, (_, text) in enumerate(parts))
@@ -78,10 +90,15 @@ def _key_function(name: str, key: Type, parts: list[tuple[Type, str]], helpers: 
 
 
 @lru_cache(maxsize=256)
-def ascending(key: Type, descending: Directions) -> Op:
-    """Gives keys that ascend where these go in their directions."""
-    numbers = _numbers(key, "x", descending)
-    parts = [part for kind, path, falls in numbers for part in (_reversed(kind, path) if falls else [(kind, path)])]
+def ascending(key: Type, descending: Directions, beside: Type | None = None) -> Op:
+    """Gives keys that ascend where these go in their directions, and that compare with those made from `beside`."""
+    parts = []
+    pairs = zip(_numbers(key, "x", descending), _numbers(beside or key, "x", descending), strict=True)
+    for (kind, path, falls), (other, _, _) in pairs:
+        if not falls:
+            parts.append((kind, path))
+        else:
+            parts += _reversed(kind, path) if other is kind else _negated(kind, path, other)
     helpers = (
         _FALLING.format(word=word.c_name, kind=kind.kind, top=8 * word.size - 1, infinity=_INFINITIES[kind])
         for kind, word in _WORDS.items()

@@ -69,9 +69,6 @@ def linear_recurrence(
         start, starts = cut.starts(init, held)
         out, sink = cut.scanned(NEW if out is None else out, held, made)
     else:
-        if out is not None:
-            steps.walk(None, operands.arrays(operands.as_output(out)))
-            steps.take(count)
         if init is not None:
             start = promotion.value_of(init, held, "init")
         out, sink = call.output(NEW if out is None else out, (steps.items.length,), held, steps, made)

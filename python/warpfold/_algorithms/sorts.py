@@ -8,7 +8,7 @@ from typing import Any
 
 from warpfold import _native
 from warpfold._algorithms import key_maps
-from warpfold._arrays import host_values, layout
+from warpfold._arrays import host_values
 from warpfold._arrays.item_types import I64, Type
 from warpfold._calls import operands, ordering, promotion
 from warpfold._calls.call import NEW, Call, Input, Ranks, pair, row, take_together
@@ -67,14 +67,6 @@ class _Call(Call):
         for each in inputs:
             each.items = (each.items if self.key is None else each.items.map(self.key)).map(self.ascending)
         self.key = None
-
-    def set_apart(self, items: Input, out: Any, cut: Cut | None, count: Count) -> None:
-        """Copies an input that lies among the outputs, unless it has one stride, with which a sort works in place."""
-        outputs, axes = operands.arrays(operands.as_output(out)), cut.axes if cut else None
-        if any(layout.lies_among(array, outputs, axes) for array in operands.arrays(items.source)):
-            _, copy = self.allocate((items.items.length,), items.type, items)
-            self.run(_native.TRANSFORM, items.items, copy)
-            items.items = operands.bounded(copy, count)
 
     def moved(self, out: Any, length: int, items: Input, cut: Cut | None) -> Output:
         if cut is None:
@@ -142,9 +134,6 @@ def sort_inputs(call: _Call, descending: Descending, key: Any, less: Any, out: A
     source = keys.source if carried is None else (keys.source, carried.source)
     cut = Cut(call, cutting, count, out) if is_cut(source, shape, cutting) else None
     made, key_sink, value_sink = call.reordered(out, keys.items.length, keys, carried, cut)
-    if out is not None:
-        for each in filter(None, (keys, carried)):
-            call.set_apart(each, out, cut, count)
     moved = None if carried is None else carried.items
     if call.ascending is not None:
         moved = _as_values(key_sink and keys.items, moved)
@@ -263,13 +252,14 @@ def _search(
     kind = call.key_by(key, held.type)
     keys = held.items if call.key is None else held.items.map(call.key)
     if ordering.is_built_in(less):
-        sought.items, keys = ordering.comparable(sought.items, sought.type, keys, kind)
-        kind = ordering.common(kind, sought.type) if kind.fields else kind
+        ordering.check_comparable(kind, sought.type)
     elif not isinstance(less, (COperator, RawOp)):  # which are written for one type, that of the keys
         kind = ordering.common(kind, sought.type)
     call.order_by(less, descending, kind)
     if call.ascending is not None:
-        sought.items, keys = sought.items.map(call.ascending), keys.map(call.ascending)
+        directions = key_maps.directions(descending, kind)
+        sought.items = sought.items.map(key_maps.ascending(sought.type, directions, beside=kind))
+        keys = keys.map(key_maps.ascending(kind, directions, beside=sought.type))
     out, sink = call.output(NEW if out is None else out, shape, I64, held, dtype)
     call.run(algorithm, sought.items, keys, sink, call.less, call.descending)
     return out

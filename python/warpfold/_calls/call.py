@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, Protocol
 
 from warpfold import _native
@@ -26,9 +25,9 @@ class Input:
         self.shape = operands.shape_of(self.source)
         self.items, self.type = operands.read(self.source, self.shape)
 
-    def walk(self, axes: Axes, outputs: Sequence[Array] = ()) -> None:
+    def walk(self, axes: Axes) -> None:
         """Takes the items in another order."""
-        self.items = operands.read(self.source, self.shape, axes, outputs)[0]
+        self.items = operands.read(self.source, self.shape, axes)[0]
 
     def take(self, count: Count) -> None:
         self.items = operands.bounded(self.items, count)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from warpfold import _native
-from warpfold._arrays import item_types, layout, libraries
+from warpfold._arrays import item_types, libraries
 from warpfold._arrays.item_types import I32, Type
 from warpfold._arrays.layout import Axes, Shape
 from warpfold._calls import casting
@@ -89,7 +88,7 @@ def shape_of(operand: Operand) -> Shape | None:
     if isinstance(operand, Array):
         return operand.shape
     found = arrays(operand)
-    shape = layout.broadcast_shape(found) if found else None
+    shape = _native.broadcast_shape(*found) if found else None
     return None if shape == () and has_order(operand) else shape
 
 
@@ -109,16 +108,16 @@ def _zip(members: list[Iter]) -> Iter:
     raise ValueError(f"the operands have different lengths, {lengths}: a ZipIterator would stop at the shortest")
 
 
-def read(operand: Operand, shape: Shape | None, axes: Axes = None, outputs: Sequence[Array] = ()) -> tuple[Iter, Type]:
+def read(operand: Operand, shape: Shape | None, axes: Axes = None) -> tuple[Iter, Type]:
     if isinstance(operand, Array):
         if shape is None:
-            return layout.read(operand, ()).permutation(ZEROS), operand.type
-        return layout.read(operand, shape, axes, outputs), operand.type
+            return operand.items().permutation(ZEROS), operand.type
+        return operand.items(shape, axes), operand.type
     if isinstance(operand, IteratorBase):
         return operand._read(False)
     members, kinds = [], []
     for member in operand:
-        items, kind = read(member, shape, axes, outputs)
+        items, kind = read(member, shape, axes)
         members.append(items)
         kinds.append(kind)
     return _zip(members), item_types.tuple_of(kinds)
@@ -132,7 +131,7 @@ def stored_type(operand: Operand) -> Type | None:
 
 def write(operand: Operand, written: Type, axes: Axes = None) -> Iter:
     if isinstance(operand, Array):
-        return layout.write(operand, axes)
+        return operand.items(None, axes)
     if isinstance(operand, IteratorBase):
         items = operand._write(written, False)
         casting.check_output_maps(operand, written, items)
@@ -166,7 +165,7 @@ def _counted(items: Iter, counter: Array) -> Iter:
         raise ValueError(f"count must be one number, not an array of shape {counter.shape}")
     if items.length == ENDLESS:
         raise ValueError("count is an array, which needs an input with a length to bound it")
-    return items.take_counted(counter.strided(0, 1, counter.type.size))
+    return items.take_counted(counter.items())
 
 
 def bounded(items: Iter, count: Count) -> Iter:
@@ -203,7 +202,7 @@ def allocate(like: Array | int, shape: Shape, kind: Type, axes: Axes = None) -> 
         return tuple(array for array, _ in made), _native.zip([items for _, items in made])
     array = libraries.empty(like, shape if axes is None else tuple(shape[axis] for axis in axes), kind)
     view = Array(array)
-    items = view.flat() or layout.write(view)
+    items = view.items()
     if axes is not None:
         transpose = array.permute if view.library == "torch" else array.transpose
         array = transpose(tuple(map(axes.index, range(len(axes)))))

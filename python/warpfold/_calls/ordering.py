@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import C128, F64, I64, I128, U8, U64, Type
 from warpfold._calls.promotion import describe
@@ -14,17 +13,6 @@ from warpfold._operators.binding import OpKind, RawOp, bind, builtin_kind, commo
 from warpfold._operators.translate.dialect import PYTHON, Dialect
 
 _OWN_ORDER = (OpKind.LESS, OpKind.GREATER)
-_PAIR = item_types.tuple_of((F64, F64))
-
-# Without its 11 lowest bits an integer fits a double, so every step after the rounding is exact.
-_SPLIT_INTEGER = """
-{pair} split({number} x) {{
-    const {number} low = x & 2047;
-    const {pair} pair = {{(double)x, (double)(x - low) - (double)x + (double)low}};
-    return pair;
-}}
-"""
-_SPLIT_REAL = "{pair} split({number} x) {{ const {pair} pair = {{x, 0}}; return pair; }}"
 
 
 def is_built_in(less: object) -> bool:
@@ -45,10 +33,18 @@ def _rounds(kind: Type, common: Type) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def common(first: Type, second: Type, exact: bool = False) -> Type:
-    """A type that holds both, field by field. Unless it must be `exact`, a 64-bit integer may be rounded to a real."""
+def check_comparable(first: Type, second: Type) -> None:
+    """Any two numbers are, and structs whose fields are."""
     if [field.length for field in first.fields] != [field.length for field in second.fields]:
         raise TypeError(f"{describe(first)} cannot be compared with {describe(second)}")
+    for own, other in zip(first.fields, second.fields, strict=True):
+        check_comparable(own.type, other.type)
+
+
+@lru_cache(maxsize=1024)
+def common(first: Type, second: Type, exact: bool = False) -> Type:
+    """A type that holds both, field by field. Unless it must be `exact`, a 64-bit integer may be rounded to a real."""
+    check_comparable(first, second)
     if first.fields:
         pairs = zip(first.fields, second.fields, strict=True)
         fields = [(own.name, common(own.type, other.type, exact), own.length) for own, other in pairs]
@@ -66,18 +62,3 @@ def common(first: Type, second: Type, exact: bool = False) -> Type:
 def converted(items: Iter, kind: Type, wanted: Type) -> Iter:
     """Structs always are: to the C library, a zip, an array and a C function's result each have a type of their own."""
     return items if kind is wanted and not kind.fields else items.map(bind(OpKind.IDENTITY, (wanted,), None, None)[0])
-
-
-@cache
-def _splitter(kind: Type) -> Op:
-    """Gives the nearest double and what is left over: pairs that are ordered as the numbers are."""
-    number, source = (kind, _SPLIT_INTEGER) if _rounds(kind, F64) else (F64, _SPLIT_REAL)
-    return _native.function(_PAIR, "split", [number], source.format(pair=_PAIR.c_name, number=number.c_name))
-
-
-def comparable(sought: Iter, sought_type: Type, held: Iter, held_type: Type) -> tuple[Iter, Iter]:
-    """Both sides of a search in the built-in order, as keys of one type that lose nothing."""
-    kind = common(held_type, sought_type)
-    if kind is F64 and (_rounds(sought_type, kind) or _rounds(held_type, kind)):
-        return sought.map(_splitter(sought_type)), held.map(_splitter(held_type))
-    return converted(sought, sought_type, kind), converted(held, held_type, kind)

@@ -139,4 +139,4 @@ def value_of(value: Any, kind: Type, name: str) -> Iter:
     if array.size != 1:
         raise ValueError(f"{name} must be one value, not an array of shape {array.shape}")
     check_fits(array, kind, name)
-    return array.strided(0, 1, array.type.size)
+    return array.items()

@@ -92,7 +92,7 @@ class Cut:
         """Leaves C order where the inputs lie in another, unless an iterator or a library of results is tied to it."""
         sources = tuple(each.source for each in self.call.inputs)
         arrays = operands.arrays(sources)
-        axes = layout.shared_order(arrays, self.shape)
+        axes = _native.shared_order(self.shape, *arrays)
         if axes is None or operands.has_order((sources, operands.as_output(out))):
             return
         if all(array.library in operands.TRANSPOSABLE for array in arrays):
@@ -210,12 +210,8 @@ class Cut:
         self.call.run(_native.COPY_RANGES, outside, sink, lengths, begins, begins, _ALLOW_OVERLAPS)
 
     def scanned(self, out: Any, kind: Type, made: Type) -> Output:
-        """`each_item` for a scan, which may write over its input whatever the strides."""
-        source = self.call.inputs[0]
-        output = self.each_item(out, kind, source, _native.constant(made, bytes(made.size)), made)
-        if out is not NEW and self.number is None:
-            source.walk(self.axes, operands.arrays(operands.as_output(out)))
-        return output
+        """`each_item` for a scan, whose result is zero outside the segments."""
+        return self.each_item(out, kind, self.call.inputs[0], _native.constant(made, bytes(made.size)), made)
 
     def run(self, algorithm: int, *fields: Any) -> None:
         """`fields` follow `in` and `segments`."""
@@ -247,7 +243,7 @@ class Cut:
             unit = "row" if self.number is None else "segment"
             raise ValueError(f"init has the shape {array.shape}, but one value for each {unit} has {shape}")
         promotion.check_fits(array, kind, "init")
-        return self._beside_input(layout.read(array, shape, axes), "init")
+        return self._beside_input(array.items(shape, axes), "init")
 
 
 def _are_integers(values: Any) -> bool:

@@ -6,7 +6,7 @@ import operator
 from typing import Any
 
 from warpfold import _native
-from warpfold._arrays import host_values, layout
+from warpfold._arrays import host_values
 from warpfold._arrays.item_types import I64, U8, Type
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._native import Array, Iter
@@ -46,11 +46,11 @@ class ArrayIterator(Supplied):
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
         array = Array(self._owner)
-        return array.flat(any_order) or layout.read(array, array.shape), array.type
+        return array.flat(any_order) or array.items(), array.type
 
     def _sink(self, written: Type, any_order: bool) -> Iter:
         array = Array(self._owner)
-        return array.flat(any_order) or layout.write(array)
+        return array.flat(any_order) or array.items()
 
 
 def as_iterator(source: Any) -> IteratorBase:

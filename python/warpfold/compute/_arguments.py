@@ -9,7 +9,7 @@ import numpy as np
 from numpy import ndarray
 
 from warpfold import _native
-from warpfold._arrays import host_values, item_types, layout
+from warpfold._arrays import host_values, item_types
 from warpfold._arrays.item_types import BF16, F16, F32, Type
 from warpfold._arrays.proxies import ProxyArray, ProxyValue
 from warpfold._arrays.structs import Struct
@@ -38,14 +38,14 @@ def _read(d_in: Any) -> tuple[Iter, Type]:
     if isinstance(d_in, IteratorBase):
         return d_in._read(True)
     array = Array(d_in)
-    return array.flat(True) or layout.read(array, array.shape), array.type
+    return array.flat(True) or array.items(), array.type
 
 
 def write(d_out: Any, written: Type) -> Iter:
     if isinstance(d_out, IteratorBase):
         return d_out._write(written, True)
     array = Array(d_out)
-    return array.flat(True) or layout.write(array)
+    return array.flat(True) or array.items()
 
 
 def write_moved(d_out: Any, item: Type) -> Iter:

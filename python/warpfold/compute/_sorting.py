@@ -166,5 +166,5 @@ def searching(d_data: Any, num_items: int, d_values: Any, num_values: int, d_out
     held, kind = read_leading(d_data, num_items)
     sought, sought_type = read_leading(d_values, num_values, "num_values")
     if ordering.is_built_in(comp):
-        sought, held = ordering.comparable(sought, sought_type, held, kind)
+        ordering.check_comparable(kind, sought_type)
     return sought, held, _positions(d_out), *_comparator(comp, kind, held.device)

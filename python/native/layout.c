@@ -1,0 +1,218 @@
+/* Walking arrays of any shape and strides as one sequence, without a copy: broadcasting, and the order of the loops. */
+#include "layout.h"
+
+void layout_of(const array_object *array, wfi_layout *layout) {
+    layout->base = (intptr_t)array->address;
+    layout->item_bytes = array->type->size;
+    layout->rank = (int)array->ob_base.ob_size;
+    for (int k = 0; k < layout->rank; k++)
+        layout->axes[k] = (wfi_axis){array->axes[k].length, array->axes[k].stride};
+}
+
+wfi_span span_of(const array_object *array) {
+    wfi_layout layout;
+    layout_of(array, &layout);
+    return array->size ? wfi_layout_span(&layout) : (wfi_span){0};
+}
+
+bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride) {
+    wfi_layout layout;
+    layout_of(array, &layout);
+    for (int k = 0; f_order && k < layout.rank; k++)
+        layout.axes[layout.rank - 1 - k] = (wfi_axis){array->axes[k].length, array->axes[k].stride};
+    wfi_merge_axes(&layout);
+    *stride = layout.axes[0].stride;
+    return layout.rank == 1;
+}
+
+static PyObject *shape_tuple(const loops *nest) {
+    PyObject *tuple = PyTuple_New(nest->rank);
+    for (int k = 0; tuple && k < nest->rank; k++) {
+        PyObject *extent = PyLong_FromLong(nest->shape[k]);
+        if (!extent || PyTuple_SetItem(tuple, k, extent) < 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+static void loops_of(const array_object *array, loops *nest) {
+    nest->rank = (int)array->ob_base.ob_size;
+    nest->is_reordered = false;
+    for (int k = 0; k < nest->rank; k++)
+        nest->shape[k] = array->axes[k].length;
+}
+
+static bool refuse_broadcast(const char *format, const array_object *array, const loops *nest) {
+    loops own;
+    loops_of(array, &own);
+    PyObject *first = shape_tuple(&own), *second = first ? shape_tuple(nest) : NULL;
+    if (second)
+        PyErr_Format(PyExc_ValueError, format, first, second);
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return false;
+}
+
+bool join_shape(loops *nest, const array_object *array) {
+    loops joined;
+    const int own_rank = (int)array->ob_base.ob_size, rank = own_rank > nest->rank ? own_rank : nest->rank;
+    for (int back = 1; back <= rank; back++) {
+        const int64_t own = back <= own_rank ? array->axes[own_rank - back].length : 1;
+        const int64_t others = back <= nest->rank ? nest->shape[nest->rank - back] : 1;
+        if (own != others && own != 1 && others != 1)
+            return refuse_broadcast("the shapes %R and %R cannot be broadcast together", array, nest);
+        joined.shape[rank - back] = own == 1 ? others : own;
+    }
+    nest->rank = rank;
+    memcpy(nest->shape, joined.shape, (size_t)rank * sizeof *nest->shape);
+    return true;
+}
+
+static bool has_shape(const array_object *array, const loops *nest) {
+    if (array->ob_base.ob_size != nest->rank)
+        return false;
+    for (int k = 0; k < nest->rank; k++)
+        if (array->axes[k].length != nest->shape[k])
+            return false;
+    return true;
+}
+
+static bool repeats_items(const array_object *array) {
+    for (Py_ssize_t k = 0; k < array->ob_base.ob_size; k++)
+        if (array->axes[k].length > 1 && !array->axes[k].stride)
+            return true;
+    return false;
+}
+
+void follow_memory(loops *nest, array_object *const *arrays, Py_ssize_t count) {
+    nest->is_reordered = false;
+    bool has_order = false;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!has_shape(arrays[i], nest) || repeats_items(arrays[i]))
+            continue;
+        if (!arrays[i]->size)
+            return;
+        wfi_layout layout;
+        int order[WF_MAX_RANK];
+        layout_of(arrays[i], &layout);
+        wfi_memory_order(&layout, has_order ? order : nest->order);
+        if (has_order && memcmp(order, nest->order, (size_t)nest->rank * sizeof *order) != 0)
+            return;
+        has_order = true;
+    }
+    for (int k = 0; has_order && k < nest->rank; k++)
+        nest->is_reordered |= nest->order[k] != k;
+}
+
+static bool broadcast_layout(const array_object *array, const loops *nest, wfi_layout *layout) {
+    static const char mismatch[] = "the shape %R cannot be broadcast to %R";
+    const int added = nest->rank - (int)array->ob_base.ob_size;
+    if (added < 0)
+        return refuse_broadcast(mismatch, array, nest);
+    layout->base = (intptr_t)array->address;
+    layout->item_bytes = array->type->size;
+    layout->rank = nest->rank;
+    int64_t count = 1;
+    for (int k = 0; k < nest->rank; k++) {
+        const bool repeats = k < added || array->axes[k - added].length == 1;
+        if (nest->shape[k] < 0 || (!repeats && array->axes[k - added].length != nest->shape[k]))
+            return refuse_broadcast(mismatch, array, nest);
+        if (__builtin_mul_overflow(count, nest->shape[k], &count))
+            return refuse_broadcast("the shape %R, broadcast to %R, has too many items", array, nest);
+        layout->axes[k] = (wfi_axis){nest->shape[k], repeats ? 0 : array->axes[k - added].stride};
+    }
+    return true;
+}
+
+PyObject *items_in(array_object *array, const loops *nest) {
+    wfi_layout layout;
+    if (!broadcast_layout(array, nest, &layout))
+        return NULL;
+    if (nest->is_reordered)
+        wfi_reorder_axes(&layout, nest->order);
+    wfi_merge_axes(&layout);
+    return walk_axes(array, layout.axes, layout.rank);
+}
+
+/* ---- From Python ---- */
+
+static bool to_shape(PyObject *tuple, loops *nest) {
+    if (!is_a(tuple, &PyTuple_Type) || !fits_rank(Py_SIZE(tuple)))
+        return false;
+    nest->rank = (int)Py_SIZE(tuple);
+    nest->is_reordered = false;
+    for (int k = 0; k < nest->rank; k++)
+        if (!to_int64(PyTuple_GetItem(tuple, k), &nest->shape[k]))
+            return false;
+    return true;
+}
+
+static bool to_order(PyObject *tuple, loops *nest) {
+    if (!is_a(tuple, &PyTuple_Type))
+        return false;
+    bool is_taken[WF_MAX_RANK] = {0}, is_valid = Py_SIZE(tuple) == nest->rank;
+    for (int k = 0; is_valid && k < nest->rank; k++) {
+        int axis;
+        if (!to_int(PyTuple_GetItem(tuple, k), &axis))
+            return false;
+        if ((is_valid = axis >= 0 && axis < nest->rank && !is_taken[axis]))
+            is_taken[axis] = true;
+        nest->order[k] = axis;
+    }
+    if (!is_valid)
+        PyErr_Format(PyExc_ValueError, "%R is not an order of %d axes", tuple, nest->rank);
+    nest->is_reordered = true;
+    return is_valid;
+}
+
+PyObject *array_items(array_object *self, PyObject *const *args, Py_ssize_t count) {
+    loops nest;
+    if (!takes("items", count, 0, 2))
+        return NULL;
+    if (count < 1 || args[0] == Py_None)
+        loops_of(self, &nest);
+    else if (!to_shape(args[0], &nest))
+        return NULL;
+    return count < 2 || args[1] == Py_None || to_order(args[1], &nest) ? items_in(self, &nest) : NULL;
+}
+
+static bool are_arrays(PyObject *const *args, Py_ssize_t count) {
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!is_a(args[i], array_class))
+            return false;
+    return true;
+}
+
+static PyObject *broadcast_shape(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    loops nest;
+    nest.rank = 0;
+    if (!are_arrays(args, count))
+        return NULL;
+    for (Py_ssize_t i = 0; i < count; i++)
+        if (!join_shape(&nest, (array_object *)args[i]))
+            return NULL;
+    return shape_tuple(&nest);
+}
+
+static PyObject *shared_order(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    loops nest;
+    if (!takes("shared_order", count, 1, PY_SSIZE_T_MAX) || !to_shape(args[0], &nest) ||
+        !are_arrays(args + 1, count - 1))
+        return NULL;
+    follow_memory(&nest, (array_object *const *)args + 1, count - 1);
+    if (!nest.is_reordered)
+        return Py_NewRef(Py_None);
+    PyObject *tuple = PyTuple_New(nest.rank);
+    for (int k = 0; tuple && k < nest.rank; k++) {
+        PyObject *axis = PyLong_FromLong(nest.order[k]);
+        if (!axis || PyTuple_SetItem(tuple, k, axis) < 0)
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
+PyMethodDef layout_functions[] = {
+    {"broadcast_shape", METHOD(broadcast_shape), METH_FASTCALL, NULL},
+    {"shared_order", METHOD(shared_order), METH_FASTCALL, NULL},
+    {0},
+};
