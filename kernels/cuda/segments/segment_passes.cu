@@ -72,7 +72,7 @@ WF_KERNEL(wf_merge_segment_tiles, WF_THREADS, WF_RESIDENT, wf_segment_sort_launc
         });
         pass = wf_pass_of(&state, launch, turn); /* merging leaves no registers to keep it in */
         if (!wf_store_merged(&state, pass.launch.to, pass.group.begin + pass.group.skipped, WF_GRAIN))
-            wf_copy_pieces(pass.launch, pass.group, turn);
+            wf_revisit_pieces(pass.launch, pass.group, turn, false);
         wf_sync_block();
     }
 }

@@ -137,18 +137,6 @@ WF_INLINE bool wf_tile_may_fall(const wf_inputs &in) {
         falls |= wf_precedes_in_tile(in, tile[k + 1], tile[k]);
     return falls;
 }
-
-/* For a warp: finds where a tile's inputs are not sorted. */
-WF_INLINE void wf_find_fall(const wf_merge_launch &launch, const wf_group &group, int64_t tile) {
-    WF_NO_UNROLL
-    for (int way = 0; way < 2; way++) {
-        const wf_range range = wf_range_of(launch, group, tile, way);
-        WF_NO_UNROLL
-        for (int64_t i = range.begin + wf_lane(); i < range.end; i += 32)
-            if (wf_input_falls(launch, group, way, i))
-                return;
-    }
-}
 #endif
 
 /* For the block. Leaves the tile ready for wf_store_merged. While its pieces load, a thread for each way calls
@@ -174,14 +162,23 @@ WF_INLINE void wf_merge_tile(const wf_merge_launch &launch, const wf_group &grou
     }
 }
 
-WF_INLINE void wf_copy_pieces(const wf_merge_launch &launch, const wf_group &group, int64_t tile) {
+/* For a tile that went wrong. The block copies its pieces, unless it `is_stored`, and a merge's warps each look for
+ * where their inputs are not sorted. One loop serves both, since each use of wf_range_of takes long to compile. */
+WF_INLINE void wf_revisit_pieces(const wf_merge_launch &launch, const wf_group &group, int64_t tile, bool is_stored) {
     int64_t target = group.begin + group.skipped;
     WF_NO_UNROLL
     for (int index = 0; index < launch.ways; index++) {
         const wf_range range = wf_range_of(launch, group, tile, index);
-        wf_copy_entries(group.in, wf_columns_of(launch, group, index), range.begin, launch.to, target,
-                        (int)(range.end - range.begin));
+        if (!is_stored)
+            wf_copy_entries(group.in, wf_columns_of(launch, group, index), range.begin, launch.to, target,
+                            (int)(range.end - range.begin));
         target += range.end - range.begin;
+#if WF_HAS_OTHER
+        WF_NO_UNROLL
+        for (int64_t i = range.begin + wf_lane(); i < range.end; i += 32)
+            if (wf_input_falls(launch, group, index, i))
+                break;
+#endif
     }
 }
 
@@ -202,12 +199,13 @@ WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     });
     const int64_t first = (int64_t)wf_block() * WF_THREADS * launch.grain;
     const bool is_merged = wf_store_merged(&state, launch.to, first, launch.grain);
-    if (!is_merged)
-        wf_copy_pieces(launch, wf_group_of(&state, launch, wf_block()), wf_block());
 #if WF_HAS_OTHER
     /* Each input's entries keep their order in the tile, so if that is sorted, so are they. */
-    if (WF_RARELY(wf_ballot(!is_merged || wf_tile_may_fall(group.in))))
-        wf_find_fall(launch, wf_group_of(&state, launch, wf_block()), wf_block());
+    const bool is_suspect = wf_ballot(!is_merged || wf_tile_may_fall(group.in));
+#else
+    const bool is_suspect = !is_merged;
 #endif
+    if (WF_RARELY(is_suspect))
+        wf_revisit_pieces(launch, wf_group_of(&state, launch, wf_block()), wf_block(), is_merged);
 }
 #endif
