@@ -65,7 +65,7 @@ static const wfi_algorithm copy_ranges_algorithm = {
                    WFI_REQUIRED(wf_copy_ranges_args, out_offsets, WFI_SEQUENCE_IN),
                    WFI_REQUIRED(wf_copy_ranges_args, in, WFI_OTHER_IN),
                    WFI_REQUIRED(wf_copy_ranges_args, out, WFI_ROOM_OUT),
-                   WFI_OPTIONAL(wf_copy_ranges_args, allow_overlaps, WFI_LAUNCH_NUMBER)},
+                   WFI_OPTIONAL(wf_copy_ranges_args, allow_overlaps, WFI_FLAG)},
     .engines = WFI_ENGINES(expand),
     .lower = lower_copy,
     .out_length = most_results,

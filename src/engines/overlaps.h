@@ -13,7 +13,7 @@ static inline bool wfi_copies_ranges(const wfi_job *job) {
 /* NULL for a job that never needs one. */
 static inline const wfi_engine *wfi_overlap_search_for(const wfi_engine *engine, const wfi_job *job,
                                                        wfi_device_kind device) {
-    if (!engine->needs_disjoint)
+    if (!engine->needs_disjoint || job->allows_overlaps)
         return NULL;
     if (wfi_copies_ranges(job) ? !job->extras[WFI_RANGE_TO].name : job->segmenting.segments->kind != WFI_RAGGED)
         return NULL;

@@ -59,7 +59,7 @@ typedef struct wfi_job {
     const wf_op *op;     /* (item, item) -> item, for an engine that folds */
     const wf_iter *init; /* optional */
     bool exclusive;
-    bool allows_overlaps, allows_unsorted, truncates; /* as the arguments of those names; they select no kernel */
+    bool allows_overlaps, allows_unsorted, truncates; /* as the arguments; only the first selects a kernel */
     bool never_in_place;                              /* whatever the algorithm allows */
     int mode;                                         /* WF_MODE, which means what the engine says */
     wfi_extra extras[WFI_MAX_EXTRAS];
