@@ -126,10 +126,16 @@ WF_KERNEL(wf_mark_segments, WF_THREADS, 0, wf_segmented_scan_launch) {
                 ends[b] = wf_load_end(&state, lead + b * step);
             }
         }
-        WF_UNROLL
+        /* Unrolled, this loop would take most of the time to compile. Registers cannot be indexed, so they shift. */
+        WF_NO_UNROLL
         for (int b = 0; b < WF_MARKS_AT_ONCE; b++) {
             const int64_t r = lead + b * step;
-            wf_mark_segment(launch, r, wf_segment_between(&state, r, begins[b], ends[b], count), count);
+            wf_mark_segment(launch, r, wf_segment_between(&state, r, begins[0], ends[0], count), count);
+            WF_UNROLL
+            for (int k = 1; k < WF_MARKS_AT_ONCE; k++) {
+                begins[k - 1] = begins[k];
+                ends[k - 1] = ends[k];
+            }
         }
     }
 }
