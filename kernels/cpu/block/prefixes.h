@@ -29,10 +29,25 @@ WF_INLINE wf_prefix wf_advance(const wf_state *s, wf_prefix prefix, wf_item x) {
     const float lost = (prefix.rounded - (sum - taken)) + (added - taken);
     return (wf_prefix){sum, __builtin_fabsf(lost) > 0 ? lost : -0.0F};
 }
+
+/* A row of prefixes holds all its rounded sums and then all its losses, so that vectors load either without shuffles.
+ */
+WF_INLINE wf_prefix wf_prefix_in(const wf_prefix *row, int64_t width, int64_t j) {
+    const float *parts = (const float *)row;
+    return (wf_prefix){parts[j], parts[width + j]};
+}
+
+WF_INLINE void wf_put_prefix(wf_prefix *row, int64_t width, int64_t j, wf_prefix prefix) {
+    float *parts = (float *)row;
+    parts[j] = prefix.rounded;
+    parts[width + j] = prefix.lost;
+}
 #else
 typedef wf_item wf_prefix;
 #define wf_prefix_of(x) (x)
 #define wf_prefix_value(prefix) (prefix)
 #define wf_after wf_join
 #define wf_advance wf_join
+#define wf_prefix_in(row, width, j) (row)[j]
+#define wf_put_prefix(row, width, j, prefix) ((row)[j] = (prefix))
 #endif

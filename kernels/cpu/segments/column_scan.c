@@ -7,13 +7,12 @@
 #include "kernels/cpu/segments/strips.h"
 
 /* One item's step. `above` is the prefix of its block, if it has one, and `first` says that it begins that block. */
-WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, const wf_prefix *above, bool has_prefix, bool first,
-                          wf_item *sum) {
+WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, wf_prefix above, bool has_prefix, bool first, wf_item *sum) {
     const wf_item before = *sum;
     *sum = first ? x : wf_join(s, before, x);
     if (WF_EXCLUSIVE)
-        return first ? wf_prefix_value(*above) : wf_after(s, *above, before);
-    return has_prefix ? wf_after(s, *above, *sum) : *sum;
+        return first ? wf_prefix_value(above) : wf_after(s, above, before);
+    return has_prefix ? wf_after(s, above, *sum) : *sum;
 }
 
 WF_INLINE void wf_scan_items(const wf_state *s, int64_t i, int n, const wf_prefix *above, bool has_prefix, bool first,
@@ -21,8 +20,9 @@ WF_INLINE void wf_scan_items(const wf_state *s, int64_t i, int n, const wf_prefi
     wf_out_pack out = wf_out_at(s, i);
     WF_INDEPENDENT
     for (int j = 0; j < n; j++)
-        wf_store_packed(s, i + j, &out, j,
-                        wf_step(s, wf_load_either(s, i + j, true), above + j, has_prefix, first, sums + j));
+        wf_store_packed(
+            s, i + j, &out, j,
+            wf_step(s, wf_load_either(s, i + j, true), wf_prefix_in(above, n, j), has_prefix, first, sums + j));
 }
 
 /* Compilers make vectors only of a loop that has neither test. */
@@ -43,11 +43,11 @@ WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_prefi
         for (int64_t j = 0; j < block.width; j++) {
             int64_t i = block.begin + j;
             wf_item sum = {0};
-            wf_store(s, i, wf_step(s, wf_load(s, i), above + j, has_prefix, true, &sum));
+            wf_store(s, i, wf_step(s, wf_load(s, i), wf_prefix_in(above, block.width, j), has_prefix, true, &sum));
             WF_VECTOR_LOOP
             for (int64_t row = 1; row < block.rows; row++) {
                 i += block.pitch;
-                wf_store(s, i, wf_step(s, wf_load(s, i), above + j, has_prefix, false, &sum));
+                wf_store(s, i, wf_step(s, wf_load(s, i), wf_prefix_in(above, block.width, j), has_prefix, false, &sum));
             }
             sums[j] = sum;
         }
@@ -56,7 +56,9 @@ WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_prefi
     for (int64_t row = 0, i = block.begin; row < block.rows; row++, i += block.pitch) {
         if (WF_ITEM_BYTES > 16 || !wf_in_is_dense(s) || !wf_out_is_dense(s)) {
             for (int j = 0; j < block.width; j++)
-                wf_store(s, i + j, wf_step(s, wf_load(s, i + j), above + j, has_prefix, !row, sums + j));
+                wf_store(
+                    s, i + j,
+                    wf_step(s, wf_load(s, i + j), wf_prefix_in(above, block.width, j), has_prefix, !row, sums + j));
         } else if (has_prefix) {
             wf_scan_dense(s, i, block.width, above, true, !row, sums);
         } else {
@@ -72,7 +74,7 @@ WF_INLINE wf_strip wf_block_of(wf_strip strip, int64_t row) {
 WF_INLINE void wf_start_prefix(const wf_state *s, wf_strip strip, wf_prefix *prefix) {
     WF_VECTOR_LOOP
     for (int64_t j = 0; WF_HAS_INIT && j < strip.width; j++)
-        prefix[j] = wf_prefix_of(wf_init(s, strip.segment + j));
+        wf_put_prefix(prefix, strip.width, j, wf_prefix_of(wf_init(s, strip.segment + j)));
 }
 
 /* Moves the prefix past the block that begins at `row`. */
@@ -80,10 +82,10 @@ WF_OUTLINE void wf_pass_block(wf_state_pointer s, wf_prefix *restrict prefix, co
                               int64_t row, int64_t width) {
     if (WF_HAS_INIT || row)
         for (int64_t j = 0; j < width; j++)
-            prefix[j] = wf_advance(s, prefix[j], totals[j]);
+            wf_put_prefix(prefix, width, j, wf_advance(s, wf_prefix_in(prefix, width, j), totals[j]));
     else
         for (int64_t j = 0; j < width; j++)
-            prefix[j] = wf_prefix_of(totals[j]);
+            wf_put_prefix(prefix, width, j, wf_prefix_of(totals[j]));
 }
 
 static int64_t wf_work(const void *s, const wf_layout *layout, int64_t unit, int64_t end, const wf_room *room) {
