@@ -39,6 +39,13 @@ def test_twenty_million_tenths_keep_their_digits(device, op):
         np.testing.assert_allclose(device.host(total), 2e6, rtol=1e-6)
 
 
+def test_a_sum_by_index_tells_negative_zeros_from_no_items(device):
+    indices = device.array(np.tile(np.array([0, 2, 2, 3], np.int32), 10))
+    items = device.array(np.tile(np.array([-0.0, -0.0, 0.0, 1], np.float32), 10))
+    sums = device.host(wf.reduce_by_index(indices, items, size=4))
+    assert repr(sums.tolist()) == "[-0.0, 0.0, 0.0, 10.0]"
+
+
 def test_a_function_that_only_adds_never_falls(device):
     weights = np.random.default_rng(5).random(300_000, "f4") ** 20
     sums = device.host(wf.scan(device.array(weights), lambda a, b: a + b))

@@ -7,15 +7,35 @@
 #ifdef WF_HAS_LENGTH
 enum { WF_COUNTS = 1 };
 #else
-enum { WF_COUNTS = 0 }; /* a length stops at 1, which saves a store */
+enum { WF_COUNTS = 0 }; /* a length need not be true, which saves a store */
 #endif
 enum { WF_STEP = 16 };
 
+/* Some subtotals can start empty, and tell whether they still are. That spares testing a length for each item. */
+#if WF_SUMS_REALS
+/* -0.0 changes no sum. An item of -0.0 leaves it looking empty, and so must be counted. */
+#define WF_STARTS_EMPTY true
+#define wf_clear(subtotal) (*(subtotal) = -0.0)
+#define wf_shows_items(subtotal) (wf_f64_bits(*(subtotal)) != wf_f64_bits(-0.0))
+#define wf_would_not_show(x) (__builtin_memcmp(&(x), &(wf_item){-0.0F}, sizeof(x)) == 0)
+#elif WF_SUBTOTAL_LEVELS > 1
+#define WF_STARTS_EMPTY true
+#define wf_clear(subtotal) ((subtotal)->entries = 0)
+#define wf_shows_items(subtotal) ((subtotal)->entries != 0)
+#define wf_would_not_show(x) false
+#else
+#define WF_STARTS_EMPTY false
+#define wf_clear(subtotal) (void)0
+#define wf_shows_items(subtotal) false
+#define wf_would_not_show(x) false
+#endif
+
 WF_INLINE void wf_enter(const wf_state *s, wf_subtotal *restrict subtotals, uint32_t *restrict lengths, uint64_t bin,
                         wf_item x) {
-    if (__builtin_expect(lengths[bin] != 0, 1)) {
+    if (WF_STARTS_EMPTY || __builtin_expect(lengths[bin] != 0, 1)) {
         wf_extend_subtotal(s, &subtotals[bin], x);
-        lengths[bin] += WF_COUNTS;
+        if (WF_COUNTS || __builtin_expect(wf_would_not_show(x), 0))
+            lengths[bin]++;
     } else {
         wf_begin_subtotal(&subtotals[bin], x);
         lengths[bin] = 1;
@@ -26,6 +46,8 @@ WF_ENTRY void wf_fill_table(wf_state_pointer s, int64_t begin, int64_t end, int6
     wf_subtotal *subtotals = (wf_subtotal *)table;
     uint32_t *lengths = (uint32_t *)(table + wf_lengths_offset(bins, WF_SUBTOTAL_BYTES));
     memset(lengths, 0, bins * sizeof *lengths);
+    for (int64_t bin = 0; bin < bins; bin++)
+        wf_clear(&subtotals[bin]);
     int64_t i = begin;
     for (; wf_in_is_dense(s) && i + WF_STEP <= end; i += WF_STEP) {
         const wf_in_pack in = wf_in_at(s, i);
@@ -52,7 +74,8 @@ WF_ENTRY void wf_fold_tables(wf_state_pointer s, const char *tables, int64_t par
         for (int64_t part = 0; part < parts; part++) {
             const char *table = tables + part * wf_table_bytes(bins, WF_SUBTOTAL_BYTES);
             const wf_subtotal *own = (const wf_subtotal *)table + bin;
-            const uint32_t more = ((const uint32_t *)(table + wf_lengths_offset(bins, WF_SUBTOTAL_BYTES)))[bin];
+            const uint32_t *lengths = (const uint32_t *)(table + wf_lengths_offset(bins, WF_SUBTOTAL_BYTES));
+            const uint32_t more = WF_COUNTS ? lengths[bin] : lengths[bin] || wf_shows_items(own);
             if (more)
                 wf_enter_subtotal(s, &total, length || WF_HAS_INIT, wf_subtotal_value(s, own));
             length += more;
