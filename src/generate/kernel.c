@@ -68,6 +68,9 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
                   "#define WF_SUBTOTAL_BYTES %d\n#define WF_MULTIPLIES_REALS %d\n",
                   workload.sums_reals, workload.drifts, workload.subtotal_levels, workload.subtotal_bytes,
                   direct && wfi_is_scaled(job->item) && wfi_unscaled_type(job->item)->family == WFI_FLOAT);
+    if (wfi_is_scaled(job->item))
+        wfi_text_addf(&prelude->functions, "#define WF_FACTORS_ARE_F32 %d\n",
+                      wfi_unscaled_type(job->item)->kind == WF_KIND_F32 && !wfi_is_scaled(job->in->type));
     if (job->segmenting.segments)
         wfi_text_addf(&prelude->functions, "#define WF_OP_IS_EXTREME %d\n",
                       direct && (op->builtin->kind == WF_MINIMUM || op->builtin->kind == WF_MAXIMUM));

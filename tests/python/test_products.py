@@ -43,6 +43,21 @@ def test_every_prefix_is_the_nearest_number(device, dtype):
         same(device, wf.scan(x, "mul"), numbers(signs[order].cumprod(), exponents[order].cumsum(), dtype))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_modest_factors_leave_the_range_and_come_back(device, dtype):
+    up = RANDOM.integers(0, 6, 3000)
+    exponents = np.concatenate([up, -up, -up, up])
+    signs = RANDOM.choice([-1, 1], len(exponents))
+    x, expected = numbers(signs, exponents, dtype), numbers(signs.cumprod(), exponents.cumsum(), dtype)
+    same(device, wf.scan(device.array(x), "mul"), expected)
+    same(device, wf.reduce(device.array(x), "mul"), expected[-1])
+    for place, absorbing in ((2900, 0.0), (8900, np.inf)):  # where the product so far is furthest from it
+        changed, expected_now = x.copy(), expected.copy()
+        changed[place] = signs[place] * absorbing
+        expected_now[place:] = signs.cumprod()[place:] * absorbing
+        same(device, wf.scan(device.array(changed), "mul"), expected_now)
+
+
 def balanced(rows, n=400):
     """Rows whose products are 1, 2, 3 and so on."""
     matrix = np.tile(np.repeat([2.0**1000, 2.0**-1000], n // 2), (rows, 1))

@@ -6,36 +6,50 @@
 
 #if WF_MULTIPLIES_REALS
 enum { WF_FACTOR_LANES = 16, WF_FACTORS = 32 * WF_FACTOR_LANES };
+/* In a round, each lane takes WF_UNWATCHED items. No product of four f32 leaves the range of an f64. */
+enum { WF_UNWATCHED = WF_FACTORS_ARE_F32 ? 4 : 1, WF_ROUND = WF_UNWATCHED * WF_FACTOR_LANES };
 
-/* Multiplies whole rounds of lanes as plain numbers, and says whether all products stayed normal. */
+/* Multiplies whole rounds as plain numbers, and says whether all products stayed normal. */
 WF_INLINE bool wf_multiply_plainly(const wf_state *s, int64_t begin, int64_t n, wf_item *total, bool dense) {
     double products[WF_FACTOR_LANES], least[WF_FACTOR_LANES];
     int64_t exponent = 0;
     for (int lane = 0; lane < WF_FACTOR_LANES; lane++)
         products[lane] = least[lane] = 1;
-    for (int64_t i = begin; i < begin + n; i += WF_FACTOR_LANES) {
-        WF_VECTOR_LOOP
+    for (int64_t i = begin; i < begin + n; i += WF_ROUND) {
+#pragma GCC unroll 4
         for (int lane = 0; lane < WF_FACTOR_LANES; lane++) {
-            const wf_item x = wf_load_either(s, i + lane, dense);
-            const double size = fabs(products[lane] *= x.mantissa);
+            double factor = 1;
+#pragma GCC unroll 4
+            for (int k = 0; k < WF_ROUND; k += WF_FACTOR_LANES) {
+                const wf_item x = wf_load_either(s, i + k + lane, dense);
+                factor *= x.mantissa;
+                exponent += x.exponent;
+            }
+            const double size = fabs(products[lane] *= factor);
             least[lane] = size < least[lane] ? size : least[lane];
-            exponent += x.exponent;
         }
     }
-    *total = (wf_item){1, exponent};
+    /* The lanes give up their exponents, after which their product cannot leave the range. */
+    int64_t abnormal = 0;
     WF_VECTOR_LOOP
     for (int lane = 0; lane < WF_FACTOR_LANES; lane++) {
-        if (least[lane] < 0x1p-1022 || !isfinite(products[lane]))
-            return false;
-        *total = wf_join(s, *total, (wf_item){products[lane], 0});
+        const uint64_t bits = wf_f64_bits(products[lane]), field = bits & (uint64_t)0x7FF << 52;
+        abnormal |= (least[lane] < 0x1p-1022) | !(fabs(products[lane]) < INFINITY);
+        exponent += (int64_t)(field >> 52) - 1023;
+        products[lane] = wf_f64_from_bits((bits ^ field) | wf_f64_bits(1));
     }
-    return true;
+#pragma GCC unroll 4
+    for (int half = WF_FACTOR_LANES / 2; half; half /= 2)
+        for (int lane = 0; lane < half; lane++)
+            products[lane] *= products[lane + half];
+    *total = (wf_item){products[0], exponent};
+    return !abnormal;
 }
 
 WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
     wf_item total = {1, 0}, own;
     for (int64_t i = begin, end = begin + n; i < end;) {
-        const int64_t whole = wf_least(end - i, WF_FACTORS) / WF_FACTOR_LANES * WF_FACTOR_LANES;
+        const int64_t whole = wf_least(end - i, WF_FACTORS) / WF_ROUND * WF_ROUND;
         if (whole > WF_FACTOR_LANES && (wf_in_is_dense(s) ? wf_multiply_plainly(s, i, whole, &own, true)
                                                           : wf_multiply_plainly(s, i, whole, &own, false))) {
             total = wf_join(s, total, own);

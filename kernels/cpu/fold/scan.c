@@ -15,6 +15,7 @@
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"
 #include "kernels/cpu/block/stream.h"
+#include "kernels/cpu/fold/product_scan.h"
 #include "kernels/cpu/fold/vector_scan.h"
 
 enum { WF_ADDS_TURNS = WF_SUMS_REALS && WF_DRIFTS };
@@ -25,7 +26,19 @@ typedef struct wf_tile {
     wf_item total;                                        /* of the blocks so far in the tile or turn */
     wf_item turns[WF_ADDS_TURNS ? WF_TILE / WF_TURN : 1]; /* the earlier turns of the tile */
     wf_prefix prefix;                                     /* all before the tile */
+#if WF_MULTIPLIES_REALS
+    bool is_plain[WF_TILE / WF_BLOCK]; /* see product_scan.h */
+    double plain[WF_TILE];             /* instead of such a block's slots */
+#endif
 } wf_tile;
+
+WF_INLINE wf_item wf_slot(const wf_tile *tile, size_t at) {
+#if WF_MULTIPLIES_REALS
+    if (tile->is_plain[at / WF_BLOCK])
+        return (wf_item){tile->plain[at], 0};
+#endif
+    return tile->slots[at];
+}
 
 WF_INLINE bool wf_has_prefix(int64_t begin) {
     return WF_HAS_INIT || begin;
@@ -51,6 +64,10 @@ WF_INLINE wf_item wf_fill_whole(const wf_state *s, wf_tile *tile, int64_t begin,
     }
     wf_scan_vectors(s, items, slots);
 #else
+#if WF_MULTIPLIES_REALS
+    if ((tile->is_plain[at / WF_BLOCK] = wf_scan_plainly(s, i, tile->plain + at)))
+        return (wf_item){tile->plain[at + WF_BLOCK - 1], 0};
+#endif
     wf_item sum = slots[0] = wf_load_either(s, i, dense);
     for (int j = 1; j < WF_BLOCK; j++)
         slots[j] = sum = wf_join(s, sum, wf_load_either(s, i + j, dense));
@@ -63,6 +80,9 @@ WF_OUTLINE void wf_fill_block(wf_state_pointer s, wf_tile *restrict tile, int64_
     size_t slot = at ? at : WF_EXCLUSIVE;
     if (slot == end)
         return;
+#if WF_MULTIPLIES_REALS
+    tile->is_plain[at / WF_BLOCK] = false;
+#endif
     wf_item sum;
     if (WF_SCANS_VECTORS && at && end == at + WF_BLOCK) {
         sum = wf_fill_whole(s, tile, begin, at, false);
@@ -151,17 +171,21 @@ WF_OUTLINE void wf_drain_block(wf_state_pointer s, const wf_tile *restrict tile,
     if (WF_EXCLUSIVE && !at)
         wf_store(s, begin + at++, wf_prefix_value(start.prefix));
     for (; at < end; at++)
-        wf_store(s, begin + at, wf_result(s, start, tile->slots[at]));
+        wf_store(s, begin + at, wf_result(s, start, wf_slot(tile, at)));
 }
 
 WF_INLINE void wf_drain_whole(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, wf_out_pack out) {
     const wf_start start = wf_start_of(tile, at);
+#if WF_MULTIPLIES_REALS
+    if (tile->is_plain[at / WF_BLOCK] && wf_store_plainly(s, begin + at, &out, start.before, tile->plain + at))
+        return;
+#endif
     WF_INDEPENDENT
 #if WF_SUMS_REALS
     WF_VECTOR_LOOP
 #endif
     for (int j = 0; j < WF_BLOCK; j++)
-        wf_store_packed(s, begin + at + j, &out, j, wf_result(s, start, tile->slots[at + j]));
+        wf_store_packed(s, begin + at + j, &out, j, wf_result(s, start, wf_slot(tile, at + j)));
 }
 
 WF_INLINE void wf_drain(const wf_state *s, const wf_tile *tile, int64_t begin, size_t at, size_t end, bool streaming) {

@@ -1,0 +1,47 @@
+/* The blocks of scan.c for a built-in product of reals. A block is plain if its items are so near 1 that no product of
+ * them can leave the normal numbers. Nearly all are, and then need no exponent and no test at each step. */
+#pragma once
+#include "kernels/cpu/block/arrays.h"
+
+#if WF_MULTIPLIES_REALS
+static_assert(63 * WF_BLOCK <= 1022, "a plain block's products must be normal");
+
+/* Scans the dense block from item `i`, if it is plain. Its halves go side by side, to hide the latency. */
+WF_INLINE bool wf_scan_plainly(const wf_state *s, int64_t i, double *restrict products) {
+    enum { HALF = WF_BLOCK / 2 };
+    double factors[WF_BLOCK];
+    int64_t is_plain = true;
+    WF_VECTOR_LOOP
+    for (int j = 0; j < WF_BLOCK; j++) {
+        const wf_item x = wf_load_either(s, i + j, true);
+        factors[j] = x.mantissa;
+        is_plain &= (fabs(x.mantissa) > 0x1p-63) & (fabs(x.mantissa) < 0x1p63) & !x.exponent;
+    }
+    if (!is_plain)
+        return false;
+    double low = products[0] = factors[0], high = factors[HALF];
+    for (int j = 1; j < HALF; j++)
+        products[j] = low *= factors[j];
+    products[HALF] = low * high;
+    for (int j = HALF + 1; j < WF_BLOCK; j++)
+        products[j] = low * (high *= factors[j]);
+    return true;
+}
+
+/* Stores the results of a plain block, if what is `before` it can act as one number. Past the bound that is a zero or
+ * an infinity, which neither mantissa can bring back into the range. */
+WF_INLINE bool wf_store_plainly(const wf_state *s, int64_t i, wf_out_pack *out, wf_item before,
+                                const double *products) {
+    enum { BOUND = 3 * 1075 };
+    if (before.exponent && before.exponent > -BOUND && before.exponent < BOUND)
+        return false;
+    const double factor = wf_unscaled_f64(before.mantissa, before.exponent);
+    WF_INDEPENDENT
+    WF_VECTOR_LOOP
+    for (int j = 0; j < WF_BLOCK; j++) {
+        const wf_item result = {factor * products[j], 0};
+        wf_store_packed(s, i + j, out, j, result);
+    }
+    return true;
+}
+#endif
