@@ -10,9 +10,6 @@ static inline int64_t wf_table_bytes(int64_t bins, int item_bytes) {
     return wf_lengths_offset(bins, item_bytes) + wf_lengths_offset(bins, 4);
 }
 
-/* The bits of the job's mode. */
-enum { WF_DROPS = 1, WF_NEGATIVE_FROM_END = 2 };
-
 /* All that decides, with the count, how the input is cut into parts that each get a table in the scratch. */
 typedef struct wf_tables {
     int64_t bins, table_bytes;

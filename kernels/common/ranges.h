@@ -45,7 +45,7 @@ WF_INLINE wf_range wf_checked_range_at(const wf_state *s, int64_t r, int64_t sou
 WF_INLINE void wf_report_total(const wf_state *s, int64_t total, int64_t length_of_out) {
 #ifdef WF_HAS_NEEDED
     wf_check_room(&s->faults, WF_OUT_IS_SHORT, total, length_of_out);
-    const int64_t most = INT64_MAX >> (63 - WF_MODE);
+    const int64_t most = INT64_MAX >> (63 - WF_TOTAL_BITS);
     wf_store_needed(s, 0, total < most ? total : most);
 #endif
 }

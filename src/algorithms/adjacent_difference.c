@@ -17,7 +17,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
         return wfi_refuse("the first item of 'in' cannot go to 'out': %s", wf_last_error());
     job->in = wfi_adjacent(scope, args->in, op, job->item);
     job->out = args->out;
-    job->mode = WFI_MAP_LOOKS_BACK;
+    job->options.map.looks_back = true;
     return WF_OK;
 }
 

@@ -5,16 +5,16 @@
 #include "describe/scaled.h"
 #include "engines/groups.h"
 #include "generate/include.h"
-#include "kernels/common/index_tables.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     (void)scope;
     const wf_reduce_by_index_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
     WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
-    job->mode = (args->drop ? WF_DROPS : 0) | (args->negative_from_end ? WF_NEGATIVE_FROM_END : 0);
-    WFI_TRY(wfi_add_integers(&job->extras[WFI_TABLE_BIN], "bin", "indices", args->indices));
-    return wfi_add_output(&job->extras[WFI_TABLE_LENGTH], "length", "out_lengths", args->out_lengths, WF_I64);
+    job->options.by_index.drops = args->drop;
+    job->options.by_index.negative_from_end = args->negative_from_end;
+    WFI_TRY(wfi_add_integers(&job->extras[WFI_BIN], "bin", "indices", args->indices));
+    return wfi_add_output(&job->extras[WFI_BIN_LENGTH], "length", "out_lengths", args->out_lengths, WF_I64);
 }
 
 static int64_t out_length(const void *raw) {

@@ -47,7 +47,7 @@ static wf_status lower_encode(wf_scope *scope, const void *raw, wfi_job *job) {
                      .out = args->out_lengths,
                      .op = wf_builtin(WF_PLUS),
                      .truncates = args->truncate,
-                     .mode = WFI_RUNS_COUNT_ITEMS};
+                     .options.by_key.counts_items = true};
     WFI_TRY(wf_check(job->in));
     WFI_TRY(wfi_check_writable("out_lengths", args->out_lengths, WF_I64));
     WFI_TRY(add_keys(job, args->in, args->equal));

@@ -15,7 +15,8 @@ static wf_status lower_repeat(wf_scope *scope, const void *raw, wfi_job *job) {
     job->truncates = args->truncate;
     const wf_type *type = wfi_is_array(args->out_count) ? args->out_count->type : WF_I64;
     const bool narrow = type->family & WFI_INTEGER && type->size < sizeof(int64_t);
-    job->mode = narrow ? 8 * (int)type->size - (type->family == WFI_SIGNED) : 63;
+    const size_t sign_bits = type->family == WFI_SIGNED;
+    job->options.expand.total_bits = (uint8_t)(narrow ? 8 * type->size - sign_bits : 63);
     return wfi_add_output(&job->extras[WFI_RANGE_TOTAL], "needed", "out_count", args->out_count, WF_I64);
 }
 

@@ -1,5 +1,5 @@
 #include "algorithms/extras.h"
-#include "engines/binning.h"
+#include "engines/groups.h"
 #include "support/numbers.h"
 
 #include <math.h>
@@ -120,8 +120,12 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     job->in = args->in;
     job->out = wf_discard(scope);
     job->item = shaped(scope, sample, items);
-    job->mode = wfi_binning_mode((wfi_binning){sample->kind, limit->kind, tally->kind, args->closed != 0,
-                                               args->f32_edges != 0, has_f32_steps(args)});
+    job->options.histogram = (wfi_binning){.sample = sample->kind,
+                                           .limit = limit->kind,
+                                           .tally = tally->kind,
+                                           .closed = args->closed,
+                                           .f32_edges = args->f32_edges,
+                                           .f32_steps = has_f32_steps(args)};
     WFI_TRY(wf_check(total));
     WFI_TRY(wf_check(job->item));
     WFI_TRY(add_limits(scope, &job->extras[WFI_LOWER], "lower", args->lower, limit));

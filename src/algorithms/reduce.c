@@ -26,7 +26,7 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
     const wf_op *op = args->op;
     if (op->builtin && op->builtin->kind == WF_PLUS && job->item->family == WFI_FLOAT &&
         wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item)) {
-        job->mode = WFI_REDUCE_EXACTLY;
+        job->options.reduce.sums_exactly = true;
         return WF_OK;
     }
     if (!reads_exact && !writes_exact && wfi_workload_of(job).exact)

@@ -30,7 +30,7 @@ static wf_status build_program(const order *ordered, void **value) {
     const wfi_engine *engine = request->algorithm->engines[context->target.kind];
     if (engine->choose)
         engine = engine->choose(&workload);
-    wfi_program *program = malloc(sizeof *program);
+    wfi_program *program = calloc(1, sizeof *program + engine->setup_bytes);
     if (!program)
         return wfi_out_of_memory();
     const wfi_engine *search = wfi_overlap_search_for(engine, &request->job, context->target.kind);
@@ -38,11 +38,12 @@ static wf_status build_program(const order *ordered, void **value) {
                              .backend = context->backend,
                              .engine = engine,
                              .overlap_search = search,
-                             .workload = workload};
+                             .workload = workload,
+                             .setup = engine->setup_bytes ? program + 1 : NULL};
 
     wfi_source source = {.name = program->name, .further_parts = engine->further_parts, .offer = ordered->offer};
     if (engine->tune)
-        engine->tune(&ordered->target, &program->workload, &program->shape, &source.text);
+        engine->tune(&ordered->target, &program->workload, program->setup, &source.text);
     const char *const roots[] = {engine->kernel, search ? search->kernel : NULL, NULL};
     wf_status status = wfi_build_kernel(context, &request->job, roots, &source, &program->code, &program->module);
     wfi_text_free(&source.text);

@@ -2,16 +2,6 @@
 #pragma once
 #include "engines/groups.h"
 
-/* What the job's mode holds. */
-typedef struct wfi_binning {
-    wf_kind sample;
-    wf_kind limit; /* of the edges; of bounds, i128 or f64 */
-    wf_kind tally; /* i64, u64 or f64 */
-    bool closed;
-    bool f32_edges, f32_steps; /* even edges are rounded to f32, and also computed in it */
-} wfi_binning;
-
-int wfi_binning_mode(wfi_binning binning);
 /* At least 1. */
 int64_t wfi_bins(const wfi_run *run);
 int wfi_channels(const wfi_workload *workload);

@@ -4,11 +4,8 @@
 
 /* store(0, the fold of init and every load(i)). */
 extern const wfi_engine wfi_reduce_cpu, wfi_reduce_cuda;
-/* What the first chooses unless it sums exactly. */
-extern const wfi_engine wfi_fold_cpu;
 
-/* What they choose in this mode: store(0, the exact sum of init and every load(i), rounded). */
-enum { WFI_REDUCE_EXACTLY = 1 };
+/* What they choose with the option `sums_exactly`: store(0, the exact sum of init and every load(i), rounded). */
 extern const wfi_engine wfi_exact_sum_cpu, wfi_exact_sum_cuda;
 /* Its extras, of the type wf_exact_sum, which take the places of the input and the output. */
 enum { WFI_PARTIAL_SUM, WFI_UNROUNDED };

@@ -4,14 +4,17 @@
 
 /* Folds the items of each run of load_key(i), from init if WF_HAS_INIT. With `tally`, store(r, the fold of run r),
  * store_run_key(r, its first key) if there is that, and store_tally(0, the runs); without, it is a scan, inclusive or
- * exclusive, and may be in place. Its extras are in select.h. In the mode below, every item is the i64 1 and the
- * operator adds. */
+ * exclusive, and may be in place. Its extras are in select.h. */
 extern const wfi_engine wfi_by_key_cpu, wfi_by_key_cuda;
-enum { WFI_RUNS_COUNT_ITEMS = 1 };
 
 /* store(b, the fold of init and every load(i) whose load_bin(i) is b), for each b below the output's length. */
 extern const wfi_engine wfi_by_index_cpu, wfi_by_index_cuda;
-enum { WFI_TABLE_BIN, WFI_TABLE_LENGTH };
+enum { WFI_BIN, WFI_BIN_LENGTH };
+
+static inline void wfi_define_indexing(const wfi_workload *workload, wfi_text *defines) {
+    wfi_define_int(defines, "WF_DROPS", workload->options.by_index.drops);
+    wfi_define_int(defines, "WF_NEGATIVE_FROM_END", workload->options.by_index.negative_from_end);
+}
 
 /* store_total(b, the count or the weight of the items in bin b), for each b below the length of that extra. An item is
  * one sample, or a struct of samples of one type, and so are the bounds, edges and totals. */

@@ -38,7 +38,10 @@ static void emit_iterator(wfi_prelude *prelude, const wfi_extra *extra, wfi_plac
     wfi_text_addf(&prelude->functions, "typedef %s wf_%s;\n#define WF_%s_BYTES %zu\n", type.text, extra->name,
                   macro.text, extra->type->size);
     wfi_define_if_plain(prelude, wfi_format_name("WF_%s_PLAIN", macro.text).text, placed, extra->type);
-    (extra->use == WFI_WRITES ? emit_writer : emit_reader)(prelude, extra, placed);
+    if (extra->use == WFI_WRITES)
+        emit_writer(prelude, extra, placed);
+    else
+        emit_reader(prelude, extra, placed);
 }
 
 static void emit_test(wfi_prelude *prelude, const wfi_extra *extra, wfi_placed placed) {
@@ -101,5 +104,4 @@ void wfi_emit_extras(wfi_prelude *prelude, const wfi_job *job, const wfi_placed 
             emit_iterator(prelude, extra, extras[i]);
         wfi_text_addf(&prelude->functions, "#define WF_HAS_%s 1\n", in_capitals(extra->name).text);
     }
-    wfi_text_addf(&prelude->functions, "#define WF_MODE %d\n", job->mode);
 }

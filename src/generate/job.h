@@ -49,6 +49,36 @@ typedef struct wfi_extra {
     const wf_type *type;
 } wfi_extra;
 
+/* How a histogram puts its samples in bins. */
+typedef struct wfi_binning {
+    wf_kind sample;
+    wf_kind limit; /* of the edges; of bounds, i128 or f64 */
+    wf_kind tally; /* i64, u64 or f64 */
+    bool closed;
+    bool f32_edges, f32_steps; /* even edges are rounded to f32, and also computed in it */
+} wfi_binning;
+
+/* What only one engine reads. Each may select a kernel, so it must come from arguments in the kernel's key. */
+typedef struct wfi_options {
+    struct {
+        bool looks_back; /* the input is a wfi_adjacent */
+    } map;
+    struct {
+        uint8_t total_bits; /* the stored total saturates at 2^total_bits - 1 */
+    } expand;
+    struct {
+        bool sums_exactly;
+    } reduce;
+    struct {
+        bool counts_items; /* every item is the i64 1, and the operator adds */
+    } by_key;
+    struct {
+        bool drops;             /* an index out of range is no fault */
+        bool negative_from_end; /* as the argument */
+    } by_index;
+    wfi_binning histogram;
+} wfi_options;
+
 enum { WFI_MAX_EXTRAS = 8, WFI_MAX_LAUNCH_STATE_BYTES = WF_MAX_STATE_BYTES + sizeof(wf_faults) };
 
 /* What an algorithm asks of an engine, with every type already checked. The launch state is that of wfi_job_parts,
@@ -61,7 +91,7 @@ typedef struct wfi_job {
     bool exclusive;
     bool allows_overlaps, allows_unsorted, truncates; /* as the arguments; only the first selects a kernel */
     bool never_in_place;                              /* whatever the algorithm allows */
-    int mode;                                         /* WF_MODE, which means what the engine says */
+    wfi_options options;
     wfi_extra extras[WFI_MAX_EXTRAS];
     wfi_ordering order;
     wfi_segmenting segmenting;
@@ -105,7 +135,7 @@ typedef struct wfi_workload {
     bool commutative, exact;             /* as WF_COMMUTATIVE and WF_EXACT */
     bool sums_reals, drifts;             /* as WF_SUMS_REALS and WF_DRIFTS */
     int subtotal_levels, subtotal_bytes; /* of a wf_subtotal */
-    int mode;
+    wfi_options options;
     int extra_bytes[WFI_MAX_EXTRAS]; /* of each one's type; 0 for those that the job lacks */
 
     wfi_segment_kind segment_kind;

@@ -86,7 +86,7 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
     measure_arrays(job->out, true, &workload.out_bytes, &workload.widest_out);
     if (job->op)
         measure_fold(job, &workload);
-    workload.mode = job->mode;
+    workload.options = job->options;
     workload.segment_kind = job->segmenting.segments ? job->segmenting.segments->kind : WFI_UNSEGMENTED;
     workload.own_inits = job->segmenting.own_inits;
     for (int i = 0; i < WFI_MAX_EXTRAS; i++) {

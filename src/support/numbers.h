@@ -26,7 +26,17 @@ static inline int64_t wfi_gcd(int64_t a, int64_t b) {
     return b ? wfi_gcd(b, a % b) : a;
 }
 
+/* For x > 0. */
+static inline int wfi_floor_log2(int64_t x) {
+    return 63 - __builtin_clzl((uint64_t)x);
+}
+
+/* 0 for x <= 1. */
+static inline int wfi_ceil_log2(int64_t x) {
+    return x > 1 ? wfi_floor_log2(x - 1) + 1 : 0;
+}
+
 /* The greatest power of two that is at most `x`, or 1. For x < 2^31. */
 static inline int wfi_floor_power_of_two(int64_t x) {
-    return 1 << (63 - __builtin_clzl((uint64_t)wfi_max(x, 1)));
+    return 1 << wfi_floor_log2(wfi_max(x, 1));
 }

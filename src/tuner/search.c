@@ -35,8 +35,8 @@ static void report(search *work, int candidate, const char *verdict, double micr
     if (candidate) {
         const wfi_candidate *tried = &tunable->candidates[candidate - 1];
         const int used = snprintf(shape, sizeof shape, "%d threads of %d bytes", tried->threads, tried->thread_bytes);
-        if (tried->ways)
-            snprintf(shape + used, sizeof shape - (size_t)used, ", %d ways", tried->ways);
+        if (tried->merge_ways)
+            snprintf(shape + used, sizeof shape - (size_t)used, ", %d ways", tried->merge_ways);
     }
     snprintf(line, sizeof line, "[%d/%d] %s: %s%s, %.1f us", work->steps_done, work->steps, tunable->name, verdict,
              shape, microseconds);

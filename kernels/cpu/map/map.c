@@ -9,7 +9,7 @@ WF_ENTRY void wf_map_range(wf_state_pointer state, int64_t begin, int64_t end, b
             wf_store(s, i, wf_load(s, i));
         return;
     }
-#if WF_MODE
+#if WF_LOOKS_BACK
     /* An input that looks back cannot take item 0 from a pack. */
     for (const int64_t head = begin ? 0 : wf_least(end, WF_BLOCK); begin < head; begin++)
         wf_store(s, begin, wf_load(s, begin));

@@ -1,8 +1,8 @@
-/* A chunk is WF_CHUNK items in shared memory, which fill whole 16-byte words. */
+/* A chunk is WF_CHUNK_ITEMS items in shared memory, which fill whole 16-byte words. */
 #pragma once
 
 struct wf_chunk {
-    wf_item items[WF_CHUNK];
+    wf_item items[WF_CHUNK_ITEMS];
 };
 
 #if WF_ITEM_IS_NUMBER && WF_ITEM_BYTES == 1
@@ -11,7 +11,7 @@ WF_INLINE wf_chunk wf_read_chunk(const wf_item *from) {
     run.read(from);
     wf_chunk chunk;
     WF_UNROLL
-    for (int j = 0; j < WF_CHUNK; j++)
+    for (int j = 0; j < WF_CHUNK_ITEMS; j++)
         chunk.items[j] = wf_byte_of<wf_item>(run[j / 4], j % 4);
     return chunk;
 }
@@ -19,7 +19,7 @@ WF_INLINE wf_chunk wf_read_chunk(const wf_item *from) {
 WF_INLINE void wf_write_chunk(wf_item *to, const wf_chunk &chunk) {
     wf_run<uint32_t, 4> run;
     WF_UNROLL
-    for (int j = 0; j < WF_CHUNK; j += 4)
+    for (int j = 0; j < WF_CHUNK_ITEMS; j += 4)
         run[j / 4] = wf_word_of_bytes(chunk.items[j], chunk.items[j + 1], chunk.items[j + 2], chunk.items[j + 3]);
     run.write(to);
 }

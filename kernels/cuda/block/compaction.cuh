@@ -1,6 +1,6 @@
-/* What select and runs share. Each warp takes a part of a tile in rows, WF_PACK items for each of WF_ROW lanes,
- * WF_CHUNK rows at once. It leaves its results in shared memory, which needs nothing from other warps, and stores them
- * once the look-back has told it where. */
+/* What select and runs share. Each warp takes a part of a tile in rows, WF_PACK items for each of WF_ROW_LANES lanes,
+ * WF_ROWS_AT_ONCE rows at once. It leaves its results in shared memory, which needs nothing from other warps, and
+ * stores them once the look-back has told it where. */
 #pragma once
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/launch.h"
@@ -48,9 +48,11 @@ WF_INLINE bool wf_take_part(const wf_state *s, const wf_scan_launch &launch, wf_
     int grain = launch.grain;
     if (WF_RARELY(launch.count.address)) {
         count = wf_resolve_count(launch.count);
-        grain = wf_scan_grain(count, WF_WARPS * WF_CHUNK * WF_ROW * WF_PACK, WF_SPREAD, WF_LEAST_GRAIN, WF_GRAIN);
+        grain = wf_scan_grain(count, WF_WARPS * WF_ROWS_AT_ONCE * WF_ROW_LANES * WF_PACK, WF_SPREAD_TILES,
+                              WF_LEAST_GRAIN, WF_GRAIN);
     }
-    const int warp = wf_warp(), capacity = grain * WF_CHUNK * WF_ROW * WF_PACK, tile_items = WF_WARPS * capacity;
+    const int warp = wf_warp(), capacity = grain * WF_ROWS_AT_ONCE * WF_ROW_LANES * WF_PACK,
+              tile_items = WF_WARPS * capacity;
     char *shared = wf_shared_memory();
     const uint32_t tile =
         launch.takes_tickets ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, tile_items) : wf_block();
@@ -131,7 +133,7 @@ struct wf_row {
 #define WF_CELL_KEY(j) wf_key_at(s, part.first + row.first + (j))
 #endif
 
-enum { WF_ROW_ITEMS = WF_ROW * WF_PACK };
+enum { WF_ROW_ITEMS = WF_ROW_LANES * WF_PACK };
 
 template <bool WHOLE> WF_INLINE void wf_load_cell(const wf_state *s, int64_t first, int held, wf_cell *cell) {
     wf_in_pack pack;
@@ -154,7 +156,7 @@ template <bool WHOLE> WF_INLINE void wf_load_cell(const wf_state *s, int64_t fir
 
 template <int ROWS, bool WHOLE, class VISIT>
 WF_INLINE void wf_visit_rows(const wf_state *s, const wf_part &part, int lead, VISIT visit) {
-    const int own = lead + wf_lane() * WF_PACK, ahead = wf_lane() < WF_ROW ? part.items - own : 0;
+    const int own = lead + wf_lane() * WF_PACK, ahead = wf_lane() < WF_ROW_LANES ? part.items - own : 0;
     wf_cell cells[ROWS];
     WF_UNROLL
     for (int row = 0; row < ROWS; row++)
@@ -173,12 +175,13 @@ WF_INLINE void wf_visit_rows(const wf_state *s, const wf_part &part, int lead, V
 
 /* For a warp: calls visit(cell, row), row by row. Whole chunks of dense arrays need no bounds and no strides. */
 template <class VISIT> WF_INLINE void wf_visit_part(const wf_state *s, const wf_part &part, VISIT visit) {
-    enum { FEW = WF_PACK == 1 && WF_CHUNK >= 4 ? 4 : 1 };
+    enum { FEW = WF_PACK == 1 && WF_ROWS_AT_ONCE >= 4 ? 4 : 1 };
     int lead = 0;
-#if WF_ROW == 32 && WF_USES_PACKS
+#if WF_ROW_LANES == 32 && WF_USES_PACKS
     WF_NO_UNROLL
-    for (; wf_in_is_wide(s) && lead + WF_CHUNK * WF_ROW_ITEMS <= part.items; lead += WF_CHUNK * WF_ROW_ITEMS)
-        wf_visit_rows<WF_CHUNK, true>(s, part, lead, visit);
+    for (; wf_in_is_wide(s) && lead + WF_ROWS_AT_ONCE * WF_ROW_ITEMS <= part.items;
+         lead += WF_ROWS_AT_ONCE * WF_ROW_ITEMS)
+        wf_visit_rows<WF_ROWS_AT_ONCE, true>(s, part, lead, visit);
 #endif
     WF_NO_UNROLL
     for (; lead < part.items; lead += FEW * WF_ROW_ITEMS)
@@ -198,9 +201,9 @@ struct wf_head_finder {
 
     bool begins_cell(const wf_state *s, const wf_part &, const wf_cell &cell, const wf_row &, bool compares) {
         wf_key passed = cell.keys[WF_PACK - 1];
-        if (wf_lane() == WF_ROW - 1)
+        if (wf_lane() == WF_ROW_LANES - 1)
             passed = latest;
-        const wf_key previous = wf_shuffle_any(passed, (uint32_t)(wf_lane() - 1) % WF_ROW);
+        const wf_key previous = wf_shuffle_any(passed, (uint32_t)(wf_lane() - 1) % WF_ROW_LANES);
         latest = cell.keys[WF_PACK - 1];
         return !compares || !wf_equal(s, previous, cell.keys[0]);
     }

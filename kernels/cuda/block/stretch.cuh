@@ -9,7 +9,7 @@ WF_INLINE wf_item wf_fold_chunk(const wf_state *s, const wf_item *from) {
     const wf_chunk chunk = wf_read_chunk(from);
     wf_item total = chunk.items[0];
     WF_UNROLL
-    for (int j = 1; j < WF_CHUNK; j++)
+    for (int j = 1; j < WF_CHUNK_ITEMS; j++)
         total = wf_combine(s, total, chunk.items[j]);
     return total;
 }
@@ -20,20 +20,20 @@ WF_INLINE wf_item wf_append_chunk(const wf_state *s, wf_item total, const wf_ite
         return wf_combine(s, total, wf_fold_chunk(s, from));
     const wf_chunk chunk = wf_read_chunk(from);
     WF_UNROLL
-    for (int j = 0; j < WF_CHUNK; j++)
+    for (int j = 0; j < WF_CHUNK_ITEMS; j++)
         total = wf_combine(s, total, chunk.items[j]);
     return total;
 }
 
-/* Only of a whole stretch, since nothing follows one that is cut short. Its chunks are odd in number, and WF_STEP, the
- * number taken at once, is 1 or 2. */
+/* Only of a whole stretch, since nothing follows one that is cut short. Its chunks are odd in number, and
+ * WF_CHUNKS_AT_ONCE, the number taken at once, is 1 or 2. */
 WF_INLINE wf_item wf_fold_stretch(const wf_state *s, const wf_item *stretch, int items) {
     wf_item total = wf_fold_chunk(s, stretch);
     WF_NO_UNROLL
-    for (int k = WF_CHUNK; k < items; k += WF_STEP * WF_CHUNK) {
+    for (int k = WF_CHUNK_ITEMS; k < items; k += WF_CHUNKS_AT_ONCE * WF_CHUNK_ITEMS) {
         WF_UNROLL
-        for (int c = 0; c < WF_STEP; c++)
-            total = wf_append_chunk(s, total, stretch + k + c * WF_CHUNK);
+        for (int c = 0; c < WF_CHUNKS_AT_ONCE; c++)
+            total = wf_append_chunk(s, total, stretch + k + c * WF_CHUNK_ITEMS);
     }
     return total;
 }
@@ -48,13 +48,13 @@ template <int CHUNKS> WF_INLINE void wf_scan_chunks(const wf_state *s, wf_before
     wf_chunk chunks[CHUNKS];
     WF_UNROLL
     for (int c = 0; c < CHUNKS; c++)
-        chunks[c] = wf_read_chunk(first + c * WF_CHUNK);
+        chunks[c] = wf_read_chunk(first + c * WF_CHUNK_ITEMS);
     WF_UNROLL
     for (int c = 0; c < CHUNKS; c++) {
         WF_UNROLL
-        for (int j = 0; j < WF_CHUNK; j++)
+        for (int j = 0; j < WF_CHUNK_ITEMS; j++)
             wf_scan_step(s, before, &chunks[c].items[j]);
-        wf_write_chunk(first + c * WF_CHUNK, chunks[c]);
+        wf_write_chunk(first + c * WF_CHUNK_ITEMS, chunks[c]);
     }
 }
 
@@ -63,17 +63,17 @@ WF_INLINE void wf_scan_stretch(const wf_state *s, wf_before before, wf_item *str
     if (!WF_HAS_INIT && WF_RARELY(!before.present)) { /* the first item of all is its own result */
         before.item = stretch[0];
         WF_NO_UNROLL
-        for (k = 1; k < WF_CHUNK && k < items; k++)
+        for (k = 1; k < WF_CHUNK_ITEMS && k < items; k++)
             wf_scan_step(s, &before, &stretch[k]);
     }
     WF_NO_UNROLL
-    for (; k + WF_STEP * WF_CHUNK <= items; k += WF_STEP * WF_CHUNK)
-        wf_scan_chunks<WF_STEP>(s, &before, stretch + k);
-    if (WF_STEP > 1 && k + WF_CHUNK <= items) {
+    for (; k + WF_CHUNKS_AT_ONCE * WF_CHUNK_ITEMS <= items; k += WF_CHUNKS_AT_ONCE * WF_CHUNK_ITEMS)
+        wf_scan_chunks<WF_CHUNKS_AT_ONCE>(s, &before, stretch + k);
+    if (WF_CHUNKS_AT_ONCE > 1 && k + WF_CHUNK_ITEMS <= items) {
         wf_scan_chunks<1>(s, &before, stretch + k);
-        k += WF_CHUNK;
+        k += WF_CHUNK_ITEMS;
     }
     WF_NO_UNROLL
-    for (; WF_CHUNK > 1 && WF_RARELY(k < items); k++)
+    for (; WF_CHUNK_ITEMS > 1 && WF_RARELY(k < items); k++)
         wf_scan_step(s, &before, &stretch[k]);
 }

@@ -7,20 +7,20 @@ enum { WF_TALLIES = 2 };
 enum { WF_TALLIES = 1 };
 #endif
 
-#if WF_FOLDS_RUNS && !defined(WF_HAS_TALLY)
+#if WF_BY_KEY && !defined(WF_HAS_TALLY)
 #define WF_RISES WF_SUMS_REALS
 #else
 #define WF_RISES 0
 #endif
 /* A reduce's sum passes through many groups of tiles from left to right, so it does that in f64. */
-#define WF_WIDENS_TAIL (WF_FOLDS_RUNS && WF_SUMS_REALS && !WF_RISES)
+#define WF_WIDENS_TAIL (WF_BY_KEY && WF_SUMS_REALS && !WF_RISES)
 
 /* Items that went to each part but the last; or runs that began, and the fold of the items since the latest did. */
 struct wf_total {
     int64_t tallies[WF_TALLIES];
 #if WF_WIDENS_TAIL
     double tail;
-#elif WF_FOLDS_RUNS
+#elif WF_BY_KEY
     wf_item tail;
 #if WF_ITEM_BYTES == 4
     uint32_t unused; /* the compiler would move padding byte by byte */
@@ -44,7 +44,7 @@ WF_INLINE wf_total wf_join(const wf_state *s, const wf_total &left, wf_total rig
 #if WF_WIDENS_TAIL
     if (!right.tallies[0])
         right.tail += left.tail;
-#elif WF_FOLDS_RUNS
+#elif WF_BY_KEY
     if (!right.tallies[0])
         right.tail = wf_combine(s, left.tail, right.tail);
 #endif

@@ -14,9 +14,10 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     int grain = launch.grain;
     if (WF_RARELY(launch.count.address)) {
         count = wf_resolve_count(launch.count);
-        grain = wf_scan_grain(count, WF_THREADS * WF_CHUNK, WF_SPREAD, WF_LEAST_GRAIN, WF_GRAIN);
+        grain = wf_scan_grain(count, WF_THREADS * WF_CHUNK_ITEMS, WF_SPREAD_TILES, WF_LEAST_GRAIN, WF_GRAIN);
     }
-    const int stretch_items = grain * WF_CHUNK, part_items = 32 * stretch_items, tile_items = WF_WARPS * part_items;
+    const int stretch_items = grain * WF_CHUNK_ITEMS, part_items = 32 * stretch_items,
+              tile_items = WF_WARPS * part_items;
     const int lane = wf_lane(), warp = wf_warp(), role = WF_WARPS - 1 - warp;
     char *shared = wf_shared_memory();
     wf_item *warp_totals = (wf_item *)(shared + WF_SCAN_HEADER_BYTES);

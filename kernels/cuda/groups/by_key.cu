@@ -11,7 +11,7 @@
 #include "kernels/cuda/block/total.cuh"
 #include "kernels/cuda/block/warp.cuh"
 
-#if WF_MODE /* run lengths: where each run ends in the part is staged instead, and nothing is folded */
+#if WF_COUNTS_ITEMS /* run lengths: where each run ends in the part is staged instead, and nothing is folded */
 typedef uint16_t wf_staged_fold;
 #else
 typedef wf_item wf_staged_fold;
@@ -30,7 +30,7 @@ WF_INLINE wf_staged_fold *wf_staged_folds(const wf_part &part) {
 /* Of the lead for 0, and else of the k-th run that begins in the part. */
 WF_INLINE wf_item wf_staged_fold_at(const wf_part &part, int k) {
     const wf_staged_fold *folds = wf_staged_folds(part);
-#if WF_MODE
+#if WF_COUNTS_ITEMS
     return folds[k] - (k ? folds[k - 1] : 0);
 #else
     return folds[k];
@@ -65,7 +65,7 @@ WF_INLINE wf_item wf_scan_row(const wf_state *s, const wf_cell &cell, const wf_r
     const uint32_t through_own = headed & ~0U >> (31 - lane);
     const int lowest = row.held ? 31 - wf_leading_zeros32(through_own | 1) : lane;
     WF_UNROLL_BY(WF_ITEM_BYTES <= 16 ? 5 : 1)
-    for (int step = 0; 1 << step < WF_ROW; step++) {
+    for (int step = 0; 1 << step < WF_ROW_LANES; step++) {
         bool found;
         const wf_item left =
             wf_shuffle_by(x, [&](uint32_t word) { return wf_shuffle_word_up(word, 1 << step, lowest, &found); });
@@ -102,7 +102,7 @@ WF_INLINE void wf_sum_row(const wf_state *s, const wf_part &part, const wf_cell 
             sums[j] = j < lead ? left + sums[j] : sums[j];
     };
     WF_UNROLL
-    for (int span = 1; span < WF_ROW; span *= 2) {
+    for (int span = 1; span < WF_ROW_LANES; span *= 2) {
         const int first = lane & -span;
         const wf_item left = wf_shuffle_any(sums[WF_PACK - 1], first - 1);
         add_to_lead(lane & span && !(headed_before >> first) ? left : wf_nothing);
@@ -139,7 +139,7 @@ WF_INLINE void wf_stage_row(const wf_state *s, const wf_part &part, const wf_cel
     WF_UNROLL
     for (int j = 0; j < WF_PACK; j++) {
         if (heads[j]) {
-#if WF_MODE
+#if WF_COUNTS_ITEMS
             wf_staged_folds(part)[run] = (wf_staged_fold)(row.first + j);
 #else
             wf_staged_folds(part)[run] = fold;
@@ -185,7 +185,7 @@ WF_INLINE wf_folded_part wf_fold_part(const wf_state *s, const wf_part &part) {
         for (int j = 0; j < WF_PACK; j++)
             any |= heads[j];
         const uint32_t headed = wf_ballot(any);
-        if (!WF_MODE && WF_RARELY(headed && folded.lead == part.items)) {
+        if (!WF_COUNTS_ITEMS && WF_RARELY(headed && folded.lead == part.items)) {
             int first_head = 0;
             WF_UNROLL
             for (int j = WF_PACK - 1; j >= 0; j--)
@@ -195,11 +195,11 @@ WF_INLINE wf_folded_part wf_fold_part(const wf_state *s, const wf_part &part) {
 #if WF_RISES
         wf_sum_row(s, part, cell, row, heads, headed, &folded.tail);
 #else
-        const wf_item before = WF_MODE ? folded.tail : wf_scan_row(s, cell, row, heads, headed, &folded.tail);
+        const wf_item before = WF_COUNTS_ITEMS ? folded.tail : wf_scan_row(s, cell, row, heads, headed, &folded.tail);
         wf_stage_row(s, part, cell, row, heads, before, &folded.heads);
 #endif
     });
-#if WF_MODE
+#if WF_COUNTS_ITEMS
     if (!wf_lane())
         wf_staged_folds(part)[folded.heads] = (wf_staged_fold)part.items;
     wf_sync_warp();
@@ -268,7 +268,7 @@ WF_INLINE void wf_store_runs(const wf_state *s, const wf_compaction_launch &laun
 }
 #endif
 
-WF_KERNEL(wf_runs, WF_THREADS, WF_RESIDENT, wf_compaction_launch) {
+WF_KERNEL(wf_by_key, WF_THREADS, WF_RESIDENT, wf_compaction_launch) {
     const wf_state *s = &state;
     wf_part part;
     if (!wf_take_part(s, launch.scan, &part))

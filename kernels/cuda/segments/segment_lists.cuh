@@ -15,7 +15,7 @@ WF_INLINE wf_list_lengths *wf_lengths_of(const wf_segment_sort_launch &launch) {
 }
 
 WF_INLINE int wf_passes_of(int64_t length) {
-    return wf_merge_passes(length, WF_TILE_ITEMS, WF_WAYS);
+    return wf_merge_passes(length, WF_TILE_ITEMS, WF_MERGE_WAYS);
 }
 
 /* For a warp, whose lanes agree. */

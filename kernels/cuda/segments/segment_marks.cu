@@ -5,7 +5,7 @@
 #include "kernels/cuda/block/lengths.cuh"
 #include "kernels/cuda/segments/segmented_fold_launch.h"
 
-enum { WF_STRETCH = WF_GRAIN * WF_CHUNK, WF_PART_ITEMS = 32 * WF_STRETCH };
+enum { WF_STRETCH = WF_GRAIN * WF_CHUNK_ITEMS, WF_PART_ITEMS = 32 * WF_STRETCH };
 static_assert(WF_STRETCH <= (int)WF_MOST_STRETCH, "a stretch's marks must fit a word");
 
 struct wf_flags {

@@ -17,8 +17,8 @@ struct wf_tile_pass {
 
 WF_INLINE wf_tile_pass wf_pass_of(const wf_state *s, const wf_segment_sort_launch &launch, uint32_t turn) {
     const wf_segment_tile tile = wf_listed_at(launch, WF_LIST_OF_TILES, turn);
-    const int64_t run = (int64_t)WF_TILE_ITEMS << launch.pass * wf_trailing_zeros32(WF_WAYS);
-    const int64_t before = tile.index * WF_TILE_ITEMS & -(run * WF_WAYS), left = tile.length - before;
+    const int64_t run = (int64_t)WF_TILE_ITEMS << launch.pass * wf_trailing_zeros32(WF_MERGE_WAYS);
+    const int64_t before = tile.index * WF_TILE_ITEMS & -(run * WF_MERGE_WAYS), left = tile.length - before;
     wf_tile_pass pass = {};
     pass.is_wanted = tile.length > run;
     pass.launch.from = wf_columns_after(launch, tile.length, launch.pass);
@@ -27,10 +27,14 @@ WF_INLINE wf_tile_pass wf_pass_of(const wf_state *s, const wf_segment_sort_launc
     pass.launch.crossings = launch.crossings;
     pass.launch.disordered = launch.disordered + turn - tile.index;
     pass.launch.grain = WF_GRAIN;
-    pass.launch.ways = left <= 2 * run ? 2 : left <= 4 * run && WF_WAYS > 4 ? 4 : WF_WAYS;
-    pass.group = {
-        {s}, tile.begin + before, left < run * WF_WAYS ? left : run * WF_WAYS, tile.index * WF_TILE_ITEMS - before, run,
-        run, pass.launch.ways};
+    pass.launch.ways = left <= 2 * run ? 2 : left <= 4 * run && WF_MERGE_WAYS > 4 ? 4 : WF_MERGE_WAYS;
+    pass.group = {{s},
+                  tile.begin + before,
+                  left < run * WF_MERGE_WAYS ? left : run * WF_MERGE_WAYS,
+                  tile.index * WF_TILE_ITEMS - before,
+                  run,
+                  run,
+                  pass.launch.ways};
     return pass;
 }
 
@@ -61,8 +65,8 @@ WF_KERNEL(wf_merge_segment_tiles, WF_THREADS, WF_RESIDENT, wf_segment_sort_launc
         wf_tile_pass pass = wf_pass_of(&state, launch, turn);
         if (!pass.is_wanted)
             continue;
-        if (wf_thread() < WF_WAYS)
-            launch.crossings[(size_t)turn * WF_WAYS + wf_thread()] = 0;
+        if (wf_thread() < WF_MERGE_WAYS)
+            launch.crossings[(size_t)turn * WF_MERGE_WAYS + wf_thread()] = 0;
         wf_merge_tile(pass.launch, pass.group, turn, [&](int way) {
             if (turn + wf_blocks() >= wf_list_length(launch, WF_LIST_OF_TILES))
                 return;

@@ -77,7 +77,7 @@ WF_INLINE void wf_load_portion(const wf_inputs &in, const wf_columns &from, int6
             shares[k + (k >> shift)] = wf_enter_tile(entry, first_slot + k, grain);
         });
     }
-    if (WF_SLOT_BYTES) {
+    if (WF_KEY_SLOT_BYTES) {
         wf_sync_warp();
         wf_copy_to_slots<32>(in, first_slot, count, grain);
     }
@@ -124,8 +124,8 @@ WF_INLINE void wf_store_portions(const wf_state *s, const wf_segment_sort_launch
 WF_INLINE void wf_sort_turn(const wf_state *s, const wf_segment_sort_launch &launch, uint32_t turn, wf_teams teams) {
     const wf_columns &from = launch.route.stops[WF_SOURCE];
     const wf_portion own = wf_portion_of(launch, turn, teams);
-    if (teams.list == WF_LIST_OF_TILES && wf_thread() < WF_WAYS) {
-        launch.crossings[(size_t)turn * WF_WAYS + wf_thread()] = 0;
+    if (teams.list == WF_LIST_OF_TILES && wf_thread() < WF_MERGE_WAYS) {
+        launch.crossings[(size_t)turn * WF_MERGE_WAYS + wf_thread()] = 0;
         launch.disordered[turn] = 0;
     }
     if (!teams.skipped() && !wf_lane())

@@ -23,12 +23,12 @@ WF_INLINE wf_item wf_walk_stretch(const wf_state *s, wf_item *stretch, int from,
     const uint64_t lead = ~heads & (heads - 1);
     const uint64_t loose = (WF_HAS_INIT ? 0 : heads) | (first_is_loose & ~heads);
     WF_NO_UNROLL
-    for (int k = from * WF_CHUNK; k < WF_STRETCH && covered >> k; k += WF_CHUNK) {
+    for (int k = from * WF_CHUNK_ITEMS; k < WF_STRETCH && covered >> k; k += WF_CHUNK_ITEMS) {
         const uint32_t own_covered = (uint32_t)(covered >> k), own_heads = (uint32_t)(heads >> k),
                        own_loose = (uint32_t)(loose >> k);
         wf_chunk chunk = wf_read_chunk(stretch + k);
         WF_UNROLL
-        for (int j = 0; j < WF_CHUNK; j++) {
+        for (int j = 0; j < WF_CHUNK_ITEMS; j++) {
             if (!(own_covered >> j & 1))
                 continue;
             if (WF_HAS_INIT && own_heads >> j & 1)
@@ -50,9 +50,9 @@ WF_INLINE wf_total wf_stretch_total(const wf_state *s, wf_item *stretch, const w
     if (!(flags.covered >> (WF_STRETCH - 1)))
         return {};
     const int last_head = 63 - wf_leading_zeros64(flags.heads | 1);
-    const wf_item tail =
-        wf_walk_stretch<false>(s, stretch, last_head / WF_CHUNK, wf_item(), flags.covered & ~wf_bits_below(last_head),
-                               flags.heads, true, init_at, [](const wf_item &x) { return x; });
+    const wf_item tail = wf_walk_stretch<false>(s, stretch, last_head / WF_CHUNK_ITEMS, wf_item(),
+                                                flags.covered & ~wf_bits_below(last_head), flags.heads, true, init_at,
+                                                [](const wf_item &x) { return x; });
     return {tail, flags.heads ? WF_ENDS_IN_OWN : WF_ENDS_IN_EARLIER};
 }
 

@@ -137,7 +137,7 @@ WF_INLINE void wf_put_entry(const wf_state *s, const wf_columns &to, int64_t i, 
 }
 
 /* Whether entries lie in an array as they do in the tile. */
-#define WF_ONE_COLUMN ((!WF_HAS_KEY || !WF_HAS_PAYLOAD) && !WF_SLOT_BYTES)
+#define WF_ONE_COLUMN ((!WF_HAS_KEY || !WF_HAS_PAYLOAD) && !WF_KEY_SLOT_BYTES)
 
 WF_INLINE char *wf_only_column(const wf_columns &columns) {
     return WF_HAS_KEY ? columns.keys : columns.payloads;

@@ -35,7 +35,7 @@ WF_INLINE wf_item wf_key_at(const wf_inputs &in, int64_t i) {
 }
 #endif
 
-#if WF_SLOT_BYTES
+#if WF_KEY_SLOT_BYTES
 WF_INLINE
 #else
 WF_OUTLINE

@@ -1,4 +1,4 @@
-/* Makes one tile of a merge of up to WF_WAYS runs: it loads a piece of each, and merges those in pairs. */
+/* Makes one tile of a merge of up to WF_MERGE_WAYS runs: it loads a piece of each, and merges those in pairs. */
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/staging.cuh"
 #include "kernels/cuda/sort/block_merge.cuh"
@@ -12,10 +12,10 @@
 WF_INLINE wf_range wf_range_of(const wf_merge_launch &launch, const wf_group &group, int64_t tile, int index) {
     const int tile_entries = WF_THREADS * launch.grain;
     const wf_range way = group.way(index);
-    const int64_t *split = launch.splits + tile * WF_WAYS + index;
+    const int64_t *split = launch.splits + tile * WF_MERGE_WAYS + index;
     if (index >= launch.ways)
         return {};
-    wf_range range = {split[0], group.skipped + tile_entries < group.total() ? split[WF_WAYS] : way.end};
+    wf_range range = {split[0], group.skipped + tile_entries < group.total() ? split[WF_MERGE_WAYS] : way.end};
     if (WF_RARELY(*launch.disordered)) {
         const int64_t first = group.begin + group.skipped;
         range.begin = first > way.begin ? first : way.begin;
@@ -39,17 +39,17 @@ WF_INLINE void wf_prefetch_piece(const wf_merge_launch &launch, const wf_group &
  * tile as it stands. */
 WF_INLINE int wf_load_pieces(const wf_merge_launch &launch, const wf_group &group, wf_range range) {
     const int lane = wf_lane(), count = (int)(range.end - range.begin);
-    const char *only = wf_only_column(wf_columns_of(launch, group, lane % WF_WAYS));
+    const char *only = wf_only_column(wf_columns_of(launch, group, lane % WF_MERGE_WAYS));
     /* A piece of one column lies as it does in global memory, modulo 16, so that it moves in wide words. */
     const int lead = WF_ONE_COLUMN && only && count ? (int)((uintptr_t)(only + range.begin * WF_ENTRY_BYTES) % 16) : 0;
     const int bytes = (lead + count * WF_ENTRY_BYTES + 15) & -16;
-    const int at = WF_TILE_OFFSET + wf_warp_sum_through<WF_WAYS>(bytes) - bytes + lead;
+    const int at = WF_TILE_OFFSET + wf_warp_sum_through<WF_MERGE_WAYS>(bytes) - bytes + lead;
     const bool fills = count == WF_THREADS * launch.grain && !lead, filled = wf_ballot(fills);
-    if (wf_thread() < WF_WAYS && fills == filled)
+    if (wf_thread() < WF_MERGE_WAYS && fills == filled)
         wf_header()->pieces[filled ? 0 : lane] = {at, count};
 
     /* A sort's pieces are short and many, so there the warps share them out. */
-    enum { TEAMS = !WF_ONE_COLUMN || WF_HAS_OTHER ? 1 : WF_WAYS < WF_WARPS ? WF_WAYS : WF_WARPS };
+    enum { TEAMS = !WF_ONE_COLUMN || WF_HAS_OTHER ? 1 : WF_MERGE_WAYS < WF_WARPS ? WF_MERGE_WAYS : WF_WARPS };
     const int warp = wf_warp();
     int loaded = 0;
     WF_NO_UNROLL
@@ -58,7 +58,7 @@ WF_INLINE int wf_load_pieces(const wf_merge_launch &launch, const wf_group &grou
         const int64_t first = wf_shuffle_position(range.begin, index);
         const int entries = (int)wf_shuffle_word(count, index);
         wf_entry *piece = wf_entry_at((int)wf_shuffle_word(at, index));
-        if (WF_SLOT_BYTES || (WF_HAS_KEY && !from.keys) || (WF_HAS_PAYLOAD && !from.payloads)) {
+        if (WF_KEY_SLOT_BYTES || (WF_HAS_KEY && !from.keys) || (WF_HAS_PAYLOAD && !from.payloads)) {
             wf_load_entries(group.in, from, first, entries,
                             [&](int k, wf_entry entry) { piece[k] = wf_enter_tile(entry, loaded + k, launch.grain); });
             loaded += entries;
@@ -88,7 +88,7 @@ WF_INLINE void wf_merge_level(const wf_inputs &in, int pieces, int grain) {
     const uint32_t reciprocal = ~0U / span + 1;
     int leader = 0, own_leader = 0, outcome = 0; /* the last packs two numbers, to spare a register */
     WF_UNROLL
-    for (int index = 0; index < WF_WAYS; index += 2) {
+    for (int index = 0; index < WF_MERGE_WAYS; index += 2) {
         if (index && index >= pieces)
             break;
         const wf_piece left = list[index], right = list[index + 1];
@@ -143,17 +143,17 @@ WF_INLINE bool wf_tile_may_fall(const wf_inputs &in) {
  * `prefetch(way)`. */
 template <class PREFETCH>
 WF_INLINE void wf_merge_tile(const wf_merge_launch &launch, const wf_group &group, int64_t tile, PREFETCH prefetch) {
-    static_assert(WF_THREADS >= WF_WAYS / 2 * WF_GRAIN, "too few threads to spare");
+    static_assert(WF_THREADS >= WF_MERGE_WAYS / 2 * WF_GRAIN, "too few threads to spare");
     if (!wf_thread())
         wf_header()->disordered = 0;
-    const wf_range range = wf_range_of(launch, group, tile, wf_lane() % WF_WAYS);
+    const wf_range range = wf_range_of(launch, group, tile, wf_lane() % WF_MERGE_WAYS);
     int pieces = wf_load_pieces(launch, group, range);
 #if WF_HAS_OTHER
     if (wf_thread() < 2 && range.begin < range.end) /* against the previous tile, while the pieces load */
         wf_input_falls(launch, group, wf_thread(), range.begin);
 #endif
-    if (WF_PREFETCH_TILES && wf_thread() >= WF_THREADS - WF_WAYS)
-        prefetch(wf_thread() % WF_WAYS);
+    if (WF_PREFETCH_TILES && wf_thread() >= WF_THREADS - WF_MERGE_WAYS)
+        prefetch(wf_thread() % WF_MERGE_WAYS);
     wf_finish_copies();
     WF_NO_UNROLL
     for (; pieces > 1; pieces /= 2) {
@@ -187,8 +187,8 @@ WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     wf_await_earlier_launch();
     wf_admit_next_launch();
     const wf_group group = wf_group_of(&state, launch, wf_block());
-    if (wf_thread() < WF_WAYS)
-        launch.crossings[(size_t)wf_block() * WF_WAYS + wf_thread()] = 0;
+    if (wf_thread() < WF_MERGE_WAYS)
+        launch.crossings[(size_t)wf_block() * WF_MERGE_WAYS + wf_thread()] = 0;
     if (!wf_tile_is_wanted(launch, group))
         return;
     wf_merge_tile(launch, group, wf_block(), [&](int way) {

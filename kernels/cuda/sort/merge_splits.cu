@@ -146,18 +146,19 @@ template <int WAYS> WF_INLINE bool wf_split_tile(const wf_merge_launch &launch, 
     wf_range way = group.way(index);
     if (!wf_find_split<WAYS>(group.in, wf_columns_of(launch, group, index), &way, group.skipped))
         return false;
-    const size_t slot = (size_t)tile * WF_WAYS + index;
+    const size_t slot = (size_t)tile * WF_MERGE_WAYS + index;
     if (role == 0)
         launch.splits[slot] = way.begin;
     return role >= 2 || !group.skipped ||
-           !wf_ends_cross(launch.crossings + slot - role * WF_WAYS, role ? way.begin : -way.begin);
+           !wf_ends_cross(launch.crossings + slot - role * WF_MERGE_WAYS, role ? way.begin : -way.begin);
 }
 
 /* For a warp. If any fails, the pass and those after it merge only within tiles, which loses no entry. */
 WF_INLINE void wf_split_or_flag(const wf_merge_launch &launch, const wf_group &group, int64_t tile) {
     /* Fewer ways leave each more samples, which takes fewer rounds. */
-    enum { FEW = WF_WAYS < 4 ? WF_WAYS : 4 };
-    if (!(launch.ways <= FEW ? wf_split_tile<FEW>(launch, group, tile) : wf_split_tile<WF_WAYS>(launch, group, tile)))
+    enum { FEW = WF_MERGE_WAYS < 4 ? WF_MERGE_WAYS : 4 };
+    if (!(launch.ways <= FEW ? wf_split_tile<FEW>(launch, group, tile)
+                             : wf_split_tile<WF_MERGE_WAYS>(launch, group, tile)))
         *launch.disordered = 1;
 }
 

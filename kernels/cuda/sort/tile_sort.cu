@@ -67,8 +67,8 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     const int grain = launch.grain, half = grain / 2, thread = wf_thread(), tile_entries = WF_THREADS * grain;
     const int64_t first = (int64_t)wf_block() * tile_entries, left = wf_resolve_count(launch.count) - first;
     const int count = wf_within(left, tile_entries);
-    if (launch.crossings && thread < WF_WAYS)
-        launch.crossings[(size_t)wf_block() * WF_WAYS + thread] = 0;
+    if (launch.crossings && thread < WF_MERGE_WAYS)
+        launch.crossings[(size_t)wf_block() * WF_MERGE_WAYS + thread] = 0;
     if (launch.crossings && !first && !thread)
         *launch.disordered = 0;
     if (!count)

@@ -1,7 +1,7 @@
 /* The reduce engine on the CPU. Tasks fold ranges whose bounds depend on the count alone, and the caller folds their
- * totals. Of the shape it uses `tile`, the fewest items in a task, and `max_blocks`, the most tasks. */
-#include "cpu/module.h"
+ * totals. */
 #include "cpu/pool.h"
+#include "engines/cpu/fold/tuning.h"
 #include "engines/cpu/shared/launch.h"
 #include "engines/fold.h"
 #include "support/numbers.h"
@@ -20,56 +20,75 @@ typedef struct reduce_kernel {
     void (*finish)(const void *state, void *totals, int64_t n);
 } reduce_kernel;
 
+typedef struct reduce_setup {
+    int least_task_items, most_tasks;
+    const reduce_kernel *kernel;
+} reduce_setup;
+
 typedef struct reduce_job {
     const wfi_run *run;
     int64_t tile;
     char *totals;
 } reduce_job;
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    (void)target;
+/* As many sums as stay in registers. */
+static int stretches_for(int item_bytes, int lanes) {
+    if (item_bytes * lanes <= 4)
+        return 8;
+    return item_bytes <= 16 && item_bytes * lanes <= 2 * VECTOR_BYTES ? 4 : 1;
+}
+
+int wfi_cpu_tune_reduce(const wfi_workload *workload, wfi_text *defines) {
     const int bytes = workload->item_bytes;
     /* Where grouping cannot show, a vector of narrower inputs sets the lanes, and their sums take several. */
     const int lane_bytes = workload->exact && workload->widest_in ? (int)wfi_min(workload->widest_in, bytes) : bytes;
     const int lanes = workload->commutative && bytes <= 8 ? wfi_floor_power_of_two(VECTOR_BYTES / lane_bytes) : 1;
-    /* As many sums as stay in registers. */
-    const int stretches = bytes * lanes <= 4 ? 8 : bytes > 16 || bytes * lanes > 2 * VECTOR_BYTES ? 1 : 4;
-    shape->tile = wfi_floor_power_of_two(TILE_BYTES / bytes);
-    shape->max_blocks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / bytes);
-    wfi_text_addf(defines, "#define WF_LANES %d\n#define WF_STRETCHES %d\n#define WF_LEAF %d\n", lanes, stretches,
-                  wfi_floor_power_of_two(LEAF_BYTES / bytes));
+    wfi_define_int(defines, "WF_LANES", lanes);
+    wfi_define_int(defines, "WF_STRETCHES", stretches_for(bytes, lanes));
+    wfi_define_int(defines, "WF_LEAF", wfi_floor_power_of_two(LEAF_BYTES / bytes));
+    return wfi_floor_power_of_two(TILE_BYTES / bytes);
+}
+
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    (void)target;
+    reduce_setup *setup = raw;
+    setup->least_task_items = wfi_cpu_tune_reduce(workload, defines);
+    setup->most_tasks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / workload->item_bytes);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_reduce_kernel", &program->entries[0]);
+    reduce_setup *setup = program->setup;
+    return wfi_cpu_find_entry(program, "wf_reduce_kernel", &setup->kernel);
 }
 
 /* A single total stays on the stack. */
 static size_t scratch_bytes(const wfi_run *run) {
     const wfi_program *program = run->program;
+    const reduce_setup *setup = program->setup;
     const int64_t count = run->count.capacity;
-    const int64_t tasks = wfi_min(wfi_divide_up(count, program->shape.tile), program->shape.max_blocks);
+    const int64_t tasks = wfi_min(wfi_divide_up(count, setup->least_task_items), setup->most_tasks);
     return tasks > 1 ? (size_t)(tasks * program->workload.item_bytes) : 0;
 }
 
 static void reduce_tile(void *argument, int64_t index) {
     const reduce_job *job = argument;
     const wfi_program *program = job->run->program;
-    const reduce_kernel *kernel = program->entries[0];
+    const reduce_setup *setup = program->setup;
     const int64_t begin = index * job->tile, end = begin + wfi_min(job->tile, job->run->count.capacity - begin);
-    kernel->range(job->run->state, begin, end, job->totals + index * program->workload.item_bytes);
+    setup->kernel->range(job->run->state, begin, end, job->totals + index * program->workload.item_bytes);
 }
 
 static wf_status run_reduce(const wfi_run *run) {
     const wfi_program *program = run->program;
+    const reduce_setup *setup = program->setup;
     const int64_t count = run->count.capacity;
     _Alignas(WF_MAX_ALIGNMENT) char only_total[WF_MAX_ACCUMULATOR_BYTES];
-    reduce_job job = {run, program->shape.tile, only_total};
+    reduce_job job = {run, setup->least_task_items, only_total};
     int64_t tasks = count > 0;
     void *own_scratch = NULL;
     if (count > job.tile) {
-        job.tile = wfi_round_up(wfi_divide_up(count, program->shape.max_blocks), job.tile);
+        job.tile = wfi_round_up(wfi_divide_up(count, setup->most_tasks), job.tile);
         tasks = wfi_divide_up(count, job.tile);
         /* Always under the megabyte above which the context's allocator would serve. */
         if (!run->queue.scratch)
@@ -79,19 +98,22 @@ static wf_status run_reduce(const wfi_run *run) {
     const int threads = wfi_cpu_threads_for(run, tasks);
     wfi_cpu_log_launch(run, "wf_reduce_kernel", tasks, threads, job.tile);
     wfi_pool_for(threads, tasks, reduce_tile, &job);
-    ((const reduce_kernel *)program->entries[0])->finish(run->state, job.totals, tasks);
+    setup->kernel->finish(run->state, job.totals, tasks);
     program->backend->release(run->context, own_scratch);
     return WF_OK;
 }
 
-const wfi_engine wfi_fold_cpu = {.kernel = "kernels/cpu/fold/reduce.c",
-                                 .tune = tune,
-                                 .bind = bind,
-                                 .scratch_bytes = scratch_bytes,
-                                 .run = run_reduce};
+static const wfi_engine folding = {
+    .kernel = "kernels/cpu/fold/reduce.c",
+    .setup_bytes = sizeof(reduce_setup),
+    .tune = tune,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_reduce,
+};
 
 static const wfi_engine *choose(const wfi_workload *workload) {
-    return workload->mode == WFI_REDUCE_EXACTLY ? &wfi_exact_sum_cpu : &wfi_fold_cpu;
+    return workload->options.reduce.sums_exactly ? &wfi_exact_sum_cpu : &folding;
 }
 
 const wfi_engine wfi_reduce_cpu = {.choose = choose};

@@ -1,7 +1,6 @@
-/* The map engine on the CPU. Of the shape it uses `pack`, the items streamed together, and `tile`. */
+/* The map engine on the CPU. */
 #include "engines/map.h"
 #include "cpu/cpu.h"
-#include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
 #include "support/log.h"
@@ -12,6 +11,12 @@ static const double milliseconds_per_thread = 0.025;
 
 typedef void map_range(const void *state, int64_t begin, int64_t end, bool large);
 
+typedef struct map_setup {
+    int block_items; /* streamed together */
+    int most_task_items;
+    map_range *kernel;
+} map_setup;
+
 typedef struct map_job {
     map_range *kernel;
     const void *state;
@@ -19,16 +24,19 @@ typedef struct map_job {
     bool large;
 } map_job;
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
     (void)target;
-    shape->pack = (int)wfi_max(wfi_floor_power_of_two(BLOCK_BYTES / wfi_max(workload->widest_out, 1)), 16);
-    shape->tile = wfi_floor_power_of_two(TILE_BYTES / wfi_cpu_item_work(workload));
-    wfi_cpu_define_block(workload, shape->pack, defines);
+    map_setup *setup = raw;
+    setup->block_items = (int)wfi_max(wfi_floor_power_of_two(BLOCK_BYTES / wfi_max(workload->widest_out, 1)), 16);
+    setup->most_task_items = wfi_floor_power_of_two(TILE_BYTES / wfi_cpu_item_work(workload));
+    wfi_cpu_define_block(workload, setup->block_items, defines);
+    wfi_define_int(defines, "WF_LOOKS_BACK", workload->options.map.looks_back);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_map_range", &program->entries[0]);
+    map_setup *setup = program->setup;
+    return wfi_cpu_find_entry(program, "wf_map_range", &setup->kernel);
 }
 
 static void map_tile(void *argument, int64_t index) {
@@ -49,7 +57,8 @@ static int threads_by_sample(map_job *job, int most) {
 }
 
 static wf_status run_map(const wfi_run *run) {
-    map_job job = {.kernel = (map_range *)run->program->entries[0],
+    const map_setup *setup = run->program->setup;
+    map_job job = {.kernel = setup->kernel,
                    .state = run->state,
                    .end = run->count.capacity,
                    .large = wfi_cpu_output_is_large(run)};
@@ -59,14 +68,21 @@ static wf_status run_map(const wfi_run *run) {
         threads = threads_by_sample(&job, most);
 
     const int64_t items = job.end - job.begin;
-    job.tile = threads == 1 ? wfi_max(items, 1)
-                            : wfi_min(wfi_floor_power_of_two(wfi_min(items / threads / TASKS_PER_THREAD, INT32_MAX)),
-                                      run->program->shape.tile);
-    job.large &= threads == 1 || job.tile >= run->program->shape.pack;
+    job.tile = wfi_max(items, 1);
+    if (threads > 1) {
+        job.tile = wfi_floor_power_of_two(wfi_min(items / threads / TASKS_PER_THREAD, setup->most_task_items));
+        job.large &= job.tile >= setup->block_items;
+    }
     const int64_t tasks = wfi_divide_up(items, job.tile);
     wfi_cpu_log_launch(run, "wf_map_range", tasks, threads, job.tile);
     wfi_pool_for(threads, tasks, map_tile, &job);
     return WF_OK;
 }
 
-const wfi_engine wfi_map_cpu = {.kernel = "kernels/cpu/map/map.c", .tune = tune, .bind = bind, .run = run_map};
+const wfi_engine wfi_map_cpu = {
+    .kernel = "kernels/cpu/map/map.c",
+    .setup_bytes = sizeof(map_setup),
+    .tune = tune,
+    .bind = bind,
+    .run = run_map,
+};

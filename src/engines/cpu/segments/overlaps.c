@@ -1,9 +1,8 @@
-/* The search for overlaps on the CPU, in the steps of kernels/cuda/segments/overlaps.cu. The kernel only reads the
- * intervals. */
+/* The search for overlaps on the CPU, in the same steps as on the GPU. The kernel only reads the intervals. */
 #include "engines/overlaps.h"
 #include "cpu/cpu.h"
-#include "cpu/module.h"
 #include "cpu/pool.h"
+#include "engines/cpu/shared/launch.h"
 #include "support/numbers.h"
 
 #include <stdatomic.h>
@@ -31,7 +30,7 @@ typedef struct search {
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_interval_kernel", &program->entries[WFI_OVERLAPS_ENTRY]);
+    return wfi_cpu_find_entry(program, "wf_interval_kernel", &program->overlap_entry);
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
@@ -120,7 +119,7 @@ static void search_in(search *self, const wfi_run *run, void *memory) {
 }
 
 static wf_status run_search(const wfi_run *run) {
-    search self = {.kernel = *(const interval_kernel *)run->program->entries[WFI_OVERLAPS_ENTRY],
+    search self = {.kernel = *(const interval_kernel *)run->program->overlap_entry,
                    .all = {run->state, wfi_interval_items(run)->capacity, wfi_expansion_room(run->job)},
                    .count = wfi_interval_count(run)->capacity,
                    .most_threads = wfi_cpu_threads(run->context),

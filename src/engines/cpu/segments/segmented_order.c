@@ -1,6 +1,7 @@
 /* The segmented sort and top-k on the CPU. The scratch is first cut into rooms, in each of which a thread orders whole
  * segments. Then it serves the flat engine, for each long segment in turn. */
 #include "engines/cpu/segments/walk.h"
+#include "engines/cpu/shared/launch.h"
 #include "engines/cpu/sort/sorter.h"
 #include "engines/segments.h"
 #include "support/numbers.h"
@@ -13,6 +14,11 @@ enum {
     TOP_K_SLACK = 512,
     MAX_ROOMS = 256
 };
+
+typedef struct order_setup {
+    wfi_order_setup flat; /* first, since the flat engine runs with this program */
+    const wf_segment_kernel *segments;
+} order_setup;
 
 static bool is_top_k(const wfi_run *run) {
     return run->program->engine == &wfi_segmented_top_k_cpu;
@@ -82,10 +88,11 @@ static wf_room room_of(const wfi_walk *walk, int thread) {
 }
 
 static void order_segments(const wfi_run *given, wfi_arena *arena) {
+    const order_setup *setup = given->program->setup;
     wfi_run run = *given;
     run.queue.scratch = arena->base;
     const int64_t bytes = (int64_t)scratch_bytes(&run), longest = items_in(&run, LONG_BYTES);
-    wfi_walk walk = wfi_walk_of(&run, flat_engine(&run)->run);
+    wfi_walk walk = wfi_walk_of(&run, setup->segments, flat_engine(&run)->run);
     walk.layout.k = run.job->order.k;
     walk.layout.longest = longest;
     walk.layout.budget = is_top_k(&run) ? TOP_K_BUDGET_ITEMS : BUDGET_ITEMS;
@@ -103,22 +110,24 @@ static wf_status run_order(const wfi_run *run) {
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    (void)context;
-    return wfi_bind_segments(program, "wf_kernel");
+    order_setup *setup = program->setup;
+    WFI_TRY(wfi_order_bind(context, program));
+    return wfi_cpu_find_entry(program, "wf_segments", &setup->segments);
 }
 
-static void tune_sort(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    (void)target, (void)workload, (void)shape;
+static void tune_sort(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
+    (void)target, (void)workload, (void)setup;
     wfi_text_add(defines, "#define WF_WINDOWED\n");
 }
 
-static void tune_top_k(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    tune_sort(target, workload, shape, defines);
+static void tune_top_k(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
+    tune_sort(target, workload, setup, defines);
     wfi_text_add(defines, "#define WF_TOP_K\n");
 }
 
 const wfi_engine wfi_segmented_sort_cpu = {
     .kernel = "kernels/cpu/segments/segmented_order.c",
+    .setup_bytes = sizeof(order_setup),
     .tune = tune_sort,
     .bind = bind,
     .scratch_bytes = scratch_bytes,
@@ -128,6 +137,7 @@ const wfi_engine wfi_segmented_sort_cpu = {
 
 const wfi_engine wfi_segmented_top_k_cpu = {
     .kernel = "kernels/cpu/segments/segmented_order.c",
+    .setup_bytes = sizeof(order_setup),
     .tune = tune_top_k,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

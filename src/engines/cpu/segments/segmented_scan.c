@@ -1,50 +1,71 @@
-/* The segmented scan on the CPU. Threads that share a long unit form a chain of tiles. There is no scratch. Of the
- * shape it uses `tile`. */
+/* The segmented scan on the CPU. Threads that share a long unit form a chain of tiles. There is no scratch. */
+#include "engines/cpu/fold/tuning.h"
 #include "engines/cpu/segments/walk.h"
 #include "engines/cpu/shared/chain.h"
-#include "engines/fold.h"
+#include "engines/cpu/shared/launch.h"
 #include "engines/segments.h"
 #include "support/numbers.h"
 
 enum { FEW_ITEMS = 256, BLOCK_ROWS = 64 };
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    if (workload->segment_kind != WFI_COLUMNS) {
-        wfi_scan_cpu.tune(target, workload, shape, defines);
-        wfi_text_addf(defines, "#define WF_WINDOWED\n#define WF_FEW %d\n", FEW_ITEMS);
-        return;
+typedef struct scan_setup {
+    const wf_segment_kernel *segments;
+    wfi_cpu_chain chain; /* for one long unit */
+} scan_setup;
+
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    (void)target;
+    scan_setup *setup = raw;
+    if (workload->segment_kind == WFI_COLUMNS) {
+        setup->chain.tile_items = wfi_strip_width(workload) * BLOCK_ROWS;
+        wfi_define_int(defines, "WF_STRIP", wfi_strip_width(workload));
+        wfi_define_int(defines, "WF_BLOCK_ROWS", BLOCK_ROWS);
+    } else {
+        setup->chain.tile_items = wfi_cpu_tune_scan(workload, defines);
+        wfi_text_add(defines, "#define WF_WINDOWED\n");
+        wfi_define_int(defines, "WF_FEW", FEW_ITEMS);
     }
-    shape->tile = wfi_strip_width(workload) * BLOCK_ROWS;
-    wfi_text_addf(defines, "#define WF_STRIP %d\n#define WF_BLOCK_ROWS %d\n", wfi_strip_width(workload), BLOCK_ROWS);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_bind_segments(program, "wf_scan_kernel");
+    scan_setup *setup = program->setup;
+    WFI_TRY(wfi_cpu_bind_chain(program, "wf_scan_kernel", &setup->chain));
+    return wfi_cpu_find_entry(program, "wf_segments", &setup->segments);
 }
 
 static wf_status scan_together(const wfi_run *run) {
+    const scan_setup *setup = run->program->setup;
     _Static_assert((int)WFI_STRIP_BYTES >= WF_MAX_ACCUMULATOR_BYTES, "a strip's carry holds a segment's too");
     _Alignas(WF_MAX_ALIGNMENT) char carry[2 * WFI_STRIP_BYTES]; /* a prefix of f32 has two parts */
-    wfi_cpu_run_chain(run, "wf_scan_kernel", carry);
+    wfi_cpu_run_chain(run, &setup->chain, carry);
     return WF_OK;
 }
 
 static wf_status run_scan(const wfi_run *run) {
-    wfi_walk walk = wfi_walk_of(run, scan_together);
+    const scan_setup *setup = run->program->setup;
+    wfi_walk walk = wfi_walk_of(run, setup->segments, scan_together);
     /* A chain would group a few items otherwise than one thread does. */
     walk.layout.longest = wfi_max(walk.layout.longest, FEW_ITEMS);
     return run->count.capacity ? wfi_walk_units(&walk) : WF_OK;
 }
 
 static const wfi_engine *choose(const wfi_workload *workload) {
-    static const wfi_engine segments = {.kernel = "kernels/cpu/segments/segmented_scan.c",
-                                        .tune = tune,
-                                        .bind = bind,
-                                        .run = run_scan,
-                                        .needs_disjoint = wfi_refuses_overlaps};
+    static const wfi_engine segments = {
+        .kernel = "kernels/cpu/segments/segmented_scan.c",
+        .setup_bytes = sizeof(scan_setup),
+        .tune = tune,
+        .bind = bind,
+        .run = run_scan,
+        .needs_disjoint = wfi_refuses_overlaps,
+    };
     static const wfi_engine columns = {
-        .kernel = "kernels/cpu/segments/column_scan.c", .tune = tune, .bind = bind, .run = run_scan};
+        .kernel = "kernels/cpu/segments/column_scan.c",
+        .setup_bytes = sizeof(scan_setup),
+        .tune = tune,
+        .bind = bind,
+        .run = run_scan,
+    };
     return workload->segment_kind == WFI_COLUMNS ? &columns : &segments;
 }
 

@@ -4,7 +4,6 @@
 #include "engines/cpu/segments/walk.h"
 
 #include "cpu/cpu.h"
-#include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
 #include "support/numbers.h"
@@ -44,13 +43,7 @@ int wfi_strip_width(const wfi_workload *workload) {
     return wfi_floor_power_of_two(WFI_STRIP_BYTES / workload->item_bytes);
 }
 
-wf_status wfi_bind_segments(wfi_program *program, const char *long_kernel) {
-    if (long_kernel)
-        WFI_TRY(wfi_module_symbol(program->module, long_kernel, &program->entries[0]));
-    return wfi_module_symbol(program->module, "wf_segments", &program->entries[1]);
-}
-
-wfi_walk wfi_walk_of(const wfi_run *run, wf_status (*together)(const wfi_run *run)) {
+wfi_walk wfi_walk_of(const wfi_run *run, const wf_segment_kernel *kernel, wf_status (*together)(const wfi_run *run)) {
     const wfi_workload *workload = &run->program->workload;
     const wf_segments *segments = run->job->segmenting.segments;
     const int64_t work = wfi_cpu_item_work(workload);
@@ -58,7 +51,7 @@ wfi_walk wfi_walk_of(const wfi_run *run, wf_status (*together)(const wfi_run *ru
     if (segments->kind == WFI_COLUMNS && units)
         units = units / segments->step * wfi_divide_up(segments->step, wfi_strip_width(workload));
     return (wfi_walk){.run = run,
-                      .kernel = run->program->entries[1],
+                      .kernel = kernel,
                       .layout = {.count = run->count.capacity,
                                  .rows = segments->length,
                                  .columns = segments->step,

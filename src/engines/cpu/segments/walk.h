@@ -1,5 +1,5 @@
 /* Shares segments among threads by their cost, without knowing it beforehand. Nothing here may affect how items are
- * grouped. A program's first entry is the kernel for one long segment, if any, and its second is `wf_segments`. */
+ * grouped. */
 #pragma once
 #include "engines/cpu/shared/window.h"
 
@@ -14,14 +14,13 @@ typedef struct wfi_walk {
     int64_t most_alone; /* a unit past `layout.longest` still goes to one thread up to this, if there are many such */
     /* The buffers of one of the threads. May be NULL. */
     wf_room (*room_of)(const struct wfi_walk *walk, int thread);
-    /* Does one unit with all threads. The run's count is its length, and the run's state has its window. */
+    /* Does one unit with all threads. The run is windowed. */
     wf_status (*together)(const wfi_run *run);
 } wfi_walk;
 
 /* The columns of a strip. */
 int wfi_strip_width(const wfi_workload *workload);
-wf_status wfi_bind_segments(wfi_program *program, const char *long_kernel);
 
 /* A walk that suits a reduce or scan. */
-wfi_walk wfi_walk_of(const wfi_run *run, wf_status (*together)(const wfi_run *run));
+wfi_walk wfi_walk_of(const wfi_run *run, const wf_segment_kernel *kernel, wf_status (*together)(const wfi_run *run));
 wf_status wfi_walk_units(const wfi_walk *walk);

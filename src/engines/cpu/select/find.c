@@ -1,15 +1,15 @@
 /* Find on the CPU. Threads draw tiles in ascending order, and draw none that begins after a known hit. */
-#include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
 #include "engines/select.h"
 #include "support/numbers.h"
 
-enum { FIND, REPORT };
 enum { TILE_BYTES = 128 << 10 };
 
-typedef int64_t find_range(const void *state, int64_t begin, int64_t end);
-typedef void report_find(const void *state, int64_t position);
+typedef struct find_setup {
+    int64_t (*find_range)(const void *state, int64_t begin, int64_t end);
+    void (*report)(const void *state, int64_t position);
+} find_setup;
 
 typedef struct find_job {
     const wfi_run *run;
@@ -19,18 +19,19 @@ typedef struct find_job {
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    WFI_TRY(wfi_module_symbol(program->module, "wf_find_range", &program->entries[FIND]));
-    return wfi_module_symbol(program->module, "wf_report_find", &program->entries[REPORT]);
+    find_setup *setup = program->setup;
+    WFI_TRY(wfi_cpu_find_entry(program, "wf_find_range", &setup->find_range));
+    return wfi_cpu_find_entry(program, "wf_report_find", &setup->report);
 }
 
 /* False if no tile was left that could matter. */
 static bool search_tile(find_job *job) {
+    const find_setup *setup = job->run->program->setup;
     const int64_t begin = atomic_fetch_add(&job->next, job->tile);
     int64_t bound = job->bound;
     if (begin >= bound)
         return false;
-    const int64_t hit =
-        ((find_range *)job->run->program->entries[FIND])(job->run->state, begin, wfi_min(begin + job->tile, bound));
+    const int64_t hit = setup->find_range(job->run->state, begin, wfi_min(begin + job->tile, bound));
     while (hit < bound && !atomic_compare_exchange_weak(&job->bound, &bound, hit)) {
     }
     return true;
@@ -42,6 +43,7 @@ static void search_tiles(void *job) {
 }
 
 static wf_status run_find(const wfi_run *run) {
+    const find_setup *setup = run->program->setup;
     const int64_t count = run->count.capacity;
     find_job job = {run, wfi_floor_power_of_two(TILE_BYTES / wfi_cpu_item_work(&run->program->workload)), 0, count};
     search_tile(&job); /* a hit here wakes no thread */
@@ -49,8 +51,13 @@ static wf_status run_find(const wfi_run *run) {
     const int threads = wfi_cpu_threads_for(run, tasks - 1);
     wfi_cpu_log_launch(run, "wf_find_range", tasks, threads, job.tile);
     wfi_pool_share(threads, search_tiles, &job);
-    ((report_find *)run->program->entries[REPORT])(run->state, job.bound < count ? job.bound : -1);
+    setup->report(run->state, job.bound < count ? job.bound : -1);
     return WF_OK;
 }
 
-const wfi_engine wfi_find_cpu = {.kernel = "kernels/cpu/select/find.c", .bind = bind, .run = run_find};
+const wfi_engine wfi_find_cpu = {
+    .kernel = "kernels/cpu/select/find.c",
+    .setup_bytes = sizeof(find_setup),
+    .bind = bind,
+    .run = run_find,
+};

@@ -10,13 +10,6 @@
 #include <stdatomic.h>
 #include <time.h>
 
-typedef struct chain_kernel {
-    size_t buffer_bytes;
-    void (*exchange)(const void *state, void *buffer, int64_t old_begin, size_t old_count, int64_t new_begin,
-                     size_t new_count, bool large);
-    void (*link)(const void *state, void *buffer, int64_t begin, size_t count, void *carry);
-} chain_kernel;
-
 typedef struct filled_tile {
     _Alignas(WFI_CACHE_LINE) atomic_bool linked;
     void *buffer;
@@ -24,19 +17,20 @@ typedef struct filled_tile {
     size_t count;
 } filled_tile;
 
-typedef struct chain {
+typedef struct chain_job {
     const wfi_run *run;
+    const wfi_cpu_chain *chain;
     void *carry;
     int threads;
     _Alignas(WFI_CACHE_LINE) _Atomic int64_t next_ticket;
     _Alignas(WFI_CACHE_LINE) atomic_bool linking; /* guards `carry`, and changes to `turn` */
     _Atomic int64_t turn;                         /* the tile whose prefix is in `carry` */
     filled_tile *_Atomic queue[WFI_MAX_THREADS];  /* a ring of `threads`, since each has at most one tile unlinked */
-} chain;
+} chain_job;
 
 /* A thread that finds another linking can leave, because that one looks at the queue again after it lets go. */
-static void link_ready_tiles(chain *job) {
-    const chain_kernel *kernel = job->run->program->entries[0];
+static void link_ready_tiles(chain_job *job) {
+    const wfi_chain_kernel *kernel = job->chain->kernel;
     while (job->queue[job->turn % job->threads] && !atomic_exchange(&job->linking, true)) {
         for (filled_tile *tile; (tile = atomic_exchange(&job->queue[job->turn % job->threads], NULL));) {
             kernel->link(job->run->state, tile->buffer, tile->begin, tile->count, job->carry);
@@ -47,7 +41,7 @@ static void link_ready_tiles(chain *job) {
     }
 }
 
-static void await_link(chain *job, int64_t ticket, filled_tile *tile) {
+static void await_link(chain_job *job, int64_t ticket, filled_tile *tile) {
     job->queue[ticket % job->threads] = tile;
     link_ready_tiles(job);
     for (wfi_spin spin = {0}; !tile->linked && wfi_keep_spinning(&spin);)
@@ -57,10 +51,10 @@ static void await_link(chain *job, int64_t ticket, filled_tile *tile) {
 }
 
 static void work_on_tiles(void *argument) {
-    chain *job = argument;
+    chain_job *job = argument;
     const wfi_run *run = job->run;
-    const chain_kernel *kernel = run->program->entries[0];
-    const int64_t tile_items = run->program->shape.tile;
+    const wfi_chain_kernel *kernel = job->chain->kernel;
+    const int64_t tile_items = job->chain->tile_items;
     const bool large = wfi_cpu_output_is_large(run);
     char *buffer = alloca(kernel->buffer_bytes + WF_MAX_ALIGNMENT);
     buffer += -(uintptr_t)buffer % WF_MAX_ALIGNMENT;
@@ -83,10 +77,16 @@ static void work_on_tiles(void *argument) {
     }
 }
 
-void wfi_cpu_run_chain(const wfi_run *run, const char *name, void *carry) {
-    const int64_t tiles = wfi_divide_up(run->count.capacity, run->program->shape.tile);
-    chain job; /* the unused part of the ring stays unset */
+wf_status wfi_cpu_bind_chain(const wfi_program *program, const char *name, wfi_cpu_chain *chain) {
+    chain->kernel_name = name;
+    return wfi_cpu_find_entry(program, name, &chain->kernel);
+}
+
+void wfi_cpu_run_chain(const wfi_run *run, const wfi_cpu_chain *chain, void *carry) {
+    const int64_t tiles = wfi_divide_up(run->count.capacity, chain->tile_items);
+    chain_job job; /* the unused part of the ring stays unset */
     job.run = run;
+    job.chain = chain;
     job.carry = carry;
     job.threads = wfi_cpu_threads_for(run, tiles);
     atomic_init(&job.next_ticket, 0);
@@ -94,6 +94,6 @@ void wfi_cpu_run_chain(const wfi_run *run, const char *name, void *carry) {
     atomic_init(&job.turn, 0);
     for (int i = 0; i < job.threads; i++)
         atomic_init(&job.queue[i], NULL);
-    wfi_cpu_log_launch(run, name, tiles, job.threads, run->program->shape.tile);
+    wfi_cpu_log_launch(run, chain->kernel_name, tiles, job.threads, chain->tile_items);
     wfi_pool_share(job.threads, work_on_tiles, &job);
 }

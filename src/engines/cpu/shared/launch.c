@@ -1,11 +1,21 @@
 #include "engines/cpu/shared/launch.h"
 
 #include "cpu/cpu.h"
+#include "cpu/module.h"
 #include "support/log.h"
 #include "support/numbers.h"
 #include "support/settings.h"
 
+#include <string.h>
+
 enum { BYTES_PER_THREAD = 128 << 10, LARGE_OUTPUT_BYTES = 32 << 20, MAX_STAGE_BYTES = 8 << 10, STREAM_WORD_BYTES = 16 };
+
+wf_status wfi_cpu_find_entry(const wfi_program *program, const char *name, void *entry) {
+    void *address;
+    WFI_TRY(wfi_module_symbol(program->module, name, &address));
+    memcpy(entry, (const void *)&address, sizeof address);
+    return WF_OK;
+}
 
 int64_t wfi_cpu_item_work(const wfi_workload *workload) {
     return wfi_max((int64_t)workload->in_bytes + workload->out_bytes, wfi_max(workload->item_bytes, 1));
@@ -21,7 +31,8 @@ int wfi_cpu_threads_for(const wfi_run *run, int64_t tasks) {
 void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *defines) {
     const int64_t stage_bytes = (int64_t)workload->out_bytes * block;
     const bool may_stream = stage_bytes > 0 && stage_bytes <= MAX_STAGE_BYTES && block % STREAM_WORD_BYTES == 0;
-    wfi_text_addf(defines, "#define WF_BLOCK %d\n#define WF_MAY_STREAM %d\n", block, may_stream);
+    wfi_define_int(defines, "WF_BLOCK", block);
+    wfi_define_int(defines, "WF_MAY_STREAM", may_stream);
 }
 
 bool wfi_cpu_output_is_large(const wfi_run *run) {

@@ -2,13 +2,16 @@
 #pragma once
 #include "engines/engine.h"
 
+/* Sets the pointer at `entry`, to a function or to a struct of them, to the kernel's symbol. */
+wf_status wfi_cpu_find_entry(const wfi_program *program, const char *name, void *entry);
+
 /* Of one item, at least 1: what is read, written or computed. */
 int64_t wfi_cpu_item_work(const wfi_workload *workload);
 
 /* As many threads as have enough to do to repay waking them. */
 int wfi_cpu_threads_for(const wfi_run *run, int64_t tasks);
 
-/* Adds the defines of cpu/block/stream.h. */
+/* Adds the defines of kernels/cpu/block/stream.h. */
 void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *defines);
 
 /* Whether the output is too large to stay in the caches. */

@@ -104,7 +104,7 @@ static wf_status run_sort(const wfi_run *run) {
 static wf_status run_merge(const wfi_run *run) {
     const wfi_workload *workload = &run->program->workload;
     merge_job job = {.sorter = {.run = run,
-                                .kernel = run->program->entries[0],
+                                .kernel = wfi_order_kernel(run),
                                 .count = run->count.capacity + run->other_count.capacity}};
     divide_work(&job, wfi_divide_up(LEAST_MERGED_BYTES, workload->item_bytes + workload->value_bytes));
     job.width = job.tasks;
@@ -113,5 +113,15 @@ static wf_status run_merge(const wfi_run *run) {
 }
 
 const wfi_engine wfi_merge_sort_cpu = {
-    .kernel = "kernels/cpu/sort/merge_sort.c", .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_sort};
-const wfi_engine wfi_merge_cpu = {.kernel = "kernels/cpu/sort/merge.c", .bind = wfi_order_bind, .run = run_merge};
+    .kernel = "kernels/cpu/sort/merge_sort.c",
+    .setup_bytes = sizeof(wfi_order_setup),
+    .bind = wfi_order_bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_sort,
+};
+const wfi_engine wfi_merge_cpu = {
+    .kernel = "kernels/cpu/sort/merge.c",
+    .setup_bytes = sizeof(wfi_order_setup),
+    .bind = wfi_order_bind,
+    .run = run_merge,
+};

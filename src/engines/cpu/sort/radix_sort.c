@@ -66,7 +66,9 @@ int64_t wfi_radix_working_bytes(const wfi_sorter *sorter) {
 }
 
 static int width_of(wf_wide_image x) {
-    return x >> 64 ? 128 - __builtin_clzl((uint64_t)(x >> 64)) : x ? 64 - __builtin_clzl((uint64_t)x) : 0;
+    if (x >> 64)
+        return 128 - __builtin_clzl((uint64_t)(x >> 64));
+    return x ? 64 - __builtin_clzl((uint64_t)x) : 0;
 }
 
 static int64_t share_begin(const radix_level *level, int64_t task) {
@@ -103,7 +105,8 @@ static void choose_buckets(radix_level *level, const wf_survey *survey) {
     const int64_t wanted = wfi_max(bytes / BUCKET_BYTES, 2 * TASKS_PER_THREAD * level->threads);
     const int bits = width_of((wf_wide_image)wfi_clamp(wanted, 1 << LEAST_BUCKET_BITS, WF_MAX_BUCKETS) - 1);
     int shift = (int)wfi_max(width_of(survey->greatest - survey->least) - bits, 0);
-    shift += ((survey->greatest >> shift) - (survey->least >> shift)) >> bits != 0;
+    if ((survey->greatest >> shift) - (survey->least >> shift) >= 1U << bits) /* aligning took one bucket more */
+        shift++;
     const wf_wide_image first = survey->least >> shift;
     const int last = (int)((survey->greatest >> shift) - first);
     const int batch =
@@ -149,7 +152,10 @@ static bool choose_by_sample(radix_level *level) {
     if (range.sorted)
         return false;
     choose_buckets(level, &range);
-    for (int crowded; level->buckets.shift && (crowded = crowded_bucket(&level->buckets, images, buckets)) >= 0;) {
+    while (level->buckets.shift) {
+        const int crowded = crowded_bucket(&level->buckets, images, buckets);
+        if (crowded < 0)
+            break;
         range = survey_sample(images, buckets, crowded);
         range.least -= range.least > 0;
         range.greatest += range.greatest < level->sort->mask;
@@ -265,7 +271,8 @@ static void sort_together(radix_level *level) {
     level->threads = (int)wfi_clamp((level->end - level->begin) * sort->entry_bytes / THREAD_BYTES, 1, sort->threads);
     level->tasks = (int)wfi_min(level->threads > 1 ? level->threads * TASKS_PER_THREAD : 1, MAX_TASKS);
     level->room_entries = rooms_bytes(sorter) / level->threads / sort->entry_bytes & -WFI_SCRATCH_ALIGNMENT;
-    if (!(level->depth < SAMPLED_LEVELS && choose_by_sample(level)) && !choose_by_survey(level)) {
+    const bool has_buckets = (level->depth < SAMPLED_LEVELS && choose_by_sample(level)) || choose_by_survey(level);
+    if (!has_buckets) { /* sorted already */
         wfi_pool_for(level->threads, level->tasks, keep_share, level);
         return;
     }
@@ -332,4 +339,9 @@ static wf_status run_sort(const wfi_run *run) {
 }
 
 const wfi_engine wfi_radix_sort_cpu = {
-    .kernel = "kernels/cpu/sort/radix.c", .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_sort};
+    .kernel = "kernels/cpu/sort/radix.c",
+    .setup_bytes = sizeof(wfi_order_setup),
+    .bind = wfi_order_bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_sort,
+};

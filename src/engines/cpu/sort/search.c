@@ -1,6 +1,5 @@
 /* The search engine on the CPU: threads draw ranges of the sought keys. */
 #include "cpu/cpu.h"
-#include "cpu/module.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
 #include "engines/sort.h"
@@ -8,17 +7,21 @@
 
 enum { TILE = 1024 };
 
-typedef void search_range(const void *state, int64_t begin, int64_t end, int64_t sorted_count);
+typedef struct search_setup {
+    void (*search_range)(const void *state, int64_t begin, int64_t end, int64_t sorted_count);
+} search_setup;
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_search_range", &program->entries[0]);
+    search_setup *setup = program->setup;
+    return wfi_cpu_find_entry(program, "wf_search_range", &setup->search_range);
 }
 
 static void search_tile(void *argument, int64_t index) {
     const wfi_run *run = argument;
-    search_range *kernel = (search_range *)run->program->entries[0];
-    kernel(run->state, index * TILE, wfi_min((index + 1) * TILE, run->count.capacity), run->other_count.capacity);
+    const search_setup *setup = run->program->setup;
+    setup->search_range(run->state, index * TILE, wfi_min((index + 1) * TILE, run->count.capacity),
+                        run->other_count.capacity);
 }
 
 static wf_status run_search(const wfi_run *run) {
@@ -29,4 +32,9 @@ static wf_status run_search(const wfi_run *run) {
     return WF_OK;
 }
 
-const wfi_engine wfi_search_cpu = {.kernel = "kernels/cpu/sort/search.c", .bind = bind, .run = run_search};
+const wfi_engine wfi_search_cpu = {
+    .kernel = "kernels/cpu/sort/search.c",
+    .setup_bytes = sizeof(search_setup),
+    .bind = bind,
+    .run = run_search,
+};

@@ -1,8 +1,8 @@
 #include "engines/cpu/sort/sorter.h"
 
 #include "cpu/cpu.h"
-#include "cpu/module.h"
 #include "cpu/pool.h"
+#include "engines/cpu/shared/launch.h"
 #include "engines/cpu/shared/window.h"
 #include "support/numbers.h"
 
@@ -10,7 +10,8 @@ enum { DELIVERY_BYTES = 128 << 10 };
 
 wf_status wfi_order_bind(wf_context *context, wfi_program *program) {
     (void)context;
-    return wfi_module_symbol(program->module, "wf_kernel", &program->entries[0]);
+    wfi_order_setup *setup = program->setup;
+    return wfi_cpu_find_entry(program, "wf_kernel", &setup->kernel);
 }
 
 /* Where the run's items lie, if `iter` is a dense array. */
@@ -24,7 +25,7 @@ wfi_sorter wfi_sorter_of(const wfi_run *run) {
     const wfi_workload *workload = &run->program->workload;
     const bool gathers = workload->gathers_keys || workload->gathers_values;
     return (wfi_sorter){.run = run,
-                        .kernel = run->program->entries[0],
+                        .kernel = wfi_order_kernel(run),
                         .count = run->count.capacity,
                         .key_bytes = workload->gathers_keys ? 0 : workload->item_bytes,
                         .carried_bytes = gathers ? workload->index_bytes : workload->value_bytes,
@@ -45,9 +46,10 @@ static void place_for_gather(wfi_sorter *sorter, wfi_arena *arena, wf_buffer out
     const int64_t count = sorter->count;
     const wf_buffer idle = run->aliasing.spare_is_in ? out : spare;
     char *lodging = workload->gathers_keys ? idle.keys : idle.carried;
-    /* Values that are still to be read may stand on the array of the keys. */
-    const bool keys_stay = workload->gathers_keys || ((run->aliasing.out_is_in || run->aliasing.spare_is_in) &&
-                                                      run->job->order.in_values->traits.kind != WFI_ARRAY);
+    /* Values that are still to be read may be computed from the array of the keys. */
+    const bool overwrites_input = run->aliasing.out_is_in || run->aliasing.spare_is_in;
+    const bool keys_stay =
+        workload->gathers_keys || (overwrites_input && run->job->order.in_values->traits.kind != WFI_ARRAY);
     sorter->home.keys = given_or_taken(keys_stay ? NULL : out.keys, arena, count * sorter->key_bytes);
     sorter->home.carried = wfi_take_staggered(arena, count * sorter->carried_bytes);
     sorter->delivery = (wf_delivery){.keys = keys_stay || !out.keys, .values = true};

@@ -18,8 +18,17 @@ typedef struct wfi_sorter {
     char *working;       /* for the engine's own use */
 } wfi_sorter;
 
-/* The `bind` of all these engines. */
+/* The `setup` of all these engines, or its first member, and their `bind`. */
+typedef struct wfi_order_setup {
+    const wf_order_kernel *kernel;
+} wfi_order_setup;
+
 wf_status wfi_order_bind(wf_context *context, wfi_program *program);
+
+static inline const wf_order_kernel *wfi_order_kernel(const wfi_run *run) {
+    const wfi_order_setup *setup = run->program->setup;
+    return setup->kernel;
+}
 
 /* Has no buffers yet. */
 wfi_sorter wfi_sorter_of(const wfi_run *run);

@@ -1,6 +1,5 @@
 /* Top-k on the CPU. A sample gives a limit that a little over k keys should meet. Tasks keep the entries that do, each
- * in a room of its own, and those are sorted. In the rare case that they are too few, it starts again without a limit.
- */
+ * in a room of its own, and those are sorted. If they are too few, which is rare, it starts again without a limit. */
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
@@ -101,9 +100,14 @@ static wf_status run_top_k(const wfi_run *run) {
     const int64_t count = run->count.capacity, k = run->job->order.k;
     if (count && k)
         WFI_TRY(wfi_with_scratch(run, top_k));
-    ((const wf_order_kernel *)run->program->entries[0])->pad(run->state, count, k);
+    wfi_order_kernel(run)->pad(run->state, count, k);
     return WF_OK;
 }
 
 const wfi_engine wfi_top_k_cpu = {
-    .kernel = "kernels/cpu/sort/top_k.c", .bind = wfi_order_bind, .scratch_bytes = scratch_bytes, .run = run_top_k};
+    .kernel = "kernels/cpu/sort/top_k.c",
+    .setup_bytes = sizeof(wfi_order_setup),
+    .bind = wfi_order_bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_top_k,
+};

@@ -7,61 +7,72 @@
  * arrays it can take more, and the warp then folds less often. */
 enum { ORDERED_BYTES = 64, LEAST_LANE_ITEMS = 4, MAX_LANE_ITEMS = 64, MAX_GRAIN = 8 };
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload, workload->item_bytes);
+typedef struct reduce_setup {
+    int threads, tile_items, most_blocks, shared_bytes;
+    wfi_kernel *reduce;
+} reduce_setup;
+
+static int thread_bytes_of(const wfi_workload *workload, const wfi_tuning *tuning) {
+    if (workload->commutative)
+        return tuning->thread_bytes;
     const bool reads_nothing = !workload->rounds && !workload->widest_in;
-    const int thread_bytes = workload->commutative ? tuning.thread_bytes : ORDERED_BYTES * (reads_nothing ? 2 : 1);
-    /* The pack and the grain decide the grouping, so where that shows they may not follow the arrays underneath. */
-    const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
-    shape->threads = tuning.threads;
-    shape->max_blocks = tuning.blocks;
-    shape->pack = wfi_items_in_words(bytes);
-    const int64_t lane_items = wfi_clamp(thread_bytes / bytes, LEAST_LANE_ITEMS, MAX_LANE_ITEMS);
-    shape->grain = wfi_floor_power_of_two(wfi_min(lane_items / shape->pack, MAX_GRAIN));
-    shape->tile = shape->threads * shape->grain * shape->pack;
-    const int64_t batch = tuning.thread_bytes / (shape->pack * wfi_max(workload->in_bytes, bytes));
-    wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    wfi_text_addf(defines, "#define WF_MAX_BLOCKS %d\n#define WF_RESIDENT %d\n#define WF_BATCH %d\n", shape->max_blocks,
-                  tuning.resident, wfi_floor_power_of_two(wfi_min(batch, shape->grain)));
+    return reads_nothing ? 2 * ORDERED_BYTES : ORDERED_BYTES;
 }
 
-static int shared_bytes(const wfi_program *program) {
-    return program->shape.threads / 32 * program->workload.item_bytes;
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    reduce_setup *setup = raw;
+    const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload, workload->item_bytes);
+    /* The packs decide the grouping, so where that shows they may not depend on the arrays underneath. */
+    const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
+    const int pack_items = wfi_items_in_words(bytes);
+    const int64_t lane_items = wfi_clamp(thread_bytes_of(workload, &tuning) / bytes, LEAST_LANE_ITEMS, MAX_LANE_ITEMS);
+    const int packs = wfi_floor_power_of_two(wfi_min(lane_items / pack_items, MAX_GRAIN));
+    const int64_t packs_at_once = tuning.thread_bytes / (pack_items * wfi_max(workload->in_bytes, bytes));
+    setup->threads = tuning.threads;
+    setup->tile_items = setup->threads * packs * pack_items;
+    setup->most_blocks = tuning.most_blocks;
+    setup->shared_bytes = setup->threads / 32 * workload->item_bytes;
+    const wfi_block block = {
+        .threads = setup->threads, .pack_items = pack_items, .grain = packs, .packed_bytes = workload->in_bytes};
+    wfi_cuda_define_block(workload, block, defines);
+    wfi_define_int(defines, "WF_MAX_BLOCKS", setup->most_blocks);
+    wfi_define_int(defines, "WF_RESIDENT", tuning.resident_blocks);
+    wfi_define_int(defines, "WF_BATCH", wfi_floor_power_of_two(wfi_min(packs_at_once, packs)));
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    return wfi_bind_kernel(context, program, 0, "wf_reduce", program->shape.threads, shared_bytes(program));
+    reduce_setup *setup = program->setup;
+    return wfi_cuda_find_kernel(context, program->module, "wf_reduce", setup->threads, setup->shared_bytes,
+                                &setup->reduce);
 }
 
-static int64_t blocks_for(const wfi_shape *shape, int64_t count) {
-    return wfi_clamp(wfi_divide_up(count, shape->tile), 1, shape->max_blocks);
+static int64_t blocks_of(const wfi_run *run) {
+    const reduce_setup *setup = run->program->setup;
+    return wfi_clamp(wfi_divide_up(run->count.capacity, setup->tile_items), 1, setup->most_blocks);
 }
 
-static size_t scratch_bytes(const wfi_run *job) {
-    const wfi_program *program = job->program;
-    const int64_t count = job->count.capacity;
-    const int64_t blocks = blocks_for(&program->shape, count);
-    return blocks > 1 ? (size_t)wf_slot_bytes(blocks, program->workload.item_bytes) : 0;
+static size_t scratch_bytes(const wfi_run *run) {
+    const int64_t blocks = blocks_of(run);
+    return blocks > 1 ? (size_t)wf_slot_bytes(blocks, run->program->workload.item_bytes) : 0;
 }
 
-static wf_status run(const wfi_run *job) {
-    const wfi_program *program = job->program;
-    const wfi_grid grid = {.blocks = blocks_for(&program->shape, job->count.capacity),
-                           .shared_bytes = shared_bytes(program),
-                           .tile = program->shape.tile};
-    return wfi_run_once(job, grid, scratch_bytes(job));
+static wf_status run_reduce(const wfi_run *run) {
+    const reduce_setup *setup = run->program->setup;
+    const wfi_grid grid = {.blocks = blocks_of(run), .shared_bytes = setup->shared_bytes, .tile = setup->tile_items};
+    return wfi_run_once(run, setup->reduce, grid, scratch_bytes(run));
 }
 
 static const wfi_engine folding = {
     .kernel = "kernels/cuda/fold/reduce.cu",
+    .setup_bytes = sizeof(reduce_setup),
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,
-    .run = run,
+    .run = run_reduce,
 };
 
 static const wfi_engine *choose(const wfi_workload *workload) {
-    return workload->mode == WFI_REDUCE_EXACTLY ? &wfi_exact_sum_cuda : &folding;
+    return workload->options.reduce.sums_exactly ? &wfi_exact_sum_cuda : &folding;
 }
 
 const wfi_engine wfi_reduce_cuda = {.choose = choose};

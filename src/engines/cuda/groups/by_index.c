@@ -5,24 +5,35 @@
 #include "kernels/cuda/groups/by_index_launch.h"
 #include "support/numbers.h"
 
-enum { FILL, FOLD };
 enum { WARPS = 4, THREADS = 32 * WARPS, THREAD_BYTES = 64, MOST_GRAIN = 4, MOST_SLICE = 1 << 16 };
 enum { LEAST_PART = 2048, ITEMS_PER_BIN = 8 };
 /* Parts come in whole waves of an H100 or H200, whatever the card, since they decide the grouping. */
 enum { WAVE = 132, MOST_RESIDENT = 6, RESERVED_SHARED_BYTES = 1024 };
 
-static int resident_of(const wfi_workload *workload) {
-    return workload->item_bytes <= 8 ? MOST_RESIDENT : workload->item_bytes <= 32 ? 4 : 2;
+typedef struct by_index_setup {
+    int resident_blocks;
+    int most_slice_bins; /* whose tables fit in shared memory */
+    wfi_kernel *fill_tables, *fold_tables;
+} by_index_setup;
+
+static int resident_blocks_for(int item_bytes) {
+    if (item_bytes <= 8)
+        return MOST_RESIDENT;
+    return item_bytes <= 32 ? 4 : 2;
 }
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    shape->threads = THREADS;
-    shape->pack = 1;
-    shape->grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN);
-    /* The most bins in a slice; both arrays of a table are padded. */
-    shape->tile = (int)wfi_min((target->shared_bytes / WARPS - 256) / (workload->subtotal_bytes + 4), MOST_SLICE);
-    wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    wfi_text_addf(defines, "#define WF_RESIDENT %d\n", resident_of(workload));
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    by_index_setup *setup = raw;
+    const int table_bytes = target->shared_bytes / WARPS - 256; /* both arrays of a table are padded */
+    setup->most_slice_bins = (int)wfi_min(table_bytes / (workload->subtotal_bytes + 4), MOST_SLICE);
+    setup->resident_blocks = resident_blocks_for(workload->item_bytes);
+    const wfi_block block = {.threads = THREADS,
+                             .pack_items = 1,
+                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN),
+                             .packed_bytes = workload->in_bytes};
+    wfi_cuda_define_block(workload, block, defines);
+    wfi_define_indexing(workload, defines);
+    wfi_define_int(defines, "WF_RESIDENT", setup->resident_blocks);
 }
 
 static int shared_bytes(const wfi_program *program, int slice) {
@@ -30,22 +41,25 @@ static int shared_bytes(const wfi_program *program, int slice) {
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    WFI_TRY(
-        wfi_bind_kernel(context, program, FILL, "wf_fill_tables", THREADS, shared_bytes(program, program->shape.tile)));
-    return wfi_bind_kernel(context, program, FOLD, "wf_fold_tables", THREADS, 0);
+    by_index_setup *setup = program->setup;
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_fill_tables", THREADS,
+                                 shared_bytes(program, setup->most_slice_bins), &setup->fill_tables));
+    return wfi_cuda_find_kernel(context, program->module, "wf_fold_tables", THREADS, 0, &setup->fold_tables);
 }
 
 /* For an output that is not empty. */
 static wf_by_index_launch launch_of(const wfi_run *run) {
     const wfi_program *program = run->program;
-    const wfi_workload *workload = &program->workload;
+    const by_index_setup *setup = program->setup;
     const int64_t bins = run->job->out->count.capacity;
-    const int slices = (int)wfi_divide_up(bins, program->shape.tile), slice = (int)wfi_divide_up(bins, slices);
+    const int slices = (int)wfi_divide_up(bins, setup->most_slice_bins), slice = (int)wfi_divide_up(bins, slices);
     const int fitting = (run->context->target.shared_bytes + RESERVED_SHARED_BYTES) /
                         (shared_bytes(program, slice) + RESERVED_SHARED_BYTES);
-    const wf_tables tables = {
-        bins, wf_table_bytes(bins, workload->item_bytes), (int32_t)wfi_max(LEAST_PART, (int64_t)ITEMS_PER_BIN * slice),
-        (int32_t)(WAVE * wfi_min(fitting, resident_of(workload)) / slices), workload->extra_bytes[WFI_TABLE_BIN]};
+    const wf_tables tables = {.bins = bins,
+                              .table_bytes = wf_table_bytes(bins, program->workload.item_bytes),
+                              .least_part = (int32_t)wfi_max(LEAST_PART, (int64_t)ITEMS_PER_BIN * slice),
+                              .most_parts = (int32_t)(WAVE * wfi_min(fitting, setup->resident_blocks) / slices),
+                              .index_bytes = program->workload.extra_bytes[WFI_BIN]};
     return (wf_by_index_launch){wfi_cuda_count(&run->count), tables, NULL, slice, slices, -1};
 }
 
@@ -61,13 +75,14 @@ static size_t scratch_bytes(const wfi_run *run) {
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const wfi_program *program = run->program;
+    const by_index_setup *setup = program->setup;
     wf_by_index_launch launch = launch_of(run);
     launch.scratch = call->room;
     const wfi_grid filling = {.blocks = wf_table_parts(&launch.tables, run->count.capacity) * launch.slices,
                               .shared_bytes = shared_bytes(program, launch.slice)};
     const wfi_grid folding = {.blocks = wfi_divide_up(launch.tables.bins, WARPS), .overlaps = true};
-    WFI_TRY(wfi_cuda_launch(call, program->entries[FILL], filling, &launch, run->state));
-    return wfi_cuda_launch(call, program->entries[FOLD], folding, &launch, run->state);
+    WFI_TRY(wfi_cuda_launch(call, setup->fill_tables, filling, &launch, run->state));
+    return wfi_cuda_launch(call, setup->fold_tables, folding, &launch, run->state);
 }
 
 static wf_status run_by_index(const wfi_run *run) {
@@ -76,6 +91,7 @@ static wf_status run_by_index(const wfi_run *run) {
 
 const wfi_engine wfi_by_index_cuda = {
     .kernel = "kernels/cuda/groups/by_index.cu",
+    .setup_bytes = sizeof(by_index_setup),
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -1,38 +1,42 @@
-/* Launches kernels/cuda/segments/column_folds.cu. The levels follow from the extents alone, and so does the grouping.
- */
+/* Launches kernels/cuda/segments/column_folds.cu. The extents alone decide the levels, and so the grouping. */
 #include "engines/cuda/segments/segmented_fold.h"
 #include "support/numbers.h"
 
-enum { FOLD_COLUMNS, FOLD_LEVEL, SCAN_COLUMNS };
 /* Bands are cut where there would be fewer than ENOUGH_THREADS, to make about WANTED_THREADS. */
 enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 16, ENOUGH_THREADS = 1 << 16, WANTED_THREADS = 1 << 19 };
 enum { LEAST_STEPS = 64, MOST_DEEP_COLUMNS = 16, LEAST_DEEP_ITEMS = 64, MOST_LEVELS = 1 + WF_MOST_UPPER_LEVELS };
 
-static void tune_for(bool scans, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    *shape = (wfi_shape){
-        .threads = THREADS, .pack = 1, .grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN)};
-    wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    wfi_text_addf(defines, "#define WF_SCANS %d\n", scans);
+typedef struct columns_setup {
+    bool scans;
+    wfi_kernel *fold_columns, *fold_level, *scan_columns;
+} columns_setup;
+
+static void tune_for(bool scans, const wfi_workload *workload, columns_setup *setup, wfi_text *defines) {
+    const wfi_block block = {.threads = THREADS,
+                             .pack_items = 1,
+                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN),
+                             .packed_bytes = workload->in_bytes};
+    setup->scans = scans;
+    wfi_cuda_define_block(workload, block, defines);
+    wfi_define_int(defines, "WF_SCANS", scans);
 }
 
-static void tune_reduce(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+static void tune_reduce(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
     (void)target;
-    tune_for(false, workload, shape, defines);
+    tune_for(false, workload, setup, defines);
 }
 
-static void tune_scan(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+static void tune_scan(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
     (void)target;
-    tune_for(true, workload, shape, defines);
+    tune_for(true, workload, setup, defines);
 }
 
-static wf_status bind_reduce(wf_context *context, wfi_program *program) {
-    WFI_TRY(wfi_bind_kernel(context, program, FOLD_COLUMNS, "wf_fold_columns", THREADS, 0));
-    return wfi_bind_kernel(context, program, FOLD_LEVEL, "wf_fold_level", THREADS, 0);
-}
-
-static wf_status bind_scan(wf_context *context, wfi_program *program) {
-    WFI_TRY(bind_reduce(context, program));
-    return wfi_bind_kernel(context, program, SCAN_COLUMNS, "wf_scan_columns", THREADS, 0);
+static wf_status bind(wf_context *context, wfi_program *program) {
+    columns_setup *setup = program->setup;
+    if (setup->scans)
+        WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_scan_columns", THREADS, 0, &setup->scan_columns));
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_fold_columns", THREADS, 0, &setup->fold_columns));
+    return wfi_cuda_find_kernel(context, program->module, "wf_fold_level", THREADS, 0, &setup->fold_level);
 }
 
 static int64_t band_threads(const wf_columns_launch *level) {
@@ -73,25 +77,28 @@ static size_t scratch_bytes(const wfi_run *run) {
 }
 
 /* The kernel's launch parameter begins with `level`. */
-static wf_status queue_level(wfi_cuda_call *call, const wfi_run *run, int entry, const wf_columns_launch *level) {
+static wf_status queue_level(wfi_cuda_call *call, const wfi_run *run, const wfi_kernel *kernel,
+                             const wf_columns_launch *level) {
+    const columns_setup *setup = run->program->setup;
     const wfi_grid grid = {.blocks = wfi_divide_up(band_threads(level) * level->bands, THREADS),
-                           .overlaps = entry != FOLD_COLUMNS};
-    return wfi_cuda_launch(call, run->program->entries[entry], grid, level, run->state);
+                           .overlaps = kernel != setup->fold_columns};
+    return wfi_cuda_launch(call, kernel, grid, level, run->state);
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    const columns_setup *setup = run->program->setup;
     wf_columns_launch levels[MOST_LEVELS];
     const int last = lay_out(run, &(wfi_arena){call->room, 0}, levels);
-    const bool scans = run->program->engine == &wfi_column_scan_cuda;
-    for (int k = 0; k <= last && (last || !scans); k++)
-        WFI_TRY(queue_level(call, run, k ? FOLD_LEVEL : FOLD_COLUMNS, &levels[k]));
-    if (!scans)
+    const bool needs_totals = !setup->scans || last > 0;
+    for (int k = 0; needs_totals && k <= last; k++)
+        WFI_TRY(queue_level(call, run, k ? setup->fold_level : setup->fold_columns, &levels[k]));
+    if (!setup->scans)
         return WF_OK;
     wf_column_scan_launch launch = {.first = levels[0]};
     for (int k = 1; k <= last; k++)
         launch.upper[k - 1] =
             (wf_upper_level){levels[k].level, (uint32_t)levels[k].rows, (uint32_t)levels[k].band_rows};
-    return queue_level(call, run, SCAN_COLUMNS, &launch.first);
+    return queue_level(call, run, setup->scan_columns, &launch.first);
 }
 
 static wf_status run_levels(const wfi_run *run) {
@@ -99,14 +106,20 @@ static wf_status run_levels(const wfi_run *run) {
     return run->other_count.capacity ? wfi_run_launches(run, need, queue) : WF_OK;
 }
 
-const wfi_engine wfi_column_reduce_cuda = {.kernel = "kernels/cuda/segments/column_folds.cu",
-                                           .tune = tune_reduce,
-                                           .bind = bind_reduce,
-                                           .scratch_bytes = scratch_bytes,
-                                           .run = run_levels};
-const wfi_engine wfi_column_scan_cuda = {.kernel = "kernels/cuda/segments/column_folds.cu",
-                                         .further_parts = 1,
-                                         .tune = tune_scan,
-                                         .bind = bind_scan,
-                                         .scratch_bytes = scratch_bytes,
-                                         .run = run_levels};
+const wfi_engine wfi_column_reduce_cuda = {
+    .kernel = "kernels/cuda/segments/column_folds.cu",
+    .setup_bytes = sizeof(columns_setup),
+    .tune = tune_reduce,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_levels,
+};
+const wfi_engine wfi_column_scan_cuda = {
+    .kernel = "kernels/cuda/segments/column_folds.cu",
+    .further_parts = 1,
+    .setup_bytes = sizeof(columns_setup),
+    .tune = tune_scan,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_levels,
+};

@@ -7,7 +7,11 @@
 enum { SHARED_BYTES = 16 }; /* for the kernel's wf_search_share */
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    return wfi_bind_kernel(context, program, WFI_OVERLAPS_ENTRY, "wf_find_overlaps", WF_OVERLAP_THREADS, SHARED_BYTES);
+    wfi_kernel *kernel;
+    WFI_TRY(
+        wfi_cuda_find_kernel(context, program->module, "wf_find_overlaps", WF_OVERLAP_THREADS, SHARED_BYTES, &kernel));
+    program->overlap_entry = kernel;
+    return WF_OK;
 }
 
 static wfi_scratch_need need_of(const wfi_run *run) {
@@ -19,7 +23,7 @@ static size_t scratch_bytes(const wfi_run *run) {
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
-    const wfi_kernel *kernel = run->program->entries[WFI_OVERLAPS_ENTRY];
+    const wfi_kernel *kernel = run->program->overlap_entry;
     const wfi_count *intervals = wfi_interval_count(run);
     const wf_overlap_launch launch = {wfi_cuda_count(intervals), wfi_cuda_count(wfi_interval_items(run)),
                                       wfi_expansion_room(run->job), call->scratch, call->room};

@@ -2,19 +2,10 @@
 
 #include "support/numbers.h"
 
-enum { SEGMENTS, PIECES, LISTED };
 /* A warp takes fewer segments until there are this many warps, and their grid has at most so many waves. */
 enum { WANTED_WARPS = 1 << 14, WAVES = 8 };
 /* The lists have room for all pieces of an input that has a length, and for some more, as overlaps need. */
 enum { SPARE_LIST_BYTES = 512 << 10, ENDLESS_LIST_BYTES = 8 << 20, MOST_PIECES = 1 << 28 };
-
-wf_status wfi_bind_pieces(wf_context *context, wfi_program *program, int first_entry,
-                          const char *const names[WFI_PIECE_KERNELS], int most_shared_bytes) {
-    for (int i = 0; i < WFI_PIECE_KERNELS; i++)
-        WFI_TRY(
-            wfi_bind_kernel(context, program, first_entry + i, names[i], program->shape.threads, most_shared_bytes));
-    return WF_OK;
-}
 
 /* A long segment has less than twice the pieces that its items would fill. */
 static int64_t room_for_pieces(const wfi_run *run, wfi_piece_plan plan) {
@@ -47,22 +38,29 @@ wfi_scratch_need wfi_pieces_need(const wfi_run *run, wfi_piece_plan plan) {
     return (wfi_scratch_need){lists ? sizeof(wf_piece_counts) : 0, arena.used};
 }
 
+static wfi_grid grid_for(const wfi_kernel *kernel, int64_t threads, int64_t waves, const wfi_piece_plan *plan) {
+    return (wfi_grid){.blocks = wfi_min(wfi_divide_up(threads, kernel->threads), waves * kernel->resident_blocks),
+                      .shared_bytes = plan->shared_bytes,
+                      .tile = plan->least_piece};
+}
+
 wf_status wfi_queue_pieces(wfi_cuda_call *call, const wfi_run *run, wfi_piece_plan plan) {
+    const wfi_piece_kernels *kernels = plan.kernels;
     wf_pieces_launch launch = lay_out(run, plan, &(wfi_arena){call->room, 0});
     launch.scratch = call->scratch;
     const int64_t segments = run->other_count.capacity;
     if (run->program->workload.segment_kind != WFI_RAGGED && segments >= WANTED_WARPS)
         launch.room = 0; /* so many rows fill the card as they are */
+    const wfi_grid of_segments = grid_for(kernels->segments, segments << launch.spread_shift, WAVES, &plan);
+    WFI_TRY(wfi_cuda_launch(call, kernels->segments, of_segments, &launch, run->state));
+    if (!launch.room)
+        return WF_OK;
+
     /* Warps that take listed segments are few and slow, so each may have a block. */
-    const int64_t threads[] = {[SEGMENTS] = segments << launch.spread_shift,
-                               [PIECES] = 32L * launch.room,
-                               [LISTED] = wfi_min(segments, launch.room / 2) * run->program->shape.threads};
-    for (int step = SEGMENTS; step <= (launch.room ? LISTED : SEGMENTS); step++) {
-        const wfi_kernel *kernel = run->program->entries[plan.first_entry + step];
-        const int64_t most = (step == SEGMENTS ? WAVES : 1L) * kernel->resident_blocks;
-        const wfi_grid grid = {wfi_min(wfi_divide_up(threads[step], kernel->threads), most), plan.shared_bytes,
-                               plan.least_piece, .overlaps = step != SEGMENTS};
-        WFI_TRY(wfi_cuda_launch(call, kernel, grid, &launch, run->state));
-    }
-    return WF_OK;
+    const int64_t most_listed = wfi_min(segments, launch.room / 2);
+    wfi_grid of_pieces = grid_for(kernels->pieces, 32L * launch.room, 1, &plan);
+    wfi_grid of_listed = grid_for(kernels->listed, most_listed * kernels->listed->threads, 1, &plan);
+    of_pieces.overlaps = of_listed.overlaps = true;
+    WFI_TRY(wfi_cuda_launch(call, kernels->pieces, of_pieces, &launch, run->state));
+    return wfi_cuda_launch(call, kernels->listed, of_listed, &launch, run->state);
 }

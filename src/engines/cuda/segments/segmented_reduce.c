@@ -1,36 +1,52 @@
-/* Launches kernels/cuda/segments/segmented_reduce.cu. Of the shape, `tile` is the least piece of a long segment. */
+/* Launches kernels/cuda/segments/segmented_reduce.cu. */
 #include "engines/cuda/segments/pieces.h"
 #include "engines/cuda/segments/segmented_fold.h"
 #include "support/numbers.h"
 
 enum { PIECE_BYTES = 16 << 10, LEAST_PIECE_ROUNDS = 4, MOST_GRAIN = 4, MOST_LANE_ITEMS = 32 };
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+typedef struct reduce_setup {
+    int threads;
+    int least_piece_items; /* of a long segment */
+    wfi_piece_kernels kernels;
+} reduce_setup;
+
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    reduce_setup *setup = raw;
     const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_SEGMENTED_REDUCE, target, workload, workload->item_bytes);
-    /* As in a reduce, the pack may follow the arrays underneath only where the grouping does not show. */
+    /* As in a reduce, the packs may depend on the arrays underneath only where the grouping does not show. */
     const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
-    shape->threads = tuning.threads;
-    shape->pack = wfi_items_in_words(bytes);
-    const int64_t pack_bytes = wfi_max((int64_t)shape->pack * bytes, workload->item_bytes);
-    shape->grain = wfi_floor_power_of_two(
-        wfi_min(tuning.thread_bytes / pack_bytes, wfi_min(MOST_GRAIN, MOST_LANE_ITEMS / shape->pack)));
-    shape->tile =
-        wfi_floor_power_of_two(wfi_max(PIECE_BYTES / bytes, LEAST_PIECE_ROUNDS * 32L * shape->grain * shape->pack));
-    wfi_define_shape(shape, workload, workload->in_bytes, defines);
-    const int resident = workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning.resident : 1;
+    const int pack_items = wfi_items_in_words(bytes);
+    const int64_t pack_bytes = wfi_max((int64_t)pack_items * bytes, workload->item_bytes);
+    const int64_t most_packs = wfi_min(MOST_GRAIN, MOST_LANE_ITEMS / pack_items);
+    const int packs = wfi_floor_power_of_two(wfi_min(tuning.thread_bytes / pack_bytes, most_packs));
+    const int64_t round_items = 32L * packs * pack_items;
+    setup->threads = tuning.threads;
+    setup->least_piece_items = wfi_floor_power_of_two(wfi_max(PIECE_BYTES / bytes, LEAST_PIECE_ROUNDS * round_items));
+    const wfi_block block = {
+        .threads = setup->threads, .pack_items = pack_items, .grain = packs, .packed_bytes = workload->in_bytes};
+    wfi_cuda_define_block(workload, block, defines);
+    const int resident = workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning.resident_blocks : 1;
     /* Short segments wait on one load after another, so more warps help where the registers allow. */
     const bool is_lean = workload->exact && workload->item_bytes == 4 && bytes == 4 && target->arch >= 80;
-    wfi_text_addf(defines, "#define WF_PIECE_SHIFT %d\n#define WF_RESIDENT %d\n#define WF_SHORT_RESIDENT %d\n",
-                  __builtin_ctz((unsigned)shape->tile), resident, is_lean ? resident + 1 : resident);
+    wfi_define_int(defines, "WF_PIECE_SHIFT", wfi_floor_log2(setup->least_piece_items));
+    wfi_define_int(defines, "WF_RESIDENT", resident);
+    wfi_define_int(defines, "WF_SHORT_RESIDENT", is_lean ? resident + 1 : resident);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    static const char *const names[] = {"wf_reduce_segments", "wf_reduce_pieces", "wf_reduce_listed"};
-    return wfi_bind_pieces(context, program, 0, names, 0);
+    reduce_setup *setup = program->setup;
+    wfi_piece_kernels *kernels = &setup->kernels;
+    void *module = program->module;
+    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_reduce_segments", setup->threads, 0, &kernels->segments));
+    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_reduce_pieces", setup->threads, 0, &kernels->pieces));
+    return wfi_cuda_find_kernel(context, module, "wf_reduce_listed", setup->threads, 0, &kernels->listed);
 }
 
 static wfi_piece_plan plan_of(const wfi_run *run) {
-    return (wfi_piece_plan){.least_piece = run->program->shape.tile,
+    const reduce_setup *setup = run->program->setup;
+    return (wfi_piece_plan){.kernels = &setup->kernels,
+                            .least_piece = setup->least_piece_items,
                             .outcome_bytes = run->program->workload.item_bytes};
 }
 
@@ -49,6 +65,7 @@ static wf_status run_reduce(const wfi_run *run) {
 static const wfi_engine by_size = {
     .kernel = "kernels/cuda/segments/segmented_reduce.cu",
     .further_parts = 1,
+    .setup_bytes = sizeof(reduce_setup),
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -1,11 +1,14 @@
 /* Launches kernels/cuda/segments/segmented_scan.cu, after segment_marks.cu if the segments are ragged. */
 #include "engines/cuda/segments/segmented_fold.h"
-#include "engines/cuda/shared/chain.h"
 #include "engines/cuda/shared/tile.h"
 #include "support/numbers.h"
 
-enum { SCAN, MARK };
 enum { MARKING_WAVES = 2 };
+
+typedef struct scan_setup {
+    wfi_scan_tile tile; /* always at its largest */
+    wfi_kernel *mark_segments;
+} scan_setup;
 
 /* The kernel's wf_total. */
 static int total_bytes(const wfi_workload *workload) {
@@ -13,14 +16,12 @@ static int total_bytes(const wfi_workload *workload) {
     return (int)wfi_round_up(wfi_round_up(workload->item_bytes, ending) + ending, workload->item_alignment);
 }
 
-static int shared_bytes(const wfi_program *program) {
-    return wfi_tile_shared_bytes(&program->shape, program->workload.item_bytes, total_bytes(&program->workload),
-                                 program->shape.grain);
-}
-
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    wfi_tune_tile(WFI_TUNED_SEGMENTED_SCAN, target, workload, total_bytes(workload), WF_MOST_STRETCH, shape, defines);
-    wfi_text_addf(defines, "#define WF_TOTAL_OF_SEGMENTS\n#define WF_TOTAL_BYTES %d\n", total_bytes(workload));
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    scan_setup *setup = raw;
+    setup->tile =
+        wfi_tune_tile(WFI_TUNED_SEGMENTED_SCAN, target, workload, total_bytes(workload), WF_MOST_STRETCH, defines);
+    wfi_text_add(defines, "#define WF_TOTAL_OF_SEGMENTS\n");
+    wfi_define_int(defines, "WF_TOTAL_BYTES", total_bytes(workload));
 }
 
 static bool is_ragged(const wfi_program *program) {
@@ -28,19 +29,27 @@ static bool is_ragged(const wfi_program *program) {
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
+    scan_setup *setup = program->setup;
     if (is_ragged(program))
-        WFI_TRY(wfi_bind_kernel(context, program, MARK, "wf_mark_segments", program->shape.threads, 0));
-    return wfi_bind_kernel(context, program, SCAN, "wf_scan_segments", program->shape.threads, shared_bytes(program));
+        WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_mark_segments", setup->tile.threads, 0,
+                                     &setup->mark_segments));
+    return wfi_bind_tile(context, program, "wf_scan_segments", &setup->tile);
+}
+
+static int tile_items(const wfi_run *run) {
+    const scan_setup *setup = run->program->setup;
+    return wfi_chain_tile_items(&setup->tile.chain, setup->tile.chain.most_grain);
 }
 
 static int64_t tiles_of(const wfi_run *run) {
-    return wfi_divide_up(run->count.capacity, run->program->shape.tile);
+    return wfi_divide_up(run->count.capacity, tile_items(run));
 }
 
 static void lay_out(const wfi_run *run, wfi_arena *zeroed, wfi_arena *room, wf_segmented_scan_launch *launch) {
     const wfi_program *program = run->program;
-    const int64_t tiles = tiles_of(run), stretches = is_ragged(program) ? tiles * program->shape.threads : 0;
-    wfi_arena_take(zeroed, tiles > 1 ? wfi_chain_bytes(tiles, total_bytes(&program->workload)) : 0);
+    const scan_setup *setup = program->setup;
+    const int64_t tiles = tiles_of(run), stretches = is_ragged(program) ? tiles * setup->tile.threads : 0;
+    wfi_arena_take(zeroed, tiles > 1 ? wfi_chain_bytes(&setup->tile.chain, tiles) : 0);
     launch->marks = wfi_arena_take(zeroed, stretches * (int64_t)sizeof(wf_marks));
     launch->continued = wfi_arena_take(zeroed, stretches / 32);
     if (is_ragged(program) && program->workload.own_inits)
@@ -59,19 +68,23 @@ static size_t scratch_bytes(const wfi_run *run) {
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const wfi_program *program = run->program;
-    wf_segmented_scan_launch launch = {.scan =
-                                           wfi_chain_scratch(call, run, tiles_of(run), total_bytes(&program->workload)),
+    const scan_setup *setup = program->setup;
+    const wfi_chain *chain = &setup->tile.chain;
+    wf_segmented_scan_launch launch = {.scan = wfi_chain_launch(call, run, chain, tiles_of(run)),
                                        .segments = wfi_cuda_count(&run->other_count),
                                        .row_length = run->job->segmenting.segments->length};
     lay_out(run, &(wfi_arena){call->scratch.zeroed, 0}, &(wfi_arena){call->room, 0}, &launch);
     if (is_ragged(program)) {
-        const wfi_kernel *marker = program->entries[MARK];
+        const wfi_kernel *marker = setup->mark_segments;
         const wfi_grid marking = {.blocks = wfi_min(wfi_divide_up(run->other_count.capacity, marker->threads),
                                                     (int64_t)MARKING_WAVES * marker->resident_blocks)};
         WFI_TRY(wfi_cuda_launch(call, marker, marking, &launch, run->state));
     }
-    const wfi_grid grid = {tiles_of(run), shared_bytes(program), program->shape.tile, .overlaps = is_ragged(program)};
-    return wfi_cuda_launch(call, program->entries[SCAN], grid, &launch, run->state);
+    const wfi_grid grid = {.blocks = tiles_of(run),
+                           .shared_bytes = wfi_tile_shared_bytes(&setup->tile, chain->most_grain),
+                           .tile = tile_items(run),
+                           .overlaps = is_ragged(program)};
+    return wfi_cuda_launch(call, chain->kernel, grid, &launch, run->state);
 }
 
 static wf_status run_scan(const wfi_run *run) {
@@ -79,21 +92,27 @@ static wf_status run_scan(const wfi_run *run) {
 }
 
 static const wfi_engine *choose(const wfi_workload *workload) {
-    static const wfi_engine rows = {.kernel = "kernels/cuda/segments/segmented_scan.cu",
-                                    .tune = tune,
-                                    .bind = bind,
-                                    .scratch_bytes = scratch_bytes,
-                                    .run = run_scan};
-    static const wfi_engine ragged = {.kernel = "kernels/cuda/segments/segmented_scan.cu",
-                                      .further_parts = 1,
-                                      .tune = tune,
-                                      .bind = bind,
-                                      .scratch_bytes = scratch_bytes,
-                                      .run = run_scan,
-                                      .needs_disjoint = wfi_refuses_overlaps};
-    return workload->segment_kind == WFI_COLUMNS ? &wfi_column_scan_cuda
-           : workload->segment_kind == WFI_ROWS  ? &rows
-                                                 : &ragged;
+    static const wfi_engine rows = {
+        .kernel = "kernels/cuda/segments/segmented_scan.cu",
+        .setup_bytes = sizeof(scan_setup),
+        .tune = tune,
+        .bind = bind,
+        .scratch_bytes = scratch_bytes,
+        .run = run_scan,
+    };
+    static const wfi_engine ragged = {
+        .kernel = "kernels/cuda/segments/segmented_scan.cu",
+        .further_parts = 1,
+        .setup_bytes = sizeof(scan_setup),
+        .tune = tune,
+        .bind = bind,
+        .scratch_bytes = scratch_bytes,
+        .run = run_scan,
+        .needs_disjoint = wfi_refuses_overlaps,
+    };
+    if (workload->segment_kind == WFI_COLUMNS)
+        return &wfi_column_scan_cuda;
+    return workload->segment_kind == WFI_ROWS ? &rows : &ragged;
 }
 
 const wfi_engine wfi_segmented_scan_cuda = {.choose = choose};

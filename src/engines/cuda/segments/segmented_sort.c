@@ -3,10 +3,14 @@
 #include "engines/segments.h"
 #include "support/numbers.h"
 
-enum { CLEAR_POSITIONS = WFI_SEGMENT_SORT_ENTRIES };
+typedef struct sort_setup {
+    wfi_segment_sort sort;
+    wfi_kernel *clear_positions, *gather;
+} sort_setup;
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
-    wfi_tune_segment_sort(target, workload, wfi_entry_sizes_of(workload), shape, defines);
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    sort_setup *setup = raw;
+    setup->sort = wfi_tune_segment_sort(target, workload, wfi_entry_sizes_of(workload), defines);
     wfi_define_gather(workload, defines);
 }
 
@@ -15,10 +19,13 @@ static bool clears_positions(const wfi_workload *workload) {
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    WFI_TRY(wfi_bind_segment_sort(context, program));
+    sort_setup *setup = program->setup;
+    const int threads = setup->sort.merging.threads;
+    WFI_TRY(wfi_bind_segment_sort(context, program, &setup->sort));
     if (clears_positions(&program->workload))
-        WFI_TRY(wfi_bind_kernel(context, program, CLEAR_POSITIONS, "wf_clear_positions", program->shape.threads, 0));
-    return wfi_bind_gather(context, program);
+        WFI_TRY(
+            wfi_cuda_find_kernel(context, program->module, "wf_clear_positions", threads, 0, &setup->clear_positions));
+    return wfi_bind_gather(context, program, threads, &setup->gather);
 }
 
 typedef struct layout {
@@ -28,9 +35,11 @@ typedef struct layout {
 } layout;
 
 static layout lay_out(const wfi_run *run, wfi_arena arena) {
+    const sort_setup *setup = run->program->setup;
+    const bool takes_steps = wfi_segments_take_steps(run, &setup->sort);
     layout made;
-    made.launch = wfi_lay_out_segment_sort(run, &arena, &made.need.zeroed_bytes);
-    made.reordering = wfi_lay_out_reordering(run, run->count.capacity, wfi_segments_take_steps(run), &arena);
+    made.launch = wfi_lay_out_segment_sort(run, &setup->sort, &arena, &made.need.zeroed_bytes);
+    made.reordering = wfi_lay_out_reordering(run, run->count.capacity, takes_steps, &arena);
     made.launch.route = made.reordering.route;
     made.launch.begins = made.reordering.begins;
     made.need.room_bytes = arena.used;
@@ -42,16 +51,17 @@ static size_t scratch_bytes(const wfi_run *run) {
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    const sort_setup *setup = run->program->setup;
     layout parts = lay_out(run, (wfi_arena){call->room, 0});
     parts.launch.scratch = call->scratch;
     if (clears_positions(&run->program->workload)) {
-        const wfi_kernel *kernel = run->program->entries[CLEAR_POSITIONS];
+        const wfi_kernel *kernel = setup->clear_positions;
         const wfi_grid grid = {
             .blocks = wfi_min(wfi_divide_up(run->count.capacity, kernel->threads), kernel->resident_blocks)};
         WFI_TRY(wfi_cuda_launch(call, kernel, grid, &parts.launch, run->state));
     }
-    WFI_TRY(wfi_queue_segment_sort(call, run, parts.launch));
-    return wfi_queue_gather(call, run, &parts.reordering);
+    WFI_TRY(wfi_queue_segment_sort(call, run, &setup->sort, parts.launch));
+    return wfi_queue_gather(call, run, setup->gather, &parts.reordering);
 }
 
 static wf_status run_sort(const wfi_run *run) {
@@ -61,6 +71,7 @@ static wf_status run_sort(const wfi_run *run) {
 const wfi_engine wfi_segmented_sort_cuda = {
     .kernel = "kernels/cuda/segments/segmented_sort.cu",
     .further_parts = 2,
+    .setup_bytes = sizeof(sort_setup),
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

@@ -3,23 +3,30 @@
 #include "engines/select.h"
 #include "support/numbers.h"
 
-enum { FIND, REPORT };
 enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 8, SHARED_BYTES = 8 };
 
 static const wfi_scratch_need need = {.zeroed_bytes = 16};
 
-static void tune(const wfi_target *target, const wfi_workload *workload, wfi_shape *shape, wfi_text *defines) {
+typedef struct find_setup {
+    int tile_items;
+    wfi_kernel *find, *report;
+} find_setup;
+
+static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
     (void)target;
-    shape->threads = THREADS;
-    shape->pack = workload->widest_in ? wfi_items_in_words(workload->widest_in) : 1;
-    shape->grain = (int)wfi_clamp(THREAD_BYTES / (shape->pack * wfi_max(workload->in_bytes, 1)), 1, MOST_GRAIN);
-    shape->tile = shape->threads * shape->grain * shape->pack;
-    wfi_define_shape(shape, workload, workload->in_bytes, defines);
+    find_setup *setup = raw;
+    const int pack_items = workload->widest_in ? wfi_items_in_words(workload->widest_in) : 1;
+    const int packs = (int)wfi_clamp(THREAD_BYTES / (pack_items * wfi_max(workload->in_bytes, 1)), 1, MOST_GRAIN);
+    setup->tile_items = THREADS * packs * pack_items;
+    const wfi_block block = {
+        .threads = THREADS, .pack_items = pack_items, .grain = packs, .packed_bytes = workload->in_bytes};
+    wfi_cuda_define_block(workload, block, defines);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
-    WFI_TRY(wfi_bind_kernel(context, program, FIND, "wf_find", THREADS, SHARED_BYTES));
-    return wfi_bind_kernel(context, program, REPORT, "wf_report_find", 32, 0);
+    find_setup *setup = program->setup;
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_find", THREADS, SHARED_BYTES, &setup->find));
+    return wfi_cuda_find_kernel(context, program->module, "wf_report_find", 32, 0, &setup->report);
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
@@ -28,15 +35,15 @@ static size_t scratch_bytes(const wfi_run *run) {
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
-    const wfi_kernel *finder = run->program->entries[FIND];
-    const int tile = run->program->shape.tile;
-    const wfi_grid grid = {.blocks = wfi_clamp(wfi_divide_up(run->count.capacity, tile), 1, finder->resident_blocks),
+    const find_setup *setup = run->program->setup;
+    const int tile = setup->tile_items;
+    const wfi_grid grid = {.blocks =
+                               wfi_clamp(wfi_divide_up(run->count.capacity, tile), 1, setup->find->resident_blocks),
                            .shared_bytes = SHARED_BYTES,
                            .tile = tile};
     const wf_launch launch = {wfi_cuda_count(&run->count), call->scratch};
-    WFI_TRY(wfi_cuda_launch(call, finder, grid, &launch, run->state));
-    return wfi_cuda_launch(call, run->program->entries[REPORT], (wfi_grid){.blocks = 1, .overlaps = true}, &launch,
-                           run->state);
+    WFI_TRY(wfi_cuda_launch(call, setup->find, grid, &launch, run->state));
+    return wfi_cuda_launch(call, setup->report, (wfi_grid){.blocks = 1, .overlaps = true}, &launch, run->state);
 }
 
 static wf_status run_find(const wfi_run *run) {
@@ -45,6 +52,7 @@ static wf_status run_find(const wfi_run *run) {
 
 const wfi_engine wfi_find_cuda = {
     .kernel = "kernels/cuda/select/find.cu",
+    .setup_bytes = sizeof(find_setup),
     .tune = tune,
     .bind = bind,
     .scratch_bytes = scratch_bytes,

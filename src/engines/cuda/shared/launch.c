@@ -9,22 +9,16 @@ int wfi_items_in_words(int item_bytes) {
     return items * item_bytes <= MAX_RUN_BYTES ? items : 1;
 }
 
-void wfi_define_shape(const wfi_shape *shape, const wfi_workload *workload, int array_bytes, wfi_text *defines) {
+void wfi_cuda_define_block(const wfi_workload *workload, wfi_block block, wfi_text *defines) {
     const bool uses_packs =
-        array_bytes * shape->pack <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
-    wfi_text_addf(defines, "#define WF_THREADS %d\n#define WF_PACK %d\n#define WF_GRAIN %d\n#define WF_USES_PACKS %s\n",
-                  shape->threads, shape->pack, shape->grain, uses_packs ? "true" : "false");
+        block.packed_bytes * block.pack_items <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;
+    wfi_define_int(defines, "WF_THREADS", block.threads);
+    wfi_define_int(defines, "WF_PACK", block.pack_items);
+    wfi_define_int(defines, "WF_GRAIN", block.grain);
+    wfi_text_addf(defines, "#define WF_USES_PACKS %s\n", uses_packs ? "true" : "false");
     /* Loads in flight where packs cannot be used. */
-    wfi_text_addf(defines, "#define WF_ITEMS_AT_ONCE %ld\n",
-                  wfi_clamp(MAX_RUN_BYTES / wfi_max(workload->in_bytes, workload->item_bytes), 1, 4));
-}
-
-wf_status wfi_bind_kernel(wf_context *context, wfi_program *program, int entry, const char *name, int threads,
-                          int most_shared_bytes) {
-    wfi_kernel *kernel = NULL;
-    const wf_status status = wfi_cuda_find_kernel(context, program->module, name, threads, most_shared_bytes, &kernel);
-    program->entries[entry] = kernel;
-    return status;
+    const int64_t loaded_bytes = wfi_max(workload->in_bytes, workload->item_bytes);
+    wfi_define_int(defines, "WF_ITEMS_AT_ONCE", wfi_clamp(MAX_RUN_BYTES / loaded_bytes, 1, 4));
 }
 
 int64_t wfi_counting_blocks(const wfi_kernel *kernel, int64_t count, int least_team_items, int team) {
@@ -39,12 +33,12 @@ wf_status wfi_run_launches(const wfi_run *run, wfi_scratch_need need,
     return wfi_cuda_end(&call, status == WF_OK ? queue(&call, run) : status);
 }
 
-wf_status wfi_run_once(const wfi_run *run, wfi_grid grid, size_t scratch_bytes) {
+wf_status wfi_run_once(const wfi_run *run, const wfi_kernel *kernel, wfi_grid grid, size_t scratch_bytes) {
     wfi_cuda_call call;
     wf_status status = wfi_cuda_begin(&call, run->context, run->program->name, run->cached, &run->queue,
                                       (wfi_scratch_need){.zeroed_bytes = scratch_bytes});
     const wf_launch launch = {wfi_cuda_count(&run->count), call.scratch};
     if (status == WF_OK)
-        status = wfi_cuda_launch(&call, run->program->entries[0], grid, &launch, run->state);
+        status = wfi_cuda_launch(&call, kernel, grid, &launch, run->state);
     return wfi_cuda_end(&call, status);
 }

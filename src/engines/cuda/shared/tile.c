@@ -1,39 +1,61 @@
 #include "engines/cuda/shared/tile.h"
 
-#include "engines/cuda/shared/chain.h"
 #include "support/numbers.h"
 
 enum { BATCH_BYTES = 128, MAX_BATCH = 8, MAX_PACK_BYTES = 64 };
 
-int wfi_tile_shared_bytes(const wfi_shape *shape, int item_bytes, int total_bytes, int grain) {
-    return wf_scan_tile_offset(shape->threads, total_bytes) + shape->threads * grain * shape->chunk * item_bytes;
+int wfi_tile_shared_bytes(const wfi_scan_tile *tile, int grain) {
+    const int items = tile->threads * grain * tile->chunk_items;
+    return wf_scan_tile_offset(tile->threads, tile->chain.total_bytes) + items * tile->item_bytes;
 }
 
-void wfi_tune_tile(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int total_bytes,
-                   int most_items, wfi_shape *shape, wfi_text *defines) {
-    const int item_bytes = workload->item_bytes;
-    const wfi_tuning tuning = wfi_find_tuning(engine, target, workload, item_bytes);
-    shape->threads = tuning.threads;
-    shape->max_blocks = tuning.blocks;
-    shape->chunk = wfi_items_in_words(item_bytes);
-    const int chunk_bytes = shape->chunk * item_bytes;
-    while (shape->threads > 32 && wfi_tile_shared_bytes(shape, item_bytes, total_bytes, 1) > target->shared_bytes)
-        shape->threads /= 2;
-    const int share = wfi_shared_bytes_for_tile(target, &tuning);
-    const int room = (share - wfi_tile_shared_bytes(shape, item_bytes, total_bytes, 0)) / shape->threads;
-    shape->grain =
-        wfi_odd_at_most(wfi_min(wfi_min(tuning.thread_bytes, room) / chunk_bytes, most_items / shape->chunk));
-    shape->least_grain = wfi_odd_at_most(wfi_min(tuning.least_thread_bytes / chunk_bytes, shape->grain));
-    shape->tile = shape->threads * shape->grain * shape->chunk;
-
+static int pack_items_of(const wfi_workload *workload) {
     const int widest = (int)wfi_max(workload->widest_in, workload->widest_out);
-    shape->pack = wfi_items_in_words(widest ? widest : item_bytes);
-    while (shape->pack > 1 && shape->pack * item_bytes > MAX_PACK_BYTES)
-        shape->pack /= 2;
-    const int64_t read_bytes = workload->in_bytes ? workload->in_bytes : item_bytes;
-    wfi_define_shape(shape, workload, (int)wfi_max(workload->in_bytes, workload->out_bytes), defines);
+    int items = wfi_items_in_words(widest ? widest : workload->item_bytes);
+    while (items > 1 && items * workload->item_bytes > MAX_PACK_BYTES)
+        items /= 2;
+    return items;
+}
+
+static void define_tile(const wfi_scan_tile *tile, const wfi_workload *workload, int prefetch_bytes,
+                        wfi_text *defines) {
+    const wfi_block block = {.threads = tile->threads,
+                             .pack_items = pack_items_of(workload),
+                             .grain = tile->chain.most_grain,
+                             .packed_bytes = (int)wfi_max(workload->in_bytes, workload->out_bytes)};
+    wfi_cuda_define_block(workload, block, defines);
+    wfi_define_int(defines, "WF_CHUNK_ITEMS", tile->chunk_items);
+
+    const int64_t read_bytes = workload->in_bytes ? workload->in_bytes : tile->item_bytes;
+    const int64_t pack_bytes = wfi_max(block.pack_items * read_bytes, tile->item_bytes);
+    wfi_define_int(defines, "WF_BATCH", wfi_clamp(BATCH_BYTES / pack_bytes, 1, MAX_BATCH));
     /* More input than the tile holds would push itself out of L2 before the block came to read it. */
-    const int64_t prefetch_tiles = read_bytes > item_bytes ? 0 : tuning.prefetch_bytes / (shape->tile * read_bytes);
-    wfi_text_addf(defines, "#define WF_CHUNK %d\n#define WF_BATCH %ld\n#define WF_PREFETCH_TILES %ld\n", shape->chunk,
-                  wfi_clamp(BATCH_BYTES / wfi_max(shape->pack * read_bytes, item_bytes), 1, MAX_BATCH), prefetch_tiles);
+    const int64_t tile_read_bytes = wfi_chain_tile_items(&tile->chain, block.grain) * read_bytes;
+    wfi_define_int(defines, "WF_PREFETCH_TILES", read_bytes > tile->item_bytes ? 0 : prefetch_bytes / tile_read_bytes);
+}
+
+wfi_scan_tile wfi_tune_tile(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int total_bytes,
+                            int most_thread_items, wfi_text *defines) {
+    const wfi_tuning tuning = wfi_find_tuning(engine, target, workload, workload->item_bytes);
+    wfi_scan_tile tile = {.chain = {.spread_tiles = tuning.spread_tiles, .total_bytes = total_bytes},
+                          .threads = tuning.threads,
+                          .chunk_items = wfi_items_in_words(workload->item_bytes),
+                          .item_bytes = workload->item_bytes};
+    while (tile.threads > 32 && wfi_tile_shared_bytes(&tile, 1) > target->shared_bytes)
+        tile.threads /= 2;
+
+    const int room = wfi_shared_bytes_for_tile(target, &tuning) - wfi_tile_shared_bytes(&tile, 0);
+    const int64_t thread_bytes = wfi_min(tuning.thread_bytes, room / tile.threads);
+    const int chunk_bytes = tile.chunk_items * tile.item_bytes;
+    wfi_chain *chain = &tile.chain;
+    chain->grain_items = tile.threads * tile.chunk_items;
+    chain->most_grain = wfi_odd_at_most(wfi_min(thread_bytes / chunk_bytes, most_thread_items / tile.chunk_items));
+    chain->least_grain = wfi_odd_at_most(wfi_min(tuning.least_thread_bytes / chunk_bytes, chain->most_grain));
+    define_tile(&tile, workload, tuning.prefetch_bytes, defines);
+    return tile;
+}
+
+wf_status wfi_bind_tile(wf_context *context, const wfi_program *program, const char *name, wfi_scan_tile *tile) {
+    return wfi_cuda_find_kernel(context, program->module, name, tile->threads,
+                                wfi_tile_shared_bytes(tile, tile->chain.most_grain), &tile->chain.kernel);
 }

@@ -8,7 +8,7 @@ static const wfi_candidate reduce[] = {
 static const wfi_candidate scan[] = {
     {128, 144, 0, 0}, {128, 240, 0, 0}, {128, 336, 0, 0}, {256, 80, 0, 0}, {256, 112, 0, 0}, {256, 176, 0, 0},
     {256, 240, 0, 0}, {512, 80, 0, 0}, {0}};
-static const wfi_candidate sift[] = {
+static const wfi_candidate selection[] = {
     {128, 192, 0, 0}, {128, 320, 0, 0}, {256, 64, 0, 0}, {256, 320, 0, 0}, {384, 192, 0, 0}, {512, 64, 0, 0}, {0}};
 static const wfi_candidate radix[] = {
     {256, 128, 3, 0}, {256, 176, 4, 0}, {256, 256, 2, 0}, {512, 96, 2, 0}, {512, 144, 2, 0}, {512, 192, 2, 0},
@@ -24,8 +24,8 @@ const wfi_tunable wfi_tunables[] = {
     {"reduce.8",       WFI_TUNED_REDUCE,      8, 0, reduce},
     {"scan.4",         WFI_TUNED_SCAN,        4, 0, scan},
     {"scan.8",         WFI_TUNED_SCAN,        8, 0, scan},
-    {"select.4",       WFI_TUNED_SELECT,      4, 0, sift},
-    {"select.8",       WFI_TUNED_SELECT,      8, 0, sift},
+    {"select.4",       WFI_TUNED_SELECT,      4, 0, selection},
+    {"select.8",       WFI_TUNED_SELECT,      8, 0, selection},
     {"radix_sort.4",   WFI_TUNED_RADIX,       4, 0, radix},
     {"radix_sort.8",   WFI_TUNED_RADIX,       8, 0, radix},
     {"radix_pairs.4",  WFI_TUNED_RADIX_PAIRS, 4, 4, radix},

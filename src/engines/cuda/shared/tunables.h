@@ -4,7 +4,7 @@
 
 /* As the fields of wfi_tuning. */
 typedef struct wfi_candidate {
-    int threads, thread_bytes, resident, ways;
+    int threads, thread_bytes, resident_blocks, merge_ways;
 } wfi_candidate;
 
 /* An engine on plain arrays of one size. */

@@ -15,11 +15,15 @@ static bool gathers(const wfi_workload *workload) {
 }
 
 wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload) {
-    return (wfi_entry_sizes){.key_bytes = workload->gathers_keys ? 0 : workload->item_bytes,
-                             .key_alignment = workload->gathers_keys ? 0 : workload->item_alignment,
-                             .payload_bytes = gathers(workload) ? workload->index_bytes : workload->value_bytes,
-                             .payload_alignment =
-                                 gathers(workload) ? workload->index_bytes : workload->value_alignment};
+    wfi_entry_sizes sizes = {.key_bytes = workload->item_bytes,
+                             .key_alignment = workload->item_alignment,
+                             .payload_bytes = workload->value_bytes,
+                             .payload_alignment = workload->value_alignment};
+    if (workload->gathers_keys)
+        sizes.key_bytes = sizes.key_alignment = 0;
+    if (gathers(workload))
+        sizes.payload_bytes = sizes.payload_alignment = workload->index_bytes;
+    return sizes;
 }
 
 wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload) {
@@ -32,8 +36,7 @@ static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t
     return dense ? dense : wfi_arena_take(arena, count * (int64_t)type->size);
 }
 
-/* Positions end in scratch. Their other buffer is dead before the gather, so it borrows the gather's target if it can.
- */
+/* Positions end in scratch. Their other buffer is dead before the gather, so it may borrow the gather's target. */
 static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_steps, wfi_arena *arena,
                               wfi_reordering *made) {
     const wfi_job *job = run->job;
@@ -51,9 +54,10 @@ static void lay_out_positions(const wfi_run *run, int64_t count, bool takes_step
     }
     made->route.stops[WF_SINK].payloads = made->route.stops[WF_FIRST_BUFFER].payloads = wfi_arena_take(arena, bytes);
     char *target = widest == order->value ? targets.payloads : targets.keys;
-    const bool has_gaps = run->program->workload.segment_kind == WFI_RAGGED; /* where an output must be left alone */
-    const bool fits =
-        widest && widest->size >= 2 * order->index->size && (run->aliasing.out_is_in || (target && !has_gaps));
+    /* An output must be left alone between ragged segments. Staging has no address while scratch is measured. */
+    const bool has_gaps = run->program->workload.segment_kind == WFI_RAGGED;
+    const bool target_is_idle = run->aliasing.out_is_in || (target && !has_gaps);
+    const bool fits = target_is_idle && widest && widest->size >= 2 * order->index->size;
     if (job->segmenting.position)
         made->begins = wfi_arena_take(arena, bytes);
     if (takes_steps)
@@ -98,16 +102,16 @@ static int gather_items(const wfi_workload *workload) {
 }
 
 void wfi_define_gather(const wfi_workload *workload, wfi_text *defines) {
-    wfi_text_addf(defines,
-                  "#define WF_GATHER_ITEMS %d\n#define WF_DROPS_KEYS %d\n#define WF_PLAIN_KEYS %d\n"
-                  "#define WF_PLAIN_VALUES %d\n",
-                  gather_items(workload), workload->drops_keys, workload->plain_keys, workload->plain_values);
+    wfi_define_int(defines, "WF_GATHER_ITEMS", gather_items(workload));
+    wfi_define_int(defines, "WF_DROPS_KEYS", workload->drops_keys);
+    wfi_define_int(defines, "WF_PLAIN_KEYS", workload->plain_keys);
+    wfi_define_int(defines, "WF_PLAIN_VALUES", workload->plain_values);
 }
 
-wf_status wfi_bind_gather(wf_context *context, wfi_program *program) {
+wf_status wfi_bind_gather(wf_context *context, const wfi_program *program, int threads, wfi_kernel **gather) {
     if (!gathers(&program->workload))
         return WF_OK;
-    return wfi_bind_kernel(context, program, WFI_GATHER_ENTRY, "wf_gather", program->shape.threads, 0);
+    return wfi_cuda_find_kernel(context, program->module, "wf_gather", threads, 0, gather);
 }
 
 static wf_strided_data strided(const wf_iter *array) {
@@ -118,7 +122,8 @@ static wf_gathered_column column_of(bool plain, const wf_iter *in, const wf_iter
     return plain ? (wf_gathered_column){strided(in), strided(other), strided(out)} : (wf_gathered_column){0};
 }
 
-wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_reordering *reordering) {
+wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_kernel *gather,
+                           const wfi_reordering *reordering) {
     const wfi_workload *workload = &run->program->workload;
     const wfi_ordering *order = &run->job->order;
     if (!gathers(workload))
@@ -140,7 +145,7 @@ wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_re
         staging.keys.to = launch.keys.from = (wf_strided_data){reordering->staging.keys, workload->item_bytes};
         staging.values.to = launch.values.from = (wf_strided_data){reordering->staging.payloads, workload->value_bytes};
         launch.positions = NULL;
-        WFI_TRY(wfi_cuda_launch(call, run->program->entries[WFI_GATHER_ENTRY], grid, &staging, run->state));
+        WFI_TRY(wfi_cuda_launch(call, gather, grid, &staging, run->state));
     }
-    return wfi_cuda_launch(call, run->program->entries[WFI_GATHER_ENTRY], grid, &launch, run->state);
+    return wfi_cuda_launch(call, gather, grid, &launch, run->state);
 }

@@ -23,11 +23,12 @@ typedef struct wfi_reordering {
 /* For `count` entries. The route has buffers only if it `takes_steps`, more than one. */
 wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_arena *arena);
 
-/* The last of a program's entries is the gather, if it has one. */
 void wfi_define_gather(const wfi_workload *workload, wfi_text *defines);
-wf_status wfi_bind_gather(wf_context *context, wfi_program *program);
-/* Follows the step that wrote the sink. */
-wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_reordering *reordering);
+/* These two do nothing for a job that gathers nothing. */
+wf_status wfi_bind_gather(wf_context *context, const wfi_program *program, int threads, wfi_kernel **gather);
+/* Comes after the step that wrote the sink. */
+wf_status wfi_queue_gather(wfi_cuda_call *call, const wfi_run *run, const wfi_kernel *gather,
+                           const wfi_reordering *reordering);
 
 /* The engines that wfi_sort_cuda chooses from. */
 extern const wfi_engine wfi_radix_sort_cuda, wfi_merge_sort_cuda;
