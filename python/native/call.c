@@ -122,15 +122,14 @@ bool call_open(call *self, int algorithm, int device, PyObject *scratch, PyObjec
 static array_object *borrow(call *self, size_t bytes) {
     if (!self->borrowed && !(self->borrowed = PyList_New(0)))
         return NULL;
-    PyObject *function = package_attribute("warpfold._arrays.libraries", "scratch");
-    PyObject *owner =
-        function ? PyObject_CallFunction(function, "sik", self->lender == CUPY ? "cupy" : "torch", self->device, bytes)
-                 : NULL;
-    array_object *array = owner ? array_of(owner) : NULL;
+    static PyObject *byte;
+    if (!byte && !(byte = package_attribute("warpfold._arrays.item_types", "U8")))
+        return NULL;
+    PyObject *shape = Py_BuildValue("(k)", bytes);
+    array_object *array = shape ? empty_array(self->lender, self->device, byte, shape, Py_None) : NULL;
     const bool kept = array && PyList_Append(self->borrowed, (PyObject *)array) == 0;
     Py_XDECREF((PyObject *)array);
-    Py_XDECREF(owner);
-    Py_XDECREF(function);
+    Py_XDECREF(shape);
     return kept ? array : NULL;
 }
 

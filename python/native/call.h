@@ -68,6 +68,8 @@ bool next_touch(const call *self, cursor *at, touch *found);
 /* sharing.c */
 /* Refuses a captured array that overlaps an output, or that is written and overlaps an input. */
 bool check_captures(const call *self);
+
+/* torch.c */
 /* Refuses a call that is being traced, and gives each tensor that it writes a new version. */
 bool announce_to_pytorch(const call *self);
 

@@ -22,16 +22,16 @@ static device_name name_of(int device) {
     return name;
 }
 
+bool check_device(int device) {
+    if (device >= CPU && device < MOST_GPUS)
+        return true;
+    PyErr_Format(PyExc_ValueError, "there is no device %d", device);
+    return false;
+}
+
 bool to_device(PyObject *value, int *to) {
     *to = NO_DEVICE;
-    if (value == Py_None)
-        return true;
-    if (!to_int(value, to))
-        return false;
-    if (*to >= CPU && *to < MOST_GPUS)
-        return true;
-    PyErr_Format(PyExc_ValueError, "there is no device %d", *to);
-    return false;
+    return value == Py_None || (to_int(value, to) && check_device(*to));
 }
 
 bool join_devices(int *device, int other) {

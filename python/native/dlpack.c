@@ -1,27 +1,9 @@
-/* Reading a DLPack capsule. The structs mirror those of dlpack.h, version 1.
+/* Reading a DLPack capsule.
  *
  * The capsule is never marked as used: it is kept as the array's lease, and its own destructor calls the deleter. */
 #include "native.h"
 
-enum { MAJOR_VERSION = 1, FLAG_READ_ONLY = 1, FLAG_IS_COPIED = 2 };
-
-typedef struct dl_tensor {
-    void *data;
-    int32_t device_type, device_id;
-    int32_t ndim;
-    uint8_t code, bits;
-    uint16_t lanes;
-    int64_t *shape, *strides;
-    uint64_t byte_offset;
-} dl_tensor;
-
-typedef struct dl_versioned {
-    uint32_t major, minor;
-    void *manager_ctx;
-    void (*deleter)(struct dl_versioned *);
-    uint64_t flags;
-    dl_tensor tensor;
-} dl_versioned;
+#include "dlpack.h"
 
 static PyObject *tuple_of(const int64_t *numbers, int count) {
     PyObject *tuple = PyTuple_New(count);
@@ -38,7 +20,7 @@ static PyObject *describe(const dl_tensor *tensor, uint64_t flags) {
                          (uintptr_t)tensor->data + tensor->byte_offset, tuple_of(tensor->shape, tensor->ndim),
                          tensor->strides ? tuple_of(tensor->strides, tensor->ndim) : Py_NewRef(Py_None),
                          /* Writes to a copy would be lost. */
-                         PyBool_FromLong((flags & (FLAG_READ_ONLY | FLAG_IS_COPIED)) != 0));
+                         PyBool_FromLong((flags & (DL_READ_ONLY | DL_IS_COPIED)) != 0));
 }
 
 static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -47,7 +29,7 @@ static PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
     if (!PyCapsule_IsValid(capsule, "dltensor_versioned"))
         return PyErr_Format(PyExc_TypeError, "__dlpack__ gave %R, which is not an unused DLPack capsule", capsule);
     const dl_versioned *managed = PyCapsule_GetPointer(capsule, "dltensor_versioned");
-    if (managed->major != MAJOR_VERSION)
+    if (managed->major != DL_MAJOR_VERSION)
         return PyErr_Format(PyExc_TypeError, "DLPack version %u is not supported", managed->major);
     return describe(&managed->tensor, managed->flags);
 }

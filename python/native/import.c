@@ -1,140 +1,72 @@
-/* From another library's array to an Array. NumPy's and CuPy's are read here, and the rest by the readers in
- * _arrays/readers.py. */
-#include "native.h"
+/* From another library's array to an Array: by that library's quick way, or else by a reader of _arrays/readers.py. */
+#include "libraries.h"
 
-enum { MOST_CLASSES = 1024 };
+/* By class, as `reader_for` says: None, False, the number of a library with a quick way, or a function. */
+static memo readers = {.module = "warpfold._arrays.readers", .function = "reader_for"};
 
-/* By class: None if it is no array, True for NumPy's, a tuple of `get_current_stream` for CuPy's, False if only an
- * instance can tell, else its reader. */
-static PyObject *readers;
-static PyObject *types_by_dtype;
-
-#define NAMES(ROW) \
-    ROW(dtype) ROW(data) ROW(ptr) ROW(device_id) ROW(shape) ROW(strides) ROW(__cuda_array_interface__) ROW(__dlpack__)
-#define DECLARE_NAME(name) PyObject *name;
-#define INTERN_NAME(name) &&(names.name = PyUnicode_InternFromString(#name))
-static struct { NAMES(DECLARE_NAME) } names;
+static PyObject *dlpack_name, *interface_name;
 
 bool arrays_start(void) {
-    return (readers = PyDict_New()) && (types_by_dtype = PyDict_New()) NAMES(INTERN_NAME);
+    dlpack_name = PyUnicode_InternFromString("__dlpack__");
+    interface_name = dlpack_name ? PyUnicode_InternFromString("__cuda_array_interface__") : NULL;
+    return interface_name != NULL;
 }
 
-static PyObject *call_package(const char *module, const char *name, PyObject *argument) {
-    PyObject *function = package_attribute(module, name);
-    PyObject *result = function ? PyObject_CallFunctionObjArgs(function, argument, NULL) : NULL;
+static PyObject *call_reader(const char *name, PyObject *first, PyObject *second) {
+    PyObject *function = package_attribute(readers.module, name);
+    PyObject *result = function ? PyObject_CallFunctionObjArgs(function, first, second, NULL) : NULL;
     Py_XDECREF(function);
     return result;
 }
 
-static PyObject *remembered(PyObject *cache, PyObject *key, const char *module, const char *function) {
-    PyObject *found = PyDict_GetItemWithError(cache, key);
-    if (found || PyErr_Occurred())
-        return Py_XNewRef(found);
-    if (PyDict_Size(cache) >= MOST_CLASSES)
-        PyDict_Clear(cache);
-    found = call_package(module, function, key);
-    if (found && PyDict_SetItem(cache, key, found) < 0)
-        Py_CLEAR(found);
-    return found;
-}
-
-static PyObject *reader_of(PyObject *value) {
-    return remembered(readers, (PyObject *)Py_TYPE(value), "warpfold._arrays.readers", "reader_for");
-}
-
-static array_object *allocate(PyObject *type, Py_ssize_t axis_count) {
+array_object *blank_array(library which, int device, PyObject *type, Py_ssize_t axis_count) {
     if (!is_a(type, type_class) || !fits_rank(axis_count))
         return NULL;
     array_object *array = (array_object *)PyType_GenericAlloc(array_class, axis_count);
-    if (array)
+    if (array) {
+        array->library = which;
+        array->device = device;
         array->type = (type_object *)Py_NewRef(type);
-    return array;
-}
-
-static PyObject *type_of_items(PyObject *owner) {
-    PyObject *dtype = PyObject_GetAttr(owner, names.dtype);
-    PyObject *type = dtype ? remembered(types_by_dtype, dtype, "warpfold._arrays.item_types", "from_dtype") : NULL;
-    Py_XDECREF(dtype);
-    return type;
-}
-
-/* The memory stays for as long as the array does, so the view need not. */
-static array_object *read_numpy(PyObject *owner) {
-    PyObject *type = type_of_items(owner);
-    array_object *array = NULL;
-    Py_buffer view;
-    if (type && PyObject_GetBuffer(owner, &view, PyBUF_STRIDES) == 0) {
-        if ((array = allocate(type, view.ndim))) {
-            array->library = NUMPY;
-            array->device = CPU;
-            array->address = view.buf;
-            array->readonly = view.readonly;
-            for (int i = 0; i < view.ndim; i++) {
-                array->axes[i].length = view.shape[i];
-                array->axes[i].stride = view.strides[i];
-            }
-        }
-        PyBuffer_Release(&view);
     }
-    Py_XDECREF(type);
     return array;
 }
 
-static bool read_axes(array_object *array, PyObject *shape, PyObject *strides, bool strides_in_items) {
-    if (strides != Py_None && PyTuple_Size(strides) != Py_SIZE(shape)) {
+/* The names of a dtype's fields can be assigned to. */
+static bool has_fields(PyObject *type) {
+    return wf_type_field_offset(((type_object *)type)->type, 0) >= 0;
+}
+
+PyObject *type_of_dtype(PyObject *dtype) {
+    static memo types = {
+        .module = "warpfold._arrays.item_types", .function = "from_dtype", .key_may_change = has_fields};
+    return recall(&types, dtype);
+}
+
+void set_c_strides(array_object *array) {
+    uint64_t packed = (uint64_t)array->type->size;
+    for (Py_ssize_t i = array->ob_base.ob_size - 1; i >= 0; i--) {
+        array->axes[i].stride = (Py_ssize_t)packed;
+        packed *= (uint64_t)array->axes[i].length;
+    }
+}
+
+bool read_axes(array_object *array, PyObject *shape, PyObject *strides, bool strides_in_items) {
+    const Py_ssize_t axis_count = array->ob_base.ob_size;
+    if (PyTuple_Size(shape) != axis_count || (strides != Py_None && PyTuple_Size(strides) != axis_count)) {
         PyErr_Format(PyExc_ValueError, "the strides %R do not match the shape %R", strides, shape);
         return false;
     }
-    uint64_t packed = (uint64_t)array->type->size;
-    for (Py_ssize_t i = Py_SIZE(shape) - 1; i >= 0; i--) {
-        int64_t length, stride = (int64_t)packed;
+    const uint64_t unit = strides_in_items ? (uint64_t)array->type->size : 1;
+    for (Py_ssize_t i = 0; i < axis_count; i++) {
+        int64_t length, stride = 0;
         if (!to_int64(PyTuple_GetItem(shape, i), &length) ||
             (strides != Py_None && !to_int64(PyTuple_GetItem(strides, i), &stride)))
             return false;
-        if (strides != Py_None && strides_in_items)
-            stride = (int64_t)((uint64_t)stride * (uint64_t)array->type->size);
-        array->axes[i].length = length;
-        array->axes[i].stride = stride;
-        packed *= (uint64_t)length;
+        array->axes[i] = (array_axis){length, (Py_ssize_t)((uint64_t)stride * unit)};
     }
+    if (strides == Py_None)
+        set_c_strides(array);
     return true;
-}
-
-static bool read_ptr(PyObject *holder, void **to) {
-    PyObject *number = PyObject_GetAttr(holder, names.ptr);
-    const bool read = number && to_pointer(number, to);
-    Py_XDECREF(number);
-    return read;
-}
-
-static bool read_cupy_memory(array_object *array, PyObject *data, PyObject *current_stream) {
-    PyObject *device = PyObject_GetAttr(data, names.device_id);
-    PyObject *stream = device ? PyObject_CallFunctionObjArgs(current_stream, device, NULL) : NULL;
-    const bool read = stream && to_device(device, &array->device) && read_ptr(stream, &array->stream) &&
-                      read_ptr(data, (void **)&array->address);
-    if (array->device == CPU) /* the -1 of an empty array */
-        array->device = SOME_GPU;
-    Py_XDECREF(stream);
-    Py_XDECREF(device);
-    return read;
-}
-
-static array_object *read_cupy(PyObject *owner, PyObject *current_stream) {
-    PyObject *type = type_of_items(owner), *data = type ? PyObject_GetAttr(owner, names.data) : NULL;
-    PyObject *shape = data ? PyObject_GetAttr(owner, names.shape) : NULL;
-    PyObject *strides = shape ? PyObject_GetAttr(owner, names.strides) : NULL;
-    array_object *array = strides && is_a(shape, &PyTuple_Type) ? allocate(type, Py_SIZE(shape)) : NULL;
-    if (array) {
-        array->library = CUPY;
-        array->has_stream = true;
-        if (!read_cupy_memory(array, data, current_stream) || !read_axes(array, shape, strides, false))
-            Py_CLEAR(array);
-    }
-    Py_XDECREF(strides);
-    Py_XDECREF(shape);
-    Py_XDECREF(data);
-    Py_XDECREF(type);
-    return array;
 }
 
 /* Takes over `facts`, which is what _arrays/readers.py calls Facts. */
@@ -145,14 +77,15 @@ static array_object *read_facts(PyObject *facts) {
     PyObject *fact[FACT_COUNT];
     for (int i = 0; i < FACT_COUNT; i++)
         fact[i] = PyTuple_GetItem(facts, i);
-    array_object *array =
-        fact[LEASE] && is_a(fact[SHAPE], &PyTuple_Type) ? allocate(fact[TYPE], Py_SIZE(fact[SHAPE])) : NULL;
+    array_object *array = NULL;
+    if (fact[LEASE] && is_a(fact[SHAPE], &PyTuple_Type)) {
+        const library which = (library)PyLong_AsLong(fact[LIBRARY]);
+        array = blank_array(which, which == PROXY ? NO_DEVICE : SOME_GPU, fact[TYPE], Py_SIZE(fact[SHAPE]));
+    }
     if (array) {
-        array->library = (library)PyLong_AsLong(fact[LIBRARY]);
         array->has_stream = fact[STREAM] != Py_None;
         array->readonly = fact[READ_ONLY] == Py_True;
         array->lease = Py_NewRef(fact[LEASE]);
-        array->device = array->library == PROXY ? NO_DEVICE : SOME_GPU;
         if ((fact[DEVICE] != Py_None && !to_device(fact[DEVICE], &array->device)) ||
             (array->has_stream && !to_pointer(fact[STREAM], &array->stream)) ||
             !to_pointer(fact[ADDRESS], (void **)&array->address) ||
@@ -163,7 +96,7 @@ static array_object *read_facts(PyObject *facts) {
     return array;
 }
 
-static bool measure(array_object *array) {
+bool measure_array(array_object *array) {
     uintptr_t offsets = (uintptr_t)array->address;
     Py_ssize_t bytes = 0, extent;
     array->size = 1;
@@ -187,44 +120,59 @@ static bool measure(array_object *array) {
     return false;
 }
 
-array_object *array_of(PyObject *owner) {
-    PyObject *reader = reader_of(owner);
-    if (!reader)
-        return NULL;
-    array_object *array = NULL;
-    if (reader == Py_True)
-        array = read_numpy(owner);
-    else if (PyTuple_CheckExact(reader))
-        array = read_cupy(owner, PyTuple_GetItem(reader, 0));
-    else if (reader == Py_False)
-        array = read_facts(call_package("warpfold._arrays.readers", "read_protocols", owner));
-    else if (reader == Py_None)
-        PyErr_Format(PyExc_TypeError, "expected an array, not %R%s", Py_TYPE(owner),
-                     PyList_Check(owner) ? ": convert it first, as with numpy.asarray" : "");
-    else
-        array = read_facts(PyObject_CallFunctionObjArgs(reader, owner, NULL));
-    Py_DECREF(reader);
+static array_object *read_quickly(long which, PyObject *owner, known_stream *known) {
+    if (which == NUMPY)
+        return read_numpy(owner);
+    return which == CUPY ? read_cupy(owner, known) : read_tensor(owner);
+}
+
+static array_object *read_with(PyObject *reader, PyObject *owner, known_stream *known) {
+    if (PyLong_CheckExact(reader)) {
+        array_object *array = read_quickly(PyLong_AsLong(reader), owner, known);
+        return array || PyErr_Occurred() ? array : read_facts(call_reader("read_declined", reader, owner));
+    }
+    if (reader == Py_False)
+        return read_facts(call_reader("read_protocols", owner, NULL));
+    if (reader != Py_None)
+        return read_facts(PyObject_CallFunctionObjArgs(reader, owner, NULL));
+    PyErr_Format(PyExc_TypeError, "expected an array, not %R%s", Py_TYPE(owner),
+                 PyList_Check(owner) ? ": convert it first, as with numpy.asarray" : "");
+    return NULL;
+}
+
+array_object *array_in_call(PyObject *owner, known_stream *known) {
+    PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(owner));
+    array_object *array = reader ? read_with(reader, owner, known) : NULL;
+    Py_XDECREF(reader);
     if (!array)
         return NULL;
     array->owner = Py_NewRef(owner);
-    if (!measure(array))
+    if (!measure_array(array))
         Py_CLEAR(array);
     return array;
 }
 
+array_object *array_of(PyObject *owner) {
+    return array_in_call(owner, &(known_stream){0});
+}
+
 bool is_known_array(PyObject *value) {
-    const PyObject *reader = PyDict_GetItem(readers, (PyObject *)Py_TYPE(value));
+    PyObject *class = (PyObject *)Py_TYPE(value);
+    const struct memo_entry *entry = entry_for(&readers, class);
+    const PyObject *reader = entry->value;
+    if (entry->key != class)
+        reader = readers.by_equality ? PyDict_GetItem(readers.by_equality, class) : NULL;
     return reader && reader != Py_None && reader != Py_False;
 }
 
 static PyObject *is_array(PyObject *Py_UNUSED(module), PyObject *value) {
-    PyObject *reader = reader_of(value);
+    PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(value));
     if (!reader)
         return NULL;
     bool is = reader != Py_None;
     if (reader == Py_False) /* its class does not say, so the value is asked for each protocol */
-        is = PyObject_CheckBuffer(value) || PyObject_HasAttr(value, names.__dlpack__) ||
-             PyObject_HasAttr(value, names.__cuda_array_interface__);
+        is = PyObject_CheckBuffer(value) || PyObject_HasAttr(value, dlpack_name) ||
+             PyObject_HasAttr(value, interface_name);
     Py_DECREF(reader);
     return PyBool_FromLong(is);
 }

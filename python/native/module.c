@@ -25,7 +25,7 @@ static bool add_functions(PyObject *module) {
     PyMethodDef *const tables[] = {array_functions,    dlpack_functions,  op_functions,    iter_functions,
                                    segments_functions, call_functions,    plan_functions,  shortcut_functions,
                                    device_functions,   setting_functions, fault_functions, hold_functions,
-                                   layout_functions};
+                                   layout_functions,   empty_functions,   tally_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;

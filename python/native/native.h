@@ -37,6 +37,12 @@ typedef struct type_object {
     Py_ssize_t size, alignment;
 } type_object;
 
+typedef struct array_axis {
+    Py_ssize_t length, stride;
+} array_axis;
+
+typedef struct tally tally;
+
 typedef struct array_object {
     PyVarObject ob_base; /* its size is the number of axes */
     PyObject *owner, *lease;
@@ -47,9 +53,9 @@ typedef struct array_object {
     int device;
     library library;
     bool has_stream, readonly;
-    struct {
-        Py_ssize_t length, stride;
-    } axes[];
+    bool is_new;  /* made for the call in hand, so that nothing else has seen it */
+    tally *tally; /* NULL unless it is one */
+    array_axis axes[];
 } array_object;
 
 /* How a node uses an array; bits. Without any, the C library sees the array and only reads it. */
@@ -81,7 +87,7 @@ extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments
 extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec, group_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
     call_functions[], plan_functions[], shortcut_functions[], device_functions[], setting_functions[],
-    fault_functions[], hold_functions[], layout_functions[];
+    fault_functions[], hold_functions[], layout_functions[], empty_functions[], tally_functions[];
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
@@ -139,8 +145,23 @@ bool borrow_value(PyObject *value, const wf_type *type, Py_buffer *view);
 /* import.c */
 bool arrays_start(void);
 array_object *array_of(PyObject *owner);
+/* CuPy's current stream, as it was for the last array. Zero it for each call, and again after any of the user's code.
+ */
+typedef struct known_stream {
+    bool is_set;
+    int device;
+    void *stream;
+} known_stream;
+/* As `array_of`, for the arguments of one call, which ask for that stream only once. */
+array_object *array_in_call(PyObject *owner, known_stream *known);
 /* Whether an array of this class has been read before, other than by a protocol. Never fails. */
 bool is_known_array(PyObject *value);
+
+/* empty.c. As the module's `empty`; `which` is NUMPY, CUPY or TORCH, and `axes` may be None. */
+array_object *empty_array(library which, int device, PyObject *type, PyObject *shape, PyObject *axes);
+
+/* tally.c. Says that a call is about to queue work that writes to it. Needs no GIL. */
+void note_tally_writer(tally *self, void *stream);
 
 /* array.c */
 static inline unsigned marks_of(const array_object *array) {
@@ -172,6 +193,7 @@ static inline const void *described(PyObject *node) {
 }
 
 /* devices.c */
+bool check_device(int device);
 bool to_device(PyObject *value, int *to);
 bool join_devices(int *device, int other);
 /* Turns SOME_GPU and NO_DEVICE into a real device. */
@@ -184,6 +206,11 @@ wf_context *context_named(PyObject *number);
 /* sharing.c */
 PyObject *node_writes_to(PyObject *self, PyObject *array);
 PyObject *overlaps(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+/* The legacy default stream has two handles. */
+static inline void *canonical_stream(void *stream) {
+    return (uintptr_t)stream == 1 ? NULL : stream;
+}
 
 /* holds.c */
 bool holds_any(void);

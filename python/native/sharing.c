@@ -1,5 +1,5 @@
-/* Memory that a call shares with its operators, and with PyTorch's autograd. The C library cannot see what an operator
- * captures, so those overlaps are refused here. */
+/* Memory that a call shares with its operators. The C library cannot see what an operator captures, so those overlaps
+ * are refused here. */
 #include "call.h"
 #include "layout.h"
 
@@ -110,26 +110,4 @@ bool check_captures(const call *self) {
                 return false;
         }
     return true;
-}
-
-static bool is_written_tensor(touch each) {
-    return each.written && each.array->library == TORCH;
-}
-
-bool announce_to_pytorch(const call *self) {
-    static PyObject *announce;
-    if (!announce && !(announce = package_attribute("warpfold._arrays.tensors", "announce")))
-        return false;
-    touch each;
-    Py_ssize_t count = 0;
-    for (cursor at = {0}; next_touch(self, &at, &each);)
-        count += is_written_tensor(each);
-    PyObject *written = PyTuple_New(count);
-    for (cursor at = {0}; written && count && next_touch(self, &at, &each);)
-        if (is_written_tensor(each))
-            PyTuple_SetItem(written, --count, Py_NewRef(each.array->owner));
-    PyObject *result = written ? PyObject_CallObject(announce, written) : NULL;
-    Py_XDECREF(written);
-    Py_XDECREF(result);
-    return result != NULL;
 }

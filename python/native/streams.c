@@ -7,39 +7,34 @@
 
 #include <cuda/cuda.h>
 
-/* The legacy default stream has two handles. */
-static void *canonical(void *stream) {
-    return (uintptr_t)stream == 1 ? NULL : stream;
-}
-
 bool choose_stream(call *self, PyObject *given) {
     void *stream = NULL;
     if (given != Py_None && !to_pointer(given, &stream))
         return false;
-    self->names_stream = canonical(stream) != NULL;
+    self->names_stream = canonical_stream(stream) != NULL;
     touch each;
     for (cursor at = {0}; given == Py_None && self->device != CPU && next_touch(self, &at, &each);)
         if (each.array->has_stream) {
             stream = each.array->stream;
             break;
         }
-    self->args.stream = canonical(stream);
+    self->args.stream = canonical_stream(stream);
     return true;
 }
 
 static bool is_on_another_stream(const call *self, const array_object *array) {
-    return array->has_stream && canonical(array->stream) != self->args.stream;
+    return array->has_stream && canonical_stream(array->stream) != self->args.stream;
 }
 
 /* A capture must be joined again by every stream that it has drawn in. */
 static bool will_follow_call(const call *self, const array_object *array) {
-    const bool is_common = array->library == CUPY || array->library == TORCH || !canonical(array->stream);
+    const bool is_common = array->library == CUPY || array->library == TORCH || !canonical_stream(array->stream);
     return is_on_another_stream(self, array) && !(is_common && self->names_stream && !self->traits.is_captured);
 }
 
 /* The legacy stream and a blocking one wait for each other unasked. An event would draw in all other blocking ones. */
 static bool must_precede_call(const call *self, const array_object *array) {
-    return is_on_another_stream(self, array) && (canonical(array->stream) || !self->traits.is_blocking);
+    return is_on_another_stream(self, array) && (canonical_stream(array->stream) || !self->traits.is_blocking);
 }
 
 typedef bool (*condition)(const call *self, const array_object *array);
@@ -48,13 +43,13 @@ typedef bool (*condition)(const call *self, const array_object *array);
 static bool is_first(const call *self, condition holds, cursor end, const array_object *array) {
     touch each;
     for (cursor at = {0}; next_touch(self, &at, &each) && (at.node != end.node || at.item != end.item);)
-        if (holds(self, each.array) && canonical(each.array->stream) == canonical(array->stream))
+        if (holds(self, each.array) && canonical_stream(each.array->stream) == canonical_stream(array->stream))
             return false;
     return true;
 }
 
 wf_status precede_call(const call *self, const array_object *array) {
-    return must_precede_call(self, array) ? wf_order(self->context, self->args.stream, canonical(array->stream))
+    return must_precede_call(self, array) ? wf_order(self->context, self->args.stream, canonical_stream(array->stream))
                                           : WF_OK;
 }
 
@@ -62,6 +57,10 @@ wf_status order_before(call *self) {
     touch each;
     bool has_traits = !self->names_stream;
     for (cursor at = {0}; next_touch(self, &at, &each);) {
+        if (each.array->tally) {
+            note_tally_writer(each.array->tally, self->args.stream);
+            continue;
+        }
         self->needs_follow_up |= each.array->library == OTHER || each.array->library == JAX;
         if (!is_on_another_stream(self, each.array))
             continue;
@@ -84,7 +83,7 @@ wf_status follow_earlier_calls(const call *self) {
 
 /* An array of an unknown library may be freed on any stream, whichever it names. */
 static bool must_hold(const call *self, const array_object *array) {
-    if (!array->size || array->library == JAX)
+    if (!array->size || array->library == JAX || array->tally)
         return false;
     if (array->library == OTHER)
         return true;
@@ -113,7 +112,7 @@ wf_status order_after(const call *self) {
     for (cursor at = {0}; next_touch(self, &at, &each);) {
         waits |= each.array->library == JAX;
         if (will_follow_call(self, each.array) && is_first(self, will_follow_call, at, each.array))
-            WFI_TRY(wf_order(self->context, canonical(each.array->stream), self->args.stream));
+            WFI_TRY(wf_order(self->context, canonical_stream(each.array->stream), self->args.stream));
     }
     wf_status status = hold_arrays(self);
     if (status == WF_OK && waits)

@@ -70,6 +70,23 @@ def broadcast_shape(*arrays: Array) -> tuple[int, ...]: ...
 def shared_order(shape: tuple[int, ...], /, *arrays: Array) -> tuple[int, ...] | None:
     """The order in which all but the broadcast arrays lie in memory, if they have one and it is not C order."""
 
+def empty(
+    library: str, device: int, type: Type, shape: tuple[int, ...], axes: tuple[int, ...] | None = None, /
+) -> Array:
+    """A new array of "numpy", "cupy" or "torch", which lies in memory in the order of `axes`, outermost first.
+
+    Its `owner` is the library's array. The Array is for one call: writing through it gives a tensor no new version.
+    """
+
+def tally(device: int | None, like: Array | None, /) -> Array:
+    """One int64 for a call to write and `read_tally` to read. On a GPU it is host memory, which kernels read slowly."""
+
+def read_tally(tally: Array, stream: int | None, /) -> int:
+    """Waits for the last call that wrote it, and raises a fault that was found in the data on that stream.
+
+    It also waits for `stream`. With neither a call nor that, it waits for the stream of the tally's `like`.
+    """
+
 def is_array(value: object, /) -> bool: ...
 def leading_items(array: object, count: int | None, /) -> tuple[Iter, item_types.Type] | None:
     """A shortcut for `Array(array).flat().take(count)` and its type; None if that is not simply so."""

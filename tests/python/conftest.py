@@ -128,6 +128,23 @@ def device(request):
     return _open(request)
 
 
+class Allocated(NamedTuple):
+    count: int
+    size: int  # in bytes, as they were asked for
+
+
+@pytest.fixture
+def allocated(library):
+    """A function that sums up the allocations of CuPy, or of PyTorch on the GPU, so far."""
+    if library.name == "torch":
+        statistics = importlib.import_module("torch").cuda.memory_stats
+        yield lambda: Allocated(*map(statistics().get, ["allocation.all.allocated", "requested_bytes.all.allocated"]))
+        return
+    cupy, sizes = importlib.import_module("cupy"), []
+    with cupy.cuda.using_allocator(lambda size: sizes.append(size) or cupy.get_default_memory_pool().malloc(size)):
+        yield lambda: Allocated(len(sizes), sum(sizes))
+
+
 class Compiles:
     """`count` is the kernels built so far, whether by the compiler or from the disk cache; `lines` is the whole log."""
 

@@ -12,7 +12,7 @@ from standin_driver import call_driver, fail_call, new_stream, stop_failing
 
 import warpfold
 from warpfold import _native
-from warpfold._arrays import item_types, libraries
+from warpfold._arrays import item_types
 from warpfold._native import Array
 
 
@@ -97,11 +97,8 @@ def check_borrowed_scratch():
     plan.run(None, None, ones.take(count), out, op)
     assert [each() for each in made] == [None]
 
-    def refuse(library, device, size):
-        raise MemoryError("the pool is full")
-
-    libraries.scratch = refuse
-    with pytest.raises(MemoryError, match="the pool is full"):
+    full = mock.patch("standin_arrays.allocate", side_effect=MemoryError("the pool is full"))
+    with full, pytest.raises(MemoryError, match="the pool is full"):
         _native.run(_native.INCLUSIVE_SCAN, None, None, None, ones.take(count), out, op)
 
 

@@ -1,6 +1,5 @@
 """Which streams wait for which, how long arrays are held, and which GPU is meant, on the stand-in driver."""
 
-import sys
 import time
 import types
 import weakref
@@ -8,11 +7,12 @@ from ctypes import byref, c_void_p
 
 import numpy as np
 import pytest
-from standin_arrays import current, made, ndarray, on_device
-from standin_driver import call_driver, is_stalled, new_stream, set_device, stall
+from standin_arrays import current, made, on_device
+from standin_driver import allocate, call_driver, is_stalled, new_stream, set_device, stall
 
 import warpfold as wf
-from warpfold import compute
+from warpfold import _native, compute
+from warpfold._arrays.item_types import I64
 from warpfold._native import Array
 
 
@@ -136,22 +136,49 @@ def check_what_is_held_is_bounded():
 
 
 def check_a_full_pool_gets_held_memory_back():
-    class Pool(ndarray):
-        def __init__(self, *arguments):
-            if any(each() for each in made):
-                raise MemoryError
-            super().__init__(*arguments)
+    def allocate_one(device, size):
+        if any(each() for each in made):
+            raise MemoryError
+        return allocate(device, size)
 
     x, named = ones(), new_stream()
     made.clear()
     stall(named)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys.modules["cupy"], "ndarray", Pool)
+        patch.setattr("standin_arrays.allocate", allocate_one)
         wf.scan(x, stream=named)
         result = wf.scan(x, stream=named)
         with pytest.raises(MemoryError):
             wf.scan(x, stream=named)
     assert result.host[-1] == 8
+
+
+def check_a_count_is_read_after_the_stream_that_writes_it():
+    for current.ptr, named in [(new_stream(), None), (0, new_stream()), (new_stream(), new_stream())]:
+        x = on_device(np.arange(8))
+        stall(named or current.ptr)
+        made.clear()
+        assert wf.select(x, lambda v: v >= 0, stream=named).shape == (8,)
+        assert not is_stalled(named or current.ptr)
+        assert len(made) == 1, "the library holds the result, and not its length"
+
+
+def check_a_tally_is_not_reused_while_it_may_be_written():
+    def written_on(stream):
+        tally, seven = _native.tally(0, None), _native.constant(I64, np.int64(7)).take(1)
+        _native.run(_native.TRANSFORM, None, stream, None, seven, tally.items())
+        return tally
+
+    slow, other = new_stream(), new_stream()
+    assert _native.read_tally(written_on(slow), None) == 7
+    stall(slow)
+    abandoned = written_on(slow).address
+    assert not _native.await_holds()
+    assert _native.read_tally(written_on(other), None) == 7
+    assert is_stalled(slow)
+    assert abandoned not in [tally.address for tally in [_native.tally(0, None) for _ in range(200)]]
+    assert _native.read_tally(written_on(slow), other) == 7
+    assert abandoned in [tally.address for tally in [_native.tally(0, None) for _ in range(400)]]
 
 
 def check_a_graph_holds_its_arrays():

@@ -115,6 +115,7 @@ def test_the_transforms_of_torch_func_are_refused(x):
         torch.vmap(wf.reduce),
         torch.func.grad(wf.reduce),
         torch.func.functionalize(wf.reduce),
+        torch.func.functionalize(lambda v: wf.reduce(v[1:])),
         lambda v: torch.func.jvp(wf.reduce, (v,), (v,)),
     ):
         with pytest.raises(TypeError, match=r"torch\.func"):

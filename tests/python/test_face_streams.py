@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import warpfold as wf
-from warpfold import compute
-from warpfold._arrays import libraries
+from warpfold import _native, compute
+from warpfold._arrays import item_types
 
 N = 1 << 24
 
@@ -62,19 +62,19 @@ def test_bfloat16_accumulates_in_f32(library):
 
 
 @pytest.mark.parametrize("library", ["cupy", "torch-cuda"], indirect=True)
-def test_a_sorts_scratch_is_the_librarys_and_is_not_reused_early(library, monkeypatch):
+def test_a_sorts_scratch_is_the_librarys_and_is_not_reused_early(library, allocated):
     """The sort runs on another stream, while the library's own overwrites whatever its pool has free."""
     other = pytest.importorskip("cupy").cuda.Stream(non_blocking=True)
-    lend, sizes = libraries.scratch, []
-    monkeypatch.setattr(libraries, "scratch", lambda *request: sizes.append(request[2]) or lend(*request))
     host = np.random.default_rng(1).integers(0, 1 << 31, N, "i4")
     x, expected = library.array(host), np.sort(host)
     for _ in range(3):
+        before = allocated()
         got = wf.sort(x, stream=other)
-        lend(library.name, 0, sizes[-1])[:] = 255
+        scratch = allocated().size - before.size - host.nbytes
+        assert scratch >= host.nbytes
+        _native.empty(library.name, 0, item_types.U8, (scratch,)).owner[:] = 255
         other.synchronize()
         assert (library.host(got) == expected).all()
-    assert sum(sizes) >= 3 * host.nbytes
 
 
 def test_bfloat16_is_ordered_and_sought(library):

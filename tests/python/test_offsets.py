@@ -39,8 +39,14 @@ def same(library, got, expected):
 @pytest.fixture
 def dirty(monkeypatch):
     """New arrays hold something that no result does."""
-    empty = libraries.empty
-    monkeypatch.setattr(libraries, "empty", lambda *request: wf.fill(empty(*request), 1 << 40))
+    empty_like = libraries.empty_like
+
+    def filled(*request):
+        made = empty_like(*request)
+        wf.fill(made.owner, 1 << 40)
+        return made
+
+    monkeypatch.setattr(libraries, "empty_like", filled)
 
 
 @pytest.mark.parametrize("offsets", [ragged(0, N), ragged(700, N - 5), [0, 7, N], [9], [0, 0], [N, N]])

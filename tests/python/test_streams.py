@@ -202,15 +202,15 @@ def test_managed_memory_through_dlpack(gpu):
 
 
 @with_allocator
-def test_large_scratch_comes_from_the_arrays_library(library, monkeypatch):
-    sizes, scratch = [], libraries.scratch
-    monkeypatch.setattr(libraries, "scratch", lambda *arguments: sizes.append(arguments[2]) or scratch(*arguments))
+def test_large_scratch_comes_from_the_arrays_library(library, allocated):
     count = 1 << 29
-    sums = libraries.empty(Array(library.array(np.zeros(1))), (count,), I64)
-    arguments = _native.constant(I64, np.int64(1)).take(count), Array(sums).flat(), ADD
-    _native.run(_native.INCLUSIVE_SCAN, None, None, None, *arguments)
-    assert library.host(sums[-2:]).tolist() == [count - 1, count]
-    assert len(sizes) == 1
+    sums = libraries.empty_like(Array(library.array(np.zeros(1))), I64, (count,))
+    before = allocated()
+    _native.run(
+        _native.INCLUSIVE_SCAN, None, None, None, _native.constant(I64, np.int64(1)).take(count), sums.items(), ADD
+    )
+    assert allocated().count == before.count + 1
+    assert library.host(sums.owner[-2:]).tolist() == [count - 1, count]
 
 
 def test_a_call_can_be_captured(gpu):

@@ -7,7 +7,7 @@ from typing import Any
 from warpfold import _native
 from warpfold._arrays.item_types import I64, U64, Type
 from warpfold._arrays.layout import Shape
-from warpfold._arrays.libraries import empty
+from warpfold._arrays.libraries import empty_like
 from warpfold._calls import accumulators, casting, operands, promotion, trial
 from warpfold._calls.call import NEW, Call, Input, Ranks
 from warpfold._calls.operands import Count, Operand, flag, shape_of
@@ -136,9 +136,9 @@ def _reduce_simply(x: Any, op: str) -> Any:
     bound, held, made = accumulators.named_fold(op, source.type, None, None, None, None)
     if made is U64:
         made = casting.for_library(made, source.type, source)
-    total = empty(source, (), made)
-    _native.run(_native.REDUCE, None, None, None, items, Array(total).flat(), bound, None, held)
-    return total
+    total = empty_like(source, made, ())
+    _native.run(_native.REDUCE, None, None, None, items, total.items(), bound, None, held)
+    return total.owner
 
 
 def reduce(

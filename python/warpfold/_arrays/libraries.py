@@ -1,92 +1,108 @@
-"""New arrays of the array libraries. None is imported here: the user's arguments come from them."""
+"""New arrays of the array libraries. None is imported here: the user's arguments come from them.
+
+`_native.empty` makes the usual ones itself.
+"""
 
 from __future__ import annotations
 
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import Type
+from warpfold._arrays.readers import CUPY, NUMPY
 
-Shape = int | tuple[int, ...]
+if TYPE_CHECKING:
+    from warpfold._arrays.layout import Axes, Shape
 
-_torch_options: dict[tuple[Type, int], tuple[Any, Any]] = {}
+# The table of NumPy's C functions, for native/numpy.c.
+_CORE = "core" if np.__version__.startswith("1.") else "_core"
+NUMPY_API = sys.modules[f"numpy.{_CORE}._multiarray_umath"]._ARRAY_API
 
 
-def empty(like: _native.Array | int, shape: Shape, type: Type) -> Any:
-    """An array on the device of `like`, and of its library if that has writable arrays."""
+def result_library(like: _native.Array | int, type: Type) -> tuple[str, int]:
+    """The library and device of a result: the device of `like`, and its library if that has writable arrays."""
     library, device = ("other", like) if isinstance(like, int) else (like.library, like.device)
-    if library == "cupy":
-        return _empty_cupy(device, shape, type)
-    if library == "torch":
-        return _empty_torch(device, shape, type)
+    if library in ("cupy", "torch"):
+        return library, device
     if library == "proxy":
         raise RuntimeError("a ProxyArray is a placeholder for a make_ function: a call needs real arrays")
     if device == _native.CPU:
-        return np.empty(shape, _dtype(type, "NumPy"))
+        return "numpy", device
     if library == "numba":
-        assert not isinstance(like, int)
-        return _empty_numba(device, shape, type, getattr(like.owner, "stream", 0))
+        return library, device
     _native.architecture(device)  # a missing driver or GPU is a better explanation than a missing library
     if "cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules):
-        return _empty_cupy(device, shape, type)
+        return "cupy", device
     if "torch" in sys.modules:
-        return _empty_torch(device, shape, type)
+        return "torch", device
     raise TypeError("no library is at hand to hold the result on the GPU: pass `out=`, or import CuPy or PyTorch")
 
 
-def scratch(library: str, device: int, size: int) -> Any:
-    return (_empty_cupy if library == "cupy" else _empty_torch)(device, size, item_types.U8)
+def empty_like(like: _native.Array | int, type: Type, shape: Shape, axes: Axes = None) -> _native.Array:
+    """`_native.empty` in the result's library, which may be Numba too."""
+    library, device = result_library(like, type)
+    if library != "numba":
+        return _native.empty(library, device, type, shape, axes)
+    assert not isinstance(like, int)
+    return _native.Array(_empty_numba(device, type, shape, axes, getattr(like.owner, "stream", 0)))
 
 
-def _dtype(type: Type, library: str) -> np.dtype[Any]:
+def allocate(library: int, device: int, type: Type, shape: Shape, axes: Axes) -> Any:
+    """For `_native.empty`, where its quick way does not serve or has failed."""
+    if library == NUMPY:
+        return in_order(np.empty, shape, numpy_dtype(type), axes)
+    if library == CUPY:
+        from warpfold._arrays.cupy_arrays import empty
+
+        out_of_memory = MemoryError
+    else:
+        from warpfold._arrays.tensors import empty, torch
+
+        out_of_memory = torch.cuda.OutOfMemoryError
+    while True:
+        try:
+            return empty(device, type, shape, axes)
+        except out_of_memory:
+            if not _native.await_holds():  # which may give memory back
+                raise
+
+
+def in_order(empty: Callable[[Shape, Any], Any], shape: Shape, dtype: np.dtype[Any], axes: Axes) -> Any:
+    """An array that lies in the order of `axes`, from a function that makes them in C order."""
+    if axes is None:
+        return empty(shape, dtype)
+    return empty(tuple(shape[axis] for axis in axes), dtype).transpose(tuple(map(axes.index, range(len(axes)))))
+
+
+def dense_strides(shape: Shape, axes: tuple[int, ...], item_size: int) -> tuple[int, ...]:
+    strides, step = [0] * len(shape), item_size
+    for axis in reversed(axes):
+        strides[axis] = step
+        step *= max(shape[axis], 1)
+    return tuple(strides)
+
+
+def numpy_dtype(type: Type, library: str = "NumPy") -> np.dtype[Any]:
     if type.dtype is not None:
         return type.dtype
     if type is item_types.BF16 and "ml_dtypes" in sys.modules:
         return np.dtype("bfloat16")
-    raise _cannot_hold(type, library)
+    raise cannot_hold(type, library)
 
 
-def _cannot_hold(type: Type, library: str) -> TypeError:
+def cannot_hold(type: Type, library: str) -> TypeError:
     return TypeError(f"a {library} array cannot hold items of type {type}: pass `out=` or another `dtype=`")
 
 
-def _empty_cupy(device: int, shape: Shape, type: Type) -> Any:
-    cupy, dtype = sys.modules["cupy"], _dtype(type, "CuPy")
-    try:
-        if cupy.cuda.runtime.getDevice() == device:
-            return cupy.ndarray(shape, dtype)
-        with cupy.cuda.Device(device):
-            return cupy.ndarray(shape, dtype)
-    except MemoryError:
-        if not _native.await_holds():  # which may give memory back
-            raise
-    return _empty_cupy(device, shape, type)
-
-
-def _empty_numba(device: int, shape: Shape, type: Type, stream: Any) -> Any:
-    cuda, dtype = sys.modules["numba.cuda"], _dtype(type, "Numba")
+def _empty_numba(device: int, type: Type, shape: Shape, axes: Axes, stream: Any) -> Any:
+    cuda, dtype = sys.modules["numba.cuda"], numpy_dtype(type, "Numba")
+    strides = None if axes is None or not all(shape) else dense_strides(shape, axes, type.size)
     if cuda.get_current_device().id == device:
-        return cuda.device_array(shape, dtype, stream=stream)
+        return cuda.device_array(shape, dtype, strides, stream=stream)
     with cuda.gpus[device]:
-        return cuda.device_array(shape, dtype, stream=stream)
-
-
-def _empty_torch(device: int, shape: Shape, type: Type) -> Any:
-    torch = sys.modules["torch"]
-    options = _torch_options.get((type, device))
-    if options is None:
-        if type is not item_types.BF16 and (type.dtype is None or type.fields):
-            raise _cannot_hold(type, "PyTorch")
-        dtype = getattr(torch, "bfloat16" if type.dtype is None else type.dtype.name)
-        place = torch.device("cpu") if device == _native.CPU else torch.device("cuda", device)
-        options = _torch_options[type, device] = dtype, place
-    try:
-        return torch.empty(shape, dtype=options[0], device=options[1])
-    except torch.cuda.OutOfMemoryError:
-        if not _native.await_holds():
-            raise
-    return _empty_torch(device, shape, type)
+        return cuda.device_array(shape, dtype, strides, stream=stream)

@@ -1,6 +1,6 @@
 """What `_native.Array` needs to know of each library's arrays, found without copying them.
 
-CuPy and PyTorch are read through their attributes, because the exchange protocols cost them microseconds.
+The extension reads the usual arrays of NumPy, CuPy and PyTorch itself.
 """
 
 from __future__ import annotations
@@ -31,11 +31,8 @@ _DL_TYPES = {(_DL_CODES[each.kind.rstrip("0123456789")], 8 * each.size, 1): each
 _NEVER_ARRAYS = (np.generic, int, float, complex, str, type, type(None))
 
 
-def reader_for(cls: type) -> Reader | tuple[Callable[[int], Any]] | bool | None:
-    """None if instances are not arrays, and False if they may offer a protocol.
-
-    The extension reads two kinds itself: True stands for NumPy's, and a tuple of `get_current_stream` for CuPy's.
-    """
+def reader_for(cls: type) -> Reader | int | None:
+    """None if instances are not arrays, False if they may offer a protocol, and a library if the extension reads it."""
     if issubclass(cls, _NEVER_ARRAYS) or cls in (tuple, list):
         return None
     if issubclass(cls, ProxyArray):
@@ -46,9 +43,9 @@ def reader_for(cls: type) -> Reader | tuple[Callable[[int], Any]] | bool | None:
     if ("numba", "DeviceNDArrayBase") in ancestors:
         return _read_numba
     if issubclass(cls, np.ndarray):
-        return True
+        return NUMPY
     if ("cupy", "ndarray") in ancestors:
-        return (sys.modules["cupy"].cuda.get_current_stream,)
+        return CUPY
     if ("torch", "Tensor") in ancestors:
         from warpfold._arrays import tensors
 
@@ -56,6 +53,17 @@ def reader_for(cls: type) -> Reader | tuple[Callable[[int], Any]] | bool | None:
     if ("jaxlib", "ArrayImpl") in ancestors or ("jax", "Tracer") in ancestors:
         return _read_jax
     return False
+
+
+def read_declined(library: int, array: Any) -> Facts:
+    """For a tensor that is not plain, and for a version of PyTorch or NumPy that the extension cannot read."""
+    if library == TORCH:
+        from warpfold._arrays import tensors
+
+        return tensors.read(array)
+    kind, (address, readonly) = item_types.from_dtype(array.dtype), array.__array_interface__["data"]
+    strides = None if array.flags.c_contiguous else array.strides
+    return NUMPY, _native.CPU, None, kind, address, array.shape, strides, False, readonly, None
 
 
 def _read_proxy(proxy: ProxyArray) -> Facts:

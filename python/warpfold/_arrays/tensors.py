@@ -1,39 +1,78 @@
-"""Reading PyTorch's tensors, and keeping autograd and the tracers from being misled by work that they cannot see.
+"""PyTorch's tensors: reading and making them, and keeping autograd and the tracers from being misled by unseen work.
 
-Imported only once the program has imported PyTorch. A plain tensor passes a few cheap tests, and the reason for
-refusing another is worked out afterwards.
+Imported only once the program has imported PyTorch. From 2.10 on, native/torch.c reads plain tensors itself, and comes
+here for the others and for the reason to refuse one.
 """
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from warpfold._arrays import item_types
+from warpfold._arrays import item_types, libraries
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.readers import TORCH
 from warpfold._native import CPU
 
 if TYPE_CHECKING:
-    from warpfold._arrays.readers import Facts
+    from warpfold._arrays.layout import Axes, Shape
+    from warpfold._arrays.readers import Facts, Reader
 
 torch = sys.modules["torch"]
 _forward_ad = torch.autograd.forward_ad
-_dispatch_state = vars(sys.modules["torch.utils._python_dispatch"])
-_is_jit_tracing = torch._C._is_tracing
 _ELSEWHERE = "call Warpfold outside it, or inside an operator made with `torch.library.custom_op`"
 
-_types_by_dtype: dict[object, tuple[Type, bool]] = {}  # with whether it is complex
+# For the extension, which also takes the public functions below by name.
+Tensor = torch.Tensor
+exchange_api = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+is_neg, is_conj, storage_offset = Tensor.is_neg, Tensor.is_conj, Tensor.storage_offset
+is_jit_tracing = torch._C._is_tracing
+forward_state, DUAL_LEVEL = vars(_forward_ad), "_current_level"
+dispatch_state, IN_DISPATCH_MODE = vars(sys.modules["torch.utils._python_dispatch"]), "_is_in_torch_dispatch_mode"
+
+# The code that `torch.compile` generates allocates with these, in a third of the time of `torch.empty`. They take a
+# shape, strides and a dtype, and a GPU's uses the current device.
+_allocators = getattr(getattr(torch._C, "_dynamo", None), "guards", None)
+empty_on_cpu = getattr(_allocators, "_empty_strided_cpu", None)
 
 
-def reader_for(cls: Any) -> Callable[[Any], Facts]:
-    return _read if cls.__torch_dispatch__ is torch.Tensor.__torch_dispatch__ else _refuse_subclass
+def start_gpus() -> tuple[Callable[..., Any] | None, Callable[[], int] | None]:
+    """The same for GPUs, and what tells the current one if there are several."""
+    torch.cuda.init()
+    current_device = torch._C._cuda_getDevice if torch._C._cuda_getDeviceCount() > 1 else None
+    return getattr(_allocators, "_empty_strided_cuda", None), current_device
+
+
+@cache
+def dtype_for(type: Type) -> Any:
+    if type is not item_types.BF16 and (type.dtype is None or type.fields):
+        raise libraries.cannot_hold(type, "PyTorch")
+    return getattr(torch, "bfloat16" if type.dtype is None else type.dtype.name)
+
+
+@cache
+def _place(device: int) -> Any:
+    return torch.device("cpu") if device == CPU else torch.device("cuda", device)
+
+
+def empty(device: int, type: Type, shape: Shape, axes: Axes) -> Any:
+    if axes is None:
+        return torch.empty(size=shape, dtype=dtype_for(type), device=_place(device))
+    strides = libraries.dense_strides(shape, axes, 1)
+    return torch.empty_strided(shape, strides, dtype=dtype_for(type), device=_place(device))
+
+
+def reader_for(cls: Any) -> Reader | int:
+    if cls in (Tensor, torch.nn.Parameter) and exchange_api is not None:
+        return TORCH
+    return read if cls.__torch_dispatch__ is Tensor.__torch_dispatch__ else _refuse_subclass
 
 
 def _refuse_subclass(tensor: Any) -> NoReturn:
     _check_layout(tensor)
-    _check_not_traced()
+    check_not_traced()
     raise TypeError(
         f"a {type(tensor).__name__} defines its own operations, so its memory may not hold its values: pass a plain"
         " tensor, or call Warpfold inside an operator made with `torch.library.custom_op`"
@@ -57,15 +96,15 @@ def _check_not_dual(tensor: Any) -> None:
         raise ValueError("the tensor is dual, and its forward-mode tangent would be lost: pass `tensor.detach()`")
 
 
-def _learn(dtype: object) -> tuple[Type, bool]:
+@cache
+def type_of(dtype: object) -> Type:
     try:
-        item = item_types.of(dtype)
+        return item_types.of(dtype)
     except TypeError:
         raise TypeError(f"the dtype {dtype} is not supported") from None
-    return _types_by_dtype.setdefault(dtype, (item, item.kind[0] == "c"))
 
 
-def _read(tensor: Any) -> Facts:
+def read(tensor: Any) -> Facts:
     if tensor.requires_grad:
         _check_not_wrapped(tensor)
         raise ValueError("the tensor requires gradients, which would not be computed: pass `tensor.detach()`")
@@ -75,35 +114,25 @@ def _read(tensor: Any) -> Facts:
         _check_layout(tensor)
         _check_not_wrapped(tensor)
         raise
-    if not address:
+    if address < 1 << 40 and address == tensor.storage_offset() * tensor.element_size():  # an offset from null
         _check_not_wrapped(tensor)
     if _forward_ad._current_level >= 0:
         _check_not_dual(tensor)
-    item, is_complex = _types_by_dtype.get(tensor.dtype) or _learn(tensor.dtype)
-    if tensor.is_neg() or (is_complex and tensor.is_conj()):
+    item = type_of(tensor.dtype)
+    if tensor.is_neg() or (item.kind[0] == "c" and tensor.is_conj()):
         raise ValueError("the tensor is lazily conjugated or negated: pass `tensor.resolve_conj().resolve_neg()`")
     if tensor.is_cuda:
         device = tensor.get_device()
-        return (
-            TORCH,
-            device,
-            torch._C._cuda_getCurrentRawStream(device),
-            item,
-            address,
-            shape,
-            strides,
-            True,
-            False,
-            None,
-        )
+        stream = torch._C._cuda_getCurrentRawStream(device)
+        return TORCH, device, stream, item, address, shape, strides, True, False, None
     if not tensor.is_cpu:
         raise TypeError(f"tensors on the device '{tensor.device}' are not supported")
     return TORCH, CPU, None, item, address, shape, strides, True, False, None
 
 
-def _check_not_traced() -> None:
+def check_not_traced() -> None:
     """The graph would hold the allocation of a result, but not the call that fills it."""
-    if _is_jit_tracing():
+    if is_jit_tracing():
         raise RuntimeError(f"`torch.jit.trace` cannot record this call: {_ELSEWHERE}")
     keys = torch._C._TorchDispatchModeKey
     is_recorded = torch._C._get_dispatch_mode(keys.PROXY) or torch._ops._get_dispatch_mode_pre_dispatch(keys.PROXY)
@@ -118,12 +147,4 @@ def _increment_each(tensors: tuple[Any, ...]) -> None:
 
 
 # Before 2.5 it takes one tensor, and refuses those of inference mode.
-_increment_versions = torch._C._increment_version if torch.__version__ >= "2.5" else _increment_each
-
-
-def announce(*written: Any) -> None:
-    """Comes before each call that reaches a tensor. The new versions make `backward` refuse what it had saved."""
-    if _is_jit_tracing() or _dispatch_state.get("_is_in_torch_dispatch_mode", True):
-        _check_not_traced()
-    if written:
-        _increment_versions(written)
+increment_versions = torch._C._increment_version if torch.__version__ >= "2.5" else _increment_each

@@ -18,13 +18,10 @@ _MOST_SLACK = 8
 _FEW_BYTES = 1 << 20
 
 
-def _number_of(view: Array) -> int:
-    return int.from_bytes(view.read(), sys.byteorder, signed=view.type.kind[0] == "i")
-
-
 def number_in(array: Any) -> int:
     """Waits for an array of one integer."""
-    return _number_of(Array(array))
+    view = Array(array)
+    return int.from_bytes(view.read(), sys.byteorder, signed=view.type.kind[0] == "i")
 
 
 def _leading(out: Any, length: int) -> Any:
@@ -43,7 +40,7 @@ class Room(NamedTuple):
 
 
 class Tally(NamedTuple):
-    out: Any
+    out: Array
     sink: Iter
 
 
@@ -66,11 +63,12 @@ class CountedCall(Call):
 
     def tally(self, out_count: Any) -> Tally:
         if self.waits:
-            return Tally(*self.allocate((), I64))
+            own = _native.tally(self.device, None)
+            return Tally(own, own.items())
         counter = Array(out_count)
         if counter.size != 1:
             raise ValueError(f"out_count must hold one number, not an array of shape {counter.shape}")
-        return Tally(out_count, operands.write(counter, I64))
+        return Tally(counter, operands.write(counter, I64))
 
     def room(self, out: Any, like: Input, kind: Type, dtype: Any = None, capacity: int | None = None) -> Room:
         """As `output`. A new one is as long as the first input, by default."""
@@ -84,13 +82,9 @@ class CountedCall(Call):
                 raise ValueError("only 1-D arrays in out can be cut to the result's length: pass out_count= too")
         return Room(out, operands.write(sink, kind), like, None)
 
-    def number(self, array: Any) -> int:
-        """Waits for an array of one integer that the call has written, and raises any fault that the call met."""
-        view = Array(array)
-        stream = getattr(self.inputs[0].source, "stream", None) if self.stream is None else self.stream
-        if stream is not None and stream != view.stream:  # reading asks only the array's own
-            _native.wait(view.device, stream)
-        return _number_of(view)
+    def number(self, tally: Array) -> int:
+        """Waits for a tally that the call has written, and raises any fault that the call met."""
+        return _native.read_tally(tally, self.stream)
 
     def cut(self, room: Room, length: int) -> Any:
         capacity = room.sink.length

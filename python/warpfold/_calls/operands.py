@@ -200,10 +200,5 @@ def allocate(like: Array | int, shape: Shape, kind: Type, axes: Axes = None) -> 
     if kind.members:
         made = [allocate(like, shape, member, axes) for member in kind.members]
         return tuple(array for array, _ in made), _native.zip([items for _, items in made])
-    array = libraries.empty(like, shape if axes is None else tuple(shape[axis] for axis in axes), kind)
-    view = Array(array)
-    items = view.items()
-    if axes is not None:
-        transpose = array.permute if view.library == "torch" else array.transpose
-        array = transpose(tuple(map(axes.index, range(len(axes)))))
-    return array, items
+    array = libraries.empty_like(like, kind, shape, axes)
+    return array.owner, array.items(None, axes)
