@@ -3,8 +3,6 @@
  * The item at position p lies at `data + p * stride`, plus `p / period * jump` for each outer axis, where the period is
  * the number of items in one step along that axis. */
 
-#define WF_MOST_NARROW_ITEMS ((int64_t)1 << 31)
-
 typedef struct wf_nd_state {
     int64_t origin; /* the position of item 0 */
     int64_t count;  /* of the whole array */
@@ -15,7 +13,7 @@ typedef struct wf_outer_axis {
     int64_t extent;
     int64_t jump; /* its stride, less what the axis inside it would have covered */
     /* p / period is the high half of p * reciprocal, shifted right (Granlund and Montgomery, "Division by invariant
-     * integers using multiplication", 1994). The narrow one serves up to WF_MOST_NARROW_ITEMS. */
+     * integers using multiplication", 1994). */
     uint64_t reciprocal;
-    uint32_t narrow_reciprocal, shift;
+    int64_t shift;
 } wf_outer_axis;

@@ -10,7 +10,7 @@ static const wf_type *number_key(wf_scope *scope, const wf_type *sought, const w
     const wf_type *common = wfi_common_type(held, sought);
     if (wfi_holds_every_value(common, held) && wfi_holds_every_value(common, sought))
         return common;
-    const wf_field fields[] = {{"value", held->family & WFI_INTEGER ? held : common, 0}, {"excess", WF_I8, 0}};
+    const wf_field fields[] = {{"value", held->family & WFI_INTEGER ? held : common, 0}, {"excess", WF_I64, 0}};
     return wf_struct(scope, "wf_neighbour", fields, 2);
 }
 

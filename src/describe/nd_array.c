@@ -19,8 +19,7 @@ static wf_outer_axis outer_axis(wfi_axis axis, wfi_axis inside, int64_t period) 
     return (wf_outer_axis){.extent = axis.extent,
                            .jump = axis.stride - inside.extent * inside.stride,
                            .reciprocal = rounded_down + 1,
-                           .narrow_reciprocal = (uint32_t)(rounded_down >> 32) + 1,
-                           .shift = (uint32_t)shift};
+                           .shift = shift};
 }
 
 /* Finishes a model that lacks only its state. The layout is merged. */

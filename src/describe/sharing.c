@@ -45,6 +45,7 @@ static bool has_sum(search *s, const term *own, int64_t low, int64_t high) {
         return true;
     /* `period` steps of this term can be traded for steps of the next, while that has some left. So the least number of
      * steps that works is within a period of what the next cannot cover. */
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): no term has a stride of 0
     const int64_t period = next->stride / wfi_gcd(own->stride, next->stride);
     const int64_t uncovered = wfi_max(high - next->steps * next->stride, 0) / own->stride;
     const int64_t most = wfi_min(wfi_min(own->steps, high / own->stride), uncovered + period);

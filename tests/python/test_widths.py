@@ -177,6 +177,7 @@ def test_fields_outside_a_view_are_kept(aligned):
         (lambda: wf.sort(view, out=view), np.arange(3000)),
         (lambda: wf.select(copy, np.ones(3000, bool), out=view), copy["a"]),
         (lambda: wf.fill(view, (7, 7)), 7),
+        (lambda: wf.fill(view.reshape(60, 50)[::-1], (8, 8)), 8),
         (lambda: compute.unary_transform(d_in=copy, d_out=view, op=lambda v: v, num_items=3000), copy["a"]),
     ]
     for write, expected in writes:

@@ -49,7 +49,9 @@ static const array *values_near(wf_kind kind, wf_kind other) {
                     x.im = step ? step * 0.5 : x.im;
                 else
                     x.bits += step;
-                values[count++] = number_at(number_input(kind, &x, 1), 0);
+                const int mark = test_mark();
+                values[count++] = number_at(number_input(kind, &x, 1), 0); /* as the type holds it */
+                test_unwind(mark);
             }
     qsort(values, count, sizeof *values, compare_exactly);
     return number_input(kind, values, count);
@@ -120,13 +122,16 @@ static void check_members(wf_bound_args args) {
 }
 
 CASE(lower_member_by_member, check_members((wf_bound_args){WF_LOWER_BOUND, .descending = false}))
-EXTRA_CASE(upper_member_by_member, check_members((wf_bound_args){WF_UPPER_BOUND, .descending = false}))
+CARD_CASE(upper_member_by_member, check_members((wf_bound_args){WF_UPPER_BOUND, .descending = false}))
 CARD_CASE(descending_member_by_member, check_members((wf_bound_args){WF_LOWER_BOUND, .descending = true}))
 
 TEST(every_pairing_by_itself) {
     skip_without_real_card();
-    for (int i = 0; i < COUNT_OF(pairings); i++)
+    for (int i = 0; i < COUNT_OF(pairings); i++) {
+        const int mark = test_mark();
         check_numbers(pairings[i], (wf_bound_args){WF_UPPER_BOUND, .descending = false});
+        test_unwind(mark);
+    }
 }
 
 TEST(a_later_field_decides_only_an_exact_tie) {

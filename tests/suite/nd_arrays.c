@@ -111,7 +111,7 @@ TEST(one_saved_plan_reads_every_layout) {
     }
 }
 
-/* Division changes its method past 2^31 items, and is least exact at the highest positions. */
+/* Division by a reciprocal is least exact at the highest positions. */
 TEST(positions_around_31_bits_and_far_past_them) {
     const wf_plan *plan = plan_for_reading();
     const int64_t shapes[][RANK] = {{1 << 13, 1 << 9, 1 << 8, 2}, {2, 32767, 32769, 1},   {3, 32769, 21845, 1},
@@ -170,7 +170,7 @@ static const void *sort(const wf_iter *items, uint32_t *expected, int64_t count)
 }
 
 CASE(scanned_in_place, check_in_place(scan))
-EXTRA_CASE(sorted_in_place, check_in_place(sort))
+CASE(sorted_in_place, check_in_place(sort))
 
 TEST(the_rank_selects_the_kernel) {
     wf_scope *s = test_scope();

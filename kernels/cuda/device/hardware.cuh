@@ -7,6 +7,12 @@
     extern "C" __global__ void __launch_bounds__(threads, resident_blocks) \
         name(const __grid_constant__ launch_type launch, const __grid_constant__ wf_state state)
 
+/* `x`, with no hint to the optimiser of how it was computed. */
+WF_INLINE uint64_t wf_opaque(uint64_t x) {
+    asm("" : "+l"(x));
+    return x;
+}
+
 WF_INLINE int wf_thread(void) {
     return (int)threadIdx.x;
 }

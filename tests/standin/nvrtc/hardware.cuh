@@ -24,6 +24,10 @@ extern "C" void __ubsan_handle_type_mismatch_v1(void *check, void *address) {
 }
 #endif
 
+WF_INLINE uint64_t wf_opaque(uint64_t x) {
+    return x;
+}
+
 WF_INLINE int wf_thread(void) {
     return (int)wf_machine->thread;
 }
