@@ -3,13 +3,13 @@
 
 enum { MOST_KEYS = 1024 };
 
-static PyObject *ask_package(memo *self, PyObject *key) {
+static PyObject *ask_package(memo *self, PyObject *key, PyObject *entry_key) {
     if (PyDict_Size(self->by_equality) >= MOST_KEYS)
         PyDict_Clear(self->by_equality);
     PyObject *function = package_attribute(self->module, self->function);
     PyObject *value = function ? PyObject_CallFunctionObjArgs(function, key, NULL) : NULL;
     Py_XDECREF(function);
-    if (value && PyDict_SetItem(self->by_equality, key, value) < 0)
+    if (value && PyDict_SetItem(self->by_equality, entry_key, value) < 0)
         Py_CLEAR(value);
     return value;
 }
@@ -17,9 +17,12 @@ static PyObject *ask_package(memo *self, PyObject *key) {
 PyObject *recall_by_equality(memo *self, PyObject *key) {
     if (!self->by_equality && !(self->by_equality = PyDict_New()))
         return NULL;
-    PyObject *value = Py_XNewRef(PyDict_GetItemWithError(self->by_equality, key));
+    /* A dict takes the same object for a match even if its hash has changed. In a new tuple the hash counts. */
+    PyObject *entry_key = self->key_may_change ? PyTuple_Pack(1, key) : Py_NewRef(key);
+    PyObject *value = entry_key ? Py_XNewRef(PyDict_GetItemWithError(self->by_equality, entry_key)) : NULL;
     if (!value && !PyErr_Occurred())
-        value = ask_package(self, key);
+        value = ask_package(self, key, entry_key);
+    Py_XDECREF(entry_key);
     if (!value || (self->key_may_change && self->key_may_change(value)))
         return value;
     struct memo_entry *entry = entry_for(self, key);

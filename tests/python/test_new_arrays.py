@@ -94,10 +94,11 @@ def test_numpys_fields_agree_with_its_attributes():
 
 
 def test_renamed_fields_are_seen():
-    records = np.zeros(2, [("a", "i4"), ("b", "i4")])
-    assert [field.name for field in Array(records).type.fields] == ["a", "b"]
-    records.dtype.names = ("c", "d")
-    assert [field.name for field in Array(records).type.fields] == ["c", "d"]
+    for first in map("a{}".format, range(50)):  # a stale entry is met only where hashes collide
+        records = np.zeros(2, [(first, "i4"), ("b", "i4")])
+        assert [field.name for field in Array(records).type.fields] == [first, "b"]
+        records.dtype.names = ("c", first)
+        assert [field.name for field in Array(records).type.fields] == ["c", first]
 
 
 @tensors
