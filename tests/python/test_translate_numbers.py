@@ -181,6 +181,49 @@ def test_a_step_that_leaves_the_int64s_is_still_exact(device, turns):
         assert got.item() == (y // 7 % 1009, float(y), y > 5), row
 
 
+def test_results_above_the_int64s_compare_exactly(device):
+    steps = "a * b; a * a; a * 2; a * 3; -3 * a; a + 7; a - -1".split("; ")
+    tests = "{} > 9; {} <= b; {} == b * 2; {} != b; {} < b * 3".split("; ")
+    functions = expressions("a, b", ";".join(test.format(step) for step in steps for test in tests))
+    sizes = [3, 2**31, 2**32 - 1, 2**32, 3037000500, 3 * 2**31, 2**63 // 3, 2**64 // 3]
+    numbers = np.array([*edges("i8"), *(sign * (size + k) for size in sizes for k in (0, 1) for sign in (1, -1))])
+    a, b = pairs(numbers, numbers)
+
+    class Wrapping(int):
+        def __mul__(self, other):
+            product = int(self) * int(other)
+            return product if fits_64_bits(product) else wrap(product, "i8")
+
+        __rmul__ = __mul__
+
+    for function, column in zip(functions, columns(device, functions, a, b), strict=True):
+        expected = [function(Wrapping(x), Wrapping(y)) for x, y in zip(a.tolist(), b.tolist(), strict=True)]
+        assert column.tolist() == expected, function.__doc__
+
+
+@pytest.mark.parametrize(
+    ("step", "turns"),
+    [
+        ("s += a * k", 40),
+        ("s += a * k", 370),  # which takes 2**47 just past the int64s
+        ("s = a * k + s if k & 1 else s - b", 40),
+        ("if k % 3: s += a * k; continue\n        s -= b * 9", 40),
+        ("s += s // 4 + a * k", 40),
+        ("for j in range(k): s += a * j", 80),
+    ],
+)
+def test_sums_in_a_loop_are_exact_for_small_and_large_inputs(device, step, turns):
+    f = define(
+        f"def f(a, b):\n    s = b\n    for k in range({turns}):\n        {step}\n    return s // 7 % 1009, s > 9"
+    )
+    sizes = [0, 5, 2**31, 2**40, 2**44 + 2**43, 2**47, 2**53, 2**54]
+    numbers = np.array([sign * size - k for size in sizes for k in (0, 1) for sign in (1, -1)])
+    a, b = pairs(numbers, numbers[::5])
+    exact = define(f"def f(a, b):\n    s = b\n    for k in range({turns}):\n        {step}\n    return s")
+    for x, y, got in zip(a.tolist(), b.tolist(), transform(device, f, a, b).tolist(), strict=True):
+        assert not fits_64_bits(exact(x, y)) or got == f(x, y), (x, y)
+
+
 def test_hashes(device):
     x = np.concatenate([edges("u8"), np.random.default_rng(0).integers(0, 2**64, 200, np.uint64)])
     signed = x.view("i8")

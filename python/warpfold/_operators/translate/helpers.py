@@ -30,19 +30,29 @@ _TEMPLATES = {
     "high_product": """$T $N($T a, $T b) {
     return ($T)((wf_i128)a * b >> 64);
 }""",
+    # Whether it is at least 2**63 and below 2**64. The next products with that top bit are 1.5 * 2**64 and more, so an
+    # estimate decides, in a third of the steps that a GPU takes over the high word.
+    "product_is_large": """bool $N($T a, $T b) {
+#ifdef __cplusplus
+    const float estimate = (float)a * (float)b;
+    return (($T)((uint64_t)a * (uint64_t)b) < 0) & (estimate > 0) & (estimate < 0x1.4p64F);
+#else
+    return (wf_i128)a * b >> 63 == 1;
+#endif
+}""",
     "add_may_overflow": """bool $N($T a, $T b) {
 #ifdef __cplusplus
     const $T sum = ($T)((uint64_t)a + (uint64_t)b);
     return ((a ^ sum) & (b ^ sum)) < 0;
 #else
-    return __builtin_expect(__builtin_add_overflow(a, b, &a), false);
+    return __builtin_add_overflow(a, b, &a);
 #endif
 }""",
     "sub_may_overflow": """bool $N($T a, $T b) {
 #ifdef __cplusplus
     return ((a ^ b) & (a ^ ($T)((uint64_t)a - (uint64_t)b))) < 0;
 #else
-    return __builtin_expect(__builtin_sub_overflow(a, b, &a), false);
+    return __builtin_sub_overflow(a, b, &a);
 #endif
 }""",
     # A GPU takes many steps over the high word of a product, so it vouches only for factors of 32 bits.
@@ -50,7 +60,18 @@ _TEMPLATES = {
 #ifdef __cplusplus
     return a != (int32_t)a || b != (int32_t)b;
 #else
-    return __builtin_expect(__builtin_mul_overflow(a, b, &a), false);
+    return __builtin_mul_overflow(a, b, &a);
+#endif
+}""",
+    "rarely": """bool $N(bool condition) {
+    return __builtin_expect(condition, false);
+}""",
+    # A second branch would cost a GPU more than it saves.
+    "needs_full_check": """bool $N(bool is_outside) {
+#ifdef __cplusplus
+    return true;
+#else
+    return __builtin_expect(is_outside, false);
 #endif
 }""",
     "on_cpu": """bool $N(bool condition) {

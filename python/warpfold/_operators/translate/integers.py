@@ -37,6 +37,7 @@ class Held(NamedTuple):
     range: Range
     negative: Node | None = None  # only where the type of `bits` does not hold the range
     wrapped: Node = FALSE
+    large: Node | None = None  # whether it is above the int64s, where that is cheaper to find than `negative`
 
     @property
     def size(self) -> int:
@@ -180,6 +181,24 @@ class Integers(Builder):
         negative = self._top(self._by("and", bits, self._by("or", self.bits(a, U64), second)))
         return self.either(negative, self.both(before, self._top(bits)))
 
+    def _is_large(self, op: str, a: Held, b: Held) -> Node | None:
+        """Whether the exact result of two int64s is at least 2**63 and below 2**64."""
+        if op in ("add", "mul") and a.bits.op == "constant":
+            a, b = b, a
+        if op not in ("add", "sub", "mul"):
+            return None
+        if not (number := b.bits.value):
+            operands = self.bits(a, I64), self.bits(b, I64)
+            return self.emit("call", BOOL, *operands, detail="product_is_large") if op == "mul" else None
+        least, most = LIMITS[I64][1] + 1, LIMITS[U64][1]
+        if op == "mul":
+            low, high = -(-least // abs(number)), most // abs(number)
+            low, high = (low, high) if number > 0 else (-high, -low)
+        else:
+            term = number if op == "add" else -number
+            low, high = least - term, most - term
+        return self.both(self.compare("ge", a, known(low)), self.compare("le", a, known(high)))
+
     def ring(self, op: str, a: Held, b: Held, exact: Bounds, range: Range, wrap: Wrap) -> Held:
         before = FALSE if op == "and" else self.either(a.wrapped, b.wrapped)
         size, word = max(a.size, 0 if op in ("shl", "pow") else b.size), wrap.word
@@ -200,7 +219,9 @@ class Integers(Builder):
             negative = self.both(top, self.either(wraps, negative))
         else:
             negative = self.both(negative, self.negation(wraps))
-        return self.held(bits, range, negative, wraps, size)
+        made = self.held(bits, range, negative, wraps, size)
+        is_first_overflow = before is FALSE and word is U64 and are_int64s(a, b) and wraps_signed(wrap, exact[0])
+        return made._replace(large=self._is_large(op, a, b)) if made.negative and is_first_overflow else made
 
     # ---- Operations that need their operands' signs ----
 
@@ -272,12 +293,25 @@ class Integers(Builder):
             return TRUE if test(x.low, y.high) else FALSE
         low, high = min(x.low, y.low), max(x.high, y.high)
         type = storage(low, high, max(a.size, b.size))
+        if not holds(type, low, high) and all(each.large or are_int64s(each) for each in (a, b)):
+            return self._compare_as_int64s(op, a, b)
         made = self._by(op, self.bits(a, type), self.bits(b, type), BOOL)
         if holds(type, low, high):
             return made
         a_negative = self.is_negative(a)
         unlike = {"eq": FALSE, "ne": TRUE}.get(op, a_negative)
         return self.choose(self.differ(a_negative, self.is_negative(b)), unlike, made)
+
+    def _compare_as_int64s(self, op: str, a: Held, b: Held) -> Node:
+        """That is right unless just one is above the int64s."""
+        made = self._by(op, self.bits(a, I64), self.bits(b, I64), BOOL)
+        a_large, b_large = a.large or FALSE, b.large or FALSE
+        differ = self.differ(a_large, b_large)
+        if op == "ne" or (op != "eq" and a_large is FALSE):
+            return self.either(differ, made)
+        if op == "eq" or b_large is FALSE:
+            return self.both(self.negation(differ), made)
+        return self.choose(differ, b_large, made)
 
     def is_below(self, x: Held, end: Held) -> Node:
         """Whether `0 <= x < end`, where `end` fits an int64."""

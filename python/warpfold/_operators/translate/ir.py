@@ -46,7 +46,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from warpfold._arrays import item_types
-from warpfold._arrays.item_types import BOOL, I32, I64, I128, U8, U32, U64, U128, Type
+from warpfold._arrays.item_types import BOOL, F32, F64, I32, I64, I128, U8, U32, U64, U128, Type
 from warpfold._runtime.tuples import NamedTuple
 
 INT = Type.primitive(item_types.PRIMITIVES.index(I64))
@@ -59,6 +59,7 @@ for _each in item_types.PRIMITIVES:
         _least = -(1 << 8 * _each.size - 1) if _each.kind[0] == "i" else 0
         LIMITS[_each] = (_least, _least + (1 << 8 * _each.size) - 1)
 WORK_TYPES = (I32, U32, I64, U64, I128, U128)
+ATOMIC_TYPES = (I32, U32, I64, U64, F32, F64)
 UNSIGNED_OF = {I32: U32, U32: U32, I64: U64, U64: U64, I128: U128, U128: U128}
 SIGNED_OF = {U32: I32, U64: I64, U128: I128}
 

@@ -20,9 +20,8 @@ from warpfold._operators.translate.convert import (
     whole,
 )
 from warpfold._operators.translate.errors import TranslationError, beyond
-from warpfold._operators.translate.ir import INT, LIMITS
+from warpfold._operators.translate.ir import ATOMIC_TYPES, INT, LIMITS
 from warpfold._operators.translate.promotion import COMPLEX_OF, HALVES, PART, common, promoted
-from warpfold._operators.translate.updates import ATOMIC_TYPES
 from warpfold._operators.translate.values import (
     NONE,
     Group,

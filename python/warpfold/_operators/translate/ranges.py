@@ -138,7 +138,7 @@ class Ranges:
         wraps: bool = True,
         guarded: Container[Node] = (),
     ) -> None:
-        self.wraps, self._guarded = wraps, guarded
+        self.wraps, self.guarded = wraps, guarded
         self._found: dict[Node, Range] = dict(assumed or {})
         self.variables: dict[Variable, Range] = {}
         nodes = [node for node in nodes_of(graph) if node.op == "set" or is_integer(node.type)]
@@ -158,9 +158,13 @@ class Ranges:
             elif node.op != "set":
                 self._found[node] = self._range(node)
             elif node.detail.type is INT:
-                given = self[node.args[0]]
+                given = self.assigned(node)
                 self.variables[node.detail] = given.union(self.variables.get(node.detail, given))
         return {variable: seen for variable, seen in read.items() if seen != self.variables[variable]}
+
+    def assigned(self, node: Node) -> Range:
+        """What a `set` gives its variable."""
+        return self[node.args[0]]
 
     def __getitem__(self, node: Node) -> Range:
         return self._found.get(node) or self._range(node)
@@ -174,7 +178,7 @@ class Ranges:
 
     def _range(self, node: Node) -> Range:
         range = self.unguarded(node)
-        if node in self._guarded and range.low <= 0 <= range.high:  # so never one value, which would need no guard
+        if node in self.guarded and range.low <= 0 <= range.high:  # so never one value, which would need no guard
             return Range(max(range.low, LIMITS[I64][0]), min(range.high, LIMITS[I64][1]))
         return range
 

@@ -10,12 +10,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from warpfold._arrays.item_types import BOOL, F32, F64, I32, I64, U32, U64
+from warpfold._arrays.item_types import BOOL, U32
 from warpfold._operators.translate.aliases import Aliases
 from warpfold._operators.translate.builder import Builder
 from warpfold._operators.translate.errors import TranslationError, locate
 from warpfold._operators.translate.ir import (
     ADDRESS,
+    ATOMIC_TYPES,
     FALSE,
     FREE,
     INT,
@@ -34,7 +35,6 @@ from warpfold._operators.translate.ir import (
 )
 from warpfold._operators.translate.unused import assignments, remove_unused, sources
 
-ATOMIC_TYPES = (I32, U32, I64, U64, F32, F64)
 _CONFLICT = (
     "two threads updated one item at once, and the update cannot be repeated, since the operator writes something else "
     "between reading the item and storing it"
