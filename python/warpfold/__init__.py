@@ -1,9 +1,10 @@
 """Parallel algorithms over your own types, operators and iterators, on GPUs and CPUs."""
 
+import importlib as _importlib
+import typing as _typing
+
 from warpfold._algorithms.elementwise import fill, for_each, transform
 from warpfold._algorithms.folds import argmax, argmin, reduce, scan
-from warpfold._algorithms.groups import group_reduce
-from warpfold._algorithms.histograms import histogram
 from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
 from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
 from warpfold._algorithms.recurrence import linear_recurrence
@@ -29,10 +30,30 @@ from warpfold._native import VERSION as _VERSION
 from warpfold._native import CompileError
 from warpfold._operators.binding import COperator, OpKind, RawOp
 from warpfold._operators.translate import TranslationError, atomic
+from warpfold._runtime import forks as _forks
 from warpfold._runtime import toolkit  # noqa: F401 (the extension would import it in mid-call)
 from warpfold._runtime.caches import clear_caches
 from warpfold._runtime.faults import synchronize
 from warpfold._runtime.settings import configure, describe_device, set_log_function, tune
+
+# The families that are slowest to import wait for their first use.
+_DEFERRED = {"group_reduce": "groups", "histogram": "histograms"}
+
+if _typing.TYPE_CHECKING:
+    from warpfold._algorithms.groups import group_reduce
+    from warpfold._algorithms.histograms import histogram
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _DEFERRED:
+            raise AttributeError(f"module 'warpfold' has no attribute {name!r}")
+        with _forks.lock:
+            globals()[name] = getattr(_importlib.import_module(f"warpfold._algorithms.{_DEFERRED[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_DEFERRED})
+
 
 __version__ = _VERSION
 __all__ = [

@@ -10,16 +10,14 @@ import numpy as np
 
 from warpfold import _native
 from warpfold._arrays import item_types
-from warpfold._arrays.item_types import I64, U32, Type
+from warpfold._arrays.item_types import BOOL, C64, C128, F32, F64, I64, U32, Type
 from warpfold._operators.translate import access, calls
 from warpfold._operators.translate.captures import Captures, Reader
 from warpfold._operators.translate.convert import as_tuple, convert
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import TranslationError, Untranslatable, locate, place
 from warpfold._operators.translate.frame import Exit, Frame, merged_result
-from warpfold._operators.translate.ir import ADDRESS, READS, WRITES, Graph, Node, arrays_in, nodes_of
-from warpfold._operators.translate.lowering import lower
-from warpfold._operators.translate.plain import as_builtin
+from warpfold._operators.translate.ir import ADDRESS, COMPARISONS, READS, WRITES, Graph, Node, arrays_in, nodes_of
 from warpfold._operators.translate.printer import Printer
 from warpfold._operators.translate.results import as_key, inferred_type
 from warpfold._operators.translate.unused import remove_unused
@@ -28,11 +26,27 @@ from warpfold._operators.translate.writer import Writer
 from warpfold._runtime import faults
 
 _LONGEST_NAME = 100
+_LOWERED_TYPES = (BOOL, F32, F64, C64, C128)
 
 
 def _c_name(name: str) -> str:
     """What the C library calls a function in its messages. The prefix keeps it apart from C's own names."""
     return "python_" + re.sub(r"\W", "_", name.strip("<>"), flags=re.ASCII)[:_LONGEST_NAME]
+
+
+def _is_lowered(node: Node) -> bool:
+    """Whether it has only reals of 32 or 64 bits, structs, and booleans that do not act as numbers."""
+    if node.op in ("cast", "check", *COMPARISONS) and node.args[0].type is BOOL:
+        return False
+    return all(each.type in _LOWERED_TYPES or each.type.fields for each in (node, *node.args))
+
+
+def _lowered(graph: Graph) -> Graph:
+    if all(map(_is_lowered, nodes_of(graph))):
+        return graph
+    from warpfold._operators.translate.lowering import lower  # a fifth of the translator's time to import
+
+    return lower(graph)
 
 
 class Routine:
@@ -89,7 +103,7 @@ class Routine:
             where, self.result = self.where, result
             remove_unused(w.graph)
             self._protect_updates()
-            self.graph = lower(w.graph)
+            self.graph = _lowered(w.graph)
         except TranslationError as error:
             if where:
                 locate(error, where)
@@ -160,8 +174,11 @@ def operator(function: object, parameters: tuple[Type, ...], result: Type | None
         routine.translate(function, result)
     except Untranslatable as error:
         return captures.reader(f"{captures.name(_raise)}({str(error)!r})")
-    if dialect & Dialect.FOLD and (builtin := as_builtin(routine.graph, routine.result)):
-        return captures.reader(captures.name((builtin, routine.result)))
+    if dialect & Dialect.FOLD:
+        from warpfold._operators.translate.plain import as_builtin
+
+        if builtin := as_builtin(routine.graph, routine.result):
+            return captures.reader(captures.name((builtin, routine.result)))
     state, first_site, packing = program.close(routine)
     op = routine.finish(state, first_site)
     if state is None:
