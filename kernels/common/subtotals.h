@@ -15,18 +15,31 @@ WF_INLINE void wf_begin_subtotal(wf_subtotal *subtotal, wf_item x) {
     subtotal->entries = 1;
 }
 
+/* These two take `count` levels that lie `stride` apart, and have had so many `entries`. */
+WF_INLINE void wf_enter_levels(const wf_state *s, wf_item *levels, int count, int stride, uint32_t entries, wf_item x) {
+    for (int level = 1; entries && entries % 16 == 0 && level < count; level++, levels += stride) {
+        const wf_item full = *levels;
+        *levels = x;
+        x = full;
+        entries = entries / 16 - 1;
+    }
+    *levels = entries ? wf_combine(s, *levels, x) : x;
+}
+
+WF_INLINE wf_item wf_fold_levels(const wf_state *s, const wf_item *levels, int count, int stride, uint32_t entries) {
+    wf_item x = levels[0];
+    for (int level = 1; entries > 16 && level < count; level++) {
+        x = wf_combine(s, levels[level * stride], x);
+        entries = (entries - 1) / 16;
+    }
+    return x;
+}
+
 /* The first level is full, after `entries`. */
 WF_OUTLINE void wf_spill_subtotal(const wf_state *s, wf_subtotal *subtotal, uint32_t entries, wf_item x) {
     if (entries == 1U << 31) /* no level has so high a digit, and the count must not wrap to 0 */
         subtotal->entries -= 1U << 30;
-    int level = 0;
-    for (; entries && entries % 16 == 0 && level < WF_SUBTOTAL_LEVELS - 1; level++) {
-        const wf_item full = subtotal->levels[level];
-        subtotal->levels[level] = x;
-        x = full;
-        entries = entries / 16 - 1;
-    }
-    subtotal->levels[level] = entries ? wf_combine(s, subtotal->levels[level], x) : x;
+    wf_enter_levels(s, subtotal->levels, WF_SUBTOTAL_LEVELS, 1, entries, x);
 }
 
 WF_INLINE void wf_extend_subtotal(const wf_state *s, wf_subtotal *subtotal, wf_item x) {
@@ -38,13 +51,7 @@ WF_INLINE void wf_extend_subtotal(const wf_state *s, wf_subtotal *subtotal, wf_i
 }
 
 WF_OUTLINE wf_item wf_subtotal_value(const wf_state *s, const wf_subtotal *subtotal) {
-    wf_item x = subtotal->levels[0];
-    int level = 1;
-    for (uint32_t entries = subtotal->entries; entries > 16 && level < WF_SUBTOTAL_LEVELS; level++) {
-        x = wf_combine(s, subtotal->levels[level], x);
-        entries = (entries - 1) / 16;
-    }
-    return x;
+    return wf_fold_levels(s, subtotal->levels, WF_SUBTOTAL_LEVELS, 1, subtotal->entries);
 }
 #else
 #if WF_SUMS_REALS

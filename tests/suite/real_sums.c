@@ -182,3 +182,28 @@ TEST(a_long_fold_of_reals_keeps_its_order) {
     CHECK_HOLDS(by_key, whole, 1);
     CHECK_HOLDS(by_column, whole, 1);
 }
+
+/* With the most results that tables take, a GPU has so few warps that each enters over 2^16 rows for one index. */
+static void check_order_of_one_crowded_index(void) {
+    enum { COUNT = 1 << 28, RESULTS = 16384 };
+    typedef struct span {
+        int32_t first, last;
+        float drifting;
+    } span;
+    wf_scope *s = test_scope();
+    const wf_type *type = STRUCT("span", {"first", WF_I32, 0}, {"last", WF_I32, 0}, {"drifting", WF_F32, 0});
+    const wf_op *join = wf_binary(s, type, "join", SOURCE(span join(span a, span b) {
+                                      span c = {a.first, a.last + 1 == b.first ? b.last : -9, a.drifting + b.drifting};
+                                      return c;
+                                  }));
+    const wf_iter *positions = wf_take(s, wf_counting(s, WF_I32, NULL, NULL), COUNT);
+    const array *out = output(type, RESULTS);
+    RUN_ONCE(&((wf_reduce_by_index_args){
+        WF_REDUCE_BY_INDEX, .in = ZIP(positions, positions, CONSTANT(WF_F32, float, 0.1F)), .out = out->iter,
+        .op = join, .indices = wf_constant(s, WF_I32, &(int32_t){0}), .out_lengths = wf_discard(s)}));
+    const span total = ITEMS(span, out)[0];
+    CHECK(total.first == 0 && total.last == COUNT - 1);
+    CHECK(fabs(total.drifting / ((double)COUNT * 0.1F) - 1) < 2e-6);
+}
+
+CARD_CASE(a_crowded_index_keeps_its_order, check_order_of_one_crowded_index())

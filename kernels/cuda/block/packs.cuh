@@ -19,6 +19,12 @@ WF_INLINE void wf_fetch(const wf_state *s, int64_t i, wf_in_pack *pack) {
     WF_IN_ARRAYS(WF_FETCH)
 }
 
+/* Likewise for packs of one item, whose arrays may have any stride. */
+WF_INLINE void wf_fetch_strided(const wf_state *s, int64_t i, wf_in_pack *pack) {
+#define WF_FETCH_STRIDED(name, type, hint) pack->name[0] = WF_READ(type, hint, s->name.data + i * s->name.stride);
+    WF_IN_ARRAYS(WF_FETCH_STRIDED)
+}
+
 WF_INLINE void wf_flush(const wf_state *s, int64_t i, const wf_out_pack *pack) {
 #define WF_FLUSH(name, type, hint) pack->name.write((type *)s->name.data + i);
     WF_OUT_ARRAYS(WF_FLUSH)

@@ -1,31 +1,32 @@
 /* Reduce by index. A block takes one part of the input and one slice of the bins. Each of its warps folds a stretch of
  * the part, a row of 32 items at a time, into a table of its own in shared memory. The block folds those tables into
- * the scratch, and a second kernel folds the parts. Every step keeps the order, and none is atomic. */
+ * the scratch, and a second kernel folds the parts. Every step keeps the order; only counting is atomic. */
 #include "kernels/common/bin_of.h"
 #include "kernels/common/index_tables.h"
 #include "kernels/common/subtotals.h"
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/lengths.cuh"
+#include "kernels/cuda/block/packs.cuh"
 #include "kernels/cuda/block/warp.cuh"
 #include "kernels/cuda/groups/by_index_launch.h"
+#include "kernels/cuda/groups/warp_table.cuh"
 
 #ifdef WF_HAS_LENGTH
 enum { WF_COUNTS = 1 };
 #else
-enum { WF_COUNTS = 0 }; /* a length only tells whether it is 0, which saves a store */
+enum { WF_COUNTS = 0 }; /* a length only tells whether it is 0 */
 #endif
 
-/* A warp's table holds subtotals, and a part's holds items. */
-template <class ENTRY> struct wf_table {
-    ENTRY *entries;
+/* A part's table, in the scratch. */
+struct wf_table {
+    wf_item *items;
     uint32_t *lengths;
-
-    wf_table(char *tables, int64_t index, int bins) {
-        char *table = tables + index * wf_table_bytes(bins, sizeof(ENTRY));
-        entries = (ENTRY *)table;
-        lengths = (uint32_t *)(table + wf_lengths_offset(bins, sizeof(ENTRY)));
-    }
 };
+
+WF_INLINE wf_table wf_table_at(char *tables, int64_t index, int bins) {
+    char *table = tables + index * wf_table_bytes(bins, WF_ITEM_BYTES);
+    return {(wf_item *)table, (uint32_t *)(table + wf_lengths_offset(bins, WF_ITEM_BYTES))};
+}
 
 /* Folds `x` over this lane and the `peers` before it. Each step doubles the stretch of peers that a lane has folded. */
 WF_INLINE wf_item wf_fold_peers(const wf_state *s, wf_item x, uint32_t peers) {
@@ -42,48 +43,110 @@ WF_INLINE wf_item wf_fold_peers(const wf_state *s, wf_item x, uint32_t peers) {
     return x;
 }
 
-/* A lane has no item unless it `exists` and its `bin` is below `bins`. The last of each set of peers enters them. */
-WF_INLINE void wf_enter_row(const wf_state *s, wf_table<wf_subtotal> table, uint32_t bins, bool exists, uint64_t bin,
-                            wf_item x, int ones) {
-    const bool holds = exists && bin < bins;
-    const uint32_t at = (uint32_t)bin;
-    uint32_t peers = wf_lanes_with_byte(at & 255, wf_ballot(holds), ones);
-    if (bins > 256)
-        peers = wf_lanes_with_byte(at >> 8 & 255, peers, ones);
-    peers = holds ? peers : 0;
-    x = wf_fold_peers(s, x, peers);
-    if (peers >> wf_lane() == 1) {
-        const uint32_t length = table.lengths[at];
-        wf_enter_subtotal(s, &table.entries[at], length, x);
-        if (WF_COUNTS || !length)
-            table.lengths[at] = length + wf_popcount(peers);
-    }
-    wf_sync_warp();
-}
-
+/* A warp takes WF_GRAIN rows through each step together, so that their latencies overlap. These are one lane's. */
 struct wf_rows {
     wf_item items[WF_GRAIN];
-    wf_bin bins[WF_GRAIN];
+    uint32_t bins[WF_GRAIN];
 };
 
-/* This lane's items of the rows from `first`, as far as the warp has any `left`. Whole rows need no tests, and then
- * share the arithmetic of their addresses. */
-WF_INLINE void wf_load_rows(const wf_state *s, int64_t first, int left, wf_rows *rows) {
-    const auto load = [&](bool whole) {
+constexpr uint32_t wf_no_bin = 1U << 31; /* beyond every slice */
+
+/* Calls visit(g) for each row in which this lane has an item, if the warp has so many `left`. Whole rows need no
+ * tests, and then share the arithmetic of their addresses. */
+template <class VISIT> WF_INLINE void wf_visit_rows(int left, VISIT visit) {
+    const auto visit_all = [&](bool whole) {
         WF_UNROLL
         for (int g = 0; g < WF_GRAIN; g++) {
-            if (whole || g * 32 + wf_lane() < left) {
-                rows->bins[g] = wf_load_bin(s, first + wf_lane() + g * 32);
-                rows->items[g] = wf_load(s, first + wf_lane() + g * 32);
-            }
+            if (whole || g * 32 + wf_lane() < left)
+                visit(g);
         }
     };
     if (WF_GRAIN > 1 && left >= WF_GRAIN * 32)
-        load(true);
+        visit_all(true);
     else
-        load(false);
+        visit_all(false);
 }
 
+/* Only starts the loads. Maps and conversions would wait for them, and so are left to wf_read_rows. */
+WF_INLINE void wf_fetch_rows(const wf_state *s, int64_t first, int left, wf_in_pack *fetched) {
+    if (WF_USES_PACKS)
+        wf_visit_rows(left, [&](int g) { wf_fetch_strided(s, first + wf_lane() + g * 32, &fetched[g]); });
+}
+
+WF_INLINE wf_rows wf_read_rows(const wf_state *s, int64_t first, int left, const wf_in_pack *fetched, uint32_t bins) {
+    wf_rows rows = {};
+    WF_UNROLL
+    for (uint32_t &bin : rows.bins)
+        bin = wf_no_bin;
+    wf_bin given[WF_GRAIN] = {};
+    bool has_stray = false;
+    wf_visit_rows(left, [&](int g) {
+        const int64_t i = first + wf_lane() + g * 32;
+        rows.items[g] = WF_USES_PACKS ? wf_load_packed(s, i, &fetched[g], 0) : wf_load(s, i);
+        given[g] = WF_USES_PACKS ? wf_load_bin_packed(s, i, &fetched[g], 0) : wf_load_bin(s, i);
+        rows.bins[g] = (uint32_t)given[g];
+        has_stray |= (uint64_t)given[g] >= bins;
+    });
+    if (WF_RARELY(has_stray)) {
+        WF_UNROLL
+        for (int g = 0; g < WF_GRAIN; g++) {
+            if ((uint64_t)given[g] >= bins) {
+                const uint64_t bin = wf_bin_of(s, given[g], bins);
+                rows.bins[g] = bin < bins ? (uint32_t)bin : wf_no_bin;
+            }
+        }
+    }
+    return rows;
+}
+
+/* A lane's peers in a row are the lanes with the same bin, which counts from the slice's first. It has none, not even
+ * itself, unless that is below `bins`. */
+WF_INLINE void wf_find_peers(const wf_rows &rows, uint32_t bins, int ones, uint32_t *peers) {
+    WF_UNROLL
+    for (int g = 0; g < WF_GRAIN; g++) {
+        const bool holds = rows.bins[g] < bins;
+        const uint32_t alike = wf_lanes_with_byte(rows.bins[g] & 255, wf_ballot(holds), ones);
+        peers[g] = holds ? alike : 0;
+    }
+    WF_NO_UNROLL
+    for (uint32_t bit = 256; bit < bins && bins <= 2048; bit *= 2) { /* a few more bits are quicker one by one */
+        WF_UNROLL
+        for (int g = 0; g < WF_GRAIN; g++) {
+            const uint32_t set = wf_ballot(rows.bins[g] & bit);
+            peers[g] &= rows.bins[g] & bit ? set : ~set;
+        }
+    }
+    if (bins > 2048) {
+        WF_UNROLL
+        for (int g = 0; g < WF_GRAIN; g++)
+            peers[g] = wf_lanes_with_byte(rows.bins[g] >> 8 & 255, peers[g], ones);
+    }
+}
+
+/* The last of each set of peers enters their fold. */
+WF_INLINE void wf_enter_rows(const wf_state *s, wf_warp_table table, uint32_t *lengths, wf_rows rows,
+                             const uint32_t *peers) {
+    uint32_t others = 0;
+    WF_UNROLL
+    for (int g = 0; g < WF_GRAIN; g++)
+        others |= peers[g] & ~(1U << wf_lane());
+    if (wf_ballot(others)) {
+        WF_UNROLL
+        for (int g = 0; g < WF_GRAIN; g++)
+            rows.items[g] = wf_fold_peers(s, rows.items[g], peers[g]);
+    }
+    WF_UNROLL
+    for (int g = 0; g < WF_GRAIN; g++) {
+        if (peers[g] >> wf_lane() == 1) {
+            table.enter(s, rows.bins[g], rows.items[g]);
+            if (WF_COUNTS)
+                wf_atomic_add_u32(&lengths[rows.bins[g]], wf_popcount(peers[g]));
+        }
+        wf_sync_warp();
+    }
+}
+
+#if WF_IN_PART(0)
 WF_KERNEL(wf_fill_tables, WF_THREADS, WF_RESIDENT, wf_by_index_launch) {
     enum { BATCH = 32 * WF_GRAIN };
     const wf_state *s = &state;
@@ -96,46 +159,53 @@ WF_KERNEL(wf_fill_tables, WF_THREADS, WF_RESIDENT, wf_by_index_launch) {
     const int64_t share = (count / (parts * WF_WARPS) / 32 + 1) * 32;
     int64_t first = ((int64_t)part * WF_WARPS + warp) * share;
     int left = wf_within(count - first, (int)share);
-    wf_rows next = {};
-    wf_load_rows(s, first, left, &next);
-    const wf_table<wf_subtotal> own(wf_shared_memory(), warp, launch.slice);
+    wf_in_pack fetched[WF_GRAIN] = {};
+    wf_fetch_rows(s, first, left, fetched);
+    const wf_warp_table own(warp, launch.slice);
+    uint32_t *lengths = (uint32_t *)wf_warp_table_place(WF_WARPS, launch.slice); /* the block's, if it counts */
     WF_NO_UNROLL
-    for (int bin = wf_lane(); bin < bins; bin += 32)
-        own.lengths[bin] = 0;
-    wf_sync_warp();
-
-    WF_NO_UNROLL
-    for (; left > 0; left -= BATCH) {
-        const wf_rows rows = next;
-        first += BATCH;
-        wf_load_rows(s, first, left - BATCH, &next);
-        WF_UNROLL
-        for (int g = 0; g < WF_GRAIN; g++) {
-            const uint64_t bin = wf_bin_of(s, rows.bins[g], launch.tables.bins);
-            wf_enter_row(s, own, bins, g * 32 + wf_lane() < left, bin - least, rows.items[g], launch.ones);
-        }
+    for (int bin = wf_lane(); bin < bins; bin += 32) {
+        own.clear(bin);
+        if (WF_COUNTS && !warp)
+            lengths[bin] = 0;
     }
     wf_sync_block();
 
-    const wf_table<wf_item> result(launch.scratch, part, (int)launch.tables.bins);
+    WF_NO_UNROLL
+    for (; left > 0; left -= BATCH) {
+        wf_rows rows = wf_read_rows(s, first, left, fetched, (uint32_t)launch.tables.bins);
+        first += BATCH;
+        wf_fetch_rows(s, first, left - BATCH, fetched);
+        WF_UNROLL
+        for (uint32_t &bin : rows.bins)
+            bin -= least;
+        uint32_t peers[WF_GRAIN];
+        wf_find_peers(rows, bins, launch.ones, peers);
+        wf_enter_rows(s, own, lengths, rows, peers);
+    }
+    wf_sync_block();
+
+    const wf_table result = wf_table_at(launch.scratch, part, (int)launch.tables.bins);
     WF_NO_UNROLL
     for (int bin = wf_thread(); bin < bins; bin += WF_THREADS) {
         wf_item total = {};
-        int64_t length = 0;
+        bool has_begun = false;
         WF_NO_UNROLL
         for (int w = 0; w < WF_WARPS; w++) {
-            const wf_table<wf_subtotal> table(wf_shared_memory(), w, launch.slice);
-            if (!table.lengths[bin])
+            const wf_warp_table table(w, launch.slice);
+            if (!table.has(bin))
                 continue;
-            const wf_item x = wf_subtotal_value(s, &table.entries[bin]);
-            total = length ? wf_combine(s, total, x) : x;
-            length += table.lengths[bin];
+            const wf_item x = table.value(s, bin);
+            total = has_begun ? wf_combine(s, total, x) : x;
+            has_begun = true;
         }
-        result.entries[least + bin] = total;
-        result.lengths[least + bin] = (uint32_t)length;
+        result.items[least + bin] = total;
+        result.lengths[least + bin] = WF_COUNTS ? lengths[bin] : has_begun;
     }
 }
+#endif
 
+#if WF_IN_PART(1)
 /* A warp for each bin, whose lanes take adjacent parts. */
 WF_KERNEL(wf_fold_tables, WF_THREADS, 0, wf_by_index_launch) {
     const wf_state *s = &state;
@@ -148,9 +218,9 @@ WF_KERNEL(wf_fold_tables, WF_THREADS, 0, wf_by_index_launch) {
     int64_t length = 0;
     WF_UNROLL_BY(WF_GRAIN)
     for (int part = lane * parts / 32; part < (lane + 1) * parts / 32; part++) {
-        const wf_table<wf_item> table(launch.scratch, part, bins);
+        const wf_table table = wf_table_at(launch.scratch, part, bins);
         const uint32_t more = table.lengths[bin];
-        const wf_item x = table.entries[bin]; /* without waiting for the length */
+        const wf_item x = table.items[bin]; /* without waiting for the length */
         if (more)
             wf_enter_subtotal(s, &subtotal, length, x);
         length += more;
@@ -166,3 +236,4 @@ WF_KERNEL(wf_fold_tables, WF_THREADS, 0, wf_by_index_launch) {
     wf_store_length(s, bin, length);
 #endif
 }
+#endif

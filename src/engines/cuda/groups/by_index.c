@@ -5,7 +5,9 @@
 #include "kernels/cuda/groups/by_index_launch.h"
 #include "support/numbers.h"
 
-enum { WARPS = 4, THREADS = 32 * WARPS, THREAD_BYTES = 64, MOST_GRAIN = 4, MOST_SLICE = 1 << 16 };
+enum { WARPS = 4, THREADS = 32 * WARPS, MOST_SLICE = 1 << 16 };
+/* A thread's registers hold the items of its rows, and the arrays' bytes for the next. */
+enum { THREAD_BYTES = 64, FETCHED_BYTES = 96, MOST_GRAIN = 4 };
 enum { LEAST_PART = 2048, ITEMS_PER_BIN = 8 };
 /* Parts come in whole waves of an H100 or H200, whatever the card, since they decide the grouping. */
 enum { WAVE = 132, MOST_RESIDENT = 6, RESERVED_SHARED_BYTES = 1024 };
@@ -19,17 +21,29 @@ typedef struct by_index_setup {
 static int resident_blocks_for(int item_bytes) {
     if (item_bytes <= 8)
         return MOST_RESIDENT;
+    if (item_bytes <= 16)
+        return 5;
     return item_bytes <= 32 ? 4 : 2;
+}
+
+static int warp_bin_bytes(const wfi_workload *workload) {
+    return wf_warp_bin_bytes(workload->item_bytes, workload->subtotal_bytes, workload->subtotal_levels > 1);
+}
+
+static int length_bytes(const wfi_workload *workload) {
+    return workload->extra_bytes[WFI_BIN_LENGTH] ? (int)sizeof(uint32_t) : 0;
 }
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
     by_index_setup *setup = raw;
-    const int table_bytes = target->shared_bytes / WARPS - 256; /* both arrays of a table are padded */
-    setup->most_slice_bins = (int)wfi_min(table_bytes / (workload->subtotal_bytes + 4), MOST_SLICE);
+    const int bin_bytes = WARPS * warp_bin_bytes(workload) + length_bytes(workload);
+    const int room = target->shared_bytes - WARPS * 128; /* each warp's table is padded */
+    setup->most_slice_bins = (int)wfi_min(room / bin_bytes, MOST_SLICE);
     setup->resident_blocks = resident_blocks_for(workload->item_bytes);
+    const int64_t rows = wfi_min(THREAD_BYTES / workload->item_bytes, FETCHED_BYTES / wfi_max(workload->in_bytes, 1));
     const wfi_block block = {.threads = THREADS,
                              .pack_items = 1,
-                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN),
+                             .grain = (int)wfi_clamp(rows, 1, MOST_GRAIN),
                              .packed_bytes = workload->in_bytes};
     wfi_cuda_define_block(workload, block, defines);
     wfi_define_indexing(workload, defines);
@@ -37,7 +51,8 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
 }
 
 static int shared_bytes(const wfi_program *program, int slice) {
-    return WARPS * (int)wf_table_bytes(slice, program->workload.subtotal_bytes);
+    const wfi_workload *workload = &program->workload;
+    return WARPS * wf_warp_table_bytes(slice, warp_bin_bytes(workload)) + slice * length_bytes(workload);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -91,6 +106,7 @@ static wf_status run_by_index(const wfi_run *run) {
 
 const wfi_engine wfi_by_index_cuda = {
     .kernel = "kernels/cuda/groups/by_index.cu",
+    .further_parts = 1,
     .setup_bytes = sizeof(by_index_setup),
     .tune = tune,
     .bind = bind,
