@@ -70,7 +70,7 @@ static bool read_memory(array_object *array, PyObject *owner, known_stream *know
 
 /* CuPy builds the tuples `shape` and `strides` anew each time, so they are asked for only where numbers will not do. */
 static bool read_layout(array_object *array, PyObject *owner) {
-    const int is_dense = cupy.is_c_contiguous.descriptor ? take_truth(get_property(&cupy.is_c_contiguous, owner)) : 0;
+    const int is_dense = cupy.is_c_contiguous.is_in_class ? take_truth(get_property(&cupy.is_c_contiguous, owner)) : 0;
     if (is_dense < 0)
         return false;
     if (array->ob_base.ob_size == 0)

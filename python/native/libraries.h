@@ -30,14 +30,15 @@ static inline PyObject *recall(memo *self, PyObject *key) {
 
 /* An attribute. Where the class computes it in C, reading it from a direct instance skips the search by name. */
 typedef struct property {
-    PyObject *name, *descriptor;
-    PyTypeObject *class; /* NULL unless it does */
-    descrgetfunc get;
+    PyObject *name;
+    bool is_in_class;
+    PyTypeObject *class; /* NULL unless it computes it in C */
+    const PyGetSetDef *definition;
 } property;
 
 bool find_property(property *self, PyObject *class, const char *name);
 static inline PyObject *get_property(const property *self, PyObject *object) {
-    return Py_IS_TYPE(object, self->class) ? self->get(self->descriptor, object, NULL)
+    return Py_IS_TYPE(object, self->class) ? self->definition->get(object, self->definition->closure)
                                            : PyObject_GetAttr(object, self->name);
 }
 

@@ -33,16 +33,29 @@ PyObject *recall_by_equality(memo *self, PyObject *key) {
     return value;
 }
 
+/* NULL, without an error, if the descriptor is not from the table of a class in C. */
+static const PyGetSetDef *definition_of(PyObject *descriptor, const char *name) {
+    PyObject *definer = NULL;
+    if (Py_IS_TYPE(descriptor, &PyGetSetDescr_Type))
+        definer = PyObject_GetAttrString(descriptor, "__objclass__");
+    const PyGetSetDef *each = definer ? PyType_GetSlot((PyTypeObject *)definer, Py_tp_getset) : NULL;
+    PyErr_Clear();
+    Py_XDECREF(definer);
+    while (each && each->name && strcmp(each->name, name) != 0)
+        each++;
+    return each && each->name && each->get ? each : NULL;
+}
+
 bool find_property(property *self, PyObject *class, const char *name) {
     property found = {.name = PyUnicode_InternFromString(name)};
     if (!found.name)
         return false;
-    found.descriptor = PyObject_GetAttr(class, found.name);
+    PyObject *descriptor = PyObject_GetAttr(class, found.name);
     PyErr_Clear(); /* the instances may have it all the same */
-    if (found.descriptor && Py_IS_TYPE(found.descriptor, &PyGetSetDescr_Type)) {
-        found.class = (PyTypeObject *)Py_NewRef(class);
-        found.get = (descrgetfunc)PyType_GetSlot(&PyGetSetDescr_Type, Py_tp_descr_get);
-    }
+    found.is_in_class = descriptor != NULL;
+    found.definition = descriptor ? definition_of(descriptor, name) : NULL;
+    found.class = found.definition ? (PyTypeObject *)Py_NewRef(class) : NULL;
+    Py_XDECREF(descriptor);
     *self = found;
     return true;
 }

@@ -23,14 +23,15 @@ def facts(array):
 
 
 def python_calls(action):
+    """The package's functions that it calls the second time."""
     action()
-    names = []
-    sys.setprofile(lambda frame, event, _: names.append(frame.f_code.co_name) if event == "call" else None)
+    calls = []
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code) if event == "call" else None)
     try:
         action()
     finally:
         sys.setprofile(None)
-    return names[1:]
+    return [code.co_name for code in calls if code.co_filename.startswith(wf.__path__[0])]
 
 
 @pytest.mark.parametrize("shape", [(), (5,), (2, 3), (3, 0), (4, 2, 3), (2, 1, 3)])
@@ -79,6 +80,7 @@ def test_usual_arrays_run_no_python_code(library):
         python_calls(lambda: (Array(x), Array(view), _native.run(_native.TRANSFORM, None, None, None, items, items)))
         == []
     )
+    assert python_calls(lambda: Array(b"read by its protocol"))
     assert python_calls(lambda: _native.empty(library.name, device, F32, (2, 3), (1, 0))) == []
 
 
