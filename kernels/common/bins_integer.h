@@ -65,9 +65,10 @@ WF_INLINE wf_ruler wf_make_ruler(const wf_state *s, int channel, uint32_t bins) 
     wf_ruler ruler = {{0, 0, bins}, {0, 0, 0}, 0, 0, bins, false}; /* drops all */
     const bool has_no_bins = lower >= upper || lower < -furthest || upper > furthest;
     wf_fault_if(has_no_bins, &s->faults, WF_FAULT_BINS, WF_IN_BOUNDS, 0);
-    if (has_no_bins || lower > greatest || upper - !WF_CLOSED < least)
+    const wf_i128 last_in_bins = WF_CLOSED ? upper : upper - 1;
+    if (has_no_bins || lower > greatest || last_in_bins < least)
         return ruler;
-    const wf_i128 first = lower > least ? lower : least, last = upper > greatest ? greatest : upper - !WF_CLOSED;
+    const wf_i128 first = lower > least ? lower : least, last = upper > greatest ? greatest : last_in_bins;
     const wf_u128 width = (wf_u128)(upper - lower);
     ruler.start.whole = 0;
     if (first > lower)

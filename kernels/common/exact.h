@@ -124,12 +124,18 @@ WF_INLINE uint64_t wf_nearest_bits(const wf_limbs *sum) {
         top--;
     const int wanted = WF_LIMB_BITS * top + 63 - wf_leading_zeros64(sum->limbs[top]) - WF_FRACTION_BITS;
     const int last_kept = wanted > WF_LEAST_BIT ? wanted : WF_LEAST_BIT;
-    uint64_t halves = 0, rest = 0;
+    uint64_t halves = 0, rest = 0; /* the sum in halves of the last kept bit, and whether anything lies below those */
     for (int j = top; j >= 0 && !rest; j--) {
         const uint64_t limb = sum->limbs[j];
         const int shift = WF_LIMB_BITS * j - (last_kept - 1);
-        halves |= shift >= 0 ? limb << shift : shift > -64 ? limb >> -shift : 0;
-        rest = shift >= 0 ? 0 : shift > -64 ? limb << (64 + shift) : limb;
+        if (shift >= 0) {
+            halves |= limb << shift;
+        } else if (shift > -64) {
+            halves |= limb >> -shift;
+            rest = limb << (64 + shift);
+        } else {
+            rest = limb;
+        }
     }
     const uint64_t rounded = (halves + (rest || halves & 2)) >> 1;
     /* The leading one, and any carry from rounding, add themselves to the exponent. */

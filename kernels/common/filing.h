@@ -1,5 +1,5 @@
-/* Finds whether any two of some intervals overlap, in time and memory that follow their number alone. The host includes
- * this file too.
+/* Finds whether any two of some intervals overlap, in time and memory that depend on their number alone. The host
+ * includes this file too.
  *
  * An interval of level k has from 2^k items to below twice that. It is filed in a hash table under its level and the
  * cell of 2^k positions in which it begins. Two that share both overlap, so where none do the chains are short. Each
@@ -63,8 +63,7 @@ static inline uint32_t *wf_head_of(const wf_filing *filing, int level, int64_t c
     return filing->heads + (hash * (uint64_t)filing->size >> 32) + (uint64_t)cell % WF_NEAR_CELLS;
 }
 
-/* Whether interval r, which is `own` and not empty, overlaps a filed one. `levels` has a bit for each that is in use.
- */
+/* Whether interval r, which is `own` and not empty, overlaps a filed one. `levels` has a bit for each level in use. */
 static inline bool wf_meets_filed(const wf_filing *filing, uint64_t levels, int64_t r, wf_interval own,
                                   wf_interval_reader *read, wf_intervals all) {
     for (int level = wf_level_of(own); levels >> level; level++) {

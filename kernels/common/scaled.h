@@ -72,8 +72,7 @@ WF_INLINE wf_c128 wf_scaled_product_c128(wf_c128 a, wf_c128 b, int64_t *exponent
     return y.mantissa;
 }
 
-/* Three factors take any mantissa past either end of the range. The smallest goes first, so that only the last rounds.
- */
+/* Three factors take any mantissa past either end of the range. The smallest goes first, so only the last rounds. */
 WF_OUTLINE double wf_times_power(double mantissa, int64_t exponent) {
     if (exponent < -2200 && isfinite(mantissa)) /* the tail of many a scan, and CPUs are slow to underflow */
         return mantissa * 0;

@@ -6,6 +6,7 @@
 #include "kernels/common/filing.h"
 
 extern const wfi_engine wfi_overlaps_cpu, wfi_overlaps_cuda;
+
 static inline bool wfi_copies_ranges(const wfi_job *job) {
     return !job->segmenting.segments;
 }
@@ -15,7 +16,9 @@ static inline const wfi_engine *wfi_overlap_search_for(const wfi_engine *engine,
                                                        wfi_device_kind device) {
     if (!engine->needs_disjoint || job->allows_overlaps)
         return NULL;
-    if (wfi_copies_ranges(job) ? !job->extras[WFI_RANGE_TO].name : job->segmenting.segments->kind != WFI_RAGGED)
+    const bool has_offsets =
+        wfi_copies_ranges(job) ? job->extras[WFI_RANGE_TO].name != NULL : job->segmenting.segments->kind == WFI_RAGGED;
+    if (!has_offsets)
         return NULL;
     return device == WFI_CPU ? &wfi_overlaps_cpu : &wfi_overlaps_cuda;
 }

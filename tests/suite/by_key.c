@@ -1,6 +1,6 @@
 /* Reduce and scan by key. */
 #include "folds.h"
-#include "sifts.h"
+#include "marked_items.h"
 
 /* Bits. */
 enum { REDUCES = 1, SCANS = 2, SCANS_EXCLUSIVELY = 4, WITH_INIT = 8, OVER_INPUT = 16 };

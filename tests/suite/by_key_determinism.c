@@ -1,6 +1,6 @@
 /* Keyed sums that round give the same bits, whatever else changes. */
 #include "folds.h"
-#include "sifts.h"
+#include "marked_items.h"
 
 typedef struct keyed_floats {
     const wf_op *op;

@@ -1,5 +1,5 @@
 /* Arrays of several axes, against the plain arithmetic of their indices. */
-#include "sifts.h"
+#include "marked_items.h"
 #include "sorts.h"
 
 #include <stdlib.h>

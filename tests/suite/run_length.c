@@ -1,4 +1,4 @@
-#include "sifts.h"
+#include "marked_items.h"
 
 static void check_encoding(const void *subject, trial t) {
     const keying *k = subject;

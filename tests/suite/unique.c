@@ -1,4 +1,4 @@
-#include "sifts.h"
+#include "marked_items.h"
 
 typedef struct pairing {
     keying keys;

@@ -1,5 +1,5 @@
-/* Lets a kernel take one segment for the whole input, so that the flat engines' kernels serve as they
- * are. Its `s` is the state of a wf_windowed, and its items count from the start of its window. */
+/* Lets a kernel take one segment for the whole input, so that the flat engines' kernels serve as they are. Its `s` is
+ * the state of a wf_windowed, and its items count from the start of its window. */
 #pragma once
 #include "kernels/common/segments.h"
 #include "kernels/cpu/block/segment_calls.h"

@@ -63,7 +63,7 @@ double nan(const char *);             float nanf(const char *);
 void *memcpy(void *, const void *, size_t);
 void *memset(void *, int, size_t);
 
-/* ---- What common/ builds on; the GPU's hardware.cuh defines the same ---- */
+/* ---- What common/ builds on; cuda/device/hardware.cuh defines the same ---- */
 
 #define WF_BIT_CAST(name, to_type, from_type) \
     WF_INLINE to_type name(from_type x) {     \

@@ -1,6 +1,6 @@
-/* A thread fills a buffer with a tile, scanned without regard to what precedes it; is given the tile's
- * prefix; and drains the buffer to the output. Draining one tile and filling the next alternate every
- * WF_TURN items, so that memory is read and written at the same time.
+/* A thread fills a buffer with a tile, scanned without regard to what precedes it; is given the tile's prefix; and
+ * drains the buffer to the output. Draining one tile and filling the next alternate every WF_TURN items, so that memory
+ * is read and written at the same time.
  *
  * Blocks are short and scanned apart, so the processor overlaps them and hides the operator's latency. A result is
  * (tile's prefix + earlier blocks) + (items of the block): the outer sum vectorises, and small values meet large last.

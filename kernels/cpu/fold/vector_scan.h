@@ -1,8 +1,6 @@
 /* Built-in scans that scalar code cannot produce as fast as memory takes them: of narrow numbers, and of doubles under
- * an operator slower than addition. The vectors have 16 bytes on every processor, so the grouping is the same on all.
- */
+ * an operator slower than addition. Vectors have 16 bytes on every processor, so all group the items alike. */
 #pragma once
-#include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 
 #define WF_SCANS_VECTORS (WF_OP_IS_BUILTIN && WF_ITEM_IS_NUMBER && WF_ITEM_BYTES <= (WF_OP_IS_PLUS || WF_EXACT ? 4 : 8))
@@ -43,8 +41,7 @@ WF_INLINE wf_vector wf_join_lanes(const wf_state *s, wf_vector left, wf_vector r
 }
 
 #if WF_SUMS_REALS
-/* In each span of twice `bytes`, the second half gets the last sum of the first, so that the sums rise as scan.c says.
- */
+/* In each span of `2 * bytes`, the second half gets the last sum of the first, so sums never fall: see scan.c. */
 #define WF_END_OF_FIRST_HALF(k, bytes) ((k) / (2 * (bytes)) * 2 * (bytes) + (bytes)-WF_ITEM_BYTES + (k) % WF_ITEM_BYTES)
 #define WF_SECOND_HALVES(k, bytes) ((k) / (bytes) % 2 ? 16 + (k) : (k))
 #define WF_SCAN_STEP(v, bytes) WF_PERMUTE(v, WF_PERMUTE(v, v, WF_END_OF_FIRST_HALF, bytes) + v, WF_SECOND_HALVES, bytes)

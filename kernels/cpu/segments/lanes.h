@@ -8,7 +8,11 @@
 
 #define WF_PADS ((WF_OP_IS_PLUS || WF_OP_IS_EXTREME) && WF_ITEM_IS_NUMBER && WF_LANES > 1 && WF_MAY_PAD)
 
-enum { WF_FEW = WF_PADS ? WF_LANES : WF_LANES > 1 ? 2 * WF_LANES : 32 };
+#if WF_PADS
+enum { WF_FEW = WF_LANES };
+#else
+enum { WF_FEW = WF_LANES > 1 ? 2 * WF_LANES : 32 };
+#endif
 typedef wf_item wf_lanes[WF_LANES] WF_ALIGNED(WF_PADS ? 32 : WF_ITEM_ALIGNMENT);
 
 /* Puts the last 1 to WF_LANES items in their lanes, or without padding the first WF_LANES. */

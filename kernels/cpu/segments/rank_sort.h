@@ -1,7 +1,6 @@
 /* Sorts of a few entries, from one buffer to another. An entry's place is the number of lesser keys, and of equal ones
  * before it. Counting those is quadratic, but runs in vectors and has no branch on the keys. */
 #pragma once
-#include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/sort/entries.h"
 #include "kernels/cpu/sort/order_calls.h"
 

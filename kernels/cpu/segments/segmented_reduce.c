@@ -1,5 +1,5 @@
 /* A segment's grouping follows from its length. Short and middling ones are folded as lanes.h does, and long ones as
- * fold.h does, whether by one thread or by many. */
+ * fold/fold.h does, whether by one thread or by many. */
 #include "kernels/common/segments.h"
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"

@@ -1,5 +1,5 @@
-/* A segment of up to WF_FEW items is scanned from left to right. A longer one goes through the tiles of scan.c, whether
- * one thread takes them all or a chain does. */
+/* A segment of up to WF_FEW items is scanned from left to right. A longer one goes through the tiles of fold/scan.c,
+ * whether one thread takes them all or a chain does. */
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"

@@ -61,7 +61,8 @@ WF_INLINE int64_t wf_skip_rising(const wf_state *s, bool other, int64_t i, int64
  * which says that of equal keys. */
 WF_OUTLINE void wf_check_sorted(const wf_state *s, bool other, int64_t begin, int64_t end) {
     wf_item room[2];
-    for (int64_t i = wf_skip_rising(s, other, begin + !begin, end); i < end; i++) {
+    const int64_t first = begin + (begin == 0); /* key 0 has none before it */
+    for (int64_t i = wf_skip_rising(s, other, first, end); i < end; i++) {
         const wf_item *before = wf_either_key_at(s, other, i - 1, room), *own = wf_either_key_at(s, other, i, room + 1);
         if (__builtin_expect(wf_less(s, own, before), false) && !wf_less(s, before, own)) {
             wf_fault(&s->faults, WF_FAULT_UNSORTED, other ? WF_OTHER_IS_UNSORTED : WF_IN_IS_UNSORTED, i);

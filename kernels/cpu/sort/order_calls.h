@@ -40,15 +40,15 @@ enum { WF_MAX_BUCKETS = 1024, WF_SAMPLES = 256 };
 
 /* Each kernel sets the calls that its engine makes. `s` is the state, and ranges run from `begin` to `end`. */
 typedef struct wf_order_kernel {
-    /* cpu/sort/entries.h */
+    /* entries.h */
     void (*copy)(const void *s, wf_buffer from, int64_t begin, int64_t end, wf_buffer to);
     void (*stage)(const void *s, int64_t begin, int64_t end, wf_buffer staged);
     void (*store)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_delivery *delivery);
-    /* cpu/sort/merge_sort.c, cpu/sort/merge.c */
+    /* merge_sort.c, merge.c */
     void (*merge_sort)(const void *s, wf_buffer from, wf_buffer other, int64_t n, bool into_other);
     int64_t (*split)(const void *s, wf_buffer from, const wf_piece *piece, int64_t taken);
     void (*merge)(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to);
-    /* cpu/sort/radix_sort.h, cpu/sort/partition.h */
+    /* radix_sort.h, partition.h */
     void (*radix_sort)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, const wf_wide_image *mask);
     void (*sample)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
                    wf_wide_image *images);
@@ -58,7 +58,7 @@ typedef struct wf_order_kernel {
                   int64_t *counts);
     void (*scatter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets, int64_t *next,
                     wf_buffer to, wf_buffer slots);
-    /* cpu/sort/top_k.c */
+    /* top_k.c */
     wf_wide_image (*estimate)(const void *s, int64_t count, int samples, int rank, wf_buffer kept, wf_buffer temporary);
     int64_t (*filter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *limit, int64_t k,
                       wf_buffer kept, wf_buffer temporary, int64_t room);

@@ -8,6 +8,13 @@
 #include "kernels/cuda/block/total.cuh"
 #include "kernels/cuda/block/warp.cuh"
 
+/* A thread's share of its tile. */
+struct wf_thread_share {
+    int warp;
+    bool is_whole;
+    int items;
+};
+
 #if WF_RISES
 /* Lanes are folded this many at a time: fewer would add more to each result, and more would take more shuffles. */
 enum { WF_LANE_RADIX = 8, WF_LANE_LEVELS = 2 };
@@ -18,9 +25,9 @@ struct wf_before : wf_addends<WF_LANE_LEVELS + 3> {
 };
 
 template <class SCAN>
-WF_INLINE void wf_scan_from_before(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int warp,
-                                   wf_total scanned, bool, int items, wf_total *warp_totals, SCAN scan) {
-    const int lane = wf_lane();
+WF_INLINE void wf_scan_from_before(const wf_state *s, const wf_scan_launch &launch, const wf_place &place,
+                                   wf_thread_share share, wf_total scanned, wf_total *warp_totals, SCAN scan) {
+    const int lane = wf_lane(), warp = share.warp;
     wf_before before;
     WF_UNROLL
     for (int level = 0, span = 1; level < WF_LANE_LEVELS; level++, span *= WF_LANE_RADIX) {
@@ -43,7 +50,7 @@ WF_INLINE void wf_scan_from_before(const wf_state *s, const wf_scan_launch &laun
     wf_total total = {};
     const wf_maybe warps = wf_fold_warps(s, warp_totals, warp, true, place.posts, &total);
     before.look_back(s, launch, place, WF_WARPS - 1 - warp, warps, total, warp_totals + WF_WARPS);
-    if (items)
+    if (share.items)
         scan(before);
 }
 #else
@@ -56,24 +63,23 @@ struct wf_before {
     }
 };
 
-/* For the block. `own` is the total of this thread's stretch, if that `is_whole`. Calls scan(before) if the stretch
- * has `items`. */
+/* For the block. `own` is the total of this thread's stretch, if that is whole. Calls scan(before) if it has items. */
 template <class SCAN>
-WF_INLINE void wf_scan_from_before(const wf_state *s, const wf_scan_launch &launch, const wf_place &place, int warp,
-                                   const wf_total &own, bool is_whole, int items, wf_total *warp_totals, SCAN scan) {
-    const int lane = wf_lane();
-    const wf_total scanned = wf_warp_scan(s, own, is_whole);
+WF_INLINE void wf_scan_from_before(const wf_state *s, const wf_scan_launch &launch, const wf_place &place,
+                                   wf_thread_share share, const wf_total &own, wf_total *warp_totals, SCAN scan) {
+    const int lane = wf_lane(), warp = share.warp;
+    const wf_total scanned = wf_warp_scan(s, own, share.is_whole);
     if (lane == 31)
         warp_totals[warp] = scanned;
     const wf_total earlier_lanes = wf_shuffle(scanned, lane - 1);
     wf_sync_block();
 
     wf_total total = {};
-    wf_maybe within = wf_fold_warps(s, warp_totals, warp, items, place.posts, &total);
-    if (lane && items)
+    wf_maybe within = wf_fold_warps(s, warp_totals, warp, share.items, place.posts, &total);
+    if (lane && share.items)
         wf_append(s, &within, earlier_lanes);
     wf_maybe before = wf_look_back(s, launch, place, WF_WARPS - 1 - warp, total, warp_totals + WF_WARPS);
-    if (!items)
+    if (!share.items)
         return;
     if (within.present)
         wf_append(s, &before, within.item);

@@ -1,6 +1,6 @@
-/* What select and runs share. Each warp takes a part of a tile in rows, WF_PACK items for each of WF_ROW_LANES lanes,
- * WF_ROWS_AT_ONCE rows at once. It leaves its results in shared memory, which needs nothing from other warps, and
- * stores them once the look-back has told it where. */
+/* What select and the by-key engine share. Each warp takes a part of a tile in rows, WF_ROWS_AT_ONCE at a time. A row
+ * has WF_PACK items for each of WF_ROW_LANES lanes. The warp leaves its results in shared memory, which needs nothing
+ * from other warps, and stores them once the look-back has told it where. */
 #pragma once
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/launch.h"
@@ -31,7 +31,10 @@ WF_INLINE const wf_key &wf_key_at(const wf_state *s, int64_t i) {
 #define wf_key_at wf_load_key
 #endif
 
+/* Of a scan over the warps: log2(WF_WARPS), rounded up. */
 enum { WF_WARP_STEPS = (WF_WARPS > 1) + (WF_WARPS > 2) + (WF_WARPS > 4) + (WF_WARPS > 8) };
+
+enum { WF_ROW_ITEMS = WF_ROW_LANES * WF_PACK, WF_ITEMS_PER_GRAIN = WF_ROWS_AT_ONCE * WF_ROW_ITEMS };
 
 struct wf_part {
     int64_t first;
@@ -48,11 +51,9 @@ WF_INLINE bool wf_take_part(const wf_state *s, const wf_scan_launch &launch, wf_
     int grain = launch.grain;
     if (WF_RARELY(launch.count.address)) {
         count = wf_resolve_count(launch.count);
-        grain = wf_scan_grain(count, WF_WARPS * WF_ROWS_AT_ONCE * WF_ROW_LANES * WF_PACK, WF_SPREAD_TILES,
-                              WF_LEAST_GRAIN, WF_GRAIN);
+        grain = wf_scan_grain(count, WF_WARPS * WF_ITEMS_PER_GRAIN, WF_SPREAD_TILES, WF_LEAST_GRAIN, WF_GRAIN);
     }
-    const int warp = wf_warp(), capacity = grain * WF_ROWS_AT_ONCE * WF_ROW_LANES * WF_PACK,
-              tile_items = WF_WARPS * capacity;
+    const int warp = wf_warp(), capacity = grain * WF_ITEMS_PER_GRAIN, tile_items = WF_WARPS * capacity;
     char *shared = wf_shared_memory();
     const uint32_t tile =
         launch.takes_tickets ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, tile_items) : wf_block();
@@ -133,8 +134,6 @@ struct wf_row {
 #define WF_CELL_KEY(j) wf_key_at(s, part.first + row.first + (j))
 #endif
 
-enum { WF_ROW_ITEMS = WF_ROW_LANES * WF_PACK };
-
 template <bool WHOLE> WF_INLINE void wf_load_cell(const wf_state *s, int64_t first, int held, wf_cell *cell) {
     wf_in_pack pack;
     if (WHOLE)
@@ -173,14 +172,13 @@ WF_INLINE void wf_visit_rows(const wf_state *s, const wf_part &part, int lead, V
     }
 }
 
-/* For a warp: calls visit(cell, row), row by row. Whole chunks of dense arrays need no bounds and no strides. */
+/* For a warp: calls visit(cell, row), row by row. Whole rows of dense arrays need no bounds and no strides. */
 template <class VISIT> WF_INLINE void wf_visit_part(const wf_state *s, const wf_part &part, VISIT visit) {
     enum { FEW = WF_PACK == 1 && WF_ROWS_AT_ONCE >= 4 ? 4 : 1 };
     int lead = 0;
 #if WF_ROW_LANES == 32 && WF_USES_PACKS
     WF_NO_UNROLL
-    for (; wf_in_is_wide(s) && lead + WF_ROWS_AT_ONCE * WF_ROW_ITEMS <= part.items;
-         lead += WF_ROWS_AT_ONCE * WF_ROW_ITEMS)
+    for (; wf_in_is_wide(s) && lead + WF_ITEMS_PER_GRAIN <= part.items; lead += WF_ITEMS_PER_GRAIN)
         wf_visit_rows<WF_ROWS_AT_ONCE, true>(s, part, lead, visit);
 #endif
     WF_NO_UNROLL

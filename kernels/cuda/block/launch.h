@@ -42,7 +42,7 @@ typedef struct wf_scan_launch {
     int64_t group_slot_bytes;
 } wf_scan_launch;
 
-/* Select and runs. The last three are the lengths of the outputs. */
+/* Select and the by-key engine. The last three are the lengths of the outputs. */
 typedef struct wf_compaction_launch {
     wf_scan_launch scan;
     int64_t room, second_room, rest_room;
@@ -62,7 +62,8 @@ static inline int wf_scan_tile_offset(int threads, int item_bytes) {
 
 /* Chunks for each thread of a scan: enough to make about `spread` tiles. It depends on the count alone, and so does
  * the grouping. It is odd, which keeps the threads of a warp on different banks of shared memory. */
-static inline int wf_scan_grain(int64_t count, int row_items, int spread, int least, int most) {
-    const int64_t wanted = (count - 1) / ((int64_t)row_items * spread) + 1;
-    return (wanted < least ? least : wanted > most ? most : (int)wanted) | 1;
+static inline int wf_scan_grain(int64_t count, int grain_items, int spread, int least, int most) {
+    const int64_t wanted = (count - 1) / ((int64_t)grain_items * spread) + 1;
+    const int at_most = wanted > most ? most : (int)wanted;
+    return (wanted < least ? least : at_most) | 1;
 }

@@ -134,7 +134,8 @@ WF_INLINE wf_total wf_await_groups(const wf_state *s, const wf_scan_launch &laun
         if (!wf_ballot(lacking))
             break;
     }
-    nearest -= nearest == end && !wf_has_origin(launch);
+    const bool is_missing_origin = nearest == end && !wf_has_origin(launch);
+    nearest -= is_missing_origin; /* the fold then starts from the total of group 0 */
     wf_total prefix = wf_shuffle(wf_total_of(seen), nearest);
     WF_NO_UNROLL
     while (nearest--)

@@ -1,6 +1,5 @@
-/* As item_total.cuh, for a scan of segments. A total tells how a run of items ends: outside every segment, in one that
- * began among them, or in one that began earlier. Unless it is outside, `tail` folds that segment's items in the run.
- */
+/* As item_total.cuh, for a scan of segments. A total tells how some items end: outside every segment, in one that
+ * began among them, or in one that began earlier. Unless outside, `tail` folds that segment's items among them. */
 #pragma once
 
 enum { WF_ENDS_OUTSIDE, WF_ENDS_IN_OWN, WF_ENDS_IN_EARLIER };

@@ -1,4 +1,4 @@
-/* As item_total.cuh, for select and runs. */
+/* As item_total.cuh, for select and the by-key engine. */
 #pragma once
 
 #ifdef WF_HAS_PASSES_SECOND

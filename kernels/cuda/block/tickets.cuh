@@ -4,8 +4,7 @@
 #include "kernels/cuda/block/launch.h"
 #include "kernels/cuda/block/staging.cuh"
 
-/* Asks L2 for the dense arrays under items that a later block will load, which keeps memory busy while this one waits.
- */
+/* Asks L2 for the dense arrays under items that a later block will load, to keep memory busy while this one waits. */
 WF_INLINE void wf_prefetch_part(const wf_state *s, int64_t first, int items) {
 #define WF_PREFETCH(name, type, hint)                                \
     if (s->name.stride == sizeof(type) && hint != WF_CACHE_VOLATILE) \

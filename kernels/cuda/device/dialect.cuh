@@ -45,8 +45,7 @@ WF_INLINE double wf_abs(double x) {
 
 /* The base of a huge struct that is compared or tested. The compiler copies a plain one to local memory whole, even to
  * read one field, but drops the fields that nothing reads if it must copy them one by one. Such a struct cannot be a
- * launch argument.
- */
+ * launch argument. */
 template <class OWNER> struct wf_copied_by_field {
     wf_copied_by_field() = default;
     wf_copied_by_field(const wf_copied_by_field &) {}

@@ -241,8 +241,7 @@ WF_INLINE void wf_bulk_store_fence(void) {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
 }
 
-/* Returns once the shared memory has been read. L2 is told to prefer other lines, such as prefetched ones.
- */
+/* Returns once the shared memory has been read. L2 is told to prefer other lines, such as prefetched ones. */
 WF_INLINE void wf_bulk_store(void *global, const void *shared, uint32_t bytes) {
     uint64_t policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0, 1.0;" : "=l"(policy));
@@ -343,7 +342,7 @@ template <int HINT, class WORD> WF_INLINE WORD wf_load_word(const WORD *from) {
     return word;
 }
 
-/* ---- What common/ builds on; the CPU's dialect.h defines the same ---- */
+/* ---- What common/ builds on; cpu/device/dialect.h defines the same ---- */
 
 WF_INLINE uint32_t wf_f32_bits(float x) {
     return __float_as_uint(x);

@@ -16,8 +16,8 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
         count = wf_resolve_count(launch.count);
         grain = wf_scan_grain(count, WF_THREADS * WF_CHUNK_ITEMS, WF_SPREAD_TILES, WF_LEAST_GRAIN, WF_GRAIN);
     }
-    const int stretch_items = grain * WF_CHUNK_ITEMS, part_items = 32 * stretch_items,
-              tile_items = WF_WARPS * part_items;
+    const int stretch_items = grain * WF_CHUNK_ITEMS;
+    const int part_items = 32 * stretch_items, tile_items = WF_WARPS * part_items;
     const int lane = wf_lane(), warp = wf_warp(), role = WF_WARPS - 1 - warp;
     char *shared = wf_shared_memory();
     wf_item *warp_totals = (wf_item *)(shared + WF_SCAN_HEADER_BYTES);
@@ -44,7 +44,7 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     wf_item total = {};
     if (share == stretch_items)
         total = wf_fold_stretch(s, stretch, stretch_items);
-    wf_scan_from_before(s, launch, place, warp, total, share == stretch_items, share, warp_totals,
+    wf_scan_from_before(s, launch, place, wf_thread_share{warp, share == stretch_items, share}, total, warp_totals,
                         [&](const wf_before &before) { wf_scan_stretch(s, before, stretch, share); });
     wf_store_part(s, first, items, part);
 }

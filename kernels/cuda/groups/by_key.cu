@@ -82,7 +82,7 @@ WF_INLINE wf_item wf_scan_row(const wf_state *s, const wf_cell &cell, const wf_r
 }
 
 #if WF_RISES
-/* Scans and stages a row as rising.cuh says. Lanes are levels of two, and each adds to every result that it reaches. */
+/* Scans and stages a row as block/rising.cuh says. Lanes are levels of two; each adds to every result it reaches. */
 WF_INLINE void wf_sum_row(const wf_state *s, const wf_part &part, const wf_cell &cell, const wf_row &row,
                           const bool heads[WF_PACK], uint32_t headed, wf_item *tail) {
     const int lane = wf_lane();
@@ -93,7 +93,8 @@ WF_INLINE void wf_sum_row(const wf_state *s, const wf_part &part, const wf_cell 
         if (j < row.held)
             wf_step(s, &sum, cell.items[j], heads[j], false);
         sums[j] = sum;
-        lead += lead == j && !heads[j];
+        const bool is_in_lead = lead == j && !heads[j];
+        lead += is_in_lead;
     }
     const uint32_t headed_before = headed & ((1U << lane) - 1);
     const auto add_to_lead = [&](wf_item left) {
@@ -113,10 +114,14 @@ WF_INLINE void wf_sum_row(const wf_state *s, const wf_part &part, const wf_cell 
     *tail = wf_shuffle_any(sums[WF_PACK - 1], row.lanes - 1);
 
     wf_run<wf_item, WF_PACK> results;
+    wf_item previous = lane ? earlier_lanes : earlier_rows;
     WF_UNROLL
     for (int j = 0; j < WF_PACK; j++) {
-        const wf_item previous = j ? sums[j ? j - 1 : 0] : lane ? earlier_lanes : earlier_rows;
-        results[j] = !WF_EXCLUSIVE ? sums[j] : heads[j] ? wf_init(s) : previous;
+        if (!WF_EXCLUSIVE)
+            results[j] = sums[j];
+        else
+            results[j] = heads[j] ? wf_init(s) : previous;
+        previous = sums[j];
     }
     if (row.held)
         results.write(wf_staged_folds(part) + row.first);

@@ -3,7 +3,7 @@
  *
  * Matrices have several bands only if their columns are too few to fill the card. The bands are then folded, and their
  * totals are folded as a smaller level. A scan reads its items a second time, with a prefix from each level. A sum of
- * reals adds those one by one, for the reason in rising.cuh. */
+ * reals adds those one by one, for the reason in block/rising.cuh. */
 #include "kernels/common/segments.h"
 #include "kernels/common/subtotals.h"
 #include "kernels/cuda/block/grid.cuh"

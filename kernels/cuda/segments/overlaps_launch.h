@@ -1,4 +1,4 @@
-/* As launch.h, for the search for overlaps. */
+/* The launch parameters of the search for overlaps. The host includes this file too. */
 #pragma once
 #include "kernels/cuda/block/launch.h"
 

@@ -1,4 +1,4 @@
-/* As launch.h, for the engines that cut long segments into pieces. */
+/* The launch parameters of the engines that cut long segments into pieces. The host includes this file too. */
 #pragma once
 #include "kernels/cuda/block/launch.h"
 

@@ -1,5 +1,5 @@
-/* One pass that merges the sorted runs of long segments, by way of merge_splits.cu and merge_pass.cu. The blocks of one
- * wave take the listed tiles in turn, and pass over those of segments that are sorted already. */
+/* One pass that merges the sorted runs of long segments, by way of sort/merge_splits.cu and sort/merge_pass.cu. The
+ * blocks of one wave take the listed tiles in turn, and pass over those of segments that are sorted already. */
 #include "kernels/cuda/segments/segment_lists.cuh"
 #include "kernels/cuda/segments/segment_sort_launch.h"
 #include "kernels/cuda/sort/block_merge.cuh"
@@ -27,6 +27,7 @@ WF_INLINE wf_tile_pass wf_pass_of(const wf_state *s, const wf_segment_sort_launc
     pass.launch.crossings = launch.crossings;
     pass.launch.disordered = launch.disordered + turn - tile.index;
     pass.launch.grain = WF_GRAIN;
+    /* The fewest of 2, 4 or 8 ways that cover what is left. */
     pass.launch.ways = left <= 2 * run ? 2 : left <= 4 * run && WF_MERGE_WAYS > 4 ? 4 : WF_MERGE_WAYS;
     pass.group = {{s},
                   tile.begin + before,

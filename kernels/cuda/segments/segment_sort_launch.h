@@ -1,4 +1,6 @@
-/* As launch.h, for the segmented sort. A segment is short if a warp sorts it, medium if it fits a tile, else long. */
+/* The launch parameters of the segmented sort. The host includes this file too.
+ *
+ * A segment is short if a warp sorts it, medium if it fits a tile, else long. */
 #pragma once
 #include "kernels/cuda/block/launch.h"
 #include "kernels/cuda/sort/sort_launch.h"

@@ -1,4 +1,4 @@
-/* As launch.h, for the scan of segments, and for columns. */
+/* The launch parameters of the scan of segments, and of columns. The host includes this file too. */
 #pragma once
 #include "kernels/cuda/block/launch.h"
 

@@ -1,5 +1,5 @@
-/* Scans segments in one pass over all items, in the steps of scan.cu. The scan starts anew at each head, and passes
- * over the items that no segment covers. */
+/* Scans segments in one pass over all items, in the steps of fold/scan.cu. The scan starts anew at each head, and
+ * passes over the items that no segment covers. */
 #include "kernels/cuda/block/before_stretch.cuh"
 #include "kernels/cuda/block/chunks.cuh"
 #include "kernels/cuda/block/grid.cuh"
@@ -14,16 +14,23 @@
 
 #if WF_IN_PART(0)
 
-/* Goes through the covered items of a stretch from chunk `from` on, and gives their fold since the last head. A `loose`
- * item has nothing to its left. init_at(k) gives the initial value of a head, and around(x) the result of an item
- * that no head precedes. */
+/* The items of a stretch to go through, as a bit for each. A loose item has nothing to its left. */
+struct wf_walk {
+    int first_chunk;
+    uint64_t covered, heads;
+    bool first_is_loose;
+};
+
+/* Gives the fold of the covered items since the last head. init_at(k) gives the initial value of a head, and around(x)
+ * the result of an item that no head precedes. */
 template <bool WRITES, class INIT_AT, class AROUND>
-WF_INLINE wf_item wf_walk_stretch(const wf_state *s, wf_item *stretch, int from, wf_item running, uint64_t covered,
-                                  uint64_t heads, bool first_is_loose, INIT_AT init_at, AROUND around) {
-    const uint64_t lead = ~heads & (heads - 1);
-    const uint64_t loose = (WF_HAS_INIT ? 0 : heads) | (first_is_loose & ~heads);
+WF_INLINE wf_item wf_walk_stretch(const wf_state *s, wf_item *stretch, wf_walk walk, wf_item running, INIT_AT init_at,
+                                  AROUND around) {
+    const uint64_t covered = walk.covered, heads = walk.heads;
+    const uint64_t lead = ~heads & (heads - 1); /* the items before the first head */
+    const uint64_t loose = (WF_HAS_INIT ? 0 : heads) | (walk.first_is_loose & ~heads);
     WF_NO_UNROLL
-    for (int k = from * WF_CHUNK_ITEMS; k < WF_STRETCH && covered >> k; k += WF_CHUNK_ITEMS) {
+    for (int k = walk.first_chunk * WF_CHUNK_ITEMS; k < WF_STRETCH && covered >> k; k += WF_CHUNK_ITEMS) {
         const uint32_t own_covered = (uint32_t)(covered >> k), own_heads = (uint32_t)(heads >> k),
                        own_loose = (uint32_t)(loose >> k);
         wf_chunk chunk = wf_read_chunk(stretch + k);
@@ -50,9 +57,9 @@ WF_INLINE wf_total wf_stretch_total(const wf_state *s, wf_item *stretch, const w
     if (!(flags.covered >> (WF_STRETCH - 1)))
         return {};
     const int last_head = 63 - wf_leading_zeros64(flags.heads | 1);
-    const wf_item tail = wf_walk_stretch<false>(s, stretch, last_head / WF_CHUNK_ITEMS, wf_item(),
-                                                flags.covered & ~wf_bits_below(last_head), flags.heads, true, init_at,
-                                                [](const wf_item &x) { return x; });
+    const wf_walk walk = {last_head / WF_CHUNK_ITEMS, flags.covered & ~wf_bits_below(last_head), flags.heads, true};
+    const wf_item tail =
+        wf_walk_stretch<false>(s, stretch, walk, wf_item(), init_at, [](const wf_item &x) { return x; });
     return {tail, flags.heads ? WF_ENDS_IN_OWN : WF_ENDS_IN_EARLIER};
 }
 
@@ -110,11 +117,12 @@ WF_KERNEL(wf_scan_segments, WF_THREADS, 0, wf_segmented_scan_launch) {
 
     const auto init_at = [&](int k) { return wf_init(s, wf_segment_of_head(launch, flags, own_first, k)); };
     const wf_total total = wf_stretch_total(s, stretch, flags, init_at);
-    wf_scan_from_before(
-        s, launch.scan, place, warp, total, true, WF_STRETCH, warp_totals, [&](const wf_before &before) {
-            wf_walk_stretch<true>(s, stretch, 0, before.item, flags.covered, flags.heads, !before.present, init_at,
-                                  [&](const wf_item &x) { return before.around(x); });
-        });
+    const auto scan = [&](const wf_before &before) {
+        const wf_walk walk = {0, flags.covered, flags.heads, !before.present};
+        wf_walk_stretch<true>(s, stretch, walk, before.item, init_at,
+                              [&](const wf_item &x) { return before.around(x); });
+    };
+    wf_scan_from_before(s, launch.scan, place, wf_thread_share{warp, true, WF_STRETCH}, total, warp_totals, scan);
     if (has_gaps) {
         wf_sync_warp();
         wf_visit_covered(flags.covered, [&](int k) { wf_store(s, first + k, part[k]); });

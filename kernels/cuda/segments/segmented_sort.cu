@@ -6,6 +6,7 @@
 #include "kernels/cuda/segments/segment_tiles.cu"
 #include "kernels/cuda/segments/short_segments.cu"
 #include "kernels/cuda/sort/gather.cu"
+#include "kernels/cuda/sort/sort_launch.h"
 
 #if WF_IN_PART(0) && WF_RAGGED && (WF_GATHERS_KEYS || WF_GATHERS_VALUES)
 /* Comes first, so that the gather can tell the items that no segment holds. */

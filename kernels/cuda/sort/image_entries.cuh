@@ -1,4 +1,4 @@
-/* As entries.cuh, for top-k: an image and a position, which breaks ties. Both always lie in arrays. */
+/* The entries of top-k: an image and a position, which breaks ties. Both always lie in arrays. */
 #pragma once
 #include "kernels/cuda/sort/keys_and_values.cuh"
 

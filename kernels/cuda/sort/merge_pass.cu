@@ -49,7 +49,8 @@ WF_INLINE int wf_load_pieces(const wf_merge_launch &launch, const wf_group &grou
         wf_header()->pieces[filled ? 0 : lane] = {at, count};
 
     /* A sort's pieces are short and many, so there the warps share them out. */
-    enum { TEAMS = !WF_ONE_COLUMN || WF_HAS_OTHER ? 1 : WF_MERGE_WAYS < WF_WARPS ? WF_MERGE_WAYS : WF_WARPS };
+    enum { MOST_TEAMS = WF_MERGE_WAYS < WF_WARPS ? WF_MERGE_WAYS : WF_WARPS };
+    enum { TEAMS = WF_ONE_COLUMN && !WF_HAS_OTHER ? MOST_TEAMS : 1 };
     const int warp = wf_warp();
     int loaded = 0;
     WF_NO_UNROLL

@@ -69,8 +69,7 @@ WF_INLINE int64_t wf_shuffle_position(int64_t x, int lane) {
     return (int64_t)((uint64_t)wf_shuffle_word((uint32_t)(x >> 32), lane) << 32 | wf_shuffle_word((uint32_t)x, lane));
 }
 
-/* How many of the warp's samples come before this lane's. Those of a way are in order, and `held` marks the real ones.
- */
+/* How many of the warp's samples come before this lane's. Those of a way are in order, and `held` marks real ones. */
 template <int WAYS> WF_INLINE int wf_rank_sample(const wf_inputs &in, const wf_entry *samples, uint32_t held) {
     enum { SAMPLES = 32 / WAYS };
     const int way = wf_lane() / SAMPLES;

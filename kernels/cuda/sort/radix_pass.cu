@@ -31,13 +31,16 @@ WF_INLINE wf_digit wf_digit_at(const wf_radix_launch &launch, int place) {
     return {(uint32_t)shift, (1U << wf_within(launch.end_bit - shift, WF_DIGIT_BITS)) - 1};
 }
 
-/* For a warp. There is a step for each place that varies, and a copy after them if the first would otherwise write over
- * the source. A copy alone may do so. */
+/* For a warp. There is a step for each place that varies, and perhaps a copy. */
 WF_INLINE void wf_plan_pass(const wf_radix_launch &launch, wf_pass *pass) {
     const wf_radix_summary *summary = (const wf_radix_summary *)launch.scratch.zeroed;
     uint32_t varying = summary ? wf_ballot(summary->varies[wf_lane()]) : 1;
-    int steps = wf_popcount(varying);
-    steps += !steps || (summary && (steps - 1) % 2 == launch.source_buffer);
+    const int places = wf_popcount(varying);
+    /* Steps write to the two buffers in turn, and the last to the sink. If the first would write over the source, a
+     * copy at the end moves each to the other buffer. A copy alone may write over it, as may the sort of a single
+     * tile, which has no summary. */
+    const bool needs_copy = !places || (summary && (places - 1) % 2 == launch.source_buffer);
+    const int steps = places + needs_copy;
     WF_NO_UNROLL
     for (int done = 0; done < launch.pass; done++)
         varying &= varying - 1;

@@ -57,8 +57,9 @@ WF_KERNEL(wf_list_candidates, WF_THREADS, 0, wf_top_k_launch) {
     if (i >= count - passed_over)
         return;
     const wf_index *best = (const wf_index *)launch.from.payloads;
-    const int64_t position =
-        i < chosen ? ((int64_t)best[i >> shift] << shift) + (i - (i >> shift << shift)) : i + passed_over;
+    /* The items of the chosen chunks come first, then those after the last whole chunk. */
+    const int64_t rank = i >> shift, within_chunk = i - (rank << shift);
+    const int64_t position = i < chosen ? ((int64_t)best[rank] << shift) + within_chunk : i + passed_over;
     wf_put_entry(&state, launch.to, i, wf_get_entry({&state, 0}, {}, position));
 }
 

@@ -1,6 +1,6 @@
 /* Ways to cut an input into segments, as the library is told them and as the serial references see them. */
 #pragma once
-#include "sifts.h"
+#include "marked_items.h"
 
 #define SEGMENTED_REDUCE(...) (&(wf_segmented_reduce_args){WF_SEGMENTED_REDUCE, __VA_ARGS__})
 #define SEGMENTED_ARG_MIN(...) (&(wf_segmented_arg_extreme_args){WF_SEGMENTED_ARG_MIN, __VA_ARGS__})

@@ -1,6 +1,6 @@
 /* Selects and partitions, held against a serial loop. */
 #pragma once
-#include "sifts.h"
+#include "marked_items.h"
 
 typedef struct selection {
     const wf_type *type;  /* an integer, or from record_of */

@@ -40,7 +40,7 @@ static size_t scratch_bytes(const wfi_run *run) {
 static void check_order(void *argument, int64_t task) {
     search *self = argument;
     const int64_t first = task * TASK_INTERVALS, end = wfi_min(first + TASK_INTERVALS, self->count);
-    if (self->kernel.last_in_order(self->all, first - (first > 0), end - 1).end < 0)
+    if (self->kernel.last_in_order(self->all, wfi_max(first - 1, 0), end - 1).end < 0)
         self->is_unordered = true;
 }
 

@@ -83,8 +83,9 @@ static wf_buffer opposite(const wfi_sorter *sorter, wf_buffer buffer) {
 static void survey_share(void *argument, int64_t task) {
     const radix_level *level = argument;
     const radix_sort *sort = level->sort;
-    sort->sorter->kernel->survey(sort->sorter->run->state, level->from, share_begin(level, task) - (task > 0),
-                                 share_begin(level, task + 1), &sort->mask, (wf_survey *)sort->counts + task);
+    const int64_t begin = task ? share_begin(level, task) - 1 : level->begin;
+    sort->sorter->kernel->survey(sort->sorter->run->state, level->from, begin, share_begin(level, task + 1),
+                                 &sort->mask, (wf_survey *)sort->counts + task);
 }
 
 static wf_survey survey_all(radix_level *level) {
@@ -157,8 +158,10 @@ static bool choose_by_sample(radix_level *level) {
         if (crowded < 0)
             break;
         range = survey_sample(images, buckets, crowded);
-        range.least -= range.least > 0;
-        range.greatest += range.greatest < level->sort->mask;
+        if (range.least > 0)
+            range.least--;
+        if (range.greatest < level->sort->mask)
+            range.greatest++;
         choose_buckets(level, &range);
     }
     return true;

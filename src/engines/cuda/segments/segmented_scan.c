@@ -1,4 +1,4 @@
-/* Launches kernels/cuda/segments/segmented_scan.cu, after segment_marks.cu if the segments are ragged. */
+/* Launches kernels/cuda/segments/segmented_scan.cu, after the kernel of segment_marks.cu if segments are ragged. */
 #include "engines/cuda/segments/segmented_fold.h"
 #include "engines/cuda/shared/tile.h"
 #include "support/numbers.h"

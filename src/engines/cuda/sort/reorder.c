@@ -27,7 +27,7 @@ wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload) {
 }
 
 wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload) {
-    const int image_bytes = workload->image_bits <= 32 ? 4 : workload->image_bits <= 64 ? 8 : 16;
+    const int image_bytes = (1 << wfi_ceil_log2(wfi_max(workload->image_bits, 32))) / 8;
     return (wfi_entry_sizes){image_bytes, image_bytes, workload->index_bytes, workload->index_bytes};
 }
 

@@ -1,4 +1,4 @@
-#include "sifts.h"
+#include "marked_items.h"
 
 static bool is_marked(pattern shape, int64_t i, int64_t count) {
     switch (shape) {
