@@ -229,9 +229,11 @@ WF_KERNEL(wf_fold_tables, WF_THREADS, 0, wf_by_index_launch) {
     const wf_item total = wf_fold_peers(s, wf_subtotal_value(s, &subtotal), length ? peers : 0);
     for (int distance = 1; WF_COUNTS && distance < 32; distance *= 2)
         length += wf_shuffle_length(length, lane ^ distance);
-    if ((peers | 1) >> lane != 1)
+    const bool is_last_peer = (peers | 1) >> lane == 1; /* or lane 0, for an empty bin */
+    if (!is_last_peer)
         return;
-    wf_store(s, bin, !peers ? wf_init(s) : WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total);
+    const auto after_init = [&] { return WF_HAS_INIT ? wf_combine(s, wf_init(s), total) : total; };
+    wf_store(s, bin, !peers ? wf_init(s) : after_init());
 #ifdef WF_HAS_LENGTH
     wf_store_length(s, bin, length);
 #endif

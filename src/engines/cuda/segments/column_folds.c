@@ -56,14 +56,20 @@ static int lay_out(const wfi_run *run, wfi_arena *arena, wf_columns_launch level
     const int64_t rows = segments->length, columns = segments->step;
     const bool deep = columns <= MOST_DEEP_COLUMNS && rows * columns >= LEAST_DEEP_ITEMS;
     wf_columns_launch *level = levels;
-    *level = (wf_columns_launch){segments->count.capacity / columns, rows, columns, .item_rows = rows,
+    *level = (wf_columns_launch){.matrices = segments->count.capacity / columns,
+                                 .rows = rows,
+                                 .columns = columns,
+                                 .item_rows = rows,
                                  .depth = deep ? (int32_t)(32 / columns) : 0};
     cut_bands(level, band_threads(level) < ENOUGH_THREADS ? WANTED_THREADS / band_threads(level) : 1);
     for (; level->bands > 1; level++) {
         level->next_level =
             wfi_arena_take(arena, segments->count.capacity * level->bands * run->program->workload.item_bytes);
-        level[1] =
-            (wf_columns_launch){level->matrices, level->bands, columns, .item_rows = rows, .level = level->next_level};
+        level[1] = (wf_columns_launch){.matrices = level->matrices,
+                                       .rows = level->bands,
+                                       .columns = columns,
+                                       .item_rows = rows,
+                                       .level = level->next_level};
         cut_bands(level + 1, WANTED_THREADS);
     }
     return (int)(level - levels);
