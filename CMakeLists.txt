@@ -45,6 +45,10 @@ set_target_properties(warpfold_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C
 target_include_directories(warpfold_objects PUBLIC include src ${PROJECT_SOURCE_DIR})
 target_compile_definitions(warpfold_objects PUBLIC _GNU_SOURCE)
 target_compile_options(warpfold_objects PRIVATE -Wconversion -Wmissing-prototypes -fno-semantic-interposition)
+# GCC would clear the structs of a call with `rep stos`, which takes longer to start than memset does to finish.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(warpfold_objects PRIVATE $<$<CONFIG:Release>:-mstringop-strategy=libcall>)
+endif()
 target_link_libraries(warpfold_objects PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(warpfold SHARED)

@@ -69,12 +69,14 @@ static wf_status build_with_or_without_offer(void *ordered, void **value) {
 }
 
 wfi_digest wfi_program_key(const wf_context *context, const wfi_request *request) {
-    const wfi_digest place = {context->module_owner, (uint64_t)request->algorithm->id << 32 |
-                                                         (uint64_t)wfi_has_wide_index(request) << 16 |
-                                                         context->target.kind};
-    wfi_digest key = wfi_mix((wfi_digest){0}, place);
+    const uint64_t kind = (uint64_t)wfi_has_wide_index(request) << 8 | context->target.kind;
+    wfi_digest key = {context->module_owner, (uint64_t)request->algorithm->id << 48 | kind << 32};
+    for (int i = 0; i < request->parameter_count; i++) /* a bit for each argument that is given */
+        key.high |= (uint64_t)(request->arguments[i] != NULL) << i;
+    key = wfi_mix((wfi_digest){0}, key);
     for (int i = 0; i < request->parameter_count; i++)
-        key = wfi_mix(key, request->digests[i]);
+        if (request->arguments[i])
+            key = wfi_mix(key, request->digests[i]);
     return key;
 }
 
@@ -86,7 +88,7 @@ wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, w
     const wfi_digest key = wfi_mix(wfi_program_key(context, request), (wfi_digest){ordered.target.choices, 0});
     bool built;
     WFI_TRY(wfi_cache_acquire(key, &builder, &ordered, program, &built));
-    if (!built)
+    if (!built && wfi_debugging(WFI_DEBUG_LOG))
         wfi_log("cache hit %s: memory, %s", request->algorithm->name, context->device);
     return WF_OK;
 }

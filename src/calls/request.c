@@ -45,7 +45,8 @@ static wfi_class class_for(wfi_role role) {
 static wf_status check_argument(const wfi_parameter *parameter, const void *argument) {
     if (!wfi_takes_description(parameter->role) || (!argument && parameter->optional))
         return WF_OK;
-    wf_status status = wfi_check_class(parameter->name, argument, class_for(parameter->role));
+    const wfi_class class = class_for(parameter->role);
+    wf_status status = wfi_has_class(argument, class) ? WF_OK : wfi_check_class(parameter->name, argument, class);
     if (status == WF_OK && wfi_reads_iterator(parameter->role))
         status = wfi_check_readable(parameter->name, argument);
     if (status == WF_ERROR_ARGUMENT)
@@ -110,7 +111,9 @@ wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm,
 wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algorithm, const void *args,
                                  bool converts) {
     request->algorithm = algorithm;
-    request->scope = (wf_scope){.is_internal = true, .converts_moved_items = converts};
+    request->scope = wfi_scope_in(&request->room);
+    request->scope.is_internal = true;
+    request->scope.converts_moved_items = converts;
     request->count = request->other_count = (wfi_count){0};
     request->called = algorithm->id;
     request->fault_record = NULL;

@@ -27,6 +27,8 @@ typedef struct wfi_request {
     /* A step notes faults under the name of its composite, and on a GPU in the record that the composite was given. */
     wf_algorithm called;
     wf_fault_record *fault_record;
+
+    wfi_scope_room room; /* of `scope` */
 } wfi_request;
 
 /* Checks all but lengths and addresses. Close the request whatever this returns. */

@@ -142,10 +142,10 @@ static wf_status read_contents(wfi_wire *wire, contents *found) {
     found->algorithm = wfi_algorithm_of(id);
     if (!found->algorithm)
         return wfi_refuse("unknown 'algorithm' %lu", id);
-    found->args.header = (wfi_args_header){(uint32_t)found->algorithm->args_bytes, .algorithm = found->algorithm->id};
     WFI_TRY(wfi_read_records(&found->records, &found->scope, wire));
     for (uint64_t left = wfi_get_number(wire, WFI_MAX_PARAMETERS + 1); left; left--)
         WFI_TRY(read_argument(wire, found));
+    found->args.header = (wfi_args_header){(uint32_t)found->algorithm->args_bytes, .algorithm = found->algorithm->id};
     WFI_TRY(read_codes(wire, found));
     if (wire->failed || wire->left || !found->release)
         return wfi_refuse("its fields do not add up");

@@ -12,6 +12,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* An aligned allocation would take as long as the rest of a small call. */
+enum { STACK_SCRATCH_BYTES = 16 << 10 };
+
 static wf_status identify_compiler(wf_context *context, wfi_text *identity) {
     (void)context;
     return wfi_cc_identify(identity);
@@ -46,7 +49,7 @@ static wf_status copy(wf_context *context, void *to, const void *from, size_t by
     return WF_OK;
 }
 
-wf_status wfi_cpu_allocate_scratch(size_t bytes, void **scratch) {
+static wf_status allocate_scratch(size_t bytes, void **scratch) {
     WFI_TRY(allocate(NULL, bytes, scratch));
     /* Faults on small pages would take as long as a sort. This is only advice, so it may fail. */
     const size_t skipped = -(uintptr_t)*scratch % WFI_HUGE_PAGE_BYTES;
@@ -61,9 +64,14 @@ static wf_status with_scratch(wf_context *context, wfi_queue *queue, size_t byte
     (void)context;
     if (queue->scratch || !bytes)
         return work(argument);
-    WFI_TRY(wfi_cpu_allocate_scratch(bytes, &queue->scratch));
+    _Alignas(WFI_SCRATCH_ALIGNMENT) char on_stack[STACK_SCRATCH_BYTES];
+    void *allocated = NULL;
+    if (bytes > sizeof on_stack)
+        WFI_TRY(allocate_scratch(bytes, &allocated));
+    queue->scratch = allocated ? allocated : on_stack;
     const wf_status status = work(argument);
-    free(queue->scratch);
+    queue->scratch = NULL;
+    free(allocated);
     return status;
 }
 

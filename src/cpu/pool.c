@@ -189,6 +189,11 @@ static void draw_tasks(void *argument) {
 }
 
 void wfi_pool_for(int threads, int64_t tasks, void (*task)(void *argument, int64_t index), void *argument) {
+    if (threads <= 1) {
+        for (int64_t index = 0; index < tasks; index++)
+            task(argument, index);
+        return;
+    }
     task_supply supply = {.tasks = tasks, .task = task, .argument = argument};
     wfi_pool_share(threads, draw_tasks, &supply);
 }

@@ -11,6 +11,12 @@ wfi_iter_model wfi_iter_model_of(const wf_iter *iter) {
                             .state = iter->node.state};
 }
 
+static wfi_digest digest_of(const wfi_iter_traits *traits) {
+    const uint64_t flags = (uint64_t)traits->backwards << 1 | (uint64_t)traits->stepped;
+    return (wfi_digest){.low =
+                            flags << 48 | (uint64_t)traits->rank << 32 | (uint64_t)traits->hint << 16 | traits->kind};
+}
+
 const wf_iter *wfi_iter_new(wf_scope *scope, const char *constructor, const wfi_iter_model *model) {
     wf_iter *iter = wfi_node_new(scope, WFI_ITER, sizeof *iter, 0, model->children, model->child_count, &model->state);
     if (iter) {
@@ -19,7 +25,7 @@ const wf_iter *wfi_iter_new(wf_scope *scope, const char *constructor, const wfi_
         iter->count = model->count;
         iter->followers = model->followers;
     }
-    return wfi_node_finish(scope, constructor, iter, &model->traits, sizeof model->traits);
+    return wfi_node_finish(scope, constructor, iter, digest_of(&model->traits));
 }
 
 int64_t wf_iter_length(const wf_iter *iter) {

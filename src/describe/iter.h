@@ -26,7 +26,7 @@ enum { WFI_INDICES, WFI_VALUES };          /* children of a permutation */
 /* In place of a cache hint: the array's padding may be someone else's data, so only its fields are written. */
 #define WFI_FIELDS_ONLY ((wf_cache_hint)64)
 
-/* Hashed as bytes. */
+/* What selects a kernel, besides the children. */
 typedef struct wfi_iter_traits {
     wfi_iter_kind kind;
     wf_cache_hint hint;

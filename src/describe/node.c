@@ -14,17 +14,28 @@ static bool is_counted(const wfi_node *node) {
     return node && atomic_load_explicit(&node->references, memory_order_relaxed) != 0;
 }
 
+/* The only holder needs no atomic step, since nobody else can be adding a reference. */
+static bool drop_reference(wfi_node *node) {
+    const int references = atomic_load_explicit(&node->references, memory_order_acquire);
+    return references == 1 ||
+           (references > 1 && atomic_fetch_sub_explicit(&node->references, 1, memory_order_acq_rel) == 1);
+}
+
 static void release(const wfi_node *shared) {
     wfi_node *node = (wfi_node *)shared;
-    if (!is_counted(node) || atomic_fetch_sub_explicit(&node->references, 1, memory_order_acq_rel) != 1)
+    if (!drop_reference(node))
         return;
     for (int i = 0; i < node->child_count; i++)
-        release(node->children[i]);
+        if (is_counted(node->children[i]))
+            release(node->children[i]);
     free(node);
 }
 
 wf_scope *wf_scope_new(void) {
-    return calloc(1, sizeof(wf_scope));
+    wf_scope *scope = malloc(sizeof *scope); /* calloc would pass by the thread's cache of blocks */
+    if (scope)
+        *scope = (wf_scope){0};
+    return scope;
 }
 
 void wfi_scope_clear(wf_scope *scope) {
@@ -53,42 +64,75 @@ static size_t own_state_bytes(const wfi_node *node) {
     return (node->state.has_words ? sizeof node->state.words : 0) + padded(value_bytes(&node->state));
 }
 
-void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, const void *const *children,
-                   int child_count, const wfi_state *state) {
-    const size_t children_at = padded(size + spare), values_at = children_at + (size_t)child_count * sizeof(void *);
-    char *memory = scope ? malloc(values_at + value_bytes(state)) : NULL;
-    if (!memory)
-        return NULL;
-    wfi_node *node = memset(memory, 0, size);
-    node->class = class;
-    atomic_init(&node->references, 1);
-    node->older_in_scope = scope->newest;
-    scope->newest = node;
-
-    if (state)
-        node->state = *state;
-    if (value_bytes(state))
-        node->state.values = memcpy(memory + values_at, state->values, value_bytes(state));
-    node->state_bytes = own_state_bytes(node);
-    node->children = (const wfi_node **)(memory + children_at);
-    node->child_count = child_count;
-    for (int i = 0; i < child_count; i++) {
-        wfi_node *child = (wfi_node *)children[i];
-        node->children[i] = child;
-        if (is_counted(child))
-            atomic_fetch_add_explicit(&child->references, 1, memory_order_relaxed);
-        if (!child)
-            continue;
-        node->state_bytes += child->state_bytes;
-        if (child->class == class) {
-            node->depth = (int)wfi_max(node->depth, child->depth + 1);
-            node->parts += child->parts + 1;
-        }
+/* Sets the node's ownership, and nothing else. */
+static wfi_node *allocate(wf_scope *scope, size_t bytes) {
+    if (bytes <= scope->room_bytes) {
+        wfi_node *node = (wfi_node *)scope->room;
+        scope->room += bytes;
+        scope->room_bytes -= bytes;
+        atomic_init(&node->references, 0);
+        return node;
+    }
+    wfi_node *node = malloc(bytes);
+    if (node) {
+        atomic_init(&node->references, 1);
+        node->older_in_scope = scope->newest;
+        scope->newest = node;
     }
     return node;
 }
 
-const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made, const void *traits, size_t size) {
+static void adopt_children(wfi_node *node, const void *const *children) {
+    const bool retains = is_counted(node);
+    size_t state_bytes = own_state_bytes(node);
+    int depth = 0, parts = 0;
+    for (int i = 0; i < node->child_count; i++) {
+        wfi_node *child = (wfi_node *)children[i];
+        node->children[i] = child;
+        if (!child)
+            continue;
+        if (retains && is_counted(child))
+            atomic_fetch_add_explicit(&child->references, 1, memory_order_relaxed);
+        state_bytes += child->state_bytes;
+        if (child->class == node->class) {
+            depth = (int)wfi_max(depth, child->depth + 1);
+            parts += child->parts + 1;
+        }
+    }
+    node->state_bytes = state_bytes;
+    node->depth = depth;
+    node->parts = parts;
+}
+
+void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, const void *const *children,
+                   int child_count, const wfi_state *state) {
+    const size_t children_at = padded(size + spare), values_at = children_at + (size_t)child_count * sizeof(void *);
+    const size_t copied_bytes = value_bytes(state);
+    wfi_node *node = scope ? allocate(scope, padded(values_at + copied_bytes)) : NULL;
+    if (!node)
+        return NULL;
+    char *memory = (char *)node;
+    memset(node + 1, 0, size - sizeof *node);
+    node->class = class;
+    node->state = state ? *state : (wfi_state){0};
+    if (copied_bytes)
+        node->state.values = memcpy(memory + values_at, state->values, copied_bytes);
+    node->children = (const wfi_node **)(memory + children_at);
+    node->child_count = child_count;
+    adopt_children(node, children);
+    return node;
+}
+
+/* Since it starts from the number of children, no digest on the way is another node's. */
+static wfi_digest digest_of(const wfi_node *node, wfi_digest traits) {
+    wfi_digest digest =
+        wfi_mix(traits, (wfi_digest){.high = (uint64_t)node->class << 32 | (uint32_t)node->child_count});
+    for (int i = 0; i < node->child_count; i++)
+        digest = wfi_mix(digest, node->children[i] ? node->children[i]->digest : (wfi_digest){0});
+    return digest;
+}
+
+const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made, wfi_digest traits) {
     wfi_node *node = made;
     if (!node)
         return scope ? &no_memory : &no_scope;
@@ -100,13 +144,7 @@ const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made
         return wfi_failure(
             scope, constructor,
             wfi_refuse("%zu bytes of state are past the limit of %d", node->state_bytes, WF_MAX_STATE_BYTES));
-
-    wfi_digest of_children[2 * WF_MAX_MEMBERS];
-    for (int i = 0; i < node->child_count; i++)
-        of_children[i] = node->children[i] ? node->children[i]->digest : (wfi_digest){0};
-    node->digest = wfi_hash((wfi_digest){node->class, 0}, traits, size);
-    if (node->child_count)
-        node->digest = wfi_hash(node->digest, of_children, (size_t)node->child_count * sizeof(wfi_digest));
+    node->digest = digest_of(node, traits);
     return node;
 }
 

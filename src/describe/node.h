@@ -21,9 +21,9 @@ typedef struct wfi_state {
 
 typedef struct wfi_node {
     wfi_class class;
-    atomic_int references; /* 0 for a node that lives for ever */
+    atomic_int references; /* 0 for a node that lives for ever, or in its scope's room */
     struct wfi_node *older_in_scope;
-    const struct wfi_node **children; /* retained; some may be NULL */
+    const struct wfi_node **children; /* retained if this node is counted; some may be NULL */
     int child_count;
     int depth, parts;  /* of the tree of nodes of this class */
     wfi_digest digest; /* of all that selects a kernel, and of no launch state */
@@ -38,10 +38,22 @@ typedef struct wfi_failed {
 } wfi_failed;
 
 struct wf_scope {
-    wfi_node *newest;
+    wfi_node *newest; /* of the counted nodes */
+    char *room;       /* what is left of a wfi_scope_room */
+    size_t room_bytes;
     bool is_internal; /* what the library wraps around a user's description may pass the limits of depth and parts */
     bool converts_moved_items; /* for a saved plan: format 1 lets an output narrow them */
 };
+
+typedef struct wfi_scope_room {
+    _Alignas(WFI_STATE_ALIGNMENT) char bytes[4096];
+} wfi_scope_room;
+
+/* A scope for one call, whose nodes cost no allocation and no count while `room` lasts. So the parts that they take
+ * from other scopes must outlive it, and no longer-lived scope may take parts from it. End it with wfi_scope_clear. */
+static inline wf_scope wfi_scope_in(wfi_scope_room *room) {
+    return (wf_scope){.room = room->bytes, .room_bytes = sizeof room->bytes};
+}
 
 /* Empties a scope that lives on the stack. */
 void wfi_scope_clear(wf_scope *scope);
@@ -53,11 +65,15 @@ void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, 
 static inline void *wfi_node_spare(void *node, size_t size) {
     return (char *)node + size;
 }
-/* The second hashes `traits` with the children and checks the limits. It gives the node, or a failure. */
-const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made, const void *traits, size_t size);
+/* The second checks the limits, and gives the node or a failure. `traits` stands for all that selects a kernel besides
+ * the children: a hash, or else a number in `low` alone. */
+const void *wfi_node_finish(wf_scope *scope, const char *constructor, void *made, wfi_digest traits);
 
 /* A description that stands for `status` and wf_last_error(). */
 const void *wfi_failure(wf_scope *scope, const char *constructor, wf_status status);
+static inline bool wfi_has_class(const void *description, wfi_class class) {
+    return description && ((const wfi_node *)description)->class == class;
+}
 /* NULL if `part` is a sound description of that class, else a failure. */
 const void *wfi_vet(wf_scope *scope, const char *constructor, const char *argument, const void *part, wfi_class class);
 /* The same check as a status. */
@@ -71,11 +87,10 @@ wf_status wfi_check_class(const char *argument, const void *description, wfi_cla
         if (ensured_ != WF_OK)                             \
             return wfi_failure(scope, __func__, ensured_); \
     } while (0)
-#define WFI_VET(part, class)                                                 \
-    do {                                                                     \
-        const void *failure_ = wfi_vet(scope, __func__, #part, part, class); \
-        if (failure_)                                                        \
-            return failure_;                                                 \
+#define WFI_VET(part, class)                                     \
+    do {                                                         \
+        if (!wfi_has_class(part, class))                         \
+            return wfi_vet(scope, __func__, #part, part, class); \
     } while (0)
 
 /* Where the state of a child begins, if the node's begins at `offset`. */

@@ -9,8 +9,10 @@ enum { FIXED_CHILDREN = 3 }; /* the function, the operand type and the state typ
 
 /* A copy of `model`, with one more module if `added` is given. */
 static const wf_op *new_op(wf_scope *scope, const char *constructor, const wf_op *model, const wfi_ltoir *added) {
-    const void *children[FIXED_CHILDREN + WF_MAX_MEMBERS] = {model->function, model->operand,
-                                                             model->node.state.value_type};
+    const void *children[FIXED_CHILDREN + WF_MAX_MEMBERS];
+    children[0] = model->function;
+    children[1] = model->operand;
+    children[2] = model->node.state.value_type;
     int count = FIXED_CHILDREN;
     for (int i = 0; i < model->module_count; i++)
         children[count++] = model->modules[i];
@@ -25,8 +27,9 @@ static const wf_op *new_op(wf_scope *scope, const char *constructor, const wf_op
         op->modules = (const wfi_ltoir *const *)op->node.children + FIXED_CHILDREN;
         op->module_count = count - FIXED_CHILDREN;
     }
-    const int traits[] = {model->builtin ? model->builtin->kind : -1, model->commutative, model->node.state.has_words};
-    return wfi_node_finish(scope, constructor, op, traits, sizeof traits);
+    const uint64_t kind = model->builtin ? (uint64_t)model->builtin->kind : WFI_BUILTIN_KINDS;
+    const uint64_t traits = kind << 2 | (uint64_t)model->commutative << 1 | model->node.state.has_words;
+    return wfi_node_finish(scope, constructor, op, (wfi_digest){.low = traits});
 }
 
 /* Leaves out the node's count of references, which other threads may be changing. */
@@ -64,7 +67,8 @@ static const wf_op *new_function(wf_scope *scope, const char *constructor, const
         function->parameters = (const wf_type *const *)function->node.children + 1;
         function->parameter_count = count;
     }
-    const wfi_function *finished = wfi_node_finish(scope, constructor, function, text, name_bytes + source_bytes);
+    const wfi_digest traits = wfi_hash((wfi_digest){0}, text, text ? name_bytes + source_bytes : 0);
+    const wfi_function *finished = wfi_node_finish(scope, constructor, function, traits);
     WFI_VET(finished, WFI_CODE);
     return new_op(scope, constructor, &(wf_op){.function = finished}, NULL);
 }
@@ -133,7 +137,7 @@ const wf_op *wf_with_ltoir(wf_scope *scope, const wf_op *external, const void *l
         module->bytes = memcpy(wfi_node_spare(module, sizeof *module), ltoir, bytes);
         module->size = bytes;
     }
-    const wfi_ltoir *finished = wfi_node_finish(scope, __func__, module, ltoir, bytes);
+    const wfi_ltoir *finished = wfi_node_finish(scope, __func__, module, wfi_hash((wfi_digest){0}, ltoir, bytes));
     WFI_VET(finished, WFI_CODE);
     return new_op(scope, __func__, external, finished);
 }

@@ -13,7 +13,7 @@ static const wf_segments *new_segments(wf_scope *scope, const char *constructor,
         made->length = model->length;
         made->step = model->step;
     }
-    return wfi_node_finish(scope, constructor, made, &model->kind, sizeof model->kind);
+    return wfi_node_finish(scope, constructor, made, (wfi_digest){.low = model->kind});
 }
 
 static wf_status check_offsets(const char *argument, const wf_iter *offsets) {

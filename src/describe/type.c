@@ -37,58 +37,76 @@ const wf_type *wfi_computing_type(const wf_type *type) {
     return type->family == WFI_HALF ? WF_F32 : type;
 }
 
+static const char zip_name[] = "wf_zip";
+
 static const char *keep_name(char **spare, const char *name) {
     char *kept = *spare;
     *spare = stpcpy(kept, name) + 1;
     return kept;
 }
 
-/* Lays out checked fields. */
+/* Sets the offsets of the fields, which follow the type in memory, and the type's own size and alignment. */
+static void lay_out(wf_type *type, const wf_field *fields, int count, size_t alignment) {
+    wfi_field *laid_out = wfi_node_spare(type, sizeof *type);
+    size_t size = 0;
+    for (int i = 0; i < count; i++) {
+        const wf_type *member = fields[i].type;
+        size += -size & (member->alignment - 1);
+        laid_out[i] = (wfi_field){NULL, member, fields[i].length, size};
+        size += member->size * (size_t)wfi_max(fields[i].length, 1);
+        alignment = member->alignment > alignment ? member->alignment : alignment;
+    }
+    type->kind = WF_KIND_STRUCT;
+    type->family = WFI_STRUCT;
+    type->size = size + (-size & (alignment - 1));
+    type->alignment = alignment;
+    type->fields = laid_out;
+    type->field_count = count;
+}
+
+static size_t bytes_of_names(const char *name, const wf_field *fields, int count) {
+    size_t bytes = strlen(name) + 1;
+    for (int i = 0; i < count; i++)
+        bytes += strlen(fields[i].name) + 1;
+    return bytes;
+}
+
+/* Copies the names to after the fields, and gives their digest. */
+static wfi_digest keep_names(wf_type *type, const char *name, const wf_field *fields) {
+    wfi_field *laid_out = wfi_node_spare(type, sizeof *type);
+    char *names = (char *)(laid_out + type->field_count);
+    type->name = keep_name(&names, name);
+    for (int i = 0; i < type->field_count; i++)
+        laid_out[i].name = keep_name(&names, fields[i].name);
+    return wfi_hash((wfi_digest){0}, type->name, (size_t)(names - type->name));
+}
+
+/* From checked fields. Those of a zip's type have no names, which spares every call that zips a hash. */
 static const wf_type *new_struct(wf_scope *scope, const char *constructor, const char *name, const wf_field *fields,
                                  int count, size_t alignment) {
     const void *children[WF_MAX_MEMBERS];
     children[0] = NULL; /* the compiler cannot see that there is a field */
-    size_t name_bytes = strlen(name) + 1;
+    bool has_names = false;
     for (int i = 0; i < count; i++) {
         children[i] = fields[i].type;
-        name_bytes += fields[i].name ? strlen(fields[i].name) + 1 : 0;
+        has_names = fields[i].name;
     }
-    const size_t field_bytes = (size_t)count * sizeof(wfi_field);
-    wf_type *type = wfi_node_new(scope, WFI_TYPE, sizeof *type, field_bytes + name_bytes, children, count, NULL);
+    const size_t spare = (size_t)count * sizeof(wfi_field) + (has_names ? bytes_of_names(name, fields, count) : 0);
+    wf_type *type = wfi_node_new(scope, WFI_TYPE, sizeof *type, spare, children, count, NULL);
     if (!type)
-        return wfi_node_finish(scope, constructor, NULL, NULL, 0);
+        return wfi_node_finish(scope, constructor, NULL, (wfi_digest){0});
 
-    wfi_field *laid_out = wfi_node_spare(type, sizeof *type);
-    char *names = (char *)(laid_out + count);
-    type->name = keep_name(&names, name);
-    struct {
-        wfi_digest names;
-        int64_t alignment, lengths[WF_MAX_MEMBERS];
-    } traits;
-    int64_t size = 0;
-    for (int i = 0; i < count; i++) {
-        const wf_field *field = &fields[i];
-        size = wfi_round_up(size, (int64_t)field->type->alignment);
-        laid_out[i] =
-            (wfi_field){field->name ? keep_name(&names, field->name) : NULL, field->type, field->length, (size_t)size};
-        size += (int64_t)field->type->size * wfi_max(field->length, 1);
-        alignment = field->type->alignment > alignment ? field->type->alignment : alignment;
-        traits.lengths[i] = field->length;
-    }
-    size = wfi_round_up(size, (int64_t)alignment);
-    if (size > WF_MAX_ITEM_BYTES)
+    lay_out(type, fields, count, alignment);
+    if (type->size > WF_MAX_ITEM_BYTES)
         return wfi_failure(scope, constructor,
-                           wfi_refuse("%s has %ld bytes, past the limit of %d", name, size, WF_MAX_ITEM_BYTES));
-    type->kind = WF_KIND_STRUCT;
-    type->family = WFI_STRUCT;
-    type->size = (size_t)size;
-    type->alignment = alignment;
-    type->fields = laid_out;
-    type->field_count = count;
-    traits.names = wfi_hash((wfi_digest){0}, type->name, name_bytes);
-    traits.alignment = (int64_t)alignment;
-    return wfi_node_finish(scope, constructor, type, &traits,
-                           (size_t)((char *)&traits.lengths[count] - (char *)&traits));
+                           wfi_refuse("%s has %zu bytes, past the limit of %d", name, type->size, WF_MAX_ITEM_BYTES));
+    type->name = zip_name;
+    wfi_digest traits = has_names ? keep_names(type, name, fields) : (wfi_digest){0};
+    traits.low ^= type->alignment;
+    for (int i = 0; i < count; i++)
+        if (fields[i].length)
+            traits = wfi_mix(traits, (wfi_digest){(uint64_t)fields[i].length << 32, (uint64_t)i});
+    return wfi_node_finish(scope, constructor, type, traits);
 }
 
 const wf_type *wf_struct(wf_scope *scope, const char *name, const wf_field *fields, int field_count) {
@@ -114,7 +132,7 @@ const wf_type *wfi_zip_type(wf_scope *scope, const wf_type *const *members, int 
     wf_field fields[WF_MAX_MEMBERS];
     for (int i = 0; i < count; i++)
         fields[i] = (wf_field){.type = members[i]};
-    return new_struct(scope, "wf_zip", "wf_zip", fields, count, 1);
+    return new_struct(scope, "wf_zip", zip_name, fields, count, 1);
 }
 
 const wf_type *wfi_with_field_types(wf_scope *scope, const wf_type *type, const wf_type *const *field_types) {
@@ -150,7 +168,7 @@ const wf_type *wf_pointer(wf_scope *scope, const wf_type *target) {
         type->name = "pointer";
         type->target = target;
     }
-    return wfi_node_finish(scope, __func__, type, NULL, 0);
+    return wfi_node_finish(scope, __func__, type, (wfi_digest){0});
 }
 
 static bool is_type(const wf_type *type) {

@@ -63,6 +63,7 @@ static struct setting {
 };
 
 static pthread_once_t environment_read = PTHREAD_ONCE_INIT;
+static atomic_bool has_environment; /* spares the launch path a call */
 
 static wf_status parse(const struct setting *setting, const char *text, int64_t *number) {
     *number = UNSET;
@@ -84,10 +85,12 @@ static void read_environment(void) {
         (void)parse(&settings[i], settings[i].text, &number);
         settings[i].number = number;
     }
+    has_environment = true;
 }
 
 static struct setting *find(wf_setting setting) {
-    pthread_once(&environment_read, read_environment);
+    if (!atomic_load_explicit(&has_environment, memory_order_acquire))
+        pthread_once(&environment_read, read_environment);
     return &settings[setting];
 }
 
