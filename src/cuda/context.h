@@ -8,10 +8,10 @@
 
 enum { WFI_KEPT_STREAMS = 64 };
 
-/* The library's scratch for one stream, in two halves that calls use in turn. */
+/* The library's scratch for one stream, two halves that calls use in turn, and then room. */
 typedef struct wfi_kept_scratch {
     unsigned long long stream_id;
-    pthread_mutex_t lock; /* held through a call, so that calls reach the stream in the order they took their halves */
+    pthread_mutex_t lock; /* held through a call, so that calls reach the stream whole, in the order they took it */
     char *memory;
     int clean_half;
     size_t dirty_bytes; /* of the other half */

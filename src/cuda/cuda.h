@@ -51,7 +51,7 @@ typedef struct wfi_cuda_call {
     const char *algorithm;
     void *stream;
     wfi_entry entry;
-    bool capturing, launched;
+    bool capturing, launched, has_locked_kept;
     wfi_scratch_need need;
     enum { WFI_BORROWED, WFI_POOLED, WFI_PLAIN, WFI_FROM_ALLOCATOR } block_source;
     void *block; /* all of the scratch that is not kept */

@@ -1,11 +1,14 @@
 /* Scratch for a call: a part that starts as zeros, and room that may hold anything.
  *
- * For the first, the usual call takes a half of the megabyte kept for its stream, and its kernel zeroes the other half
- * for the next, so that nothing but the kernel is queued. Otherwise it is zeroed by a memset: the caller's, what is too
- * large to keep, and that of a captured call, which may be replayed on any stream and must own its memory. */
+ * The usual call takes both from what is kept for its stream, so that nothing but its kernels is queued. For the first
+ * it takes one of two halves, and its kernel zeroes the other half for the next call. Otherwise that part is zeroed by
+ * a memset: the caller's, what is too large to keep, and that of a captured call, which may be replayed on any stream
+ * and must own its memory. */
 #include "cuda/context.h"
 
-enum { HALF_BYTES = 480 << 10 };
+#include <limits.h>
+
+enum { HALF_BYTES = 480 << 10, HALVES_BYTES = 2 * HALF_BYTES, KEPT_ROOM_BYTES = 1 << 20 };
 /* Mapping a gigabyte anew takes half as long as sorting it. The driver takes idle memory back from a pool when another
  * allocation of the process needs it. */
 static const uint64_t pool_keeps_bytes = (uint64_t)4 << 30;
@@ -25,8 +28,8 @@ static wf_status add_stream(wfi_cuda_call *call, unsigned long long stream_id) {
     if (call->kept || context->kept_count == WFI_KEPT_STREAMS)
         return WF_OK;
     void *memory;
-    WFI_TRY(WFI_CU(cuMemAlloc, &memory, (size_t)2 * HALF_BYTES));
-    const wf_status status = wfi_cuda_zero(call, memory, (size_t)2 * HALF_BYTES);
+    WFI_TRY(WFI_CU(cuMemAlloc, &memory, (size_t)HALVES_BYTES + KEPT_ROOM_BYTES));
+    const wf_status status = wfi_cuda_zero(call, memory, HALVES_BYTES);
     if (status != WF_OK) {
         wfi_cu.cuMemFree(memory);
         return status;
@@ -39,8 +42,9 @@ static wf_status add_stream(wfi_cuda_call *call, unsigned long long stream_id) {
 
 /* Leaves `call->kept` NULL if there is no room for this stream. */
 static wf_status find_kept(wfi_cuda_call *call) {
-    unsigned long long stream_id;
-    WFI_TRY(WFI_CU(cuStreamGetId, call->stream, &stream_id));
+    unsigned long long stream_id = ULLONG_MAX; /* the legacy stream, the only one whose handle is never another's */
+    if ((uintptr_t)call->stream > WFI_CU_STREAM_LEGACY)
+        WFI_TRY(WFI_CU(cuStreamGetId, call->stream, &stream_id));
     call->kept = search(call->context, stream_id);
     if (!call->kept) {
         const int mode = wfi_cuda_relax();
@@ -56,9 +60,11 @@ static wf_status find_kept(wfi_cuda_call *call) {
 static void lock_kept(wfi_cuda_call *call) {
     wfi_kept_scratch *kept = call->kept;
     pthread_mutex_lock(&kept->lock);
-    call->scratch = (wf_scratch){.zeroed = kept->memory + (kept->clean_half ? HALF_BYTES : 0),
-                                 .stale = kept->memory + (kept->clean_half ? 0 : HALF_BYTES),
-                                 .stale_bytes = (int64_t)kept->dirty_bytes};
+    call->has_locked_kept = true;
+    if (call->need.zeroed_bytes)
+        call->scratch = (wf_scratch){.zeroed = kept->memory + (kept->clean_half ? HALF_BYTES : 0),
+                                     .stale = kept->memory + (kept->clean_half ? 0 : HALF_BYTES),
+                                     .stale_bytes = (int64_t)kept->dirty_bytes};
 }
 
 /* A pool of our own, because the device's default one gives its memory back at every wait. */
@@ -120,27 +126,44 @@ static wf_status take_block(wfi_cuda_call *call) {
     return call->context->has_pools ? take_pooled(call) : take_plain(call);
 }
 
+static wf_status take_kept(wfi_cuda_call *call) {
+    const size_t room_bytes = call->need.room_bytes;
+    if (room_bytes > KEPT_ROOM_BYTES) {
+        call->block_bytes = room_bytes;
+        WFI_TRY(take_block(call)); /* before the lock, since the caller's allocator may make calls of its own */
+        call->room = call->block;
+    } else if (room_bytes) {
+        call->room = call->kept->memory + HALVES_BYTES;
+    }
+    lock_kept(call);
+    return WF_OK;
+}
+
+static bool suits_kept(wfi_scratch_need need) {
+    return need.zeroed_bytes ? need.zeroed_bytes <= HALF_BYTES : need.room_bytes <= KEPT_ROOM_BYTES;
+}
+
 wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers) {
     const wfi_scratch_need need = call->need;
-    if (!callers && need.zeroed_bytes && need.zeroed_bytes <= HALF_BYTES && !call->capturing)
+    if (!callers && !call->capturing && suits_kept(need))
         WFI_TRY(find_kept(call));
+    if (call->kept)
+        return take_kept(call);
     call->block = callers;
-    call->block_bytes = call->kept ? need.room_bytes : wfi_scratch_total(need);
-    if (call->block_bytes && !callers)
-        WFI_TRY(take_block(call)); /* before the lock, since the caller's allocator may make calls of its own */
+    call->block_bytes = wfi_scratch_total(need);
+    if (!callers)
+        WFI_TRY(take_block(call));
     if (need.room_bytes)
         call->room = (char *)call->block + call->block_bytes - need.room_bytes;
-    if (call->kept)
-        lock_kept(call);
-    if (call->kept || !need.zeroed_bytes)
+    if (!need.zeroed_bytes)
         return WF_OK;
     call->scratch.zeroed = call->block;
     return wfi_cuda_zero(call, call->block, need.zeroed_bytes);
 }
 
 void wfi_scratch_give_back(wfi_cuda_call *call) {
-    if (call->kept && call->scratch.zeroed) {
-        if (call->launched) {
+    if (call->has_locked_kept) {
+        if (call->launched && call->need.zeroed_bytes) {
             call->kept->clean_half ^= 1;
             call->kept->dirty_bytes = (call->need.zeroed_bytes + 15) / 16 * 16;
         }

@@ -121,6 +121,31 @@ TEST(small_scratch_does_not_use_the_allocator) {
     CHECK_INT(empty->requests, 0);
 }
 
+/* Whether a warm call makes no more calls of the driver than its launches and three questions. */
+static bool takes_at_most(int launches, const void *args) {
+    CHECK_OK(wf_run(test_context(), args));
+    controls()->fail_call(NULL, 3 + launches + 1, CUDA_ERROR_UNKNOWN);
+    const wf_status status = wf_run(test_context(), args);
+    return !controls()->stop_failing() && status == WF_OK;
+}
+
+TEST(small_calls_queue_only_a_launch_or_two) {
+    enum { FEW = 1000, BINS = 100 };
+    controls();
+    enter_device(0);
+    wf_scope *s = test_scope();
+    void *stream = test_stream();
+    const void *zeros = device_copy(test_alloc(JOB_ITEMS * sizeof(uint32_t)), JOB_ITEMS * sizeof(uint32_t));
+    const wf_iter *many = wf_array(s, zeros, WF_U32, JOB_ITEMS), *few = wf_take(s, many, FEW);
+    const wf_iter *out = wf_array(s, device_buffer(BINS * sizeof(uint32_t)), WF_U32, BINS);
+    const wf_iter *lower = wf_constant(s, WF_U32, &(uint32_t){0}), *upper = wf_constant(s, WF_U32, &(uint32_t){BINS});
+    CHECK(takes_at_most(
+        1, &(wf_histogram_args){WF_HISTOGRAM, stream, .in = many, .out = out, .lower = lower, .upper = upper}));
+    CHECK(takes_at_most(1, &(wf_top_k_args){WF_TOP_K, stream, .in = few, .out = out, .k = BINS}));
+    CHECK(takes_at_most(
+        2, &(wf_repeat_args){WF_REPEAT, stream, .in = few, .out = out, .lengths = few, .out_count = wf_discard(s)}));
+}
+
 TEST(large_scratch_goes_back_when_the_launch_fails) {
     const standin_controls *standin = controls();
     const big_scan big = new_big_scan();

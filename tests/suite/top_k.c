@@ -72,10 +72,10 @@ TEST(the_best_lie_together) {
     }
 }
 
-TEST(past_a_count_in_device_memory_come_minus_one_and_zeros) {
+static void check_counts_in_device_memory(int64_t length) {
     wf_scope *s = test_scope();
     const order o = largest_words();
-    const int64_t length = SEVERAL_TILES, k = 20, counts[] = {0, 1, k - 1, k, 1000, length - 1};
+    const int64_t k = 20, counts[] = {0, 1, k - 1, k, 1000, length - 1};
     const array *x = random_input(WF_U32, length), *index = output(WF_I64, k + 1), *out = output(WF_U32, k + 1);
     uint32_t *items = test_alloc(length * sizeof *items);
     for (int64_t i = 0; i < length; i++)
@@ -90,6 +90,11 @@ TEST(past_a_count_in_device_memory_come_minus_one_and_zeros) {
             CHECK_INT(ITEMS(uint32_t, out)[j], j < counts[i] ? items[positions[j]] : 0);
         }
     }
+}
+
+TEST(past_a_count_in_device_memory_come_minus_one_and_zeros) {
+    check_counts_in_device_memory(SEVERAL_TILES);
+    check_counts_in_device_memory(1003); /* few enough for a GPU to rank them by counting */
 }
 
 TEST(positions_alone_are_written_once_and_never_read) {

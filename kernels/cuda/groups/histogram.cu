@@ -1,4 +1,5 @@
-/* Blocks count in shared memory and add their counts to the totals, which a second kernel converts and stores.
+/* Blocks count in shared memory and add their counts to the totals. The last block converts and stores those, or a
+ * second kernel if they are many.
  *
  * For each channel a block has the rows of its slice, and one more that takes all other samples without a branch. The
  * lanes of a warp count in different columns of a row as far as there are any, and so in different banks. Where the
@@ -181,6 +182,22 @@ WF_INLINE void wf_add_slice(const wf_state *s, const wf_histogram_launch &launch
     }
 }
 
+/* For the whole block, which has no more use for its shared memory. The last sees all that the others added. */
+WF_INLINE bool wf_finishes_last(const wf_histogram_launch &launch) {
+    wf_sync_block();
+    if (wf_blocks() == 1)
+        return true;
+    uint32_t *finished = (uint32_t *)((wf_tally *)launch.totals + launch.bins * WF_CHANNELS);
+    uint32_t *earlier_blocks = (uint32_t *)wf_shared_memory();
+    if (wf_thread() == 0) {
+        wf_fence();
+        *earlier_blocks = wf_atomic_add_u32(finished, 1);
+        wf_fence();
+    }
+    wf_sync_block();
+    return *earlier_blocks == wf_blocks() - 1;
+}
+
 WF_KERNEL(wf_count_bins, WF_THREADS, 1, wf_histogram_launch) {
     const wf_state *s = &state;
     wf_admit_next_launch();
@@ -209,10 +226,8 @@ WF_KERNEL(wf_count_bins, WF_THREADS, 1, wf_histogram_launch) {
         wf_count_groups(s, launch, rulers, slice, count, member, team);
     wf_sync_block();
     wf_add_slice(s, launch, rulers, slice, counters);
-    if (launch.stores) {
-        wf_sync_block();
+    if (launch.stores && wf_finishes_last(launch))
         wf_store_totals(s, launch, wf_thread(), WF_THREADS);
-    }
 }
 
 WF_KERNEL(wf_store_bins, WF_STORE_THREADS, 0, wf_histogram_launch) {

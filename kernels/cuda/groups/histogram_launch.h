@@ -12,7 +12,7 @@ typedef struct wf_histogram_launch {
      * is empty if samples go straight to the totals. */
     uint32_t slices, slice_rows;
     uint32_t columns; /* copies of each counter: a power of two, up to 32 */
-    int32_t stores;   /* the only block writes the output too */
+    int32_t stores;   /* the last block writes the output too; a count of finished blocks follows the totals */
 } wf_histogram_launch;
 
 /* Shared memory is a ruler for each channel, then the counters. */

@@ -62,6 +62,16 @@ WF_INLINE int64_t wf_tiles_of(int64_t count) {
 }
 
 #if WF_IN_PART(0)
+/* For a warp, in place of wf_scan_tiles where one block has summed all tiles. */
+WF_INLINE void wf_scan_few_tiles(const wf_state *s, const wf_expand_launch &launch, int tiles) {
+    const int t = wf_lane();
+    const int64_t start = wf_lengths_through(t && t <= tiles ? launch.starts[t] : 0);
+    if (t <= tiles)
+        launch.starts[t] = start;
+    if (t == tiles)
+        wf_report_total(s, start, launch.length_of_out);
+}
+
 /* A warp for each tile. */
 WF_KERNEL(wf_sum_tiles, WF_THREADS, 0, wf_expand_launch) {
     wf_admit_next_launch();
@@ -82,6 +92,11 @@ WF_KERNEL(wf_sum_tiles, WF_THREADS, 0, wf_expand_launch) {
         sum = wf_lengths_through(sum);
         if (wf_lane() == 31)
             launch.starts[t + 1] = sum;
+    }
+    if (wf_blocks() == 1) {
+        wf_sync_block();
+        if (wf_warp() == 0)
+            wf_scan_few_tiles(&state, launch, (int)wf_tiles_of(count));
     }
 }
 

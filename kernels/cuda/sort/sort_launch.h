@@ -101,6 +101,8 @@ typedef struct wf_search_launch {
     wf_count count, other_count;
 } wf_search_launch;
 
+enum { WF_RANKING_TEAM = 16 }; /* lanes for each item, where top-k has few */
+
 typedef struct wf_top_k_launch {
     wf_count count;
     int64_t k;

@@ -1,5 +1,6 @@
 /* Top-k in one read, whatever the data. The first k items lie in the k chunks whose own first items come first, or
- * after the last whole chunk. So the chunks are sorted by those, and then the items of the k best. */
+ * after the last whole chunk. So the chunks are sorted by those, and then the items of the k best. A few items are
+ * ranked by counting instead, in one launch. */
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/visit.cuh"
 #include "kernels/cuda/sort/block_merge.cuh"
@@ -63,15 +64,44 @@ WF_KERNEL(wf_list_candidates, WF_THREADS, 0, wf_top_k_launch) {
     wf_put_entry(&state, launch.to, i, wf_get_entry({&state, 0}, {}, position));
 }
 
-WF_KERNEL(wf_store_best, WF_THREADS, 0, wf_top_k_launch) {
-    wf_await_earlier_launch();
-    const int64_t i = wf_grid_thread();
-    if (i >= launch.k)
-        return;
+/* Pads the output where `position` is past a count in device memory. */
+WF_INLINE void wf_store_ranked(const wf_state *s, int64_t rank, int64_t position, int64_t count) {
     wf_value value = {};
     value.field_0 = -1;
-    if (i < wf_resolve_count(launch.count))
-        value = wf_load_value(&state, ((const wf_index *)launch.from.payloads)[i]);
-    wf_store_value(&state, i, value);
+    if (position < count)
+        value = wf_load_value(s, position);
+    wf_store_value(s, rank, value);
+}
+
+WF_KERNEL(wf_store_best, WF_THREADS, 0, wf_top_k_launch) {
+    wf_await_earlier_launch();
+    const int64_t i = wf_grid_thread(), count = wf_resolve_count(launch.count);
+    if (i < launch.k)
+        wf_store_ranked(&state, i, i < count ? (int64_t)((const wf_index *)launch.from.payloads)[i] : i, count);
+}
+
+/* Every block holds all images. A team of lanes counts the items that come before one item, which is its rank. */
+WF_KERNEL(wf_rank_few, WF_THREADS, 0, wf_top_k_launch) {
+    wf_image *images = (wf_image *)wf_shared_memory();
+    const int count = (int)wf_resolve_count(launch.count);
+    WF_UNROLL_BY(2)
+    for (int j = wf_thread(); j < count; j += WF_THREADS)
+        images[j] = wf_image_of(wf_load(&state, j));
+    wf_sync_block();
+
+    const int i = (int)(wf_grid_thread() / WF_RANKING_TEAM), member = wf_thread() % WF_RANKING_TEAM;
+    uint32_t before = 0;
+    if (i < count) {
+        const wf_image own = images[i];
+        WF_UNROLL_BY(4)
+        for (int j = member; j < count; j += WF_RANKING_TEAM)
+            before += (images[j] < own) | ((images[j] == own) & (j < i));
+    }
+    WF_UNROLL
+    for (int distance = 1; distance < WF_RANKING_TEAM; distance *= 2)
+        before += wf_shuffle_word(before, wf_lane() ^ distance);
+    const int rank = i < count ? (int)before : i;
+    if (!member && rank < launch.k)
+        wf_store_ranked(&state, rank, i, count);
 }
 #endif

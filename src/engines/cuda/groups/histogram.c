@@ -8,8 +8,10 @@ enum { THREADS = 1024, STORE_THREADS = 256, THREAD_BYTES = 64, MAX_GRAIN = 4 };
 enum { WARP_LANES = 32, BYTE_VALUES = 256, TALLY_BYTES = 8 };
 /* Each slice reads the input again. Past this many, that takes longer than atomics in global memory. */
 enum { MAX_SLICES = 8 };
-/* A block that is alone stores up to this many bins itself. Larger totals are kept in the output if they can be. */
-enum { MAX_BINS_OF_LONE_BLOCK = 8192, MAX_SMALL_TOTALS_BYTES = 256 << 10 };
+/* The last block to finish stores up to this many bins itself, and more if it is the only one. */
+enum { MAX_BINS_OF_LAST_BLOCK = 1024, MAX_BINS_OF_LONE_BLOCK = 8192 };
+/* Larger totals are kept in the output if they can be. */
+enum { MAX_SMALL_TOTALS_BYTES = 256 << 10 };
 
 typedef struct histogram_setup {
     int threads, tile_items;
@@ -65,8 +67,11 @@ static char *totals_in_output(const wfi_run *run, int *total_bytes) {
     return totals_of(run) * TALLY_BYTES > MAX_SMALL_TOTALS_BYTES ? wfi_totals_in_output(run, total_bytes) : NULL;
 }
 
+/* The totals, and then the count of the blocks that have finished. */
 static size_t scratch_bytes(const wfi_run *run) {
-    return totals_in_output(run, &(int){0}) ? 0 : (size_t)wfi_round_up(totals_of(run) * TALLY_BYTES, 16);
+    return totals_in_output(run, &(int){0})
+               ? 0
+               : (size_t)wfi_round_up(totals_of(run) * TALLY_BYTES + (int64_t)sizeof(uint32_t), 16);
 }
 
 /* Completes the layout of the counters, and gives the grid that counts. */
@@ -102,7 +107,7 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     char *output = totals_in_output(run, &launch.total_bytes);
     const wfi_grid counting = lay_out(run, &launch);
     launch.totals = output ? output : call->scratch.zeroed;
-    launch.stores = !output && counting.blocks == 1 && launch.bins <= MAX_BINS_OF_LONE_BLOCK;
+    launch.stores = !output && launch.bins <= (counting.blocks == 1 ? MAX_BINS_OF_LONE_BLOCK : MAX_BINS_OF_LAST_BLOCK);
     if (output)
         WFI_TRY(wfi_cuda_zero(call, output, (size_t)(totals_of(run) * launch.total_bytes)));
     WFI_TRY(wfi_cuda_launch(call, setup->count_bins, counting, &launch, run->state));

@@ -82,7 +82,8 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
         .tile = tile,
         .overlaps = true};
     WFI_TRY(wfi_cuda_launch(call, setup->sum_tiles, summing, &launch, run->state));
-    WFI_TRY(wfi_cuda_launch(call, setup->scan_tiles, scanning, &launch, run->state));
+    if (summing.blocks > 1)
+        WFI_TRY(wfi_cuda_launch(call, setup->scan_tiles, scanning, &launch, run->state));
     return tiles && room ? wfi_cuda_launch(call, setup->expand, expanding, &launch, run->state) : WF_OK;
 }
 

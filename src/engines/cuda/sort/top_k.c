@@ -5,10 +5,12 @@
 #include <math.h>
 
 enum { LEAST_CHUNKED_ITEMS = 16384, LEAST_CHUNK = 4, PACKS_AT_ONCE = 4 };
+/* Ranking compares every pair of items, whose images are in shared memory. */
+enum { MOST_RANKED_ITEMS = 2048, MOST_RANKED_BYTES = 16 << 10 };
 
 typedef struct top_k_setup {
     wfi_merging merging;
-    wfi_kernel *rate_chunks, *list_candidates, *store_best;
+    wfi_kernel *rate_chunks, *list_candidates, *store_best, *rank_few;
 } top_k_setup;
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
@@ -23,6 +25,8 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     WFI_TRY(wfi_bind_merge_sort(context, program, &setup->merging));
     WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_rate_chunks", threads, 0, &setup->rate_chunks));
     WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_list_candidates", threads, 0, &setup->list_candidates));
+    WFI_TRY(
+        wfi_cuda_find_kernel(context, program->module, "wf_rank_few", threads, MOST_RANKED_BYTES, &setup->rank_few));
     return wfi_cuda_find_kernel(context, program->module, "wf_store_best", threads, 0, &setup->store_best);
 }
 
@@ -61,9 +65,17 @@ static layout lay_out(const wfi_run *run, wfi_arena *arena) {
     return made;
 }
 
+static int64_t bytes_of_images(const wfi_run *run) {
+    return run->count.capacity * wfi_top_k_entry_sizes(&run->program->workload).key_bytes;
+}
+
+static bool has_few(const wfi_run *run) {
+    return run->count.capacity <= MOST_RANKED_ITEMS && bytes_of_images(run) <= MOST_RANKED_BYTES;
+}
+
 static size_t scratch_bytes(const wfi_run *run) {
     wfi_arena arena = {0};
-    if (run->job->order.k)
+    if (run->job->order.k && !has_few(run))
         lay_out(run, &arena);
     return arena.used;
 }
@@ -108,9 +120,17 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     return queue_threads(call, run, setup->store_best, k, &launch);
 }
 
+static wf_status queue_ranking(wfi_cuda_call *call, const wfi_run *run) {
+    const top_k_setup *setup = run->program->setup;
+    const wf_top_k_launch launch = {.count = wfi_cuda_count(&run->count), .k = run->job->order.k};
+    const wfi_grid grid = {.blocks = wfi_divide_up(run->count.capacity * WF_RANKING_TEAM, setup->rank_few->threads),
+                           .shared_bytes = (int)wfi_round_up(bytes_of_images(run), 16)};
+    return wfi_cuda_launch(call, setup->rank_few, grid, &launch, run->state);
+}
+
 static wf_status run_top_k(const wfi_run *run) {
     const wfi_scratch_need need = {.room_bytes = scratch_bytes(run)};
-    return run->job->order.k ? wfi_run_launches(run, need, queue) : WF_OK;
+    return run->job->order.k ? wfi_run_launches(run, need, has_few(run) ? queue_ranking : queue) : WF_OK;
 }
 
 const wfi_engine wfi_top_k_cuda = {
