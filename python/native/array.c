@@ -7,7 +7,10 @@
 static PyObject *array_new(PyTypeObject *Py_UNUSED(class), PyObject *args, PyObject *keywords) {
     if (keywords && PyDict_Size(keywords))
         return PyErr_Format(PyExc_TypeError, "Array() takes no keyword arguments");
-    return takes("Array", Py_SIZE(args), 1, 1) ? (PyObject *)array_of(PyTuple_GetItem(args, 0)) : NULL;
+    if (!takes("Array", Py_SIZE(args), 1, 1))
+        return NULL;
+    PyObject *owner = PyTuple_GetItem(args, 0);
+    return is_traced(owner) ? record(Py_None, "array_of", &owner, 1) : (PyObject *)array_of(owner);
 }
 
 static bool has_padding(const wf_type *type) {
@@ -160,9 +163,11 @@ static void dealloc(array_object *self) {
     free_instance(self);
 }
 
+TRACEABLE(array_items, "items")
+
 static PyMethodDef methods[] = {
     {"flat", METHOD(flat), METH_FASTCALL, NULL},
-    {"items", METHOD(array_items), METH_FASTCALL, NULL},
+    {"items", METHOD(traceable_array_items), METH_FASTCALL, NULL},
     {"read", METHOD(read_bytes), METH_NOARGS, NULL},
     {"write", METHOD(write_bytes), METH_O, NULL},
     {0},

@@ -83,16 +83,26 @@ static bool take_scratch(call *self, PyObject *value) {
     return join_devices(&self->device, scratch->device);
 }
 
-bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize_t count) {
+static const wfi_algorithm *table_of(int algorithm) {
     const wfi_algorithm *table = wfi_algorithm_of((uint64_t)algorithm);
-    if (!table) {
+    if (!table)
         PyErr_Format(PyExc_ValueError, "there is no algorithm %d", algorithm);
+    return table;
+}
+
+/* Among the fields of the struct, whose order the table need not keep. */
+static Py_ssize_t place_of(const wfi_parameter *parameter) {
+    return (Py_ssize_t)((parameter->offset - sizeof(wfi_args_header)) / sizeof(field));
+}
+
+bool call_gather(call *self, int algorithm, PyObject *const *arguments, Py_ssize_t count) {
+    const wfi_algorithm *table = table_of(algorithm);
+    if (!table)
         return false;
-    }
-    wfi_role roles[MOST_FIELDS] = {0}; /* in the order of the struct, which the table need not keep */
+    wfi_role roles[MOST_FIELDS] = {0};
     int field_count = 0;
     for (const wfi_parameter *each = table->parameters; each->name; each++, field_count++)
-        roles[(each->offset - sizeof(wfi_args_header)) / sizeof(field)] = each->role;
+        roles[place_of(each)] = each->role;
     if (count > field_count) {
         PyErr_Format(PyExc_TypeError, "%s has %d arguments (%zd given)", table->name, field_count, count);
         return false;
@@ -231,4 +241,22 @@ static PyObject *run(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssiz
     return run_algorithm(NULL, args, count);
 }
 
-PyMethodDef call_functions[] = {{"run", METHOD(run), METH_FASTCALL, NULL}, {0}};
+static PyObject *field_names(PyObject *Py_UNUSED(module), PyObject *number) {
+    int algorithm;
+    const wfi_algorithm *table = to_int(number, &algorithm) ? table_of(algorithm) : NULL;
+    if (!table)
+        return NULL;
+    PyObject *names = PyTuple_New((Py_ssize_t)((table->args_bytes - sizeof(wfi_args_header)) / sizeof(field)));
+    for (const wfi_parameter *each = table->parameters; names && each->name; each++) {
+        PyObject *name = PyUnicode_FromString(each->name);
+        if (!name || PyTuple_SetItem(names, place_of(each), name) < 0)
+            Py_CLEAR(names);
+    }
+    return names;
+}
+
+PyMethodDef call_functions[] = {
+    {"run", METHOD(run), METH_FASTCALL, NULL},
+    {"field_names", field_names, METH_O, NULL},
+    {0},
+};

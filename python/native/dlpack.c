@@ -5,7 +5,7 @@
 
 #include "dlpack.h"
 
-static PyObject *tuple_of(const int64_t *numbers, int count) {
+static PyObject *numbers_tuple(const int64_t *numbers, int count) {
     PyObject *tuple = PyTuple_New(count);
     for (int i = 0; tuple && i < count; i++) {
         PyObject *number = PyLong_FromLong(numbers[i]);
@@ -17,8 +17,8 @@ static PyObject *tuple_of(const int64_t *numbers, int count) {
 
 static PyObject *describe(const dl_tensor *tensor, uint64_t flags) {
     return Py_BuildValue("(iii)kNNN", tensor->code, tensor->bits, tensor->lanes,
-                         (uintptr_t)tensor->data + tensor->byte_offset, tuple_of(tensor->shape, tensor->ndim),
-                         tensor->strides ? tuple_of(tensor->strides, tensor->ndim) : Py_NewRef(Py_None),
+                         (uintptr_t)tensor->data + tensor->byte_offset, numbers_tuple(tensor->shape, tensor->ndim),
+                         tensor->strides ? numbers_tuple(tensor->strides, tensor->ndim) : Py_NewRef(Py_None),
                          /* Writes to a copy would be lost. */
                          PyBool_FromLong((flags & (DL_READ_ONLY | DL_IS_COPIED)) != 0));
 }

@@ -135,34 +135,37 @@ static array_object *read_with(PyObject *reader, PyObject *owner, known_stream *
         return read_facts(call_reader("read_protocols", owner, NULL));
     if (reader != Py_None)
         return read_facts(PyObject_CallFunctionObjArgs(reader, owner, NULL));
-    PyErr_Format(PyExc_TypeError, "expected an array, not %R%s", Py_TYPE(owner),
-                 PyList_Check(owner) ? ": convert it first, as with numpy.asarray" : "");
+    const char *advice = PyCallable_Check(owner) ? ": are the operator and the input swapped?" : "";
+    if (PyList_Check(owner))
+        advice = ": convert it first, as with numpy.asarray";
+    PyErr_Format(PyExc_TypeError, "expected an array, not %R%s", Py_TYPE(owner), advice);
     return NULL;
 }
 
-array_object *array_in_call(PyObject *owner, known_stream *known) {
-    PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(owner));
-    array_object *array = reader ? read_with(reader, owner, known) : NULL;
-    Py_XDECREF(reader);
+static PyObject *read_whole(PyObject *reader, PyObject *owner, known_stream *known) {
+    array_object *array = read_with(reader, owner, known);
     if (!array)
         return NULL;
     array->owner = Py_NewRef(owner);
     if (!measure_array(array))
         Py_CLEAR(array);
-    return array;
+    return (PyObject *)array;
 }
 
 array_object *array_of(PyObject *owner) {
-    return array_in_call(owner, &(known_stream){0});
+    PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(owner));
+    PyObject *array = reader ? read_whole(reader, owner, &(known_stream){0}) : NULL;
+    Py_XDECREF(reader);
+    return (array_object *)array;
 }
 
-bool is_known_array(PyObject *value) {
-    PyObject *class = (PyObject *)Py_TYPE(value);
-    const struct memo_entry *entry = entry_for(&readers, class);
-    const PyObject *reader = entry->value;
-    if (entry->key != class)
-        reader = readers.by_equality ? PyDict_GetItem(readers.by_equality, class) : NULL;
-    return reader && reader != Py_None && reader != Py_False;
+PyObject *array_or_none(PyObject *value, known_stream *known) {
+    PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(value));
+    if (!reader)
+        return NULL;
+    PyObject *array = reader == Py_None || reader == Py_False ? Py_NewRef(Py_None) : read_whole(reader, value, known);
+    Py_DECREF(reader);
+    return array;
 }
 
 static PyObject *is_array(PyObject *Py_UNUSED(module), PyObject *value) {
@@ -177,4 +180,11 @@ static PyObject *is_array(PyObject *Py_UNUSED(module), PyObject *value) {
     return PyBool_FromLong(is);
 }
 
-PyMethodDef array_functions[] = {{"is_array", is_array, METH_O, NULL}, {0}};
+static PyObject *read_array(PyObject *Py_UNUSED(module), PyObject *owner) {
+    return (PyObject *)array_of(owner);
+}
+
+TRACEABLE_ONE(is_array, "is_array")
+
+PyMethodDef array_functions[] = {
+    {"is_array", traceable_is_array, METH_O, NULL}, {"array_of", read_array, METH_O, NULL}, {0}};

@@ -159,26 +159,38 @@ static PyObject *get_length(PyObject *self, void *Py_UNUSED(closure)) {
     return PyLong_FromLong(wf_iter_length(described(self)));
 }
 
+TRACEABLE(counting, "counting")
+TRACEABLE(constant, "constant")
+TRACEABLE(shuffle, "shuffle")
+TRACEABLE(custom, "custom")
+TRACEABLE_ONE(zip, "zip")
+TRACEABLE_ONE(take, "take")
+TRACEABLE_ONE(take_counted, "take_counted")
+TRACEABLE_ONE(offset, "offset")
+TRACEABLE_ONE(map, "map")
+TRACEABLE_ONE(output_map, "output_map")
+TRACEABLE_ONE(permutation, "permutation")
+
 PyMethodDef iter_functions[] = {
-    {"counting", METHOD(counting), METH_FASTCALL, NULL},
-    {"constant", METHOD(constant), METH_FASTCALL, NULL},
+    {"counting", METHOD(traceable_counting), METH_FASTCALL, NULL},
+    {"constant", METHOD(traceable_constant), METH_FASTCALL, NULL},
     {"discard", discard, METH_NOARGS, NULL},
-    {"shuffle", METHOD(shuffle), METH_FASTCALL, NULL},
-    {"zip", zip, METH_O, NULL},
-    {"custom", METHOD(custom), METH_FASTCALL, NULL},
+    {"shuffle", METHOD(traceable_shuffle), METH_FASTCALL, NULL},
+    {"zip", traceable_zip, METH_O, NULL},
+    {"custom", METHOD(traceable_custom), METH_FASTCALL, NULL},
     {0},
 };
 
 static PyMethodDef methods[] = {
-    {"take", take, METH_O, NULL},
-    {"take_counted", take_counted, METH_O, NULL},
-    {"offset", offset, METH_O, NULL},
+    {"take", traceable_take, METH_O, NULL},
+    {"take_counted", traceable_take_counted, METH_O, NULL},
+    {"offset", traceable_offset, METH_O, NULL},
     {"reverse", reverse, METH_NOARGS, NULL},
     {"member", member, METH_O, NULL},
     {"cache_modified", cache_modified, METH_O, NULL},
-    {"map", map, METH_O, NULL},
-    {"output_map", output_map, METH_O, NULL},
-    {"permutation", permutation, METH_O, NULL},
+    {"map", traceable_map, METH_O, NULL},
+    {"output_map", traceable_output_map, METH_O, NULL},
+    {"permutation", traceable_permutation, METH_O, NULL},
     {0},
 };
 

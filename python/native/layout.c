@@ -211,8 +211,11 @@ static PyObject *shared_order(PyObject *Py_UNUSED(module), PyObject *const *args
     return tuple;
 }
 
+TRACEABLE(broadcast_shape, "broadcast_shape")
+TRACEABLE(shared_order, "shared_order")
+
 PyMethodDef layout_functions[] = {
-    {"broadcast_shape", METHOD(broadcast_shape), METH_FASTCALL, NULL},
-    {"shared_order", METHOD(shared_order), METH_FASTCALL, NULL},
+    {"broadcast_shape", METHOD(traceable_broadcast_shape), METH_FASTCALL, NULL},
+    {"shared_order", METHOD(traceable_shared_order), METH_FASTCALL, NULL},
     {0},
 };

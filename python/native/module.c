@@ -3,16 +3,23 @@
 #include <calls/algorithm.h>
 #include <calls/faults.h>
 
-PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
+PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class, *recipe_class;
 
 static bool add_classes(PyObject *module) {
-    static PyTypeObject *plan_class, *memory_class, *group_class;
+    static PyTypeObject *plan_class, *memory_class, *group_class, *dispatcher_class;
     const struct {
         PyType_Spec *spec;
         PyTypeObject **class;
-    } rows[] = {{&type_spec, &type_class},     {&array_spec, &array_class},       {&op_spec, &op_class},
-                {&iter_spec, &iter_class},     {&segments_spec, &segments_class}, {&plan_spec, &plan_class},
-                {&memory_spec, &memory_class}, {&group_spec, &group_class}};
+    } rows[] = {{&type_spec, &type_class},
+                {&array_spec, &array_class},
+                {&op_spec, &op_class},
+                {&iter_spec, &iter_class},
+                {&segments_spec, &segments_class},
+                {&plan_spec, &plan_class},
+                {&memory_spec, &memory_class},
+                {&group_spec, &group_class},
+                {&recipe_spec, &recipe_class},
+                {&dispatcher_spec, &dispatcher_class}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         *rows[i].class = (PyTypeObject *)PyType_FromSpec(rows[i].spec);
         if (!*rows[i].class || PyModule_AddType(module, *rows[i].class) < 0)
@@ -22,10 +29,10 @@ static bool add_classes(PyObject *module) {
 }
 
 static bool add_functions(PyObject *module) {
-    PyMethodDef *const tables[] = {array_functions,    dlpack_functions,  op_functions,    iter_functions,
-                                   segments_functions, call_functions,    plan_functions,  shortcut_functions,
-                                   device_functions,   setting_functions, fault_functions, hold_functions,
-                                   layout_functions,   empty_functions,   tally_functions};
+    PyMethodDef *const tables[] = {
+        array_functions, dlpack_functions, op_functions,      iter_functions,   segments_functions, call_functions,
+        plan_functions,  recipe_functions, tracing_functions, result_functions, device_functions,   setting_functions,
+        fault_functions, hold_functions,   layout_functions,  empty_functions,  tally_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;
@@ -76,7 +83,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     threads_start();
     PyObject *module = PyModule_Create(&definition);
     if (module && !(add_classes(module) && add_functions(module) && add_constants(module) && add_algorithms(module) &&
-                    arrays_start()))
+                    arrays_start() && dispatchers_start()))
         Py_CLEAR(module);
     return module;
 }

@@ -83,11 +83,12 @@ typedef struct node_object {
     reach reached[];
 } node_object;
 
-extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class;
-extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec, group_spec;
+extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class, *recipe_class;
+extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec, group_spec,
+    recipe_spec, dispatcher_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
-    call_functions[], plan_functions[], shortcut_functions[], device_functions[], setting_functions[],
-    fault_functions[], hold_functions[], layout_functions[], empty_functions[], tally_functions[];
+    call_functions[], plan_functions[], recipe_functions[], tracing_functions[], result_functions[], device_functions[],
+    setting_functions[], fault_functions[], hold_functions[], layout_functions[], empty_functions[], tally_functions[];
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
@@ -114,6 +115,35 @@ wf_status restore_failure(PyObject *args, PyObject *keywords);
 bool load_from_wheel(wf_cause missing);
 /* The same if `status` is the failure to find one of those. */
 bool load_toolkit(wf_status status);
+
+/* tracing.c. A function that inference may call is listed through one of the two macros. */
+extern PyObject *traced_class;
+bool holds_traced(PyObject *members);
+PyObject *record(PyObject *receiver, const char *name, PyObject *const *args, Py_ssize_t count);
+PyObject *tuple_of(PyObject *const *members, Py_ssize_t count);
+
+static inline bool is_traced(PyObject *value) {
+    return (PyObject *)Py_TYPE(value) == traced_class;
+}
+
+static inline bool is_or_holds_traced(PyObject *value) {
+    return is_traced(value) || ((PyTuple_CheckExact(value) || PyList_CheckExact(value)) && holds_traced(value));
+}
+
+#define TRACEABLE(function, name)                                                                    \
+    static PyObject *traceable_##function(PyObject *self, PyObject *const *args, Py_ssize_t count) { \
+        for (Py_ssize_t i = 0; i < count; i++)                                                       \
+            if (is_or_holds_traced(args[i]))                                                         \
+                return record(self, name, args, count);                                              \
+        return function((void *)self, args, count);                                                  \
+    }
+#define TRACEABLE_ONE(function, name)                                                             \
+    static PyObject *traceable_##function(PyObject *self, PyObject *value) {                      \
+        return is_or_holds_traced(value) ? record(self, name, &value, 1) : function(self, value); \
+    }
+
+/* dispatcher.c */
+bool dispatchers_start(void);
 
 /* threads.c */
 void threads_start(void);
@@ -152,10 +182,9 @@ typedef struct known_stream {
     int device;
     void *stream;
 } known_stream;
-/* As `array_of`, for the arguments of one call, which ask for that stream only once. */
-array_object *array_in_call(PyObject *owner, known_stream *known);
-/* Whether an array of this class has been read before, other than by a protocol. Never fails. */
-bool is_known_array(PyObject *value);
+/* As `array_of`, for the arguments of one call, which ask for that stream only once. It gives None unless the value's
+ * class says that it is an array. */
+PyObject *array_or_none(PyObject *value, known_stream *known);
 
 /* empty.c. As the module's `empty`; `which` is NUMPY, CUPY or TORCH, and `axes` may be None. */
 array_object *empty_array(library which, int device, PyObject *type, PyObject *shape, PyObject *axes);

@@ -106,6 +106,9 @@ static PyObject *is_in(PyObject *self, PyObject *keys) {
     return found < 0 ? NULL : PyBool_FromLong(found);
 }
 
+TRACEABLE(with_state, "with_state")
+TRACEABLE_ONE(node_writes_to, "writes_to")
+
 PyMethodDef op_functions[] = {
     {"builtin", METHOD(builtin), METH_FASTCALL, NULL},
     {"function", function, METH_VARARGS, NULL},
@@ -116,10 +119,10 @@ PyMethodDef op_functions[] = {
 static PyMethodDef methods[] = {
     {"with_ltoir", with_ltoir, METH_O, NULL},
     {"with_host_function", METHOD(with_host_function), METH_FASTCALL, NULL},
-    {"with_state", METHOD(with_state), METH_FASTCALL, NULL},
+    {"with_state", METHOD(traceable_with_state), METH_FASTCALL, NULL},
     {"commutative", commutative, METH_NOARGS, NULL},
     {"is_in", is_in, METH_O, NULL},
-    {"writes_to", node_writes_to, METH_O, NULL},
+    {"writes_to", traceable_node_writes_to, METH_O, NULL},
     {"mark_transient", mark_transient, METH_NOARGS, NULL},
     {0},
 };

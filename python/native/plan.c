@@ -129,7 +129,8 @@ static PyObject *fits(plan_object *self, PyObject *const *args, Py_ssize_t count
     return PyBool_FromLong(gathered.device == self->device && !wfi_needs_another_plan(self->plan, &gathered.args));
 }
 
-/* Opens the call, and gives the scratch that it needs. */
+/* Opens the call, and gives the scratch that it needs. That is never 0, which some allocators would answer with None.
+ */
 static PyObject *open_planned(plan_object *self, call *opened, PyObject *scratch, PyObject *const *arguments,
                               Py_ssize_t count) {
     size_t bytes;
@@ -139,7 +140,7 @@ static PyObject *open_planned(plan_object *self, call *opened, PyObject *scratch
     opened->context = self->context;
     if (opened->lender == OTHER)
         opened->lender = self->lender;
-    return PyLong_FromSize_t(bytes);
+    return PyLong_FromSize_t(bytes ? bytes : 1);
 }
 
 static PyObject *scratch_bytes(plan_object *self, PyObject *const *args, Py_ssize_t count) {
@@ -164,6 +165,9 @@ static void dealloc(plan_object *self) {
     free_instance(self);
 }
 
+TRACEABLE(fits, "fits")
+TRACEABLE(scratch_bytes, "scratch_bytes")
+
 PyMethodDef plan_functions[] = {
     {"compile_plan", METHOD(compile_plan), METH_FASTCALL, NULL},
     {"verify_plan", verify_plan, METH_O, NULL},
@@ -173,8 +177,8 @@ PyMethodDef plan_functions[] = {
 static PyMethodDef methods[] = {
     {"load", METHOD(load), METH_FASTCALL | METH_CLASS, NULL},
     {"save", METHOD(save), METH_NOARGS, NULL},
-    {"fits", METHOD(fits), METH_FASTCALL, NULL},
-    {"scratch_bytes", METHOD(scratch_bytes), METH_FASTCALL, NULL},
+    {"fits", METHOD(traceable_fits), METH_FASTCALL, NULL},
+    {"scratch_bytes", METHOD(traceable_scratch_bytes), METH_FASTCALL, NULL},
     {"run", METHOD(run), METH_FASTCALL, NULL},
     {0},
 };

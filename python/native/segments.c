@@ -30,11 +30,16 @@ static PyObject *column_segments(PyObject *Py_UNUSED(module), PyObject *const *a
     return made ? node_finish(made, wf_column_segments(made->scope, matrices, rows, columns)) : NULL;
 }
 
+TRACEABLE(range_segments, "range_segments")
+TRACEABLE(row_segments, "row_segments")
+TRACEABLE(column_segments, "column_segments")
+TRACEABLE_ONE(offset_segments, "offset_segments")
+
 PyMethodDef segments_functions[] = {
-    {"offset_segments", offset_segments, METH_O, NULL},
-    {"range_segments", METHOD(range_segments), METH_FASTCALL, NULL},
-    {"row_segments", METHOD(row_segments), METH_FASTCALL, NULL},
-    {"column_segments", METHOD(column_segments), METH_FASTCALL, NULL},
+    {"offset_segments", traceable_offset_segments, METH_O, NULL},
+    {"range_segments", METHOD(traceable_range_segments), METH_FASTCALL, NULL},
+    {"row_segments", METHOD(traceable_row_segments), METH_FASTCALL, NULL},
+    {"column_segments", METHOD(traceable_column_segments), METH_FASTCALL, NULL},
     {0},
 };
 

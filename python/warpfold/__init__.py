@@ -8,8 +8,10 @@ from warpfold._algorithms.folds import argmax, argmin, reduce, scan
 from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
 from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
 from warpfold._algorithms.recurrence import linear_recurrence
+from warpfold._algorithms.searches import lower_bound, upper_bound
 from warpfold._algorithms.selection import find, partition, run_length_encode, select, unique_consecutive
-from warpfold._algorithms.sorts import argsort, lower_bound, merge, sort, top_k, upper_bound
+from warpfold._algorithms.sorts import argsort, merge, sort
+from warpfold._algorithms.top_k import top_k
 from warpfold._arrays import readers  # noqa: F401 (the extension would import it in mid-call)
 from warpfold._arrays.structs import gpu_struct
 from warpfold._calls.trial import associative

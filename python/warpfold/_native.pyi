@@ -88,11 +88,11 @@ def read_tally(tally: Array, stream: int | None, /) -> int:
     """
 
 def is_array(value: object, /) -> bool: ...
-def leading_items(array: object, count: int | None, /) -> tuple[Iter, item_types.Type] | None:
-    """A shortcut for `Array(array).flat().take(count)` and its type; None if that is not simply so."""
+def array_of(array: object, /) -> Array:
+    """`Array`, as a function."""
 
-def host_constant(array: object, /) -> tuple[Iter, item_types.Type] | None:
-    """A shortcut for the first item of a NumPy array as a constant, and its type; None if that is not simply so."""
+def cut(array: Array, length: int, copy: Callable[[Any, int, int | None], Any] | None, stream: int | None, /) -> Any:
+    """The first items of its owner: a view, or `copy(owner, length, stream)` if a view would pin much more memory."""
 
 def used_gpus() -> list[int]: ...
 def wait(device: int, stream: int | None, /) -> None:
@@ -200,6 +200,42 @@ def run(
     work. Without `scratch`, large scratch comes from the arrays' library.
     """
 
+def field_names(algorithm: int, /) -> tuple[str, ...]:
+    """Those of its struct, in order."""
+
+# A function, the register of that or of its `self`, those of its operands, and what it must give (`tracing.Expect`).
+# Without a function it gives its operand.
+_Step: TypeAlias = tuple[Any, int | None, tuple[int, ...], int, Any]
+
+@final
+class Recipe:
+    """Its registers hold the arguments, their Arrays, the object that was called, `constants`, and the results."""
+
+    def __new__(
+        cls,
+        argument_count: int,
+        keywords: tuple[str, ...] | None,
+        constants: tuple[Any, ...],
+        steps: tuple[_Step, ...],
+        first_effect: int,
+        result: int,
+        kept: object,
+    ) -> Self: ...
+
+class Dispatcher:
+    """A call replays one of `recipes`. If none suits, `_infer(arguments, their Arrays, keywords)` gives another."""
+
+    _recipes: dict[int, list[Recipe]]
+    def __new__(cls, recipes: dict[int, list[Recipe]], /) -> Self: ...
+    def __call__(self, *positional: Any, **named: Any) -> Any: ...
+
+def is_called_directly(function: object, /) -> bool:
+    """Whether a step takes the register of its `self`."""
+
+def set_tracer(traced: type, record: Callable[[Any, str, tuple[Any, ...]], Any], /) -> None:
+    """A function or method that describes, and is given a `traced`, calls `record(self, name, arguments)` instead."""
+
+def tuple_of(*members: Any) -> tuple[Any, ...]: ...
 def keep_watching() -> bool:
     """Releases the arrays of work that has finished. Once this is False, the next hold calls `_runtime.holds.watch`."""
 
@@ -218,7 +254,8 @@ class Plan:
         """No bytes if an operator is transient."""
     def fits(self, /, *arguments: _Field) -> bool:
         """Whether they have its description and its device, whatever their lengths."""
-    def scratch_bytes(self, /, *arguments: _Field) -> int: ...
+    def scratch_bytes(self, /, *arguments: _Field) -> int:
+        """Never 0."""
     def run(self, stream: int | None, scratch: Array | None, /, *arguments: _Field) -> int:
         """Gives what `scratch_bytes` would."""
 

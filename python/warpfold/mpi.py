@@ -7,7 +7,7 @@ all have finished, and if any of them fails, all raise the same exception.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 try:
@@ -15,9 +15,26 @@ try:
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError('warpfold.mpi needs mpi4py: pip install "warpfold[mpi]"', name="mpi4py") from error
 
-from warpfold._algorithms import folds, histograms, key_maps, keyed, sorts
-from warpfold._calls import operands, ranks
-from warpfold._calls.counted import CountedCall
+import warpfold
+from warpfold._algorithms import key_maps
+from warpfold._calls import ranks
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    AnyArray,
+    Descending,
+    Device,
+    DType,
+    Operator,
+    Result,
+    Sink,
+    Source,
+    Stream,
+    Value,
+)
+from warpfold._calls.arguments import flag
+from warpfold._calls.call import Call
+from warpfold._iterators import IteratorBase
+from warpfold._runtime.tracing import fixed
 
 __all__ = ["histogram", "is_cuda_aware", "reduce", "reduce_by_key", "scan", "set_cuda_aware", "sort", "top_k"]
 
@@ -38,139 +55,218 @@ def _collective(
     return on_all_ranks
 
 
+@algorithm
+def _on_ranks(call: Call, across: ranks.Collective, namesake: Any, /, **given: Any) -> Any:
+    call.ranks = across
+    return fixed(namesake).rule(call, **given)
+
+
 @_collective
 def reduce(
     comm: Intracomm,
     /,
-    x: Any,
-    op: Any = "add",
-    init: Any = None,
+    x: Source,
+    op: Operator = "add",
+    init: Value | None = None,
     *,
-    out: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
+    out: Sink | None = None,
+    dtype: DType | None = None,
+    accumulator: DType | None = None,
     reproducible: bool = False,
     count: int | None = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """The reduction of all ranks' items, with the same bits on each. `init` enters once.
 
     A `reproducible` sum has the same bits on any number of ranks.
     """
-    reproducible = operands.flag(reproducible, "reproducible")
-    call = folds.WholeCall(operands.as_input(x), out, count, device, stream, ranks.across(comm, op))
-    return call.reduce(op, init, dtype, accumulator, reproducible)
+    across = ranks.across(comm, op)
+    return _on_ranks(
+        across,
+        warpfold.reduce,
+        x=x,
+        op=op,
+        init=init,
+        out=out,
+        dtype=dtype,
+        accumulator=accumulator,
+        reproducible=reproducible,
+        count=count,
+        device=device,
+        stream=stream,
+    )
 
 
 @_collective
 def scan(
     comm: Intracomm,
     /,
-    x: Any,
-    op: Any = "add",
-    init: Any = None,
+    x: Source,
+    op: Operator = "add",
+    init: Value | None = None,
     *,
     exclusive: bool = False,
     reverse: bool = False,
-    out: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
+    out: Sink | None = None,
+    dtype: DType | None = None,
+    accumulator: DType | None = None,
     count: int | None = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """This rank's part of the running reductions, as a 1-D array. `init` enters once."""
-    exclusive, reverse = operands.flag(exclusive, "exclusive"), operands.flag(reverse, "reverse")
-    across = ranks.across(comm, op, scans_backwards=reverse)
-    call = folds.WholeCall(operands.as_input(x), out, count, device, stream, across)
-    return call.scan(op, init, dtype, accumulator, exclusive, reverse)
+    across = ranks.across(comm, op, scans_backwards=flag(reverse, "reverse"))
+    return _on_ranks(
+        across,
+        warpfold.scan,
+        x=x,
+        op=op,
+        init=init,
+        exclusive=exclusive,
+        reverse=reverse,
+        out=out,
+        dtype=dtype,
+        accumulator=accumulator,
+        count=count,
+        device=device,
+        stream=stream,
+    )
 
 
 @_collective
 def sort(
     comm: Intracomm,
     /,
-    x: Any,
+    x: Source,
     *,
-    values: Any = None,
-    descending: sorts.Descending = False,
-    key: Any = None,
-    less: Any = None,
-    out: Any = None,
+    values: Source | None = None,
+    descending: Descending = False,
+    key: Operator | None = None,
+    less: Operator | None = None,
+    out: Sink | None = None,
     count: int | None = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """This rank's part of the stable order: as many items as it gave, 1-D. With `values`, `(items, values)`."""
     across = ranks.across(comm, key, less, key_maps.as_bools(descending))
-    call = sorts.open_call(x, values, count, device, stream, across)
-    return sorts.sort_inputs(call, descending, key, less, out, cutting=(None, None, None))
+    return _on_ranks(
+        across,
+        warpfold.sort,
+        x=x,
+        values=values,
+        descending=descending,
+        key=key,
+        less=less,
+        out=out,
+        count=count,
+        device=device,
+        stream=stream,
+        axis=None,
+    )
 
 
 @_collective
 def top_k(
     comm: Intracomm,
     /,
-    x: Any,
+    x: Source,
     k: int,
     *,
     largest: bool = True,
-    key: Any = None,
-    out: Any = None,
+    key: Operator | None = None,
+    out: Sink | None = None,
     count: int | None = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, Any]:
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """`(values, indices)` on every rank. The indices are positions in the whole sequence."""
-    call = sorts.open_call(x, None, count, device, stream, ranks.across(comm, key))
-    return sorts.top_k_of_all(call, k, largest, key, out)
+    across = ranks.across(comm, key)
+    return _on_ranks(
+        across,
+        warpfold.top_k,
+        x=x,
+        k=k,
+        largest=largest,
+        key=key,
+        out=out,
+        count=count,
+        device=device,
+        stream=stream,
+        axis=None,
+    )
 
 
 @_collective
 def histogram(
     comm: Intracomm,
     /,
-    x: Any,
-    bins: Any = 10,
-    range: Any = None,
+    x: Source,
+    bins: int | Sequence[Any] | AnyArray | IteratorBase = 10,
+    range: Sequence[Any] | AnyArray | None = None,
     *,
-    weights: Any = None,
+    weights: Source | None = None,
     closed: bool = True,
-    out: Any = None,
-    dtype: Any = None,
+    out: Sink | None = None,
+    dtype: DType | None = None,
     count: int | None = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, Any]:
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """`(counts, edges)` of all ranks' items, on every rank. A missing `range` is that of all the items."""
-    call = histograms.open_call(x, weights, count, device, stream, ranks.across(comm))
-    return histograms.count_inputs(call, bins, range, closed=closed, out=out, dtype=dtype)
+    across = ranks.across(comm)
+    return _on_ranks(
+        across,
+        warpfold.histogram,
+        x=x,
+        bins=bins,
+        range=range,
+        weights=weights,
+        closed=closed,
+        out=out,
+        dtype=dtype,
+        count=count,
+        device=device,
+        stream=stream,
+    )
 
 
 @_collective
 def reduce_by_key(
     comm: Intracomm,
     /,
-    keys: Any,
-    values: Any,
-    op: Any = "add",
-    init: Any = None,
+    keys: Source,
+    values: Source,
+    op: Operator = "add",
+    init: Value | None = None,
     *,
-    equal: Any = None,
-    out: Any = None,
-    out_count: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
+    equal: Operator | None = None,
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    dtype: DType | None = None,
+    accumulator: DType | None = None,
     count: int | None = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, ...]:
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """`(keys, totals)` of the runs that begin on this rank, however many ranks they cross."""
     across = ranks.across(comm, op, equal)
-    call = CountedCall([*keyed.paired(keys, values, count)], out_count, count, device, stream, across)
-    return keyed.reduce_runs(
-        call, op, init, equal=equal, out=out, out_count=out_count, dtype=dtype, accumulator=accumulator
+    return _on_ranks(
+        across,
+        warpfold.reduce_by_key,
+        keys=keys,
+        values=values,
+        op=op,
+        init=init,
+        equal=equal,
+        out=out,
+        out_count=out_count,
+        dtype=dtype,
+        accumulator=accumulator,
+        count=count,
+        device=device,
+        stream=stream,
     )
 
 

@@ -11,6 +11,7 @@ import sys
 from unittest import mock
 
 import warpfold
+from warpfold._calls.algorithm import algorithm
 
 PROTOCOLS = {"__call__", "__add__", "__len__", "__getitem__"}
 
@@ -43,7 +44,7 @@ def describe(name, value):
         yield from describe_class(name, value)
     elif inspect.ismodule(value) and value.__name__ != name:
         yield from describe_module(name, value)
-    elif inspect.isfunction(value) or inspect.ismethod(value):
+    elif inspect.isfunction(value) or inspect.ismethod(value) or isinstance(value, algorithm):
         yield name + parameters(value)
     else:
         yield name

@@ -8,6 +8,7 @@ import weakref
 
 import numpy as np
 import pytest
+from new_arrays import empty_like
 
 import warpfold as wf
 from warpfold import _native
@@ -87,13 +88,13 @@ def test_every_dtype_is_recognised_and_can_be_made(library):
         like = Array(library.array(np.zeros(2, dtype)))
         assert like.type.dtype == dtype
         for shape in [(), (0,), (2, 3)]:
-            made = Array(libraries.empty_like(like, like.type, shape).owner)
+            made = Array(empty_like(like, like.type, shape).owner)
             assert (made.library, made.device, made.type, made.shape) == (like.library, like.device, like.type, shape)
 
 
 def test_a_type_that_the_library_cannot_hold(library):
     with pytest.raises(TypeError, match="cannot hold items of type i128"):
-        libraries.empty_like(Array(library.array(np.zeros(1))), item_types.I128, (1,))
+        empty_like(Array(library.array(np.zeros(1))), item_types.I128, (1,))
 
 
 def test_work_reaches_the_arrays_own_memory(library):
@@ -105,7 +106,7 @@ def test_work_reaches_the_arrays_own_memory(library):
 def test_records(library):
     values = np.array([(1, 0.5), (2, 0.25)], RECORD)
     source = library.array(values)
-    target = libraries.empty_like(Array(source), item_types.from_dtype(RECORD), (2,)).owner
+    target = empty_like(Array(source), item_types.from_dtype(RECORD), (2,)).owner
     copy(source, target)
     assert library.host(target).tolist() == values.tolist()
 
@@ -233,7 +234,7 @@ def test_jax_arrays_are_inputs():
         assert (seen.device == _native.CPU) == (place.platform == "cpu")
         if seen.device != _native.CPU:
             pytest.importorskip("cupy")
-        target = libraries.empty_like(seen, seen.type, (4,)).owner
+        target = empty_like(seen, seen.type, (4,)).owner
         copy(source, target)
         assert target.tolist() == [0, 1, 2, 3]
     assert Array(jax.device_put(np.zeros(2, jax.numpy.bfloat16))).type is item_types.BF16
@@ -245,7 +246,7 @@ def test_jax_arrays_are_inputs():
 def test_tensors(library):
     torch = sys.modules["torch"]
     halves = library.array(np.array([1.5, -2], np.float32)).bfloat16()
-    target = libraries.empty_like(Array(halves), item_types.BF16, (2,)).owner
+    target = empty_like(Array(halves), item_types.BF16, (2,)).owner
     copy(halves, target)
     assert (target.dtype, target.tolist()) == (torch.bfloat16, [1.5, -2])
     numbers = library.array(np.ones(2, np.complex64))
@@ -329,8 +330,8 @@ def test_devices_do_not_mix():
 
 def test_a_missing_gpu_is_named_before_a_missing_library():
     with pytest.raises(RuntimeError, match="CUDA"):
-        libraries.result_library(200, item_types.I32)
-    assert libraries.result_library(_native.CPU, item_types.I32) == ("numpy", _native.CPU)
+        libraries.result_library(200, item_types.I32, bool)
+    assert libraries.result_library(_native.CPU, item_types.I32, bool) == ("numpy", _native.CPU)
 
 
 @pytest.mark.parametrize("wrap", [lambda values: values, memoryview, OnlyDLPack, LegacyDLPack])

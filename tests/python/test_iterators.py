@@ -151,7 +151,7 @@ def test_bad_iterators():
     x = np.arange(3)
     for error, message, call in [
         (TypeError, "array or an iterator", lambda: wf.ReverseIterator([1])),
-        (TypeError, "in a ZipIterator", lambda: wf.TransformIterator((np.ones(1), np.ones(1)), "add")),
+        (ValueError, "at least one", lambda: wf.TransformIterator((), "add")),
         (TypeError, "expected a number", lambda: wf.CountingIterator("1")),
         (TypeError, "has no dereference", lambda: wf.reduce(wf.IteratorBase(), count=1)),
         (TypeError, "integer", lambda: wf.CountingIterator(0) + 0.5),
@@ -218,3 +218,29 @@ def test_an_iterator_whose_functions_take_self_is_told_so():
 
     with pytest.raises(ValueError, match=r"static method dereference\(state\)"):
         wf.reduce(Mistaken(), count=1)
+
+
+def test_an_iterator_over_a_matrix_keeps_its_shape(device):
+    host = np.arange(6).reshape(2, 3)
+    m, row = device.array(host), device.array(host[0])
+    doubled = wf.TransformIterator(m, lambda v: 2 * v)
+    assert device.host(wf.transform("identity", doubled)).tolist() == (2 * host).tolist()
+    assert device.host(wf.transform("add", doubled, row)).tolist() == (2 * host + host[0]).tolist()
+    assert device.host(wf.transform("add", doubled, m.reshape(6))).tolist() == (3 * host).ravel().tolist()
+    assert device.host(wf.lower_bound(row, doubled)).tolist() == np.searchsorted(host[0], 2 * host).tolist()
+    assert wf.transform("identity", doubled + 1).shape == (5,)
+    with pytest.raises(ValueError, match=r"\(2, 3\) does not suit the shape \(3, 2\)"):
+        wf.transform("add", doubled, m.T)
+
+
+def test_a_tuple_under_an_iterator_means_what_it_does_as_an_argument(device):
+    host = np.arange(6).reshape(2, 3)
+    m, row = device.array(host), device.array(host[0])
+    products = wf.TransformIterator((m, row, 2), lambda a, b, k: a * b * k)
+    assert device.host(wf.reduce(products, axis=1)).tolist() == (2 * host @ host[0]).tolist()
+    assert int(wf.reduce(products + 4, lambda a, b: a + b * 1)) == (2 * host * host[0]).ravel()[4:].sum()
+    outs = device.array(np.zeros(3, int)), device.array(np.zeros(3, int))
+    wf.transform(lambda v: (v, -v), row, out=wf.ReverseIterator(outs))
+    assert [device.host(each).tolist() for each in outs] == [[2, 1, 0], [-2, -1, 0]]
+    with pytest.raises(ValueError, match="broadcast"):
+        wf.reduce(wf.ReverseIterator((row, row[:2])))

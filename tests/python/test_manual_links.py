@@ -10,7 +10,7 @@ from manual import PAGES, ROOT, name_of, prose_of
 import warpfold as wf
 
 HEADER = (ROOT / "include/warpfold.h").read_text()
-FUNCTIONS = {name: getattr(wf, name) for name in wf.__all__ if inspect.isfunction(getattr(wf, name))}
+FUNCTIONS = {name: getattr(wf, name) for name in wf.__all__ if inspect.isroutine(getattr(wf, name))}
 
 
 def links_of(page: Path) -> list[tuple[Path, str]]:

@@ -5,10 +5,11 @@ import sys
 
 import numpy as np
 import pytest
+from new_arrays import empty_like
 
 import warpfold as wf
 from warpfold import _native
-from warpfold._arrays import libraries, readers
+from warpfold._arrays import readers
 from warpfold._arrays.item_types import F32, I16, I64
 from warpfold._native import CPU, Array
 
@@ -38,7 +39,7 @@ def python_calls(action):
 def test_a_new_array_is_as_its_library_describes_it(library, shape):
     like = Array(library.array(np.zeros(1)))
     for axes in [None, *itertools.permutations(range(len(shape)))]:
-        made = libraries.empty_like(like, I16, shape, axes)
+        made = empty_like(like, I16, shape, axes)
         assert type(made.owner) is type(like.owner)
         assert facts(made) == facts(Array(made.owner))
         if made.size:

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import warpfold as wf
-from warpfold._arrays import libraries
+from warpfold import _native
+from warpfold._calls import algorithm
 
 RANDOM = np.random.default_rng(22)
 N = 30_000
@@ -39,14 +40,17 @@ def same(library, got, expected):
 @pytest.fixture
 def dirty(monkeypatch):
     """New arrays hold something that no result does."""
-    empty_like = libraries.empty_like
+    empty = _native.empty
 
     def filled(*request):
-        made = empty_like(*request)
+        made = empty(*request)
         wf.fill(made.owner, 1 << 40)
         return made
 
-    monkeypatch.setattr(libraries, "empty_like", filled)
+    monkeypatch.setattr(_native, "empty", filled)
+    algorithm.clear_caches()
+    yield
+    algorithm.clear_caches()
 
 
 @pytest.mark.parametrize("offsets", [ragged(0, N), ragged(700, N - 5), [0, 7, N], [9], [0, 0], [N, N]])

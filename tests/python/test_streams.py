@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from new_arrays import empty_like
 
 import warpfold
 from warpfold import _native
-from warpfold._arrays import libraries
 from warpfold._arrays.item_types import I64
 from warpfold._native import Array
 from warpfold._runtime.devices import stream_handle
@@ -204,7 +204,7 @@ def test_managed_memory_through_dlpack(gpu):
 @with_allocator
 def test_large_scratch_comes_from_the_arrays_library(library, allocated):
     count = 1 << 29
-    sums = libraries.empty_like(Array(library.array(np.zeros(1))), I64, (count,))
+    sums = empty_like(Array(library.array(np.zeros(1))), I64, (count,))
     before = allocated()
     _native.run(
         _native.INCLUSIVE_SCAN, None, None, None, _native.constant(I64, np.int64(1)).take(count), sums.items(), ADD

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,14 +10,36 @@ from warpfold import _native
 from warpfold._algorithms import key_maps
 from warpfold._algorithms.key_box import Box, has_box
 from warpfold._arrays.item_types import I64
-from warpfold._calls import trial
-from warpfold._calls.aggregates import Aggregate, aggregate, extremes, joined_type, passes
-from warpfold._calls.call import NEW, Input, outputs, take_together
-from warpfold._calls.counted import CountedCall
-from warpfold._calls.operands import Count, bounded, converting
-from warpfold._iterators.adaptors import zip_shortest
-from warpfold._native import Iter
+from warpfold._calls import arguments, trial
+from warpfold._calls.aggregates import Aggregate, aggregate, extremes, joined_type, passes, read_extremes
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    AnyArray,
+    Count,
+    Device,
+    DType,
+    Operator,
+    Result,
+    Sink,
+    Source,
+    Stream,
+)
+from warpfold._calls.call import NEW, Call, outputs
+from warpfold._calls.counted import Counting
+from warpfold._calls.inputs import Input, take_together
+from warpfold._iterators.operands import zip_shortest
+from warpfold._native import Array, Iter
 from warpfold._operators.binding import builtin_kind
+from warpfold._runtime.tracing import recorded
+
+
+def _place_in(columns: list[Any], column: Any) -> int:
+    """It is added unless it is there."""
+    for place, each in enumerate(columns):
+        if each is column or recorded(operator.is_)(each, column):
+            return place
+    columns.append(column)
+    return len(columns) - 1
 
 
 class _Grouping:
@@ -31,11 +54,11 @@ class _Grouping:
         if len(given) != len(self.ops) or not given:
             raise ValueError(f"{len(self.ops)} aggregates cannot be paired with {len(given)} columns of values")
         counts = [isinstance(each, str) and each == "count" for each in self.ops]
-        read = {id(each): each for each, is_count in zip(given, counts, strict=True) if not is_count}
-        self.columns = list(map(Input, read.values()))
+        read: list[Any] = []
         self.places = [
-            None if is_count else list(read).index(id(each)) for each, is_count in zip(given, counts, strict=True)
+            None if is_count else _place_in(read, each) for each, is_count in zip(given, counts, strict=True)
         ]
+        self.columns = list(map(Input, read))
 
     def for_each(self, given: Any, name: str) -> Sequence[Any]:
         """The part of `out` or `dtype` for each aggregate."""
@@ -48,62 +71,70 @@ class _Grouping:
         return given
 
 
-def _in_step(items: Iter, keys: Iter, count: Count) -> Iter:
+def _in_step(items: Iter, keys: Iter, count: Any) -> Iter:
     """A count's items are endless."""
-    return bounded(items.take(keys.length), count) if items.length == _native.ENDLESS else items
+    return arguments.bounded(items.take(keys.length), count) if items.length == _native.ENDLESS else items
 
 
 def _zipped(members: Sequence[Iter]) -> Iter:
     return members[0] if len(members) == 1 else _native.zip(members)
 
 
-def _by_table(
-    call: CountedCall, box: Box, aggregates: list[Aggregate], sinks: list[Iter], tally: Iter, count: Count
-) -> None:
+def _by_table(call: Call, box: Box, aggregates: list[Aggregate], sinks: list[Iter], tally: Iter, count: Any) -> None:
     """The counts come free, as the lengths that tell which keys occur."""
     keys, *columns = (each.items for each in call.inputs)
     slots, lengths = box.slots(keys), call.allocate((box.size,), I64)[1]
     totals = [lengths if each.column is None else call.allocate((box.size,), each.written)[1] for each in aggregates]
     folded = [(each, total) for each, total in zip(aggregates, totals, strict=True) if total is not lengths]
-    drops = True  # keys outside the box
     for each in passes(folded or [(aggregates[0], _native.discard().take(box.size))], columns, call.device):
         items = _in_step(each.items, keys, count)
-        call.run(_native.REDUCE_BY_INDEX, items, each.sink, each.op, None, each.held, slots, lengths, drops)
+        call.run(
+            _native.REDUCE_BY_INDEX,
+            in_=items,
+            indices=slots,
+            drop=True,
+            op=each.op,
+            accumulator=each.held,
+            out=each.sink,
+            out_lengths=lengths,
+        )
     kinds = [I64 if each.column is None else each.written for each in aggregates]
     outs = [
-        sink if each.stored is kind else converting(sink, kind)
+        sink if each.stored is kind else arguments.converting(sink, kind)
         for each, kind, sink in zip(aggregates, kinds, sinks[1:], strict=True)
     ]
-    call.run(_native.SELECT, _native.zip([box.keys(), *totals]), zip_shortest([sinks[0], *outs]), tally, None, lengths)
+    rows, sink = _native.zip([box.keys(), *totals]), zip_shortest([sinks[0], *outs])
+    call.run(_native.SELECT, in_=rows, flags=lengths, out=sink, out_count=tally)
 
 
 def _by_sorting(
-    call: CountedCall, box: Box | None, aggregates: list[Aggregate], sinks: list[Iter], tally: Iter, count: Count
+    call: Call, box: Box | None, aggregates: list[Aggregate], sinks: list[Iter], tally: Iter, count: Any
 ) -> None:
     """Keys outside any `box` are dropped first."""
     given = [each.items for each in call.inputs]
     ordered = [call.allocate((given[0].length,), each.type, each)[1] for each in call.inputs]
     if box is not None:
-        count, kept = call.allocate((), I64)
-        call.run(_native.SELECT, _native.zip(given), _native.zip(ordered), kept, None, box.holds(given[0]))
-        given = [bounded(each, count) for each in ordered]
-    carried = (_zipped(given[1:]), _zipped(ordered[1:])) if given[1:] else (None, None)
-    call.run(_native.SORT, given[0], ordered[0], *carried, None, key_maps.with_one_nan(call.inputs[0].type))
-    keys, *columns = (bounded(each, count) for each in ordered)
+        count, inside = call.empty((), I64), box.holds(given[0])
+        call.run(
+            _native.SELECT, in_=_native.zip(given), flags=inside, out=_native.zip(ordered), out_count=count.items()
+        )
+        given = [arguments.bounded(each, count) for each in ordered]
+    key = call.inputs[0].type
+    carried = {"in_values": _zipped(given[1:]), "out_values": _zipped(ordered[1:])} if given[1:] else {}
+    call.run(_native.SORT, in_=given[0], key=key_maps.with_one_nan(key), out=ordered[0], **carried)
+    keys, *columns = (arguments.bounded(each, count) for each in ordered)
     for each in passes(list(zip(aggregates, sinks[1:], strict=True)), columns, call.device):
-        runs = keys, key_maps.ties(call.inputs[0].type), sinks[0], tally
-        call.run(_native.REDUCE_BY_KEY, _in_step(each.items, keys, count), each.sink, each.op, None, each.held, *runs)
-
-
-def _box(call: CountedCall, keys: Input, key_range: Any) -> Box | None:
-    """What is known to hold the keys that count. Finding their range waits, and bytes have few anyway."""
-    if key_range is not None:
-        return Box.asked(keys.type, key_range)
-    if not has_box(keys.type):
-        return None
-    if call.waits and keys.type.size > 1:
-        return Box(keys.type, [(int(low), int(high) + 1) for low, high in extremes(call, keys)])
-    return Box.whole(keys.type)
+        call.run(
+            _native.REDUCE_BY_KEY,
+            in_=_in_step(each.items, keys, count),
+            keys=keys,
+            equal=key_maps.ties(key),
+            op=each.op,
+            accumulator=each.held,
+            out=each.sink,
+            out_keys=sinks[0],
+            out_count=tally,
+        )
 
 
 def _fits_table(box: Box, aggregates: list[Aggregate]) -> bool:
@@ -112,49 +143,86 @@ def _fits_table(box: Box, aggregates: list[Aggregate]) -> bool:
     return box.size * (held.size + 4) <= _native.MAX_TABLE_BYTES
 
 
-def group_reduce(
-    keys: Any,
-    values: Any,
-    op: Any = "add",
-    *,
-    key_range: Any = None,
-    out: Any = None,
-    out_count: Any = None,
-    dtype: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, Any]:
-    """`(keys, totals)`: the distinct keys in ascending order, and a `reduce` of the values of each, as they came.
-
-    `op` is an operator, "count" or "mean". A tuple of those gives a tuple of totals, each of `values`, or of its own
-    member if that is a tuple too. `key_range=(low, high)` keeps only the integer keys from `low` and below `high`,
-    and spares finding their range. Waits for the number of groups, unless that is to go to `out_count`.
-    """
+def _open(call: Call, keys: Any, values: Any, op: Any, count: Any, device: Any, stream: Any) -> _Grouping:
     source, grouping = Input(keys), _Grouping(values, op)
     columns = grouping.columns
     names = ["values"] if len(columns) == 1 else [f"values of column {i}" for i in range(len(columns))]
     take_together(count, keys=source, **dict(zip(names, columns, strict=True)))
-    call = CountedCall([source, *columns], out_count, count, device, stream)
-    out_keys, out_totals = outputs(out, "keys", "totals")
+    call.open([source, *columns], count, device, stream)
+    return grouping
+
+
+def _reduce(
+    call: Call, grouping: _Grouping, box: Box | None, drops: bool, output: tuple[Any, Any, Any]
+) -> tuple[Any, Any]:
+    """`box` holds the keys that count, which are all unless it `drops`. `output` is `out`, `out_count` and `dtype`."""
+    (source, *columns), (out, out_count, dtype) = call.inputs, output
+    counting, (out_keys, out_totals) = Counting(call, out_count), outputs(out, "keys", "totals")
     outs, dtypes = grouping.for_each(out_totals, "out"), grouping.for_each(dtype, "dtype")
     likes = [source if place is None else columns[place] for place in grouping.places]
     aggregates = [
         aggregate(call, each, place, like, target, kind)
         for each, place, like, target, kind in zip(grouping.ops, grouping.places, likes, outs, dtypes, strict=True)
     ]
-    box = _box(call, source, key_range)
     capacity = source.items.length if box is None else min(box.size, source.items.length)
-    rooms = [call.room(out_keys, source, source.type, None, capacity)]
+    rooms = [counting.room(out_keys, source, source.type, None, capacity)]
     for each, like, target in zip(aggregates, likes, outs, strict=True):
-        rooms.append(call.room(target, like, each.written, each.made, capacity))
-    sinks, tally = [room.sink for room in rooms], call.tally(out_count)
+        rooms.append(counting.room(target, like, each.written, each.made, capacity))
+    sinks, tally = [room.sink for room in rooms], counting.tally(out_count)
     for each, like, sink in zip(aggregates, likes, sinks[1:], strict=True):
-        if not each.bound.is_in(trial.settled) and not each.is_mean:
-            call.try_operator(like, sink, each.op, each.bound, each.held, groups=trial.Bins(source.source))
+        if not each.is_mean:
+            groups = trial.Bins(source.source)
+            fold = trial.Fold(each.op, each.bound, each.held, like.source, like.items.length, None, call.count, groups)
+            call.try_operator(fold, like.items, sink)
     if box is not None and _fits_table(box, aggregates):
-        _by_table(call, box, aggregates, sinks, tally.sink, count)
+        _by_table(call, box, aggregates, sinks, tally.sink, call.count)
     else:
-        _by_sorting(call, None if key_range is None else box, aggregates, sinks, tally.sink, count)
-    distinct, *totals = call.results(tally, *rooms)
+        _by_sorting(call, box if drops else None, aggregates, sinks, tally.sink, call.count)
+    distinct, *totals = counting.results(tally, *rooms)
     return distinct, tuple(totals) if grouping.is_several else totals[0]
+
+
+def _found_spans(found: tuple[Array, ...]) -> tuple[tuple[int, int], ...]:
+    return tuple((int(low), int(high) + 1) for low, high in read_extremes(found))
+
+
+@algorithm
+def _within_spans(call: Call, spans: Any, out: Any, dtype: Any, *given: Any) -> tuple[Any, Any]:
+    grouping = _open(call, *given)
+    return _reduce(call, grouping, Box(call.inputs[0].type, spans), False, (out, None, dtype))
+
+
+@algorithm
+def group_reduce(
+    call: Call,
+    keys: Source,
+    values: Source | None,
+    op: Operator | Sequence[Operator] = "add",
+    *,
+    key_range: tuple[int, int] | Sequence[tuple[int, int]] | None = None,
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    dtype: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> tuple[Result, Result]:
+    """`(keys, totals)`: the distinct keys in ascending order, and a `reduce` of the values of each, as they came.
+
+    `op` is an operator, "count" or "mean". A tuple of those gives a tuple of totals, each of `values`, or of its own
+    member if that is a tuple too. `key_range=(low, high)` keeps only the integer keys from `low` and below `high`,
+    and spares finding their range. Waits for the number of groups, unless that is to go to `out_count`.
+    """
+    given = keys, values, op, count, device, stream
+    grouping = _open(call, *given)
+    key, output = call.inputs[0].type, (out, out_count, dtype)
+    if key_range is not None:
+        return _reduce(call, grouping, Box.asked(key, key_range), True, output)
+    if not has_box(key):
+        return _reduce(call, grouping, None, False, output)
+    whole = Box.whole(key)
+    if out_count is not None or key.size == 1:  # finding the keys' range waits, and bytes have few anyway
+        return _reduce(call, grouping, whole, False, output)
+    spans = call.trace.effect(_found_spans, extremes(call, call.inputs[0]), stand_in=tuple(whole.spans))
+    result: tuple[Result, Result] = call.continue_with(_within_spans, spans, out, dtype, *given)
+    return result

@@ -18,6 +18,7 @@ from warpfold._calls import promotion
 from warpfold._calls.aggregates import limits
 from warpfold._native import Array, Iter, Op
 from warpfold._runtime import forks
+from warpfold._runtime.tracing import recorded
 from warpfold._runtime.tuples import NamedTuple
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ double edge(const {state} *s, int64_t b) {{
 _ROUNDING = {F64: "", F32: "(double)(float)", F16: "to_half"}
 _TO_HALF = "static double to_half(double x) { return wf_f16_to_f32(wf_f32_to_f16(wf_f64_to_odd_f32(x))); }"
 _WORDS = "wf_i128 join(uint64_t low, int64_t high) { return (wf_i128)((wf_u128)high << 64 | low); }"
+_pack_linspace = recorded(struct.Struct("=ddq").pack)
 _BEYOND = 1 << 65  # further from 0 than any sample
 
 
@@ -60,7 +62,7 @@ class EvenBins(NamedTuple):
     is_exact: bool = False  # the samples are counted between `exact_edges`
 
     def edges(self) -> Iter:
-        state = struct.pack("=ddq", self.low, self.high, self.bins)
+        state = _pack_linspace(self.low, self.high, self.bins)
         return POSITIONS.take(self.bins + 1).map(_edge_function(self.step).with_state(_LINSPACE, state, ()))
 
     def exact_edges(self) -> list[Fraction]:
@@ -68,9 +70,10 @@ class EvenBins(NamedTuple):
         return [low + b * step for b in range(self.bins + 1)]
 
 
+@recorded
 def _scalar(end: Any) -> Any:
     """A Python number, or a NumPy scalar for one that has a dtype."""
-    if isinstance(end, np.generic) or not hasattr(end, "item"):
+    if not hasattr(end, "item"):
         return end
     dtype = Array(end).type.dtype if _native.is_array(end) else None
     return end.item() if dtype is None else dtype.type(end.item())
@@ -156,7 +159,8 @@ def _within_samples(sample: Type, low: Any, high: Any) -> tuple[Any, Any]:
 
 
 def even_bins(sample: Type, bins: int, low: Any, high: Any) -> EvenBins:
-    return _even_bins(sample, bins, _scalar(low), _scalar(high))
+    low, high = (end if isinstance(end, (int, float, np.generic)) else _scalar(end) for end in (low, high))
+    return recorded(_even_bins)(sample, bins, low, high)
 
 
 def _real_at_least(edge: Any) -> float:

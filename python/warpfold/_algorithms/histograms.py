@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -13,19 +12,32 @@ from warpfold import _native
 from warpfold._algorithms.histogram_bins import EvenBins, comparable_edges, even_bins
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, Type
-from warpfold._calls import accumulators, casting, promotion
-from warpfold._calls.aggregates import extremes, map_numbers, numbers_in
-from warpfold._calls.call import NEW, Call, Input, Ranks, outputs, row, take_together
-from warpfold._calls.operands import Count, as_output, flag, leading
-from warpfold._iterators import IteratorBase
-from warpfold._native import Array, Iter
+from warpfold._calls import accumulators, arguments, casting, promotion
+from warpfold._calls.aggregates import extremes, map_numbers, numbers_in, read_extremes
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    AnyArray,
+    Count,
+    Device,
+    DType,
+    Result,
+    Sink,
+    Source,
+    Stream,
+)
+from warpfold._calls.arguments import flag
+from warpfold._calls.call import NEW, Call, outputs
+from warpfold._calls.inputs import Input, row, take_together
+from warpfold._iterators import IteratorBase, operands
+from warpfold._native import ENDLESS, Array, Iter
+from warpfold._runtime.tracing import index, recorded
 from warpfold._runtime.tuples import NamedTuple
 
 
 def _is_sequence(value: Any) -> bool:
     if isinstance(value, (tuple, list, range, IteratorBase)):
         return True
-    return _native.is_array(value) and Array(value).shape != ()
+    return not isinstance(value, int) and _native.is_array(value) and Array(value).shape != ()
 
 
 def _per_channel(given: Any, item: Type, name: str) -> Sequence[Any]:
@@ -37,26 +49,29 @@ def _per_channel(given: Any, item: Type, name: str) -> Sequence[Any]:
     return given
 
 
-def _ranges(call: Call, samples: Input, given: Any) -> Sequence[Any]:
-    if given is None:
-        return [(0, 1) if low > high else (low, high) for low, high in _typed_extremes(call, samples)]
-    ranges = _per_channel(given, samples.type, "range")
+def _ranges(given: Any, item: Type) -> Sequence[Any]:
+    ranges = _per_channel(given, item, "range")
     if not all(_is_sequence(each) and len(each) == 2 for each in ranges):
         raise TypeError(f"range must be the pair (low, high), not {given!r}")
     return ranges
 
 
-def _typed_extremes(call: Call, samples: Input) -> list[tuple[Any, Any]]:
-    """In the samples' own dtype, since NumPy computes the edges in that of the range."""
-    found = zip(numbers_in(samples.type), extremes(call, samples), strict=True)
-    return [
-        (np.float16(low), np.float16(high)) if kind is item_types.F16 else (low, high) for kind, (low, high) in found
-    ]
+def _found_range(found: tuple[Array, ...], item: Type) -> Any:
+    """The argument `range`, in the samples' own dtype, since NumPy computes the edges in that of the range."""
+    ranges = []
+    for kind, (low, high) in zip(numbers_in(item), read_extremes(found), strict=True):
+        ends = (np.float16(low), np.float16(high)) if kind is item_types.F16 else (low, high)
+        ranges.append((0, 1) if low > high else ends)
+    return _joined(item, ranges, tuple)
 
 
-def _copied(call: Call, host: np.ndarray[Any, Any]) -> Any:
-    made, _ = call.allocate(host.shape, item_types.from_dtype(host.dtype))
-    Array(made).write(host.tobytes())
+def _write(array: Array, host: np.ndarray[Any, Any]) -> None:
+    array.write(host.tobytes())
+
+
+def _copied(call: Call, host: np.ndarray[Any, Any]) -> Array:
+    made: Array = call.empty((host.size,), item_types.from_dtype(host.dtype))
+    call.trace.effect(_write, made, host)
     return made
 
 
@@ -76,16 +91,14 @@ def _joined(item: Type, members: Sequence[Any], join: Callable[[Any], Any] = _na
 
 def _exact_rule(call: Call, sample: Type, edges: Sequence[Any]) -> _Rule:
     """For edges that no dtype holds."""
-    hosts, join, is_open = comparable_edges(sample, edges)
-    columns = [Input(_copied(call, host)).items for host in hosts]
+    hosts, join, is_open = recorded(comparable_edges)(sample, edges)
+    columns = [_copied(call, host).items() for host in hosts]
     return _Rule(edges=columns[0] if join is None else _native.zip(columns).map(join), is_open=is_open)
 
 
-def _given_edges(call: Call, sample: Type, edges: Any) -> tuple[Any, _Rule | None]:
-    """Edges in a list or a NumPy array are checked, and copied to where the samples are. If that rounds one, the
-    samples are counted by a rule apart."""
-    if not isinstance(edges, (tuple, list, range, np.ndarray)):
-        return edges, None
+@recorded
+def _checked_edges(edges: Any) -> tuple[np.ndarray[Any, Any], list[Any] | None]:
+    """As an array, and as they were given if that rounds one."""
     host, numbers = np.asarray(edges), None
     if host.ndim == 1 and host.dtype.kind in "fO" and (host is not edges or host.dtype.kind == "O"):
         numbers = [edge.item() if isinstance(edge, np.generic) else edge for edge in edges]
@@ -97,17 +110,26 @@ def _given_edges(call: Call, sample: Type, edges: Any) -> tuple[Any, _Rule | Non
     exact = np.array(numbers, object) if is_rounded else host
     if host.ndim != 1 or not (exact[:-1] <= exact[1:]).all():
         raise ValueError("bins must be a number, or 1-D edges that ascend")
-    return _copied(call, host), _exact_rule(call, sample, exact.tolist()) if is_rounded else None
+    return host, exact.tolist() if is_rounded else None
+
+
+def _given_edges(call: Call, sample: Type, edges: Any) -> tuple[Any, _Rule | None]:
+    """Edges in a list or a NumPy array are checked, and copied to where the samples are. If that rounds one, the
+    samples are counted by a rule apart."""
+    if not isinstance(edges, (tuple, list, range, np.ndarray)):
+        return edges, None
+    host, exact = _checked_edges(edges)
+    return _copied(call, host), None if exact is None else _exact_rule(call, sample, exact)
 
 
 def _even_rule(call: Call, sample: Type, even: EvenBins) -> _Rule:
     if even.bound is not None:
-        lower, upper = (promotion.value_of(end, even.bound, "range") for end in (even.low, even.high))
+        lower, upper = (promotion.one_value(end, even.bound, "range") for end in (even.low, even.high))
         return _Rule(lower, upper, None, even.edge is item_types.F32)
     if even.is_exact:
-        return _exact_rule(call, sample, even.exact_edges())
+        return _exact_rule(call, sample, recorded(EvenBins.exact_edges)(even))
     _, edges = call.allocate((even.bins + 1,), even.edge)
-    call.run(_native.TRANSFORM, even.edges(), edges)
+    call.run(_native.TRANSFORM, in_=even.edges(), out=edges)
     return _Rule(edges=edges)
 
 
@@ -143,93 +165,134 @@ def _getter(position: int) -> Any:
 
 def _total_type(weights: Input | None) -> Type:
     """That of a sum."""
-    return I64 if weights is None else accumulators.named_fold("add", weights.type, None, None, None, None)[2]
+    return I64 if weights is None else accumulators.fold("add", weights.type, None, None, None, None)[2]
 
 
+class _Bins(NamedTuple):
+    number: int
+    rules: list[_Rule]  # for each channel
+    limits: list[Type | None]  # likewise the type of the bounds or edges, unless the rule is an exact one
+    edges: Iter
+    edge_type: Type
+    array: Any = None  # that holds the edges already
+
+
+def _between_edges(call: Call, item: Type, bins: Any) -> _Bins:
+    each_bins = zip(numbers_in(item), _per_channel(bins, item, "bins"), strict=True)
+    arrays, exact = zip(*(_given_edges(call, kind, each) for kind, each in each_bins), strict=True)
+    given = row(_joined(item, arrays, tuple), "bins")
+    if not 2 <= given.items.length < ENDLESS:
+        raise ValueError("bins must have an end, and at least two edges")
+    rows = [row(each, "bins") for each in arrays]
+    rules = [rule or _Rule(edges=each.items) for rule, each in zip(exact, rows, strict=True)]
+    limits = [None if rule else each.type for rule, each in zip(exact, rows, strict=True)]
+    owners = [each.owner if isinstance(each, Array) else each for each in arrays]
+    return _Bins(given.items.length - 1, rules, limits, given.items, given.type, _joined(item, owners, tuple))
+
+
+def _in_range(call: Call, item: Type, number: int, range: Any) -> _Bins:
+    channels = numbers_in(item)
+    evens = [even_bins(kind, number, *ends) for kind, ends in zip(channels, _ranges(range, item), strict=True)]
+    return _Bins(
+        number,
+        [_even_rule(call, kind, each) for kind, each in zip(channels, evens, strict=True)],
+        [each.bound for each in evens],
+        _joined(item, [each.edges() for each in evens]),
+        _joined(item, [each.edge for each in evens], item_types.tuple_of),
+    )
+
+
+def _count(call: Call, bins: _Bins, closed: bool, out: Any, dtype: Any) -> Any:
+    samples, scales = call.inputs[0], call.inputs[1] if len(call.inputs) > 1 else None
+    item, channels = samples.type, numbers_in(samples.type)
+
+    def add_up(items: Iter, sink: Iter, rule: _Rule) -> None:
+        call.run_on_all(
+            _native.HISTOGRAM,
+            in_=items,
+            weights=scales and scales.items,
+            lower=rule.lower,
+            upper=rule.upper,
+            edges=rule.edges,
+            f32_edges=rule.f32_edges,
+            closed=closed and not rule.is_open,
+            out=sink,
+        )
+
+    total = _total_type(scales)
+    totals = _joined(item, [total] * len(channels), item_types.tuple_of)
+    if dtype is not None and not isinstance(dtype, tuple):
+        dtype = _joined(item, [dtype] * len(channels), tuple)
+    if scales is not None and dtype is None:
+        dtype = casting.for_library(totals, scales.type, samples.source)
+    if scales is not None and out is not NEW:
+        casting.check_out(operands.as_output(out), promotion.named_type(dtype), (scales.type,))
+    counts, sink = call.output(out, (bins.number,), totals, samples, dtype)
+    if sink is None or out is not NEW:
+        sink = arguments.leading(sink or _native.discard(), bins.number, "the number of bins")
+    if rule := _shared_rule(item, bins.rules, bins.limits):
+        add_up(samples.items, sink, rule)
+        return counts
+    apart = [call.allocate((bins.number,), total)[1] for _ in channels]
+    for position, (own, rule) in enumerate(zip(apart, bins.rules, strict=True)):
+        add_up(_channel(samples, position), own, rule)
+    call.run(_native.TRANSFORM, in_=_native.zip(apart), out=sink)
+    return counts
+
+
+def _edges(call: Call, bins: _Bins, out: Any) -> Any:
+    if bins.array is not None and out is NEW:
+        return bins.array
+    call.check_out(out, bins.edge_type)
+    edges, sink = call.output(out, (bins.number + 1,), bins.edge_type, call.inputs[0])
+    if sink is not None:
+        call.run(_native.TRANSFORM, in_=bins.edges, out=sink)
+    return edges
+
+
+@algorithm
+def _with_found_range(call: Call, ranks: Any, x: Any, bins: int, range: Any, *options: Any) -> Any:
+    call.ranks = ranks
+    names = "weights", "closed", "out", "dtype", "count", "device", "stream"
+    return histogram.rule(call, x, bins, range, **dict(zip(names, options, strict=True)))
+
+
+@algorithm
 def histogram(
-    x: Any,
-    bins: Any = 10,
-    range: Any = None,
+    call: Call,
+    x: Source,
+    bins: int | Sequence[Any] | AnyArray | IteratorBase = 10,
+    range: Sequence[Any] | AnyArray | None = None,
     *,
-    weights: Any = None,
+    weights: Source | None = None,
     closed: bool = True,
-    out: Any = None,
-    dtype: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, Any]:
+    out: Sink | None = None,
+    dtype: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> tuple[Result, Result]:
     """`(counts, edges)`, as `numpy.histogram` gives. `bins` is a number of even bins over `range`, or the edges.
 
     The last bin holds its upper edge unless `closed` is false. A tuple `x` has a channel for each member, and gives a
     tuple of counts and one of edges. Waits to find a missing `range`, and to copy edges from the host.
     """
-    call = open_call(x, weights, count, device, stream)
-    return count_inputs(call, bins, range, closed=closed, out=out, dtype=dtype)
-
-
-def open_call(x: Any, weights: Any, count: Count, device: object, stream: object, ranks: Ranks | None = None) -> Call:
+    closed = flag(closed, "closed")
     samples, scales = Input(x), None if weights is None else Input(weights)
     take_together(count, samples=samples, weights=scales)
-    return Call([samples, scales], None, device, stream, ranks)
-
-
-def count_inputs(call: Call, bins: Any, range: Any, *, closed: bool, out: Any, dtype: Any) -> tuple[Any, Any]:
-    closed = flag(closed, "closed")
-    samples, scales = call.inputs[0], call.inputs[1] if len(call.inputs) > 1 else None
-    item, channels = samples.type, numbers_in(samples.type)
+    call.open([samples, scales], None, device, stream)
     out_counts, out_edges = outputs(out, "counts", "edges")
-
-    limits: list[Type | None]
     if _is_sequence(bins):
         if range is not None:
             raise TypeError("range is for a number of bins, not for edges")
-        each_bins = zip(channels, _per_channel(bins, item, "bins"), strict=True)
-        arrays, exact = zip(*(_given_edges(call, kind, each) for kind, each in each_bins), strict=True)
-        edges = _joined(item, arrays, tuple)
-        given = row(edges, "bins")
-        if not 2 <= given.items.length < _native.ENDLESS:
-            raise ValueError("bins must have an end, and at least two edges")
-        bins, edge_items, edge_type = given.items.length - 1, given.items, given.type
-        rows = [row(each, "bins") for each in arrays] if item.fields else [given]
-        rules = [rule or _Rule(edges=each.items) for rule, each in zip(exact, rows, strict=True)]
-        limits = [None if rule else each.type for rule, each in zip(exact, rows, strict=True)]
+        layout = _between_edges(call, samples.type, bins)
+    elif isinstance(bins, str) or (number := index(bins)) < 1:
+        raise ValueError(f"bins must be a positive number, or the edges, not {bins!r}")
+    elif range is None:
+        found = call.trace.effect(_found_range, extremes(call, samples), samples.type, stand_in=(0, 1))
+        options = weights, closed, out, dtype, count, device, stream
+        result: tuple[Result, Result] = call.continue_with(_with_found_range, call.ranks, x, number, found, *options)
+        return result
     else:
-        if isinstance(bins, str) or (bins := operator.index(bins)) < 1:
-            raise ValueError(f"bins must be a positive number, or the edges, not {bins!r}")
-        ranges = zip(channels, _ranges(call, samples, range), strict=True)
-        evens = [even_bins(kind, bins, *ends) for kind, ends in ranges]
-        edges, edge_type = None, _joined(item, [each.edge for each in evens], item_types.tuple_of)
-        edge_items = _joined(item, [each.edges() for each in evens])
-        rules = [_even_rule(call, kind, each) for kind, each in zip(channels, evens, strict=True)]
-        limits = [each.bound for each in evens]
-
-    def add_up(items: Iter, totals: Iter, rule: _Rule) -> None:
-        is_closed = closed and not rule.is_open
-        call.run_on_all(_native.HISTOGRAM, items, totals, *rule[:3], scales and scales.items, is_closed, rule.f32_edges)
-
-    total = _total_type(scales)
-    if dtype is not None and not isinstance(dtype, tuple):
-        dtype = _joined(item, [dtype] * len(channels), tuple)
-    if scales is not None and dtype is None:
-        totals = _joined(item, [total] * len(channels), item_types.tuple_of)
-        dtype = casting.for_library(totals, scales.type, samples.source)
-    if scales is not None and out_counts is not NEW:
-        casting.check_out(as_output(out_counts), promotion.named_type(dtype), (scales.type,))
-    counts, sink = call.output(
-        out_counts, (bins,), _joined(item, [total] * len(channels), item_types.tuple_of), samples, dtype
-    )
-    sink = leading(sink or _native.discard(), bins, "the number of bins")
-    if rule := _shared_rule(item, rules, limits):
-        add_up(samples.items, sink, rule)
-    else:
-        apart = [call.allocate((bins,), total)[1] for _ in channels]
-        for position, (totals, rule) in enumerate(zip(apart, rules, strict=True)):
-            add_up(_channel(samples, position), totals, rule)
-        call.run(_native.TRANSFORM, _native.zip(apart), sink)
-    if edges is None or out_edges is not NEW:
-        call.check_out(out_edges, edge_type)
-        edges, sink = call.output(out_edges, (bins + 1,), edge_type, samples)
-        if sink is not None:
-            call.run(_native.TRANSFORM, edge_items, sink)
-    return counts, edges
+        layout = _in_range(call, samples.type, number, range)
+    return _count(call, layout, closed, out_counts, dtype), _edges(call, layout, out_edges)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
-import operator
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,9 +13,11 @@ from warpfold._arrays.item_types import BOOL, I64, Type
 from warpfold._arrays.layout import POSITIONS
 from warpfold._calls import promotion
 from warpfold._calls.aggregates import limits, map_numbers, numbers_in
-from warpfold._calls.call import pair
+from warpfold._calls.arguments import pair
+from warpfold._iterators.operands import size_of
 from warpfold._native import Iter
 from warpfold._operators.binding import bind
+from warpfold._runtime.tracing import index, recorded
 
 
 def has_box(key: Type) -> bool:
@@ -27,6 +28,27 @@ def _signed(number: int) -> int:
     return (number + (1 << 63)) % (1 << 64) - (1 << 63)
 
 
+def _holds(lows: Any, lasts: Any, key: Any) -> Any:
+    inside: Any = True
+    for i in range(len(key)):
+        inside &= np.uint64(key[i] - lows[i]) <= lasts[i]
+    return inside
+
+
+def _slot(lows: Any, extents: Any, lasts: Any, key: Any) -> Any:
+    place = 0
+    for i in range(len(key)):
+        place = place * extents[i] + key[i] - lows[i]
+    return place if len(key) == 1 or _holds(lows, lasts, key) else -1
+
+
+def _member(low: int, stride: int, extent: int, slot: int) -> int:
+    return low + slot // stride % extent
+
+
+_given = recorded(partial)
+
+
 class Box:
     """`spans` leave out their upper ends. The operators compute in int64 and wrap, which serves uint64 too."""
 
@@ -34,7 +56,7 @@ class Box:
         self.key, self.spans = key, spans
         self.lows = tuple(_signed(low) for low, _ in spans)
         self.extents = tuple(max(high - low, 0) for low, high in spans)
-        self.size = math.prod(self.extents)
+        self.size = size_of(self.extents)
 
     @classmethod
     def whole(cls, key: Type) -> Box:
@@ -48,38 +70,24 @@ class Box:
         if len(ranges) != len(numbers_in(key)):
             raise TypeError(f"key_range must have a pair for each of the {len(key.fields)} members of a key")
         for given, own in zip(ranges, cls.whole(key).spans, strict=True):
-            low, high = map(operator.index, pair(given, "key_range", "low, high"))
+            low, high = map(index, pair(given, "key_range", "low, high"))
             if low > high:
                 raise ValueError(f"key_range is {given}, which ends before it starts")
             spans.append((max(own[0], low), min(own[1], high)))
         return cls(key, spans)
 
-    def _tester(self) -> Any:
-        lows, lasts = self.lows, tuple(np.uint64(max(extent - 1, 0)) for extent in self.extents)
-
-        def holds(key: Any) -> Any:
-            inside: Any = True
-            for i in range(len(key)):
-                inside &= np.uint64(key[i] - lows[i]) <= lasts[i]
-            return inside
-
-        return holds
+    def _lasts(self) -> tuple[np.uint64, ...]:
+        return tuple(recorded(np.uint64)(max(extent - 1, 0)) for extent in self.extents)
 
     def holds(self, keys: Iter) -> Iter:
         """Whether each key is inside, for a box that is not empty."""
-        return map_numbers(keys, self.key, self._tester(), [I64] * len(self.lows), BOOL)
+        return map_numbers(keys, self.key, _given(_holds, self.lows, self._lasts()), [I64] * len(self.lows), BOOL)
 
     def slots(self, keys: Iter) -> Iter:
         """A key outside the box gets a slot outside the table."""
-        lows, extents, holds = self.lows, self.extents if self.size else (0,) * len(self.lows), self._tester()
-
-        def slot(key: Any) -> Any:
-            place = 0
-            for i in range(len(key)):
-                place = place * extents[i] + key[i] - lows[i]
-            return place if len(key) == 1 or holds(key) else -1
-
-        return map_numbers(keys, self.key, slot, [I64] * len(lows), I64)
+        extents = self.extents if self.size else (0,) * len(self.lows)
+        slot = _given(_slot, self.lows, extents, self._lasts())
+        return map_numbers(keys, self.key, slot, [I64] * len(self.lows), I64)
 
     def keys(self) -> Iter:
         """The key of each slot."""
@@ -88,5 +96,4 @@ class Box:
 
     def _field(self, position: int, kind: Type) -> Iter:
         low, (extent, *inner) = self.lows[position], self.extents[position:] if self.size else (1,)
-        stride = math.prod(inner)
-        return POSITIONS.map(bind(lambda slot: low + slot // stride % extent, (I64,), kind, None)[0])
+        return POSITIONS.map(bind(_given(_member, low, size_of(inner), extent), (I64,), kind, None)[0])

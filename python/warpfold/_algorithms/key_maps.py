@@ -10,7 +10,7 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I128, U8, U16, U32, U64, Type
-from warpfold._calls.operands import flag
+from warpfold._calls.arguments import flag
 from warpfold._calls.promotion import describe
 from warpfold._native import Op
 

@@ -2,135 +2,173 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import I64
-from warpfold._calls import operands, trial
-from warpfold._calls.call import NEW, Call, Input, outputs, take_together
-from warpfold._calls.counted import CountedCall
-from warpfold._calls.operands import Count
+from warpfold._calls import arguments, trial
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    AnyArray,
+    Count,
+    Device,
+    DType,
+    Operator,
+    Result,
+    Sink,
+    Source,
+    Stream,
+    Value,
+)
+from warpfold._calls.arguments import flag
+from warpfold._calls.call import NEW, Call, outputs
+from warpfold._calls.counted import Counting
+from warpfold._calls.inputs import Input, take_together
+from warpfold._iterators import operands
 from warpfold._native import ENDLESS
 from warpfold._operators.conditions import equality
+from warpfold._runtime.tracing import index
 
 _SCANS = {False: _native.INCLUSIVE_SCAN_BY_KEY, True: _native.EXCLUSIVE_SCAN_BY_KEY}
 
 
-def paired(keys: Any, values: Any, count: Count) -> tuple[Input, Input]:
+def _paired(keys: Any, values: Any, count: Count | None) -> tuple[Input, Input]:
     both = Input(keys), Input(values)
     take_together(count, keys=both[0], values=both[1])
     return both
 
 
+@algorithm
 def reduce_by_key(
-    keys: Any,
-    values: Any,
-    op: Any = "add",
-    init: Any = None,
+    call: Call,
+    keys: Source,
+    values: Source,
+    op: Operator = "add",
+    init: Value | None = None,
     *,
-    equal: Any = None,
-    out: Any = None,
-    out_count: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, ...]:
+    equal: Operator | None = None,
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    dtype: DType | None = None,
+    accumulator: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> tuple[Result, ...]:
     """`(keys, totals)`: a `reduce` for each run of equal neighbours in `keys`. For unsorted keys, see `group_reduce`.
 
     Waits for the number of runs, unless that is to go to `out_count`.
     """
-    call = CountedCall([*paired(keys, values, count)], out_count, count, device, stream)
-    return reduce_runs(call, op, init, equal=equal, out=out, out_count=out_count, dtype=dtype, accumulator=accumulator)
-
-
-def reduce_runs(
-    call: CountedCall, op: Any, init: Any, *, equal: Any, out: Any, out_count: Any, dtype: Any, accumulator: Any
-) -> tuple[Any, ...]:
-    keys, values = call.inputs
-    outs = outputs(out, "keys", "totals")
-    bound, start, held, made = call.fold(values, outs[1], op, init, dtype, accumulator)
-    same = equality(equal, keys.type, call.device)
+    runs, folded = _paired(keys, values, count)
+    call.open([runs, folded], count, device, stream)
+    counting, outs = Counting(call, out_count), outputs(out, "keys", "totals")
+    bound, held, made = call.fold(folded, outs[1], op, init, dtype, accumulator)
+    start = call.start(init, held)
+    same = equality(equal, runs.type, call.device)
     call.reach(same)
-    names, totals = call.room(outs[0], keys, keys.type), call.room(outs[1], values, held, made)
-    tally = call.tally(out_count)
-    if not bound.is_in(trial.settled):
-        groups = trial.Keys(keys.source, keys.type, equal)
-        call.try_operator(values, totals.sink, op, bound, held, init=init, groups=groups)
-    runs = keys.items, same, names.sink, tally.sink
-    call.run_on_all(_native.REDUCE_BY_KEY, values.items, totals.sink, bound, start, held, *runs)
-    return call.results(tally, names, totals)
+    names, totals = counting.room(outs[0], runs, runs.type), counting.room(outs[1], folded, held, made)
+    tally, groups = counting.tally(out_count), trial.Keys(runs.source, runs.type, equal)
+    fold = trial.Fold(op, bound, held, folded.source, folded.items.length, init, count, groups)
+    call.try_operator(fold, folded.items, totals.sink)
+    call.run_on_all(
+        _native.REDUCE_BY_KEY,
+        in_=folded.items,
+        keys=runs.items,
+        equal=same,
+        op=bound,
+        init=start,
+        accumulator=held,
+        out=totals.sink,
+        out_keys=names.sink,
+        out_count=tally.sink,
+    )
+    return counting.results(tally, names, totals)
 
 
+@algorithm
 def scan_by_key(
-    keys: Any,
-    values: Any,
-    op: Any = "add",
-    init: Any = None,
+    call: Call,
+    keys: Source,
+    values: Source,
+    op: Operator = "add",
+    init: Value | None = None,
     *,
     exclusive: bool = False,
-    equal: Any = None,
-    out: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    equal: Operator | None = None,
+    out: Sink | None = None,
+    dtype: DType | None = None,
+    accumulator: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """A `scan` of `values` that starts anew, from `init`, at each run of equal neighbours in `keys`."""
-    keys, values = paired(keys, values, count)
-    call = Call([keys, values], count, device, stream)
-    out = NEW if out is None else out
-    bound, start, held, made = call.fold(values, out, op, init, dtype, accumulator)
-    same = equality(equal, keys.type, call.device)
+    runs, folded = _paired(keys, values, count)
+    call.open([runs, folded], count, device, stream)
+    target, items = NEW if out is None else out, folded.items
+    bound, held, made = call.fold(folded, target, op, init, dtype, accumulator)
+    start = call.start(init, held)
+    same = equality(equal, runs.type, call.device)
     call.reach(same)
-    out, sink = call.output(out, (values.items.length,), held, values, made)
-    if not bound.is_in(trial.settled):
-        call.try_operator(values, sink, op, bound, held, init=init, groups=trial.Keys(keys.source, keys.type, equal))
-    call.run(_SCANS[operands.flag(exclusive, "exclusive")], values.items, sink, bound, start, held, keys.items, same)
-    return out
+    result, sink = call.output(target, (items.length,), held, folded, made)
+    groups = trial.Keys(runs.source, runs.type, equal)
+    call.try_operator(trial.Fold(op, bound, held, folded.source, items.length, init, count, groups), items, sink)
+    which = _SCANS[flag(exclusive, "exclusive")]
+    call.run(which, in_=items, keys=runs.items, equal=same, op=bound, init=start, accumulator=held, out=sink)
+    return result
 
 
+@algorithm
 def reduce_by_index(
-    indices: Any,
-    values: Any,
-    op: Any = "add",
-    init: Any = None,
+    call: Call,
+    indices: Source,
+    values: Source,
+    op: Operator = "add",
+    init: Value | None = None,
     *,
     size: int | None = None,
     drop: bool = False,
-    out: Any = None,
-    out_lengths: Any = None,
-    dtype: Any = None,
-    accumulator: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    out: Sink | None = None,
+    out_lengths: Sink | None = None,
+    dtype: DType | None = None,
+    accumulator: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """For each `b` below `size`, or the length of `out`, a `reduce` of the values whose index is `b`, in order.
 
     A negative index counts from the end, and one out of range raises IndexError. With `drop`, values are skipped
     instead wherever their index is not from 0 up to `size`. `out_lengths` gets the number that each result had.
     """
-    drop = operands.flag(drop, "drop")
-    indices, values = paired(indices, values, count)
-    call = Call([indices, values], None, device, stream)
-    target = NEW if out is None else out
-    bound, start, held, made = call.fold(values, target, op, init, dtype, accumulator)
+    drop = flag(drop, "drop")
+    places, folded = _paired(indices, values, count)
+    call.open([places, folded], None, device, stream)
+    target, items = NEW if out is None else out, folded.items
+    bound, held, made = call.fold(folded, target, op, init, dtype, accumulator)
+    start = call.start(init, held)
     if size is None:
         size = ENDLESS if out is None else operands.write(operands.as_output(out), held).length
         if size == ENDLESS:
             raise ValueError("nothing gives the number of results: pass size=")
-    elif operator.index(size) < 0:
+    elif (size := index(size)) < 0:
         raise ValueError(f"size is {size}, which is negative")
-    out, sink = call.output(target, (size,), held, values, made)
-    _, lengths = call.output(out_lengths, (size,), I64, values)
+    result, sink = call.output(target, (size,), held, folded, made)
+    _, lengths = call.output(out_lengths, (size,), I64, folded)
     assert sink is not None
-    sink = operands.leading(sink, size, "size")
-    if not bound.is_in(trial.settled):
-        groups = trial.Bins(indices.source, size if drop else None)
-        call.try_operator(values, sink, op, bound, held, init=init, groups=groups, count=count)
-    call.run(_native.REDUCE_BY_INDEX, values.items, sink, bound, start, held, indices.items, lengths, drop, not drop)
-    return out
+    sink = sink if out is None else arguments.leading(sink, size, "size")
+    groups = trial.Bins(places.source, size if drop else None)
+    call.try_operator(trial.Fold(op, bound, held, folded.source, items.length, init, count, groups), items, sink)
+    call.run(
+        _native.REDUCE_BY_INDEX,
+        in_=items,
+        indices=places.items,
+        drop=drop,
+        negative_from_end=not drop,
+        op=bound,
+        init=start,
+        accumulator=held,
+        out=sink,
+        out_lengths=lengths,
+    )
+    return result

@@ -2,30 +2,44 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from warpfold import _native
 from warpfold._arrays.item_types import U64
-from warpfold._calls import casting, operands, promotion
-from warpfold._calls.call import NEW, Call, Input, take_together
-from warpfold._calls.counted import CountedCall
-from warpfold._calls.operands import Count
+from warpfold._calls import casting, promotion
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    AnyArray,
+    Count,
+    Device,
+    DType,
+    Operator,
+    Result,
+    Sink,
+    Source,
+    Stream,
+)
+from warpfold._calls.arguments import flag
+from warpfold._calls.call import NEW, Call
+from warpfold._calls.counted import Counting
+from warpfold._calls.inputs import Input, take_together
+from warpfold._iterators import operands
 
 
+@algorithm
 def adjacent_difference(
-    x: Any,
-    op: Any = "sub",
+    call: Call,
+    x: Source,
+    op: Operator = "sub",
     *,
-    out: Any = None,
-    dtype: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    out: Sink | None = None,
+    dtype: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """`x[0]`, then each `op(x[i], x[i - 1])`, as a 1-D array. It undoes a `scan`, and so is as long as `x`."""
     source = Input(x)
     source.take(count)
-    call = Call([source], count, device, stream)
+    call.open([source], count, device, stream)
     operand, wanted = source.type, None if dtype is None else promotion.named_type(dtype)
     if wanted is not None and promotion.computes_in(op, (operand,), wanted):
         operand = wanted
@@ -33,56 +47,61 @@ def adjacent_difference(
     bound, result, natural = casting.bind_for(op, (operand, operand), wanted, stored, call.device)
     if natural is not stored:
         call.check_out(out, natural, bound)
-    if out is dtype is None and result is U64:
-        dtype = casting.mapped_for_library(op, bound, (operand, operand), result, source.source)
+    if out is None and wanted is None and result is U64:
+        wanted = casting.mapped_for_library(op, bound, (operand, operand), result, source.source)
     call.reach(bound)
-    out, sink = call.output(NEW if out is None else out, (source.items.length,), result, source, dtype)
-    call.run(_native.ADJACENT_DIFFERENCE, source.items, sink, bound)
-    return out
+    made, sink = call.output(NEW if out is None else out, (source.items.length,), result, source, wanted)
+    call.run(_native.ADJACENT_DIFFERENCE, in_=source.items, out=sink, op=bound)
+    return made
 
 
+@algorithm
 def repeat(
-    x: Any,
-    lengths: Any,
+    call: Call,
+    x: Source,
+    lengths: Source,
     *,
-    out: Any = None,
-    out_count: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """Each `x[i]`, `lengths[i]` times over, as a 1-D array. `lengths` may be one number.
 
     Waits for the length of the result, unless that is to go to `out_count`, which needs `out`.
     """
     source, sizes = Input(x), Input(lengths)
     take_together(count, items=source, lengths=sizes)
-    call = CountedCall([source, sizes], out_count, count, device, stream)
-    if out is None and not call.waits:
+    call.open([source, sizes], count, device, stream)
+    counting = Counting(call, out_count)
+    if out is None and not counting.waits:
         raise TypeError("out_count needs out, since nothing else bounds the length of the result")
-    room = call.room(NEW if out is None else out, source, source.type, capacity=0)
-    tally = call.tally(out_count)
-    only_counts = out is None
-    call.run(_native.REPEAT, source.items, room.sink, tally.sink, sizes.items, only_counts)
+    room = counting.room(NEW if out is None else out, source, source.type, capacity=0)
+    tally, only_counts = counting.tally(out_count), out is None
+    fields = {"in_": source.items, "lengths": sizes.items, "out_count": tally.sink}
+    call.run(_native.REPEAT, out=room.sink, truncate=only_counts, **fields)
     if not only_counts:
-        return call.results(tally, room)[0]
-    out, sink = call.allocate((call.number(tally.out),), source.type)
-    call.run(_native.REPEAT, source.items, sink, tally.sink, sizes.items)
-    return out
+        return counting.results(tally, room)[0]
+    made, sink = call.allocate((counting.number(tally),), source.type)
+    call.run(_native.REPEAT, out=sink, **fields)
+    return made
 
 
+@algorithm
 def copy_ranges(
-    x: Any,
-    out: Any,
+    call: Call,
+    x: Source,
+    out: Sink,
     *,
-    lengths: Any,
-    in_offsets: Any,
-    out_offsets: Any,
+    lengths: Source,
+    in_offsets: Source,
+    out_offsets: Source,
     allow_overlaps: bool = False,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """Copies `lengths[r]` items from `in_offsets[r]` in `x` to `out_offsets[r]` in `out`, for each `r`.
 
     Returns `out`. `count` is the number of ranges. Ranges that overlap in `out` raise ValueError, unless
@@ -90,8 +109,15 @@ def copy_ranges(
     """
     source, sizes, starts, places = Input(x), Input(lengths), Input(in_offsets), Input(out_offsets)
     take_together(count, lengths=sizes, in_offsets=starts, out_offsets=places)
-    sink = operands.write(operands.as_output(out), source.type)
-    call = Call([source], count, device, stream)
-    may_overlap = operands.flag(allow_overlaps, "allow_overlaps")
-    call.run(_native.COPY_RANGES, source.items, sink, sizes.items, starts.items, places.items, may_overlap)
+    sink = casting.write(operands.as_output(out), source.type)
+    call.open([source], count, device, stream)
+    call.run(
+        _native.COPY_RANGES,
+        in_=source.items,
+        out=sink,
+        lengths=sizes.items,
+        in_offsets=starts.items,
+        out_offsets=places.items,
+        allow_overlaps=flag(allow_overlaps, "allow_overlaps"),
+    )
     return out

@@ -7,17 +7,31 @@ from typing import Any
 from warpfold import _native
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import Type
-from warpfold._calls import casting, operands, promotion
-from warpfold._calls.call import NEW, Call, Input
-from warpfold._calls.operands import Count
+from warpfold._calls import casting, promotion
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    Count,
+    Device,
+    DType,
+    Offsets,
+    Result,
+    Sink,
+    Source,
+    Stream,
+    Value,
+)
+from warpfold._calls.arguments import flag
+from warpfold._calls.call import NEW, Call
+from warpfold._calls.inputs import Input
 from warpfold._calls.segments import Cut, is_cut
+from warpfold._iterators import operands
 
 
 def _result_type(steps: Input, given: tuple[Any, Any, Any], dtype: Any) -> Type:
     """`given` is `a`, `b` and `init`. Python's own numbers are weak, so they count by value."""
     arrays, numbers = [], []
     for place, each in enumerate(given):
-        if type(each) in host_values.PLAIN:
+        if promotion.is_plain(each):
             numbers.append(each)
         elif each is not None:
             arrays.append(steps.type.members[place] if place < 2 else promotion.type_of(each))
@@ -31,47 +45,57 @@ def _result_type(steps: Input, given: tuple[Any, Any, Any], dtype: Any) -> Type:
     return kind
 
 
+@algorithm
 def linear_recurrence(
-    a: Any,
-    b: Any,
-    init: Any = None,
+    call: Call,
+    a: Source,
+    b: Source,
+    init: Value | None = None,
     axis: int | None = -1,
     reverse: bool = False,
     *,
-    offsets: Any = None,
+    offsets: Offsets | None = None,
     num_segments: int | None = None,
-    out: Any = None,
-    dtype: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    out: Sink | None = None,
+    dtype: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """Each `h[t] = a[t] * h[t - 1] + b[t]` along `axis` or in each segment, with `a` and `b` broadcast as in NumPy.
 
     `init` is the state before the first step: one value, or one for each row or segment. Without it, `h[0] = b[0]`.
     `reverse` runs from the last step, as `h[t] = a[t] * h[t + 1] + b[t]`.
     """
-    reverse = operands.flag(reverse, "reverse")
+    reverse = flag(reverse, "reverse")
     steps = Input((a, b))
     steps.take(count)
     made = _result_type(steps, (a, b, init), dtype)
     held = promotion.computing(made)
-    call = Call([steps], count, device, stream)
+    call.open([steps], count, device, stream)
     if out is not None:
         casting.check_out(operands.as_output(out), made, (made,))
     elif dtype is None:
         made = casting.for_library(made, steps.type, steps.source)
 
-    segments = start = starts = None
+    segments = starts = None
     if is_cut(steps.source, steps.shape, cutting := (axis, offsets, num_segments)):
-        cut = Cut(call, cutting, count, out)
+        cut = Cut(call, cutting, out)
         segments = cut.segments
         start, starts = cut.starts(init, held)
-        out, sink = cut.scanned(NEW if out is None else out, held, made)
+        result, sink = cut.scanned(NEW if out is None else out, held, made)
     else:
-        if init is not None:
-            start = promotion.value_of(init, held, "init")
-        out, sink = call.output(NEW if out is None else out, (steps.items.length,), held, steps, made)
-    factors, terms = steps.items.member(0), steps.items.member(1)
-    call.run(_native.LINEAR_RECURRENCE, factors, terms, segments, sink, start, held, starts, reverse)
-    return out
+        start = call.start(init, held)
+        result, sink = call.output(NEW if out is None else out, (steps.items.length,), held, steps, made)
+    call.run(
+        _native.LINEAR_RECURRENCE,
+        a=steps.items.member(0),
+        b=steps.items.member(1),
+        segments=segments,
+        init=start,
+        inits=starts,
+        accumulator=held,
+        reverse=reverse,
+        out=sink,
+    )
+    return result

@@ -2,17 +2,31 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64
-from warpfold._calls import operands
-from warpfold._calls.call import NEW, Call, Input, outputs, pair, take_together
-from warpfold._calls.counted import CountedCall, number_in
-from warpfold._calls.operands import Count
+from warpfold._calls import arguments
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    AnyArray,
+    Count,
+    Device,
+    DType,
+    Operator,
+    Result,
+    Sink,
+    Source,
+    Stream,
+)
+from warpfold._calls.arguments import pair
+from warpfold._calls.call import NEW, Call, Fields, outputs
+from warpfold._calls.counted import Counting
+from warpfold._calls.inputs import Input, take_together
 from warpfold._iterators import IteratorBase
-from warpfold._native import Iter, Op
+from warpfold._native import Array, Iter, Op
 from warpfold._operators.conditions import condition, equality
 
 _MEMBERS = (lambda flags: flags[0], lambda flags: flags[1])
@@ -39,40 +53,51 @@ def _tests(call: Call, conds: list[Any], flags: list[Input | None]) -> tuple[Ite
     return tested, ops
 
 
+def _total(count: Array, capacity: int) -> int:
+    """Waits for the number of items that a count in an array stands for."""
+    number = int.from_bytes(count.read(), sys.byteorder, signed=count.type.kind[0] == "i")
+    return min(max(number, 0), capacity)
+
+
+@algorithm
 def select(
-    x: Any,
-    cond: Any,
+    call: Call,
+    x: Source,
+    cond: Operator | AnyArray | IteratorBase,
     *,
-    out: Any = None,
-    out_count: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """The items of `x` that pass `cond`, in order: an operator, or flags in the shape of `x`. `out=x` works in place.
 
     Waits for the length of the result, unless that is to go to `out_count`.
     """
     source, flags = Input(x), _flags(cond)
     take_together(count, items=source, flags=flags)
-    call = CountedCall([source, flags], out_count, count, device, stream)
+    call.open([source, flags], count, device, stream)
+    counting = Counting(call, out_count)
     tested, (op,) = _tests(call, [cond], [flags])
-    room, tally = call.room(NEW if out is None else out, source, source.type), call.tally(out_count)
-    call.run(_native.SELECT, source.items, room.sink, tally.sink, op, tested)
-    return call.results(tally, room)[0]
+    room, tally = counting.room(NEW if out is None else out, source, source.type), counting.tally(out_count)
+    call.run(_native.SELECT, in_=source.items, cond=op, flags=tested, out=room.sink, out_count=tally.sink)
+    return counting.results(tally, room)[0]
 
 
+@algorithm
 def partition(
-    x: Any,
-    cond: Any,
-    second_cond: Any = None,
+    call: Call,
+    x: Source,
+    cond: Operator | AnyArray | IteratorBase,
+    second_cond: Operator | AnyArray | IteratorBase | None = None,
     *,
-    out: Any = None,
-    out_count: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, ...]:
+    out: Sink | None = None,
+    out_count: AnyArray | tuple[AnyArray, AnyArray] | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> tuple[Result, ...]:
     """`(passed, rest)`, both in order, for a `cond` as in `select`. `second_cond` splits the rest again, into three.
 
     Waits for their lengths, unless those of all but the rest are to go to `out_count`, a pair for three parts.
@@ -80,95 +105,115 @@ def partition(
     conds = [cond] if second_cond is None else [cond, second_cond]
     source, flags = Input(x), list(map(_flags, conds))
     take_together(count, items=source, **dict(zip(("flags", "second flags"), flags, strict=False)))
-    call = CountedCall([source, *flags], out_count, count, device, stream)
+    call.open([source, *flags], count, device, stream)
+    counting = Counting(call, out_count)
     tested, ops = _tests(call, conds, flags)
     names = ("passed", "rest") if second_cond is None else ("first", "second", "rest")
-    rooms = [call.room(each, source, source.type) for each in outputs(out, *names)]
-    counters = (
-        [out_count] * len(conds) if call.waits or second_cond is None else pair(out_count, "out_count", "first, second")
+    rooms = [counting.room(each, source, source.type) for each in outputs(out, *names)]
+    is_pair = second_cond is not None and not counting.waits
+    tallies = list(
+        map(counting.tally, pair(out_count, "out_count", "first, second") if is_pair else [out_count] * len(conds))
     )
-    tallies = list(map(call.tally, counters))
-    second = () if second_cond is None else (ops[1], rooms[1].sink, tallies[1].sink)
-    call.run(_native.PARTITION, source.items, rooms[0].sink, tallies[0].sink, ops[0], tested, rooms[-1].sink, *second)
-    if not call.waits:
-        return tuple(room.out for room in rooms)
-    lengths, total = [call.number(tally.out) for tally in tallies], source.items.length
-    if operands.is_counter(count):
-        total = min(max(number_in(count), 0), total)
-    return tuple(map(call.cut, rooms, [*lengths, total - sum(lengths)]))
+    fields: Fields = {"cond": ops[0], "out": rooms[0].sink, "out_count": tallies[0].sink}
+    if second_cond is not None:
+        fields |= {"second_cond": ops[1], "out_second": rooms[1].sink, "out_second_count": tallies[1].sink}
+    call.run(_native.PARTITION, in_=source.items, flags=tested, out_rest=rooms[-1].sink, **fields)
+    if not counting.waits:
+        return tuple(counting.cut(room, None) for room in rooms)
+    lengths, rest = list(map(counting.number, tallies)), source.items.length
+    if arguments.is_counter(count):
+        rest = call.trace.effect(_total, Array(count), rest, stand_in=0)
+    for length in lengths:
+        rest -= length
+    return tuple(map(counting.cut, rooms, [*lengths, rest]))
 
 
+@algorithm
 def find(
-    x: Any,
-    cond: Any = None,
+    call: Call,
+    x: Source,
+    cond: Operator | None = None,
     *,
-    out: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    out: Sink | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """The position in C order of the first item that passes `cond`, or is not zero, as a 0-d int64 array; else -1."""
     source = Input(x)
     source.take(count)
-    call = Call([source], count, device, stream)
+    call.open([source], count, device, stream)
     op = None if cond is None else condition(cond, source.type, call.device)
     call.reach(op)
-    out, sink = call.output(NEW if out is None else out, (), I64, source)
-    call.run(_native.FIND, source.items, sink, op)
-    return out
+    result, sink = call.output(NEW if out is None else out, (), I64, source)
+    call.run(_native.FIND, in_=source.items, cond=op, out_index=sink)
+    return result
 
 
+@algorithm
 def unique_consecutive(
-    x: Any,
+    call: Call,
+    x: Source,
     *,
-    values: Any = None,
-    equal: Any = None,
-    out: Any = None,
-    out_count: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> Any:
+    values: Source | None = None,
+    equal: Operator | None = None,
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> Result:
     """The first item of each run of equal neighbours; with `values`, `(items, values)`. `numpy.unique` sorts first.
 
     Waits for the length of the result, unless that is to go to `out_count`.
     """
     keys, carried = Input(x), None if values is None else Input(values)
     take_together(count, items=keys, values=carried)
-    call = CountedCall([keys, carried], out_count, count, device, stream)
+    call.open([keys, carried], count, device, stream)
+    counting = Counting(call, out_count)
     same = equality(equal, keys.type, call.device)
     call.reach(same)
     outs = outputs(out, *("items", "values")[: len(call.inputs)])
-    rooms = [call.room(each, source, source.type) for each, source in zip(outs, call.inputs, strict=True)]
-    tally = call.tally(out_count)
-    moved = (None, None) if carried is None else (carried.items, rooms[1].sink)
-    call.run(_native.UNIQUE, keys.items, rooms[0].sink, tally.sink, *moved, same)
-    results = call.results(tally, *rooms)
+    rooms = [counting.room(each, source, source.type) for each, source in zip(outs, call.inputs, strict=True)]
+    tally = counting.tally(out_count)
+    moved = {} if carried is None else {"in_values": carried.items, "out_values": rooms[1].sink}
+    call.run(_native.UNIQUE, in_=keys.items, equal=same, out=rooms[0].sink, out_count=tally.sink, **moved)
+    results = counting.results(tally, *rooms)
     return results[0] if carried is None else results
 
 
+@algorithm
 def run_length_encode(
-    x: Any,
+    call: Call,
+    x: Source,
     *,
-    equal: Any = None,
-    out: Any = None,
-    out_count: Any = None,
-    dtype: Any = None,
-    count: Count = None,
-    device: object = None,
-    stream: object = None,
-) -> tuple[Any, ...]:
+    equal: Operator | None = None,
+    out: Sink | None = None,
+    out_count: AnyArray | None = None,
+    dtype: DType | None = None,
+    count: Count | None = None,
+    device: Device | None = None,
+    stream: Stream | None = None,
+) -> tuple[Result, ...]:
     """`(items, lengths)` of the runs of equal neighbours, which `repeat` undoes. `dtype` is that of the lengths.
 
     Waits for the number of runs, unless that is to go to `out_count`.
     """
     keys = Input(x)
     keys.take(count)
-    call = CountedCall([keys], out_count, count, device, stream)
+    call.open([keys], count, device, stream)
+    counting = Counting(call, out_count)
     same = equality(equal, keys.type, call.device)
     call.reach(same)
     outs = outputs(out, "items", "lengths")
-    items, lengths = call.room(outs[0], keys, keys.type), call.room(outs[1], keys, I64, dtype)
-    tally = call.tally(out_count)
-    call.run(_native.RUN_LENGTH_ENCODE, keys.items, items.sink, tally.sink, lengths.sink, same)
-    return call.results(tally, items, lengths)
+    items, lengths = counting.room(outs[0], keys, keys.type), counting.room(outs[1], keys, I64, dtype)
+    tally = counting.tally(out_count)
+    call.run(
+        _native.RUN_LENGTH_ENCODE,
+        in_=keys.items,
+        equal=same,
+        out=items.sink,
+        out_lengths=lengths.sink,
+        out_count=tally.sink,
+    )
+    return counting.results(tally, items, lengths)

@@ -4,21 +4,49 @@ from __future__ import annotations
 
 import struct
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I64, U64, Field, Type
+from warpfold._runtime.tracing import class_of, recorded
 
 PLAIN: dict[type[Any], Type] = {bool: BOOL, int: I64, float: F64, complex: C128}
 _NUMBERS = (int, float, complex)
 _NUMPY = (np.generic, np.ndarray)
 _REAL_FORMATS = {F16: "e", F32: "f", F64: "d"}
+_INTEGER_FORMATS = {
+    each: each.dtype.char.replace("l", "q").replace("L", "Q")
+    for each in item_types.PRIMITIVES
+    if each.dtype is not None and each.dtype.kind in "iu"
+}
+# The usual numbers are packed by a function in C, so that a replay runs no Python for them.
+_PACKERS = {kind: struct.Struct("=" + format).pack for kind, format in (_REAL_FORMATS | _INTEGER_FORMATS).items()}
+_OWN_TYPES = {kind.dtype.type: kind for kind in _PACKERS if kind.dtype is not None} | {int: I64, float: F64}
 
 
 def typed(value: Any) -> tuple[Type, bytes]:
-    """The type and a buffer of a number, NumPy scalar or struct instance, or of a NumPy array's first item."""
+    """The type and the bytes of a number, NumPy scalar or struct instance, or of a NumPy array's first item."""
+    kind = _OWN_TYPES.get(class_of(value))
+    if kind is not None and (packed := _pack_usual(kind, value)) is not None:
+        return kind, packed
+    return _typed_otherwise(value)
+
+
+def _pack_usual(kind: Type, value: Any) -> bytes | None:
+    own = _OWN_TYPES.get(class_of(value))
+    if own is None or kind not in _PACKERS or (own in _REAL_FORMATS and kind in _INTEGER_FORMATS):
+        return None
+    try:
+        return recorded(_PACKERS[kind])(value)
+    except (struct.error, OverflowError):
+        return None
+
+
+@recorded
+def _typed_otherwise(value: Any) -> tuple[Type, bytes]:
     if isinstance(value, np.ndarray):
         if value.size == 1:
             return item_types.from_dtype(value.dtype), value.tobytes()
@@ -27,8 +55,6 @@ def typed(value: Any) -> tuple[Type, bytes]:
         value = value.flat[0]
     if isinstance(value, np.generic):
         return item_types.from_dtype(value.dtype), (value if type(value) is np.void else value.data).tobytes()
-    if type(value) is int and -(1 << 63) <= value < 1 << 63:
-        return I64, value.to_bytes(8, sys.byteorder, signed=True)
     if hasattr(value, "_warpfold_bytes"):
         return value._warpfold_type, value._warpfold_bytes
     for plain, kind in PLAIN.items():
@@ -39,8 +65,23 @@ def typed(value: Any) -> tuple[Type, bytes]:
 
 
 def pack(kind: Type, value: Any) -> bytes:
-    if kind is F64 and type(value) is float:
-        return struct.pack("=d", value)
+    if kind.fields and class_of(value) is tuple and len(value) == len(kind.fields):
+        return joined(kind, map(pack_field, kind.fields, value))
+    packed = _pack_usual(kind, value)
+    return _pack_otherwise(kind, value) if packed is None else packed
+
+
+def joined(kind: Type, fields: Iterable[bytes]) -> bytes:
+    """A struct of these fields, with zeros between them."""
+    ends = [*(field.offset for field in kind.fields[1:]), kind.size]
+    parts = []
+    for field, packed, end in zip(kind.fields, fields, ends, strict=True):
+        parts += [packed, bytes(end - field.offset - field.type.size * (field.length or 1))]
+    return recorded(b"".join)(parts)
+
+
+@recorded
+def _pack_otherwise(kind: Type, value: Any) -> bytes:
     if kind.fields:
         return _pack_struct(kind, value)
     if isinstance(value, _NUMPY):
@@ -72,12 +113,15 @@ def _pack_real(kind: Type, value: float) -> bytes:
 
 
 def pack_field(field: Field, value: Any) -> bytes:
-    if not field.length:
-        return pack(field.type, value)
-    items = value if field.type.fields else np.ravel(np.asarray(value, object))
-    if len(items) != field.length:
-        raise ValueError(f"the field {field.name} holds {field.length} items, not {len(items)}")
-    return b"".join(pack(field.type, item) for item in items)
+    return _pack_items(field.name, field.type, field.length, value) if field.length else pack(field.type, value)
+
+
+@recorded
+def _pack_items(name: str, kind: Type, length: int, value: Any) -> bytes:
+    items = value if kind.fields else np.ravel(np.asarray(value, object))
+    if len(items) != length:
+        raise ValueError(f"the field {name} holds {length} items, not {len(items)}")
+    return b"".join(pack(kind, item) for item in items)
 
 
 def _pack_struct(kind: Type, value: Any) -> bytes:
@@ -93,8 +137,4 @@ def _pack_struct(kind: Type, value: Any) -> bytes:
         value = [value[name] for name in value.dtype.names or ()]
     if not isinstance(value, (tuple, list)) or len(value) != len(names):
         raise TypeError(f"{kind} needs a value for each of {names}, not {value!r}")
-    packed = bytearray(kind.size)
-    for position, field in enumerate(kind.fields):
-        part = pack_field(field, value[position])
-        packed[field.offset : field.offset + len(part)] = part
-    return bytes(packed)
+    return joined(kind, map(pack_field, kind.fields, value))

@@ -24,7 +24,7 @@ _CORE = "core" if np.__version__.startswith("1.") else "_core"
 NUMPY_API = sys.modules[f"numpy.{_CORE}._multiarray_umath"]._ARRAY_API
 
 
-def result_library(like: _native.Array | int, type: Type) -> tuple[str, int]:
+def result_library(like: _native.Array | int, type: Type, is_imported: Callable[[str], bool]) -> tuple[str, int]:
     """The library and device of a result: the device of `like`, and its library if that has writable arrays."""
     library, device = ("other", like) if isinstance(like, int) else (like.library, like.device)
     if library in ("cupy", "torch"):
@@ -36,20 +36,21 @@ def result_library(like: _native.Array | int, type: Type) -> tuple[str, int]:
     if library == "numba":
         return library, device
     _native.architecture(device)  # a missing driver or GPU is a better explanation than a missing library
-    if "cupy" in sys.modules and (type.dtype is not None or "torch" not in sys.modules):
+    if is_imported("cupy") and (type.dtype is not None or not is_imported("torch")):
         return "cupy", device
-    if "torch" in sys.modules:
+    if is_imported("torch"):
         return "torch", device
     raise TypeError("no library is at hand to hold the result on the GPU: pass `out=`, or import CuPy or PyTorch")
 
 
-def empty_like(like: _native.Array | int, type: Type, shape: Shape, axes: Axes = None) -> _native.Array:
-    """`_native.empty` in the result's library, which may be Numba too."""
-    library, device = result_library(like, type)
-    if library != "numba":
-        return _native.empty(library, device, type, shape, axes)
-    assert not isinstance(like, int)
-    return _native.Array(_empty_numba(device, type, shape, axes, getattr(like.owner, "stream", 0)))
+def empty_numba(like: _native.Array, type: Type, shape: Shape, axes: Axes) -> _native.Array:
+    """As `_native.empty`, on the device and the stream of `like`."""
+    cuda, dtype, stream = sys.modules["numba.cuda"], numpy_dtype(type, "Numba"), getattr(like.owner, "stream", 0)
+    strides = None if axes is None or not all(shape) else dense_strides(shape, axes, type.size)
+    if cuda.get_current_device().id == like.device:
+        return _native.Array(cuda.device_array(shape, dtype, strides, stream=stream))
+    with cuda.gpus[like.device]:
+        return _native.Array(cuda.device_array(shape, dtype, strides, stream=stream))
 
 
 def allocate(library: int, device: int, type: Type, shape: Shape, axes: Axes) -> Any:
@@ -97,12 +98,3 @@ def numpy_dtype(type: Type, library: str = "NumPy") -> np.dtype[Any]:
 
 def cannot_hold(type: Type, library: str) -> TypeError:
     return TypeError(f"a {library} array cannot hold items of type {type}: pass `out=` or another `dtype=`")
-
-
-def _empty_numba(device: int, type: Type, shape: Shape, axes: Axes, stream: Any) -> Any:
-    cuda, dtype = sys.modules["numba.cuda"], numpy_dtype(type, "Numba")
-    strides = None if axes is None or not all(shape) else dense_strides(shape, axes, type.size)
-    if cuda.get_current_device().id == device:
-        return cuda.device_array(shape, dtype, strides, stream=stream)
-    with cuda.gpus[device]:
-        return cuda.device_array(shape, dtype, strides, stream=stream)

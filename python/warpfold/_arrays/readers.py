@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.proxies import ProxyArray
+from warpfold._arrays.sketches import Sketch
 
 NUMPY, CUPY, TORCH, NUMBA, JAX, PROXY, OTHER = range(7)
+_LIBRARIES = ("numpy", "cupy", "torch", "numba", "jax", "proxy", "other")
 LEGACY_STREAM = 1
 
 # Library, device (None: some GPU), stream, type, address, shape, strides (None: C order), whether strides count items,
@@ -28,7 +31,7 @@ _DL_CPU, _DL_CUDA, _DL_CUDA_HOST, _DL_CUDA_MANAGED = 1, 2, 3, 13
 _DL_CODES = {"i": 0, "u": 1, "f": 2, "bf": 4, "c": 5, "bool": 6}
 _DL_TYPES = {(_DL_CODES[each.kind.rstrip("0123456789")], 8 * each.size, 1): each for each in item_types.PRIMITIVES}
 
-_NEVER_ARRAYS = (np.generic, int, float, complex, str, type, type(None))
+_NEVER_ARRAYS = (np.generic, np.ufunc, int, float, complex, str, type, type(None), FunctionType, BuiltinFunctionType)
 
 
 def reader_for(cls: type) -> Reader | int | None:
@@ -37,6 +40,8 @@ def reader_for(cls: type) -> Reader | int | None:
         return None
     if issubclass(cls, ProxyArray):
         return _read_proxy
+    if cls is Sketch:
+        return _read_sketch
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
     if ("numpy", "MaskedArray") in ancestors:
         return _refuse_masked
@@ -69,6 +74,11 @@ def read_declined(library: int, array: Any) -> Facts:
 def _read_proxy(proxy: ProxyArray) -> Facts:
     """On no device, and long enough for any count or offset that planning checks. The address is never used."""
     return PROXY, None, None, proxy._type, 1 << 12, (1 << 40,), None, False, False, None
+
+
+def _read_sketch(sketch: Sketch) -> Facts:
+    library = _LIBRARIES.index(sketch.library)
+    return library, sketch.device, None, sketch.type, sketch.address, sketch.extents, sketch.strides, False, False, None
 
 
 def _refuse_masked(array: Any) -> Facts:

@@ -8,31 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from warpfold._arrays import host_values, item_types
+from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BOOL, F64, I64, U64, Type
-from warpfold._calls import casting, operands, promotion
-from warpfold._calls.operands import Operand
+from warpfold._calls import casting, promotion
+from warpfold._calls.inputs import Input
 from warpfold._calls.promotion import FAMILY, INTEGER, REAL, WIDE, WIDENING, computing, describe
-from warpfold._native import Iter, Op
-from warpfold._operators.binding import COperator, OpKind, RawOp, bind, builtin_kind
+from warpfold._iterators import operands
+from warpfold._iterators.operands import Operand
+from warpfold._native import Op
+from warpfold._operators.binding import COperator, OpKind, RawOp, bind, builtin_kind, namesake
 from warpfold._operators.translate.dialect import FOLD
-from warpfold._operators.translate.namesakes import numpy_name
+from warpfold._runtime.tracing import class_of
 from warpfold._runtime.tuples import NamedTuple
 
-Folding = tuple[Op, Iter | None, Type, Type]  # the operator, initial value, accumulator and result type
-_Choice = tuple[Op, Type, Type]  # the same without the initial value
+_Choice = tuple[Op, Type, Type]  # the operator, the accumulator and the result's type
 
 
-class _Widened(NamedTuple):
-    key: int  # of the operator, since one piece of code may call other functions each time
-    kind: Type
-    held: Type
-    wanted: Type | None
+class Folding(NamedTuple):
+    op: Op
+    held: Type  # the accumulator
+    made: Type  # of a new result
 
 
 _NOT_ASSOCIATIVE = frozenset(map(OpKind, range(OpKind.MINUS, OpKind.LOGICAL_AND))) - {OpKind.MULTIPLIES}
-_MOST_WIDENED = 1024
-_widened: dict[tuple[int, Type], _Widened] = {}  # spares a warm call the steps that lead there
 
 
 def _with_fields(like: Type, kinds: list[Type]) -> Type:
@@ -79,7 +77,7 @@ def _cuts(kind: Type, other: Type) -> bool:
 
 
 def _with_init(kind: Type, init: Any) -> Type:
-    if type(init) in host_values.PLAIN:
+    if promotion.is_plain(init):
         return promotion.with_number(kind, init)
     if isinstance(init, tuple):
         if len(init) != len(kind.fields):
@@ -100,7 +98,7 @@ def _for_output(op: OpKind, kind: Type, stored: Type, item: Type, init: Any) -> 
         return F64 if op is OpKind.MULTIPLIES or item.size >= 8 else kind
     if not FAMILY[kind] == FAMILY[stored] == INTEGER or stored.size >= kind.size or casting.loses_sign(item, stored):
         return kind
-    if type(init) in host_values.PLAIN:
+    if promotion.is_plain(init):
         return stored if 0 <= init < 128 else kind
     return stored if init is None or _joined(stored, promotion.type_of(init)) is stored else kind
 
@@ -112,20 +110,20 @@ def _bind_python(op: Any, held: Type, device: int | None) -> tuple[Op, Type]:
     return bound, result
 
 
-def _in_type(op: Any, kind: Type, device: int | None) -> tuple[_Choice, Type | None]:
-    """For an accumulator that the caller chose. Also gives the result type that `op` was asked for."""
+def _in_type(op: Any, kind: Type, device: int | None) -> _Choice:
+    """For an accumulator that the caller chose."""
     held = computing(kind)
     bound, result = _bind_python(op, held, device)
     if result is held:
-        return (bound, held, kind), None
+        return bound, held, kind
     if _cuts(kind, result):
         raise TypeError(f"the operator gives {describe(result)}, which the accumulator, {describe(kind)}, would cut")
     if not held.fields:
-        return (bound, held, kind), None
-    return (bind(op, (held, held), held, device, FOLD)[0], held, kind), held
+        return bound, held, kind
+    return bind(op, (held, held), held, device, FOLD)[0], held, kind
 
 
-def _in_struct(op: Any, declared: Type, kind: Type, device: int | None) -> tuple[_Choice, Type | None]:
+def _in_struct(op: Any, declared: Type, kind: Type, device: int | None) -> _Choice:
     """An operator that builds a struct converts to its fields, so a wider accumulator would gain nothing."""
     if _cuts(declared, kind):
         raise TypeError(
@@ -134,7 +132,7 @@ def _in_struct(op: Any, declared: Type, kind: Type, device: int | None) -> tuple
     return _in_type(op, declared, device)
 
 
-def _widen(op: Any, kind: Type, declared: Type | None, device: int | None) -> tuple[_Choice, Type | None]:
+def _widen(op: Any, kind: Type, declared: Type | None, device: int | None) -> _Choice:
     """Until the accumulator holds what `op` makes of two of them."""
     while True:
         held = computing(kind)
@@ -145,7 +143,7 @@ def _widen(op: Any, kind: Type, declared: Type | None, device: int | None) -> tu
                 raise
             return _in_struct(op, declared, kind, device)
         if result is held:
-            return (bound, held, kind), None
+            return bound, held, kind
         if declared is not None and result.dtype == declared.dtype and not result.members:
             return _in_struct(op, declared, kind, device)
         if (wider := _joined(kind, result, True)) is kind:
@@ -153,29 +151,16 @@ def _widen(op: Any, kind: Type, declared: Type | None, device: int | None) -> tu
         kind = wider
 
 
-def _for_function(op: Any, kind: Type, declared: Type | None, device: int | None) -> _Choice:
-    hint = id(getattr(op, "__code__", op)), kind
-    if known := _widened.get(hint):
-        bound, _ = bind(op, (known.held, known.held), known.wanted, device, FOLD)
-        if bound.key == known.key:
-            return bound, known.held, known.kind
-    choice, wanted = _widen(op, kind, declared, device)
-    if len(_widened) >= _MOST_WIDENED:
-        _widened.clear()
-    _widened[hint] = _Widened(choice[0].key, choice[2], choice[1], wanted)
-    return choice
-
-
 def _for_python(op: Any, item: Type, init: Any, asked: Type | None, device: int | None) -> _Choice:
     if asked is not None:
-        return _in_type(op, asked, device)[0]
+        return _in_type(op, asked, device)
     kind = item if init is None else _with_init(item, init)
-    if type(init) is int and init < 0 and WIDE.get(kind) is U64:
+    if class_of(init) is int and init < 0 and WIDE.get(kind) is U64:
         kind = I64
     if not kind.fields or init is None or isinstance(init, tuple):
-        return _for_function(op, kind, None, device)
+        return _widen(op, kind, None, device)
     declared = promotion.type_of(init)
-    bound, held, kind = _for_function(op, kind, declared, device)
+    bound, held, kind = _widen(op, kind, declared, device)
     return bound, held, kind if kind is declared else _rounded(kind, declared)
 
 
@@ -183,7 +168,7 @@ def _named_by(init: Any, kind: Type) -> Type:
     """The type that `init` has, as far as it has one."""
     if isinstance(init, tuple):
         return item_types.tuple_of(map(_named_by, init, kind.members)) if len(init) == len(kind.members) else kind
-    return _with_init(kind, init) if type(init) in host_values.PLAIN else promotion.type_of(init)
+    return _with_init(kind, init) if promotion.is_plain(init) else promotion.type_of(init)
 
 
 def _for_compiled(op: Any, item: Type, init: Any, asked: Type | None, device: int | None) -> _Choice:
@@ -204,25 +189,23 @@ def _for_parity(op: Any, builtin: OpKind, kind: Type, device: int | None) -> _Ch
             f"the operator {name} is not associative on {describe(kind)}, and a parallel fold also combines partial "
             "results with each other"
         )
-    return _in_type((lambda a, b: a == b) if builtin is OpKind.EQUAL_TO else (lambda a, b: a != b), BOOL, device)[0]
+    return _in_type((lambda a, b: a == b) if builtin is OpKind.EQUAL_TO else (lambda a, b: a != b), BOOL, device)
 
 
 def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None, device: int | None) -> _Choice:
     """For a reduce or scan into an output of `stored`."""
-    if type(op) is FunctionType:
-        if asked is None and init is None:
-            return _for_function(op, item, None, device)
+    if isinstance(op, FunctionType):
         return _for_python(op, item, init, asked, device)
     if (builtin := builtin_kind(op)) is None:
         if isinstance(op, (COperator, RawOp)):
             return _for_compiled(op, item, init, asked, device)
-        is_logical = op is np.logical_xor or numpy_name(op) == "logical_xor"
+        is_logical = op is np.logical_xor or namesake(op) == "logical_xor"
         return _for_python(op, item, init, BOOL if is_logical else asked, device)
     kind = asked or (item if init is None else _with_init(item, init))
     if builtin in _NOT_ASSOCIATIVE:
         return _for_parity(op, builtin, kind, device)
     if asked is None and builtin in WIDENING:
-        is_negative = type(init) is int and init < 0
+        is_negative = class_of(init) is int and init < 0
         kind = I64 if is_negative and kind in WIDE else WIDE.get(kind, kind)
         if stored is not None and stored is not kind:
             kind = _for_output(builtin, kind, stored, item, init)
@@ -231,30 +214,17 @@ def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None
     return (bound, held, kind) if result is None or result is held else (bound, result, result)
 
 
-# For an operator's name and no init, where nothing can change between calls.
-named_fold = lru_cache(maxsize=1024)(fold)
-
-
 def folding(
-    source: Operand,
-    item: Type,
-    sink: Operand | None,
-    device: int | None,
-    op: Any,
-    init: Any,
-    dtype: Any,
-    accumulator: Any,
-    lowers_init: bool = True,
+    values: Input, sink: Operand | None, device: int | None, op: Any, init: Any, dtype: Any, accumulator: Any
 ) -> Folding:
     """Lowers the arguments that every reduce and scan has."""
     made = None if dtype is None else promotion.named_type(dtype)
     asked = made if accumulator is None else promotion.named_type(accumulator)
     stored = made if sink is None else operands.stored_type(sink)
-    choose = named_fold if init is None and type(op) is str else fold
-    bound, held, natural = choose(op, item, init, asked, stored, device)
+    item = values.type
+    bound, held, natural = fold(op, item, init, asked, stored, device)
     if sink is not None and stored is not (made or natural):
         casting.check_out(sink, made or natural, (asked or item,), bound)
     elif asked is None and natural is not item and (natural is U64 or natural.members):
-        natural = casting.for_library(natural, item, source)
-    start = promotion.value_of(init, held, "init") if init is not None and lowers_init else None
-    return bound, start, held, made or natural
+        natural = casting.for_library(natural, item, values.source)
+    return Folding(bound, held, made or natural)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from types import FunctionType
 from typing import Any
 
@@ -14,12 +14,15 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import host_values, item_types
 from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I64, Type
-from warpfold._calls import operands, promotion
-from warpfold._calls.call import NEW, Call, Input
-from warpfold._iterators.adaptors import zip_shortest
+from warpfold._calls import promotion
+from warpfold._calls.call import NEW, Call
+from warpfold._calls.inputs import Input
+from warpfold._iterators import operands
+from warpfold._iterators.operands import zip_shortest
 from warpfold._native import Array, Iter, Op
 from warpfold._operators.binding import OpKind, bind, builtin_kind
 from warpfold._operators.translate.dialect import FOLD
+from warpfold._runtime.tracing import recorded
 from warpfold._runtime.tuples import NamedTuple
 
 _ONES = _native.constant(I64, host_values.pack(I64, 1))
@@ -48,7 +51,7 @@ def _joiner(count: int) -> Any:
 def _joined(ops: Sequence[Any], held: Type, device: int | None) -> Op:
     """An operator on tuples that applies each of `ops` to its member."""
     functions = [_CALLABLES.get(builtin_kind(op), op) for op in ops]
-    return bind(_joiner(len(ops))(*functions), (held, held), held, device, FOLD)[0]
+    return bind(recorded(_joiner(len(ops)))(*functions), (held, held), held, device, FOLD)[0]
 
 
 def _add_pairs(a: Any, b: Any) -> Any:
@@ -105,7 +108,7 @@ def aggregate(call: Call, op: Any, column: int | None, values: Input, out: Any, 
         call.check_out(out, made)
         bound = bind(_add_pairs, (held, held), held, None)[0]
         return Aggregate(column, _add_pairs, bound, held, made, stored or made, True)
-    bound, _, held, made = call.fold(values, out, op, None, dtype, None)
+    bound, held, made = call.fold(values, out, op, None, dtype, None)
     return Aggregate(column, op, bound, held, made, stored or made)
 
 
@@ -135,7 +138,7 @@ def passes(wanted: Sequence[tuple[Aggregate, Iter]], columns: Sequence[Iter], de
     apart = []
     for each, sink in wanted:
         own = Pass(each.items(columns), each.finishing(sink), each.bound, each.held)
-        can_join = type(each.op) is FunctionType or builtin_kind(each.op) in _CALLABLES
+        can_join = isinstance(each.op, FunctionType) or builtin_kind(each.op) in _CALLABLES
         if can_join and not _is_scaled_product(each):
             shared.append((each.op, own))
         else:
@@ -162,33 +165,45 @@ def numbers_in(item: Type) -> tuple[Type, ...]:
     return tuple(field.type for field in item.fields) or (item,)
 
 
+def _on_one(function: Any, number: Any) -> Any:
+    return function((number,))
+
+
 def map_numbers(items: Iter, item: Type, function: Any, kinds: Sequence[Type], result: Type) -> Iter:
     """`function` takes `numbers_in(item)` as a tuple of `kinds`."""
     if item.fields:
         return items.map(bind(function, (item_types.tuple_of(kinds),), result, None)[0])
-    return items.map(bind(lambda number: function((number,)), (kinds[0],), result, None)[0])
+    return items.map(bind(recorded(partial)(_on_one, function), (kinds[0],), result, None)[0])
 
 
 def _twice(numbers: Any) -> Any:
     return *numbers, *numbers
 
 
-def extremes(call: Call, source: Input) -> list[tuple[Any, Any]]:
-    """Waits for the least and the greatest of each field, or of the numbers. Without items the least is the greater."""
+def extremes(call: Call, source: Input) -> tuple[Array, ...]:
+    """The least of each field, or of the numbers, and then the greatest. Without items the least is the greater."""
     kinds = [kind if promotion.is_integral(kind) or kind is F64 else F32 for kind in numbers_in(source.type)]
     held = item_types.tuple_of(kinds * 2)
     lowest, highest = zip(*map(limits, kinds), strict=True)
     ops, starts = ["min"] * len(kinds) + ["max"] * len(kinds), highest + lowest
-    out, sink = call.allocate((), held)
+    found: tuple[Array, ...] = call.empty((), held)
     if source.type is F64:  # a CPU's vectors make two built-in passes faster than one that looks for NaNs twice
-        for op, start, total in zip(ops, starts, out, strict=True):
-            bound, init = bind(op, (F64, F64), F64, None)[0], promotion.value_of(start, F64, "init")
-            call.run_on_all(_native.REDUCE, source.items, Array(total).flat(), bound, init)
-    else:
-        items, init = (
-            map_numbers(source.items, source.type, _twice, kinds, held),
-            promotion.value_of(starts, held, "init"),
-        )
-        call.run_on_all(_native.REDUCE, items, sink, _joined(ops, held, None).commutative(), init, held)
-    found = [np.frombuffer(view.read(), view.type.dtype)[0] for view in map(Array, out)]
-    return list(zip(found[: len(kinds)], found[len(kinds) :], strict=True))
+        for op, start, total in zip(ops, starts, found, strict=True):
+            bound, init = bind(op, (F64, F64), F64, None)[0], promotion.one_value(start, F64, "init")
+            call.run_on_all(_native.REDUCE, in_=source.items, out=total.items(), op=bound, init=init)
+        return found
+    call.run_on_all(
+        _native.REDUCE,
+        in_=map_numbers(source.items, source.type, _twice, kinds, held),
+        out=operands.write(found, held),
+        op=_joined(ops, held, None).commutative(),
+        init=promotion.one_value(starts, held, "init"),
+        accumulator=held,
+    )
+    return found
+
+
+def read_extremes(found: tuple[Array, ...]) -> tuple[tuple[Any, Any], ...]:
+    """Waits for what `extremes` gave, as a pair for each field."""
+    numbers = [np.frombuffer(array.read(), array.type.dtype)[0] for array in found]
+    return tuple(zip(numbers[: len(found) // 2], numbers[len(found) // 2 :], strict=True))

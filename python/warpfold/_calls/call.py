@@ -1,68 +1,45 @@
-"""What calls with several inputs or outputs share: a length, a device, and outputs that are given or made."""
+"""What a function's rule works with: the call's place, its new arrays, and its runs of the C library."""
 
 from __future__ import annotations
 
-from typing import Any, Protocol
+import operator
+import sys
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from warpfold import _native
+from warpfold._arrays import libraries
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.layout import Axes, Shape
-from warpfold._calls import accumulators, casting, operands, promotion, trial
-from warpfold._calls.operands import Count
-from warpfold._native import ENDLESS, Array, Iter, Op
-from warpfold._runtime.devices import device_number, stream_handle
+from warpfold._arrays.sketches import Sketch
+from warpfold._calls import accumulators, arguments, casting, promotion, trial
+from warpfold._calls.annotations import Count, Device, Stream
+from warpfold._calls.inputs import Input
+from warpfold._iterators import operands
+from warpfold._native import Array, Iter, Op
+from warpfold._runtime import devices
+from warpfold._runtime.recipes import Trace
+from warpfold._runtime.tracing import fixed, is_pending, recorded, value_of
+
+if TYPE_CHECKING:
+    from warpfold._calls.ranks import Collective
 
 NEW = object()  # an output that is to be made, where None is one that is dropped
 
-
-class Input:
-    """Items in C order. The C library sees every array under them, and so can tell a call in place."""
-
-    __slots__ = ("items", "shape", "source", "type")
-
-    def __init__(self, given: Any) -> None:
-        self.source = operands.as_input(given)
-        self.shape = operands.shape_of(self.source)
-        self.items, self.type = operands.read(self.source, self.shape)
-
-    def walk(self, axes: Axes) -> None:
-        """Takes the items in another order."""
-        self.items = operands.read(self.source, self.shape, axes)[0]
-
-    def take(self, count: Count) -> None:
-        self.items = operands.bounded(self.items, count)
+Fields = dict[str, Any]  # of an algorithm's struct, by their names in C; `in` is spelled `in_`
 
 
-def row(given: Any, name: str) -> Input:
-    made = Input(given)
-    if made.shape is not None and len(made.shape) != 1:
-        raise ValueError(f"{name} must be 1-D, but has the shape {made.shape}")
-    return made
+@cache
+def _keywords(algorithm: int) -> tuple[str, ...]:
+    return tuple("in_" if name == "in" else name for name in _native.field_names(algorithm))
 
 
-def take_together(count: Count, **inputs: Input | None) -> None:
-    """Without a `count`, any of them may give the length. The keywords name them in errors."""
-    given = {name: each for name, each in inputs.items() if each is not None}
-    finite = [(name, each) for name, each in given.items() if each.items.length != ENDLESS]
-    if count is None and finite:
-        name, first = finite[0]
-        count = first.items.length
-        for other_name, other in finite[1:]:
-            if other.items.length != count or (first.shape and other.shape and first.shape != other.shape):
-                own, theirs = (each.shape or (each.items.length,) for each in (first, other))
-                raise ValueError(f"the {name} have the shape {own}, but the {other_name} have {theirs}")
-    elif finite and operands.is_counter(count):
-        capacity = min(each.items.length for _, each in finite)
-        for each in given.values():
-            each.take(capacity)
-    for each in given.values():
-        each.take(count)
-
-
-def pair(given: Any, name: str, members: str) -> tuple[Any, Any]:
-    if not isinstance(given, tuple) or len(given) != 2:
-        raise TypeError(f"{name} must be the tuple ({members})")
-    return given
+def in_order(algorithm: int, fields: Mapping[str, Any]) -> tuple[Any, ...]:
+    """As the extension takes them."""
+    keywords = _keywords(algorithm)
+    given = [keywords.index(name) for name, value in fields.items() if value is not None and value is not False]
+    return tuple(fields.get(name) for name in keywords[: max(given) + 1])
 
 
 def outputs(out: Any, *members: str) -> tuple[Any, ...]:
@@ -76,28 +53,39 @@ def outputs(out: Any, *members: str) -> tuple[Any, ...]:
     return out
 
 
-class Ranks(Protocol):
-    """What `warpfold.mpi` passes to make a call collective. Its `run` is `_native.run` across the ranks."""
-
-    def run(
-        self, algorithm: int, device: int | None, stream: int | None, scratch: None, /, *arguments: Any
-    ) -> None: ...
+def _sketch(library: str, device: int, kind: Type, shape: Shape, axes: Axes) -> Array:
+    strides = None if axes is None else libraries.dense_strides(value_of(shape), axes, kind.size)
+    extents = tuple(None if is_pending(extent) else value_of(extent) for extent in shape)
+    return Array(Sketch(extents, kind, strides, library, device))
 
 
 class Call:
-    __slots__ = ("asked", "count", "device", "has_spare", "inputs", "ranks", "stream")
+    """Its methods that allocate or run only add steps to the recipe."""
 
-    def __init__(
-        self, inputs: list[Input | None], count: object, device: object, stream: object, ranks: Ranks | None = None
-    ) -> None:
-        self.ranks = ranks
+    __slots__ = ("asked", "count", "device", "has_data", "has_spare", "inputs", "ranks", "stream", "trace")
+
+    def __init__(self, trace: Trace, has_data: bool) -> None:
+        self.trace, self.has_data = trace, has_data
+        self.ranks: Collective | None = None  # the other processes that hold parts of the inputs
+        self.inputs: list[Input] = []
+        self.count: Count | None = None
+        self.has_spare = False  # whether outputs may be longer than the results
+        self.asked: int | None = None
+        self.device: int | None = None
+        self.stream: int | None = None
+
+    def open(self, inputs: list[Input | None], count: Any, device: Device | None, stream: Stream | None) -> None:
         self.inputs = [each for each in inputs if each is not None]
-        self.count = count
-        self.has_spare = count is not None
-        self.asked = self.device = device_number(device)
-        self.stream = stream_handle(stream)
-        for each in self.inputs:
-            self.reach(each.items)
+        self.count, self.has_spare = count, count is not None
+        self.asked = self.device = self._device_number(device)
+        self.stream = devices.stream_handle(stream)
+        self.reach(*(each.items for each in self.inputs))
+
+    def _device_number(self, device: Device | None) -> int | None:
+        if device is None or isinstance(device, int):
+            return devices.device_number(fixed(device))
+        name = recorded(str)(device)
+        return fixed(self.trace.apply(_native.current_gpu)) if name == "cuda" else devices.device_number(name)
 
     def reach(self, *parts: Iter | Op | None) -> None:
         """Unless a device was asked for, the first array decides, even one that an operator captures."""
@@ -105,12 +93,33 @@ class Call:
             if self.device is None and part is not None:
                 self.device = part.device
 
+    # Allocating
+
+    def model(self, like: Input | None = None) -> Array | int:
+        """The array whose library and device a result takes; without one, the device."""
+        array = operands.first_array(tuple(each.source for each in ([like] if like else []) + self.inputs))
+        if array is not None:
+            return array
+        return fixed(self.trace.apply(_native.default_device)) if self.device is None else self.device
+
+    def _is_imported(self, module: str) -> bool:
+        return bool(self.trace.apply(operator.contains, sys.modules, module))
+
+    def empty(self, shape: Shape, kind: Type, like: Input | None = None, axes: Axes = None) -> Any:
+        """A new Array that lies in the order of `axes`, or a tuple of them."""
+        if kind.members:
+            return tuple(self.empty(shape, member, like, axes) for member in kind.members)
+        model = self.model(like)
+        library, device = libraries.result_library(model, kind, self._is_imported)
+        stand_in = _sketch(library, device, kind, shape, axes)
+        if library == "numba":
+            return self.trace.allocation(libraries.empty_numba, model, kind, shape, axes, stand_in=stand_in)
+        return self.trace.allocation(_native.empty, library, device, kind, shape, axes, stand_in=stand_in)
+
     def allocate(self, shape: Shape, kind: Type, like: Input | None = None, axes: Axes = None) -> tuple[Any, Iter]:
-        like = like or self.inputs[0]
-        if type(like.source) is Array:
-            return operands.allocate(like.source, shape, kind, axes)
-        model = operands.model((like.source, *(each.source for each in self.inputs)), like.items, self.device)
-        return operands.allocate(model, shape, kind, axes)
+        """The same as the caller gets it, and its items in that order."""
+        made = self.empty(shape, kind, like, axes)
+        return map_arrays(lambda array: array.owner, made), operands.write(made, kind, axes)
 
     def output(self, out: Any, shape: Shape, kind: Type, like: Input, dtype: Any = None) -> tuple[Any, Iter | None]:
         """Items of `kind` are written to it, and `dtype` is that of a new one."""
@@ -120,29 +129,51 @@ class Call:
             return self.allocate(shape, kind if dtype is None else promotion.named_type(dtype), like)
         sink = operands.as_output(out)
         if not self.has_spare:
-            operands.check_size(sink, shape)
-        return out, operands.write(sink, kind)
+            arguments.check_size(sink, shape)
+        return out, casting.write(sink, kind)
 
     def check_out(self, out: Any, result: Type, op: Op | None = None) -> None:
         """For a `result` that is computed from the first input."""
         if out is not NEW and out is not None:
             casting.check_out(operands.as_output(out), result, (self.inputs[0].type,), op)
 
+    # Folding
+
     def fold(self, values: Input, out: Any, op: Any, init: Any, dtype: Any, accumulator: Any) -> accumulators.Folding:
         sink = None if out is NEW else operands.as_output(out)
-        folding = accumulators.folding(values.source, values.type, sink, self.device, op, init, dtype, accumulator)
-        self.reach(*folding[:2])
+        folding = accumulators.folding(values, sink, self.device, op, init, dtype, accumulator)
+        self.reach(folding.op)
         return folding
 
-    def try_operator(self, values: Input, sink: Iter | None, op: Any, bound: Op, held: Type, **details: Any) -> None:
-        """For an operator that is not in `trial.settled`."""
-        details.setdefault("count", self.count)
-        fold = trial.Fold(op, bound, held, values.source, values.items.length, **details)
-        trial.check(fold, values.items, sink, self.device, self.stream)
+    def start(self, init: Any, kind: Type) -> Iter | None:
+        """The field `init`."""
+        start = None if init is None else promotion.one_value(init, kind, "init")
+        self.reach(start)
+        return start
 
-    def run(self, algorithm: int, *arguments: Any) -> None:
-        _native.run(algorithm, self.asked, self.stream, None, *arguments)
+    def try_operator(self, fold: trial.Fold, items: Iter, sink: Iter | None) -> None:
+        """Has the trial of associativity come before the runs that follow, until the operator has passed it."""
+        if trial.applies_to(fold.op, fold.bound) and not self.trace.apply_method(fold.bound, "is_in", trial.settled):
+            self.trace.effect(trial.check, fold, items, sink, self.device, self.stream)
 
-    def run_on_all(self, algorithm: int, *arguments: Any) -> None:
-        """For a step over the whole sequence, which is that of all the ranks if the call has any."""
-        (self.ranks or _native).run(algorithm, self.asked, self.stream, None, *arguments)
+    # Running
+
+    def run(self, algorithm: int, **fields: Any) -> None:
+        """On this rank alone."""
+        self.trace.effect(_native.run, algorithm, self.asked, self.stream, None, *in_order(algorithm, fields))
+
+    def run_on_all(self, algorithm: int, **fields: Any) -> None:
+        """On the items of all ranks, if the call has others."""
+        if self.ranks is None:
+            self.run(algorithm, **fields)
+        else:
+            place = algorithm, self.asked, self.stream, None
+            self.trace.effect(_native.Group.run, *self.ranks, *place, *in_order(algorithm, fields))
+
+    def continue_with(self, rest: Any, *given: Any) -> Any:
+        """The result of another algorithm, for which something that this call has found in the data is an argument."""
+        return self.trace.effect(rest, *given, stand_in=None if self.has_data else rest.infer(*value_of(given)))
+
+
+def map_arrays(function: Callable[[Array], Any], made: Any) -> Any:
+    return tuple(map_arrays(function, member) for member in made) if isinstance(made, tuple) else function(made)

@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I16, I64, U8, U64, Type
+from warpfold._arrays.layout import Axes
 from warpfold._calls.promotion import FAMILY, describe
-from warpfold._iterators import IteratorBase, TransformIterator, ZipIterator
+from warpfold._iterators import IteratorBase, TransformIterator, ZipIterator, operands
 from warpfold._iterators.leaves import ArrayIterator
+from warpfold._iterators.operands import Operand, TupleIterator
 from warpfold._native import Array, Iter, Op
 from warpfold._operators import functions
 from warpfold._operators.binding import COperator, RawOp, bind
 
-if TYPE_CHECKING:
-    from warpfold._calls.operands import Operand
-
 _DECLARED = (COperator, RawOp)
-_MOST_CHECKED = 1024
-_checked_maps: set[tuple[int, Type]] = set()
-_inferred: dict[tuple[int, tuple[Type, ...]], Type | None] = {}
+_ZIPS = (ZipIterator, TupleIterator)
 
 
 def numbers_of(kind: Type) -> list[Type]:
@@ -39,30 +34,29 @@ def loses_sign(kind: Type, stored: Type) -> bool:
     return kind.kind[0] == "i" and stored.kind[0] == "u"
 
 
-@lru_cache(maxsize=_MOST_CHECKED)
-def _check_types(result: Type, stored: Type, operands: tuple[Type, ...], captures: bool) -> None:
+def _check_types(result: Type, stored: Type, inputs: tuple[Type, ...], captures: bool) -> None:
     for own, theirs in zip(result.fields, stored.fields, strict=False):
         for part in numbers_of(own.type) if theirs.length and not theirs.type.fields else [own.type]:
-            _check_types(part, theirs.type, operands, captures)
+            _check_types(part, theirs.type, inputs, captures)
     if result not in FAMILY or stored not in FAMILY:
         return
     # An array that the operator captures may be unsigned, whatever its operands are.
-    if FAMILY[result] > FAMILY[stored] or (loses_sign(result, stored) and not captures and _is_signed(operands)):
+    if FAMILY[result] > FAMILY[stored] or (loses_sign(result, stored) and not captures and _is_signed(inputs)):
         raise TypeError(
             f"out stores {describe(stored)}, but the result is {describe(result)}, which NumPy's rule 'same_kind' "
             "does not cast to that: pass another out, or convert the result, as dtype= does"
         )
 
 
-def _is_signed(operands: Sequence[Type]) -> bool:
+def _is_signed(inputs: Sequence[Type]) -> bool:
     """Whether NumPy would give signed integers too, where 64-bit arithmetic does."""
-    families = {number.kind[0] for kind in operands for number in numbers_of(kind)}
+    families = {number.kind[0] for kind in inputs for number in numbers_of(kind)}
     return "i" in families and "u" not in families
 
 
 def _ends(sink: Operand, kind: Type) -> Iterator[tuple[Array | IteratorBase, Type]]:
     """What converts the parts of a `kind` that is written to `sink`: arrays, output maps and others' iterators."""
-    members = sink if isinstance(sink, tuple) else sink.children if isinstance(sink, ZipIterator) else None
+    members = sink if isinstance(sink, tuple) else sink.children if isinstance(sink, _ZIPS) else None
     if members is not None:
         for member, field in zip(members, kind.fields, strict=False):
             yield from _ends(member, field.type)
@@ -72,28 +66,20 @@ def _ends(sink: Operand, kind: Type) -> Iterator[tuple[Array | IteratorBase, Typ
         yield sink, kind
 
 
-def check_out(sink: Operand, result: Type, operands: tuple[Type, ...], op: Op | None = None) -> None:
-    """`op` computes `result` from `operands`."""
+def check_out(sink: Operand, result: Type, inputs: tuple[Type, ...], op: Op | None = None) -> None:
+    """`op` computes `result` from `inputs`."""
     captures = op is not None and op.device is not None
-    if type(sink) is Array:
-        _check_types(result, sink.type, operands, captures)
-        return
     for end, kind in _ends(sink, result):
         if isinstance(end, (Array, ArrayIterator)):
-            _check_types(kind, end.type if isinstance(end, Array) else end._stored(), operands, captures)
+            _check_types(kind, end.type if isinstance(end, Array) else end._stored(), inputs, captures)
 
 
-def _infer(f: object, op: Op, parameters: tuple[Type, ...], device: int | None) -> Type | None:
-    """What `f`, which is bound as `op`, would return for `parameters` if left to itself."""
-    key = op.key, parameters
-    if key not in _inferred:
-        if len(_inferred) >= _MOST_CHECKED:
-            _inferred.clear()
-        try:
-            _inferred[key] = bind(f, parameters, None, device)[1]
-        except TypeError:  # as where its branches agree only once they are converted
-            _inferred[key] = None
-    return _inferred.get(key)
+def _infer(f: object, parameters: tuple[Type, ...], device: int | None) -> Type | None:
+    """What `f` would return for `parameters` if left to itself."""
+    try:
+        return bind(f, parameters, None, device)[1]
+    except TypeError:  # as where its branches agree only once they are converted
+        return None
 
 
 def bind_for(
@@ -107,7 +93,7 @@ def bind_for(
     if made is not None or not takes_stored or isinstance(f, _DECLARED):
         return op, result, made or result
     # Only the operator itself can put a tuple in an array field, which hides what it would have returned.
-    return op, result, _infer(f, op, parameters, device) or result
+    return op, result, _infer(f, parameters, device) or result
 
 
 def _check_maps(sink: Operand, written: Type) -> None:
@@ -119,13 +105,11 @@ def _check_maps(sink: Operand, written: Type) -> None:
             _check_maps(under, result)
 
 
-def check_output_maps(sink: IteratorBase, written: Type, lowered: Iter) -> None:
-    """The result of each TransformOutputIterator in `sink` is computed too."""
-    if (lowered.key, written) not in _checked_maps:
-        _check_maps(sink, written)
-        if len(_checked_maps) >= _MOST_CHECKED:
-            _checked_maps.clear()
-        _checked_maps.add((lowered.key, written))
+def write(sink: Operand, written: Type, axes: Axes = None) -> Iter:
+    """As `operands.write`. The result of each TransformOutputIterator in `sink` is computed too, and so is checked."""
+    items = operands.write(sink, written, axes)
+    _check_maps(sink, written)
+    return items
 
 
 def _signed(kind: Type) -> Type:
@@ -133,15 +117,8 @@ def _signed(kind: Type) -> Type:
 
 
 def _library(source: Operand) -> str | None:
-    if isinstance(source, Array):
-        return source.library
-    if isinstance(source, tuple):
-        for member in source:
-            if library := _library(member):
-                return library
-        return None
-    array = source._array()
-    return array and array.library
+    array = operands.first_array(source)
+    return None if array is None else array.library
 
 
 def for_library(result: Type, item: Type, source: Operand) -> Type:
@@ -167,4 +144,4 @@ def mapped_for_library(f: object, op: Op, parameters: tuple[Type, ...], result: 
     if _library(source) != "torch" or U64 not in numbers_of(result):
         return result
     signed = tuple(map(_bytes_as_signed, parameters))
-    return result if signed == parameters else _less_unsigned(result, _infer(f, op, signed, op.device))
+    return result if signed == parameters else _less_unsigned(result, _infer(f, signed, op.device))

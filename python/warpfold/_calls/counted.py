@@ -1,103 +1,94 @@
-"""Calls whose results have a length that depends on the data."""
+"""Results whose length depends on the data."""
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import I64, Type
-from warpfold._calls import operands, promotion
-from warpfold._calls.call import NEW, Call, Input, Ranks
-from warpfold._iterators import DiscardIterator
+from warpfold._arrays.sketches import Sketch
+from warpfold._calls import casting, promotion
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.call import NEW, Call
+from warpfold._calls.inputs import Input
+from warpfold._iterators import DiscardIterator, operands
 from warpfold._native import Array, Iter
+from warpfold._runtime.tracing import value_of
 from warpfold._runtime.tuples import NamedTuple
 
-# A short result is a view of the array that it was written to, unless that would pin this much more memory.
-_MOST_SLACK = 8
-_FEW_BYTES = 1 << 20
 
-
-def number_in(array: Any) -> int:
-    """Waits for an array of one integer."""
-    view = Array(array)
-    return int.from_bytes(view.read(), sys.byteorder, signed=view.type.kind[0] == "i")
-
-
-def _leading(out: Any, length: int) -> Any:
-    if isinstance(out, tuple):
-        return tuple(_leading(member, length) for member in out)
-    return out if out is None or isinstance(out, DiscardIterator) else out[:length]
+@algorithm
+def _copy_leading(call: Call, x: Any, count: int, stream: int | None) -> Any:
+    source = Input(x)
+    source.take(count)
+    call.open([source], count, None, stream)
+    out, sink = call.allocate((count,), source.type)
+    call.run(_native.TRANSFORM, in_=source.items, out=sink)
+    return out
 
 
 class Room(NamedTuple):
     """An output that has room for the results, or is thought to."""
 
-    out: Any
+    out: Any  # Arrays if it is new, and else the caller's
     sink: Iter
-    like: Input
-    made: Type | None  # its type, unless it is the caller's
+    is_new: bool
 
 
 class Tally(NamedTuple):
-    out: Array
+    array: Array
     sink: Iter
 
 
-class CountedCall(Call):
-    """Without an `out_count` it waits for the number of results, and cuts the outputs to that."""
+class Counting:
+    """Without an `out_count` the call waits for the number of results, and cuts the outputs to that."""
 
-    __slots__ = ("waits",)
-
-    def __init__(
-        self,
-        inputs: list[Input | None],
-        out_count: Any,
-        count: object,
-        device: object,
-        stream: object,
-        ranks: Ranks | None = None,
-    ) -> None:
-        super().__init__(inputs, count, device, stream, ranks)
-        self.waits = out_count is None
+    def __init__(self, call: Call, out_count: Any) -> None:
+        self.call, self.waits = call, out_count is None
 
     def tally(self, out_count: Any) -> Tally:
         if self.waits:
-            own = _native.tally(self.device, None)
-            return Tally(own, own.items())
-        counter = Array(out_count)
-        if counter.size != 1:
+            model = self.call.model()
+            device = model.device if isinstance(model, Array) else model
+            stand_in = Array(Sketch((), I64, None, "other", device))
+            counter = self.call.trace.allocation(_native.tally, device, None, stand_in=stand_in)
+        elif (counter := Array(out_count)).size != 1:
             raise ValueError(f"out_count must hold one number, not an array of shape {counter.shape}")
-        return Tally(counter, operands.write(counter, I64))
+        return Tally(counter, counter.items())
 
     def room(self, out: Any, like: Input, kind: Type, dtype: Any = None, capacity: int | None = None) -> Room:
-        """As `output`. A new one is as long as the first input, by default."""
+        """As `Call.output`. A new one is as long as the first input, by default."""
         if out is NEW:
-            made = kind if dtype is None else promotion.named_type(dtype)
-            length = self.inputs[0].items.length if capacity is None else capacity
-            return Room(*self.allocate((length,), made, like), like, made)
+            kind = kind if dtype is None else promotion.named_type(dtype)
+            made = self.call.empty((self.call.inputs[0].items.length if capacity is None else capacity,), kind, like)
+            return Room(made, operands.write(made, kind), True)
         sink = operands.as_output(out)
         for leaf in operands.leaves(sink) if self.waits else ():
             if not (len(leaf.shape) == 1 if isinstance(leaf, Array) else isinstance(leaf, DiscardIterator)):
                 raise ValueError("only 1-D arrays in out can be cut to the result's length: pass out_count= too")
-        return Room(out, operands.write(sink, kind), like, None)
+        return Room(out, casting.write(sink, kind), False)
 
-    def number(self, tally: Array) -> int:
+    def number(self, tally: Tally) -> int:
         """Waits for a tally that the call has written, and raises any fault that the call met."""
-        return _native.read_tally(tally, self.stream)
+        number: int = self.call.trace.effect(_native.read_tally, tally.array, self.call.stream, stand_in=0)
+        return number
 
-    def cut(self, room: Room, length: int) -> Any:
-        capacity = room.sink.length
-        if length == capacity:
-            return room.out
-        if room.made is None or capacity <= _MOST_SLACK * length or capacity * room.made.size <= _FEW_BYTES:
-            return _leading(room.out, length)
-        out, sink = self.allocate((length,), room.made, room.like)
-        self.run(_native.TRANSFORM, room.sink.take(length), sink)
-        return out
+    def _cut(self, out: Any, length: int | None, is_new: bool) -> Any:
+        if isinstance(out, tuple):
+            return tuple(self._cut(member, length, is_new) for member in out)
+        if length is None:
+            return out.owner if is_new else out
+        if out is None or isinstance(out, DiscardIterator):
+            return out
+        array = out if is_new else Array(out)
+        stand_in = Sketch((None,), array.type, None, array.library, value_of(array.device))
+        copy = _copy_leading if is_new else None
+        return self.call.trace.effect(_native.cut, array, length, copy, self.call.stream, stand_in=stand_in)
+
+    def cut(self, room: Room, length: int | None) -> Any:
+        """What the caller gets: all of it without a `length`."""
+        return self._cut(room.out, length, room.is_new)
 
     def results(self, tally: Tally, *rooms: Room) -> tuple[Any, ...]:
-        if not self.waits:
-            return tuple(room.out for room in rooms)
-        length = self.number(tally.out)
+        length = self.number(tally) if self.waits else None
         return tuple(self.cut(room, length) for room in rooms)

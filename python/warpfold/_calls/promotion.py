@@ -10,11 +10,10 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import host_values, item_types
 from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64, Type
-from warpfold._arrays.structs import Struct
+from warpfold._iterators.operands import SCALARS
 from warpfold._native import CPU, Array, Iter
 from warpfold._operators.binding import OpKind, builtin_kind, common_type
-
-SCALARS = (int, float, complex, np.generic, Struct)
+from warpfold._runtime.tracing import class_of, fixed, recorded, when_run
 
 BOOLEAN, INTEGER, REAL, COMPLEX = range(4)
 FAMILY = {
@@ -31,7 +30,15 @@ _ON_HOST = (np.ndarray, *SCALARS)
 
 def named_type(spec: Any) -> Type:
     """A tuple of types names a tuple."""
-    return item_types.tuple_of(map(named_type, spec)) if isinstance(spec, tuple) else item_types.of(spec)
+    if isinstance(spec, tuple):
+        return item_types.tuple_of(map(named_type, spec))
+    is_constant = isinstance(spec, type) or class_of(spec).__module__ == "torch"
+    return recorded(item_types.of)(fixed(spec) if is_constant else spec)
+
+
+def is_plain(value: object) -> bool:
+    """Whether it is one of Python's own numbers, which are weak."""
+    return class_of(value) in host_values.PLAIN
 
 
 def is_exact(op: object, kind: Type) -> bool:
@@ -46,7 +53,7 @@ def is_integral(kind: Type) -> bool:
 
 def with_number(kind: Type, number: complex) -> Type:
     """The type of arithmetic between `kind` and a Python number, as in NumPy."""
-    own = host_values.PLAIN[type(number)]
+    own = host_values.PLAIN[class_of(number)]
     joined = own if FAMILY[own] > FAMILY.get(kind, COMPLEX) else kind
     return C64 if joined is C128 and kind in (F16, BF16, F32) else joined
 
@@ -120,21 +127,28 @@ def check_fits(array: Array, kind: Type, name: str) -> None:
         raise TypeError(
             f"{name} is an array of {describe(array.type)}, which {describe(kind)} may not hold: convert it"
         )
+    when_run(_check_values, array, kind)
+
+
+def _check_values(array: Array, kind: Type) -> None:
     values = np.asarray(array.owner)
     for value in values.flat if FAMILY[array.type] > INTEGER or not values.size else (values.min(), values.max()):
         host_values.pack(kind, value)
 
 
-def value_of(value: Any, kind: Type, name: str) -> Iter:
+def one_value(value: Any, kind: Type, name: str) -> Iter:
     """One value for `kind`. A device array's is read when the kernel runs."""
-    if type(value) in host_values.PLAIN or _on_host(value):
-        if isinstance(value, np.ndarray) and value.size != 1:
+    if isinstance(value, np.ndarray):
+        if value.size != 1:
             raise ValueError(f"{name} must be one value, not an array of shape {value.shape}")
+        if not kind.fields and kind is not BOOL and kind.dtype is not None and value.dtype == kind.dtype:
+            return _native.constant(kind, value)
+    if _on_host(value):
         return _native.constant(kind, host_values.pack(kind, value))
     if isinstance(value, tuple):
         if len(value) != len(kind.fields):
             raise TypeError(f"{name} has {len(value)} members, which does not suit {describe(kind)}")
-        return _native.zip([value_of(each, field.type, name) for each, field in zip(value, kind.fields, strict=True)])
+        return _native.zip([one_value(each, field.type, name) for each, field in zip(value, kind.fields, strict=True)])
     array = Array(value)
     if array.size != 1:
         raise ValueError(f"{name} must be one value, not an array of shape {array.shape}")

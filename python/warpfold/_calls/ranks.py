@@ -6,7 +6,7 @@ import ctypes
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from mpi4py import MPI
 
@@ -86,14 +86,11 @@ def group_of(comm: MPI.Intracomm) -> _native.Group:
 
 
 class Collective(NamedTuple):
-    """The group with the options of one call. The algorithms take it as their `ranks`."""
+    """The group with the options of one call. They are the first arguments of `Group.run`."""
 
     group: _native.Group
     fingerprint: int
     scans_backwards: bool
-
-    def run(self, algorithm: int, device: int | None, stream: int | None, scratch: None, /, *arguments: Any) -> None:
-        self.group.run(self.fingerprint, self.scans_backwards, algorithm, device, stream, scratch, *arguments)
 
 
 def across(comm: MPI.Intracomm, *operators: object, scans_backwards: bool = False) -> Collective:

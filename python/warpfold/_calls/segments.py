@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from functools import cache
 from typing import Any
@@ -10,14 +9,16 @@ from typing import Any
 import numpy as np
 
 from warpfold import _native
-from warpfold._arrays import layout
+from warpfold._arrays import host_values, layout
 from warpfold._arrays.item_types import F64, I64, Type
 from warpfold._arrays.layout import Axes, Shape
-from warpfold._calls import operands, promotion, trial
-from warpfold._calls.call import NEW, Call, Input, row
-from warpfold._calls.operands import Count, Operand
-from warpfold._iterators import IteratorBase
+from warpfold._calls import arguments, casting, promotion, trial
+from warpfold._calls.call import NEW, Call
+from warpfold._calls.inputs import Input, row
+from warpfold._iterators import operands
+from warpfold._iterators.operands import Operand, size_of
 from warpfold._native import CPU, ENDLESS, Array, Iter, Op, Segments
+from warpfold._runtime.tracing import fixed, index, recorded, value_of
 
 Cutting = tuple[int | None, Any, int | None]  # the arguments `axis`, `offsets` and `num_segments`
 Output = tuple[Any, Iter | None]  # what the caller gets, and where it is written
@@ -28,18 +29,13 @@ static int64_t clamped(double offset, int64_t n) { return offset < 0 ? 0 : offse
 int64_t begin(int64_t side, double offset, int64_t n) { return side ? clamped(offset, n) : 0; }
 int64_t length(int64_t side, double offset, int64_t n) { return side ? n - clamped(offset, n) : clamped(offset, n); }
 """
-_ALLOW_OVERLAPS = 1  # which spares the search: margins overlap only where offsets fall, and the call reports that
 
 
 def _shape_under_iterators(source: Operand) -> Shape | None:
     """That of the arrays that they walk whole, if those have several axes."""
-    iterators = [leaf for leaf in operands.leaves(source) if isinstance(leaf, IteratorBase)]
-    shapes = set().union(*(each._shapes() for each in iterators))
-    if shapes:
-        length = min(each._read(False)[0].length for each in iterators)
-        shapes = {shape for shape in shapes if math.prod(shape) == length}
+    shapes = operands.shapes_under_iterators(source)
     if len(shapes) > 1:
-        raise ValueError(f"an axis needs one shape, but the arrays under the iterators have {sorted(shapes)}")
+        raise ValueError(f"an axis needs one shape, but the arrays under the iterators have {sorted(value_of(shapes))}")
     return shapes.pop() if shapes else None
 
 
@@ -53,10 +49,10 @@ def is_cut(source: Operand, shape: Shape | None, cutting: Cutting) -> bool:
     if shape is None and offsets is None:
         shape = _shape_under_iterators(source)
     rank = 1 if shape is None else len(shape)
-    if not hasattr(axis, "__index__"):
+    if not hasattr(value_of(axis), "__index__"):
         raise TypeError(f"axis must be one integer or None, not {axis!r}")
     if not -rank <= operator.index(axis) < rank:
-        raise np.exceptions.AxisError(axis, rank)
+        raise np.exceptions.AxisError(fixed(axis), rank)
     return rank > 1 or offsets is not None
 
 
@@ -65,7 +61,7 @@ class Cut:
 
     __slots__ = ("axes", "axis", "call", "number", "offsets", "segments", "shape", "sides")
 
-    def __init__(self, call: Call, cutting: Cutting, count: Count, out: Any) -> None:
+    def __init__(self, call: Call, cutting: Cutting, out: Any) -> None:
         axis, offsets, num_segments = cutting
         self.call = call
         self.axes: Axes = None
@@ -79,7 +75,7 @@ class Cut:
             self.shape: Shape = (call.inputs[0].items.length,)
             self.axis = 0
             self.segments = self._at_offsets(offsets, num_segments)
-        elif count is not None:
+        elif call.count is not None:
             raise ValueError("count needs a 1-D input, or axis=None")
         else:
             shape = shape or _shape_under_iterators(tuple(each.source for each in call.inputs))
@@ -92,10 +88,10 @@ class Cut:
         """Leaves C order where the inputs lie in another, unless an iterator or a library of results is tied to it."""
         sources = tuple(each.source for each in self.call.inputs)
         arrays = operands.arrays(sources)
-        axes = _native.shared_order(self.shape, *arrays)
+        axes = fixed(_native.shared_order(self.shape, *arrays))
         if axes is None or operands.has_order((sources, operands.as_output(out))):
             return
-        if all(array.library in operands.TRANSPOSABLE for array in arrays):
+        if all(array.library in arguments.TRANSPOSABLE for array in arrays):
             self.axes = axes
             for each in self.call.inputs:
                 if each.shape is not None:
@@ -104,18 +100,14 @@ class Cut:
     def _along_axis(self) -> Segments:
         order = self.axes or range(len(self.shape))
         extents, place = [self.shape[axis] for axis in order], order.index(self.axis)
-        outer, inner = math.prod(extents[:place]), math.prod(extents[place + 1 :])
+        outer, inner = size_of(extents[:place]), size_of(extents[place + 1 :])
         if inner == 1:
             return _native.row_segments(outer, extents[place])
         return _native.column_segments(outer, extents[place], inner)
 
     def _read_offsets(self, given: Any) -> Iter:
         if isinstance(given, (list, range, tuple)):
-            if not _are_integers(given):
-                raise TypeError(
-                    "offsets must be an array, an iterator, a list of integers, or the tuple (begins, ends)"
-                )
-            given = np.array(given, np.int64)
+            given = _listed_offsets(given)
         side = row(given, "offsets")
         self.call.inputs.append(side)  # which gives results a library if the items have none
         self.sides.append(side.source)
@@ -130,19 +122,19 @@ class Cut:
         sides = [self._read_offsets(side) for side in (given if is_pair else (given,))]
         extra = 0 if is_pair else 1
         if number is None:
-            lengths = {side.length for side in sides} - {ENDLESS}
+            lengths = [side.length for side in sides if side.length != ENDLESS]
             if not lengths:
                 raise ValueError("nothing gives the number of segments: pass num_segments=")
-            if len(lengths) > 1:
+            if lengths[0] != lengths[-1]:
                 raise ValueError(f"there are {sides[0].length} begins, but {sides[1].length} ends")
-            number = lengths.pop() - extra
+            number = lengths[0] - extra
             if number < 0:
                 raise ValueError("offsets is empty, but n segments need n + 1")
-        elif operator.index(number) < 0:
+        elif index(number) < 0:
             raise ValueError(f"num_segments is {number}, which is negative")
         elif (fewest := min(side.length for side in sides)) < number + extra:
             raise ValueError(f"num_segments is {number}, which needs {number + extra} offsets, but there are {fewest}")
-        self.number = operator.index(number)
+        self.number = index(number)
         sides = [side.take(self.number + extra) for side in sides]
         if is_pair:
             return _native.range_segments(*sides)
@@ -178,7 +170,7 @@ class Cut:
         for array in operands.arrays(sink):
             if array.shape != shape and not (has_spare and len(array.shape) == 1):
                 raise ValueError(f"out has the shape {array.shape}, but the result has {shape}")
-        return out, operands.write(sink, kind, axes)
+        return out, casting.write(sink, kind, axes)
 
     def each_segment(self, out: Any, kind: Type, like: Input, dtype: Any = None, k: int | None = None) -> Output:
         """As `Call.output`, for one result of each segment, or `k`."""
@@ -194,33 +186,37 @@ class Cut:
         made, sink = self._output(out, self.shape, self.axes, kind, like, dtype, self.call.has_spare)
         if out is NEW and self.number is not None:
             assert sink is not None
-            gaps = operands.converting(sink, kind) if narrows else sink
+            gaps = arguments.converting(sink, kind) if narrows else sink
             self._fill_gaps(gaps, outside.take(sink.length) if outside.length == ENDLESS else outside)
         return made, sink
 
     def _fill_gaps(self, sink: Iter, outside: Iter) -> None:
         """Whatever their order, successive offsets cover all from the first to the last. Begins and ends may not."""
         if self.offsets is None:
-            self.call.run(_native.TRANSFORM, outside, sink)
+            self.call.run(_native.TRANSFORM, in_=outside, out=sink)
             return
-        first_and_last = _native.counting(I64, np.int64(0), np.int64(self.offsets.length - 1)).take(2)
+        first_and_last = _native.counting(I64, bytes(I64.size), host_values.pack(I64, self.number)).take(2)
         outermost = self.offsets.permutation(first_and_last)
-        sides = _native.zip([layout.POSITIONS, outermost, _native.constant(I64, np.int64(sink.length))])
+        sides = _native.zip([layout.POSITIONS, outermost, _native.constant(I64, host_values.pack(I64, sink.length))])
         begins, lengths = map(sides.map, _margin_ops())
-        self.call.run(_native.COPY_RANGES, outside, sink, lengths, begins, begins, _ALLOW_OVERLAPS)
+        # Margins overlap only where offsets fall, and the call reports that, so they need no search.
+        ranges = {"lengths": lengths, "in_offsets": begins, "out_offsets": begins, "allow_overlaps": True}
+        self.call.run(_native.COPY_RANGES, in_=outside, out=sink, **ranges)
 
     def scanned(self, out: Any, kind: Type, made: Type) -> Output:
         """`each_item` for a scan, whose result is zero outside the segments."""
         return self.each_item(out, kind, self.call.inputs[0], _native.constant(made, bytes(made.size)), made)
 
-    def run(self, algorithm: int, *fields: Any) -> None:
-        """`fields` follow `in` and `segments`."""
-        self.call.run(algorithm, self.call.inputs[0].items, self.segments, *fields)
+    def run(self, algorithm: int, **fields: Any) -> None:
+        self.call.run(algorithm, in_=self.call.inputs[0].items, segments=self.segments, **fields)
 
     def try_operator(self, sink: Iter | None, op: Any, bound: Op, held: Type, init: Any, reverse: bool = False) -> None:
         rows = trial.Rows(self.shape, self.axis) if self.number is None else trial.Offsets(self.sides, self.number)
-        details = {"init": init, "init_shape": self._results(None)[0], "groups": rows, "reverse": reverse}
-        self.call.try_operator(self.call.inputs[0], sink, op, bound, held, **details)
+        values, shape = self.call.inputs[0], self._results(None)[0]
+        fold = trial.Fold(
+            op, bound, held, values.source, values.items.length, init, self.call.count, rows, reverse, shape
+        )
+        self.call.try_operator(fold, values.items, sink)
 
     def starts(self, init: Any, kind: Type) -> tuple[Iter | None, Iter | None]:
         """The fields `init` and `inits`."""
@@ -228,11 +224,11 @@ class Cut:
             return None, None
         if promotion.is_several(init, kind):
             return None, self._inits(init, kind)
-        return promotion.value_of(init, kind, "init"), None
+        return promotion.one_value(init, kind, "init"), None
 
     def _inits(self, init: Any, kind: Type) -> Iter:
         if not promotion.is_several(init, kind):
-            value = promotion.value_of(init, kind, "init")
+            value = promotion.one_value(init, kind, "init")
             return value if value.length == ENDLESS else value.permutation(operands.ZEROS)
         if isinstance(init, tuple):
             return _native.zip([self._inits(each, field.type) for each, field in zip(init, kind.fields, strict=True)])
@@ -248,6 +244,13 @@ class Cut:
 
 def _are_integers(values: Any) -> bool:
     return all(isinstance(value, (int, np.integer)) for value in values)
+
+
+@recorded
+def _listed_offsets(given: Any) -> np.ndarray[Any, Any]:
+    if not _are_integers(given):
+        raise TypeError("offsets must be an array, an iterator, a list of integers, or the tuple (begins, ends)")
+    return np.array(given, np.int64)
 
 
 @cache

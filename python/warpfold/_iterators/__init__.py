@@ -1,4 +1,4 @@
-"""Iterators: sequences that a kernel computes as it goes. Each call lowers them anew, so nothing in them is stale."""
+"""Iterators: sequences that a kernel computes as it goes. Each call reads them anew, so nothing in them is stale."""
 
 from warpfold._iterators.adaptors import (
     PermutationIterator,

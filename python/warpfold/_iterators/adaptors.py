@@ -1,16 +1,15 @@
-"""Iterators that stand on others. An array will do wherever an iterator is expected."""
+"""Iterators that stand on others. An array or a tuple will do wherever an iterator is expected."""
 
 from __future__ import annotations
 
 import struct
-from collections.abc import Sequence
 from typing import Any, Self
 
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, Type
 from warpfold._iterators.base import Supplied
-from warpfold._iterators.leaves import as_iterator
+from warpfold._iterators.operands import as_iterator, member_types, zip_shortest, zip_type
 from warpfold._native import ENDLESS, Iter
 from warpfold._operators import functions
 from warpfold._operators.binding import OpKind, bind
@@ -33,8 +32,8 @@ class _Adaptor(Supplied):
     def _traits(self) -> object:
         return None
 
-    def _shapes(self) -> set[tuple[int, ...]]:
-        return set().union(*(child._shapes() for child in self._children[self._first_in_step :]))
+    def _shapes(self) -> list[tuple[int, ...]]:
+        return [shape for child in self._children[self._first_in_step :] for shape in child._shapes()]
 
     def _stored(self) -> Type | None:
         return self._children[0]._stored()
@@ -133,23 +132,6 @@ class PermutationIterator(_InStep):
         if values.length == 0 and indices.length not in (0, ENDLESS):
             raise IndexError("every index of a PermutationIterator is out of range, since its values are empty")
         return values.permutation(indices)
-
-
-def member_types(written: Type, count: int) -> Sequence[Type]:
-    """What each of `count` zipped outputs receives."""
-    if len(written.fields) != count:
-        raise TypeError(f"{count} zipped outputs cannot take {written}, which has {len(written.fields)} fields")
-    return [field.type for field in written.fields]
-
-
-def zip_type(members: Sequence[Type | None]) -> Type | None:
-    known = [member for member in members if member is not None]
-    return item_types.tuple_of(known) if len(known) == len(members) else None
-
-
-def zip_shortest(members: Sequence[Iter]) -> Iter:
-    length = min(member.length for member in members)
-    return _native.zip([member if member.length in (length, ENDLESS) else member.take(length) for member in members])
 
 
 class ZipIterator(_InStep):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Hashable
+from types import MethodType
 from typing import Any, Self
 
 import numpy as np
@@ -12,9 +13,10 @@ from warpfold._arrays.item_types import Type
 from warpfold._native import Array, Iter
 from warpfold._operators import functions
 from warpfold._operators.translate import specialise_iterator
+from warpfold._runtime.tracing import Transparent, class_of, recorded
 
 
-class IteratorBase:
+class IteratorBase(Transparent):
     """Subclass it for an endless iterator of your own, by giving three attributes.
 
     `state` is a 1-D NumPy array, read at each call. `advance(state, n)` moves a copy of it by `n` items.
@@ -69,9 +71,9 @@ class IteratorBase:
 
     def _function(self, name: str) -> Any:
         if not hasattr(self, name):
-            raise TypeError(f"{type(self).__name__} needs state, advance and dereference, but has no {name}")
+            raise TypeError(f"{class_of(self).__name__} needs state, advance and dereference, but has no {name}")
         found = getattr(self, name)
-        return getattr(found, "__func__", found)
+        return found.__func__ if isinstance(found, MethodType) else found
 
     def _traits(self) -> object:
         state = np.asarray(self.state)
@@ -85,9 +87,9 @@ class IteratorBase:
         """The first array under it."""
         return next((array for child in self._children if (array := child._array()) is not None), None)
 
-    def _shapes(self) -> set[tuple[int, ...]]:
+    def _shapes(self) -> list[tuple[int, ...]]:
         """Those of the arrays with several axes that it walks in step."""
-        return set()
+        return []
 
     def _stored(self) -> Type | None:
         """The type that writing converts to, if there is one."""
@@ -117,10 +119,12 @@ class IteratorBase:
 
     def _unusable(self, use: str, needed: str) -> ValueError:
         remedy = "" if isinstance(self, Supplied) else f": that needs a static method {needed}"
-        return ValueError(f"this {type(self).__name__} cannot be {use}{remedy}")
+        return ValueError(f"this {class_of(self).__name__} cannot be {use}{remedy}")
 
     def _specialise(self, written: Type | None) -> tuple[Iter, Type | None]:
-        state = np.ravel(self._function("state"))
+        state = self._function("state")
+        if not isinstance(state, np.ndarray) or state.ndim != 1:
+            state = recorded(np.ravel)(state)
         return specialise_iterator(self._function("advance"), self._function("dereference"), state, written)
 
 

@@ -14,13 +14,17 @@ from warpfold._native import Array, Iter
 _CACHE_HINTS = {"stream": 1, "global": 2, "volatile": 3}
 
 
+def walk(array: Array, any_order: bool) -> Iter:
+    """With `any_order`, an F-contiguous array is walked in memory order."""
+    return (any_order and len(array.shape) > 1 and array.flat(True)) or array.items()
+
+
 class ArrayIterator(Supplied):
     """An array under another iterator."""
 
     def __init__(self, array: Any) -> None:
         if not _native.is_array(array):
-            advice = ": put its members in a ZipIterator" if isinstance(array, tuple) else ""
-            raise TypeError(f"expected an array or an iterator, not {type(array).__name__}{advice}")
+            raise TypeError(f"expected an array or an iterator, not {type(array).__name__}")
         self._owner = array
 
     @property
@@ -37,24 +41,19 @@ class ArrayIterator(Supplied):
     def _array(self) -> Array:
         return Array(self._owner)
 
-    def _shapes(self) -> set[tuple[int, ...]]:
+    def _shapes(self) -> list[tuple[int, ...]]:
         shape = self._array().shape
-        return {shape} if len(shape) > 1 else set()
+        return [shape] if len(shape) > 1 else []
 
     def _stored(self) -> Type:
         return self._array().type
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
         array = Array(self._owner)
-        return array.flat(any_order) or array.items(), array.type
+        return walk(array, any_order), array.type
 
     def _sink(self, written: Type, any_order: bool) -> Iter:
-        array = Array(self._owner)
-        return array.flat(any_order) or array.items()
-
-
-def as_iterator(source: Any) -> IteratorBase:
-    return source if isinstance(source, IteratorBase) else ArrayIterator(source)
+        return walk(Array(self._owner), any_order)
 
 
 class CacheModifiedInputIterator(ArrayIterator):
@@ -126,7 +125,10 @@ class DiscardIterator(Supplied):
     """Drops what is written to it. Reading gives zeros, of the type of `reference_iterator` or uint8."""
 
     def __init__(self, reference_iterator: Any = None) -> None:
-        self._type = None if reference_iterator is None else as_iterator(reference_iterator).value_type
+        self._type = None
+        if reference_iterator is not None:
+            is_iterator = isinstance(reference_iterator, IteratorBase)
+            self._type = (reference_iterator if is_iterator else ArrayIterator(reference_iterator)).value_type
 
     @property
     def is_output_iterator(self) -> bool:

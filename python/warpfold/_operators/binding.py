@@ -19,8 +19,9 @@ from warpfold._operators.c_operator import COperator
 from warpfold._operators.translate import Dialect, Untranslatable, specialise
 from warpfold._operators.translate.namesakes import SYNONYMS, numpy_name
 from warpfold._runtime import caches, forks
+from warpfold._runtime.tracing import Transparent, class_of, fixed, recorded, value_of
 
-__all__ = ["COperator", "OpKind", "RawOp", "as_function", "bind", "builtin_kind", "common_type"]
+__all__ = ["COperator", "OpKind", "RawOp", "as_function", "bind", "builtin_kind", "common_type", "namesake"]
 
 Bound = tuple[_native.Op, Type | None]
 
@@ -89,12 +90,21 @@ def builtin_kind(op: object) -> OpKind | None:
     """The built-in that `op` stands for, if any."""
     if type(op) is OpKind:
         return op
-    if op is None or type(op) is FunctionType:
+    if op is None or isinstance(op, (FunctionType, COperator, RawOp)):
         return None
-    if isinstance(op, _NAMED) and (kind := _KINDS.get(op)):
+    if isinstance(op, _NAMED) and (kind := _KINDS.get(fixed(op))):
         return kind
-    name = getattr(op, "__name__", None)
-    return _NAMESAKES.get(numpy_name(op)) if name in _NAMESAKES or name in SYNONYMS else None
+    return _NAMESAKES.get(namesake(op))
+
+
+def namesake(op: object) -> str | None:
+    """NumPy's name for another library's function, if that may be a built-in."""
+    name = recorded(getattr)(op, "__name__", None)
+    return (
+        numpy_name(fixed(op))
+        if isinstance(name, str) and (name in _NAMESAKES or name in SYNONYMS or name == "logical_xor")
+        else None
+    )
 
 
 def as_function(op: object) -> object:
@@ -155,7 +165,7 @@ def _opaque(size: int, alignment: int) -> Type:
     return item_types.struct([("words", _WORDS[alignment], -(-size // alignment))], "opaque")
 
 
-class RawOp:
+class RawOp(Transparent):
     """LTO-IR that defines `void name([void *state,] void *argument..., void *result)`, for the GPU.
 
     `state` is read at each call, and new bytes of the same length never recompile.
@@ -180,33 +190,32 @@ class RawOp:
         self.state_alignment = state_alignment
         self.extra_ltoirs = [_module(each) for each in extra_ltoirs or ()]
 
-    def _fields(self) -> tuple[object, ...]:
+    def _parts(self) -> tuple[object, ...]:
         return self.ltoir, self.name, self.state, self.state_alignment, *self.extra_ltoirs
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, RawOp) and self._fields() == other._fields()
+        return isinstance(other, RawOp) and self._parts() == other._parts()
 
     def __hash__(self) -> int:
-        return hash(self._fields())
+        return hash(self._parts())
 
     def __repr__(self) -> str:
         return f"<RawOp {self.name}>"
 
     def _bind(self, parameters: tuple[Type, ...], result: Type | None) -> Bound:
-        op = _external(self.name, (self.ltoir, *self.extra_ltoirs), parameters, result)
+        op = _external(self.name, fixed((self.ltoir, *self.extra_ltoirs)), parameters, result)
         if self.state:
             opaque = _opaque(len(self.state), self.state_alignment)
             op = op.with_state(opaque, self.state.ljust(opaque.size, b"\0"))
         return op, result
 
 
+@recorded
 def _bind_by_numba(
-    function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: TypeError | None
+    function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: str | None
 ) -> Bound:
     """`cause` is why the translator could not do it."""
     with forks.lock:
-        if cause is not None and find_spec("numba") is None:
-            raise cause
         from warpfold._operators import numba
 
         return numba.specialise(function, parameters, result, device, cause)
@@ -219,11 +228,14 @@ def bind(
 
     That is `result` if one is given, except for built-ins and declared results, which their consumer converts.
     """
-    if type(op) is FunctionType:
+    if isinstance(op, FunctionType):
         try:
             return specialise(op, parameters, result, dialect)
         except Untranslatable as error:
-            cause = error
+            with forks.lock:
+                if find_spec("numba") is None:
+                    raise
+            cause = str(error)
         return _bind_by_numba(op, parameters, result, device, cause)
     kind = builtin_kind(op)
     if kind is not None:
@@ -233,12 +245,13 @@ def bind(
     if isinstance(op, str):
         names = ", ".join(str(spellings[0]) for spellings in _SPELLINGS.values())
         raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
-    if "numba" in sys.modules and hasattr(getattr(op, "_dispatcher", op), "py_func"):  # `vectorize` holds a `jit`
+    given = value_of(op)  # whose class, which is checked, decides these two
+    if "numba" in sys.modules and hasattr(getattr(given, "_dispatcher", given), "py_func"):  # `vectorize` holds a `jit`
         return _bind_by_numba(op, parameters, result, device, None)
-    if callable(op):
+    if callable(given):
         return specialise(op, parameters, result, dialect)
     raise TypeError(
-        f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {type(op).__name__}"
+        f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {class_of(op).__name__}"
     )
 
 

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from warpfold import _native
-from warpfold._arrays import item_types
+from warpfold._arrays import host_values, item_types
 from warpfold._arrays.item_types import Type
+from warpfold._arrays.structs import Struct
 from warpfold._operators.c_stores import is_written
 from warpfold._runtime import caches
+from warpfold._runtime.tracing import Transparent, class_of
 
+_VALUES = (int, float, complex, np.generic, Struct)
 _Arrays = tuple[_native.Array, ...]
 
 _RESULT_NAMES: dict[str, Type | None] = {each.c_name: each for each in item_types.PRIMITIVES} | {
@@ -73,13 +75,10 @@ def _describe(
 
 
 def _value(value: object) -> tuple[Type, bytes]:
-    packed = getattr(value, "_warpfold_bytes", None)
-    if isinstance(packed, bytes):
-        return item_types.of(value), packed
-    if not isinstance(value, (int, float, complex, np.generic)):
-        raise TypeError(f"state must be a number, a struct, or a dict of those and arrays, not {type(value).__name__}")
-    number = np.asarray(value)
-    return item_types.from_dtype(number.dtype), number.tobytes()
+    if not isinstance(value, _VALUES):
+        name = class_of(value).__name__
+        raise TypeError(f"state must be a number, a struct, or a dict of those and arrays, not {name}")
+    return host_values.typed(value)
 
 
 def _contiguous(name: str, value: object) -> _native.Array:
@@ -97,23 +96,21 @@ def _members(state: Mapping[str, object], source: str) -> tuple[Type, bytes, _Ar
     fields, values = [], []
     read: list[_native.Array] = []
     written: list[_native.Array] = []
-    for name, value in state.items():
-        if isinstance(value, np.generic) or hasattr(value, "_warpfold_bytes") or not _native.is_array(value):
+    for name in state:
+        value = state[name]
+        if isinstance(value, _VALUES) or not _native.is_array(value):
             type, packed = _value(value)
         else:
             array = _contiguous(name, value)
             (written if is_written(source, name) else read).append(array)
-            type, packed = array.type.pointer(), array.address.to_bytes(8, sys.byteorder)
+            type, packed = array.type.pointer(), host_values.pack(item_types.U64, array.address)
         fields.append((name, type, 0))
         values.append(packed)
     record = item_types.struct(fields, "State")
-    whole = bytearray(record.size)
-    for field, packed in zip(record.fields, values, strict=True):
-        whole[field.offset : field.offset + len(packed)] = packed
-    return record, bytes(whole), tuple(read), tuple(written)
+    return record, host_values.joined(record, values), tuple(read), tuple(written)
 
 
-class COperator:
+class COperator(Transparent):
     """C source that defines the function `name`, for either device.
 
     `parameters` and `result` default to what the algorithm passes and needs. Structs go by their names, and a zip's

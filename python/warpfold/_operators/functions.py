@@ -14,8 +14,8 @@ from warpfold._operators.binding import COperator, RawOp
 
 def required_arguments(op: Any) -> int | None:
     """None unless it is a Python function."""
-    function = getattr(op, "py_func", op)
-    if type(function) is not FunctionType:
+    function = op if isinstance(op, FunctionType) else getattr(op, "py_func", op)
+    if not isinstance(function, FunctionType):
         return None
     return function.__code__.co_argcount - len(function.__defaults__ or ())
 

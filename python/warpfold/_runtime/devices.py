@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
 import numpy as np
 
 from warpfold import _native
+from warpfold._runtime.tracing import class_of, index, recorded
 
 
 def device_number(device: object) -> int | None:
@@ -28,7 +28,7 @@ def stream_handle(stream: Any) -> int | None:
     handle = stream if isinstance(stream, int | np.integer) else _handle_of(stream)
     if isinstance(handle, bool) or not 0 <= handle < 1 << 64:
         raise ValueError(f"{handle} is not a stream handle")
-    return int(handle)
+    return index(handle)
 
 
 def _handle_of(stream: Any) -> int:
@@ -44,7 +44,7 @@ def _handle_of(stream: Any) -> int:
         return answer[1]
     for name in ("ptr", "cuda_stream"):  # CuPy's and PyTorch's, in releases without the protocol
         if hasattr(stream, name):
-            return operator.index(getattr(stream, name))
-    if type(stream).__module__.startswith("numba.") and hasattr(stream, "handle"):
-        return int(stream)
+            return index(getattr(stream, name))
+    if class_of(stream).__module__.startswith("numba.") and hasattr(stream, "handle"):
+        return recorded(int)(stream)
     raise TypeError(f"stream argument {stream!r} does not implement the '__cuda_stream__' protocol")

@@ -10,13 +10,16 @@ from weakref import WeakValueDictionary
 from warpfold import _native
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.structs import Struct
+from warpfold._calls.algorithm import Inferred, Recipes, new_recipes
+from warpfold._calls.call import Call, Fields, in_order
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Plan, Segments
 from warpfold._operators import functions
 from warpfold._runtime import caches, forks
+from warpfold._runtime.tracing import Transparent, class_of, fixed, value_of
 from warpfold.compute import _format
-from warpfold.compute._arguments import Arguments, host_value, stream_handle
-from warpfold.compute._portable import PortablePlan, architectures
+from warpfold.compute._arguments import host_value
+from warpfold.compute._portable import Arguments, PortablePlan, architectures
 from warpfold.compute._sorting import SortOrder
 
 AnyPlan = Plan | PortablePlan
@@ -48,54 +51,72 @@ def _spelled(operands: Operands) -> str:
     return ", ".join(_format.spelled(_value_type(each)) for each in operands)
 
 
-class Built:
-    """Holds no state of a call, so threads may share it."""
+def _check_types(built_for: str, operands: Operands) -> None:
+    if (types := _spelled(operands)) != built_for:
+        raise TypeError(f"dtype mismatch: the object was built for ({built_for}), but is given ({types})")
 
-    __slots__ = ("__weakref__", "_order", "_plans", "_types")
+
+class Built(Inferred, Transparent):
+    """Holds no state of a call, so threads may share it. A class shares its recipes, so a new object finds them."""
+
+    __slots__ = ("_order", "_plans", "_types")
     _name: ClassVar[str]  # in serialized bytes
     _algorithm: ClassVar[int]
+    _shared_recipes: ClassVar[Recipes]
 
     def __init_subclass__(cls, name: str = "", algorithm: int = 0) -> None:
+        cls._shared_recipes = new_recipes()
         if name:
             cls._name, cls._algorithm, _forms[name] = name, algorithm, cls
+
+    def __new__(cls, *_: Any) -> Self:
+        return super().__new__(cls, cls._shared_recipes)
 
     def __init__(self, plans: tuple[AnyPlan, ...], types: str, order: Any) -> None:
         self._plans, self._types, self._order = plans, types, order
 
-    @classmethod
-    def _plan_with(cls, plan: Callable[[Arguments], AnyPlan], arguments: Arguments) -> tuple[AnyPlan, ...]:
-        return (plan(arguments),)
+    def _rule_for(self, call: Call) -> Callable[..., Any]:
+        return call.trace.callee(self).rule
+
+    def __getnewargs__(self) -> tuple[()]:
+        """Lets it be pickled, without its recipes."""
+        return ()
 
     @classmethod
-    def _build(cls, plan: Callable[[Arguments], AnyPlan], arguments: Arguments, op: Any, operands: Operands) -> Self:
+    def _plan_with(cls, plan: Callable[[Fields], AnyPlan], fields: Fields) -> tuple[AnyPlan, ...]:
+        return (plan(fields),)
+
+    @classmethod
+    def _build(cls, plan: Callable[[Arguments], AnyPlan], fields: Fields, op: Any, operands: Operands) -> Self:
         """A sort without an operator gives its order as `op`."""
-        return cls(cls._plan_with(plan, arguments), _spelled(operands), op if type(op) is SortOrder else None)
+        plans = cls._plan_with(lambda each: plan(in_order(cls._algorithm, each)), fields)
+        return cls(plans, _spelled(operands), op if type(op) is SortOrder else None)
 
     @classmethod
-    def _for(cls, compute_capability: object, arguments: Arguments, op: Any, operands: Operands) -> Self:
+    def _for(cls, compute_capability: object, fields: Fields, op: Any, operands: Operands) -> Self:
         """The object that an equal request gave, else a new one."""
         if compute_capability is not None:
-            return cls._ahead_of_time(architectures(compute_capability), arguments, op, operands)
+            return cls._ahead_of_time(architectures(compute_capability), fields, op, operands)
 
         def suits(found: Built | None) -> bool:
-            return found is not None and cast(Plan, found._plans[0]).fits(*arguments)
+            return found is not None and cast(Plan, found._plans[0]).fits(*in_order(cls._algorithm, fields))
 
         # The key only finds a candidate: its plan decides.
-        devices = tuple(each.device for each in arguments if isinstance(each, (Iter, Segments)))
+        devices = tuple(each.device for each in fields.values() if isinstance(each, (Iter, Segments)))
         key = (cls._name, devices, functions.key(op), *map(_kind, operands))
         if not suits(found := _objects.get(key)):
-            made = cls._build(lambda fields: Plan(cls._algorithm, None, *fields), arguments, op, operands)
+            made = cls._build(lambda arguments: Plan(cls._algorithm, None, *arguments), fields, op, operands)
             with forks.lock:
                 if not suits(found := _objects.get(key)):  # unless another thread was quicker
                     found = _objects[key] = made
         return cast(Self, found)
 
     @classmethod
-    def _ahead_of_time(cls, targets: tuple[int, ...], arguments: Arguments, op: Any, operands: Operands) -> Self:
-        def plan(fields: Arguments) -> PortablePlan:
-            return PortablePlan(_native.compile_plan(cls._algorithm, targets, *fields))
+    def _ahead_of_time(cls, targets: tuple[int, ...], fields: Fields, op: Any, operands: Operands) -> Self:
+        def plan(arguments: Arguments) -> PortablePlan:
+            return PortablePlan(_native.compile_plan(cls._algorithm, targets, *arguments))
 
-        made = cls._build(plan, arguments, op, operands)
+        made = cls._build(plan, fields, op, operands)
         with forks.lock:
             return cast(Self, _objects.setdefault(made._contents(), made))
 
@@ -107,38 +128,44 @@ class Built:
         """Its description and machine code, for `deserialize`."""
         return _format.encode(self._contents())
 
-    def _check_types(self, operands: Operands) -> None:
-        if (types := _spelled(operands)) != self._types:
-            raise TypeError(
-                f"dtype mismatch: the object was built for ({self._types}), but is given ({types})"
-            ) from None
+    def _plan_for(self, arguments: Arguments, which: int, operands: Operands | None = None) -> Plan:
+        """If it must refuse the `arguments`, the types of the `operands` are the better explanation."""
+        plan, given = self._plans[which], value_of(arguments)
+        own = value_of(plan)
+        fits = own.find(given) is not None if isinstance(own, PortablePlan) else own.fits(*given)
+        if operands is not None:
+            types = fixed(self._types)  # so that an object for other types comes here too
+            if not fits:
+                _check_types(types, value_of(operands))
+        if not isinstance(plan, PortablePlan):
+            return plan
+        prepared = None if fits else cast(PortablePlan, own).prepare(class_of(self)._algorithm, given)
+        return cast(Plan, plan.find(arguments) or prepared)
 
-    def _run(
-        self, scratch: Any, is_query: bool, stream: Any, arguments: Arguments, operands: Operands, which: int = 0
-    ) -> int:
-        """The size is never 0, which some allocators would answer with None."""
-        plan = self._plans[which]
-        if isinstance(plan, PortablePlan):
-            if (found := plan.find(arguments)) is None:
-                self._check_types(operands)
-            plan = found or plan.prepare(self._algorithm, arguments)
-        try:
-            if is_query:
-                return plan.scratch_bytes(*arguments) or 1
-            handle = 0 if stream is None else stream_handle(stream)
-            return plan.run(handle, None if scratch is None else Array(scratch), *arguments) or 1
-        except ValueError:
-            self._check_types(operands)
-            raise
+    def _run(self, call: Call, fields: Fields, operands: Operands, scratch: Any = None, which: int = 0) -> int:
+        """Gives the bytes of scratch needed."""
+        arguments = in_order(class_of(self)._algorithm, fields)
+        plan = self._plan_for(arguments, which, operands)
+        size: int = call.trace.effect(plan.run, call.stream, None if scratch is None else Array(scratch), *arguments)
+        return size
 
-    def _most_scratch(self, call: Arguments, other: Arguments, which: int = 0) -> int:
-        """For two arrangements of the same data, as far as the plan of the first would run them."""
-        plan, most = self._plans[which], 0
-        with suppress(ValueError):
-            if isinstance(plan, PortablePlan):
-                plan = plan.find(call) or plan.prepare(self._algorithm, call)
-            most = plan.scratch_bytes(*call)
-            most = max(most, plan.scratch_bytes(*other))
+    def _run_or_measure(self, call: Call, fields: Fields, operands: Operands, scratch: Any, which: int = 0) -> int:
+        """Without `scratch` it is only asked for the size."""
+        if scratch is not None:
+            return self._run(call, fields, operands, scratch, which)
+        arguments = in_order(class_of(self)._algorithm, fields)
+        return self._plan_for(arguments, which, operands).scratch_bytes(*arguments)
+
+    def _most_scratch(self, call: Call, size: int, arrangements: list[tuple[int, Fields]]) -> int:
+        """Of `size`, and of other arrangements of the same data, each with its plan, as far as that would run them."""
+        sizes = []
+        plans: dict[int, Plan] = {}
+        for which, fields in arrangements:
+            with suppress(ValueError):
+                arguments = in_order(class_of(self)._algorithm, fields)
+                plans[which] = plans.get(which) or self._plan_for(arguments, which)
+                sizes.append(plans[which].scratch_bytes(*arguments))
+        most: int = call.trace.effect(max, size, *sizes, 0)
         return most
 
 

@@ -8,7 +8,9 @@ from contextlib import suppress
 from typing import Any
 
 from warpfold._native import CompileError, Plan
-from warpfold.compute._arguments import Arguments
+from warpfold._runtime.tracing import Transparent
+
+Arguments = tuple[Any, ...]  # the fields, in order
 
 _MOST_READY = 32
 
@@ -38,7 +40,7 @@ def architectures(compute_capability: Any) -> tuple[int, ...]:
     return tuple(sorted(found))
 
 
-class PortablePlan:
+class PortablePlan(Transparent):
     """A saved plan, and the plans that serve its calls: one for each device and description."""
 
     __slots__ = ("_ready", "_saved")

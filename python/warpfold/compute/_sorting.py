@@ -1,18 +1,19 @@
-"""Lowers the arguments of the sorts and searches to those of `_native.run`."""
+"""From the arguments of the sorts and searches to the fields of the C library's structs."""
 
 from __future__ import annotations
 
 from enum import Enum
-from operator import index
 from typing import Any
 
 from warpfold._arrays.item_types import BOOL, I64, U64, Type
 from warpfold._calls import ordering
+from warpfold._calls.call import Call, Fields
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Op
 from warpfold._operators.binding import COperator
 from warpfold._operators.translate.dialect import COMPUTE
-from warpfold.compute._arguments import Arguments, ranges, read_leading, write, write_moved
+from warpfold._runtime.tracing import Transparent, fixed, index
+from warpfold.compute._arguments import ranges, read_leading, write, write_moved
 
 _Bits = tuple[int, int] | None
 
@@ -22,7 +23,7 @@ class SortOrder(Enum):
     DESCENDING = 1
 
 
-class DoubleBuffer:
+class DoubleBuffer(Transparent):
     """Two arrays for a sort to work in. It may overwrite both, and leaves its result in `current()`."""
 
     def __init__(self, d_current: Any, d_alternate: Any) -> None:
@@ -36,36 +37,36 @@ class DoubleBuffer:
         return self.d_buffers[1 - self.selector]
 
 
+def _descends(order: SortOrder) -> bool:
+    return SortOrder(fixed(order)) is SortOrder.DESCENDING
+
+
 def _comparator(op: Any, key: Type, device: int | None) -> tuple[Op | None, bool]:
     """A Python function may return any number, which is taken as a truth value."""
     return ordering.comparator(op, key, device, None if isinstance(op, COperator) else BOOL, COMPUTE)
 
 
-def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, count: int) -> tuple[Arguments, Type]:
-    """The first four fields of a sort, and the type of its keys."""
+def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, count: int) -> tuple[Fields, Type]:
+    """The inputs and outputs of a sort, and the type of its keys."""
     if (in_values is None) != (out_values is None):
         raise ValueError("d_in_values and d_out_values must both be given, or both be None")
     keys, kind = read_leading(in_keys, count)
     if in_values is None:
-        return (keys, write_moved(out_keys, kind), None, None), kind
+        return {"in_": keys, "out": write_moved(out_keys, kind), "in_values": None, "out_values": None}, kind
     values, value_type = read_leading(in_values, count)
-    return (keys, write_moved(out_keys, kind), values, write_moved(out_values, value_type)), kind
+    outs = {"out": write_moved(out_keys, kind), "out_values": write_moved(out_values, value_type)}
+    return {"in_": keys, "in_values": values, **outs}, kind
 
 
-def merge_sorting(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, op: Any, count: int) -> Arguments:
+def merge_sorting(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, op: Any, count: int) -> Fields:
     sequences, kind = _sequences(in_keys, out_keys, in_values, out_values, count)
-    less, descending = _comparator(op, kind, sequences[0].device)
-    return *sequences, less, None, descending
+    less, descending = _comparator(op, kind, sequences["in_"].device)
+    return sequences | {"less": less, "descending": descending}
 
 
-def in_place(arguments: Arguments) -> Arguments:
+def in_place(fields: Fields) -> Fields:
     """The same sort, of what its outputs hold."""
-    keys, out_keys, _, out_values, *rest = arguments
-    return out_keys.take(keys.length), out_keys, out_values, out_values, *rest
-
-
-def with_bit_range(arguments: Arguments) -> Arguments:
-    return *arguments[:7], (0, 0), *arguments[8:]
+    return fields | {"in_": fields["out"].take(fields["in_"].length), "in_values": fields["out_values"]}
 
 
 def _width(kind: Type) -> int:
@@ -92,14 +93,9 @@ def segment_operands(in_keys: Any, out_keys: Any, in_values: Any, out_values: An
 
 def segmented_sorting(
     operands: tuple[Any, Any, Any, Any], count: int, segment_count: int, starts: Any, ends: Any, order: SortOrder
-) -> Arguments:
-    (keys, *others), _ = _sequences(*operands, count)
-    return keys, ranges(starts, ends, segment_count), *others, None, None, SortOrder(order) is SortOrder.DESCENDING
-
-
-def segments_in_place(arguments: Arguments) -> Arguments:
-    keys, *rest = in_place((arguments[0], *arguments[2:]))
-    return keys, arguments[1], *rest
+) -> Fields:
+    sequences, _ = _sequences(*operands, count)
+    return sequences | {"segments": ranges(starts, ends, segment_count), "descending": _descends(order)}
 
 
 class RadixCall:
@@ -118,7 +114,7 @@ class RadixCall:
         begin_bit: int | None,
         end_bit: int | None,
     ) -> None:
-        self.order = SortOrder(order)
+        self.order = SortOrder(fixed(order))
         self._buffers = [each for each in (in_keys, in_values) if isinstance(each, DoubleBuffer)]
         self.operands = operands = in_keys, out_keys, in_values, out_values
         if _has_buffers(*operands):
@@ -132,26 +128,26 @@ class RadixCall:
         self.bits = None if (begin, end) == self.whole else (begin, end)
         self._moves = (end - begin + 7) // 8 % 2 == 1  # each pass over 8 bits goes to the other buffer
 
-    def _lowered(self, bits: _Bits, moves: bool) -> Arguments:
-        rule = None, None, self.order is SortOrder.DESCENDING, bits
+    def _lowered(self, bits: _Bits, moves: bool) -> Fields:
+        fields = self._sequences | {"descending": _descends(self.order), "bits": bits}
         if not self._buffers:
-            return *self._sequences, *rule
-        keys, other_keys, values, other_values = self._sequences
+            return fields
         if moves:
-            return *self._sequences, *rule, keys, values
-        return keys, keys, values, values, *rule, other_keys, other_values
+            return fields | {"spare": fields["in_"], "spare_values": fields["in_values"]}
+        spares = {"spare": fields["out"], "spare_values": fields["out_values"]}
+        return fields | spares | {"out": fields["in_"], "out_values": fields["in_values"]}
 
-    def arguments(self) -> Arguments:
+    def fields(self) -> Fields:
         return self._lowered(self.bits, self._moves)
 
-    def arrangements(self, bits: _Bits) -> tuple[Arguments, Arguments]:
+    def arrangements(self, bits: _Bits) -> tuple[Fields, Fields]:
         """A sort of these arrays on `bits` that moves them, and one in place."""
         moved = self._lowered(bits, True)
         return moved, self._lowered(bits, False) if self._buffers else in_place(moved)
 
-    def select_results(self) -> None:
-        for buffer in self._buffers:
-            buffer.selector ^= self._moves
+    def select_results(self, call: Call) -> None:
+        for buffer in self._buffers if self._moves else ():
+            call.trace.effect(setattr, buffer, "selector", buffer.selector ^ 1)
 
 
 def _positions(d_out: Any) -> Iter:
@@ -162,9 +158,10 @@ def _positions(d_out: Any) -> Iter:
     return write(d_out, I64)
 
 
-def searching(d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any) -> Arguments:
+def searching(d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any) -> Fields:
     held, kind = read_leading(d_data, num_items)
     sought, sought_type = read_leading(d_values, num_values, "num_values")
     if ordering.is_built_in(comp):
         ordering.check_comparable(kind, sought_type)
-    return sought, held, _positions(d_out), *_comparator(comp, kind, held.device)
+    less, descending = _comparator(comp, kind, held.device)
+    return {"in_": sought, "sorted": held, "less": less, "descending": descending, "out_index": _positions(d_out)}

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from warpfold._calls import trial
+from warpfold._calls.algorithm import algorithm
+from warpfold._calls.annotations import (
+    ComputeCapability,
+    DeviceArray,
+    HostValue,
+    Operator,
+    SupportsCudaStream,
+)
+from warpfold._calls.call import Call
 from warpfold._native import (
     EXCLUSIVE_SCAN,
     HISTOGRAM,
@@ -19,14 +25,14 @@ from warpfold._native import (
     TRANSFORM,
     UNIQUE,
     UPPER_BOUND,
-    run,
 )
 from warpfold._operators import functions
+from warpfold._runtime.tracing import fixed
 from warpfold.compute._arguments import (
     fold,
     reduction,
     segmented_reduction,
-    stream_handle,
+    take_stream,
     transformation,
     try_operator,
 )
@@ -102,214 +108,313 @@ __all__ = [
 
 
 def _is_reproducible(determinism: int | None = None, **_: object) -> bool:
-    return determinism is not None and Determinism(determinism) is Determinism.GPU_TO_GPU
+    return determinism is not None and Determinism(fixed(determinism)) is Determinism.GPU_TO_GPU
 
 
+@algorithm
 def reduce_into(
-    *, d_in: Any, d_out: Any, num_items: int, op: Any, h_init: Any, stream: Any = None, **kwargs: Any
+    call: Call,
+    /,
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    num_items: int,
+    op: Operator,
+    h_init: HostValue,
+    stream: SupportsCudaStream | None = None,
+    **kwargs: Determinism,
 ) -> None:
     """`d_out[0] = h_init op d_in[0] op d_in[1] ...`, in the type of `h_init`."""
-    arguments = reduction(d_in, d_out, op, h_init, num_items)
-    if not arguments[2].is_in(trial.settled):
-        try_operator(arguments, d_in, op, h_init, stream)
-    run(REDUCE, None, stream_handle(stream), None, *arguments, bool(kwargs) and _is_reproducible(**kwargs))
+    take_stream(call, stream)
+    fields = reduction(d_in, d_out, op, h_init, num_items)
+    try_operator(call, fields, d_in, op, h_init)
+    call.run(REDUCE, **fields, reproducible=_is_reproducible(**kwargs))
 
 
+@algorithm
 def segmented_reduce(
+    call: Call,
     *,
-    d_in: Any,
-    d_out: Any,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
     num_segments: int,
-    start_offsets_in: Any,
-    end_offsets_in: Any,
-    op: Any,
-    h_init: Any,
+    start_offsets_in: DeviceArray,
+    end_offsets_in: DeviceArray,
+    op: Operator,
+    h_init: HostValue,
     max_segment_size: int | None = None,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[s]` is what `reduce_into` gives for segment `s`. No `max_segment_size` is needed, and it is ignored."""
-    arguments = segmented_reduction(d_in, d_out, start_offsets_in, end_offsets_in, op, h_init, num_segments)
-    if not arguments[3].is_in(trial.settled):
-        try_operator(arguments, d_in, op, h_init, stream, (start_offsets_in, end_offsets_in, num_segments))
-    run(SEGMENTED_REDUCE, None, stream_handle(stream), None, *arguments)
+    take_stream(call, stream)
+    fields = segmented_reduction(d_in, d_out, start_offsets_in, end_offsets_in, op, h_init, num_segments)
+    try_operator(call, fields, d_in, op, h_init, (start_offsets_in, end_offsets_in, num_segments))
+    call.run(SEGMENTED_REDUCE, **fields)
 
 
-def exclusive_scan(*, d_in: Any, d_out: Any, op: Any, init_value: Any, num_items: int, stream: Any = None) -> None:
+@algorithm
+def exclusive_scan(
+    call: Call,
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    init_value: HostValue | None,
+    num_items: int,
+    stream: SupportsCudaStream | None = None,
+) -> None:
     """`d_out[i]` is the reduction of `init_value` and the items before `i`."""
-    arguments = fold(d_in, d_out, op, init_value, num_items)
-    if not arguments[2].is_in(trial.settled):
-        try_operator(arguments, d_in, op, init_value, stream)
-    run(EXCLUSIVE_SCAN, None, stream_handle(stream), None, *arguments)
+    take_stream(call, stream)
+    fields = fold(d_in, d_out, op, init_value, num_items)
+    try_operator(call, fields, d_in, op, init_value)
+    call.run(EXCLUSIVE_SCAN, **fields)
 
 
+@algorithm
 def inclusive_scan(
-    *, d_in: Any, d_out: Any, op: Any, init_value: Any = None, num_items: int, stream: Any = None
+    call: Call,
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    init_value: HostValue | None = None,
+    num_items: int,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i]` is the reduction of `init_value`, if any, and the items up to `i`."""
-    arguments = fold(d_in, d_out, op, init_value, num_items)
-    if not arguments[2].is_in(trial.settled):
-        try_operator(arguments, d_in, op, init_value, stream)
-    run(INCLUSIVE_SCAN, None, stream_handle(stream), None, *arguments)
+    take_stream(call, stream)
+    fields = fold(d_in, d_out, op, init_value, num_items)
+    try_operator(call, fields, d_in, op, init_value)
+    call.run(INCLUSIVE_SCAN, **fields)
 
 
-def unary_transform(*, d_in: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
-    """`d_out[i] = op(d_in[i])`."""
-    run(TRANSFORM, None, stream_handle(stream), None, *transformation((d_in,), d_out, op, num_items))
-
-
-def binary_transform(*, d_in1: Any, d_in2: Any, d_out: Any, op: Any, num_items: int, stream: Any = None) -> None:
-    """`d_out[i] = op(d_in1[i], d_in2[i])`."""
-    run(TRANSFORM, None, stream_handle(stream), None, *transformation((d_in1, d_in2), d_out, op, num_items))
-
-
-def merge_sort(
+@algorithm
+def unary_transform(
+    call: Call,
     *,
-    d_in_keys: Any,
-    d_in_values: Any = None,
-    d_out_keys: Any,
-    d_out_values: Any = None,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
     num_items: int,
-    op: Any,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
+) -> None:
+    """`d_out[i] = op(d_in[i])`."""
+    take_stream(call, stream)
+    call.run(TRANSFORM, **transformation((d_in,), d_out, op, num_items))
+
+
+@algorithm
+def binary_transform(
+    call: Call,
+    *,
+    d_in1: DeviceArray,
+    d_in2: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    num_items: int,
+    stream: SupportsCudaStream | None = None,
+) -> None:
+    """`d_out[i] = op(d_in1[i], d_in2[i])`."""
+    take_stream(call, stream)
+    call.run(TRANSFORM, **transformation((d_in1, d_in2), d_out, op, num_items))
+
+
+@algorithm
+def merge_sort(
+    call: Call,
+    *,
+    d_in_keys: DeviceArray,
+    d_in_values: DeviceArray | None = None,
+    d_out_keys: DeviceArray,
+    d_out_values: DeviceArray | None = None,
+    num_items: int,
+    op: Operator,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """A stable sort, in which `op(a, b)` says whether `a` comes before `b`."""
-    arguments = merge_sorting(d_in_keys, d_out_keys, d_in_values, d_out_values, op, num_items)
-    run(SORT, None, stream_handle(stream), None, *arguments)
+    take_stream(call, stream)
+    fields = merge_sorting(d_in_keys, d_out_keys, d_in_values, d_out_values, op, num_items)
+    call.run(SORT, **fields)
 
 
+@algorithm
 def radix_sort(
+    call: Call,
     *,
-    d_in_keys: Any,
-    d_out_keys: Any,
-    d_in_values: Any = None,
-    d_out_values: Any = None,
+    d_in_keys: DeviceArray | DoubleBuffer,
+    d_out_keys: DeviceArray | None,
+    d_in_values: DeviceArray | DoubleBuffer | None = None,
+    d_out_values: DeviceArray | None = None,
     num_items: int,
     order: SortOrder,
     begin_bit: int | None = None,
     end_bit: int | None = None,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """A stable sort on the keys' bits from `begin_bit` up to `end_bit`. With DoubleBuffers, the outputs are None."""
-    call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, num_items, begin_bit, end_bit)
-    run(SORT, None, stream_handle(stream), None, *call.arguments())
-    call.select_results()
+    take_stream(call, stream)
+    sort = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, num_items, begin_bit, end_bit)
+    call.run(SORT, **sort.fields())
+    sort.select_results(call)
 
 
+@algorithm
 def segmented_sort(
+    call: Call,
     *,
-    d_in_keys: Any,
-    d_out_keys: Any = None,
-    d_in_values: Any = None,
-    d_out_values: Any = None,
+    d_in_keys: DeviceArray | DoubleBuffer,
+    d_out_keys: DeviceArray | None = None,
+    d_in_values: DeviceArray | DoubleBuffer | None = None,
+    d_out_values: DeviceArray | None = None,
     num_items: int,
     num_segments: int,
-    start_offsets_in: Any,
-    end_offsets_in: Any,
+    start_offsets_in: DeviceArray,
+    end_offsets_in: DeviceArray,
     order: SortOrder,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """A stable sort of each segment. With DoubleBuffers, the outputs are None."""
+    take_stream(call, stream)
     operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
-    arguments = segmented_sorting(operands, num_items, num_segments, start_offsets_in, end_offsets_in, order)
-    run(SEGMENTED_SORT, None, stream_handle(stream), None, *arguments)
+    fields = segmented_sorting(operands, num_items, num_segments, start_offsets_in, end_offsets_in, order)
+    call.run(SEGMENTED_SORT, **fields)
 
 
+@algorithm
 def lower_bound(
-    *, d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any = None, stream: Any = None
+    call: Call,
+    *,
+    d_data: DeviceArray,
+    num_items: int,
+    d_values: DeviceArray,
+    num_values: int,
+    d_out: DeviceArray,
+    comp: Operator | None = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i]` is the number of items of the sorted `d_data` that come before `d_values[i]`."""
-    run(
-        LOWER_BOUND, None, stream_handle(stream), None, *searching(d_data, num_items, d_values, num_values, d_out, comp)
-    )
+    take_stream(call, stream)
+    call.run(LOWER_BOUND, **searching(d_data, num_items, d_values, num_values, d_out, comp))
 
 
+@algorithm
 def upper_bound(
-    *, d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any = None, stream: Any = None
+    call: Call,
+    *,
+    d_data: DeviceArray,
+    num_items: int,
+    d_values: DeviceArray,
+    num_values: int,
+    d_out: DeviceArray,
+    comp: Operator | None = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i]` is the number of items of the sorted `d_data` that do not come after `d_values[i]`."""
-    run(
-        UPPER_BOUND, None, stream_handle(stream), None, *searching(d_data, num_items, d_values, num_values, d_out, comp)
-    )
+    take_stream(call, stream)
+    call.run(UPPER_BOUND, **searching(d_data, num_items, d_values, num_values, d_out, comp))
 
 
-def select(*, d_in: Any, d_out: Any, d_num_selected_out: Any, cond: Any, num_items: int, stream: Any = None) -> None:
-    """The items that pass `cond`, in order. Their number goes to `d_num_selected_out[0]`."""
-    operands = d_in, d_out, d_num_selected_out
-    run(SELECT, None, stream_handle(stream), None, *selecting(operands, cond, num_items))
-
-
-def three_way_partition(
+@algorithm
+def select(
+    call: Call,
     *,
-    d_in: Any,
-    d_first_part_out: Any,
-    d_second_part_out: Any,
-    d_unselected_out: Any,
-    d_num_selected_out: Any,
-    select_first_part_op: Any,
-    select_second_part_op: Any,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    d_num_selected_out: DeviceArray,
+    cond: Operator,
     num_items: int,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
+) -> None:
+    """The items that pass `cond`, in order. Their number goes to `d_num_selected_out[0]`."""
+    take_stream(call, stream)
+    operands = d_in, d_out, d_num_selected_out
+    call.run(SELECT, **selecting(operands, cond, num_items))
+
+
+@algorithm
+def three_way_partition(
+    call: Call,
+    *,
+    d_in: DeviceArray,
+    d_first_part_out: DeviceArray,
+    d_second_part_out: DeviceArray,
+    d_unselected_out: DeviceArray,
+    d_num_selected_out: DeviceArray,
+    select_first_part_op: Operator,
+    select_second_part_op: Operator,
+    num_items: int,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """Each item goes, in order, to the first part that selects it. `d_num_selected_out` gets two counts."""
+    take_stream(call, stream)
     operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
-    run(
+    call.run(
         PARTITION,
-        None,
-        stream_handle(stream),
-        None,
-        *partitioning(operands, select_first_part_op, select_second_part_op, num_items),
+        **partitioning(operands, select_first_part_op, select_second_part_op, num_items),
     )
 
 
+@algorithm
 def unique_by_key(
+    call: Call,
     *,
-    d_in_keys: Any,
-    d_in_items: Any,
-    d_out_keys: Any,
-    d_out_items: Any,
-    d_out_num_selected: Any,
-    op: Any,
+    d_in_keys: DeviceArray,
+    d_in_items: DeviceArray,
+    d_out_keys: DeviceArray,
+    d_out_items: DeviceArray,
+    d_out_num_selected: DeviceArray,
+    op: Operator,
     num_items: int,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """The first key and item of each run of adjacent keys for which `op` holds."""
+    take_stream(call, stream)
     operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
-    run(UNIQUE, None, stream_handle(stream), None, *uniquing(operands, op, num_items))
+    call.run(UNIQUE, **uniquing(operands, op, num_items))
 
 
+@algorithm
 def histogram_even(
+    call: Call,
     *,
-    d_samples: Any,
-    d_histogram: Any,
+    d_samples: DeviceArray,
+    d_histogram: DeviceArray,
     num_output_levels: int,
-    lower_level: Any,
-    upper_level: Any,
+    lower_level: HostValue,
+    upper_level: HostValue,
     num_samples: int,
-    stream: Any = None,
+    stream: SupportsCudaStream | None = None,
 ) -> None:
     """Counts the samples in `num_output_levels - 1` equal bins, from `lower_level` up to but not at `upper_level`."""
-    arguments = binning(d_samples, d_histogram, num_output_levels, lower_level, upper_level, num_samples)
-    run(HISTOGRAM, None, stream_handle(stream), None, *arguments)
+    take_stream(call, stream)
+    fields = binning(d_samples, d_histogram, num_output_levels, lower_level, upper_level, num_samples)
+    call.run(HISTOGRAM, **fields)
 
 
 def make_reduce_into(
-    *, d_in: Any, d_out: Any, op: Any, h_init: Any, compute_capability: object = None, **kwargs: Any
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    h_init: HostValue,
+    compute_capability: ComputeCapability | None = None,
+    **kwargs: Determinism,
 ) -> Reduce:
     """Compiles `reduce_into` for these types and this operator."""
     form = ReproducibleReduce if _is_reproducible(**kwargs) else Reduce
-    arguments = *reduction(d_in, d_out, op, h_init, 0), form._reproducible
-    return form._for(compute_capability, arguments, op, (d_in, d_out, h_init))
+    fields = reduction(d_in, d_out, op, h_init, 0) | {"reproducible": form._reproducible}
+    return form._for(compute_capability, fields, op, (d_in, d_out, h_init))
 
 
 def make_segmented_reduce(
     *,
-    d_in: Any,
-    d_out: Any,
-    start_offsets_in: Any,
-    end_offsets_in: Any,
-    op: Any,
-    h_init: Any,
-    compute_capability: object = None,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    start_offsets_in: DeviceArray,
+    end_offsets_in: DeviceArray,
+    op: Operator,
+    h_init: HostValue,
+    compute_capability: ComputeCapability | None = None,
 ) -> SegmentedReduce:
     """Compiles `segmented_reduce` for these types and this operator."""
     operands = d_in, d_out, start_offsets_in, end_offsets_in
@@ -318,25 +423,44 @@ def make_segmented_reduce(
     )
 
 
-def make_exclusive_scan(*, d_in: Any, d_out: Any, op: Any, init_value: Any, compute_capability: object = None) -> Scan:
+def make_exclusive_scan(
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    init_value: HostValue | None,
+    compute_capability: ComputeCapability | None = None,
+) -> Scan:
     """Compiles `exclusive_scan` for these types and this operator."""
     return ExclusiveScan._for(compute_capability, fold(d_in, d_out, op, init_value, 0), op, (d_in, d_out, init_value))
 
 
 def make_inclusive_scan(
-    *, d_in: Any, d_out: Any, op: Any, init_value: Any = None, compute_capability: object = None
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    init_value: HostValue | None = None,
+    compute_capability: ComputeCapability | None = None,
 ) -> Scan:
     """Compiles `inclusive_scan` for these types and this operator."""
     return InclusiveScan._for(compute_capability, fold(d_in, d_out, op, init_value, 0), op, (d_in, d_out, init_value))
 
 
-def make_unary_transform(*, d_in: Any, d_out: Any, op: Any, compute_capability: object = None) -> UnaryTransform:
+def make_unary_transform(
+    *, d_in: DeviceArray, d_out: DeviceArray, op: Operator, compute_capability: ComputeCapability | None = None
+) -> UnaryTransform:
     """Compiles `unary_transform` for these types and this operator."""
     return UnaryTransform._for(compute_capability, transformation((d_in,), d_out, op, 0), op, (d_in, d_out))
 
 
 def make_binary_transform(
-    *, d_in1: Any, d_in2: Any, d_out: Any, op: Any, compute_capability: object = None
+    *,
+    d_in1: DeviceArray,
+    d_in2: DeviceArray,
+    d_out: DeviceArray,
+    op: Operator,
+    compute_capability: ComputeCapability | None = None,
 ) -> BinaryTransform:
     """Compiles `binary_transform` for these types and this operator."""
     return BinaryTransform._for(
@@ -346,12 +470,12 @@ def make_binary_transform(
 
 def make_merge_sort(
     *,
-    d_in_keys: Any,
-    d_in_values: Any = None,
-    d_out_keys: Any,
-    d_out_values: Any = None,
-    op: Any,
-    compute_capability: object = None,
+    d_in_keys: DeviceArray,
+    d_in_values: DeviceArray | None = None,
+    d_out_keys: DeviceArray,
+    d_out_values: DeviceArray | None = None,
+    op: Operator,
+    compute_capability: ComputeCapability | None = None,
 ) -> MergeSort:
     """Compiles `merge_sort` for these types and this operator."""
     operands = d_in_keys, d_out_keys, d_in_values, d_out_values
@@ -360,38 +484,43 @@ def make_merge_sort(
 
 def make_radix_sort(
     *,
-    d_in_keys: Any,
-    d_out_keys: Any,
-    d_in_values: Any = None,
-    d_out_values: Any = None,
+    d_in_keys: DeviceArray | DoubleBuffer,
+    d_out_keys: DeviceArray | None,
+    d_in_values: DeviceArray | DoubleBuffer | None = None,
+    d_out_values: DeviceArray | None = None,
     order: SortOrder,
-    compute_capability: object = None,
+    compute_capability: ComputeCapability | None = None,
 ) -> RadixSort:
     """Compiles `radix_sort` for these types and this order, and for any bits."""
-    call = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, 0, None, None)
-    return RadixSort._for(compute_capability, call.arguments(), call.order, call.operands)
+    sort = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, order, 0, None, None)
+    return RadixSort._for(compute_capability, sort.fields(), sort.order, sort.operands)
 
 
 def make_segmented_sort(
     *,
-    d_in_keys: Any,
-    d_out_keys: Any = None,
-    d_in_values: Any = None,
-    d_out_values: Any = None,
-    start_offsets_in: Any,
-    end_offsets_in: Any,
+    d_in_keys: DeviceArray | DoubleBuffer,
+    d_out_keys: DeviceArray | None = None,
+    d_in_values: DeviceArray | DoubleBuffer | None = None,
+    d_out_values: DeviceArray | None = None,
+    start_offsets_in: DeviceArray,
+    end_offsets_in: DeviceArray,
     order: SortOrder,
-    compute_capability: object = None,
+    compute_capability: ComputeCapability | None = None,
 ) -> SegmentedSort:
     """Compiles `segmented_sort` for these types and this order."""
     operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
     offsets = start_offsets_in, end_offsets_in
-    arguments = segmented_sorting(operands, 0, 0, *offsets, order)
-    return SegmentedSort._for(compute_capability, arguments, SortOrder(order), (*operands, *offsets))
+    fields = segmented_sorting(operands, 0, 0, *offsets, order)
+    return SegmentedSort._for(compute_capability, fields, SortOrder(order), (*operands, *offsets))
 
 
 def make_lower_bound(
-    *, d_data: Any, d_values: Any, d_out: Any, comp: Any = None, compute_capability: object = None
+    *,
+    d_data: DeviceArray,
+    d_values: DeviceArray,
+    d_out: DeviceArray,
+    comp: Operator | None = None,
+    compute_capability: ComputeCapability | None = None,
 ) -> Search:
     """Compiles `lower_bound` for these types and this operator."""
     return LowerBound._for(
@@ -400,7 +529,12 @@ def make_lower_bound(
 
 
 def make_upper_bound(
-    *, d_data: Any, d_values: Any, d_out: Any, comp: Any = None, compute_capability: object = None
+    *,
+    d_data: DeviceArray,
+    d_values: DeviceArray,
+    d_out: DeviceArray,
+    comp: Operator | None = None,
+    compute_capability: ComputeCapability | None = None,
 ) -> Search:
     """Compiles `upper_bound` for these types and this operator."""
     return UpperBound._for(
@@ -409,7 +543,12 @@ def make_upper_bound(
 
 
 def make_select(
-    *, d_in: Any, d_out: Any, d_num_selected_out: Any, cond: Any, compute_capability: object = None
+    *,
+    d_in: DeviceArray,
+    d_out: DeviceArray,
+    d_num_selected_out: DeviceArray,
+    cond: Operator,
+    compute_capability: ComputeCapability | None = None,
 ) -> Select:
     """Compiles `select` for these types and this operator."""
     operands = d_in, d_out, d_num_selected_out
@@ -418,14 +557,14 @@ def make_select(
 
 def make_three_way_partition(
     *,
-    d_in: Any,
-    d_first_part_out: Any,
-    d_second_part_out: Any,
-    d_unselected_out: Any,
-    d_num_selected_out: Any,
-    select_first_part_op: Any,
-    select_second_part_op: Any,
-    compute_capability: object = None,
+    d_in: DeviceArray,
+    d_first_part_out: DeviceArray,
+    d_second_part_out: DeviceArray,
+    d_unselected_out: DeviceArray,
+    d_num_selected_out: DeviceArray,
+    select_first_part_op: Operator,
+    select_second_part_op: Operator,
+    compute_capability: ComputeCapability | None = None,
 ) -> ThreeWayPartition:
     """Compiles `three_way_partition` for these types and these operators."""
     operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
@@ -437,13 +576,13 @@ def make_three_way_partition(
 
 def make_unique_by_key(
     *,
-    d_in_keys: Any,
-    d_in_items: Any,
-    d_out_keys: Any,
-    d_out_items: Any,
-    d_out_num_selected: Any,
-    op: Any,
-    compute_capability: object = None,
+    d_in_keys: DeviceArray,
+    d_in_items: DeviceArray,
+    d_out_keys: DeviceArray,
+    d_out_items: DeviceArray,
+    d_out_num_selected: DeviceArray,
+    op: Operator,
+    compute_capability: ComputeCapability | None = None,
 ) -> UniqueByKey:
     """Compiles `unique_by_key` for these types and this operator."""
     operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
@@ -452,14 +591,14 @@ def make_unique_by_key(
 
 def make_histogram_even(
     *,
-    d_samples: Any,
-    d_histogram: Any,
-    h_num_output_levels: Any,
-    h_lower_level: Any,
-    h_upper_level: Any,
+    d_samples: DeviceArray,
+    d_histogram: DeviceArray,
+    h_num_output_levels: HostValue,
+    h_lower_level: HostValue,
+    h_upper_level: HostValue,
     num_samples: int,
-    compute_capability: object = None,
+    compute_capability: ComputeCapability | None = None,
 ) -> Histogram:
     """Compiles `histogram_even` for these types, and for any number of levels and samples."""
-    arguments = binning(d_samples, d_histogram, h_num_output_levels, h_lower_level, h_upper_level, 0)
-    return Histogram._for(compute_capability, arguments, None, (d_samples, d_histogram, h_lower_level))
+    fields = binning(d_samples, d_histogram, h_num_output_levels, h_lower_level, h_upper_level, 0)
+    return Histogram._for(compute_capability, fields, None, (d_samples, d_histogram, h_lower_level))

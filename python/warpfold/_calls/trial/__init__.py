@@ -7,10 +7,10 @@ The items are kept, so that other captured values can be tried on them without w
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import islice
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, TypeVar, cast
-from weakref import WeakSet
 
 from warpfold import _native
 from warpfold._calls.trial import judge
@@ -23,7 +23,7 @@ from warpfold._native import CPU, Iter, Op
 from warpfold._operators.binding import COperator, RawOp, builtin_kind
 from warpfold._runtime import caches
 
-__all__ = ["Bins", "Fold", "Keys", "Offsets", "Rows", "associative", "check", "clear_caches", "settled"]
+__all__ = ["Bins", "Fold", "Keys", "Offsets", "Rows", "applies_to", "associative", "check", "clear_caches", "settled"]
 
 _Operator = TypeVar("_Operator")
 
@@ -43,15 +43,25 @@ class _History:
         self.refusals: dict[int, str] = {}  # by `Op.key_with_state`
 
 
-# By either key of an Op, which are the same for a lambda that is made anew. Callers look in `settled` before they
-# describe a fold.
+# By either key of an Op, which are the same for a lambda that is made anew.
 settled: set[int] = set()
 _histories: dict[int, _History] = {}  # by `Op.key`
-_trusted: WeakSet[FunctionType] = WeakSet()
+_TRUSTED = "warpfold.associative"  # the last of a function's constants, which its code never loads
 
 
 def _is_python(op: object) -> bool:
     return builtin_kind(op) is None and not isinstance(op, (COperator, RawOp, str))
+
+
+def applies_to(op: Any, bound: Op) -> bool:
+    is_trusted = isinstance(op, FunctionType) and op.__code__.co_consts[-1:] == (_TRUSTED,)
+    return _is_python(op) and not bound.writes and not is_trusted
+
+
+@lru_cache(maxsize=1024)
+def _trusted(code: CodeType, file: str) -> CodeType:
+    """The mark is in the code, which a recipe checks anyway. Equal code of another `file` is reported as there."""
+    return code.replace(co_consts=(*code.co_consts, _TRUSTED))
 
 
 def associative(f: _Operator) -> _Operator:
@@ -61,12 +71,10 @@ def associative(f: _Operator) -> _Operator:
     if not callable(f):
         raise TypeError(f"associative takes an operator, not {type(f).__name__}")
     function: Any = f if isinstance(f, FunctionType) else lambda a, b: f(a, b)
-    copy = FunctionType(
-        function.__code__, function.__globals__, function.__name__, function.__defaults__, function.__closure__
-    )
+    code = _trusted(function.__code__, function.__code__.co_filename)
+    copy = FunctionType(code, function.__globals__, function.__name__, function.__defaults__, function.__closure__)
     for name in ("__kwdefaults__", "__annotations__", "__doc__", "__qualname__", "__module__"):
         setattr(copy, name, getattr(function, name))
-    _trusted.add(copy)
     return cast(_Operator, copy)
 
 
@@ -160,13 +168,8 @@ def _captures_gpu_memory(bound: Op) -> bool:
 def check(fold: Fold, items: Iter, sink: Iter | None, device: int | None, stream: int | None) -> None:
     """Raises ValueError for a counter-example. `items` is the call's input, and `sink` an output."""
     bound = fold.bound
-    if type(fold.op) is FunctionType and fold.op in _trusted:
-        return
     if len(settled) + len(_histories) > _MOST_REMEMBERED:
         clear_caches()
-    if not _is_python(fold.op) or bound.writes:
-        settled.add(bound.key)
-        return
     history = _histories.setdefault(bound.key, _History())
     has_passed = _passes(fold, history, items, sink, device, stream)
     if refusal := history.refusals.get(bound.key_with_state):

@@ -12,7 +12,6 @@ from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BF16, F32, Type
 from warpfold._arrays.layout import Shape
-from warpfold._calls.operands import Operand
 from warpfold._calls.trial.functions import OnHost, localised
 from warpfold._calls.trial.leaves import Columns, Value, decode, leaves_of, rows_of
 from warpfold._iterators import (
@@ -26,6 +25,7 @@ from warpfold._iterators import (
 )
 from warpfold._iterators.base import Supplied
 from warpfold._iterators.leaves import ArrayIterator
+from warpfold._iterators.operands import Operand, TupleIterator, as_input, shape_of
 from warpfold._native import CPU, ENDLESS, Array, Iter
 from warpfold._operators import functions
 from warpfold._operators.binding import OpKind, builtin_kind
@@ -135,6 +135,9 @@ class Reader:
             return [start + positions.astype(start.dtype)]
         if isinstance(iterator, ZipIterator):
             return self.read(iterator.children, None, positions)
+        if isinstance(iterator, TupleIterator):
+            members = as_input(iterator._members)
+            return self.read(members, shape_of(members), positions)
         if isinstance(iterator, TransformIterator):
             return self._mapped(iterator, positions)
         if isinstance(iterator, PermutationIterator):

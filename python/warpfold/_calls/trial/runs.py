@@ -12,11 +12,12 @@ import numpy as np
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import BOOL, Type
 from warpfold._arrays.layout import Shape
-from warpfold._calls import operands, promotion
-from warpfold._calls.operands import Count, Operand
+from warpfold._calls import arguments, promotion
 from warpfold._calls.trial.functions import OnHost
 from warpfold._calls.trial.items import Positions, Reader, Unreadable
 from warpfold._calls.trial.leaves import Columns, Value, converted, decode, rows_of
+from warpfold._iterators import operands
+from warpfold._iterators.operands import Operand
 from warpfold._native import Array, Op
 from warpfold._runtime.tuples import NamedTuple
 
@@ -118,7 +119,7 @@ class Fold(NamedTuple):
     source: Operand
     length: int
     init: Any = None
-    count: Count = None
+    count: Any = None  # the argument
     groups: Rows | Offsets | Keys | Bins | None = None
     reverse: bool = False
     init_shape: Shape = ()  # of one value for each group
@@ -127,7 +128,7 @@ class Fold(NamedTuple):
 
 def _groups(fold: Fold, reader: Reader) -> list[Group]:
     length = fold.length
-    if operands.is_counter(fold.count):
+    if arguments.is_counter(fold.count):
         length = min(length, int(_first(reader, Array(fold.count), 1)[0][0]))
     if length <= 0:
         return []

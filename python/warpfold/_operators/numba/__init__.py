@@ -65,7 +65,7 @@ def _targets_for(device: int | None) -> list[Target]:
 
 
 def specialise(
-    op: Any, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: Exception | None
+    op: Any, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: str | None
 ) -> Bound:
     """As `bind`, for a plain or decorated function. `cause` is why the translator could not do it."""
     function = captures.undecorated(op)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import TranslationError, Untranslatable
 from warpfold._runtime import caches, forks
+from warpfold._runtime.tracing import value_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,11 +22,13 @@ if TYPE_CHECKING:
 
 __all__ = ["Dialect", "TranslationError", "Untranslatable", "clear_caches", "specialise", "specialise_iterator"]
 
+_Reader = Callable[..., "tuple[Any, Type | None] | None"]
+
 _MOST_KEYS = 1024
 _MOST_READERS = 32  # for one key
 
 # Changed under the lock, and read without it.
-_readers: dict[object, tuple[Callable[..., tuple[Any, Type | None] | None], ...]] = {}
+_readers: dict[object, tuple[_Reader, ...]] = {}
 
 
 def _hint(function: object) -> object:
@@ -33,12 +36,25 @@ def _hint(function: object) -> object:
     return id(code) if code else getattr(function, "__name__", None) or id(type(function))
 
 
-def _first_read(
-    key: object, reader: Callable[..., tuple[Any, Type | None] | None], *arguments: object
-) -> tuple[Any, Type | None]:
-    _readers[key] = (reader, *_readers.pop(key, ())[: _MOST_READERS - 1])
-    if len(_readers) > _MOST_KEYS:
-        del _readers[next(iter(_readers))]
+def _suits(reader: _Reader, given: tuple[object, ...]) -> bool:
+    try:
+        return reader(*given) is not None
+    except Untranslatable:
+        return True
+
+
+def _read(key: object, arguments: tuple[object, ...], translate: Callable[[Any], _Reader]) -> tuple[Any, Type | None]:
+    """Only the reader that suits is given traced arguments, so a recipe checks what that one does and no more."""
+    given = value_of(arguments)
+    reader = next((each for each in _readers.get(key, ()) if _suits(each, given)), None)
+    if reader is None:
+        with forks.lock:
+            from warpfold._operators.translate import program
+
+            reader = translate(program)
+            _readers[key] = (reader, *_readers.pop(key, ())[: _MOST_READERS - 1])
+            if len(_readers) > _MOST_KEYS:
+                del _readers[next(iter(_readers))]
     found = reader(*arguments)
     if found is None:
         raise TranslationError("a captured value changed its type while the operator was being translated")
@@ -49,17 +65,9 @@ def specialise(
     function: Any, parameters: tuple[Type, ...], result: Type | None, dialect: Dialect = Dialect.PYTHON
 ) -> tuple[_native.Op, Type | None]:
     """The operator, with the values that `function` captures now, and its result type, inferred if `result` is None."""
-    try:
-        key: object = (id(function.__code__), parameters, result, dialect)
-    except AttributeError:
-        key = (_hint(function), parameters, result, dialect)
-    for reader in _readers.get(key, ()):
-        if found := reader(function):
-            return found
-    with forks.lock:
-        from warpfold._operators.translate import program
-
-        return _first_read(key, program.operator(function, parameters, result, dialect), function)
+    given = value_of(function)
+    key = _hint(given), parameters, result, dialect
+    return _read(key, (function,), lambda program: program.operator(given, parameters, result, dialect))
 
 
 def specialise_iterator(
@@ -74,15 +82,9 @@ def specialise_iterator(
     `advance(state, n)` changes the state. `dereference(state)` reads, or with `written`, `dereference(state, value)`
     writes.
     """
-    key = ("iterator", _hint(advance), _hint(dereference), written, dialect)
-    for reader in _readers.get(key, ()):
-        if found := reader(advance, dereference, state):
-            return found
-    with forks.lock:
-        from warpfold._operators.translate import program
-
-        reader = program.iterator(advance, dereference, state, written, dialect)
-        return _first_read(key, reader, advance, dereference, state)
+    given = value_of((advance, dereference, state))
+    key = "iterator", _hint(given[0]), _hint(given[1]), written, dialect
+    return _read(key, (advance, dereference, state), lambda program: program.iterator(*given, written, dialect))
 
 
 @caches.register

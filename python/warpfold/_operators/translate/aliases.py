@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from warpfold import _native
 from warpfold._operators.translate.captures import Captures
 from warpfold._operators.translate.ir import READS, WRITES, Node, arrays_in
+from warpfold._runtime.tracing import recorded
 
 _NOT_ATOMIC = (*READS, "store", "swap")
 
@@ -27,7 +28,7 @@ class Aliases:
             return
         found = _native.overlaps(tuple(self.arrays[each].array for each in numbers), len(written))
         paths = ", ".join(self.arrays[each].path for each in numbers)
-        captures.require(f"{captures.name(_native.overlaps)}(({paths}), {len(written)}) == {found}")
+        captures.require(f"{captures.name(recorded(_native.overlaps))}(({paths}), {len(written)}) == {found}")
         self.overlaps = {(numbers[i], numbers[j]): is_same for i, j, is_same in found}
         for (first, second), is_same in self.overlaps.items():
             if is_same:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from warpfold._arrays.item_types import BOOL, F32, F64, I8, I64, U64, Type
@@ -36,6 +37,7 @@ from warpfold._operators.translate.values import (
     integer,
 )
 from warpfold._operators.translate.writer import Writer
+from warpfold._runtime.tracing import recorded
 
 COMPARISONS = {"<": "lt", "<=": "le", "==": "eq", "!=": "ne", ">": "gt", ">=": "ge"}
 # Each symbol's operation in the intermediate form, and in Python.
@@ -85,6 +87,7 @@ def _evaluate(symbol: str, a: Any, b: Any) -> int | float | None:
     return made if isinstance(made, int | float) else None
 
 
+@lru_cache(maxsize=256)
 def _is_ordinary(symbol: str, a: int, b: int) -> bool:
     """Whether the operator's own code gives what Python would."""
     made = _evaluate(symbol, a, b)
@@ -100,7 +103,9 @@ def _folded(w: Writer, symbol: str, a: Scalar, b: Scalar) -> Value | None:
     x, y = a.literal, b.literal
     if (x is None or y is None) and symbol in ("**", "<<") and (left := _source(a)) and (right := _source(b)):
         if _is_ordinary(symbol, left.value, right.value):
-            w.captures.require(f"{w.captures.name(_is_ordinary)}({symbol!r}, {left.expression}, {right.expression})")
+            w.captures.require(
+                f"{w.captures.name(recorded(_is_ordinary))}({symbol!r}, {left.expression}, {right.expression})"
+            )
         else:
             x, y = known(w, a), known(w, b)
     made = None if x is None or y is None else _evaluate(symbol, x, y)

@@ -2,7 +2,8 @@
 
 Translation records each value that it looks up as lines of Python, which together make the reader: a function that
 looks them up again, gives None if one no longer suits the translation, and otherwise packs them as launch state. The
-reader refers to none of the user's objects, but for code and names.
+reader refers to none of the user's objects, but for code and names. Inference gives it traced values, so that its lines
+become steps of the call's recipe.
 """
 
 from __future__ import annotations
@@ -38,6 +39,7 @@ from warpfold._operators.translate.values import (
     real,
     type_of_int,
 )
+from warpfold._runtime.tracing import class_of, fixed, recorded
 
 Reader = Callable[..., Any]
 
@@ -88,7 +90,7 @@ class Captures:
     def __init__(self, parameters: str) -> None:
         self.parameters = parameters
         self.lines: list[str] = []
-        self.names: dict[str, object] = {}
+        self.names: dict[str, object] = {"type": class_of, "fixed": fixed, "int": recorded(int)}
         self.found: dict[str, Value] = {}
         self.fields: list[tuple[str, Type, int]] = []
         self.packed: list[tuple[str, str]] = []  # for each field, its format and the Python for its values
@@ -148,7 +150,7 @@ class Captures:
         except AttributeError as error:
             raise TranslationError(str(error)) from None
         if type(value) is float and any(owner.value is sys.modules.get(each) for each in _CONSTANTS_OF):
-            self.require(f"{owner.path}.{name} is {self.name(value)}")
+            self.require(f"fixed({owner.path}.{name}) is {self.name(value)}")
             return real(value)
         return self.part_of(owner.path, f".{name}", value)
 
@@ -169,7 +171,7 @@ class Captures:
         if callable(value):
             name, cast = library_name(value), _cast_type(value)
             if name or cast or isinstance(value, np.ufunc):
-                self.require(f"{path} is {self.name(value)}")
+                self.require(f"fixed({path}) is {self.name(value)}")
                 return Static(cast) if cast else Known(name or value.__name__)
         self._require_type(path, value)
         if isinstance(value, FunctionType):
@@ -178,7 +180,7 @@ class Captures:
             self.require(f"{path}._warpfold_type is {self.name(declared)}")
             return Static(declared) if isinstance(value, type) else self._bytes(declared, f"{path}._warpfold_bytes")
         elif isinstance(value, type):
-            self.require(f"{path} is {self.name(weakref.ref(value))}()")
+            self.require(f"fixed({path}) is {self.name(weakref.ref(value))}()")
         elif isinstance(value, str):
             self.require(f"{path} == {str.__repr__(value)}")
             return Static(str.__str__(value))
@@ -265,7 +267,7 @@ class Captures:
         for field, (format, _) in zip(state.fields, self.packed, strict=True):
             layout += f"{field.offset - end}x{format}"
             end = field.offset + field.type.size * (field.length or 1)
-        pack = self.name(struct.Struct(f"{layout}{state.size - end}x").pack)
+        pack = self.name(recorded(struct.Struct(f"{layout}{state.size - end}x").pack))
         arrays = (
             "".join(f"{self.arrays[each].path}, " for each in sorted(numbers)) for numbers in (read - written, written)
         )

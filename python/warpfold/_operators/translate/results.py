@@ -25,6 +25,7 @@ from warpfold._operators.translate.promotion import is_unsigned, is_widened_half
 from warpfold._operators.translate.ranges import Range, Ranges
 from warpfold._operators.translate.values import Group, Origin, Scalar, Unusable, Value, describe
 from warpfold._operators.translate.writer import Writer
+from warpfold._runtime.tracing import recorded
 
 Shape = Scalar | tuple["Shape", ...]
 
@@ -92,7 +93,7 @@ def _type_by_captures(w: Writer, shape: Shape, captured: Mapping[Node, tuple[str
 
     type, name = choose(*(_size(value) for _, value in captured.values())), w.captures.name
     sizes = ", ".join(f"{name(_size)}({expression})" for expression, _ in captured.values())
-    w.captures.require(f"{name(choose)}({sizes}) is {name(type)}")
+    w.captures.require(f"{name(recorded(choose))}({sizes}) is {name(type)}")
     return type
 
 

@@ -23,6 +23,9 @@ def reduce_into(d_in: Any, d_out: Any, op: Any, h_init: Any) -> Callable[..., in
             num_items = size
         elif num_items is None:
             raise ValueError("an iterator needs num_items")
-        return built(temp_storage=temp_storage, d_in=d_in, d_out=d_out, num_items=num_items, op=op, h_init=h_init)
+        needed: int = built(
+            temp_storage=temp_storage, d_in=d_in, d_out=d_out, num_items=num_items, op=op, h_init=h_init
+        )
+        return needed
 
     return reducer

@@ -1,0 +1,119 @@
+"""The one path of every call: infer, allocate, run.
+
+A function is written as a *rule*, which takes a `Call` and then the user's arguments. The rule is only ever traced
+(`_runtime/tracing.py`). The extension replays the recipe that results, which allocates and runs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import update_wrapper
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
+
+from warpfold import _native
+from warpfold._calls.call import Call
+from warpfold._native import Array
+from warpfold._runtime import caches
+from warpfold._runtime.recipes import Trace
+from warpfold._runtime.tracing import value_of
+
+if TYPE_CHECKING:
+    from inspect import Signature
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+Recipes = dict[int, list[_native.Recipe]]
+
+_all_recipes: list[Recipes] = []
+
+
+def new_recipes() -> Recipes:
+    """For a function or a class, which lasts."""
+    _all_recipes.append({})
+    return _all_recipes[-1]
+
+
+@caches.register
+def clear_caches() -> None:
+    for recipes in _all_recipes:
+        recipes.clear()
+
+
+class Inferred(_native.Dispatcher):
+    """Calling it follows its `rule`."""
+
+    __slots__ = ("__weakref__",)
+    rule: Callable[..., Any]
+
+    @property
+    def __signature__(self) -> Signature:
+        from inspect import signature
+
+        whole = signature(self.rule)
+        return whole.replace(parameters=list(whole.parameters.values())[1:])
+
+    def _rule_for(self, call: Call) -> Callable[..., Any]:
+        return self.rule
+
+    def _follow_rule(self, call: Call, keywords: tuple[str, ...]) -> Any:
+        given = call.trace.arguments
+        positional = given[: len(given) - len(keywords)]
+        named = dict(zip(keywords, given[len(positional) :], strict=True))
+        try:
+            return self._rule_for(call)(call, *positional, **named)
+        except TypeError as error:
+            if error.__traceback__ is None or error.__traceback__.tb_next is not None:
+                raise
+        try:  # Python's own message would count the Call among the arguments
+            self.__signature__.bind(*positional, **named)
+        except TypeError as error:
+            raise TypeError(f"{getattr(self, '__name__', type(self).__name__)}() {error}") from None
+
+    def _infer(
+        self, values: tuple[Any, ...], arrays: tuple[Array | None, ...], keywords: tuple[str, ...] | None
+    ) -> _native.Recipe:
+        """For the extension, when no recipe suits a call."""
+        trace, recipes = Trace(values, arrays), self._recipes
+        try:
+            result = self._follow_rule(Call(trace, has_data=True), keywords or ())
+            return trace.recipe(result, keywords, lambda _: recipes.clear())
+        finally:
+            trace.close()
+
+    def infer(self, *positional: Any, **named: Any) -> Any:
+        """What a call would return, with a Sketch for each new array. Any array given may be a Sketch too."""
+        trace = Trace((*positional, *named.values()), ())
+        try:
+            return value_of(self._follow_rule(Call(trace, has_data=False), tuple(named)))
+        finally:
+            trace.close()
+
+
+class algorithm(Inferred, Generic[_Arguments, _Result]):
+    """A decorator that makes a rule a function."""
+
+    __name__: str
+    __qualname__: str
+
+    def __new__(cls, rule: Callable[..., Any]) -> Self:
+        return super().__new__(cls, new_recipes())
+
+    def __init__(self, rule: Callable[Concatenate[Call, _Arguments], _Result]) -> None:
+        update_wrapper(self, rule, ("__module__", "__name__", "__qualname__", "__doc__"))
+        self.__annotations__ = dict(list(rule.__annotations__.items())[1:])
+        self.rule = rule
+
+    if TYPE_CHECKING:
+
+        def __call__(self, *positional: _Arguments.args, **named: _Arguments.kwargs) -> _Result: ...
+
+    def __get__(self, instance: object, owner: type | None = None) -> algorithm[_Arguments, _Result]:
+        """By which `help` and `inspect` know it for a function."""
+        return self
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+    def __repr__(self) -> str:
+        return f"<function {self.__name__} of warpfold>"

@@ -1,0 +1,195 @@
+"""Inputs and outputs as users give them: arrays, iterators, scalars, and tuples of these."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from warpfold import _native
+from warpfold._arrays import item_types
+from warpfold._arrays.item_types import I32, Type
+from warpfold._arrays.layout import Axes, Shape
+from warpfold._arrays.structs import Struct
+from warpfold._iterators.base import IteratorBase, Supplied
+from warpfold._iterators.leaves import ArrayIterator, ConstantIterator, DiscardIterator
+from warpfold._native import ENDLESS, Array, Iter
+from warpfold._runtime.tracing import class_of, value_of
+
+Operand: TypeAlias = "Array | IteratorBase | tuple[Operand, ...]"
+
+SCALARS = (int, float, complex, np.generic, Struct)
+ZEROS = _native.constant(I32, bytes(I32.size))
+
+
+def as_input(given: Any) -> Operand:
+    if isinstance(given, tuple):
+        return tuple(map(as_input, given))
+    if isinstance(given, (Array, IteratorBase)):
+        return given
+    return ConstantIterator(given) if isinstance(given, SCALARS) else Array(given)
+
+
+def as_output(given: Any) -> Operand:
+    if given is None:
+        return DiscardIterator()
+    if isinstance(given, tuple):
+        return tuple(map(as_output, given))
+    if isinstance(given, SCALARS):
+        raise TypeError(f"an output must be an array, an iterator or a tuple of them, not {class_of(given).__name__}")
+    return as_input(given)
+
+
+def leaves(operand: Operand) -> list[Array | IteratorBase]:
+    return [leaf for member in operand for leaf in leaves(member)] if isinstance(operand, tuple) else [operand]
+
+
+def arrays(operand: Operand) -> list[Array]:
+    """Those not under an iterator, which take part in broadcasting."""
+    return [leaf for leaf in leaves(operand) if isinstance(leaf, Array)]
+
+
+def first_array(operand: Operand) -> Array | None:
+    found = (leaf if isinstance(leaf, Array) else leaf._array() for leaf in leaves(operand))
+    return next((array for array in found if array is not None), None)
+
+
+def has_order(operand: Operand) -> bool:
+    """Whether an iterator in it ties the arrays to C order."""
+    return not all(isinstance(leaf, (Array, ConstantIterator, DiscardIterator)) for leaf in leaves(operand))
+
+
+def shape_of(operand: Operand) -> Shape | None:
+    """None where it is for the iterators, or a count, to say."""
+    found = arrays(operand)
+    if not found:
+        return None
+    shape = found[0].shape if len(found) == 1 else _native.broadcast_shape(*found)
+    return None if not shape and has_order(operand) else shape
+
+
+def shapes_under_iterators(operand: Operand) -> list[Shape]:
+    """The distinct shapes of the arrays with several axes that its iterators walk whole."""
+    iterators = [leaf for leaf in leaves(operand) if isinstance(leaf, IteratorBase)]
+    shapes = [shape for each in iterators for shape in each._shapes()]
+    distinct: list[Shape] = []
+    if shapes:
+        length = min(each._read(False)[0].length for each in iterators)
+        for shape in shapes:
+            if size_of(shape) == length and shape not in distinct:
+                distinct.append(shape)
+    return distinct
+
+
+def size_of(shape: Sequence[int]) -> int:
+    size = shape[0] if shape else 1
+    for extent in shape[1:]:
+        size *= extent
+    return size
+
+
+def member_types(written: Type, count: int) -> Sequence[Type]:
+    """What each of `count` zipped outputs receives."""
+    if len(written.fields) != count:
+        raise TypeError(f"{count} zipped outputs cannot take {written}, which has {len(written.fields)} fields")
+    return [field.type for field in written.fields]
+
+
+def zip_type(members: Sequence[Type | None]) -> Type | None:
+    known = [member for member in members if member is not None]
+    return item_types.tuple_of(known) if len(known) == len(members) else None
+
+
+def zip_shortest(members: Sequence[Iter]) -> Iter:
+    length = min(member.length for member in members)
+    return _native.zip([member if member.length in (length, ENDLESS) else member.take(length) for member in members])
+
+
+def _zip_alike(members: list[Iter]) -> Iter:
+    try:
+        return _native.zip(members)
+    except ValueError:
+        lengths = sorted({value_of(member.length) for member in members} - {ENDLESS})
+        if len(lengths) < 2:
+            raise
+    raise ValueError(f"the operands have different lengths, {lengths}: a ZipIterator would stop at the shortest")
+
+
+def read(operand: Operand, shape: Shape | None, axes: Axes = None) -> tuple[Iter, Type]:
+    if isinstance(operand, Array):
+        if shape is None:
+            return operand.items().permutation(ZEROS), operand.type
+        return operand.items(None if shape is operand.shape else shape, axes), operand.type
+    if isinstance(operand, IteratorBase):
+        return operand._read(False)
+    members = [read(member, shape, axes) for member in operand]
+    return _zip_alike([items for items, _ in members]), item_types.tuple_of(kind for _, kind in members)
+
+
+def stored_type(operand: Operand) -> Type | None:
+    if isinstance(operand, Array):
+        return operand.type
+    return operand._stored() if isinstance(operand, IteratorBase) else zip_type(list(map(stored_type, operand)))
+
+
+def write(operand: Operand, written: Type, axes: Axes = None) -> Iter:
+    if isinstance(operand, Array):
+        return operand.items(None, axes)
+    if isinstance(operand, IteratorBase):
+        return operand._write(written, False)
+    kinds = member_types(written, len(operand))
+    return _zip_alike([write(member, kind, axes) for member, kind in zip(operand, kinds, strict=True)])
+
+
+def as_iterator(source: Any) -> IteratorBase:
+    if isinstance(source, tuple):
+        return TupleIterator(source)
+    return source if isinstance(source, IteratorBase) else ArrayIterator(source)
+
+
+class TupleIterator(Supplied):
+    """A tuple under another iterator. As anywhere else, its arrays are broadcast together and a scalar is repeated."""
+
+    def __init__(self, members: tuple[Any, ...]) -> None:
+        if not members:
+            raise ValueError("a tuple under an iterator needs at least one member")
+        self._members = members
+        self._children = tuple(map(self._child, members))
+
+    @staticmethod
+    def _child(member: Any) -> IteratorBase:
+        if member is None:
+            return DiscardIterator()
+        return ConstantIterator(member) if isinstance(member, SCALARS) else as_iterator(member)
+
+    @property
+    def is_input_iterator(self) -> bool:
+        return all(child.is_input_iterator for child in self._children)
+
+    @property
+    def is_output_iterator(self) -> bool:
+        return all(child.is_output_iterator for child in self._children)
+
+    def _traits(self) -> object:
+        return None
+
+    def _position(self) -> int | None:
+        return None if all(child._position() is None for child in self._children) else self._offset
+
+    def _stored(self) -> Type | None:
+        return zip_type([child._stored() for child in self._children])
+
+    def _shapes(self) -> list[Shape]:
+        source = as_input(self._members)
+        shape = shape_of(source)
+        if shape is None:
+            return shapes_under_iterators(source)
+        return [shape] if len(shape) > 1 else []
+
+    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+        source = as_input(self._members)
+        return read(source, shape_of(source))
+
+    def _sink(self, written: Type, any_order: bool) -> Iter:
+        return write(as_output(self._members), written)
