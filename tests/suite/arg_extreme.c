@@ -73,6 +73,8 @@ TEST(no_items_give_minus_one_and_zero) {
 TEST(each_kind_of_number_has_its_own_order) {
     skip_on_standin();
     check_both(input(WF_BOOL, VALUES(bool, true, false, false, true)), 1, 0);
+    check_both(input(WF_U32, VALUES(uint32_t, 5, UINT32_MAX, 0, 1U << 31)), 2, 1);
+    check_both(input(WF_F32, VALUES(float, -1, 0x1p-149F, -2, 0)), 2, 1);
     check_both(input(WF_U64, VALUES(uint64_t, 5, UINT64_MAX, 4)), 2, 1);
     check_both(input(WF_I128, VALUES(wf_i128, -1, (wf_i128)1 << 64, -((wf_i128)1 << 64), UINT64_MAX)), 2, 1);
     check_both(input(WF_F16, VALUES(uint16_t, 0xbc00, 0x3c00, 0xc000, 0x0001)), 2, 1);

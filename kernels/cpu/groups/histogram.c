@@ -44,6 +44,8 @@ WF_INLINE int wf_read_block(const wf_state *s, int64_t i, int64_t end, wf_block 
         wf_prefetch(s, i, WF_BLOCK);
         wf_read_items(s, i, WF_BLOCK, block, true);
     } else {
+        if (n < WF_BLOCK) /* so that it can be placed as a whole one is */
+            memset(block->room, 0, sizeof block->room);
         wf_read_items(s, i, n, block, false);
     }
     return n;
@@ -116,7 +118,7 @@ static void wf_count_range(wf_state_pointer s, int64_t begin, int64_t end, const
         const int n = wf_read_block(s, i, end, &block);
         WF_EACH(c, WF_CHANNELS) {
             const wf_ruler ruler = rulers[c % WF_RULERS];
-            if (n < WF_BLOCK || table.is_output || ruler.is_odd) {
+            if (table.is_output || ruler.is_odd) {
                 for (int k = 0; k < n; k++)
                     wf_add_one(&table, wf_place_one(s, ruler, c, bins, block.samples[c][k]), c,
                                WF_WEIGHT_AT(&block, k));
@@ -124,7 +126,11 @@ static void wf_count_range(wf_state_pointer s, int64_t begin, int64_t end, const
             }
             uint32_t places[WF_BLOCK];
             wf_place(s, ruler, c, bins, block.samples[c], places, WF_BLOCK);
-            wf_add_block(&table, places, c, &block);
+            if (n == WF_BLOCK)
+                wf_add_block(&table, places, c, &block);
+            else
+                for (int k = 0; k < n; k++)
+                    wf_add_one(&table, places[k], c, WF_WEIGHT_AT(&block, k));
         }
     }
 }

@@ -7,6 +7,7 @@
 #include "kernels/common/bins.h"
 #include "kernels/common/ruler.h"
 #include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/last_block.cuh"
 #include "kernels/cuda/block/packs.cuh"
 #include "kernels/cuda/groups/histogram_launch.h"
 
@@ -182,22 +183,6 @@ WF_INLINE void wf_add_slice(const wf_state *s, const wf_histogram_launch &launch
     }
 }
 
-/* For the whole block, which has no more use for its shared memory. The last sees all that the others added. */
-WF_INLINE bool wf_finishes_last(const wf_histogram_launch &launch) {
-    wf_sync_block();
-    if (wf_blocks() == 1)
-        return true;
-    uint32_t *finished = (uint32_t *)((wf_tally *)launch.totals + launch.bins * WF_CHANNELS);
-    uint32_t *earlier_blocks = (uint32_t *)wf_shared_memory();
-    if (wf_thread() == 0) {
-        wf_fence();
-        *earlier_blocks = wf_atomic_add_u32(finished, 1);
-        wf_fence();
-    }
-    wf_sync_block();
-    return *earlier_blocks == wf_blocks() - 1;
-}
-
 WF_KERNEL(wf_count_bins, WF_THREADS, 1, wf_histogram_launch) {
     const wf_state *s = &state;
     wf_admit_next_launch();
@@ -226,7 +211,7 @@ WF_KERNEL(wf_count_bins, WF_THREADS, 1, wf_histogram_launch) {
         wf_count_groups(s, launch, rulers, slice, count, member, team);
     wf_sync_block();
     wf_add_slice(s, launch, rulers, slice, counters);
-    if (launch.stores && wf_finishes_last(launch))
+    if (launch.stores && wf_finishes_last((uint32_t *)((wf_tally *)launch.totals + launch.bins * WF_CHANNELS)))
         wf_store_totals(s, launch, wf_thread(), WF_THREADS);
 }
 

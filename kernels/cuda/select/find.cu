@@ -1,6 +1,8 @@
 /* Find. The blocks take tiles in turn, in ascending order, and each stops at its own first hit or once it sees an
- * earlier one. The scratch holds the distance from the best hit to the count, or 0. */
+ * earlier one. The scratch holds the distance from the best hit to the count, or 0, and then how many blocks have
+ * finished. */
 #include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/last_block.cuh"
 #include "kernels/cuda/block/launch.h"
 #include "kernels/cuda/block/packs.cuh"
 
@@ -29,7 +31,6 @@ WF_INLINE int wf_first_hit(const wf_state *s, int64_t first, int items) {
 }
 
 WF_KERNEL(wf_find, WF_THREADS, 0, wf_launch) {
-    wf_admit_next_launch();
     wf_zero_stale(launch.scratch);
     uint64_t *best = (uint64_t *)launch.scratch.zeroed;
     /* Tiles take turns at two words, so that one barrier for each is enough. */
@@ -51,14 +52,11 @@ WF_KERNEL(wf_find, WF_THREADS, 0, wf_launch) {
         if (hits[turn] < WF_TILE) {
             if (wf_thread() == 0)
                 wf_atomic_max_u64(best, count - first - hits[turn]);
-            return;
+            break;
         }
     }
-}
-
-WF_KERNEL(wf_report_find, 32, 0, wf_launch) {
-    wf_await_earlier_launch();
-    const int64_t distance = *(const int64_t *)launch.scratch.zeroed;
-    if (wf_thread() == 0)
-        wf_store_position(&state, 0, distance ? wf_resolve_count(launch.count) - distance : -1);
+    if (wf_finishes_last((uint32_t *)(best + 1)) && wf_thread() == 0) {
+        const int64_t distance = (int64_t)wf_peek_word(best);
+        wf_store_position(&state, 0, distance ? count - distance : -1);
+    }
 }

@@ -56,6 +56,12 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     setup->most_tasks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / workload->item_bytes);
 }
 
+static void tune_extreme(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+    tune(target, workload, raw, defines);
+    wfi_define_int(defines, "WF_NUMBER_IS_REAL", workload->options.reduce.extreme.family == WFI_FLOAT);
+    wfi_define_int(defines, "WF_SEEKS_LEAST", workload->options.reduce.extreme.is_least);
+}
+
 static wf_status bind(wf_context *context, wfi_program *program) {
     (void)context;
     reduce_setup *setup = program->setup;
@@ -112,7 +118,19 @@ static const wfi_engine folding = {
     .run = run_reduce,
 };
 
+static const wfi_engine scoring = {
+    .kernel = "kernels/cpu/fold/extreme.c",
+    .setup_bytes = sizeof(reduce_setup),
+    .tune = tune_extreme,
+    .bind = bind,
+    .scratch_bytes = scratch_bytes,
+    .run = run_reduce,
+};
+
 static const wfi_engine *choose(const wfi_workload *workload) {
+    const unsigned scored = WFI_INTEGER | WFI_FLOAT;
+    if (workload->options.reduce.extreme.family & scored && workload->options.reduce.extreme.bytes <= sizeof(int32_t))
+        return &scoring;
     return workload->options.reduce.sums_exactly ? &wfi_exact_sum_cpu : &folding;
 }
 

@@ -9,6 +9,7 @@
 #include <math.h>
 
 enum { MAX_TASKS = 64, LEAST_SHARE = 32 << 10, SLACK = 512, MAX_SAMPLES = 4096, MAX_PRUNED_ROOM = 1 << 30 };
+enum { LEAST_SAMPLES = 64, LEAST_SAMPLED = 512 }; /* fewer samples would give a limit that keeps most keys */
 
 typedef struct top_k_job {
     wfi_sorter sorter;
@@ -45,7 +46,8 @@ static size_t scratch_bytes(const wfi_run *run) {
 static wf_wide_image estimate_limit(const top_k_job *job, int64_t k) {
     const wfi_sorter *sorter = &job->sorter;
     const int64_t count = sorter->run->count.capacity;
-    const int samples = (int)wfi_min(wfi_min(count / 64, sorter->count), MAX_SAMPLES);
+    const int64_t wanted = wfi_max(count / 64, count < LEAST_SAMPLED ? 0 : LEAST_SAMPLES);
+    const int samples = (int)wfi_min(wfi_min(wanted, sorter->count), MAX_SAMPLES);
     const double expected = (double)k / (double)count * samples;
     const int rank = (int)(expected + 4 * sqrt(expected)) + 3;
     return rank < samples

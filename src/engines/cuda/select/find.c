@@ -3,13 +3,11 @@
 #include "engines/select.h"
 #include "support/numbers.h"
 
-enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 8, SHARED_BYTES = 8 };
-
-static const wfi_scratch_need need = {.zeroed_bytes = 16};
+enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 8, SHARED_BYTES = 8, SCRATCH_BYTES = 16 };
 
 typedef struct find_setup {
     int tile_items;
-    wfi_kernel *find, *report;
+    wfi_kernel *find;
 } find_setup;
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
@@ -25,29 +23,22 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     find_setup *setup = program->setup;
-    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_find", THREADS, SHARED_BYTES, &setup->find));
-    return wfi_cuda_find_kernel(context, program->module, "wf_report_find", 32, 0, &setup->report);
+    return wfi_cuda_find_kernel(context, program->module, "wf_find", THREADS, SHARED_BYTES, &setup->find);
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
     (void)run;
-    return wfi_scratch_total(need);
+    return SCRATCH_BYTES;
 }
 
-static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+static wf_status run_find(const wfi_run *run) {
     const find_setup *setup = run->program->setup;
     const int tile = setup->tile_items;
     const wfi_grid grid = {.blocks =
                                wfi_clamp(wfi_divide_up(run->count.capacity, tile), 1, setup->find->resident_blocks),
                            .shared_bytes = SHARED_BYTES,
                            .tile = tile};
-    const wf_launch launch = {wfi_cuda_count(&run->count), call->scratch};
-    WFI_TRY(wfi_cuda_launch(call, setup->find, grid, &launch, run->state));
-    return wfi_cuda_launch(call, setup->report, (wfi_grid){.blocks = 1, .overlaps = true}, &launch, run->state);
-}
-
-static wf_status run_find(const wfi_run *run) {
-    return wfi_run_launches(run, need, queue);
+    return wfi_run_once(run, setup->find, grid, SCRATCH_BYTES);
 }
 
 const wfi_engine wfi_find_cuda = {
