@@ -82,11 +82,11 @@ static wfi_node *allocate(wf_scope *scope, size_t bytes) {
     return node;
 }
 
-static void adopt_children(wfi_node *node, const void *const *children) {
+static void adopt_children(wfi_node *node, const void *const *children, int count) {
     const bool retains = is_counted(node);
     size_t state_bytes = own_state_bytes(node);
     int depth = 0, parts = 0;
-    for (int i = 0; i < node->child_count; i++) {
+    for (int i = 0; i < count; i++) {
         wfi_node *child = (wfi_node *)children[i];
         node->children[i] = child;
         if (!child)
@@ -99,6 +99,7 @@ static void adopt_children(wfi_node *node, const void *const *children) {
             parts += child->parts + 1;
         }
     }
+    node->child_count = count;
     node->state_bytes = state_bytes;
     node->depth = depth;
     node->parts = parts;
@@ -114,12 +115,12 @@ void *wfi_node_new(wf_scope *scope, wfi_class class, size_t size, size_t spare, 
     char *memory = (char *)node;
     memset(node + 1, 0, size - sizeof *node);
     node->class = class;
+    node->digest = (wfi_digest){0};
     node->state = state ? *state : (wfi_state){0};
     if (copied_bytes)
         node->state.values = memcpy(memory + values_at, state->values, copied_bytes);
     node->children = (const wfi_node **)(memory + children_at);
-    node->child_count = child_count;
-    adopt_children(node, children);
+    adopt_children(node, children, child_count);
     return node;
 }
 

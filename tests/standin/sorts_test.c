@@ -93,7 +93,7 @@ TEST(a_sort_without_scratch_fails_and_the_next_one_works) {
     CHECK_ITEMS(download(out, count * sizeof count), sorted, count, sizeof count);
 }
 
-enum { LENDER_WORDS = 200000 };
+enum { LENDER_WORDS = 300000 }; /* more than is kept for a stream */
 
 typedef struct lender {
     wf_context *context;
