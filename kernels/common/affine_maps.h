@@ -1,59 +1,135 @@
-/* The operators of a linear recurrence, as a user would write them. The pair (a, b) stands for the map h -> a * h + b,
+/* The accumulator of a linear recurrence of reals or complex numbers. A step (a, b) stands for the map h -> a * h + b,
  * and maps compose associatively: Blelloch, "Prefix sums and their applications", 1990.
  *
- * The host defines the type `number`, IS_REAL and IS_COMPLEX. For those it defines MAGNITUDE and LEAST_NORMAL, and for
- * integers `word`, an unsigned type that wraps as they do. */
+ * The serial loop forms no product of factors, and one may leave the range where no state does. So a wf_item is the map
+ * h -> factor * 2^exponent * h + term. The exponent is a real, which cannot wrap, and is 0 in a step. Of a prefix only
+ * the term matters: it has absorbed the initial state, so it is h.
+ *
+ * The prelude defines wf_number, WF_NUMBER_IS_COMPLEX and WF_REAL_IS_F32. */
 
-#if IS_REAL
-/* The serial loop forms no product of factors, so one that overflowed must not turn a zero state into NaN. */
-static number step(number a, number h, number b) {
-    return (h == 0 && isinf(a) ? 0 : a) * h + b;
+#if WF_REAL_IS_F32
+typedef float wf_real;
+typedef uint32_t wf_real_word;
+enum { WF_BIAS = 127, WF_FRACTION_BITS = 23 };
+#define wf_magnitude fabsf
+#define wf_real_bits wf_f32_bits
+#define wf_real_from_bits wf_f32_from_bits
+#else
+typedef double wf_real;
+typedef uint64_t wf_real_word;
+enum { WF_BIAS = 1023, WF_FRACTION_BITS = 52 };
+#define wf_magnitude fabs
+#define wf_real_bits wf_f64_bits
+#define wf_real_from_bits wf_f64_from_bits
+#endif
+enum { WF_MOST_POWER = WF_BIAS - 1 }; /* of two that is a normal number, as is its reciprocal */
+
+WF_INLINE wf_real wf_two_to(int power) {
+    return wf_real_from_bits((wf_real_word)(power + WF_BIAS) << WF_FRACTION_BITS);
 }
 
-/* Nor a zero factor. One that decays is flushed to zero: it would stick among the subnormals, which are slow on many
- * CPUs. */
-static number product(number x, number y) {
-    return MAGNITUDE(x * y) >= LEAST_NORMAL || isnan(x) || isnan(y) ? x * y : 0;
-}
-#elif IS_COMPLEX
-static bool is_zero(number x) {
-    return (x.re == 0) & (x.im == 0);
+#if WF_NUMBER_IS_COMPLEX
+/* Above this, a part that underflows is less than a rounding of the other. */
+enum { WF_LEAST_SAFE_POWER = WF_FRACTION_BITS + 2 - WF_MOST_POWER };
+
+WF_INLINE wf_real wf_size_of(wf_number x) {
+    return wf_magnitude(x.re) + wf_magnitude(x.im);
 }
 
-static bool is_nan(number x) {
-    return isnan(x.re) | isnan(x.im);
+WF_INLINE wf_number wf_plus(wf_number x, wf_number y) {
+    const wf_number sum = {x.re + y.re, x.im + y.im};
+    return sum;
 }
 
-static number step(number a, number h, number b) {
-    a.re = is_zero(h) && isinf(a.re) ? 0 : a.re;
-    const number next = {a.re * h.re - a.im * h.im + b.re, a.re * h.im + a.im * h.re + b.im};
-    return next;
+WF_INLINE wf_number wf_times(wf_number x, wf_number y) {
+    const wf_number product = {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
+    return product;
 }
 
-/* As for reals. A product that overflows is kept as a real infinity, since its parts could be NaNs like an input's. */
-static number product(number x, number y) {
-    const number zero = {0, 0}, vast = {INFINITY, 0};
-    const number both = {x.re * y.re - x.im * y.im, x.re * y.im + x.im * y.re};
-    if (isfinite(both.re) & isfinite(both.im))
-        return MAGNITUDE(both.re) + MAGNITUDE(both.im) < LEAST_NORMAL ? zero : both;
-    return is_nan(x) | is_nan(y) ? both : is_zero(x) | is_zero(y) ? zero : vast;
+WF_INLINE wf_number wf_times_real(wf_number x, wf_real y) {
+    const wf_number product = {x.re * y, x.im * y};
+    return product;
 }
 #else
-static number step(number a, number h, number b) {
-    return (number)((word)a * (word)h + (word)b);
-}
-
-static number product(number x, number y) {
-    return step(x, y, 0);
-}
+enum { WF_LEAST_SAFE_POWER = -WF_MOST_POWER };
+#define wf_size_of wf_magnitude
+#define wf_plus(x, y) ((x) + (y))
+#define wf_times(x, y) ((x) * (y))
+#define wf_times_real wf_times
 #endif
 
-wf_zip compose(wf_zip first, wf_zip then) {
-    const wf_zip both = {product(first.field_0, then.field_0), step(then.field_0, first.field_1, then.field_1)};
+/* Whether a product of this size has kept all its digits. */
+WF_INLINE bool wf_is_safe_size(wf_real size) {
+    return (size >= wf_two_to(WF_LEAST_SAFE_POWER)) & (size < INFINITY);
+}
+
+/* Takes a power of two out of a number, and adds it to `powers`, which wraps. A finite number that is not 0 comes to
+ * between 2^-WF_FRACTION_BITS and 8. */
+WF_INLINE wf_number wf_mantissa_of(wf_number x, wf_real_word *powers) {
+    const wf_real least = wf_two_to(-WF_MOST_POWER), most = wf_two_to(WF_MOST_POWER), size = wf_size_of(x);
+    const wf_real raised = size > least ? size : least;
+    const wf_real_word field = wf_real_bits(raised < most ? raised : most) >> WF_FRACTION_BITS;
+    *powers += field - WF_BIAS;
+    return wf_times_real(x, wf_real_from_bits((2 * WF_BIAS - field) << WF_FRACTION_BITS));
+}
+
+/* x * y, far from both ends of the range. What that takes is added to the exponent. */
+WF_INLINE wf_number wf_split_product(wf_number x, wf_number y, wf_real *exponent) {
+    wf_real_word powers = 0;
+    const wf_number first = wf_mantissa_of(x, &powers), second = wf_mantissa_of(y, &powers);
+    *exponent += (wf_real)(int32_t)powers;
+    return wf_times(first, second);
+}
+
+/* The serial loop's step. */
+WF_INLINE wf_number wf_next_state(wf_number a, wf_number h, wf_number b) {
+    return wf_plus(wf_times(a, h), b);
+}
+
+/* Two powers take a split product past either end of the range. */
+WF_INLINE wf_number wf_apply_scaled(wf_item map, wf_number h) {
+    const wf_number share = wf_split_product(map.factor, h, &map.exponent);
+    const wf_real most = 2 * WF_MOST_POWER;
+    const int power = (int)(map.exponent < -most ? -most : map.exponent > most ? most : map.exponent);
+    /* Most states fade away, and CPUs are slow to underflow. */
+    const bool has_faded = (map.exponent < -most) & (wf_size_of(share) < INFINITY);
+    const wf_number halfway = wf_times_real(share, has_faded ? 0 : wf_two_to(power >> 1));
+    return wf_plus(wf_times_real(halfway, wf_two_to(power - (power >> 1))), map.term);
+}
+
+WF_INLINE wf_item wf_map_of(wf_number a, wf_number b) {
+    const wf_item map = {a, b, 0};
+    return map;
+}
+
+WF_INLINE wf_item wf_prefix_with(wf_number state) {
+    const wf_number zero = {0};
+    return wf_map_of(zero, state);
+}
+
+WF_OUTLINE wf_item wf_compose_scaled(wf_item first, wf_item then) {
+    first.exponent += then.exponent;
+    first.factor = wf_split_product(first.factor, then.factor, &first.exponent);
+    first.term = wf_apply_scaled(then, first.term);
+    return first;
+}
+
+/* Zero factors are common, since they cut a sequence in pieces. */
+WF_INLINE bool wf_is_true_product(wf_number product, wf_number x, wf_number y) {
+    return __builtin_expect(wf_is_safe_size(wf_size_of(product)), true) || wf_size_of(x) == 0 || wf_size_of(y) == 0;
+}
+
+WF_INLINE wf_item wf_compose_maps(wf_item first, wf_item then) {
+    const wf_number factor = wf_times(first.factor, then.factor);
+    if (__builtin_expect(then.exponent != 0 || !wf_is_true_product(factor, first.factor, then.factor), false))
+        return wf_compose_scaled(first, then);
+    const wf_item both = {factor, wf_next_state(then.factor, first.term, then.term), first.exponent};
     return both;
 }
 
-/* A prefix has absorbed the initial state, so its b is h. */
-number state(wf_zip prefix) {
-    return prefix.field_1;
+/* As wf_compose_maps, but forms no product of factors. */
+WF_INLINE wf_item wf_extend_prefix(const wf_state *s, wf_item prefix, wf_item map) {
+    if (map.exponent != 0)
+        return wf_prefix_with(wf_compose_scaled(wf_prefix_with(prefix.term), map).term);
+    return wf_prefix_with(wf_next_state(map.factor, prefix.term, map.term));
 }

@@ -72,13 +72,24 @@ WF_INLINE wf_c128 wf_scaled_product_c128(wf_c128 a, wf_c128 b, int64_t *exponent
     return y.mantissa;
 }
 
-/* Three factors take any mantissa past either end of the range. The smallest goes first, so only the last rounds. */
+/* Three factors take any mantissa past either end of the range. The nearest to 1 goes first, so only the last rounds.
+ */
+typedef struct wf_powers {
+    double first, middle, last;
+} wf_powers;
+
+WF_INLINE wf_powers wf_powers_making(int64_t exponent) {
+    const int last = wf_within_normals(exponent), middle = wf_within_normals(exponent - last);
+    const int first = wf_within_normals(exponent - last - middle);
+    const wf_powers powers = {wf_power_of_two(first), wf_power_of_two(middle), wf_power_of_two(last)};
+    return powers;
+}
+
 WF_OUTLINE double wf_times_power(double mantissa, int64_t exponent) {
     if (exponent < -2200 && isfinite(mantissa)) /* the tail of many a scan, and CPUs are slow to underflow */
         return mantissa * 0;
-    const int last = wf_within_normals(exponent), middle = wf_within_normals(exponent - last);
-    const int first = wf_within_normals(exponent - last - middle);
-    return mantissa * wf_power_of_two(first) * wf_power_of_two(middle) * wf_power_of_two(last);
+    const wf_powers powers = wf_powers_making(exponent);
+    return mantissa * powers.first * powers.middle * powers.last;
 }
 
 WF_INLINE double wf_unscaled_f64(double mantissa, int64_t exponent) {

@@ -3,7 +3,8 @@
 #include "algorithms/segments.h"
 #include "calls/composer.h"
 #include "describe/promotion.h"
-#include "generate/include.h"
+#include "describe/scaled.h"
+#include "generate/prelude.h"
 
 #include <stdlib.h>
 
@@ -11,34 +12,48 @@
 
 typedef struct affine_maps {
     wf_scope scope;
-    const wf_type *pair;
+    const wf_op *map_of; /* NULL for integers, whose steps are maps as they are */
     const wf_op *compose, *state;
     const wf_iter *zeros;
 } affine_maps;
 
+/* A step (a, b) stands for the map h -> a * h + b. A prefix has absorbed the initial state, so its b is h. */
+static const char integer_source[] = "wf_zip compose(wf_zip first, wf_zip then) {\n"
+                                     "    const word a = (word)then.field_0, b = (word)then.field_1;\n"
+                                     "    const wf_zip both = {(number)(a * (word)first.field_0),\n"
+                                     "                         (number)(a * (word)first.field_1 + b)};\n"
+                                     "    return both;\n}\n"
+                                     "number state(wf_zip prefix) { return prefix.field_1; }\n";
+
+/* The prelude supplies kernels/common/affine_maps.h for such an accumulator. */
+static const char real_source[] =
+    "wf_affine_map map_of(number a, number b) { return wf_map_of(a, b); }\n"
+    "wf_affine_map compose(wf_affine_map first, wf_affine_map then) { return wf_compose_maps(first, then); }\n"
+    "number state(wf_affine_map prefix) { return prefix.term; }\n";
+
+static bool is_integer(const wf_type *number) {
+    return !(number->family & (WFI_FLOAT | WFI_COMPLEX));
+}
+
 static wf_status write_source(const wf_type *number, wfi_text *source) {
-    wfi_text_addf(source, "typedef %s number;\n#define IS_REAL %d\n#define IS_COMPLEX %d\n", number->c_name,
-                  number->family == WFI_FLOAT, number->family == WFI_COMPLEX);
-    if (number->kind == WF_KIND_F32 || number->kind == WF_KIND_C64)
-        wfi_text_add(source, "#define MAGNITUDE fabsf\n#define LEAST_NORMAL FLT_MIN\n");
-    else if (number->kind == WF_KIND_F64 || number->kind == WF_KIND_C128)
-        wfi_text_add(source, "#define MAGNITUDE fabs\n#define LEAST_NORMAL DBL_MIN\n");
-    else
-        wfi_text_addf(source, "typedef %s word;\n",
-                      (number->size == 16  ? WF_U128
-                       : number->size == 8 ? WF_U64
-                                           : WF_U32)
-                          ->c_name);
-    WFI_TRY(wfi_add_file(source, "kernels/common/affine_maps.h"));
+    wfi_text_addf(source, "typedef %s number;\n", number->c_name);
+    if (is_integer(number))
+        wfi_text_addf(source, "typedef %s word;\n", wfi_wrapping_type(number));
+    wfi_text_add(source, is_integer(number) ? integer_source : real_source);
     return wfi_text_status(source);
 }
 
 static wf_status describe_maps(const wf_type *number, const char *source, affine_maps *maps) {
     static const char zero[2 * sizeof(double)];
     wf_scope *scope = &maps->scope;
-    maps->pair = wfi_zip_type(scope, (const wf_type *[]){number, number}, 2);
-    maps->compose = wf_binary(scope, maps->pair, "compose", source);
-    maps->state = wf_unary(scope, number, "state", maps->pair, source);
+    const wf_type *step[] = {number, number};
+    const wf_type *map = is_integer(number) ? wfi_zip_type(scope, step, 2) : wfi_affine_map_type(scope, number);
+    if (!is_integer(number)) {
+        maps->map_of = wf_function(scope, map, "map_of", step, 2, source);
+        WFI_TRY(wf_check(maps->map_of));
+    }
+    maps->compose = wf_binary(scope, map, "compose", source);
+    maps->state = wf_unary(scope, number, "state", map, source);
     maps->zeros = wf_constant(scope, number, zero);
     WFI_TRY(wf_check(maps->compose));
     WFI_TRY(wf_check(maps->state));
@@ -109,16 +124,30 @@ static const wf_iter *cut_to_count(const wfi_composer *composer, const wf_iter *
     return fits ? iter : wfi_with_count(composer->scope, iter, *count);
 }
 
+/* A scan's tile holds the steps as they are given, so none should be wider than it will be used. */
+static const wf_iter *narrowed(const wfi_composer *composer, const wf_iter *iter) {
+    const wf_type *number = composer->accumulator;
+    const wf_iter *cut = cut_to_count(composer, iter);
+    if (iter->type->size <= number->size)
+        return cut;
+    return wf_map(composer->scope, cut, wf_builtin_on(composer->scope, WF_IDENTITY, number));
+}
+
+static const wf_iter *maps_of(wf_scope *scope, const affine_maps *maps, const wf_iter *a, const wf_iter *b) {
+    const wf_iter *steps = wf_zip2(scope, a, b);
+    return maps->map_of ? wf_map(scope, steps, maps->map_of) : steps;
+}
+
 static wf_status compose(wfi_composer *composer, const void *raw) {
     const wf_linear_recurrence_args *args = raw;
     wf_scope *scope = composer->scope;
     const affine_maps *maps;
     WFI_TRY(find_maps(composer->accumulator, &maps));
-    const wf_iter *in = wf_zip2(scope, cut_to_count(composer, args->a), cut_to_count(composer, args->b));
+    const wf_iter *in = maps_of(scope, maps, narrowed(composer, args->a), narrowed(composer, args->b));
     const wf_iter *out = wf_output_map(scope, cut_to_count(composer, args->out), maps->state);
     /* An initial state is the map that gives it whatever came before. */
-    const wf_iter *init = args->init ? wf_zip2(scope, maps->zeros, args->init) : NULL;
-    const wf_iter *inits = args->inits ? wf_zip2(scope, maps->zeros, args->inits) : NULL;
+    const wf_iter *init = args->init ? maps_of(scope, maps, maps->zeros, args->init) : NULL;
+    const wf_iter *inits = args->inits ? maps_of(scope, maps, maps->zeros, args->inits) : NULL;
     if (args->segments)
         return wfi_step(composer, &(wf_segmented_scan_args){WF_SEGMENTED_INCLUSIVE_SCAN, .in = in,
                                                             .segments = args->segments, .out = out, .op = maps->compose,

@@ -63,3 +63,15 @@ const wf_type *wf_partial_type(wf_scope *scope, const wf_op *op, const wf_type *
             return scaled_type(scope, i);
     return accumulator;
 }
+
+static const char affine_map_name[] = "wf_affine_map";
+
+const wf_type *wfi_affine_map_type(wf_scope *scope, const wf_type *number) {
+    const wf_type *real = number->kind == WF_KIND_F32 || number->kind == WF_KIND_C64 ? WF_F32 : WF_F64;
+    const wf_field fields[] = {{"factor", number, 0}, {"term", number, 0}, {"exponent", real, 0}};
+    return wf_struct(scope, affine_map_name, fields, WFI_COUNT(fields));
+}
+
+bool wfi_is_affine_map(const wf_type *type) {
+    return type->field_count == 3 && strcmp(type->name, affine_map_name) == 0;
+}

@@ -93,7 +93,7 @@ typedef struct wfi_job {
     const wf_iter *in, *out;
     const wf_op *op;     /* (item, item) -> item, for an engine that folds */
     const wf_iter *init; /* optional */
-    bool exclusive;
+    bool scans, exclusive;
     bool allows_overlaps, allows_unsorted, truncates; /* as the arguments; only the first selects a kernel */
     bool never_in_place;                              /* whatever the algorithm allows */
     wfi_options options;
@@ -136,6 +136,7 @@ typedef struct wfi_workload {
     int in_bytes, out_bytes;             /* one item of each of WF_IN_ARRAYS together; likewise WF_OUT_ARRAYS */
     int widest_in, widest_out;           /* the largest item among those arrays; 0 if there are none */
     int given_bytes;                     /* of what the input gives, before it becomes a wf_item */
+    int staged_bytes;                    /* as in wfi_staging */
     bool rounds;                         /* wf_item holds a real number, so the grouping shows in the result */
     bool commutative, exact;             /* as WF_COMMUTATIVE and WF_EXACT */
     bool sums_reals, drifts;             /* as WF_SUMS_REALS and WF_DRIFTS */
@@ -155,6 +156,16 @@ typedef struct wfi_workload {
     bool plain_keys, plain_values; /* each of their inputs and outputs is an unhinted array of their own type */
     bool countable;                /* keys alone, which their whole images determine: integers or bools */
 } wfi_workload;
+
+/* What a scan's tile holds: the input before it is converted to the accumulator, and the results once they are
+ * converted from it, if both are narrower. Otherwise, and for other jobs, both are the accumulator. */
+typedef struct wfi_staging {
+    const wf_type *given, *taken;
+    int bytes; /* that hold either */
+    bool is_narrow;
+} wfi_staging;
+
+wfi_staging wfi_staging_of(const wfi_job *job);
 
 /* The length of an extra iterator; 0 if the job lacks it. */
 static inline int64_t wfi_extra_length(const wfi_job *job, int extra) {

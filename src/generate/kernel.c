@@ -9,9 +9,14 @@
 enum { MAX_INLINED_ITEM_BYTES = 128 };
 
 static void emit_load_and_store(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
-    const wfi_name read = wfi_reader(prelude, parts[WFI_PART_IN], true),
-                   write = wfi_writer(prelude, parts[WFI_PART_OUT], job->item, true);
-    const wfi_name convert = wfi_converter(prelude, job->in->type, job->item);
+    wfi_name read = {"wf_read_item"}, write = {"wf_write_item"}, convert = {""};
+    if (wfi_staging_of(job).is_narrow) {
+        wfi_emit_staging(prelude, job, parts);
+    } else {
+        read = wfi_reader(prelude, parts[WFI_PART_IN], true);
+        write = wfi_writer(prelude, parts[WFI_PART_OUT], job->item, true);
+        convert = wfi_converter(prelude, job->in->type, job->item);
+    }
     wfi_text_addf(
         &prelude->functions,
         "WF_INLINE wf_item wf_load(const wf_state *s, int64_t i) {\n"
@@ -129,6 +134,8 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
         offset + sizeof(wf_faults));
     add_pack(text, "WF_IN_ARRAYS", &prelude->in_arrays, "wf_in_pack");
     add_pack(text, "WF_OUT_ARRAYS", &prelude->out_arrays, "wf_out_pack");
+    if (wfi_is_affine_map(job->item))
+        wfi_supply_affine_maps(prelude, job->item, text);
     wfi_text_add_text(text, &prelude->functions);
     text->failed |= prelude->emitted.failed;
     wfi_text_free(&members);

@@ -58,8 +58,15 @@ const wfi_emitted *wfi_emitted_list(const wfi_prelude *prelude, int *count);
 
 /* Adds all that goes before the finished prelude. */
 void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text);
+/* Adds the arithmetic of a recurrence, whose `map` is wf_item. It follows the types, and precedes the operators. */
+void wfi_supply_affine_maps(wfi_prelude *prelude, const wf_type *map, wfi_text *text);
 /* Defines the supplied macros again. */
 void wfi_restore_macros(wfi_prelude *prelude);
+
+/* ---- staging.c ---- */
+
+/* For a job that stages narrow values. Its items are read by wf_read_item, and written by wf_write_item. */
+void wfi_emit_staging(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts);
 
 /* ---- types.c ---- */
 

@@ -40,6 +40,16 @@ void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text) {
         supply(prelude, text, "kernels/common/scaled.h");
 }
 
+void wfi_supply_affine_maps(wfi_prelude *prelude, const wf_type *map, wfi_text *text) {
+    const wf_type *number = map->fields[0].type, *exponent = map->fields[2].type;
+    wfi_text_addf(text,
+                  "#define WF_COMPOSES_MAPS\ntypedef %s wf_number;\n"
+                  "#define WF_NUMBER_IS_COMPLEX %d\n#define WF_REAL_IS_F32 %d\n",
+                  number->c_name, number->family == WFI_COMPLEX, exponent->kind == WF_KIND_F32);
+    supply(prelude, text, "kernels/common/affine_maps.h");
+    wfi_text_add(text, "#line 1 \"prelude\"\n");
+}
+
 void wfi_restore_macros(wfi_prelude *prelude) {
     supply(prelude, &prelude->functions, "kernels/common/macros.h");
     supply(prelude, &prelude->functions, device_macros(prelude));

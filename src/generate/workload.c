@@ -81,7 +81,8 @@ static void measure_ordering(const wfi_job *job, wfi_workload *workload) {
 wfi_workload wfi_workload_of(const wfi_job *job) {
     wfi_workload workload = {.item_bytes = (int)job->item->size,
                              .item_alignment = (int)job->item->alignment,
-                             .given_bytes = (int)job->in->type->size};
+                             .given_bytes = (int)job->in->type->size,
+                             .staged_bytes = wfi_staging_of(job).bytes};
     measure_arrays(job->in, false, &workload.in_bytes, &workload.widest_in);
     measure_arrays(job->out, true, &workload.out_bytes, &workload.widest_out);
     if (job->op)

@@ -80,7 +80,52 @@ def test_products_that_overflow_or_vanish(device):
         lost[place : place + 2] = np.nan, 0
         check(lost, ones)
     ones[3] = np.inf
-    assert not np.isfinite(device.host(wf.linear_recurrence(device.array(decaying), device.array(ones)))[3:]).any()
+    check(decaying, ones)
+
+
+@pytest.mark.parametrize(("dtype", "vast"), [("f4", 1e30), ("f8", 1e300), ("c8", 1e30j), ("c16", 1e300j)])
+def test_factors_whose_product_leaves_the_range_at_any_place(device, dtype, vast):
+    for far in (vast, 1 / vast):
+        for place in (1, 2, 13, 14, 15, 30, 190, 1022, 1535, 4094):
+            a, b = np.ones(4100, dtype), np.zeros(4100, dtype)
+            a[place : place + 4], b[0] = (1 / far, 1 / far, far, far), far
+            expected = np.cumprod(np.r_[b[0], a[1:]], dtype=dtype)
+            assert_allclose(device.host(wf.linear_recurrence(device.array(a), device.array(b))), expected, rtol=1e-6)
+
+
+def swings(shape, dtype):
+    """Steps along the last axis, and their exact states, which swing between the two ends of the range."""
+    level = np.sin(RANDOM.random(shape).cumsum(-1)).round().astype("i4")
+    sizes = np.ldexp(1.0, level * (np.finfo(dtype).maxexp - 24))
+    units = sizes * RANDOM.choice([1, -1, 1j, -1j] if np.dtype(dtype).kind == "c" else [1, -1], shape)
+    adds = RANDOM.random(shape) < 0.01
+    adds[..., 0] = True
+    factors = np.ones_like(units)
+    factors[..., 1:] = units[..., 1:] / units[..., :-1]
+    return (each.astype(dtype) for each in (factors, units * adds, units * adds.cumsum(-1)))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c8", "c16"])
+def test_states_that_swing_across_the_range(device, dtype):
+    a, b, states = swings(400_000, dtype)
+    same(device, wf.linear_recurrence(device.array(a), device.array(b)), states)
+    same(device, wf.linear_recurrence(device.array(a[::-1]), device.array(b[::-1]), reverse=True), states[::-1])
+
+
+@pytest.mark.parametrize("dtype", ["f4", "c16"])
+def test_swings_in_rows_and_columns(device, dtype):
+    for shape in ((700, 9), (40, 300), (3, 40_000), (20, 9000)):
+        a, b, states = swings(shape, dtype)
+        same(device, wf.linear_recurrence(device.array(a), device.array(b)), states)
+        a, b = device.array(a.T.copy()), device.array(b.T.copy())
+        same(device, wf.linear_recurrence(a, b, axis=0, out=b), states.T)
+
+
+def test_swings_in_segments_from_their_own_states(device):
+    a, b, states = swings(50_000, "f8")
+    offsets = np.r_[1, np.sort(RANDOM.integers(1, 9000, 60)), len(a)]
+    a, b, starts, offsets = map(device.array, (a, b, states[offsets[:-1] - 1], offsets))
+    same(device, wf.linear_recurrence(a, b, starts, offsets=offsets), np.r_[0, states[1:]])
 
 
 def test_bad_calls():

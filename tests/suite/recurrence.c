@@ -1,6 +1,8 @@
 /* The linear recurrence, against the serial loop. */
 #include "suite.h"
 
+#include <math.h>
+
 #define RECURRENCE(...) (&(wf_linear_recurrence_args){WF_LINEAR_RECURRENCE, __VA_ARGS__})
 
 /* Odd, so that no step is ever forgotten. */
@@ -62,6 +64,32 @@ TEST(each_segment_starts_from_its_own_state) {
     overwrite(cuts, VALUES(int64_t, 0, 1, 1, 40, 39, count));
     CHECK_FAULT(args, WF_FAULT_SEGMENT, "linear_recurrence: the offsets of segment 3 fall");
     CHECK_INT(wf_last_failure().algorithm, WF_ALGORITHM_LINEAR_RECURRENCE);
+}
+
+/* The states wander between 2^-100 and 2^100, so products of factors leave the range at every level of a scan. All are
+ * small multiples of powers of two, and so are exact in any grouping. */
+static void check_swings(const wf_segments *segments, int64_t count, int64_t row_length) {
+    const uint8_t *moves = random_bytes(count);
+    float *factors = test_alloc(count * sizeof *factors), *terms = test_alloc(count * sizeof *terms);
+    float *states = test_alloc(count * sizeof *states);
+    for (int64_t i = 0, level = 0; i < count; i++) {
+        const int64_t wanted = moves[i] % 3 - 1, move = (wanted > level) - (wanted < level);
+        const bool starts = i % row_length == 0;
+        level += move;
+        factors[i] = ldexpf(1, 100 * (int)move);
+        terms[i] = starts || moves[i] < 3 ? ldexpf(1, 100 * (int)level) : 0;
+        states[i] = starts ? terms[i] : factors[i] * states[i - 1] + terms[i];
+    }
+    const array *out = output(WF_F32, count);
+    RUN_ONCE(RECURRENCE(.a = input(WF_F32, factors, count)->iter, .b = input(WF_F32, terms, count)->iter,
+                        .segments = segments, .out = out->iter));
+    CHECK_HOLDS(out, states, count);
+}
+
+TEST(products_of_factors_may_leave_the_range) {
+    const int64_t rows = 3, length = MANY / rows;
+    check_swings(NULL, MANY, MANY);
+    check_swings(wf_row_segments(test_scope(), rows, length), rows * length, length);
 }
 
 TEST(one_factor_down_columns) {

@@ -11,3 +11,8 @@ WF_OUTLINE wf_item wf_join_seldom(const wf_state *s, wf_item left, wf_item right
 #else
 #define wf_join wf_combine
 #endif
+
+/* Where the left side reaches back to the start of a scan. A recurrence has its own, in common/affine_maps.h. */
+#ifndef WF_COMPOSES_MAPS
+#define wf_extend_prefix wf_join
+#endif

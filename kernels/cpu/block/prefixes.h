@@ -5,6 +5,11 @@
 #pragma once
 #include "kernels/cpu/block/combine.h"
 
+/* Whether anything comes before item `begin`. */
+WF_INLINE bool wf_has_prefix(int64_t begin) {
+    return WF_HAS_INIT || begin;
+}
+
 #if WF_SUMS_REALS && WF_DRIFTS
 typedef struct wf_prefix {
     float rounded, lost;
@@ -47,7 +52,7 @@ typedef wf_item wf_prefix;
 #define wf_prefix_of(x) (x)
 #define wf_prefix_value(prefix) (prefix)
 #define wf_after wf_join
-#define wf_advance wf_join
+#define wf_advance wf_extend_prefix
 #define wf_prefix_in(row, width, j) (row)[j]
 #define wf_put_prefix(row, width, j, prefix) ((row)[j] = (prefix))
 #endif

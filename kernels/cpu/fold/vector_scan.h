@@ -41,7 +41,7 @@ WF_INLINE wf_vector wf_join_lanes(const wf_state *s, wf_vector left, wf_vector r
 }
 
 #if WF_SUMS_REALS
-/* In each span of `2 * bytes`, the second half gets the last sum of the first, so sums never fall: see scan.c. */
+/* In each span of `2 * bytes`, the second half gets the last sum of the first, so sums never fall: see tile.h. */
 #define WF_END_OF_FIRST_HALF(k, bytes) ((k) / (2 * (bytes)) * 2 * (bytes) + (bytes)-WF_ITEM_BYTES + (k) % WF_ITEM_BYTES)
 #define WF_SECOND_HALVES(k, bytes) ((k) / (bytes) % 2 ? 16 + (k) : (k))
 #define WF_SCAN_STEP(v, bytes) WF_PERMUTE(v, WF_PERMUTE(v, v, WF_END_OF_FIRST_HALF, bytes) + v, WF_SECOND_HALVES, bytes)

@@ -48,7 +48,7 @@ WF_INLINE wf_vector wf_if_head(wf_lanes heads, int window, wf_vector yes, wf_vec
 }
 
 #if WF_SUMS_REALS
-/* In each span of `2 * lanes`, the second half gets the last sum of the first, so sums never fall: see fold/scan.c. */
+/* In each span of `2 * lanes`, the second half gets the last sum of the first, so sums never fall: see fold/tile.h. */
 #define WF_END_OF_FIRST_HALF(k, lanes) ((k) / (2 * (lanes)) * 2 * (lanes) + (lanes)-1)
 /* The bits of its half up to lane k; in a first half, one that WF_SCAN_STEP sets. */
 #define WF_OWN_HALF(k, lanes) ((k) & (lanes) ? (2 << (k)) - (1 << (k) / (lanes) * (lanes)) : 1)

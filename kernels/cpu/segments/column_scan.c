@@ -4,7 +4,11 @@
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"
 #include "kernels/cpu/block/segment_calls.h"
+#include "kernels/cpu/segments/recurrence_blocks.h"
 #include "kernels/cpu/segments/strips.h"
+
+#ifndef WF_COMPOSES_MAPS
+#define wf_fold_block wf_fold_down
 
 /* One item's step. `above` is the prefix of its block, if it has one, and `first` says that it begins that block. */
 WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, wf_prefix above, bool has_prefix, bool first, wf_item *sum) {
@@ -34,9 +38,9 @@ WF_INLINE void wf_scan_dense(const wf_state *s, int64_t i, int n, const wf_prefi
         wf_scan_items(s, i, n, above, has_prefix, false, sums);
 }
 
-/* Leaves the block's totals in `sums`. */
+/* Leaves the block's totals in `sums`, which costs nothing, whether or not they `are_needed`. */
 WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_prefix *restrict above, bool has_prefix,
-                              wf_item *restrict sums) {
+                              wf_item *restrict sums, bool are_needed) {
     has_prefix |= WF_HAS_INIT;
     if (block.width < WF_NARROW) {
         WF_VECTOR_LOOP
@@ -66,6 +70,7 @@ WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_prefi
         }
     }
 }
+#endif
 
 WF_INLINE wf_strip wf_block_of(wf_strip strip, int64_t row) {
     return wf_rows_of(strip, row, wf_least(strip.rows - row, WF_BLOCK_ROWS));
@@ -99,7 +104,7 @@ static int64_t wf_work(const void *s, const wf_layout *layout, int64_t unit, int
         for (int64_t row = 0; row < strip.rows; row += WF_BLOCK_ROWS) {
             if (row)
                 wf_pass_block(s, prefix, sums, row - WF_BLOCK_ROWS, strip.width);
-            wf_scan_block(s, wf_block_of(strip, row), prefix, row, sums);
+            wf_scan_block(s, wf_block_of(strip, row), prefix, row, sums, row + WF_BLOCK_ROWS < strip.rows);
         }
     }
     return unit;
@@ -133,9 +138,9 @@ static void wf_exchange(wf_state_pointer s, wf_tile *tile, int64_t old_begin, si
     wf_item sums[WF_STRIP];
     for (int64_t at = 0; old_row < old_end || new_row < new_end; at += strip.width) {
         if (old_row < old_end)
-            wf_scan_block(s, wf_block_of(strip, old_row), tile->prefixes + at, old_row, sums);
+            wf_scan_block(s, wf_block_of(strip, old_row), tile->prefixes + at, old_row, sums, false);
         if (new_row < new_end)
-            wf_fold_down(s, wf_block_of(strip, new_row), tile->totals + at);
+            wf_fold_block(s, wf_block_of(strip, new_row), tile->totals + at);
         old_row += WF_BLOCK_ROWS;
         new_row += WF_BLOCK_ROWS;
     }

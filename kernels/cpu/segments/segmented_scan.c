@@ -13,7 +13,7 @@ WF_INLINE void wf_scan_few(const wf_state *s, int64_t n) {
         wf_store(s, 0, sum);
     WF_VECTOR_LOOP
     for (int64_t i = !WF_HAS_INIT; i < n; i++) {
-        const wf_item next = wf_join(s, sum, wf_load(s, i));
+        const wf_item next = wf_extend_prefix(s, sum, wf_load(s, i));
         wf_store(s, i, WF_EXCLUSIVE ? sum : next);
         sum = next;
     }

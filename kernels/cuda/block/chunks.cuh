@@ -1,22 +1,23 @@
-/* A chunk is WF_CHUNK_ITEMS items in shared memory, which fill whole 16-byte words. */
+/* A chunk is WF_CHUNK_ITEMS staged items in shared memory, which fill whole 16-byte words. */
 #pragma once
+#include "kernels/cuda/block/staged.cuh"
 
 struct wf_chunk {
-    wf_item items[WF_CHUNK_ITEMS];
+    wf_staged items[WF_CHUNK_ITEMS];
 };
 
 #if WF_ITEM_IS_NUMBER && WF_ITEM_BYTES == 1
-WF_INLINE wf_chunk wf_read_chunk(const wf_item *from) {
+WF_INLINE wf_chunk wf_read_chunk(const wf_staged *from) {
     wf_run<uint32_t, 4> run;
     run.read(from);
     wf_chunk chunk;
     WF_UNROLL
     for (int j = 0; j < WF_CHUNK_ITEMS; j++)
-        chunk.items[j] = wf_byte_of<wf_item>(run[j / 4], j % 4);
+        chunk.items[j] = wf_byte_of<wf_staged>(run[j / 4], j % 4);
     return chunk;
 }
 
-WF_INLINE void wf_write_chunk(wf_item *to, const wf_chunk &chunk) {
+WF_INLINE void wf_write_chunk(wf_staged *to, const wf_chunk &chunk) {
     wf_run<uint32_t, 4> run;
     WF_UNROLL
     for (int j = 0; j < WF_CHUNK_ITEMS; j += 4)
@@ -24,13 +25,13 @@ WF_INLINE void wf_write_chunk(wf_item *to, const wf_chunk &chunk) {
     run.write(to);
 }
 #else
-WF_INLINE wf_chunk wf_read_chunk(const wf_item *from) {
+WF_INLINE wf_chunk wf_read_chunk(const wf_staged *from) {
     wf_run<wf_chunk, 1> run;
     run.read(from);
     return run[0];
 }
 
-WF_INLINE void wf_write_chunk(wf_item *to, const wf_chunk &chunk) {
+WF_INLINE void wf_write_chunk(wf_staged *to, const wf_chunk &chunk) {
     wf_run<wf_chunk, 1> run;
     run[0] = chunk;
     run.write(to);

@@ -1,25 +1,26 @@
-/* Moves a warp's part of a tile between the iterators and shared memory, where it lies as wf_items in order. Plain
+/* Moves a warp's part of a tile between the iterators and shared memory, where it lies staged in order. Plain
  * arrays bypass the registers, other dense and aligned ones go in packs, and the rest item by item. `first` is a
  * multiple of 32 and `part` is aligned to 16 bytes. */
 #pragma once
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/packs.cuh"
+#include "kernels/cuda/block/staged.cuh"
 
-typedef wf_run<wf_item, WF_PACK> wf_item_pack;
+typedef wf_run<wf_staged, WF_PACK> wf_staged_pack;
 
 /* How many leading items of a plain array's part make whole, aligned 16-byte words. */
 WF_INLINE int wf_items_in_words(const wf_array_state &array, int items) {
-    const bool wide = array.stride == WF_ITEM_BYTES && (uintptr_t)array.data % 16 == 0;
-    return wide ? items & -(16 / wf_widest_word(WF_ITEM_BYTES)) : 0;
+    const bool wide = array.stride == WF_STAGED_BYTES && (uintptr_t)array.data % 16 == 0;
+    return wide ? items & -(16 / wf_widest_word(WF_STAGED_BYTES)) : 0;
 }
 
 /* Starts loading, and gives the number of leading items that it will cover. */
-WF_INLINE int wf_load_wide(const wf_state *s, int64_t first, int items, wf_item *part) {
-#if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN)
-    const int covered = wf_items_in_words(s->WF_IN_PLAIN, items);
-    const char *from = s->WF_IN_PLAIN.data + first * WF_ITEM_BYTES;
+WF_INLINE int wf_load_wide(const wf_state *s, int64_t first, int items, wf_staged *part) {
+#if WF_HAS_ASYNC_COPY && defined(WF_STAGED_FROM)
+    const int covered = wf_items_in_words(s->WF_STAGED_FROM, items);
+    const char *from = s->WF_STAGED_FROM.data + first * WF_STAGED_BYTES;
     WF_NO_UNROLL
-    for (int at = 16 * wf_lane(); at < covered * WF_ITEM_BYTES; at += 16 * 32)
+    for (int at = 16 * wf_lane(); at < covered * WF_STAGED_BYTES; at += 16 * 32)
         wf_async_load<16>((char *)part + at, from + at);
     return covered;
 #else
@@ -37,10 +38,10 @@ WF_INLINE int wf_load_wide(const wf_state *s, int64_t first, int items, wf_item 
             if (lead + 32 * b >= packs)
                 break;
             const int k = (lead + 32 * b) * WF_PACK;
-            wf_item_pack loaded;
+            wf_staged_pack loaded;
             WF_UNROLL
             for (int j = 0; j < WF_PACK; j++)
-                loaded[j] = wf_load_packed(s, first + k + j, &fetched[b], j);
+                loaded[j] = wf_load_staged_packed(s, first + k + j, &fetched[b], j);
             loaded.write(part + k);
         }
     }
@@ -49,23 +50,23 @@ WF_INLINE int wf_load_wide(const wf_state *s, int64_t first, int items, wf_item 
 }
 
 /* Starts loading the items past the first `loaded`, with many in flight. */
-WF_INLINE void wf_load_narrow(const wf_state *s, int64_t first, int loaded, int items, wf_item *part) {
-#if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN) && WF_ITEM_ALIGNMENT >= 4
-    enum { WIDTH = wf_widest_word(WF_ITEM_ALIGNMENT) };
-    const int64_t stride = s->WF_IN_PLAIN.stride;
-    const char *from = s->WF_IN_PLAIN.data + (first + loaded + wf_lane()) * stride;
+WF_INLINE void wf_load_narrow(const wf_state *s, int64_t first, int loaded, int items, wf_staged *part) {
+#if WF_HAS_ASYNC_COPY && defined(WF_STAGED_FROM) && WF_GIVEN_ALIGNMENT >= 4
+    enum { WIDTH = wf_widest_word(WF_GIVEN_ALIGNMENT) };
+    const int64_t stride = s->WF_STAGED_FROM.stride;
+    const char *from = s->WF_STAGED_FROM.data + (first + loaded + wf_lane()) * stride;
     WF_NO_UNROLL
     for (int k = loaded + wf_lane(); k < items; k += 32, from += 32 * stride)
-        for (int at = 0; at < WF_ITEM_BYTES; at += WIDTH)
+        for (int at = 0; at < WF_STAGED_BYTES; at += WIDTH)
             wf_async_load<WIDTH>((char *)(part + k) + at, from + at);
 #else
     WF_NO_UNROLL
     for (int lead = loaded + wf_lane(); lead < items; lead += 32 * WF_BATCH) {
-        wf_item batch[WF_BATCH];
+        wf_staged batch[WF_BATCH];
         WF_UNROLL
         for (int b = 0; b < WF_BATCH; b++) {
             if (lead + 32 * b < items)
-                batch[b] = wf_load(s, first + lead + 32 * b);
+                batch[b] = wf_load_staged(s, first + lead + 32 * b);
         }
         WF_UNROLL
         for (int b = 0; b < WF_BATCH; b++) {
@@ -77,43 +78,43 @@ WF_INLINE void wf_load_narrow(const wf_state *s, int64_t first, int loaded, int 
 }
 
 /* Follows wf_load_wide, whose result is `loaded`. */
-WF_INLINE void wf_finish_load(const wf_state *s, int64_t first, int loaded, int items, wf_item *part) {
+WF_INLINE void wf_finish_load(const wf_state *s, int64_t first, int loaded, int items, wf_staged *part) {
     if (WF_RARELY(loaded < items))
         wf_load_narrow(s, first, loaded, items, part);
-#if WF_HAS_ASYNC_COPY && defined(WF_IN_PLAIN)
+#if WF_HAS_ASYNC_COPY && defined(WF_STAGED_FROM)
     wf_async_wait();
 #endif
     wf_sync_warp();
 }
 
 /* Gives the number of leading items that it stored. */
-WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const wf_item *part) {
-#if WF_HAS_BULK_COPY && defined(WF_OUT_PLAIN)
-    const int copied = wf_items_in_words(s->WF_OUT_PLAIN, items);
+WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const wf_staged *part) {
+#if WF_HAS_BULK_COPY && defined(WF_STAGED_FOR)
+    const int copied = wf_items_in_words(s->WF_STAGED_FOR, items);
     wf_bulk_store_fence();
     wf_sync_warp();
     if (copied && wf_lane() == 0)
-        wf_bulk_store((wf_item *)s->WF_OUT_PLAIN.data + first, part, copied * WF_ITEM_BYTES);
+        wf_bulk_store((wf_staged *)s->WF_STAGED_FOR.data + first, part, copied * WF_STAGED_BYTES);
     return copied;
 #else
     const int packs = wf_out_is_wide(s) ? items / WF_PACK : 0;
     wf_sync_warp();
     WF_NO_UNROLL
     for (int k = wf_lane() * WF_PACK; WF_USES_PACKS && k < packs * WF_PACK; k += 32 * WF_PACK) {
-        wf_item_pack results;
+        wf_staged_pack results;
         results.read(part + k);
         wf_out_pack out;
         WF_UNROLL
         for (int j = 0; j < WF_PACK; j++)
-            wf_store_packed(s, first + k + j, &out, j, results[j]);
+            wf_store_staged_packed(s, first + k + j, &out, j, results[j]);
         wf_flush(s, first + k, &out);
     }
     return packs * WF_PACK;
 #endif
 }
 
-WF_INLINE void wf_store_part(const wf_state *s, int64_t first, int items, const wf_item *part) {
+WF_INLINE void wf_store_part(const wf_state *s, int64_t first, int items, const wf_staged *part) {
     WF_NO_UNROLL
     for (int k = wf_store_wide(s, first, items, part) + wf_lane(); WF_RARELY(k < items); k += 32)
-        wf_store(s, first + k, part[k]);
+        wf_store_staged(s, first + k, part[k]);
 }

@@ -21,8 +21,8 @@ WF_KERNEL(wf_scan, WF_THREADS, 0, wf_scan_launch) {
     const int lane = wf_lane(), warp = wf_warp(), role = WF_WARPS - 1 - warp;
     char *shared = wf_shared_memory();
     wf_item *warp_totals = (wf_item *)(shared + WF_SCAN_HEADER_BYTES);
-    wf_item *part = (wf_item *)(shared + wf_scan_tile_offset(WF_THREADS, WF_ITEM_BYTES)) + warp * part_items;
-    wf_item *stretch = part + lane * stretch_items;
+    wf_staged *part = (wf_staged *)(shared + wf_scan_tile_offset(WF_THREADS, WF_ITEM_BYTES)) + warp * part_items;
+    wf_staged *stretch = part + lane * stretch_items;
 
     const uint32_t tile = WF_RARELY(launch.takes_tickets)
                               ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, tile_items)

@@ -7,6 +7,7 @@
 #include "kernels/common/segments.h"
 #include "kernels/common/subtotals.h"
 #include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/staged.cuh"
 #include "kernels/cuda/block/warp.cuh"
 #include "kernels/cuda/segments/segmented_fold_launch.h"
 
@@ -53,12 +54,22 @@ WF_INLINE wf_item wf_scan_rows(const wf_state *s, wf_item x, bool holds, int ran
     return x;
 }
 
+/* The input is held as it is staged, and a level's totals as they are. */
+template <class T> WF_INLINE wf_item wf_loaded_item(const wf_state *s, const T &loaded) {
+    if constexpr (sizeof(T) < sizeof(wf_item))
+        return wf_staged_item(s, loaded);
+    else
+        return loaded;
+}
+
 /* Calls store(i, before, through) for each item i of the band, with the folds before and through it, and gives the last
  * of those. They begin with `running`, if it `has_start`. A reduce that drifts starts each batch anew instead. */
-template <bool DEEP, class RUNNING, class LOAD, class STORE>
+template <bool DEEP, bool GIVES_RESULTS, class RUNNING, class LOAD, class STORE>
 WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launch, const wf_band &band, RUNNING running,
                                bool has_start, LOAD load, STORE store) {
-    enum { BATCH = DEEP ? (WF_GRAIN + 1) / 2 : WF_GRAIN, RESTARTS = WF_DRIFTS && !WF_SCANS };
+    typedef decltype(load(0)) loaded;
+    enum { GRAIN = (WF_GRAIN * sizeof(wf_staged) + sizeof(loaded) - 1) / sizeof(loaded) };
+    enum { BATCH = DEEP ? (GRAIN + 1) / 2 : GRAIN, RESTARTS = WF_DRIFTS && !WF_SCANS };
     const int depth = DEEP ? launch.depth : 1, width = (int)launch.columns;
     const int64_t step = depth * launch.columns;
     int64_t first = band.first;
@@ -66,7 +77,7 @@ WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launc
     WF_NO_UNROLL
     for (int64_t left = band.rows; left > 0; left -= BATCH * depth, first += BATCH * step) {
         const int rows = wf_within(left, BATCH * depth), own = band.rank < depth ? rows - band.rank : 0;
-        wf_item items[BATCH] = {};
+        loaded items[BATCH] = {};
         WF_UNROLL
         for (int b = 0; b < BATCH; b++) {
             if (b * depth < own)
@@ -78,14 +89,14 @@ WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launc
                 break;
             const bool holds = !DEEP || b * depth < own;
             const int last_lane = (wf_within(rows - b * depth, depth) - 1) * width + (int)band.column;
-            const wf_item x = wf_scan_rows(s, items[b], holds, band.rank, depth, width);
+            const wf_item x = wf_scan_rows(s, wf_loaded_item(s, items[b]), holds, band.rank, depth, width);
             wf_item through = x, before = running;
 #if WF_ADDS_LEVELS
             through = running + x;
             running += DEEP ? wf_shuffle(x, last_lane) : x;
 #else
             if (holds && (b || has_start))
-                through = wf_combine(s, running, x);
+                through = GIVES_RESULTS ? wf_extend_prefix(s, running, x) : wf_combine(s, running, x);
             running = DEEP ? wf_shuffle(through, last_lane) : through;
 #endif
             if constexpr (DEEP) {
@@ -117,7 +128,7 @@ WF_INLINE void wf_fold_band(const wf_state *s, const wf_columns_launch &launch, 
     const wf_band band = wf_band_of<DEEP>(launch);
     if (!band.exists)
         return;
-    const wf_item total = wf_walk_band<DEEP>(s, launch, band, start, false, load, store);
+    const wf_item total = wf_walk_band<DEEP, false>(s, launch, band, start, false, load, store);
     if (band.rank)
         return;
     if (launch.next_level)
@@ -130,7 +141,7 @@ WF_INLINE void wf_fold_band(const wf_state *s, const wf_columns_launch &launch, 
 #if WF_IN_PART(0)
 WF_KERNEL(wf_fold_columns, WF_THREADS, 0, wf_columns_launch) {
     wf_admit_next_launch();
-    const auto load = [&](int64_t i) { return wf_load(&state, i); };
+    const auto load = [&](int64_t i) { return wf_load_staged(&state, i); };
     const auto drop = [](int64_t, const wf_item &, const wf_item &) {};
     if (launch.depth)
         wf_fold_band<true>(&state, launch, wf_no_item, load, drop);
@@ -170,7 +181,7 @@ template <bool DEEP> WF_INLINE void wf_scan_band(const wf_state *s, const wf_col
     const wf_band band = wf_band_of<DEEP>(launch.first);
     if (!band.exists)
         return;
-    const auto load = [&](int64_t i) { return wf_load(s, i); };
+    const auto load = [&](int64_t i) { return wf_load_staged(s, i); };
 #if WF_ADDS_LEVELS
     wf_item addends[WF_MOST_UPPER_LEVELS + 1];
     for (wf_item &addend : addends)
@@ -178,12 +189,13 @@ template <bool DEEP> WF_INLINE void wf_scan_band(const wf_state *s, const wf_col
     wf_visit_prefixes(launch, band, [&](int k, wf_item prefix) { addends[k] = prefix; });
     if (WF_HAS_INIT)
         addends[WF_MOST_UPPER_LEVELS] = wf_init(s, band.segment(launch.first));
-    wf_walk_band<DEEP>(s, launch.first, band, wf_no_item, false, load, [&](int64_t i, wf_item before, wf_item through) {
-        wf_item sum = WF_EXCLUSIVE ? before : through;
-        for (const wf_item addend : addends)
-            sum = addend + sum;
-        wf_store(s, i, sum);
-    });
+    wf_walk_band<DEEP, true>(s, launch.first, band, wf_no_item, false, load,
+                             [&](int64_t i, wf_item before, wf_item through) {
+                                 wf_item sum = WF_EXCLUSIVE ? before : through;
+                                 for (const wf_item addend : addends)
+                                     sum = addend + sum;
+                                 wf_store(s, i, sum);
+                             });
 #else
     wf_item start = {};
     bool has_start = false;
@@ -194,10 +206,10 @@ template <bool DEEP> WF_INLINE void wf_scan_band(const wf_state *s, const wf_col
     wf_visit_prefixes(launch, band, prepend);
     if (WF_HAS_INIT)
         prepend(0, wf_init(s, band.segment(launch.first)));
-    wf_walk_band<DEEP>(s, launch.first, band, start, has_start, load,
-                       [&](int64_t i, const wf_item &before, const wf_item &through) {
-                           wf_store(s, i, WF_EXCLUSIVE ? before : through);
-                       });
+    wf_walk_band<DEEP, true>(s, launch.first, band, start, has_start, load,
+                             [&](int64_t i, const wf_item &before, const wf_item &through) {
+                                 wf_store(s, i, WF_EXCLUSIVE ? before : through);
+                             });
 #endif
 }
 

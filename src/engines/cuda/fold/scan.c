@@ -11,7 +11,6 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     *tile = wfi_tune_tile(WFI_TUNED_SCAN, target, workload, workload->item_bytes, INT32_MAX, defines);
     wfi_define_int(defines, "WF_LEAST_GRAIN", tile->chain.least_grain);
     wfi_define_int(defines, "WF_SPREAD_TILES", tile->chain.spread_tiles);
-    wfi_define_int(defines, "WF_CHUNKS_AT_ONCE", tile->chunk_items <= 4 && tile->item_bytes <= 16 ? 2 : 1);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -20,7 +19,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 
 /* After a launch's scratch, two items carry the prefix from one launch to the next. */
 static int64_t carry_bytes(const wfi_scan_tile *tile) {
-    return wfi_round_up(tile->item_bytes, WF_MAX_ALIGNMENT);
+    return wfi_round_up(tile->chain.total_bytes, WF_MAX_ALIGNMENT);
 }
 
 static int64_t most_launch_tiles(const wfi_run *run) {

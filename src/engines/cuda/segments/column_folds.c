@@ -14,7 +14,7 @@ typedef struct columns_setup {
 static void tune_for(bool scans, const wfi_workload *workload, columns_setup *setup, wfi_text *defines) {
     const wfi_block block = {.threads = THREADS,
                              .pack_items = 1,
-                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->item_bytes, 1, MOST_GRAIN),
+                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->staged_bytes, 1, MOST_GRAIN),
                              .packed_bytes = workload->in_bytes};
     setup->scans = scans;
     wfi_cuda_define_block(workload, block, defines);

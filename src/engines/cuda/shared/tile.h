@@ -5,8 +5,8 @@
 typedef struct wfi_scan_tile {
     wfi_chain chain; /* its grain is the chunks of a thread */
     int threads;
-    int chunk_items; /* that a thread takes from shared memory at once */
-    int item_bytes;
+    int chunk_items;  /* that a thread takes from shared memory at once */
+    int staged_bytes; /* of each item */
 } wfi_scan_tile;
 
 wfi_scan_tile wfi_tune_tile(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int total_bytes,
