@@ -35,7 +35,7 @@ class Data:
 
     def __init__(self, library, n):
         host = np.arange(4 * n, dtype=np.float32)[::-1] % 7
-        self.n, self.k = n, n / 3
+        self.n, self.k, self.device = n, n / 3, "cuda" if library.on_gpu else "cpu"
         self.x, self.y, self.out = (library.array(host) for _ in range(3))
         self.m, self.rising = self.x.reshape(4, n), library.array(np.sort(host))
         self.view, self.turned = self.m[:, 1:], self.m.T
@@ -68,7 +68,7 @@ CALLS = {
     "out": lambda d: wf.scan(d.x, out=d.out),
     "tuple": lambda d: wf.reduce((d.x, d.y), lambda a, b: (a[0] + b[0], max(a[1], b[1]))),
     "iterator": lambda d: wf.reduce(d.mapped),
-    "counting": lambda d: wf.reduce(d.positions, count=d.n),
+    "counting": lambda d: wf.reduce(d.positions, count=d.n, device=d.device),
     "number": lambda d: wf.transform("add", d.x, d.k),
     "captured number": scaled,
     "captured array": looked_up,

@@ -205,7 +205,7 @@ class RawOp(Transparent):
     def _bind(self, parameters: tuple[Type, ...], result: Type | None) -> Bound:
         op = _external(self.name, fixed((self.ltoir, *self.extra_ltoirs)), parameters, result)
         if self.state:
-            opaque = _opaque(len(self.state), self.state_alignment)
+            opaque = _opaque(len(self.state), fixed(self.state_alignment))
             op = op.with_state(opaque, self.state.ljust(opaque.size, b"\0"))
         return op, result
 
