@@ -35,7 +35,7 @@ class Data:
 
     def __init__(self, library, n):
         host = np.arange(4 * n, dtype=np.float32)[::-1] % 7
-        self.n, self.k, self.device = n, n / 3, "cuda" if library.on_gpu else "cpu"
+        self.n, self.k, self.device = n, n / 3, "cuda" if library.is_gpu else "cpu"
         self.x, self.y, self.out = (library.array(host) for _ in range(3))
         self.m, self.rising = self.x.reshape(4, n), library.array(np.sort(host))
         self.view, self.turned = self.m[:, 1:], self.m.T
