@@ -70,7 +70,7 @@ def check_devices():
 
 def check_a_sort_borrows():
     """The sort's stream waits for the library's on account of the array, and once more for its scratch."""
-    x, other = ndarray(1 << 16, np.int64), new_stream()
+    x, other = ndarray(1 << 17, np.int64), new_stream()  # its scratch is more than a stream keeps
     x.host[:] = host = np.random.default_rng(1).integers(0, 1 << 11, x.shape)
     made.clear()
     assert count_calls(b"cuStreamWaitEvent", lambda: warpfold.sort(x, out=x, stream=other)) == 2
