@@ -63,9 +63,9 @@ PyObject *walk_axes(array_object *self, const wfi_axis *axes, int rank) {
     if (!made)
         return NULL;
     made->readonly = self->readonly;
-    const wf_iter *items = describe_axes(made->scope, self, axes, rank);
+    const wf_iter *items = describe_axes(&made->scope, self, axes, rank);
     const bool spares_padding = has_padding(self->type->type) && may_hide_fields(self);
-    return node_finish(made, spares_padding ? wfi_fields_only(made->scope, items) : items);
+    return node_finish(made, spares_padding ? wfi_fields_only(&made->scope, items) : items);
 }
 
 PyObject *walk(array_object *self, int64_t length, int64_t stride) {
@@ -160,7 +160,7 @@ static void dealloc(array_object *self) {
     Py_XDECREF(self->lease);
     Py_XDECREF(self->owner);
     Py_XDECREF((PyObject *)self->type);
-    free_instance(self);
+    give_spare(&spare_arrays, (PyObject *)self);
 }
 
 TRACEABLE(array_items, "items")

@@ -8,11 +8,10 @@ bool next_touch(const call *self, cursor *at, touch *found) {
     for (; at->node < self->node_count; at->node++, at->item = 0) {
         const node_object *node = self->nodes[at->node];
         const unsigned writing = self->outputs >> at->node & 1 ? TARGET | CHANGED : CHANGED;
-        while (at->item < node->reached_count) {
+        if (at->item < node->reached_count) {
             const reach each = node->reached[at->item++];
             *found = (touch){(array_object *)each.object, each.use & writing, each.use & CAPTURED};
-            if (Py_IS_TYPE(each.object, array_class))
-                return true;
+            return true;
         }
     }
     /* Past the nodes come the caller's scratch, if any, and then the borrowed arrays. */
@@ -172,7 +171,7 @@ static wf_status launch(call *self, const wf_plan *plan) {
     if (status == WF_OK && self->ranks)
         status = run_across(self);
     else if (status == WF_OK)
-        status = plan ? wf_plan_run(plan, &self->args) : wf_run(self->context, &self->args);
+        status = plan ? wfi_plan_run_sized(plan, &self->args, &self->needed_bytes) : wf_run(self->context, &self->args);
     running = outer;
     return status;
 }

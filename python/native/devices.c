@@ -196,8 +196,7 @@ static PyObject *is_captured(PyObject *Py_UNUSED(module), PyObject *const *args,
             return NULL;
         const node_object *node = (node_object *)args[i];
         for (const reach *each = node->reached; each < node->reached + node->reached_count; each++)
-            if (Py_IS_TYPE(each->object, array_class) &&
-                !note_capture(context, ((array_object *)each->object)->stream, &captured))
+            if (!note_capture(context, ((array_object *)each->object)->stream, &captured))
                 return NULL;
     }
     return PyBool_FromLong(captured);

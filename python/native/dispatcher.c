@@ -17,11 +17,16 @@ typedef struct dispatcher_object {
     PyObject *recipes; /* for each signature a list, with the most used first; several may share it */
 } dispatcher_object;
 
-static PyObject *function_class, *code_name, *infer_name;
+static PyObject *function_class, *code_getter, *infer_name;
+static descrgetfunc get_code;
 
 bool dispatchers_start(void) {
-    return (function_class = package_attribute("types", "FunctionType")) &&
-           (code_name = PyUnicode_InternFromString("__code__")) && (infer_name = PyUnicode_InternFromString("_infer"));
+    function_class = package_attribute("types", "FunctionType");
+    code_getter = function_class ? PyObject_GetAttrString(function_class, "__code__") : NULL;
+    if (!code_getter)
+        return false;
+    get_code = (descrgetfunc)PyType_GetSlot(Py_TYPE(code_getter), Py_tp_descr_get);
+    return (infer_name = PyUnicode_InternFromString("_infer"));
 }
 
 static uint64_t mixed(uint64_t hash, uint64_t word) {
@@ -50,7 +55,7 @@ static uint64_t sketch(PyObject *value, PyObject *array) {
         return (uint64_t)PyObject_Hash(value);
     if ((PyObject *)Py_TYPE(value) != function_class)
         return (uintptr_t)Py_TYPE(value);
-    PyObject *code = PyObject_GetAttr(value, code_name);
+    PyObject *code = get_code(code_getter, value, NULL);
     Py_XDECREF(code);
     return (uintptr_t)code;
 }

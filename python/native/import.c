@@ -4,6 +4,9 @@
 /* By class, as `reader_for` says: None, False, the number of a library with a quick way, or a function. */
 static memo readers = {.module = "warpfold._arrays.readers", .function = "reader_for"};
 
+enum { USUAL_RANK = 4 };
+spares spare_arrays = {.capacity = USUAL_RANK, .zeroed_bytes = offsetof(array_object, axes)};
+
 static PyObject *dlpack_name, *interface_name;
 
 bool arrays_start(void) {
@@ -22,8 +25,10 @@ static PyObject *call_reader(const char *name, PyObject *first, PyObject *second
 array_object *blank_array(library which, int device, PyObject *type, Py_ssize_t axis_count) {
     if (!is_a(type, type_class) || !fits_rank(axis_count))
         return NULL;
-    array_object *array = (array_object *)PyType_GenericAlloc(array_class, axis_count);
+    array_object *array = (array_object *)take_spare(&spare_arrays, array_class, axis_count);
     if (array) {
+        for (Py_ssize_t i = 0; i < axis_count; i++)
+            array->axes[i] = (array_axis){0};
         array->library = which;
         array->device = device;
         array->type = (type_object *)Py_NewRef(type);

@@ -17,7 +17,7 @@ static node_object *derive(PyObject *self, PyObject *other_part) {
 static PyObject *reframe(PyObject *self, PyObject *number, const wf_iter *(*by)(wf_scope *, const wf_iter *, int64_t)) {
     int64_t n;
     node_object *made = to_int64(number, &n) ? derive(self, Py_None) : NULL;
-    return made ? node_finish(made, by(made->scope, described(self), n)) : NULL;
+    return made ? node_finish(made, by(&made->scope, described(self), n)) : NULL;
 }
 
 static PyObject *take(PyObject *self, PyObject *n) {
@@ -26,7 +26,7 @@ static PyObject *take(PyObject *self, PyObject *n) {
 
 static PyObject *take_counted(PyObject *self, PyObject *count) {
     node_object *made = is_a(count, iter_class) ? derive(self, count) : NULL;
-    return made ? node_finish(made, wf_take_counted(made->scope, described(self), described(count))) : NULL;
+    return made ? node_finish(made, wf_take_counted(&made->scope, described(self), described(count))) : NULL;
 }
 
 static PyObject *offset(PyObject *self, PyObject *n) {
@@ -35,7 +35,7 @@ static PyObject *offset(PyObject *self, PyObject *n) {
 
 static PyObject *reverse(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     node_object *made = derive(self, Py_None);
-    return made ? node_finish(made, wf_reverse(made->scope, described(self))) : NULL;
+    return made ? node_finish(made, wf_reverse(&made->scope, described(self))) : NULL;
 }
 
 static PyObject *member(PyObject *self, PyObject *number) {
@@ -46,28 +46,28 @@ static PyObject *member(PyObject *self, PyObject *number) {
     if (zipped->traits.kind != WFI_ZIP || index < 0 || index >= zipped->followers)
         return PyErr_Format(PyExc_IndexError, "the iterator has no member %d", index);
     node_object *made = derive(self, Py_None);
-    return made ? node_finish(made, wfi_with_count(made->scope, wfi_child_iter(zipped, index), zipped->count)) : NULL;
+    return made ? node_finish(made, wfi_with_count(&made->scope, wfi_child_iter(zipped, index), zipped->count)) : NULL;
 }
 
 static PyObject *cache_modified(PyObject *self, PyObject *number) {
     int hint;
     node_object *made = to_int(number, &hint) ? derive(self, Py_None) : NULL;
-    return made ? node_finish(made, wf_cache_modified(made->scope, described(self), (wf_cache_hint)hint)) : NULL;
+    return made ? node_finish(made, wf_cache_modified(&made->scope, described(self), (wf_cache_hint)hint)) : NULL;
 }
 
 static PyObject *map(PyObject *self, PyObject *op) {
     node_object *made = is_a(op, op_class) ? derive(self, op) : NULL;
-    return made ? node_finish(made, wf_map(made->scope, described(self), described(op))) : NULL;
+    return made ? node_finish(made, wf_map(&made->scope, described(self), described(op))) : NULL;
 }
 
 static PyObject *output_map(PyObject *self, PyObject *op) {
     node_object *made = is_a(op, op_class) ? derive(self, op) : NULL;
-    return made ? node_finish(made, wf_output_map(made->scope, described(self), described(op))) : NULL;
+    return made ? node_finish(made, wf_output_map(&made->scope, described(self), described(op))) : NULL;
 }
 
 static PyObject *permutation(PyObject *self, PyObject *indices) {
     node_object *made = is_a(indices, iter_class) ? derive(self, indices) : NULL;
-    return made ? node_finish(made, wfi_permutation_from_end(made->scope, described(self), described(indices))) : NULL;
+    return made ? node_finish(made, wfi_permutation_from_end(&made->scope, described(self), described(indices))) : NULL;
 }
 
 static PyObject *counting(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -76,8 +76,8 @@ static PyObject *counting(PyObject *Py_UNUSED(module), PyObject *const *args, Py
     if (!takes("counting", count, 2, 3) || !to_type(args[0], &type) || !borrow_value(args[1], type, &start))
         return NULL;
     const bool stepped = count > 2 && args[2] != Py_None;
-    node_object *made = !stepped || borrow_value(args[2], type, &step) ? node_begin(iter_class, NULL, 0) : NULL;
-    PyObject *iter = made ? node_finish(made, wf_counting(made->scope, type, start.buf, step.buf)) : NULL;
+    node_object *made = !stepped || borrow_value(args[2], type, &step) ? node_begin(iter_class, args, 1) : NULL;
+    PyObject *iter = made ? node_finish(made, wf_counting(&made->scope, type, start.buf, step.buf)) : NULL;
     PyBuffer_Release(&start);
     PyBuffer_Release(&step);
     return iter;
@@ -88,15 +88,15 @@ static PyObject *constant(PyObject *Py_UNUSED(module), PyObject *const *args, Py
     Py_buffer value;
     if (!takes("constant", count, 2, 3) || !to_type(args[0], &type) || !borrow_value(args[1], type, &value))
         return NULL;
-    node_object *made = node_begin_reaching(iter_class, NULL, 0, args + 2, count - 2);
-    PyObject *iter = made ? node_finish(made, wf_constant(made->scope, type, value.buf)) : NULL;
+    node_object *made = node_begin_reaching(iter_class, args, 1, args + 2, count - 2);
+    PyObject *iter = made ? node_finish(made, wf_constant(&made->scope, type, value.buf)) : NULL;
     PyBuffer_Release(&value);
     return iter;
 }
 
 static PyObject *discard(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
     node_object *made = node_begin(iter_class, NULL, 0);
-    return made ? node_finish(made, wf_discard(made->scope)) : NULL;
+    return made ? node_finish(made, wf_discard(&made->scope)) : NULL;
 }
 
 static PyObject *shuffle(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -105,35 +105,25 @@ static PyObject *shuffle(PyObject *Py_UNUSED(module), PyObject *const *args, Py_
         return NULL;
     const uint64_t seed = PyLong_AsUnsignedLongLongMask(args[1]);
     node_object *made = PyErr_Occurred() ? NULL : node_begin(iter_class, NULL, 0);
-    return made ? node_finish(made, wf_shuffle(made->scope, length, seed)) : NULL;
+    return made ? node_finish(made, wf_shuffle(&made->scope, length, seed)) : NULL;
 }
 
-static PyObject *zip_tuple(PyObject *tuple) {
-    PyObject *parts[WF_MAX_MEMBERS];
+static PyObject *zip(PyObject *Py_UNUSED(module), PyObject *const *parts, Py_ssize_t count) {
     const wf_iter *members[WF_MAX_MEMBERS];
     bool readonly = false;
-    if (!fits_members(tuple, "members of a zip"))
+    if (!fits_members(count, "members of a zip"))
         return NULL;
-    const int count = (int)Py_SIZE(tuple);
-    for (int i = 0; i < count; i++) {
-        parts[i] = PyTuple_GetItem(tuple, i);
+    for (Py_ssize_t i = 0; i < count; i++) {
         if (!is_a(parts[i], iter_class))
             return NULL;
         members[i] = described(parts[i]);
         readonly |= ((node_object *)parts[i])->readonly;
     }
-    node_object *made = node_begin(iter_class, count ? parts : NULL, count);
+    node_object *made = node_begin(iter_class, parts, count);
     if (!made)
         return NULL;
     made->readonly = readonly;
-    return node_finish(made, wf_zip(made->scope, members, count));
-}
-
-static PyObject *zip(PyObject *Py_UNUSED(module), PyObject *members) {
-    PyObject *tuple = PySequence_Tuple(members);
-    PyObject *made = tuple ? zip_tuple(tuple) : NULL;
-    Py_XDECREF(tuple);
-    return made;
+    return node_finish(made, wf_zip(&made->scope, count ? members : NULL, (int)count));
 }
 
 static PyObject *custom(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -147,8 +137,9 @@ static PyObject *custom(PyObject *Py_UNUSED(module), PyObject *const *args, Py_s
             return NULL;
     if (!borrow_value(args[1], type, &state))
         return NULL;
-    node_object *made = node_begin_reaching(iter_class, ops, 3, args + 5, count - 5);
-    PyObject *iter = made ? node_finish(made, wf_custom(made->scope, type, state.buf, described(ops[0]),
+    node_object *made =
+        node_begin_reaching(iter_class, (PyObject *[]){ops[0], ops[1], ops[2], args[0]}, 4, args + 5, count - 5);
+    PyObject *iter = made ? node_finish(made, wf_custom(&made->scope, type, state.buf, described(ops[0]),
                                                         described(ops[1]), described(ops[2])))
                           : NULL;
     PyBuffer_Release(&state);
@@ -163,7 +154,7 @@ TRACEABLE(counting, "counting")
 TRACEABLE(constant, "constant")
 TRACEABLE(shuffle, "shuffle")
 TRACEABLE(custom, "custom")
-TRACEABLE_ONE(zip, "zip")
+TRACEABLE(zip, "zip")
 TRACEABLE_ONE(take, "take")
 TRACEABLE_ONE(take_counted, "take_counted")
 TRACEABLE_ONE(offset, "offset")
@@ -176,7 +167,7 @@ PyMethodDef iter_functions[] = {
     {"constant", METHOD(traceable_constant), METH_FASTCALL, NULL},
     {"discard", discard, METH_NOARGS, NULL},
     {"shuffle", METHOD(traceable_shuffle), METH_FASTCALL, NULL},
-    {"zip", traceable_zip, METH_O, NULL},
+    {"zip", METHOD(traceable_zip), METH_FASTCALL, NULL},
     {"custom", METHOD(traceable_custom), METH_FASTCALL, NULL},
     {0},
 };

@@ -173,6 +173,8 @@ PyObject *array_items(array_object *self, PyObject *const *args, Py_ssize_t coun
         loops_of(self, &nest);
     else if (!to_shape(args[0], &nest))
         return NULL;
+    if (nest.rank <= 1 && (count < 2 || args[1] == Py_None) && has_shape(self, &nest)) /* nothing to merge */
+        return walk(self, self->size, self->size > 1 ? self->axes[0].stride : self->type->size);
     return count < 2 || args[1] == Py_None || to_order(args[1], &nest) ? items_in(self, &nest) : NULL;
 }
 

@@ -6,6 +6,7 @@
 #include <Python.h>
 
 #include <describe/layout.h>
+#include <describe/node.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,16 +71,21 @@ typedef struct reach {
     unsigned use;
 } reach;
 
+enum { NODE_ROOM_BYTES = 768 }; /* enough for a zip of three, with its type */
+
 /* An Op, an Iter or a Segments. */
 typedef struct node_object {
     PyVarObject ob_base;
-    wf_scope *scope;
     const void *description;
     int device;
     unsigned marks;
     bool readonly; /* writing to it would write to a read-only array */
-    int reached_count;
-    /* From all its parts: Arrays, and tuples of what is only kept alive. */
+    int reached_count, part_count;
+    /* Its description lies in `room` as far as that goes, and there counts no references. So the node keeps its parts.
+     */
+    wf_scope scope;
+    _Alignas(WFI_STATE_ALIGNMENT) char room[NODE_ROOM_BYTES];
+    /* The Arrays under all its parts, borrowed, from the start; the parts themselves from the end. */
     reach reached[];
 } node_object;
 
@@ -93,9 +99,12 @@ extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_f
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
 bool takes(const char *function, Py_ssize_t given, Py_ssize_t least, Py_ssize_t most);
-bool is_a(PyObject *value, PyTypeObject *class);
+bool is_subclass_instance(PyObject *value, PyTypeObject *class);
+static inline bool is_a(PyObject *value, PyTypeObject *class) {
+    return Py_IS_TYPE(value, class) || is_subclass_instance(value, class);
+}
 bool holds_no_proxy(unsigned marks);
-bool fits_members(PyObject *tuple, const char *noun);
+bool fits_members(Py_ssize_t count, const char *noun);
 bool fits_rank(Py_ssize_t rank);
 bool to_int64(PyObject *value, int64_t *to);
 bool to_int(PyObject *value, int *to);
@@ -115,6 +124,19 @@ wf_status restore_failure(PyObject *args, PyObject *keywords);
 bool load_from_wheel(wf_cause missing);
 /* The same if `status` is the failure to find one of those. */
 bool load_toolkit(wf_status status);
+
+/* spares.c. Dead objects of classes that the collector tracks, all laid out alike. They need the GIL. */
+enum { MOST_SPARES = 32 };
+typedef struct spares {
+    Py_ssize_t capacity; /* the most items of one that is kept */
+    size_t zeroed_bytes; /* from the start of one that is taken; the rest is unset */
+    int count;
+    PyObject *objects[MOST_SPARES];
+} spares;
+PyObject *take_spare(spares *pile, PyTypeObject *class, Py_ssize_t size);
+/* For an untracked object whose members have been released. */
+void give_spare(spares *pile, PyObject *object);
+extern spares spare_arrays;
 
 /* tracing.c. A function that inference may call is listed through one of the two macros. */
 extern PyObject *traced_class;
@@ -205,7 +227,7 @@ PyObject *walk_axes(array_object *self, const wfi_axis *axes, int rank);
 bool single_stride(const array_object *array, bool f_order, Py_ssize_t *stride);
 wfi_span span_of(const array_object *array);
 
-/* node.c. A node is begun from its parts (Arrays, Ops, Iters, what else it reaches, or None), then finished with a
+/* node.c. A node is begun from its parts (Arrays, nodes, Types, what else it must keep, or None), then finished with a
  * description made in its scope. Finishing gives the node, or releases it. */
 node_object *node_begin(PyTypeObject *class, PyObject *const *parts, Py_ssize_t part_count);
 /* The same with the optional arguments `read` and `written`, of which `given` are at `optional`. */

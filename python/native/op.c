@@ -9,36 +9,38 @@ static PyObject *builtin(PyObject *Py_UNUSED(module), PyObject *const *args, Py_
     if (!takes("builtin", count, 1, 2) || !to_int(args[0], &kind) ||
         (count > 1 && !to_optional_type(args[1], &operand)))
         return NULL;
-    node_object *made = node_begin(op_class, NULL, 0);
+    node_object *made = node_begin(op_class, args + 1, count - 1);
     if (!made)
         return NULL;
-    return node_finish(made, operand ? wf_builtin_on(made->scope, (wf_builtin_kind)kind, operand)
+    return node_finish(made, operand ? wf_builtin_on(&made->scope, (wf_builtin_kind)kind, operand)
                                      : wf_builtin((wf_builtin_kind)kind));
 }
 
-static PyObject *describe_function(const wf_type *result, const char *name, PyObject *types, const char *source) {
+static PyObject *describe_function(PyObject *result_type, const char *name, PyObject *types, const char *source) {
+    const wf_type *result;
+    if (!to_optional_type(result_type, &result))
+        return NULL;
     const wf_type *parameters[WF_MAX_MEMBERS];
-    if (!fits_members(types, "parameters"))
+    if (!fits_members(Py_SIZE(types), "parameters"))
         return NULL;
     const int count = (int)Py_SIZE(types);
     for (int i = 0; i < count; i++)
         if (!to_type(PyTuple_GetItem(types, i), &parameters[i]))
             return NULL;
-    node_object *made = node_begin(op_class, NULL, 0);
+    node_object *made = node_begin(op_class, (PyObject *[]){result_type, types}, 2);
     if (!made)
         return NULL;
-    return node_finish(made, source ? wf_function(made->scope, result, name, parameters, count, source)
-                                    : wf_external(made->scope, result, name, parameters, count));
+    return node_finish(made, source ? wf_function(&made->scope, result, name, parameters, count, source)
+                                    : wf_external(&made->scope, result, name, parameters, count));
 }
 
 static PyObject *function(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *result_type, *parameters, *types;
-    const wf_type *result;
     const char *name, *source;
     if (!PyArg_ParseTuple(args, "OsOz:function", &result_type, &name, &parameters, &source) ||
-        !to_optional_type(result_type, &result) || !(types = PySequence_Tuple(parameters)))
+        !(types = PySequence_Tuple(parameters)))
         return NULL;
-    PyObject *made = describe_function(result, name, types, source);
+    PyObject *made = describe_function(result_type, name, types, source);
     Py_DECREF(types);
     return made;
 }
@@ -51,20 +53,17 @@ static PyObject *with_ltoir(PyObject *self, PyObject *ltoir) {
     if (made)
         made->marks |= HAS_LTOIR;
     PyObject *op =
-        made ? node_finish(made, wf_with_ltoir(made->scope, described(self), code.buf, (size_t)code.len)) : NULL;
+        made ? node_finish(made, wf_with_ltoir(&made->scope, described(self), code.buf, (size_t)code.len)) : NULL;
     PyBuffer_Release(&code);
     return op;
 }
 
 static PyObject *with_host_function(PyObject *self, PyObject *const *args, Py_ssize_t count) {
     void *address;
-    PyObject *kept;
-    if (!takes("with_host_function", count, 2, 2) || !to_pointer(args[0], &address) ||
-        !(kept = PyTuple_Pack(1, args[1])))
+    if (!takes("with_host_function", count, 2, 2) || !to_pointer(args[0], &address))
         return NULL;
-    node_object *made = node_begin(op_class, (PyObject *[]){self, kept}, 2);
-    Py_DECREF(kept);
-    return made ? node_finish(made, wf_with_host_function(made->scope, described(self), (wf_host_function)address))
+    node_object *made = node_begin(op_class, (PyObject *[]){self, args[1]}, 2);
+    return made ? node_finish(made, wf_with_host_function(&made->scope, described(self), (wf_host_function)address))
                 : NULL;
 }
 
@@ -73,15 +72,15 @@ static PyObject *with_state(PyObject *self, PyObject *const *args, Py_ssize_t co
     Py_buffer state;
     if (!takes("with_state", count, 2, 4) || !to_type(args[0], &type) || !borrow_value(args[1], type, &state))
         return NULL;
-    node_object *made = node_begin_reaching(op_class, &self, 1, args + 2, count - 2);
-    PyObject *op = made ? node_finish(made, wf_with_state(made->scope, described(self), type, state.buf)) : NULL;
+    node_object *made = node_begin_reaching(op_class, (PyObject *[]){self, args[0]}, 2, args + 2, count - 2);
+    PyObject *op = made ? node_finish(made, wf_with_state(&made->scope, described(self), type, state.buf)) : NULL;
     PyBuffer_Release(&state);
     return op;
 }
 
 static PyObject *commutative(PyObject *self, PyObject *Py_UNUSED(nothing)) {
     node_object *made = node_begin(op_class, &self, 1);
-    return made ? node_finish(made, wf_commutative(made->scope, described(self))) : NULL;
+    return made ? node_finish(made, wf_commutative(&made->scope, described(self))) : NULL;
 }
 
 static PyObject *mark_transient(PyObject *self, PyObject *Py_UNUSED(nothing)) {

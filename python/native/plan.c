@@ -129,33 +129,36 @@ static PyObject *fits(plan_object *self, PyObject *const *args, Py_ssize_t count
     return PyBool_FromLong(gathered.device == self->device && !wfi_needs_another_plan(self->plan, &gathered.args));
 }
 
-/* Opens the call, and gives the scratch that it needs. That is never 0, which some allocators would answer with None.
- */
-static PyObject *open_planned(plan_object *self, call *opened, PyObject *scratch, PyObject *const *arguments,
-                              Py_ssize_t count) {
-    size_t bytes;
-    if (!call_open(opened, self->algorithm, self->device, scratch, arguments, count) ||
-        !holds_no_proxy(opened->marks) || !succeeded(wf_plan_scratch_bytes(self->plan, &opened->args, &bytes)))
-        return NULL;
+static bool open_planned(plan_object *self, call *opened, PyObject *scratch, PyObject *const *arguments,
+                         Py_ssize_t count) {
+    if (!call_open(opened, self->algorithm, self->device, scratch, arguments, count) || !holds_no_proxy(opened->marks))
+        return false;
     opened->context = self->context;
     if (opened->lender == OTHER)
         opened->lender = self->lender;
+    return true;
+}
+
+/* Never 0, which some allocators would answer with None. */
+static PyObject *scratch_size(size_t bytes) {
     return PyLong_FromSize_t(bytes ? bytes : 1);
 }
 
 static PyObject *scratch_bytes(plan_object *self, PyObject *const *args, Py_ssize_t count) {
     call opened;
-    return open_planned(self, &opened, Py_None, args, count);
+    size_t bytes;
+    if (!open_planned(self, &opened, Py_None, args, count) ||
+        !succeeded(wf_plan_scratch_bytes(self->plan, &opened.args, &bytes)))
+        return NULL;
+    return scratch_size(bytes);
 }
 
 static PyObject *run(plan_object *self, PyObject *const *args, Py_ssize_t count) {
     call opened;
-    if (!takes("run", count, 2, 2 + MOST_FIELDS))
+    if (!takes("run", count, 2, 2 + MOST_FIELDS) || !open_planned(self, &opened, args[1], args + 2, count - 2) ||
+        !call_run(&opened, args[0], self->plan))
         return NULL;
-    PyObject *bytes = open_planned(self, &opened, args[1], args + 2, count - 2);
-    if (bytes && !call_run(&opened, args[0], self->plan))
-        Py_CLEAR(bytes);
-    return bytes;
+    return scratch_size(opened.needed_bytes);
 }
 
 static void dealloc(plan_object *self) {

@@ -7,8 +7,8 @@ enum { STACK_REGISTERS = 256, STACK_OPERANDS = 32 };
 /* What a step's result must be for the recipe to suit. In the order of tracing.Expect. */
 typedef enum expectation { ANYTHING, SAME, EQUAL, OF_CLASS, LIKE_ARRAY, AN_ERROR } expectation;
 
-/* How a step's function is called. Those written in C are called directly. */
-typedef enum convention { NO_FUNCTION, NO_ARGUMENTS, ONE_ARGUMENT, MANY_ARGUMENTS, BY_TUPLE } convention;
+/* How a step's function is called. Those written in C are called directly. A getter is a descriptor. */
+typedef enum convention { NO_FUNCTION, NO_ARGUMENTS, ONE_ARGUMENT, MANY_ARGUMENTS, GETTER, BY_TUPLE } convention;
 
 typedef PyObject *(*fast_function)(PyObject *self, PyObject *const *args, Py_ssize_t count);
 
@@ -24,6 +24,7 @@ typedef struct array_form {
 typedef struct step {
     convention convention;
     PyCFunction pointer;
+    descrgetfunc get;
     int callee; /* the register of the pointer's `self`, or else of the callable */
     int operand_count;
     int *operands;
@@ -82,6 +83,8 @@ static PyObject *take_step(const step *self, PyObject *const *registers) {
         return self->pointer(registers[self->callee], registers[self->operands[0]]);
     case MANY_ARGUMENTS:
         return call_with_many(self, registers);
+    case GETTER:
+        return self->get(registers[self->callee], registers[self->operands[0]], NULL);
     default:
         return call_by_tuple(self, registers);
     }
@@ -173,6 +176,8 @@ PyObject *replay(PyObject *recipe, const arguments *given, bool is_new) {
 static convention convention_of(PyObject *function) {
     if (function == Py_None)
         return NO_FUNCTION;
+    if (Py_IS_TYPE(function, &PyGetSetDescr_Type) || Py_IS_TYPE(function, &PyMemberDescr_Type))
+        return GETTER;
     switch (PyCFunction_Check(function) ? PyCFunction_GetFlags(function) : 0) {
     case METH_NOARGS:
         return NO_ARGUMENTS;
@@ -218,13 +223,15 @@ static bool read_step(PyObject *given, Py_ssize_t filled, step *to) {
         if (!to_register(PyTuple_GetItem(operands, i), filled, &to->operands[i]))
             return false;
     to->convention = convention_of(function);
-    const bool takes_one = to->convention == NO_FUNCTION || to->convention == ONE_ARGUMENT;
+    const bool takes_one = to->convention == NO_FUNCTION || to->convention == ONE_ARGUMENT || to->convention == GETTER;
     if ((takes_one && !takes("a step", to->operand_count, 1, 1)) ||
         (to->expectation == LIKE_ARRAY && !read_form(to->expected, &to->form)))
         return false;
     if (to->convention == NO_FUNCTION)
         return true;
-    if (to->convention != BY_TUPLE)
+    if (to->convention == GETTER)
+        to->get = (descrgetfunc)PyType_GetSlot(Py_TYPE(function), Py_tp_descr_get);
+    else if (to->convention != BY_TUPLE)
         to->pointer = PyCFunction_GetFunction(function);
     return to_register(callee, filled, &to->callee);
 }

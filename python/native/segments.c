@@ -3,14 +3,14 @@
 
 static PyObject *offset_segments(PyObject *Py_UNUSED(module), PyObject *offsets) {
     node_object *made = is_a(offsets, iter_class) ? node_begin(segments_class, &offsets, 1) : NULL;
-    return made ? node_finish(made, wf_offset_segments(made->scope, described(offsets))) : NULL;
+    return made ? node_finish(made, wf_offset_segments(&made->scope, described(offsets))) : NULL;
 }
 
 static PyObject *range_segments(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     if (!takes("range_segments", count, 2, 2) || !is_a(args[0], iter_class) || !is_a(args[1], iter_class))
         return NULL;
     node_object *made = node_begin(segments_class, args, 2);
-    return made ? node_finish(made, wf_range_segments(made->scope, described(args[0]), described(args[1]))) : NULL;
+    return made ? node_finish(made, wf_range_segments(&made->scope, described(args[0]), described(args[1]))) : NULL;
 }
 
 static PyObject *row_segments(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -18,7 +18,7 @@ static PyObject *row_segments(PyObject *Py_UNUSED(module), PyObject *const *args
     if (!takes("row_segments", count, 2, 2) || !to_int64(args[0], &rows) || !to_int64(args[1], &columns))
         return NULL;
     node_object *made = node_begin(segments_class, NULL, 0);
-    return made ? node_finish(made, wf_row_segments(made->scope, rows, columns)) : NULL;
+    return made ? node_finish(made, wf_row_segments(&made->scope, rows, columns)) : NULL;
 }
 
 static PyObject *column_segments(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -27,7 +27,7 @@ static PyObject *column_segments(PyObject *Py_UNUSED(module), PyObject *const *a
         !to_int64(args[2], &columns))
         return NULL;
     node_object *made = node_begin(segments_class, NULL, 0);
-    return made ? node_finish(made, wf_column_segments(made->scope, matrices, rows, columns)) : NULL;
+    return made ? node_finish(made, wf_column_segments(&made->scope, matrices, rows, columns)) : NULL;
 }
 
 TRACEABLE(range_segments, "range_segments")

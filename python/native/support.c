@@ -16,7 +16,7 @@ bool takes(const char *function, Py_ssize_t given, Py_ssize_t least, Py_ssize_t 
     return false;
 }
 
-bool is_a(PyObject *value, PyTypeObject *class) {
+bool is_subclass_instance(PyObject *value, PyTypeObject *class) {
     if (PyObject_TypeCheck(value, class))
         return true;
     PyErr_Format(PyExc_TypeError, "expected %R, not %R", class, Py_TYPE(value));
@@ -63,8 +63,8 @@ bool fits_rank(Py_ssize_t rank) {
     return rank <= WF_MAX_RANK;
 }
 
-bool fits_members(PyObject *tuple, const char *noun) {
-    if (Py_SIZE(tuple) > WF_MAX_MEMBERS)
-        PyErr_Format(PyExc_ValueError, "%zd %s are past the limit of %d", Py_SIZE(tuple), noun, WF_MAX_MEMBERS);
-    return Py_SIZE(tuple) <= WF_MAX_MEMBERS;
+bool fits_members(Py_ssize_t count, const char *noun) {
+    if (count > WF_MAX_MEMBERS)
+        PyErr_Format(PyExc_ValueError, "%zd %s are past the limit of %d", count, noun, WF_MAX_MEMBERS);
+    return count <= WF_MAX_MEMBERS;
 }

@@ -18,7 +18,7 @@ struct tally {
     struct tally *next;
 };
 
-static tally *spare;
+static tally *idle;
 static tally *abandoned; /* dropped while they may be written, as by an exception */
 
 static void push(tally **list, tally *each) {
@@ -43,14 +43,14 @@ static bool add_block(int device) {
     }
     for (int i = 0; i < TALLIES_PER_BLOCK; i++) {
         block[i] = (tally){.word = (int64_t *)words + i, .device = device};
-        push(&spare, &block[i]);
+        push(&idle, &block[i]);
     }
     return true;
 }
 
-static tally *take_spare(int device) {
+static tally *take_idle(int device) {
     do {
-        for (tally **link = &spare; *link; link = &(*link)->next) {
+        for (tally **link = &idle; *link; link = &(*link)->next) {
             tally *found = *link;
             if (found->device == device) {
                 *link = found->next;
@@ -62,7 +62,7 @@ static tally *take_spare(int device) {
 }
 
 static void give_back(tally *self) {
-    push(self->may_be_written ? &abandoned : &spare, self);
+    push(self->may_be_written ? &abandoned : &idle, self);
 }
 
 static void drop_owner(PyObject *capsule) {
@@ -112,7 +112,7 @@ static PyObject *new_tally(PyObject *Py_UNUSED(module), PyObject *const *args, P
     if (!i64 && !(i64 = package_attribute("warpfold._arrays.item_types", "I64")))
         return NULL;
     array_object *array = blank_array(OTHER, device, i64, 0);
-    tally *taken = array ? take_spare(device) : NULL;
+    tally *taken = array ? take_idle(device) : NULL;
     if (taken && !(array->owner = PyCapsule_New(taken, NULL, drop_owner)))
         give_back(taken);
     if (!taken || !array->owner) {

@@ -59,7 +59,7 @@ static PyObject *struct_of(PyObject *class, PyObject *args) {
         return NULL;
     wf_field fields[WF_MAX_MEMBERS];
     int count = 0;
-    if (fits_members(rows, "fields")) {
+    if (fits_members(Py_SIZE(rows), "fields")) {
         while (count < Py_SIZE(rows) && to_field(PyTuple_GetItem(rows, count), &fields[count]))
             count++;
         if (count == Py_SIZE(rows)) {

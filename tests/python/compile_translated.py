@@ -39,7 +39,7 @@ assert pytest.main(["-q", *sys.argv[1:]]) == 0
 assert translated
 for op, parameters, result in translated:
     members = [_native.constant(type, bytes(type.size)) for type in parameters]
-    items = _native.zip(members) if len(members) > 1 else members[0]
+    items = _native.zip(*members) if len(members) > 1 else members[0]
     if result is None:
         _native.Plan(_native.FOR_EACH, 0, items.take(1), op)
     else:

@@ -61,10 +61,10 @@ def check_devices():
     assert (_native.default_device(), _native.architecture(1)) == (0, 90)
     here, there = Array(ndarray(1, np.int32)).flat(), Array(ndarray(1, np.int32, 1)).flat()
     with pytest.raises(ValueError, match="cuda:0 and cuda:1"):
-        _native.zip([here, there])
+        _native.zip(here, there)
     interface = {"shape": (0,), "typestr": "<i4", "data": (0, False)}
     nothing = Array(types.SimpleNamespace(__cuda_array_interface__=interface)).flat()
-    assert _native.zip([nothing, there.take(0)]).device == 1
+    assert _native.zip(nothing, there.take(0)).device == 1
     _native.run(_native.TRANSFORM, None, None, None, nothing, there)
 
 

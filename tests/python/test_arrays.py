@@ -304,7 +304,7 @@ def test_read_only_arrays_are_never_written():
         locked.reverse().offset(1).take(1),
         locked.output_map(_native.builtin(19)),
         locked.permutation(indices),
-        _native.zip([Array(free).flat(), locked]),
+        _native.zip(Array(free).flat(), locked),
     ]:
         with pytest.raises(ValueError, match="read-only"):
             fill(target)
@@ -318,7 +318,7 @@ def test_devices_do_not_mix():
         item_types.I32, bytes(4), (on_gpu,)
     )
     for attempt in [
-        lambda: _native.zip([host.flat(), on_gpu.flat()]),
+        lambda: _native.zip(host.flat(), on_gpu.flat()),
         lambda: host.flat().map(stateful),
         lambda: copy(host.owner, on_gpu.owner),
         lambda: _native.run(_native.TRANSFORM, 0, None, None, host.flat(), host.flat()),

@@ -59,8 +59,8 @@ def test_statuses_become_exceptions():
         (lambda: _native.Plan(_native.FILL), TypeError),
         (lambda: _native.constant(I64, bytes(4)), ValueError),
         (lambda: _native.counting(I64, bytes(8), bytes(4)), ValueError),
-        (lambda: _native.zip([]), ValueError),
-        (lambda: _native.zip([_native.discard()] * 257), ValueError),
+        (lambda: _native.zip(), ValueError),
+        (lambda: _native.zip(*[_native.discard()] * 257), ValueError),
         (lambda: _native.builtin(99), ValueError),
         (lambda: _native.Type.primitive(99), ValueError),
         (lambda: _native.Iter(), TypeError),
@@ -177,10 +177,10 @@ def test_calls_leak_nothing():
         arguments = seen.flat().reverse().map(op), Array(result).flat(), ADD, _native.constant(I64, state), I64
         _native.run(_native.REDUCE, None, None, None, *arguments)
         _native.Plan(_native.REDUCE, None, *arguments).run(None, None, *arguments)
-        _native.zip([_native.counting(I64, state, state), _native.shuffle(seen.shape[0], 1)])
+        _native.zip(_native.counting(I64, state, state), _native.shuffle(seen.shape[0], 1))
         _native.Memory(_native.CPU, 8).read()
         with contextlib.suppress(ValueError):
-            _native.zip([seen.flat(), seen.flat().take(1)])
+            _native.zip(seen.flat(), seen.flat().take(1))
 
     def references():
         gc.collect()

@@ -26,7 +26,7 @@ def transform(device, function, *arrays, result=None):
     op, type = specialise(function, types_of(*arrays), result)
     out = device.array(np.zeros(len(arrays[0]), type.dtype))
     inputs = [_native.Array(device.array(each)).flat() for each in arrays]
-    items = inputs[0] if len(inputs) == 1 else _native.zip(inputs)
+    items = inputs[0] if len(inputs) == 1 else _native.zip(*inputs)
     _native.run(_native.TRANSFORM, None, None, None, items, _native.Array(out).flat(), op)
     warpfold.synchronize()
     return device.host(out)

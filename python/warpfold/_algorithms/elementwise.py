@@ -79,7 +79,7 @@ class _Arguments:
             kind = dtype
         members = [items]
         members.insert(number, promotion.one_value(self.xs[number], kind, "an operand"))
-        return _native.zip(members), (kind, kind)
+        return _native.zip(*members), (kind, kind)
 
     def _unsized(self, dtype: Type | None) -> tuple[Iter, tuple[Type, ...]]:
         numbers = [place for place, each in enumerate(self.xs) if promotion.is_plain(each)]

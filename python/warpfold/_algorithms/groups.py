@@ -77,7 +77,7 @@ def _in_step(items: Iter, keys: Iter, count: Any) -> Iter:
 
 
 def _zipped(members: Sequence[Iter]) -> Iter:
-    return members[0] if len(members) == 1 else _native.zip(members)
+    return members[0] if len(members) == 1 else _native.zip(*members)
 
 
 def _by_table(call: Call, box: Box, aggregates: list[Aggregate], sinks: list[Iter], tally: Iter, count: Any) -> None:
@@ -103,7 +103,7 @@ def _by_table(call: Call, box: Box, aggregates: list[Aggregate], sinks: list[Ite
         sink if each.stored is kind else arguments.converting(sink, kind)
         for each, kind, sink in zip(aggregates, kinds, sinks[1:], strict=True)
     ]
-    rows, sink = _native.zip([box.keys(), *totals]), zip_shortest([sinks[0], *outs])
+    rows, sink = _native.zip(box.keys(), *totals), zip_shortest([sinks[0], *outs])
     call.run(_native.SELECT, in_=rows, flags=lengths, out=sink, out_count=tally)
 
 
@@ -116,7 +116,7 @@ def _by_sorting(
     if box is not None:
         count, inside = call.empty((), I64), box.holds(given[0])
         call.run(
-            _native.SELECT, in_=_native.zip(given), flags=inside, out=_native.zip(ordered), out_count=count.items()
+            _native.SELECT, in_=_native.zip(*given), flags=inside, out=_native.zip(*ordered), out_count=count.items()
         )
         given = [arguments.bounded(each, count) for each in ordered]
     key = call.inputs[0].type

@@ -85,7 +85,9 @@ class _Rule(NamedTuple):
     is_open: bool = False  # whatever `closed` says
 
 
-def _joined(item: Type, members: Sequence[Any], join: Callable[[Any], Any] = _native.zip) -> Any:
+def _joined(
+    item: Type, members: Sequence[Any], join: Callable[[Any], Any] = lambda members: _native.zip(*members)
+) -> Any:
     return join(members) if item.fields else members[0]
 
 
@@ -93,7 +95,7 @@ def _exact_rule(call: Call, sample: Type, edges: Sequence[Any]) -> _Rule:
     """For edges that no dtype holds."""
     hosts, join, is_open = recorded(comparable_edges)(sample, edges)
     columns = [_copied(call, host).items() for host in hosts]
-    return _Rule(edges=columns[0] if join is None else _native.zip(columns).map(join), is_open=is_open)
+    return _Rule(edges=columns[0] if join is None else _native.zip(*columns).map(join), is_open=is_open)
 
 
 @recorded
@@ -144,8 +146,8 @@ def _shared_rule(item: Type, rules: Sequence[_Rule], limits: Sequence[Type | Non
         return None
     lower, upper, edges, f32_edges, _ = zip(*rules, strict=True)
     if edges[0] is not None:
-        return _Rule(edges=_native.zip(edges))
-    return _Rule(_native.zip(lower), _native.zip(upper), None, f32_edges[0])
+        return _Rule(edges=_native.zip(*edges))
+    return _Rule(_native.zip(*lower), _native.zip(*upper), None, f32_edges[0])
 
 
 def _is_signed_or_narrow(kind: Any) -> bool:
@@ -236,7 +238,7 @@ def _count(call: Call, bins: _Bins, closed: bool, out: Any, dtype: Any) -> Any:
     apart = [call.allocate((bins.number,), total)[1] for _ in channels]
     for position, (own, rule) in enumerate(zip(apart, bins.rules, strict=True)):
         add_up(_channel(samples, position), own, rule)
-    call.run(_native.TRANSFORM, in_=_native.zip(apart), out=sink)
+    call.run(_native.TRANSFORM, in_=_native.zip(*apart), out=sink)
     return counts
 
 

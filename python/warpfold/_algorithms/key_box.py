@@ -92,7 +92,7 @@ class Box:
     def keys(self) -> Iter:
         """The key of each slot."""
         fields = [self._field(position, kind) for position, kind in enumerate(numbers_in(self.key))]
-        return (_native.zip(fields) if self.key.fields else fields[0]).take(self.size)
+        return (_native.zip(*fields) if self.key.fields else fields[0]).take(self.size)
 
     def _field(self, position: int, kind: Type) -> Iter:
         low, (extent, *inner) = self.lows[position], self.extents[position:] if self.size else (1,)

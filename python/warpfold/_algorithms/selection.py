@@ -44,7 +44,7 @@ def _tests(call: Call, conds: list[Any], flags: list[Input | None]) -> tuple[Ite
     if not given:
         tested, kind = None, call.inputs[0].type
     elif len(given) == len(conds):
-        tested, kind = _native.zip([each.items for each in given]), item_types.tuple_of(each.type for each in given)
+        tested, kind = _native.zip(*[each.items for each in given]), item_types.tuple_of(each.type for each in given)
         conds = list(_MEMBERS)
     else:
         raise TypeError("cond and second_cond must both be operators, or both be flags")

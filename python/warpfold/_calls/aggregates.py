@@ -74,7 +74,7 @@ class Aggregate(NamedTuple):
     def items(self, columns: Sequence[Iter]) -> Iter:
         if self.column is None:
             return _ONES
-        return _native.zip([columns[self.column], _ONES]) if self.is_mean else columns[self.column]
+        return _native.zip(columns[self.column], _ONES) if self.is_mean else columns[self.column]
 
     @property
     def written(self) -> Type:
@@ -148,7 +148,7 @@ def passes(wanted: Sequence[tuple[Aggregate, Iter]], columns: Sequence[Iter], de
     ops, members = zip(*shared, strict=True)
     items, outs, _, kinds = zip(*members, strict=True)
     held = joined_type(ops, kinds)
-    return [Pass(_native.zip(items), zip_shortest(outs), _joined(ops, held, device), held), *apart]
+    return [Pass(_native.zip(*items), zip_shortest(outs), _joined(ops, held, device), held), *apart]
 
 
 def limits(kind: Type) -> tuple[float, float]:

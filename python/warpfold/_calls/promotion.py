@@ -148,7 +148,7 @@ def one_value(value: Any, kind: Type, name: str) -> Iter:
     if isinstance(value, tuple):
         if len(value) != len(kind.fields):
             raise TypeError(f"{name} has {len(value)} members, which does not suit {describe(kind)}")
-        return _native.zip([one_value(each, field.type, name) for each, field in zip(value, kind.fields, strict=True)])
+        return _native.zip(*[one_value(each, field.type, name) for each, field in zip(value, kind.fields, strict=True)])
     array = Array(value)
     if array.size != 1:
         raise ValueError(f"{name} must be one value, not an array of shape {array.shape}")

@@ -197,7 +197,7 @@ class Cut:
             return
         first_and_last = _native.counting(I64, bytes(I64.size), host_values.pack(I64, self.number)).take(2)
         outermost = self.offsets.permutation(first_and_last)
-        sides = _native.zip([layout.POSITIONS, outermost, _native.constant(I64, host_values.pack(I64, sink.length))])
+        sides = _native.zip(layout.POSITIONS, outermost, _native.constant(I64, host_values.pack(I64, sink.length)))
         begins, lengths = map(sides.map, _margin_ops())
         # Margins overlap only where offsets fall, and the call reports that, so they need no search.
         ranges = {"lengths": lengths, "in_offsets": begins, "out_offsets": begins, "allow_overlaps": True}
@@ -231,7 +231,7 @@ class Cut:
             value = promotion.one_value(init, kind, "init")
             return value if value.length == ENDLESS else value.permutation(operands.ZEROS)
         if isinstance(init, tuple):
-            return _native.zip([self._inits(each, field.type) for each, field in zip(init, kind.fields, strict=True)])
+            return _native.zip(*[self._inits(each, field.type) for each, field in zip(init, kind.fields, strict=True)])
         array = Array(init)
         shape, axes = self._results(None)
         pairs = zip(reversed(array.shape), reversed(shape), strict=False)

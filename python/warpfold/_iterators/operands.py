@@ -103,12 +103,12 @@ def zip_type(members: Sequence[Type | None]) -> Type | None:
 
 def zip_shortest(members: Sequence[Iter]) -> Iter:
     length = min(member.length for member in members)
-    return _native.zip([member if member.length in (length, ENDLESS) else member.take(length) for member in members])
+    return _native.zip(*[member if member.length in (length, ENDLESS) else member.take(length) for member in members])
 
 
 def _zip_alike(members: list[Iter]) -> Iter:
     try:
-        return _native.zip(members)
+        return _native.zip(*members)
     except ValueError:
         lengths = sorted({value_of(member.length) for member in members} - {ENDLESS})
         if len(lengths) < 2:

@@ -6,7 +6,16 @@ import operator
 import weakref
 from collections.abc import Callable
 from enum import Enum
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -30,6 +39,8 @@ from warpfold._runtime.tracing import (
 
 _Value = TypeVar("_Value")
 
+_WITH_GETTERS = (FunctionType, CellType, MethodType, np.ndarray, Array, Iter, Op)
+_GETTERS = (GetSetDescriptorType, MemberDescriptorType)
 _LONGEST_SPELLED = 64  # a longer tuple is traced as a whole
 _KNOWN_BY_IDENTITY = (type(None), bool, _native.Type, CodeType, Enum, np.ufunc)
 _KNOWN_BY_EQUALITY = (str, np.dtype)
@@ -220,10 +231,20 @@ class Trace:
         """Records a step that is taken once all checks have passed, after the effects before it."""
         return self._deferred(Stage.EFFECTS, function, operands, stand_in)
 
+    def _call_getter(self, step: Step) -> None:
+        """Spares the search for an attribute of a class that cannot change, and that is checked."""
+        receiver, name = step.operands
+        kind = type(receiver.value)
+        if kind in _WITH_GETTERS and isinstance(getter := vars(kind).get(name.value), _GETTERS):
+            step.function, step.callee, step.operands = getter, self._register(getter), (receiver,)
+
     def recipe(self, result: Any, keywords: tuple[str, ...] | None, forget: Callable[[Any], None]) -> _native.Recipe:
         """It keeps no class or module of the user's alive: `forget` is called when one that it checks for goes."""
         last = self._register(result)
         last.is_live = True
+        for step in self._steps:
+            if step.function is getattr and len(step.operands) == 2:
+                self._call_getter(step)
         for step in reversed(self._steps):
             for each in step.inputs() if step.is_live else ():
                 each.is_live = True

@@ -13,7 +13,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterator
 from enum import IntEnum
-from functools import wraps
+from functools import partial
 from types import FunctionType, MethodType
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
@@ -169,13 +169,11 @@ def trace_of(value: Any) -> Trace | None:
     """That of the first traced value in it."""
     if type(value) is Traced:
         return step_of(value).trace
-    if type(value) is slice:
-        value = value.start, value.stop, value.step
     if isinstance(value, (tuple, list)):
         for member in value:
             if trace := trace_of(member):
                 return trace
-    return None
+    return trace_of((value.start, value.stop, value.step)) if type(value) is slice else None
 
 
 def value_of(value: _Value) -> _Value:
@@ -208,13 +206,12 @@ def fixed(value: _Value) -> _Value:
 def recorded(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
     """Makes a function without effects one step, where it is given a traced value. One in Python costs its time at
     each replay, so this is for those in C, and for rare arguments."""
+    return cast("Callable[_Arguments, _Value]", partial(_step_or_call, function))
 
-    @wraps(function)
-    def step_or_call(*operands: Any) -> Any:
-        trace = trace_of(operands)
-        return trace.apply(function, *operands) if trace else cast(Any, function)(*operands)
 
-    return cast(Callable[_Arguments, _Value], step_or_call)
+def _step_or_call(function: Callable[..., Any], *operands: Any) -> Any:
+    trace = trace_of(operands)
+    return trace.apply(function, *operands) if trace else function(*operands)
 
 
 def when_run(function: Callable[..., None], *operands: Any) -> None:

@@ -144,7 +144,7 @@ def segmented_reduction(d_in: Any, d_out: Any, starts: Any, ends: Any, op: Any, 
 
 def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: int) -> Fields:
     members, kinds = zip(*[read_leading(d_in, count) for d_in in inputs], strict=True)
-    items = members[0] if len(members) == 1 else _native.zip(members)
+    items = members[0] if len(members) == 1 else _native.zip(*members)
     bound, result = bind(op, kinds, _stored(d_out), items.device, COMPUTE)
     if result is None:
         raise TypeError("the operator of a transform must return a value, of a type that it or d_out gives")

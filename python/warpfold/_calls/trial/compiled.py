@@ -31,7 +31,7 @@ class Compiled:
         if not self._is_available:
             return None
         try:
-            pair = _native.zip(list(map(self._constant, operands)))
+            pair = _native.zip(*list(map(self._constant, operands)))
             return rows_of(self._reader.evaluated(pair.map(self._op), self._held))[0]
         except Unreadable:
             self._is_available = False
