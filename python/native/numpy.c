@@ -15,7 +15,7 @@ enum { IS_C_CONTIGUOUS = 0x1, IS_WRITEABLE = 0x400 };
 static const unsigned WARNS_ON_WRITE = 1U << 31; /* the results of `broadcast_arrays`, whose items share memory */
 
 /* Places in the table of __multiarray_api.h. */
-enum { ABI_VERSION_SLOT = 0, ARRAY_CLASS_SLOT = 2, NEW_FROM_DESCR_SLOT = 94 };
+enum { ABI_VERSION_SLOT = 0, ARRAY_CLASS_SLOT = 2, NEW_FROM_DESCR_SLOT = 94, COPY_DESCR_SLOT = 95 };
 enum { NEWEST_ABI = 2 };
 
 static struct {
@@ -24,6 +24,7 @@ static struct {
     /* Takes over `dtype`. */
     PyObject *(*new_from_descr)(PyTypeObject *class, PyObject *dtype, int axis_count, const Py_ssize_t *lengths,
                                 const Py_ssize_t *strides, void *data, int flags, PyObject *parent);
+    PyObject *(*copy_descr)(PyObject *dtype);
 } numpy;
 
 static bool load(void) {
@@ -35,6 +36,7 @@ static bool load(void) {
     if (((unsigned (*)(void))table[ABI_VERSION_SLOT])() >> 24 <= NEWEST_ABI) {
         numpy.class = table[ARRAY_CLASS_SLOT];
         numpy.new_from_descr = table[NEW_FROM_DESCR_SLOT];
+        numpy.copy_descr = table[COPY_DESCR_SLOT];
     }
     return numpy.is_loaded = true;
 }
@@ -68,10 +70,20 @@ array_object *read_numpy(PyObject *owner) {
     return array;
 }
 
-PyObject *make_numpy(array_object *array, axis_order order) {
+/* A struct's is a copy, so that renaming the fields of one result renames no other's. */
+static PyObject *dtype_for_result(type_object *type) {
     static memo dtypes = {.module = "warpfold._arrays.libraries", .function = "numpy_dtype"};
+    PyObject *shared = recall(&dtypes, (PyObject *)type);
+    if (!shared || wf_type_field_offset(type->type, 0) < 0)
+        return shared;
+    PyObject *own = numpy.copy_descr(shared);
+    Py_DECREF(shared);
+    return own;
+}
+
+PyObject *make_numpy(array_object *array, axis_order order) {
     const Py_ssize_t axis_count = array->ob_base.ob_size;
-    PyObject *dtype = has_known_abi() ? recall(&dtypes, (PyObject *)array->type) : NULL;
+    PyObject *dtype = has_known_abi() ? dtype_for_result(array->type) : NULL;
     if (!dtype)
         return NULL;
     Py_ssize_t lengths[WF_MAX_RANK], strides[WF_MAX_RANK];

@@ -104,6 +104,13 @@ def test_renamed_fields_are_seen():
         assert [field.name for field in Array(records).type.fields] == ["c", first]
 
 
+def test_renaming_the_fields_of_a_result_renames_no_other():
+    records = np.zeros(2, [("low", "i4"), ("high", "i4")])
+    first, second = (wf.transform("identity", records) for _ in range(2))
+    first.dtype.names = ("u", "v")
+    assert second.dtype == wf.transform("identity", records).dtype == records.dtype
+
+
 @tensors
 def test_a_tensor_is_read_as_its_subclass_is(library):
     """Subclasses are read through their attributes."""

@@ -211,7 +211,7 @@ class Captures:
         if isinstance(value, np.generic):
             type = _item_type(value.dtype)
             if type.kind not in _FORMATS:
-                self.require(f"{path}.dtype == {self.name(value.dtype)}")
+                self.require(f"{self.name(item_types.from_dtype)}({path}.dtype) is {self.name(type)}")
                 return self._bytes(type, f"{path}.tobytes()").of(Origin.ITEM if type.fields else Origin.NUMPY)
         else:
             type = next(each for kind, each in _PYTHON_NUMBERS.items() if isinstance(value, kind))
