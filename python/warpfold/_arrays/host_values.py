@@ -125,6 +125,8 @@ def _pack_items(name: str, kind: Type, length: int, value: Any) -> bytes:
 
 
 def _pack_struct(kind: Type, value: Any) -> bytes:
+    if getattr(type(value), "_warpfold_type", None) is kind:
+        return bytes(value._warpfold_bytes)
     names = [field.name for field in kind.fields]
     if isinstance(value, dict):
         if value.keys() != set(names):

@@ -23,6 +23,8 @@ from warpfold._runtime.tracing import fixed, index, recorded, value_of
 Cutting = tuple[int | None, Any, int | None]  # the arguments `axis`, `offsets` and `num_segments`
 Output = tuple[Any, Iter | None]  # what the caller gets, and where it is written
 
+_INTEGERS = (int, np.integer)
+
 # What lies before the first offset and after the last. A double holds any offset closely enough to clamp it.
 _MARGIN = """
 static int64_t clamped(double offset, int64_t n) { return offset < 0 ? 0 : offset < n ? (int64_t)offset : n; }
@@ -114,11 +116,11 @@ class Cut:
         return self._beside_input(side.items, "offsets")
 
     def _at_offsets(self, given: Any, number: int | None) -> Segments:
-        if isinstance(given, (int, np.integer)):
+        if isinstance(given, _INTEGERS):
             raise TypeError(
                 "offsets cannot be one number: for segments of one length, reshape the input and pass axis="
             )
-        is_pair = isinstance(given, tuple) and len(given) == 2 and not _are_integers(given)
+        is_pair = isinstance(given, tuple) and _is_pair(given)
         sides = [self._read_offsets(side) for side in (given if is_pair else (given,))]
         extra = 0 if is_pair else 1
         if number is None:
@@ -242,13 +244,14 @@ class Cut:
         return self._beside_input(array.items(shape, axes), "init")
 
 
-def _are_integers(values: Any) -> bool:
-    return all(isinstance(value, (int, np.integer)) for value in values)
+def _is_pair(offsets: tuple[Any, ...]) -> bool:
+    """Whether it is `(begins, ends)`. `len` itself would tie the recipe to one number of offsets."""
+    return recorded(len)(offsets) == 2 and not all(isinstance(each, _INTEGERS) for each in offsets)
 
 
 @recorded
 def _listed_offsets(given: Any) -> np.ndarray[Any, Any]:
-    if not _are_integers(given):
+    if not all(issubclass(kind, _INTEGERS) for kind in set(map(type, given))):
         raise TypeError("offsets must be an array, an iterator, a list of integers, or the tuple (begins, ends)")
     return np.array(given, np.int64)
 
