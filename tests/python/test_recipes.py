@@ -245,6 +245,14 @@ def test_operators_in_c_and_iterators_are_read_at_each_call():
     in_turn(lambda each: wf.transform("identity", each), iterators.get, list(iterators))
 
 
+def test_an_iterator_may_have_slots_and_methods_of_no_module():
+    methods = {}
+    exec("def advance(state, n): state[0] += n\ndef dereference(state): return state[0]", {}, methods)
+    positions = type("Positions", (wf.IteratorBase,), {"__slots__": ("state",), **methods})()
+    positions.state = np.array([3])
+    in_turn(lambda n: wf.reduce(positions + n, count=2, device="cpu"), lambda n: 7 + 2 * n, [0, 1, 5])
+
+
 def test_one_column_twice_is_not_taken_for_two():
     keys, a, b = np.zeros(2, np.int8), np.array([1, 2]), np.array([10, 20])
     for columns in [(a, a), (a, b), (b, b)]:

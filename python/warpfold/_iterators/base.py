@@ -65,9 +65,9 @@ class IteratorBase(Transparent):
         return own, *(child.kind for child in self._children)
 
     def _copy(self) -> Self:
-        made = object.__new__(type(self))
-        vars(made).update(vars(self))
-        return made
+        from copy import copy
+
+        return copy(self)
 
     def _function(self, name: str) -> Any:
         if not hasattr(self, name):
@@ -150,6 +150,12 @@ class Supplied(IteratorBase):
     @property
     def is_output_iterator(self) -> bool:
         return False
+
+    def _copy(self) -> Self:
+        """Quicker than `copy`."""
+        made = object.__new__(type(self))
+        vars(made).update(vars(self))
+        return made
 
     def _traits(self) -> object:
         return self.value_type

@@ -37,6 +37,10 @@ CHECKED_ATTRIBUTES = {
 }
 
 
+def is_ours(definition: FunctionType | type) -> bool:
+    return (definition.__module__ or "").startswith("warpfold.")  # a function from `exec` may have no module
+
+
 class Transparent:
     """The package's methods of a subclass are traced through. Those of any other class are steps of their own."""
 
@@ -109,7 +113,7 @@ class Traced:
         if isinstance(value, Transparent):
             member = getattr(type(value), name, None)
             function = member.fget if isinstance(member, property) else member
-            if isinstance(function, FunctionType) and function.__module__.startswith("warpfold."):
+            if isinstance(function, FunctionType) and is_ours(function):
                 return function(self) if isinstance(member, property) else MethodType(function, self)
         return step.trace.apply(getattr, self, name)
 
