@@ -171,7 +171,7 @@ static wf_status launch(call *self, const wf_plan *plan) {
     if (status == WF_OK && self->ranks)
         status = run_across(self);
     else if (status == WF_OK)
-        status = plan ? wfi_plan_run_sized(plan, &self->args, &self->needed_bytes) : wf_run(self->context, &self->args);
+        status = plan ? wf_plan_run(plan, &self->args) : wf_run(self->context, &self->args);
     running = outer;
     return status;
 }

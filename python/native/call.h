@@ -41,7 +41,6 @@ typedef struct call {
     wfi_stream_traits traits; /* of a named stream, if an array has another */
     wf_context *context;
     across_ranks *ranks; /* NULL for a local call */
-    size_t needed_bytes; /* of scratch, once a plan has run */
 } call;
 
 /* Leaves the device as the arguments give it, which may be none. */

@@ -198,6 +198,19 @@ static PyMemberDef members[] = {
     {0},
 };
 
+/* In Python 3.11, a class written in Python does not inherit vectorcall, and a keyword then costs a dict. */
+static PyObject *with_vectorcall(PyObject *Py_UNUSED(module), PyObject *base) {
+    static PyMemberDef offset[] = {
+        {"__vectorcalloffset__", T_PYSSIZET, offsetof(dispatcher_object, vectorcall), READONLY, NULL}, {0}};
+    static PyType_Slot slots[] = {{Py_tp_call, call}, {Py_tp_members, offset}, {0}};
+    static PyType_Spec spec = {"warpfold.algorithm", 0, 0, Py_TPFLAGS_DEFAULT | HAS_VECTORCALL, slots};
+    if (!PyType_Check(base) || !PyType_IsSubtype((PyTypeObject *)base, dispatcher_class))
+        return PyErr_Format(PyExc_TypeError, "%R is no subclass of Dispatcher", base);
+    return PyType_FromSpecWithBases(&spec, base);
+}
+
+PyMethodDef dispatcher_functions[] = {{"with_vectorcall", with_vectorcall, METH_O, NULL}, {0}};
+
 PyType_Spec dispatcher_spec = {"warpfold._native.Dispatcher", sizeof(dispatcher_object), 0,
                                SEALED | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | HAS_VECTORCALL,
                                (PyType_Slot[]){{Py_tp_new, dispatcher_new},

@@ -3,10 +3,10 @@
 #include <calls/algorithm.h>
 #include <calls/faults.h>
 
-PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class, *recipe_class;
+PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class, *recipe_class, *dispatcher_class;
 
 static bool add_classes(PyObject *module) {
-    static PyTypeObject *plan_class, *memory_class, *group_class, *dispatcher_class;
+    static PyTypeObject *plan_class, *memory_class, *group_class;
     const struct {
         PyType_Spec *spec;
         PyTypeObject **class;
@@ -29,10 +29,11 @@ static bool add_classes(PyObject *module) {
 }
 
 static bool add_functions(PyObject *module) {
-    PyMethodDef *const tables[] = {
-        array_functions, dlpack_functions, op_functions,      iter_functions,   segments_functions, call_functions,
-        plan_functions,  recipe_functions, tracing_functions, result_functions, device_functions,   setting_functions,
-        fault_functions, hold_functions,   layout_functions,  empty_functions,  tally_functions};
+    PyMethodDef *const tables[] = {array_functions,      dlpack_functions,  op_functions,     iter_functions,
+                                   segments_functions,   call_functions,    plan_functions,   recipe_functions,
+                                   dispatcher_functions, tracing_functions, result_functions, device_functions,
+                                   setting_functions,    fault_functions,   hold_functions,   layout_functions,
+                                   empty_functions,      tally_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;

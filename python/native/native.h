@@ -89,12 +89,14 @@ typedef struct node_object {
     reach reached[];
 } node_object;
 
-extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class, *recipe_class;
+extern PyTypeObject *type_class, *array_class, *op_class, *iter_class, *segments_class, *recipe_class,
+    *dispatcher_class;
 extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, plan_spec, memory_spec, group_spec,
     recipe_spec, dispatcher_spec;
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
-    call_functions[], plan_functions[], recipe_functions[], tracing_functions[], result_functions[], device_functions[],
-    setting_functions[], fault_functions[], hold_functions[], layout_functions[], empty_functions[], tally_functions[];
+    call_functions[], plan_functions[], recipe_functions[], dispatcher_functions[], tracing_functions[],
+    result_functions[], device_functions[], setting_functions[], fault_functions[], hold_functions[],
+    layout_functions[], empty_functions[], tally_functions[];
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);

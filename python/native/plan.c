@@ -140,17 +140,13 @@ static bool open_planned(plan_object *self, call *opened, PyObject *scratch, PyO
 }
 
 /* Never 0, which some allocators would answer with None. */
-static PyObject *scratch_size(size_t bytes) {
-    return PyLong_FromSize_t(bytes ? bytes : 1);
-}
-
 static PyObject *scratch_bytes(plan_object *self, PyObject *const *args, Py_ssize_t count) {
     call opened;
     size_t bytes;
     if (!open_planned(self, &opened, Py_None, args, count) ||
         !succeeded(wf_plan_scratch_bytes(self->plan, &opened.args, &bytes)))
         return NULL;
-    return scratch_size(bytes);
+    return PyLong_FromSize_t(bytes ? bytes : 1);
 }
 
 static PyObject *run(plan_object *self, PyObject *const *args, Py_ssize_t count) {
@@ -158,7 +154,7 @@ static PyObject *run(plan_object *self, PyObject *const *args, Py_ssize_t count)
     if (!takes("run", count, 2, 2 + MOST_FIELDS) || !open_planned(self, &opened, args[1], args + 2, count - 2) ||
         !call_run(&opened, args[0], self->plan))
         return NULL;
-    return scratch_size(opened.needed_bytes);
+    return PyLong_FromSize_t(opened.args.scratch_bytes);
 }
 
 static void dealloc(plan_object *self) {

@@ -9,7 +9,7 @@ A stream is a handle; 0 and 1 both mean the legacy default stream.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Final, Protocol, Self, TypeAlias, final
+from typing import Any, Final, Protocol, Self, TypeAlias, TypeVar, final
 
 from warpfold._arrays import item_types
 
@@ -22,6 +22,8 @@ ERROR_COMPILE: Final[int]
 ERROR_MEMORY: Final[int]
 ERROR_SYSTEM: Final[int]
 VERSION: Final[str]
+
+_Dispatcher = TypeVar("_Dispatcher", bound=Dispatcher)
 
 class CompileError(RuntimeError): ...
 
@@ -229,6 +231,7 @@ class Dispatcher:
     def __new__(cls, recipes: dict[int, list[Recipe]], /) -> Self: ...
     def __call__(self, *positional: Any, **named: Any) -> Any: ...
 
+def with_vectorcall(base: type[_Dispatcher], /) -> type[_Dispatcher]: ...
 def is_called_directly(function: object, /) -> bool:
     """Whether a step takes the register of its `self`."""
 

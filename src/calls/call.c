@@ -92,18 +92,13 @@ static wfi_cached *program_of_job(const wf_plan *plan, const wfi_request *reques
     return plan->programs.held[wfi_has_wide_index(request)].program;
 }
 
-/* After the overlaps. */
-static wf_status count_scratch(const wf_plan *plan, wfi_request *request, size_t *bytes) {
+static wf_status measure_planned(const wf_plan *plan, const void *args, wfi_request *request, size_t *bytes) {
+    WFI_TRY(open_planned(plan, args, request));
+    (void)wfi_check_overlaps(request); /* for the aliasing alone: a query's addresses may be made up */
     if (request->has_steps)
         return wfi_steps_scratch_bytes(plan->context, request, &plan->programs, bytes);
     *bytes = wfi_program_scratch_bytes(plan->context, program_of_job(plan, request), request);
     return WF_OK;
-}
-
-static wf_status measure_planned(const wf_plan *plan, const void *args, wfi_request *request, size_t *bytes) {
-    WFI_TRY(open_planned(plan, args, request));
-    (void)wfi_check_overlaps(request); /* for the aliasing alone: a query's addresses may be made up */
-    return count_scratch(plan, request, bytes);
 }
 
 wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *bytes) {
@@ -113,26 +108,20 @@ wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *b
     return wfi_request_close(&request, measure_planned(plan, args, &request, bytes));
 }
 
-static wf_status run_planned(const wf_plan *plan, const void *args, wfi_request *request, size_t *bytes) {
+static wf_status run_planned(const wf_plan *plan, const void *args, wfi_request *request) {
     WFI_TRY(open_planned(plan, args, request));
     WFI_TRY(check_memory(plan->context, request));
-    if (bytes)
-        WFI_TRY(count_scratch(plan, request, bytes));
     if (request->has_steps)
         return wfi_run_steps(plan->context, request, &plan->programs);
     return wfi_program_run(plan->context, program_of_job(plan, request), request);
 }
 
-wf_status wfi_plan_run_sized(const wf_plan *plan, const void *args, size_t *bytes) {
-    wfi_request request;
-    wfi_range_push(plan->algorithm->name);
-    const wf_status status = run_planned(plan, args, &request, bytes);
-    wfi_range_pop();
-    return wfi_request_close(&request, status);
-}
-
 wf_status wf_plan_run(const wf_plan *plan, const void *args) {
     if (!plan)
         return wfi_refuse("%s: 'plan' is NULL", __func__);
-    return wfi_plan_run_sized(plan, args, NULL);
+    wfi_request request;
+    wfi_range_push(plan->algorithm->name);
+    const wf_status status = run_planned(plan, args, &request);
+    wfi_range_pop();
+    return wfi_request_close(&request, status);
 }

@@ -27,5 +27,3 @@ wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, c
 wf_status wfi_clear_plan(const char *caller, wf_plan **plan);
 /* Whether `args` select another kernel than the plan's. Those that no plan would take do not. */
 bool wfi_needs_another_plan(const wf_plan *plan, const void *args);
-/* wf_plan_run, which also gives what wf_plan_scratch_bytes would, unless `bytes` is NULL. */
-wf_status wfi_plan_run_sized(const wf_plan *plan, const void *args, size_t *bytes);

@@ -90,6 +90,7 @@ class Inferred(_native.Dispatcher):
             trace.close()
 
 
+@_native.with_vectorcall
 class algorithm(Inferred, Generic[_Arguments, _Result]):
     """A decorator that makes a rule a function."""
 

@@ -16,7 +16,7 @@ from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Plan, Segments
 from warpfold._operators import functions
 from warpfold._runtime import caches, forks
-from warpfold._runtime.tracing import Transparent, class_of, fixed, value_of
+from warpfold._runtime.tracing import Transparent, class_of, fixed, recorded, value_of
 from warpfold.compute import _format
 from warpfold.compute._arguments import host_value
 from warpfold.compute._portable import Arguments, PortablePlan, architectures
@@ -143,7 +143,7 @@ class Built(Inferred, Transparent):
         return cast(Plan, plan.find(arguments) or prepared)
 
     def _run(self, call: Call, fields: Fields, operands: Operands, scratch: Any = None, which: int = 0) -> int:
-        """Gives the bytes of scratch needed."""
+        """Gives the bytes that `scratch` has."""
         arguments = in_order(class_of(self)._algorithm, fields)
         plan = self._plan_for(arguments, which, operands)
         size: int = call.trace.effect(plan.run, call.stream, None if scratch is None else Array(scratch), *arguments)
@@ -156,7 +156,7 @@ class Built(Inferred, Transparent):
         arguments = in_order(class_of(self)._algorithm, fields)
         return self._plan_for(arguments, which, operands).scratch_bytes(*arguments)
 
-    def _most_scratch(self, call: Call, size: int, arrangements: list[tuple[int, Fields]]) -> int:
+    def _most_scratch(self, size: int, arrangements: list[tuple[int, Fields]]) -> int:
         """Of `size`, and of other arrangements of the same data, each with its plan, as far as that would run them."""
         sizes = []
         plans: dict[int, Plan] = {}
@@ -165,8 +165,7 @@ class Built(Inferred, Transparent):
                 arguments = in_order(class_of(self)._algorithm, fields)
                 plans[which] = plans.get(which) or self._plan_for(arguments, which)
                 sizes.append(plans[which].scratch_bytes(*arguments))
-        most: int = call.trace.effect(max, size, *sizes, 0)
-        return most
+        return recorded(max)(size, *sizes, 0)
 
 
 def serialize(algorithm: Built) -> bytes:

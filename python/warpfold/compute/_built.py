@@ -45,7 +45,7 @@ class Reduce(Built, name="reduce_into", algorithm=_native.REDUCE):
         h_init: HostValue,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         fields = _arguments.reduction(d_in, d_out, op, h_init, num_items) | {"reproducible": self._reproducible}
         if temp_storage is not None:
@@ -76,7 +76,7 @@ class SegmentedReduce(Built, name="segmented_reduce", algorithm=_native.SEGMENTE
         max_segment_size: int | None = None,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         operands = d_in, d_out, start_offsets_in, end_offsets_in
         fields = _arguments.segmented_reduction(*operands, op, h_init, num_segments)
@@ -100,7 +100,7 @@ class Scan(Built):
         num_items: int,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         fields = _arguments.fold(d_in, d_out, op, init_value, num_items)
         if temp_storage is not None:
@@ -168,12 +168,12 @@ class MergeSort(Built, name="merge_sort", algorithm=_native.SORT):
         op: Operator,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, in place or not, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs, in place or not."""
         take_stream(call, stream)
         operands = d_in_keys, d_out_keys, d_in_values, d_out_values
         fields = merge_sorting(*operands, op, num_items)
         size = self._run_or_measure(call, fields, operands, temp_storage)
-        return self._most_scratch(call, size, [(0, fields), (0, in_place(fields))])
+        return size if temp_storage is not None else self._most_scratch(size, [(0, in_place(fields))])
 
 
 class RadixSort(Built, name="radix_sort", algorithm=_native.SORT):
@@ -202,15 +202,16 @@ class RadixSort(Built, name="radix_sort", algorithm=_native.SORT):
         end_bit: int | None = None,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, for any bits, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs, for any bits."""
         take_stream(call, stream)
         sort = RadixCall(d_in_keys, d_out_keys, d_in_values, d_out_values, self._order, num_items, begin_bit, end_bit)
         which = 0 if sort.bits is None else -1
         size = self._run_or_measure(call, sort.fields(), sort.operands, temp_storage, which)
         if temp_storage is not None:
             sort.select_results(call)
+            return size
         whole, ranged = sort.arrangements(None), sort.arrangements(sort.whole)
-        return self._most_scratch(call, size, [*((0, each) for each in whole), *((-1, each) for each in ranged)])
+        return self._most_scratch(size, [*((0, each) for each in whole), *((-1, each) for each in ranged)])
 
 
 class SegmentedSort(Built, name="segmented_sort", algorithm=_native.SEGMENTED_SORT):
@@ -231,13 +232,13 @@ class SegmentedSort(Built, name="segmented_sort", algorithm=_native.SEGMENTED_SO
         end_offsets_in: DeviceArray,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, in place or not, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs, in place or not."""
         take_stream(call, stream)
         operands = segment_operands(d_in_keys, d_out_keys, d_in_values, d_out_values)
         offsets = start_offsets_in, end_offsets_in
         fields = segmented_sorting(operands, num_items, num_segments, *offsets, self._order)
         size = self._run_or_measure(call, fields, (*operands, *offsets), temp_storage)
-        return self._most_scratch(call, size, [(0, fields), (0, in_place(fields))])
+        return size if temp_storage is not None else self._most_scratch(size, [(0, in_place(fields))])
 
 
 class Search(Built):
@@ -283,7 +284,7 @@ class Select(Built, name="select", algorithm=_native.SELECT):
         num_items: int,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         operands = d_in, d_out, d_num_selected_out
         fields = selecting(operands, cond, num_items)
@@ -308,7 +309,7 @@ class ThreeWayPartition(Built, name="three_way_partition", algorithm=_native.PAR
         num_items: int,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         operands = d_in, d_first_part_out, d_second_part_out, d_unselected_out, d_num_selected_out
         fields = partitioning(operands, select_first_part_op, select_second_part_op, num_items)
@@ -332,7 +333,7 @@ class UniqueByKey(Built, name="unique_by_key", algorithm=_native.UNIQUE):
         num_items: int,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         operands = d_in_keys, d_in_items, d_out_keys, d_out_items, d_out_num_selected
         fields = uniquing(operands, op, num_items)
@@ -355,7 +356,7 @@ class Histogram(Built, name="histogram_even", algorithm=_native.HISTOGRAM):
         num_samples: int,
         stream: SupportsCudaStream | None = None,
     ) -> int:
-        """Gives the bytes of scratch needed, and runs unless `temp_storage` is None."""
+        """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
         take_stream(call, stream)
         fields = binning(d_samples, d_histogram, h_num_output_levels, h_lower_level, h_upper_level, num_samples)
         return self._run_or_measure(call, fields, (d_samples, d_histogram, h_lower_level), temp_storage)
