@@ -96,7 +96,7 @@ extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, pla
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
     call_functions[], plan_functions[], recipe_functions[], dispatcher_functions[], tracing_functions[],
     result_functions[], device_functions[], setting_functions[], fault_functions[], hold_functions[],
-    layout_functions[], empty_functions[], tally_functions[];
+    layout_functions[], empty_functions[], tally_functions[], vocabulary_functions[];
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
@@ -189,6 +189,9 @@ void count_busy(int change);
 
 /* settings.c */
 void deliver_log(void);
+
+/* vocabularies.c */
+bool to_vocabulary(PyObject *number, int *to);
 
 /* type.c */
 bool to_type(PyObject *value, const wf_type **to);

@@ -2,6 +2,8 @@
  * each step's result. */
 #include "recipe.h"
 
+#include <support/vocabulary.h>
+
 enum { STACK_REGISTERS = 256, STACK_OPERANDS = 32 };
 
 /* What a step's result must be for the recipe to suit. In the order of tracing.Expect. */
@@ -39,6 +41,7 @@ typedef struct recipe_object {
     Py_ssize_t argument_count, constant_count, step_count;
     Py_ssize_t first_effect; /* no step before this one has any, and none from it on expects anything */
     int result;
+    int vocabulary; /* of the C library's messages; negative to keep the caller's */
     step *steps;
     PyObject **constant_values;
 } recipe_object;
@@ -160,7 +163,9 @@ PyObject *replay(PyObject *recipe, const arguments *given, bool is_new) {
     memcpy(registers + 2 * given->count + 1, self->constant_values, (size_t)self->constant_count * sizeof(PyObject *));
 
     bool suits;
+    const unsigned outer = self->vocabulary < 0 ? wfi_vocabulary() : wfi_use_vocabulary((unsigned)self->vocabulary);
     const Py_ssize_t taken = take_steps(self, registers, registers + first_result, &suits);
+    (void)wfi_use_vocabulary(outer);
     PyObject *result = suits ? Py_NewRef(registers[self->result]) : NULL;
     if (!suits && !is_new && taken < self->first_effect && PyErr_ExceptionMatches(PyExc_Exception))
         PyErr_Clear(); /* inferring again meets the cause, and can explain it */
@@ -251,14 +256,17 @@ static bool read_steps(recipe_object *self, PyObject *steps) {
 }
 
 static PyObject *recipe_new(PyTypeObject *class, PyObject *args, PyObject *keywords) {
-    static char *names[] = {"argument_count", "keywords", "constants", "steps", "first_effect", "result", "kept", NULL};
+    static char *names[] = {"argument_count", "keywords", "constants",  "steps", "first_effect",
+                            "result",         "kept",     "vocabulary", NULL};
     recipe_object *self = (recipe_object *)PyType_GenericAlloc(class, 0);
     if (!self)
         return NULL;
-    PyObject *call_keywords, *constants, *steps, *result, *kept;
-    bool made = PyArg_ParseTupleAndKeywords(args, keywords, "nOO!O!nOO:Recipe", names, &self->argument_count,
+    PyObject *call_keywords, *constants, *steps, *result, *kept, *vocabulary = Py_None;
+    bool made = PyArg_ParseTupleAndKeywords(args, keywords, "nOO!O!nOO|O:Recipe", names, &self->argument_count,
                                             &call_keywords, &PyTuple_Type, &constants, &PyTuple_Type, &steps,
-                                            &self->first_effect, &result, &kept);
+                                            &self->first_effect, &result, &kept, &vocabulary);
+    self->vocabulary = -1;
+    made = made && (vocabulary == Py_None || to_vocabulary(vocabulary, &self->vocabulary));
     if (made) {
         self->keywords = Py_NewRef(call_keywords);
         self->constants = Py_NewRef(constants);

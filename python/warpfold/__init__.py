@@ -50,8 +50,9 @@ else:
         if name not in _DEFERRED:
             raise AttributeError(f"module 'warpfold' has no attribute {name!r}")
         with _forks.lock:
-            globals()[name] = getattr(_importlib.import_module(f"warpfold._algorithms.{_DEFERRED[name]}"), name)
-        return globals()[name]
+            function = getattr(_importlib.import_module(f"warpfold._algorithms.{_DEFERRED[name]}"), name)
+            function.__module__, globals()[name] = __name__, function
+        return function
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_DEFERRED})
@@ -112,3 +113,7 @@ __all__ = [
     "unique_consecutive",
     "upper_bound",
 ]
+
+# Pickles, tracebacks and `help` then name this module, and not a private one that may move.
+for _name in {*__all__} - {*_DEFERRED, "atomic"}:
+    globals()[_name].__module__ = __name__

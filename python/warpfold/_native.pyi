@@ -222,6 +222,7 @@ class Recipe:
         first_effect: int,
         result: int,
         kept: object,
+        vocabulary: int | None = None,
     ) -> Self: ...
 
 class Dispatcher:
@@ -234,6 +235,12 @@ class Dispatcher:
 def with_vectorcall(base: type[_Dispatcher], /) -> type[_Dispatcher]: ...
 def is_called_directly(function: object, /) -> bool:
     """Whether a step takes the register of its `self`."""
+
+def add_vocabulary(words: bytes, /) -> int:
+    """Keys and words by turns, each ended by a zero byte. The first, number 0, also has what the others lack."""
+
+def use_vocabulary(vocabulary: int, /) -> int:
+    """For this thread's messages. Gives the one that it replaces."""
 
 def set_tracer(traced: type, record: Callable[[Any, str, tuple[Any, ...]], Any], /) -> None:
     """A function or method that describes, and is given a `traced`, calls `record(self, name, arguments)` instead."""
@@ -327,7 +334,7 @@ def architecture(device: int, /) -> int:
     """90 for sm_90."""
 
 def set_setting(setting: int, value: str | None, /) -> None: ...
-def set_log_function(function: Callable[[str], None] | None, /) -> None: ...
+def set_log_function(function: Callable[[str], object] | None, /) -> None: ...
 def command(*words: bytes) -> int: ...
 def tune(device: str | None, only: str | None, size: int, progress: Callable[[str], object], /) -> None: ...
 def unload_kernels() -> None: ...

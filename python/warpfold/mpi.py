@@ -7,7 +7,7 @@ all have finished, and if any of them fails, all raise the same exception.
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 try:
@@ -17,14 +17,17 @@ except ModuleNotFoundError as error:
 
 import warpfold
 from warpfold._algorithms import key_maps
-from warpfold._calls import ranks
+from warpfold._calls import ranks, vocabulary
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     AnyArray,
+    Bins,
     Descending,
     Device,
     DType,
+    Integer,
     Operator,
+    Range,
     Result,
     Sink,
     Source,
@@ -33,7 +36,6 @@ from warpfold._calls.annotations import (
 )
 from warpfold._calls.arguments import flag
 from warpfold._calls.call import Call
-from warpfold._iterators import IteratorBase
 from warpfold._runtime.tracing import fixed
 
 __all__ = ["histogram", "is_cuda_aware", "reduce", "reduce_by_key", "scan", "set_cuda_aware", "sort", "top_k"]
@@ -57,8 +59,10 @@ def _collective(
 
 @algorithm
 def _on_ranks(call: Call, across: ranks.Collective, namesake: Any, /, **given: Any) -> Any:
-    call.ranks = across
-    return fixed(namesake).rule(call, **given)
+    function = fixed(namesake)
+    call.ranks, call.vocabulary = across, function._vocabulary_for(given)
+    with vocabulary.Using(call.vocabulary):
+        return function.rule(call, **given)
 
 
 @_collective
@@ -73,7 +77,7 @@ def reduce(
     dtype: DType | None = None,
     accumulator: DType | None = None,
     reproducible: bool = False,
-    count: int | None = None,
+    count: Integer | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
@@ -111,7 +115,7 @@ def scan(
     out: Sink | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
-    count: int | None = None,
+    count: Integer | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
@@ -145,7 +149,7 @@ def sort(
     key: Operator | None = None,
     less: Operator | None = None,
     out: Sink | None = None,
-    count: int | None = None,
+    count: Integer | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
@@ -172,18 +176,18 @@ def top_k(
     comm: Intracomm,
     /,
     x: Source,
-    k: int,
+    k: Integer,
     *,
     largest: bool = True,
     key: Operator | None = None,
     out: Sink | None = None,
-    count: int | None = None,
+    count: Integer | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
-) -> Result:
+) -> tuple[Result, Result]:
     """`(values, indices)` on every rank. The indices are positions in the whole sequence."""
     across = ranks.across(comm, key)
-    return _on_ranks(
+    result: tuple[Result, Result] = _on_ranks(
         across,
         warpfold.top_k,
         x=x,
@@ -196,6 +200,7 @@ def top_k(
         stream=stream,
         axis=None,
     )
+    return result
 
 
 @_collective
@@ -203,20 +208,20 @@ def histogram(
     comm: Intracomm,
     /,
     x: Source,
-    bins: int | Sequence[Any] | AnyArray | IteratorBase = 10,
-    range: Sequence[Any] | AnyArray | None = None,
+    bins: Bins = 10,
+    range: Range | None = None,
     *,
     weights: Source | None = None,
     closed: bool = True,
     out: Sink | None = None,
     dtype: DType | None = None,
-    count: int | None = None,
+    count: Integer | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
-) -> Result:
+) -> tuple[Result, Result]:
     """`(counts, edges)` of all ranks' items, on every rank. A missing `range` is that of all the items."""
     across = ranks.across(comm)
-    return _on_ranks(
+    result: tuple[Result, Result] = _on_ranks(
         across,
         warpfold.histogram,
         x=x,
@@ -230,6 +235,7 @@ def histogram(
         device=device,
         stream=stream,
     )
+    return result
 
 
 @_collective
@@ -246,13 +252,13 @@ def reduce_by_key(
     out_count: AnyArray | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
-    count: int | None = None,
+    count: Integer | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
-) -> Result:
+) -> tuple[Result, Result]:
     """`(keys, totals)` of the runs that begin on this rank, however many ranks they cross."""
     across = ranks.across(comm, op, equal)
-    return _on_ranks(
+    result: tuple[Result, Result] = _on_ranks(
         across,
         warpfold.reduce_by_key,
         keys=keys,
@@ -268,6 +274,7 @@ def reduce_by_key(
         device=device,
         stream=stream,
     )
+    return result
 
 
 def is_cuda_aware(comm: Intracomm, /) -> bool:

@@ -5,7 +5,7 @@
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_arg_extreme_args *args = raw;
     if (!(args->in->type->family & WFI_ORDERED))
-        return wfi_refuse("'in' gives %s, which has no order", args->in->type->name);
+        return wfi_refuse("{'in'} gives {%s}, which has no order", args->in->type->name);
     if (!args->out_index && !args->out)
         return wfi_refuse("'out_index' and 'out' are both NULL");
     const wf_iter *out_index = args->out_index ? args->out_index : wf_discard(scope);

@@ -30,7 +30,7 @@ static wf_status exact_key(wf_scope *scope, const wf_type *sought, const wf_type
         return wf_check(*key);
     }
     if (!have_like_fields(sought, held))
-        return wfi_refuse("the built-in order cannot compare %s with %s", sought->name, held->name);
+        return wfi_refuse("the built-in order cannot compare {%s} with {%s}", sought->name, held->name);
     const wf_type *members[WF_MAX_MEMBERS];
     bool held_serves = true;
     for (int i = 0; i < held->field_count; i++) {
@@ -45,11 +45,11 @@ static wf_status key_of_less(const wf_bound_args *args, const wf_type **key) {
     const wf_type *sought = args->in->type, *held = args->sorted->type;
     *key = wfi_op_arity(args->less) == 2 ? wfi_op_parameter(args->less, 0, NULL) : NULL;
     if (!*key || !wfi_same_type(*key, wfi_op_parameter(args->less, 1, NULL)))
-        return wfi_refuse("'in' gives %s and 'sorted' gives %s: convert one with wf_map, or pass a 'less' that takes "
-                          "one type twice",
+        return wfi_refuse("{'in'} gives {%s} and {'sorted'} gives {%s}: convert one with {wf_map}, or pass a {'less'} "
+                          "that takes one type twice",
                           sought->name, held->name);
     if (wfi_check_conversion(sought, *key) != WF_OK || wfi_check_conversion(held, *key) != WF_OK)
-        return wfi_refuse("'less' does not suit the keys: %s", wf_last_error());
+        return wfi_refuse("{'less'} does not suit the keys: %s", wf_last_error());
     return WF_OK;
 }
 
@@ -69,7 +69,8 @@ static wf_status choose_order(wf_scope *scope, const wf_bound_args *args, wfi_jo
     }
     const wf_status status = exact_key(scope, sought, held, &job->item);
     if (status != WF_OK)
-        return wfi_fail(status, "'in' gives %s and 'sorted' gives %s: %s", sought->name, held->name, wf_last_error());
+        return wfi_fail(status, "{'in'} gives {%s} and {'sorted'} gives {%s}: %s", sought->name, held->name,
+                        wf_last_error());
     return wfi_choose_order(job, "sorted", NULL, (args->descending != 0) != reverses);
 }
 

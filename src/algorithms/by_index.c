@@ -25,7 +25,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     const wf_reduce_by_index_args *args = raw;
     if (!out_length(args) && count->capacity && !count->address && !args->drop) { /* no kernel would run */
         wf_set_last_failure((wf_failure){.cause = WF_FAULT_RESULT_INDEX, .algorithm = WF_ALGORITHM_REDUCE_BY_INDEX});
-        return wfi_pass_on(WF_ERROR_DATA, "all of 'indices' are out of range, since there are no results");
+        return wfi_pass_on(WF_ERROR_DATA, "all of {'indices'} are out of range, since there are no results");
     }
     return wfi_check_holds("out_lengths", args->out_lengths, count->capacity);
 }

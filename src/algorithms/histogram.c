@@ -32,12 +32,12 @@ static const wf_type *common_type(const wf_type *a, const wf_type *b) {
 /* Widens `*common` for each channel of an argument. `like` is the type of the items. */
 static wf_status join_channels(const char *argument, const wf_type *type, const wf_type *like, const wf_type **common) {
     if (type->field_count && type->field_count != like->field_count)
-        return wfi_refuse("'%s' has %d fields, but the items of 'in' have %d", argument, type->field_count,
+        return wfi_refuse("{'%s'} has %d fields, but the items of {'in'} have %d", argument, type->field_count,
                           like->field_count);
     for (int c = 0; c < channels_of(type); c++) {
         const wf_type *number = channel_type(type, c);
         if (!(number->family & WFI_ORDERED) || (type->field_count && type->fields[c].length))
-            return wfi_refuse("'%s' gives %s, but must give real numbers or integers, or a struct of single ones",
+            return wfi_refuse("{'%s'} gives {%s}, but must give real numbers or integers, or a struct of single ones",
                               argument, type->name);
         *common = common_type(*common, number);
     }
@@ -84,13 +84,13 @@ static bool has_f32_steps(const wf_histogram_args *args) {
 static wf_status choose_types(const wf_histogram_args *args, const wf_type **sample, const wf_type **limit) {
     const wf_type *items = args->in->type;
     if (items->field_count > WFI_MAX_CHANNELS)
-        return wfi_refuse("'in' has %d channels, past the limit of %d", items->field_count, WFI_MAX_CHANNELS);
+        return wfi_refuse("{'in'} has %d channels, past the limit of %d", items->field_count, WFI_MAX_CHANNELS);
     *sample = channel_type(items, 0);
     WFI_TRY(join_channels("in", items, items, sample));
     if ((*sample)->size > sizeof(int64_t))
-        return wfi_refuse("'in' gives %s, whose values no type of 64 bits holds", items->name);
+        return wfi_refuse("{'in'} gives {%s}, whose values no type of 64 bits holds", items->name);
     if (args->f32_edges && (args->edges || (*sample)->kind != WF_KIND_F32))
-        return wfi_refuse("'f32_edges' needs 'lower' and 'upper', and real samples of up to 32 bits");
+        return wfi_refuse("{'f32_edges'} needs {'lower'} and {'upper'}, and real samples of up to 32 bits");
     *limit = *sample;
     if (args->edges)
         return choose_edge_type(args, limit);
@@ -106,13 +106,13 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_histogram_args *args = raw;
     WFI_TRY(wfi_check_paired("lower", args->lower, "upper", args->upper));
     if (!args->lower == !args->edges)
-        return wfi_refuse("give either 'lower' and 'upper', or 'edges'");
+        return wfi_refuse("give either {'lower'} and {'upper'}, or {'edges'}");
     const wf_type *items = args->in->type, *sample = NULL, *limit = NULL, *tally = WF_I64;
     WFI_TRY(choose_types(args, &sample, &limit));
     if (args->weights) {
         const wf_type *weight = args->weights->type;
         if (!(weight->family & WFI_ORDERED))
-            return wfi_refuse("'weights' gives %s, but must give real numbers or integers", weight->name);
+            return wfi_refuse("{'weights'} gives {%s}, but must give real numbers or integers", weight->name);
         tally = weight->family & WFI_REAL ? WF_F64 : weight->family == WFI_UNSIGNED ? WF_U64 : WF_I64;
         job->extras[WFI_WEIGHT] = (wfi_extra){"weight", WFI_READS_IN_STEP, args->weights, tally};
     }
@@ -175,10 +175,10 @@ static wf_status check_bound(const char *argument, const wf_iter *iter, int chan
         return WF_OK;
     *value = constant_bound(iter, channel);
     if (!isfinite(value->real))
-        return wfi_refuse("'%s' is not finite", argument);
+        return wfi_refuse("{'%s'} is not finite", argument);
     const __int128 most = (__int128)1 << 64;
     if (!real && (value->integer > most || value->integer < -most))
-        return wfi_refuse("'%s' is %g, further than 2^64 from 0", argument, value->real);
+        return wfi_refuse("{'%s'} is %g, further than 2^64 from 0", argument, value->real);
     return WF_OK;
 }
 
@@ -193,12 +193,12 @@ static wf_status check_bounds(const wf_histogram_args *args) {
         if (args->lower->traits.kind != WFI_CONSTANT || args->upper->traits.kind != WFI_CONSTANT)
             continue;
         if (real ? low.real >= high.real : low.integer >= high.integer)
-            return wfi_refuse("'lower' is %g, which is not below 'upper', %g", low.real, high.real);
+            return wfi_refuse("{'lower'} is %g, which is not below {'upper'}, %g", low.real, high.real);
         if (!isfinite(high.real - low.real))
-            return wfi_refuse("'upper' minus 'lower' is not finite");
+            return wfi_refuse("{'upper'} minus {'lower'} is not finite");
         const double largest = fmax(fmax(-low.real, high.real), has_f32_steps(args) ? high.real - low.real : 0);
         if (args->f32_edges && !isfinite((float)largest))
-            return wfi_refuse("the range from 'lower' to 'upper' is too large for 'f32_edges'");
+            return wfi_refuse("the range from {'lower'} to {'upper'} is too large for {'f32_edges'}");
     }
     return WF_OK;
 }
@@ -220,15 +220,16 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     const wf_histogram_args *args = raw;
     const int64_t bins = bins_of(args);
     if (bins == WF_ENDLESS)
-        return wfi_refuse("'out' is endless: give it the number of bins with wf_take");
+        return wfi_refuse("{'out'} is endless: give it the number of bins with {wf_take}");
     if (bins < 1 || bins > WFI_MAX_BINS)
-        return wfi_refuse("'out' has length %ld, but there must be from 1 to 2^30 bins", bins);
+        return wfi_refuse("{'out'} has length %ld, but there must be from 1 to 2^30 bins", bins);
     if (!args->edges)
         WFI_TRY(check_bounds(args));
     else if (args->edges->count.capacity != bins + 1)
-        return wfi_refuse("'edges' has length %ld, but %ld bins need %ld", args->edges->count.capacity, bins, bins + 1);
+        return wfi_refuse("{'edges'} has length %ld, but %ld bins need %ld", args->edges->count.capacity, bins,
+                          bins + 1);
     else if (args->edges->count.address)
-        return wfi_refuse("the length of 'edges' is a count in device memory, so it may be too short");
+        return wfi_refuse("the length of {'edges'} is a count in device memory, so it may be too short");
     return args->weights ? WF_OK : check_holds_counts(args->out, count->capacity);
 }
 

@@ -4,8 +4,8 @@
 static wf_status check_alike(const char *name, const wf_iter *in, const char *other_name, const wf_iter *other) {
     WFI_TRY(wfi_check_paired(name, in, other_name, other));
     if (in && !wfi_same_type(in->type, other->type))
-        return wfi_refuse("'%s' gives %s and '%s' gives %s: convert one with wf_map", name, in->type->name, other_name,
-                          other->type->name);
+        return wfi_refuse("{'%s'} gives {%s} and {'%s'} gives {%s}: convert one with {wf_map}", name, in->type->name,
+                          other_name, other->type->name);
     return WF_OK;
 }
 

@@ -7,7 +7,7 @@ enum { MAX_MOVED_BYTES = 32, MAX_KEY_BESIDE_INDEX_BYTES = 16 };
 static wf_status check_less(const wf_op *less, const wf_type *key) {
     WFI_TRY(wfi_check_relation("less", less, key, "its first operand comes first"));
     if (less->builtin && less->builtin->kind != WF_LESS && less->builtin->kind != WF_GREATER)
-        return wfi_refuse("'less' is %s, which is not a strict order", wfi_op_name(less));
+        return wfi_refuse("{'less'} is {%s}, which is not a strict order", wfi_op_name(less));
     return WF_OK;
 }
 
@@ -16,7 +16,7 @@ wf_status wfi_choose_order(wfi_job *job, const char *argument, const wf_op *less
     if (less)
         WFI_TRY(check_less(less, job->item));
     else if (!wfi_image_bits(job->item))
-        return wfi_refuse("'%s' gives %s, which holds a pointer and so has no built-in order", argument,
+        return wfi_refuse("{'%s'} gives {%s}, which holds a pointer and so has no built-in order", argument,
                           job->item->name);
     /* These differ from the built-in order only where NaNs keep them from being an order at all. */
     const bool built_in = less && less->builtin && (!less->operand || wfi_same_type(less->operand, job->item));
@@ -41,7 +41,7 @@ static wf_status check_outputs(const wf_scope *scope, const wfi_job *job) {
     const wfi_ordering *order = &job->order;
     WFI_TRY(wfi_check_paired("in_values", order->in_values, "out_values", order->out_values));
     if (!job->out && !order->out_values)
-        return wfi_refuse("'out' is NULL, and there are no values");
+        return wfi_refuse("{'out'} is {NULL}, and there are no values");
     WFI_TRY(check_keeps(scope, job, job->in, order->in_values));
     return order->other ? check_keeps(scope, job, order->other, order->other_values) : WF_OK;
 }
@@ -95,12 +95,12 @@ wf_status wfi_choose_bits(wfi_job *job, const wf_op *less, const wf_bit_range *b
     if (!bits)
         return WF_OK;
     if (less)
-        return wfi_refuse("'bits' applies to the built-in order, so 'less' must be NULL");
+        return wfi_refuse("{'bits'} applies to the built-in order, so {'less'} must be NULL");
     if (!width)
-        return wfi_refuse("'bits' needs keys of at most %d bytes, and %s has %zu", WF_MAX_RADIX_KEY_BYTES,
+        return wfi_refuse("{'bits'} needs keys of at most %d bytes, and {%s} has %zu", WF_MAX_RADIX_KEY_BYTES,
                           job->item->name, job->item->size);
     if (bits->begin < 0 || bits->begin > bits->end || bits->end > width)
-        return wfi_refuse("'bits' runs from %d to %d, which is no range within the %d bits of %s", bits->begin,
+        return wfi_refuse("{'bits'} runs from %d to %d, which is no range within the %d bits of {%s}", bits->begin,
                           bits->end, width, job->item->name);
     job->order.has_bits = true;
     job->order.bits = *bits;

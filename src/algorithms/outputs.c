@@ -21,8 +21,8 @@ static wf_status check_type_keeps(const char *argument, const wf_type *stored, c
         WFI_TRY(check_type_keeps(argument, stored->fields[i].type, item->fields[i].type));
     if (!(item->family & WFI_NUMBER) || wfi_holds_every_value(stored, item))
         return WF_OK;
-    return wfi_refuse("'%s' stores %s, which cannot hold every %s: widen it, or convert the items first", argument,
-                      stored->name, item->name);
+    return wfi_refuse("{'%s'} stores {%s}, which cannot hold every {%s}: widen it, or convert the items first",
+                      argument, stored->name, item->name);
 }
 
 /* Every number from 0 up to this one is a value of the type. */
@@ -91,12 +91,12 @@ wf_status wfi_check_holds(const char *argument, const wf_iter *out, int64_t grea
     const wf_type *type = number_stored(out);
     if (!type || greatest <= greatest_exact(type))
         return WF_OK;
-    return wfi_refuse("'%s' is an array of %s, which cannot hold %ld", argument, type->name, greatest);
+    return wfi_refuse("{'%s'} is an array of {%s}, which cannot hold %ld", argument, type->name, greatest);
 }
 
 wf_status wfi_check_holds_absence(const char *argument, const wf_iter *out) {
     const wf_type *type = number_stored(out);
     if (type && type->family & (WFI_UNSIGNED | WFI_BOOLEAN))
-        return wfi_refuse("'%s' is an array of %s, which cannot hold -1", argument, type->name);
+        return wfi_refuse("{'%s'} is an array of {%s}, which cannot hold -1", argument, type->name);
     return WF_OK;
 }

@@ -90,7 +90,7 @@ static wf_status take_in(const char *argument, const wf_iter *iter, const wf_typ
     if (!iter)
         return WF_OK;
     if (!(iter->type->family & WFI_NUMBER))
-        return wfi_refuse("'%s' gives %s, which is not a number", argument, iter->type->name);
+        return wfi_refuse("{'%s'} gives {%s}, which is not a number", argument, iter->type->name);
     *common = wfi_common_type(*common, iter->type);
     return asked ? wfi_check_enters(argument, iter->type, asked) : WF_OK;
 }
@@ -101,9 +101,9 @@ static wf_status choose_type(const void *raw, const wf_type **accumulator) {
     const wf_iter *start;
     WFI_TRY(wfi_choose_init(args->init, args->inits, &start));
     if (args->inits && !args->segments)
-        return wfi_refuse("'inits' is given, but 'segments' is NULL");
+        return wfi_refuse("{'inits'} is given, but {'segments'} is NULL");
     if (asked && !(asked->family & WFI_NUMBER))
-        return wfi_refuse("'accumulator' is %s, which is not a number", asked->name);
+        return wfi_refuse("{'accumulator'} is {%s}, which is not a number", asked->name);
     WFI_TRY(take_in("b", args->b, asked, &common));
     WFI_TRY(take_in("a", args->a, asked, &common));
     WFI_TRY(take_in(args->inits ? "inits" : "init", start, asked, &common));
@@ -113,7 +113,7 @@ static wf_status choose_type(const void *raw, const wf_type **accumulator) {
 
 static wf_status check_count(const void *raw, const wfi_count *count) {
     if (((const wf_linear_recurrence_args *)raw)->reverse && count->address)
-        return wfi_refuse("'reverse' needs the length of 'b', which is in device memory");
+        return wfi_refuse("{'reverse'} needs the length of {'b'}, which is in device memory");
     return WF_OK;
 }
 

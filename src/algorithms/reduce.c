@@ -31,8 +31,8 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
     }
     if (!reads_exact && !writes_exact && wfi_workload_of(job).exact)
         return WF_OK;
-    return wfi_refuse("'reproducible' needs the built-in plus on f32 or f64, not '%s' on %s", wfi_op_name(op),
-                      job->item->name);
+    return wfi_refuse("{'reproducible'} needs {the built-in plus} on {f32} or {f64}, not '{%s}' on {%s}",
+                      wfi_op_name(op), job->item->name);
 }
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {

@@ -9,7 +9,7 @@ static wf_status flip(wf_scope *scope, const wf_iter **iter, int64_t n) {
 /* Flipping everything also reverses the order of rows and of columns, and so that of their initial values. */
 static wf_status reverse(wf_scope *scope, const wf_segments *segments, wfi_job *job) {
     if (job->in->count.address)
-        return wfi_refuse("'reverse' needs the length of 'in', which is in device memory");
+        return wfi_refuse("{'reverse'} needs the length of {'in'}, which is in device memory");
     job->segmenting.mirrored = segments->kind == WFI_RAGGED;
     if (job->segmenting.own_inits && !job->segmenting.mirrored)
         WFI_TRY(flip(scope, &job->init, segments->count.capacity));
@@ -36,7 +36,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     (void)count;
     const wf_segmented_scan_args *args = raw;
     if (args->inits && args->segments->kind == WFI_RAGGED && args->segments->count.capacity > UINT32_MAX)
-        return wfi_refuse("'inits' is for %ld segments with offsets, past the limit of 2^32 - 1",
+        return wfi_refuse("{'inits'} is for %ld segments with offsets, past the limit of 2^32 - 1",
                           args->segments->count.capacity);
     return WF_OK;
 }

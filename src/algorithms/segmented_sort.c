@@ -92,7 +92,7 @@ static wf_status check_top_k(const void *raw, const wfi_count *count) {
     const wf_segmented_top_k_args *args = raw;
     const int64_t segments = args->segments->count.capacity, most = WF_MAX_COUNT / (segments ? segments : 1);
     if (args->k < 0 || args->k > most)
-        return wfi_refuse("'k' is %ld, but must be from 0 to %ld, for at most 2^48 results", args->k, most);
+        return wfi_refuse("{'k'} is %ld, but must be from 0 to %ld, for at most 2^48 results", args->k, most);
     if (args->segments->kind == WFI_RAGGED || args->k > args->segments->length)
         WFI_TRY(wfi_check_holds_absence("out_index", args->out_index));
     return wfi_check_holds_positions(args->out_index, args->segments, count);

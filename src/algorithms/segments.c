@@ -24,7 +24,7 @@ wf_status wfi_lower_segmented(wf_scope *scope, const void *flat, const wf_segmen
 
 wf_status wfi_choose_init(const wf_iter *init, const wf_iter *inits, const wf_iter **chosen) {
     *chosen = inits ? inits : init;
-    return init && inits ? wfi_refuse("'init' and 'inits' are both given") : WF_OK;
+    return init && inits ? wfi_refuse("{'init'} and {'inits'} are both given") : WF_OK;
 }
 
 const wf_segments *wfi_as_rows(wf_scope *scope, const wf_segments *segments) {

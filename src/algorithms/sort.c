@@ -5,9 +5,9 @@ static wf_status check_spare_type(const char *argument, const wf_iter *spare, co
     if (!spare)
         return WF_OK;
     if (!in)
-        return wfi_refuse("'%s' is given, but there are no values", argument);
+        return wfi_refuse("{'%s'} is given, but there are no values", argument);
     if (spare->traits.kind != WFI_ARRAY || !wfi_same_type(spare->type, in->type))
-        return wfi_refuse("'%s' must be an array of %s", argument, in->type->name);
+        return wfi_refuse("{'%s'} must be an array of {%s}", argument, in->type->name);
     return wfi_check_writable(argument, spare, in->type);
 }
 
@@ -27,7 +27,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
 
 static wf_status check_spare_stride(const char *argument, const wf_iter *spare, const wfi_count *count) {
     if (spare && count->capacity && !wfi_dense_data(spare, spare->type))
-        return wfi_refuse("'%s' is strided, but must be dense", argument);
+        return wfi_refuse("{'%s'} is strided, but must be dense", argument);
     return WF_OK;
 }
 

@@ -3,7 +3,7 @@
 
 static wf_status check_outputs(const wf_scope *scope, const wf_top_k_args *args) {
     if (!args->out_index && !args->out)
-        return wfi_refuse("'out_index' and 'out' are both NULL");
+        return wfi_refuse("{no outputs|'out_index' and 'out' are both NULL}");
     if (args->out_index)
         WFI_TRY(wfi_check_writable("out_index", args->out_index, WF_I64));
     return wfi_check_keeps(scope, "out", args->out, args->in, args->in->count.capacity);
@@ -16,7 +16,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     job->item = job->in->type;
     job->out = wf_discard(scope);
     if (job->item->size > WF_MAX_RADIX_KEY_BYTES)
-        return wfi_refuse("the keys are %s, of %zu bytes, past the limit of %d: pass a narrower 'key', or sort",
+        return wfi_refuse("the keys are {%s}, of %zu bytes, past the limit of %d: pass a narrower {'key'}, or sort",
                           job->item->name, job->item->size, WF_MAX_RADIX_KEY_BYTES);
 
     wfi_ordering *order = &job->order;
@@ -39,7 +39,7 @@ static int64_t out_length(const void *raw) {
 static wf_status check_count(const void *raw, const wfi_count *count) {
     const wf_top_k_args *args = raw;
     if (args->k < 0 || args->k > count->capacity)
-        return wfi_refuse("'k' is %ld, but must be from 0 to the length of 'in', %ld", args->k, count->capacity);
+        return wfi_refuse("{'k'} is %ld, but must be from 0 to the length of {'in'}, %ld", args->k, count->capacity);
     return wfi_check_holds("out_index", args->out_index, count->capacity - 1);
 }
 

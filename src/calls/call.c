@@ -82,7 +82,7 @@ static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request
         return wfi_refuse("a plan from wf_plan_compile has no device: save it, and load it on a context");
     const char *different = first_difference(plan, request);
     if (different)
-        return wfi_refuse("'%s' differs from the plan's in type, operator or structure", different);
+        return wfi_refuse("{'%s'} differs from {the plan's} in type, operator or structure", different);
     if (lacks_steps(plan, request))
         return wfi_refuse("the plan has no kernels for %s: make one from such arguments", plan->algorithm->outgrown_by);
     return wfi_check_lengths(request);

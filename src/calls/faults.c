@@ -2,10 +2,26 @@
 #include "calls/faults.h"
 
 #include "calls/algorithm.h"
+#include "support/vocabulary.h"
+
+_Static_assert(WFI_ALGORITHM_IDS <= (1 << 16) / WFI_VOCABULARIES, "a record has 16 bits for the caller");
 
 /* An operator may give any cause with any site. */
 #define BY_SITE(fault, ...) \
     ((const char *const[]){__VA_ARGS__}[(fault).site % WFI_COUNT(((const char *const[]){__VA_ARGS__}))])
+
+uint32_t wfi_faulting_call(wf_algorithm algorithm) {
+    return wfi_vocabulary() * WFI_ALGORITHM_IDS + (uint32_t)algorithm;
+}
+
+/* Leaves only the algorithm of the latest fault's caller in its failure. */
+static unsigned take_vocabulary(void) {
+    wf_failure fault = wf_last_failure();
+    const unsigned vocabulary = fault.algorithm / WFI_ALGORITHM_IDS;
+    fault.algorithm %= WFI_ALGORITHM_IDS;
+    wf_set_last_failure(fault);
+    return vocabulary;
+}
 
 static void word_operators_fault(wf_failure fault) {
     const bool has_value = fault.value != INT64_MIN;
@@ -25,11 +41,11 @@ static void word_cause(wf_failure fault) {
     const int64_t value = fault.value;
     switch (fault.cause) {
     case WF_FAULT_PERMUTATION:
-        wfi_reword_error("index %ld is out of range, in the 'indices' of a permutation that is %s", value,
+        wfi_reword_error("index %ld is out of range, in the 'indices' of {a permutation} that is %s", value,
                          BY_SITE(fault, [WF_WHEN_READ] = "read", [WF_WHEN_WRITTEN] = "written"));
         break;
     case WF_FAULT_RESULT_INDEX:
-        wfi_reword_error("index %ld of 'indices' is out of range for the results: set 'drop' to skip such items",
+        wfi_reword_error("index %ld of {'indices'} is out of range for the results: set {'drop'} to skip such items",
                          value);
         break;
     case WF_FAULT_SEGMENT:
@@ -39,14 +55,15 @@ static void word_cause(wf_failure fault) {
         break;
     case WF_FAULT_RANGE:
         if (fault.site == WF_IS_NEGATIVE)
-            wfi_reword_error("item %ld of 'lengths' is negative", value);
+            wfi_reword_error("item %ld of {'lengths'} is negative", value);
         else
             wfi_reword_error("range %ld lies outside %s", value,
                              fault.site == WF_LEAVES_IN ? "the input: see 'in_offsets'" : "'out': see 'out_offsets'");
         break;
     case WF_FAULT_OVERLAP:
         if (fault.algorithm == WF_ALGORITHM_COPY_RANGES)
-            wfi_reword_error("range %ld overlaps another in 'out': see 'out_offsets', or set 'allow_overlaps'", value);
+            wfi_reword_error("range %ld overlaps another in {'out'}: see {'out_offsets'}, or set {'allow_overlaps'}",
+                             value);
         else
             wfi_reword_error("the offsets of segment %ld make it overlap another", value);
         break;
@@ -56,7 +73,7 @@ static void word_cause(wf_failure fault) {
                          value - 1);
         break;
     case WF_FAULT_NO_ROOM:
-        wfi_reword_error("%s is too short: the result has %ld items",
+        wfi_reword_error("{%s} is too short: the result has %ld items",
                          BY_SITE(fault, [WF_OUT_IS_SHORT] = "'out'", [WF_REST_IS_SHORT] = "the output for the rest",
                                  [WF_SECOND_IS_SHORT] = "the second output", [WF_ANY_IS_SHORT] = "an output"),
                          value);
@@ -65,7 +82,7 @@ static void word_cause(wf_failure fault) {
         if (fault.site == WF_IN_EDGES)
             wfi_reword_error("the edges must ascend, but edge %ld is not at or above edge %ld", value, value - 1);
         else
-            wfi_reword_error("'lower' is not below 'upper', or they are too large");
+            wfi_reword_error("{'lower'} is not below {'upper'}, or they are too large");
         break;
     default:
         word_operators_fault(fault);
@@ -74,16 +91,22 @@ static void word_cause(wf_failure fault) {
 }
 
 wf_status wfi_word_own_fault(wf_status status) {
-    if (status == WF_ERROR_DATA)
-        word_cause(wf_last_failure());
+    if (status != WF_ERROR_DATA)
+        return status;
+    (void)take_vocabulary(); /* which is the thread's */
+    word_cause(wf_last_failure());
     return status;
 }
 
 static wf_status word_named_fault(wf_status status) {
-    if (wfi_word_own_fault(status) != WF_ERROR_DATA)
+    if (status != WF_ERROR_DATA)
         return status;
+    const unsigned own = wfi_use_vocabulary(take_vocabulary());
+    word_cause(wf_last_failure());
     const wfi_algorithm *algorithm = wfi_algorithm_of(wf_last_failure().algorithm);
-    return wfi_pass_on(status, "%s: %s", algorithm ? algorithm->name : "call", wf_last_error());
+    wfi_reword_error("{function|%s}: %s", algorithm ? algorithm->name : "call", wf_last_error());
+    (void)wfi_use_vocabulary(own);
+    return status;
 }
 
 wf_status wfi_word_earlier_fault(wf_status status) {

@@ -3,6 +3,7 @@
 #include "describe/nd_array.h"
 #include "describe/sharing.h"
 #include "support/numbers.h"
+#include "support/vocabulary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -95,13 +96,14 @@ static wf_status check_items_apart(const extent *out) {
         wfi_stretch stretch;
         stretch_of(out, &stretch);
         if (wfi_overlaps_itself(&stretch.layout))
-            return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0,
-                                       "the items of '%s' overlap each other: its strides are too small for its shape",
-                                       out->argument);
+            return wfi_refuse_argument(
+                WF_ARGUMENT_OVERLAPS, out->argument, 0,
+                "the items of {'%s'} overlap each other: its strides are too small for its shape", out->argument);
     } else if (labs(stride_of(out)) < size) {
-        return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0,
-                                   "the items of '%s' overlap each other: its stride is %ld bytes, and an item has %ld",
-                                   out->argument, stride_of(out), size);
+        return wfi_refuse_argument(
+            WF_ARGUMENT_OVERLAPS, out->argument, 0,
+            "the items of {'%s'} overlap each other: its stride is %ld bytes, and an item has %ld", out->argument,
+            stride_of(out), size);
     }
     return WF_OK;
 }
@@ -116,8 +118,9 @@ static wf_status check_output(const extents *found, const extent *out, bool in_p
         if (may_be_in_place && have_same_items(out, other))
             *(out->spare ? &aliasing->spare_is_in : &aliasing->out_is_in) = true;
         else if (share_bytes(out, other))
-            return wfi_refuse_argument(WF_ARGUMENT_OVERLAPS, out->argument, 0, "'%s' overlaps %s'%s'", out->argument,
-                                       out->argument == other->argument ? "another array of " : "", other->argument);
+            return wfi_refuse_argument(
+                WF_ARGUMENT_OVERLAPS, out->argument, 0, "{'%s'} overlaps %s{'%s'}", out->argument,
+                wfi_are_named_alike(out->argument, other->argument) ? "another array of " : "", other->argument);
     }
     return WF_OK;
 }

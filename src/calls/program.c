@@ -123,10 +123,10 @@ size_t wfi_program_scratch_bytes(wf_context *context, wfi_cached *program, const
 wf_status wfi_take_queue(const wfi_args_header *header, size_t bytes, wfi_queue *queue) {
     queue->stream = header->stream;
     if (!header->scratch)
-        return header->scratch_bytes ? wfi_refuse("'scratch' is NULL, but 'scratch_bytes' is not 0") : WF_OK;
+        return header->scratch_bytes ? wfi_refuse("{'scratch'} is NULL, but {'scratch_bytes'} is not 0") : WF_OK;
     const size_t needed = wfi_with_room_to_align(bytes);
     if (header->scratch_bytes < needed)
-        return wfi_refuse("'scratch_bytes' is %zu, but the scratch needs %zu", header->scratch_bytes, needed);
+        return wfi_refuse("{'scratch_bytes'} is %zu, but the scratch needs %zu", header->scratch_bytes, needed);
     queue->scratch = (char *)header->scratch + -(uintptr_t)header->scratch % WFI_SCRATCH_ALIGNMENT;
     return WF_OK;
 }
@@ -134,7 +134,7 @@ wf_status wfi_take_queue(const wfi_args_header *header, size_t bytes, wfi_queue 
 static wf_faults faults_of(const wfi_request *request, wf_fault_record *record) {
     const wfi_job *job = &request->job;
     return (wf_faults){.record = record,
-                       .algorithm = (uint32_t)request->called << WF_FAULT_ALGORITHM_SHIFT,
+                       .algorithm = wfi_faulting_call(request->called) << WF_FAULT_ALGORITHM_SHIFT,
                        .offsets_must_rise = job->segmenting.segments && job->segmenting.segments->must_rise,
                        .tolerated =
                            (uint16_t)(job->truncates << WF_FAULT_NO_ROOM | job->allows_unsorted << WF_FAULT_UNSORTED)};

@@ -146,7 +146,8 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
 
 wf_status wfi_request_close(wfi_request *request, wf_status status) {
     wfi_scope_clear(&request->scope);
-    return status == WF_OK ? WF_OK : wfi_pass_on(status, "%s: %s", request->algorithm->name, wf_last_error());
+    return status == WF_OK ? WF_OK
+                           : wfi_pass_on(status, "{function|%s}: %s", request->algorithm->name, wf_last_error());
 }
 
 int64_t wfi_touched_length(const wfi_request *request, int parameter) {
@@ -171,16 +172,17 @@ static wf_status check_length(const wfi_request *request, int index) {
     const wfi_role role = parameter->role;
     const int64_t needed = wfi_touched_length(request, index);
     if (needed == WF_ENDLESS)
-        return wfi_refuse("'%s' is endless: give it a length with wf_take", parameter->name);
+        return wfi_refuse("{'%s'} is endless: give it a length with {wf_take}", parameter->name);
     if (needed > WF_MAX_COUNT)
-        return wfi_refuse("'%s' has length %ld, past the limit of 2^48", parameter->name, needed);
+        return wfi_refuse("{'%s'} has length %ld, past the limit of 2^48", parameter->name, needed);
     if (iter->count.capacity < needed)
-        return wfi_refuse_argument(WF_ARGUMENT_TOO_SHORT, parameter->name, needed, "'%s' has length %ld, but needs %ld",
-                                   parameter->name, iter->count.capacity, needed);
+        return wfi_refuse_argument(WF_ARGUMENT_TOO_SHORT, parameter->name, needed,
+                                   "{'%s'} has length %ld, but needs %ld", parameter->name, iter->count.capacity,
+                                   needed);
     const bool follows_count = role < WFI_ROOM_OUT && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length);
     const wfi_count *count = role == WFI_OTHER_IN ? &request->other_count : &request->count;
     if (iter->count.address && !(follows_count && wfi_same_counter(&iter->count, count)))
-        return wfi_refuse("the length of '%s' is a count in device memory, so it may be too short", parameter->name);
+        return wfi_refuse("the length of {'%s'} is a count in device memory, so it may be too short", parameter->name);
     return WF_OK;
 }
 

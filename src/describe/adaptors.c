@@ -14,7 +14,7 @@ static const wf_iter *new_map(wf_scope *scope, const char *constructor, wfi_iter
 }
 
 static wf_status check_not_void(const wf_op *op) {
-    return op->builtin || op->function->result ? WF_OK : wfi_refuse("operator '%s' has no result", wfi_op_name(op));
+    return op->builtin || op->function->result ? WF_OK : wfi_refuse("operator '{%s}' has no result", wfi_op_name(op));
 }
 
 const wf_iter *wf_map(wf_scope *scope, const wf_iter *in, const wf_op *op) {
@@ -45,8 +45,8 @@ wf_status wfi_join_counts(wfi_count *joined, const wfi_count *member) {
     if (member->capacity == WF_ENDLESS)
         return WF_OK;
     if (joined->capacity != WF_ENDLESS && joined->capacity != member->capacity)
-        return wfi_refuse("the members have different lengths, %ld and %ld: shorten one with wf_take", joined->capacity,
-                          member->capacity);
+        return wfi_refuse("the members have different lengths, %ld and %ld: shorten one with {wf_take}",
+                          joined->capacity, member->capacity);
     if (joined->address && member->address && !wfi_same_counter(joined, member))
         return wfi_refuse("the members take their lengths from different counts in device memory");
     if (!joined->address)
@@ -92,7 +92,7 @@ const wf_iter *wf_permutation(wf_scope *scope, const wf_iter *values, const wf_i
     WFI_VET(indices, WFI_ITER);
     WFI_ENSURE(wfi_check_readable("indices", indices));
     if (!(indices->type->family & WFI_INTEGER) || indices->type->size > sizeof(int64_t))
-        WFI_REJECT("'indices' gives %s, not an integer of up to 64 bits", indices->type->name);
+        WFI_REJECT("{permuting indices|'indices'} gives {%s}, not an integer of up to 64 bits", indices->type->name);
     if (values->count.address)
         WFI_REJECT("the length of 'values' is in device memory");
     wfi_count count = indices->count;

@@ -45,6 +45,7 @@ const wf_op *wf_builtin(wf_builtin_kind kind) {
 }
 
 wf_status wfi_check_builtin_operand(const wfi_builtin *builtin, const wf_type *operand) {
-    return builtin->operands & operand->family ? WF_OK
-                                               : wfi_refuse("%s does not apply to %s", builtin->name, operand->name);
+    return builtin->operands & operand->family
+               ? WF_OK
+               : wfi_refuse("{%s} does not apply to {%s}", builtin->name, operand->name);
 }

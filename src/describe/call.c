@@ -32,7 +32,7 @@ int wfi_op_arguments(const wf_op *op, const wf_type *item, const wf_type *argume
 
 wf_status wfi_check_call(const wf_op *op, const wf_type *const *arguments, int count) {
     if (count != wfi_op_arity(op))
-        return wfi_refuse("operator '%s' takes %d parameters, but is given %d", wfi_op_name(op), wfi_op_arity(op),
+        return wfi_refuse("operator '{%s}' takes %d parameters, but is given %d", wfi_op_name(op), wfi_op_arity(op),
                           count);
     if (op->builtin && !op->operand) {
         if (!wfi_same_type(arguments[0], arguments[count - 1]))
@@ -42,7 +42,7 @@ wf_status wfi_check_call(const wf_op *op, const wf_type *const *arguments, int c
     }
     for (int i = 0; i < count; i++)
         if (wfi_check_conversion(arguments[i], wfi_op_parameter(op, i, arguments[0])) != WF_OK)
-            return wfi_refuse("parameter %d of operator '%s': %s", i + 1, wfi_op_name(op), wf_last_error());
+            return wfi_refuse("parameter %d of operator '{%s}': %s", i + 1, wfi_op_name(op), wf_last_error());
     return WF_OK;
 }
 
@@ -52,8 +52,8 @@ wf_status wfi_check_apply(const wf_op *op, const wf_type *item, const wf_type **
     WFI_TRY(wfi_check_call(op, arguments, count));
     for (int i = 0; count > 1 && i < count; i++)
         if (item->fields[i].length)
-            return wfi_refuse("field %d of %s is an array, which cannot be a parameter of operator '%s'", i, item->name,
-                              wfi_op_name(op));
+            return wfi_refuse("field %d of {%s} is an array, which cannot be a parameter of operator '{%s}'", i,
+                              item->name, wfi_op_name(op));
     *result = wfi_op_result(op, arguments[0]);
     return WF_OK;
 }

@@ -56,17 +56,18 @@ char *wfi_dense_data(const wf_iter *iter, const wf_type *type) {
 }
 
 wf_status wfi_check_readable(const char *argument, const wf_iter *iter) {
-    return iter->type ? WF_OK : wfi_refuse("'%s' is or holds an output iterator, which cannot be read", argument);
+    return iter->type ? WF_OK : wfi_refuse("{'%s'} is or holds an output iterator, which cannot be read", argument);
 }
 
 static wf_status check_write(const wf_iter *iter, const wf_type *value);
 
 static wf_status check_zip_write(const wf_iter *zip, const wf_type *value) {
     if (value->field_count != zip->followers)
-        return wfi_refuse("a zip of %d members takes a struct of as many fields, not %s", zip->followers, value->name);
+        return wfi_refuse("{a zip} of %d members takes a struct of as many fields, not {%s}", zip->followers,
+                          value->name);
     for (int i = 0; i < zip->followers; i++) {
         if (value->fields[i].length)
-            return wfi_refuse("field %d of %s is an array, which cannot go to a member of a zip", i, value->name);
+            return wfi_refuse("field %d of {%s} is an array, which cannot go to a member of {a zip}", i, value->name);
         WFI_TRY(check_write(wfi_child_iter(zip, i), value->fields[i].type));
     }
     return WF_OK;
@@ -77,7 +78,7 @@ static wf_status check_write(const wf_iter *iter, const wf_type *value) {
     case WFI_ARRAY:
     case WFI_ND_ARRAY:
         if (iter->traits.hint != WF_CACHE_DEFAULT && iter->traits.hint != WFI_FIELDS_ONLY)
-            return wfi_refuse("a cache-modified array cannot be written");
+            return wfi_refuse("{a cache-modified array} cannot be written");
         return wfi_check_conversion(value, iter->type);
     case WFI_DISCARD:
         return WF_OK;
@@ -93,12 +94,12 @@ static wf_status check_write(const wf_iter *iter, const wf_type *value) {
     case WFI_PERMUTATION:
         return check_write(wfi_child_iter(iter, WFI_VALUES), value);
     case WFI_MAP:
-        return wfi_refuse("a map cannot be written: use wf_output_map");
+        return wfi_refuse("{a map} cannot be written: use {wf_output_map}");
     default:
         return wfi_refuse("a counting, constant or shuffle iterator cannot be written");
     }
 }
 
 wf_status wfi_check_writable(const char *argument, const wf_iter *iter, const wf_type *value) {
-    return check_write(iter, value) == WF_OK ? WF_OK : wfi_refuse("'%s': %s", argument, wf_last_error());
+    return check_write(iter, value) == WF_OK ? WF_OK : wfi_refuse("{'%s'}: %s", argument, wf_last_error());
 }

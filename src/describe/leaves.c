@@ -5,13 +5,14 @@
 
 wf_status wfi_check_alignment(const wf_type *type, const void *data) {
     if ((uintptr_t)data & (type->alignment - 1))
-        return wfi_refuse("'data' (%p) is not aligned to %zu bytes, as %s needs", data, type->alignment, type->name);
+        return wfi_refuse("{'data'} (%p) is not aligned to %zu bytes, as {%s} needs", data, type->alignment,
+                          type->name);
     return WF_OK;
 }
 
 wf_status wfi_check_stride(const wf_type *type, int64_t stride) {
     if ((uint64_t)stride & (type->alignment - 1))
-        return wfi_refuse("a stride of %ld bytes leaves items not aligned to %zu bytes, as %s needs", stride,
+        return wfi_refuse("a stride of %ld bytes leaves items not aligned to %zu bytes, as {%s} needs", stride,
                           type->alignment, type->name);
     return WF_OK;
 }
@@ -77,7 +78,7 @@ const wf_iter *wfi_fields_only(wf_scope *scope, const wf_iter *array) {
 const wf_iter *wf_counting(wf_scope *scope, const wf_type *type, const void *start, const void *step) {
     WFI_VET(type, WFI_TYPE);
     if (!(type->family & (WFI_INTEGER | WFI_REAL)))
-        WFI_REJECT("'type' is %s, not an integer or real type", type->name);
+        WFI_REJECT("{counted type|'type'} is {%s}, not an integer or real type", type->name);
     char values[2 * sizeof(__int128)] = {0};
     if (start)
         memcpy(values, start, type->size);

@@ -159,7 +159,7 @@ static const void *new_failure(wf_scope *scope, wf_status status, const char *me
 }
 
 const void *wfi_failure(wf_scope *scope, const char *constructor, wf_status status) {
-    wfi_set_error("%s: %s", constructor, wf_last_error());
+    wfi_set_error("{constructor|%s: }%s", constructor, wf_last_error());
     return new_failure(scope, status, wf_last_error());
 }
 
@@ -177,7 +177,7 @@ wf_status wfi_check_class(const char *argument, const void *description, wfi_cla
     if (!description)
         return wfi_refuse("'%s' is NULL, but must be %s", argument, nouns[class]);
     if (failed->node.class == WFI_FAILURE)
-        return wfi_fail(failed->status, "'%s': %s", argument, failed->message);
+        return wfi_fail(failed->status, "{'%s'}: %s", argument, failed->message);
     return failed->node.class == class ? WF_OK : wfi_refuse("'%s' is not %s", argument, nouns[class]);
 }
 

@@ -157,7 +157,7 @@ const wf_op *wf_with_state(wf_scope *scope, const wf_op *op, const wf_type *type
     WFI_VET(op, WFI_OP);
     WFI_VET(type, WFI_TYPE);
     if (op->builtin)
-        WFI_REJECT("the built-in %s takes no state", op->builtin->name);
+        WFI_REJECT("the built-in {%s} takes no state", op->builtin->name);
     if (!state)
         WFI_REJECT("'state' is NULL");
     wf_op model = model_of(op);
@@ -170,7 +170,7 @@ const wf_op *wf_with_state(wf_scope *scope, const wf_op *op, const wf_type *type
 const wf_op *wf_commutative(wf_scope *scope, const wf_op *op) {
     WFI_VET(op, WFI_OP);
     if (wfi_op_arity(op) != 2)
-        WFI_REJECT("'%s' does not take two parameters", wfi_op_name(op));
+        WFI_REJECT("'{%s}' does not take two parameters", wfi_op_name(op));
     wf_op model = model_of(op);
     model.commutative = true;
     return new_op(scope, __func__, &model, NULL);

@@ -20,14 +20,14 @@ static wf_status check_offsets(const char *argument, const wf_iter *offsets) {
     WFI_TRY(wfi_check_readable(argument, offsets));
     if (offsets->type->family & WFI_INTEGER && offsets->type->size <= sizeof(int64_t))
         return WF_OK;
-    return wfi_refuse("'%s' gives %s, not an integer of up to 64 bits", argument, offsets->type->name);
+    return wfi_refuse("{'%s'} gives {%s}, not an integer of up to 64 bits", argument, offsets->type->name);
 }
 
 static wf_status check_number(const char *argument, const wfi_count *count) {
     if (count->capacity == WF_ENDLESS)
-        return wfi_refuse("'%s' is endless: give it a length with wf_take", argument);
+        return wfi_refuse("{'%s'} is endless: give it a length with {wf_take}", argument);
     if (count->capacity > WF_MAX_COUNT)
-        return wfi_refuse("'%s' has length %ld, past the limit of 2^48", argument, count->capacity);
+        return wfi_refuse("{'%s'} has length %ld, past the limit of 2^48", argument, count->capacity);
     return WF_OK;
 }
 

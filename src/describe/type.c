@@ -99,7 +99,7 @@ static const wf_type *new_struct(wf_scope *scope, const char *constructor, const
     lay_out(type, fields, count, alignment);
     if (type->size > WF_MAX_ITEM_BYTES)
         return wfi_failure(scope, constructor,
-                           wfi_refuse("%s has %zu bytes, past the limit of %d", name, type->size, WF_MAX_ITEM_BYTES));
+                           wfi_refuse("{%s} has %zu bytes, past the limit of %d", name, type->size, WF_MAX_ITEM_BYTES));
     type->name = zip_name;
     wfi_digest traits = has_names ? keep_names(type, name, fields) : (wfi_digest){0};
     traits.low ^= type->alignment;
@@ -112,7 +112,7 @@ static const wf_type *new_struct(wf_scope *scope, const char *constructor, const
 const wf_type *wf_struct(wf_scope *scope, const char *name, const wf_field *fields, int field_count) {
     WFI_ENSURE(wfi_check_name("a struct", name));
     if (field_count < 1 || field_count > WF_MAX_MEMBERS)
-        WFI_REJECT("%s has %d fields, outside the limits of 1 and %d", name, field_count, WF_MAX_MEMBERS);
+        WFI_REJECT("{%s} has %d fields, outside the limits of 1 and %d", name, field_count, WF_MAX_MEMBERS);
     if (!fields)
         WFI_REJECT("'fields' is NULL");
     for (int i = 0; i < field_count; i++) {
@@ -200,13 +200,13 @@ int wf_type_field(const wf_type *type, int field, wf_field *found) {
 
 static wf_status check_fields(const wf_type *from, const wf_type *to) {
     if (from->field_count != to->field_count)
-        return wfi_refuse("cannot convert %s, of %d fields, to %s, of %d", from->name, from->field_count, to->name,
+        return wfi_refuse("cannot convert {%s}, of %d fields, to {%s}, of %d", from->name, from->field_count, to->name,
                           to->field_count);
     for (int i = 0; i < from->field_count; i++) {
         if (from->fields[i].length != to->fields[i].length)
-            return wfi_refuse("cannot convert %s to %s: field %d differs in length", from->name, to->name, i);
+            return wfi_refuse("cannot convert {%s} to {%s}: field %d differs in length", from->name, to->name, i);
         if (wfi_check_conversion(from->fields[i].type, to->fields[i].type) != WF_OK)
-            return wfi_refuse("%s, in field %d of %s", wf_last_error(), i, from->name);
+            return wfi_refuse("%s, in field %d of {%s}", wf_last_error(), i, from->name);
     }
     return WF_OK;
 }
@@ -223,9 +223,9 @@ wf_status wfi_check_conversion(const wf_type *from, const wf_type *to) {
         return check_fields(from, to);
     if (from->family & to->family & WFI_POINTER)
         return !from->target || !to->target ? WF_OK
-                                            : wfi_refuse("cannot convert a pointer to %s to a pointer to %s",
+                                            : wfi_refuse("cannot convert a pointer to {%s} to a pointer to {%s}",
                                                          from->target->name, to->target->name);
-    return wfi_refuse("cannot convert %s to %s", from->name, to->name);
+    return wfi_refuse("cannot convert {%s} to {%s}", from->name, to->name);
 }
 
 bool wfi_holds_bool(const wf_type *type) {

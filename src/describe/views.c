@@ -36,17 +36,17 @@ static const wf_iter *reframe(wf_scope *scope, const wf_iter *iter, int64_t firs
 const wf_iter *wf_reverse(wf_scope *scope, const wf_iter *iter) {
     WFI_VET(iter, WFI_ITER);
     if (iter->count.capacity == WF_ENDLESS)
-        WFI_REJECT("'iter' is endless: give it a length with wf_take");
+        WFI_REJECT("{'iter'} is endless: give it a length with {wf_take}");
     if (iter->count.address)
-        WFI_REJECT("the length of 'iter' is in device memory");
+        WFI_REJECT("the length of {'iter'} is in device memory");
     return reframe(scope, iter, iter->count.capacity - 1, true, iter->count);
 }
 
 static wf_status check_within(const wf_iter *iter, int64_t n) {
     if (n < 0)
-        return wfi_refuse("'n' is negative (%ld)", n);
+        return wfi_refuse("{'n'} is negative (%ld)", n);
     if (n > iter->count.capacity)
-        return wfi_refuse("'n' is %ld, past the length of 'iter', %ld", n, iter->count.capacity);
+        return wfi_refuse("{'n'} is %ld, past the length of {'iter'}, %ld", n, iter->count.capacity);
     return WF_OK;
 }
 
@@ -73,9 +73,9 @@ const wf_iter *wf_take_counted(wf_scope *scope, const wf_iter *iter, const wf_it
     WFI_VET(iter, WFI_ITER);
     WFI_VET(count, WFI_ITER);
     if (iter->count.capacity == WF_ENDLESS)
-        WFI_REJECT("'iter' is endless: state its capacity with wf_take");
+        WFI_REJECT("{'iter'} is endless: state its capacity with {wf_take}");
     if (iter->count.address)
-        WFI_REJECT("the length of 'iter' is already in device memory");
+        WFI_REJECT("the length of {'iter'} is already in device memory");
     if (!wfi_is_array(count) || count->count.address || !(count->type->family & WFI_INTEGER) ||
         (count->type->size != 4 && count->type->size != 8))
         WFI_REJECT("'count' must be an array of 32- or 64-bit integers");

@@ -33,7 +33,7 @@ wf_status wfi_agree(const wfi_transport *transport, wf_status status) {
 
 static wf_status disagreement(int lower_rank, int rank, const char *subject) {
     wf_set_last_failure((wf_failure){.cause = WF_RANKS_DISAGREE, .rank = rank});
-    return wfi_pass_on(WF_ERROR_ARGUMENT, "ranks %d and %d disagree on %s", lower_rank, rank, subject);
+    return wfi_pass_on(WF_ERROR_ARGUMENT, "ranks %d and %d disagree on {%s}", lower_rank, rank, subject);
 }
 
 /* Compares `rank` with the lowest rank whose operator has a source. */

@@ -112,7 +112,7 @@ static wf_status deliver(by_key *b) {
         return WF_OK;
     if (runs > wf_iter_length(out_keys) && !b->args.truncate) {
         wf_set_last_failure((wf_failure){WF_FAULT_NO_ROOM, WF_ALGORITHM_REDUCE_BY_KEY, .value = runs});
-        return wfi_pass_on(WF_ERROR_DATA, "reduce_by_key: 'out_keys' is too short: the result has %ld items", runs);
+        return wfi_pass_on(WF_ERROR_DATA, "reduce_by_key: {'out_keys'} is too short: the result has %ld items", runs);
     }
     return wfi_copy_items(call, wfi_slice(call, b->names, first, wfi_min(runs, wf_iter_length(out_keys))), out_keys);
 }

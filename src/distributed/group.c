@@ -86,9 +86,9 @@ static wf_status copy_args(wf_algorithm algorithm, const char *given, any_args *
 static wf_status open_call(wfi_collective *call, wf_algorithm algorithm, const void *given, any_args *args) {
     WFI_TRY(copy_args(algorithm, given, args));
     if (args->start.scratch || args->start.scratch_bytes)
-        return wfi_refuse("'scratch' is not for a distributed algorithm, whose needs depend on the other ranks");
+        return wfi_refuse("{'scratch'} is not for a distributed algorithm, whose needs depend on the other ranks");
     if (wf_iter_is_counted(args->start.in))
-        return wfi_refuse("the length of 'in' is a count in device memory, but the ranks must know their lengths");
+        return wfi_refuse("the length of {'in'} is a count in device memory, but the ranks must know their lengths");
     call->stream = args->start.stream;
     call->count = wf_iter_length(args->start.in);
     if (!(call->scope = wf_scope_new()))
@@ -98,7 +98,7 @@ static wf_status open_call(wfi_collective *call, wf_algorithm algorithm, const v
     if (waited == WF_ERROR_DATA)
         return wfi_pass_on(waited, "not run, because of a fault in an earlier %s", wf_last_error());
     if (waited != WF_OK)
-        return wfi_fail(WF_ERROR_DEVICE, "a distributed algorithm must wait for 'stream': %s", wf_last_error());
+        return wfi_fail(WF_ERROR_DEVICE, "a distributed algorithm must wait for {'stream'}: %s", wf_last_error());
     return WF_OK;
 }
 

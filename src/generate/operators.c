@@ -114,7 +114,7 @@ static void write_pointer_list(int count, wfi_text *text) {
 
 static void refuse_missing_code(wfi_prelude *prelude, const wf_op *op, const char *code) {
     if (prelude->status == WF_OK)
-        prelude->status = wfi_refuse("operator '%s' has no %s", wfi_op_name(op), code);
+        prelude->status = wfi_refuse("operator '{%s}' has no {%s}", wfi_op_name(op), code);
 }
 
 /* Adds an expression for the function. */

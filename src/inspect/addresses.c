@@ -10,9 +10,9 @@ wf_status wfi_inspect_address(wf_context *context, const char *argument, const v
     if (address && context->backend->reaches)
         WFI_TRY(context->backend->reaches(context, address, &reached));
     if (!reached)
-        return wfi_refuse("'%s' points at %p, which is host memory or was freed: %s needs device, managed or pinned "
-                          "memory",
-                          argument, address, context->device);
+        return wfi_refuse(
+            "{'%s'} points at %p, which is host memory or was freed: %s needs device, managed or pinned memory",
+            argument, address, context->device);
     return WF_OK;
 }
 

@@ -90,7 +90,7 @@ static wf_status compare(const trial *t, const int64_t *positions, int left, int
         return WF_OK;
     const int digits = leaf->type->family & WFI_REAL ? 9 : 20;
     const char *property = left == AB ? "commutative, as it is declared to be" : "associative";
-    wfi_set_error("'op' is '%s', which is not %s: for items %ld, %ld and %ld as a, b and c", wfi_op_name(t->op),
+    wfi_set_error("{'op'} is '{%s}', which is not %s: for items %ld, %ld and %ld as a, b and c", wfi_op_name(t->op),
                   property, positions[A], positions[B], positions[C]);
     wfi_reword_error("%s, %s gives %.*Lg", wf_last_error(), spelled[left], digits, value_of(leaf, t->terms[left]));
     wfi_reword_error("%s but %s gives %.*Lg", wf_last_error(), spelled[right], digits, value_of(leaf, t->terms[right]));

@@ -56,7 +56,7 @@ wf_status wfi_inspect_order(wfi_probe *probe, const wf_op *less, const wfi_popul
         return WF_OK;
     WFI_TRY(compare_all(probe, less, keys->type, &samples, &before));
     if (check_pairs(before, &samples) != WF_OK || check_triples(before, &samples) != WF_OK)
-        return wfi_refuse("'less' is '%s', which is not a strict order: in %s, %s", wfi_op_name(less), keys->name,
+        return wfi_refuse("{'less'} is '{%s}', which is not a strict order: in {%s}, %s", wfi_op_name(less), keys->name,
                           wf_last_error());
     return WF_OK;
 }

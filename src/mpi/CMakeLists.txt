@@ -1,4 +1,5 @@
-add_library(warpfold_mpi SHARED handle.c transport.c ../support/failing.c ../support/hash.c)
+add_library(warpfold_mpi SHARED handle.c transport.c ../support/failing.c ../support/hash.c
+            ../support/vocabulary.c)
 set_target_properties(warpfold_mpi PROPERTIES C_VISIBILITY_PRESET hidden VERSION ${PROJECT_VERSION} SOVERSION 0
                       EXPORT_NAME mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_options(warpfold_mpi PRIVATE -Wconversion -Wmissing-prototypes)

@@ -1,5 +1,5 @@
 /* Failures return a status and leave a message and a wf_failure with the thread. Code never reads the message's words.
- */
+ * Braces in a format mark the terms that a binding may replace: see vocabulary.h. */
 #pragma once
 #include "warpfold.h"
 

@@ -1,12 +1,17 @@
 /* Reporting a failure. This uses only the public interface, since warpfold_mpi compiles it too. */
 #include "support/error.h"
+#include "support/vocabulary.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
+enum { FORMAT_BYTES = 1024 };
+
 __attribute__((format(printf, 1, 0))) static void set_message(const char *format, va_list arguments) {
-    char message[WFI_MESSAGE_BYTES];
-    vsnprintf(message, sizeof message, format, arguments);
+    char marked[FORMAT_BYTES], message[WFI_MESSAGE_BYTES];
+    wfi_mark_terms(format, marked, sizeof marked);
+    vsnprintf(message, sizeof message, marked, arguments);
+    wfi_translate_terms(message, sizeof message);
     wf_set_last_error(message);
 }
 

@@ -234,7 +234,7 @@ def check_disagreements():
     if comm.size == 1:
         return
     x = np.arange(9)
-    with raises(ValueError, "disagree on the type"):
+    with raises(ValueError, "disagree on the dtype of 'x'"):
         mpi.sort(comm, array(x.astype(float) if is_last else x))
     with raises(ValueError, "disagree on 'op'"):
         mpi.reduce(comm, array(x), "min" if is_last else "max")

@@ -145,7 +145,7 @@ def check_a_host_pointer_is_found():
     x, out = ndarray(3, np.int32), on_device(np.ones(3, np.int32))
     x.data.ptr = host.ctypes.data
     warpfold.configure(debug="check")
-    with pytest.raises(ValueError, match=r"'in' points at .* host memory"):
+    with pytest.raises(ValueError, match=r"'x' points at .* host memory"):
         warpfold.scan(x, out=out)
     warpfold.configure(debug=None)
     assert out.host.tolist() == [1, 1, 1]

@@ -132,9 +132,9 @@ def test_a_call_that_lowers_differently_is_planned_anew(device, compiles):
         ops = [OpKind.NEGATE, lambda v: -v] * 8
         assert list(pool.map(lambda op: negated(built, device, op=op), ops)) == [(-X).tolist()] * 16
     compiled = compiles.count
-    with pytest.raises(TypeError, match=r"built for \(i32, i32\), but is given \(f64, f64\)"):
+    with pytest.raises(TypeError, match=r"built for \(int32, int32\), but is given \(float64, float64\)"):
         negated(built, device, X.astype("f8"))
-    with pytest.raises(ValueError, match="'out' has length 1"):
+    with pytest.raises(ValueError, match="'d_out' has length 1"):
         built(d_in=device.array(X), d_out=device.array(X[:1]), op=OpKind.NEGATE, num_items=2)
     assert compiles.count == compiled
     assert built.serialize() == FORMAT_1

@@ -93,7 +93,7 @@ def test_every_dtype_is_recognised_and_can_be_made(library):
 
 
 def test_a_type_that_the_library_cannot_hold(library):
-    with pytest.raises(TypeError, match="cannot hold items of type i128"):
+    with pytest.raises(TypeError, match="cannot hold items of type int128"):
         empty_like(Array(library.array(np.zeros(1))), item_types.I128, (1,))
 
 

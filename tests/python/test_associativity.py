@@ -362,5 +362,5 @@ def test_parities(device):
     for op, items in ((np.logical_xor, host + 0.0), (np.not_equal, host > 0), (np.equal, host > 0)):
         sums = device.host(wf.scan(device.array(items), op))
         np.testing.assert_array_equal(sums, op.accumulate(items), strict=True)
-    with pytest.raises(ValueError, match="not_equal is not associative on i64"):
+    with pytest.raises(ValueError, match="not_equal is not associative on int64"):
         wf.reduce(device.array(host), np.not_equal)

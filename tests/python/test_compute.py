@@ -89,7 +89,7 @@ def test_a_built_object_checks_its_calls(device):
         (TypeError, "dtype mismatch", {"d_in": device.array(np.ones(1, "f4"))}),
         (TypeError, "dtype mismatch", {"h_init": np.ones(1, "i8")}),
         (ValueError, "'op'", {"op": lambda a, b: a * b}),
-        (ValueError, "'in'", {"d_in": compute.CountingIterator(np.int32(1))}),
+        (ValueError, "'d_in'", {"d_in": compute.CountingIterator(np.int32(1))}),
         (ValueError, "50002", {"num_items": len(HOST) + 1}),
     ]:
         with pytest.raises(error, match=message):
@@ -156,7 +156,7 @@ def test_bad_calls():
         (TypeError, "invalid stream handle", stream((0, None))),
         (TypeError, "version", stream((1, 0))),
         (ValueError, "STATELESS", {"op": OpKind.STATELESS}),
-        (ValueError, "built-in plus", {"determinism": compute.Determinism.GPU_TO_GPU}),
+        (ValueError, "needs OpKind.PLUS", {"determinism": compute.Determinism.GPU_TO_GPU}),
     ]:
         with pytest.raises(error, match=message):
             compute.reduce_into(**call | change)

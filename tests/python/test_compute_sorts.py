@@ -124,7 +124,7 @@ def test_refusals_of_sorts():
         ({"d_in_keys": buffer, "d_out_keys": None, "d_in_values": POSITIONS}, TypeError, "DoubleBuffer"),
         ({"d_in_keys": buffer, "d_out_keys": None, "begin_bit": -1}, ValueError, "no range"),
         ({"d_in_keys": DoubleBuffer(keys, keys), "d_out_keys": None}, ValueError, "overlaps"),
-        ({"d_in_keys": DoubleBuffer(keys, np.zeros(9)), "d_out_keys": None}, ValueError, "array of i32"),
+        ({"d_in_keys": DoubleBuffer(keys, np.zeros(9)), "d_out_keys": None}, ValueError, "array of int32"),
     ]:
         with pytest.raises(error, match=text):
             compute.radix_sort(**{"d_in_keys": keys, "d_out_keys": out, "num_items": 9, "order": UP} | changes)

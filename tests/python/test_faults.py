@@ -74,7 +74,7 @@ def test_no_index_is_within_empty_values(ints):
 
 
 def test_an_unsigned_index_is_never_negative(device, ints):
-    with fault(IndexError, "permutation"):
+    with fault(IndexError, "PermutationIterator"):
         wf.transform("identity", wf.PermutationIterator(ints(1, 2), device.array(np.array([2**64 - 1], np.uint64))))
 
 
@@ -178,7 +178,7 @@ def test_each_stream_reports_its_own_fault(gpu):
     with sound:
         wf.reduce(x)
     wf.synchronize(stream=sound)
-    with faulty, pytest.raises(ValueError, match="not run, because of a fault in an earlier segmented_reduce"):
+    with faulty, pytest.raises(ValueError, match="not run, because of a fault in an earlier reduce"):
         wf.reduce(x)
     with pytest.raises(ValueError, match="negative"):
         wf.repeat(x[:2], -bad, stream=faulty)

@@ -67,9 +67,9 @@ def test_a_python_number_never_narrows(device):
     small = device.array(np.array([100, 100], "i1"))
     same(device, wf.reduce(small, init=1000), 1200)
     same(device, wf.reduce(small, init=np.int8(0)), 200)
-    with pytest.raises(OverflowError, match="1000 does not fit i8"):
+    with pytest.raises(OverflowError, match="1000 does not fit int8"):
         wf.reduce(small, "max", 1000)
-    with pytest.raises(ValueError, match=r"0\.5 does not fit i64"):
+    with pytest.raises(ValueError, match=r"0\.5 does not fit int64"):
         wf.reduce(x, init=0.5, accumulator="i8")
 
 
@@ -79,7 +79,7 @@ def test_an_operators_result_is_never_cut_to_another_kind(device):
     same(device, wf.reduce(x, lambda a, b: a + b), 5)
     same(device, wf.reduce(device.array(np.ones(3, bool)), lambda a, b: a + b), 3)
     same(device, wf.reduce(x, lambda a, b: a + b + 0.25, np.int32(0)), 5.75)
-    with pytest.raises(TypeError, match="gives f64"):
+    with pytest.raises(TypeError, match="gives float64"):
         wf.reduce(x, lambda a, b: a + b + 0.25, accumulator="i4")
 
 

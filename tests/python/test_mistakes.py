@@ -36,7 +36,7 @@ def test_a_comparator_that_is_not_strict_is_refused(device, checking):
 )
 def test_an_operator_is_called_by_its_name(device, checking, name, shown):
     less = types.FunctionType(not_after.__code__.replace(co_name=name), {})
-    with pytest.raises(ValueError, match=f"'python_{shown}'"):
+    with pytest.raises(ValueError, match=f"'{shown}'"):
         wf.sort(device.array(KEYS), less=less)
 
 

@@ -81,7 +81,7 @@ def test_plans(device):
     assert device.host(result)[0] == 1 << 20
     with pytest.raises(ValueError, match="scratch"):
         plan.run(None, Array(device.array(np.zeros(1, np.uint8))), *arguments)
-    with pytest.raises(ValueError, match="differs from the plan"):
+    with pytest.raises(ValueError, match="differs from the one"):
         plan.run(None, None, *arguments[:2], _native.builtin(2))
 
 

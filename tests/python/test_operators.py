@@ -62,9 +62,9 @@ def test_functions_without_bytecode(device):
         (OpKind.STATEFUL, (I32, I32), ValueError, "STATEFUL"),
         (2, (I32, I32), TypeError, "not int"),
         (None, (I32,), TypeError, "not NoneType"),
-        ("neg", (I32, I32), TypeError, "NEGATE takes 1"),
+        ("neg", (I32, I32), TypeError, "neg takes 1"),
         ("add", (item_types.of(Affine),) * 2, TypeError, "struct Affine"),
-        ("and", (F32, F32), ValueError, "does not apply to f32"),
+        ("and", (F32, F32), ValueError, "does not apply to float32"),
         (COperator("int f(int x);", "g"), (I32,), TypeError, "'g' returns"),
         (COperator("int f(int x);", "f", state=[1]), (I32,), TypeError, "not list"),
         (COperator("int f(int x);", "f", state={"t": np.ones(4)[::2]}), (I32,), ValueError, "'t'.*not contiguous"),
@@ -129,7 +129,7 @@ def test_raw_op_refusals():
         RawOp(ltoir="int f();", name="f")
     with pytest.raises(ValueError, match="state_alignment"):
         RawOp(ltoir=b"a", name="f", state_alignment=3)
-    with pytest.raises(ValueError, match="no host function"):
+    with pytest.raises(ValueError, match="no code for the CPU"):
         warpfold.transform(RawOp(ltoir=b"a", name="f"), np.ones(1), dtype=np.float64)
 
 

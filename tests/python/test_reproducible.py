@@ -45,7 +45,7 @@ def test_f32_is_rounded_once(device):
 def test_what_cannot_be_reproduced_is_refused():
     with pytest.raises(ValueError, match="whole input"):
         wf.reduce(np.ones((2, 2)), axis=0, reproducible=True)
-    with pytest.raises(ValueError, match="built-in plus"):
+    with pytest.raises(ValueError, match="needs 'add'"):
         wf.reduce(SPREAD, lambda a, b: a + b + 1, reproducible=True)
 
 

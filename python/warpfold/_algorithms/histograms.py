@@ -16,10 +16,11 @@ from warpfold._calls import accumulators, arguments, casting, promotion
 from warpfold._calls.aggregates import extremes, map_numbers, numbers_in, read_extremes
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
-    AnyArray,
+    Bins,
     Count,
     Device,
     DType,
+    Range,
     Result,
     Sink,
     Source,
@@ -263,8 +264,8 @@ def _with_found_range(call: Call, ranks: Any, x: Any, bins: int, range: Any, *op
 def histogram(
     call: Call,
     x: Source,
-    bins: int | Sequence[Any] | AnyArray | IteratorBase = 10,
-    range: Sequence[Any] | AnyArray | None = None,
+    bins: Bins = 10,
+    range: Range | None = None,
     *,
     weights: Source | None = None,
     closed: bool = True,

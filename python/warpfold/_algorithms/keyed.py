@@ -13,6 +13,7 @@ from warpfold._calls.annotations import (
     Count,
     Device,
     DType,
+    Integer,
     Operator,
     Result,
     Sink,
@@ -54,7 +55,7 @@ def reduce_by_key(
     count: Count | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
-) -> tuple[Result, ...]:
+) -> tuple[Result, Result]:
     """`(keys, totals)`: a `reduce` for each run of equal neighbours in `keys`. For unsorted keys, see `group_reduce`.
 
     Waits for the number of runs, unless that is to go to `out_count`.
@@ -82,7 +83,8 @@ def reduce_by_key(
         out_keys=names.sink,
         out_count=tally.sink,
     )
-    return counting.results(tally, names, totals)
+    distinct, reduced = counting.results(tally, names, totals)
+    return distinct, reduced
 
 
 @algorithm
@@ -126,7 +128,7 @@ def reduce_by_index(
     op: Operator = "add",
     init: Value | None = None,
     *,
-    size: int | None = None,
+    size: Integer | None = None,
     drop: bool = False,
     out: Sink | None = None,
     out_lengths: Sink | None = None,
@@ -154,6 +156,8 @@ def reduce_by_index(
     elif (size := index(size)) < 0:
         raise ValueError(f"size is {size}, which is negative")
     result, sink = call.output(target, (size,), held, folded, made)
+    if out_lengths is not None:
+        arguments.check_size(operands.as_output(out_lengths), (size,), "out_lengths")
     _, lengths = call.output(out_lengths, (size,), I64, folded)
     assert sink is not None
     sink = sink if out is None else arguments.leading(sink, size, "size")

@@ -108,6 +108,8 @@ def copy_ranges(
     `allow_overlaps` lets either's items stay.
     """
     source, sizes, starts, places = Input(x), Input(lengths), Input(in_offsets), Input(out_offsets)
+    if source.is_endless():
+        raise ValueError("x is endless, but needs a length, which bounds the ranges")
     take_together(count, lengths=sizes, in_offsets=starts, out_offsets=places)
     sink = casting.write(operands.as_output(out), source.type)
     call.open([source], count, device, stream)

@@ -81,7 +81,10 @@ def lower_bound(
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
-    """For each item of `x`, how many of `sorted` come before it. As in `bisect`, `key` applies to `sorted` alone."""
+    """For each item of `x`, how many of `sorted` come before it. As in `bisect`, `key` applies to `sorted` alone.
+
+    As in NumPy, `sorted` is not checked: if it is out of order, the positions mean nothing.
+    """
     shape = _open(call, sorted, x, count, device, stream)
     return _search(call, _native.LOWER_BOUND, shape, descending, key, less, (out, dtype))
 
@@ -101,6 +104,6 @@ def upper_bound(
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
-    """As `lower_bound`, but counting the equal items too."""
+    """As `lower_bound`, but counting the equal items too. `sorted` is not checked here either."""
     shape = _open(call, sorted, x, count, device, stream)
     return _search(call, _native.UPPER_BOUND, shape, descending, key, less, (out, dtype))

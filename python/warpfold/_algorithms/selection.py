@@ -194,7 +194,7 @@ def run_length_encode(
     count: Count | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
-) -> tuple[Result, ...]:
+) -> tuple[Result, Result]:
     """`(items, lengths)` of the runs of equal neighbours, which `repeat` undoes. `dtype` is that of the lengths.
 
     Waits for the number of runs, unless that is to go to `out_count`.
@@ -216,4 +216,5 @@ def run_length_encode(
         out_lengths=lengths.sink,
         out_count=tally.sink,
     )
-    return counting.results(tally, items, lengths)
+    firsts, run_lengths = counting.results(tally, items, lengths)
+    return firsts, run_lengths

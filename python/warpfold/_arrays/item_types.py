@@ -9,7 +9,7 @@ import math
 import zlib
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, TypeAlias, Union
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -27,7 +27,7 @@ class Field(NamedTuple):
 
 
 class Type(_native.Type):
-    """`kind` is a primitive's name, such as "f32", or "struct" or "pointer"."""
+    """`kind` is C's name for a primitive, such as "f32", or "struct" or "pointer". `name` is the user's."""
 
     kind: str
     name: str
@@ -44,11 +44,20 @@ class Type(_native.Type):
         return pointer(self)
 
 
-def _primitive(number: int, kind: str, c_name: str, dtype: str | None) -> Type:
+class TorchDType(Protocol):
+    is_floating_point: bool
+
+
+# A list is NumPy's form of a structured dtype. `|` cannot join a string at run time.
+DType: TypeAlias = Union[type, str, np.dtype[Any], TorchDType, Type, list[Any], tuple["DType", ...]]  # noqa: UP007
+
+_NAMES_BEYOND_NUMPY = ("bfloat16", "int128", "uint128")
+
+
+def _primitive(number: int, kind: str, c_name: str, name: str) -> Type:
     made = Type.primitive(number)
-    made.kind = made.name = kind
-    made.c_name = c_name
-    made.dtype = None if dtype is None else np.dtype(dtype)
+    made.kind, made.c_name, made.name = kind, c_name, name
+    made.dtype = None if name in _NAMES_BEYOND_NUMPY else np.dtype(name)
     return made
 
 
@@ -57,23 +66,23 @@ PRIMITIVES = tuple(
     _primitive(number, *row)
     for number, row in enumerate(
         [
-            ("bool", "bool", "?"),
-            ("i8", "int8_t", "i1"),
-            ("i16", "int16_t", "i2"),
-            ("i32", "int32_t", "i4"),
-            ("i64", "int64_t", "i8"),
-            ("i128", "wf_i128", None),
-            ("u8", "uint8_t", "u1"),
-            ("u16", "uint16_t", "u2"),
-            ("u32", "uint32_t", "u4"),
-            ("u64", "uint64_t", "u8"),
-            ("u128", "wf_u128", None),
-            ("f16", "wf_f16", "f2"),
-            ("bf16", "wf_bf16", None),
-            ("f32", "float", "f4"),
-            ("f64", "double", "f8"),
-            ("c64", "wf_c64", "c8"),
-            ("c128", "wf_c128", "c16"),
+            ("bool", "bool", "bool"),
+            ("i8", "int8_t", "int8"),
+            ("i16", "int16_t", "int16"),
+            ("i32", "int32_t", "int32"),
+            ("i64", "int64_t", "int64"),
+            ("i128", "wf_i128", "int128"),
+            ("u8", "uint8_t", "uint8"),
+            ("u16", "uint16_t", "uint16"),
+            ("u32", "uint32_t", "uint32"),
+            ("u64", "uint64_t", "uint64"),
+            ("u128", "wf_u128", "uint128"),
+            ("f16", "wf_f16", "float16"),
+            ("bf16", "wf_bf16", "bfloat16"),
+            ("f32", "float", "float32"),
+            ("f64", "double", "float64"),
+            ("c64", "wf_c64", "complex64"),
+            ("c128", "wf_c128", "complex128"),
         ]
     )
 )
@@ -197,4 +206,4 @@ def of(spec: object) -> Type:
     return from_dtype(np.dtype(spec))  # type: ignore[call-overload]
 
 
-_BEYOND_NUMPY = {"bfloat16": BF16, "int128": I128, "uint128": U128}
+_BEYOND_NUMPY = {each.name: each for each in PRIMITIVES if each.dtype is None}

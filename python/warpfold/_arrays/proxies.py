@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from warpfold._arrays import item_types
+from warpfold._arrays.item_types import DType
 
 
 class _Proxy:
     __slots__ = ("_type",)
 
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: DType) -> None:
         """A struct class stands for its dtype, since that is all that an array of it has."""
         kind = item_types.of(dtype)
         self._type = item_types.from_dtype(kind.dtype) if kind.fields and kind.dtype is not None else kind

@@ -5,12 +5,15 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias, Union
 
 import numpy as np
 
 from warpfold._arrays import host_values, item_types
-from warpfold._arrays.item_types import Field, Type
+from warpfold._arrays.item_types import DType, Field, Type
+
+# `|` cannot join a string at run time.
+FieldType: TypeAlias = Union[DType, Mapping[str, "FieldType"], tuple["FieldType", int | tuple[int, ...]]]  # noqa: UP007
 
 
 class Struct:
@@ -114,7 +117,7 @@ def _member(spec: Any) -> tuple[Type, int, type[Struct] | None]:
     return item_types.of(spec), 0, None
 
 
-def gpu_struct(field_dict: Any, name: str = "AnonymousStruct") -> Any:
+def gpu_struct(field_dict: type | Mapping[str, FieldType] | np.dtype[Any], name: str = "AnonymousStruct") -> type[Any]:
     """A struct class in C layout, from an annotated class, a dict or a structured dtype.
 
     A field is a dtype, a struct class, a dict, or `(dtype, length)`. The class's `dtype` makes arrays of it.

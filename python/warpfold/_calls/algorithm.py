@@ -11,6 +11,7 @@ from functools import update_wrapper
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from warpfold import _native
+from warpfold._calls import vocabulary
 from warpfold._calls.call import Call
 from warpfold._native import Array
 from warpfold._runtime import caches
@@ -53,6 +54,22 @@ class Inferred(_native.Dispatcher):
         whole = signature(self.rule)
         return whole.replace(parameters=list(whole.parameters.values())[1:])
 
+    @property
+    def __globals__(self) -> dict[str, Any]:
+        """Where `typing.get_type_hints` finds the names in the annotations."""
+        return self.rule.__globals__
+
+    def _annotate(self) -> None:
+        self.__annotations__ = dict(list(self.rule.__annotations__.items())[1:])
+
+    def _vocabulary_for(self, named: dict[str, Any]) -> int | None:
+        """None for a part of another function, which keeps that one's."""
+        name = self._called()
+        return None if name.startswith("_") else vocabulary.of(name, self.rule, named)
+
+    def _called(self) -> str:
+        return self.rule.__name__
+
     def _rule_for(self, call: Call) -> Callable[..., Any]:
         return self.rule
 
@@ -60,15 +77,17 @@ class Inferred(_native.Dispatcher):
         given = call.trace.arguments
         positional = given[: len(given) - len(keywords)]
         named = dict(zip(keywords, given[len(positional) :], strict=True))
+        call.vocabulary = self._vocabulary_for(named)
         try:
-            return self._rule_for(call)(call, *positional, **named)
+            with vocabulary.Using(call.vocabulary):
+                return self._rule_for(call)(call, *positional, **named)
         except TypeError as error:
             if error.__traceback__ is None or error.__traceback__.tb_next is not None:
                 raise
         try:  # Python's own message would count the Call among the arguments
             self.__signature__.bind(*positional, **named)
         except TypeError as error:
-            raise TypeError(f"{getattr(self, '__name__', type(self).__name__)}() {error}") from None
+            raise TypeError(f"{self._called()}() {error}") from None
 
     def _infer(
         self, values: tuple[Any, ...], arrays: tuple[Array | None, ...], keywords: tuple[str, ...] | None
@@ -76,8 +95,9 @@ class Inferred(_native.Dispatcher):
         """For the extension, when no recipe suits a call."""
         trace, recipes = Trace(values, arrays), self._recipes
         try:
-            result = self._follow_rule(Call(trace, has_data=True), keywords or ())
-            return trace.recipe(result, keywords, lambda _: recipes.clear())
+            call = Call(trace, has_data=True)
+            result = self._follow_rule(call, keywords or ())
+            return trace.recipe(result, keywords, call.vocabulary, lambda _: recipes.clear())
         finally:
             trace.close()
 
@@ -102,8 +122,8 @@ class algorithm(Inferred, Generic[_Arguments, _Result]):
 
     def __init__(self, rule: Callable[Concatenate[Call, _Arguments], _Result]) -> None:
         update_wrapper(self, rule, ("__module__", "__name__", "__qualname__", "__doc__"))
-        self.__annotations__ = dict(list(rule.__annotations__.items())[1:])
         self.rule = rule
+        self._annotate()
 
     if TYPE_CHECKING:
 
@@ -117,4 +137,4 @@ class algorithm(Inferred, Generic[_Arguments, _Result]):
         return self.__qualname__
 
     def __repr__(self) -> str:
-        return f"<function {self.__name__} of warpfold>"
+        return f"<function {self.__module__}.{self.__name__}>"

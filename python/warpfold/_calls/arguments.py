@@ -19,10 +19,10 @@ from warpfold._runtime.tracing import index, value_of
 TRANSPOSABLE = ("numpy", "cupy", "torch")  # without a copy
 
 
-def check_size(sink: Operand, shape: Shape) -> None:
+def check_size(sink: Operand, shape: Shape, name: str = "out") -> None:
     for array in operands.arrays(sink):
         if array.size != operands.size_of(shape):
-            raise ValueError(f"out has {array.size} items, but the result has {operands.size_of(shape)}")
+            raise ValueError(f"{name} has {array.size} items, but the result has {operands.size_of(shape)}")
 
 
 def converting(sink: Iter, written: Type) -> Iter:

@@ -62,7 +62,18 @@ def _sketch(library: str, device: int, kind: Type, shape: Shape, axes: Axes) -> 
 class Call:
     """Its methods that allocate or run only add steps to the recipe."""
 
-    __slots__ = ("asked", "count", "device", "has_data", "has_spare", "inputs", "ranks", "stream", "trace")
+    __slots__ = (
+        "asked",
+        "count",
+        "device",
+        "has_data",
+        "has_spare",
+        "inputs",
+        "ranks",
+        "stream",
+        "trace",
+        "vocabulary",
+    )
 
     def __init__(self, trace: Trace, has_data: bool) -> None:
         self.trace, self.has_data = trace, has_data
@@ -73,6 +84,7 @@ class Call:
         self.asked: int | None = None
         self.device: int | None = None
         self.stream: int | None = None
+        self.vocabulary: int | None = None  # for the C library's messages; None keeps the caller's
 
     def open(self, inputs: list[Input | None], count: Any, device: Device | None, stream: Stream | None) -> None:
         self.inputs = [each for each in inputs if each is not None]

@@ -13,6 +13,7 @@ from warpfold._arrays import host_values, layout
 from warpfold._arrays.item_types import F64, I64, Type
 from warpfold._arrays.layout import Axes, Shape
 from warpfold._calls import arguments, casting, promotion, trial
+from warpfold._calls.annotations import Integer
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.inputs import Input, row
 from warpfold._iterators import operands
@@ -20,7 +21,7 @@ from warpfold._iterators.operands import Operand, size_of
 from warpfold._native import CPU, ENDLESS, Array, Iter, Op, Segments
 from warpfold._runtime.tracing import fixed, index, recorded, value_of
 
-Cutting = tuple[int | None, Any, int | None]  # the arguments `axis`, `offsets` and `num_segments`
+Cutting = tuple[Integer | None, Any, Integer | None]  # the arguments `axis`, `offsets` and `num_segments`
 Output = tuple[Any, Iter | None]  # what the caller gets, and where it is written
 
 _INTEGERS = (int, np.integer)
@@ -54,7 +55,7 @@ def is_cut(source: Operand, shape: Shape | None, cutting: Cutting) -> bool:
     if not hasattr(value_of(axis), "__index__"):
         raise TypeError(f"axis must be one integer or None, not {axis!r}")
     if not -rank <= operator.index(axis) < rank:
-        raise np.exceptions.AxisError(fixed(axis), rank)
+        raise np.exceptions.AxisError(operator.index(axis), rank)
     return rank > 1 or offsets is not None
 
 
@@ -115,7 +116,7 @@ class Cut:
         self.sides.append(side.source)
         return self._beside_input(side.items, "offsets")
 
-    def _at_offsets(self, given: Any, number: int | None) -> Segments:
+    def _at_offsets(self, given: Any, number: Integer | None) -> Segments:
         if isinstance(given, _INTEGERS):
             raise TypeError(
                 "offsets cannot be one number: for segments of one length, reshape the input and pass axis="

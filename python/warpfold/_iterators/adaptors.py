@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import struct
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self, SupportsIndex
 
 from warpfold import _native
 from warpfold._arrays import item_types
-from warpfold._arrays.item_types import I64, Type
+from warpfold._arrays.item_types import I64, DType, Type
 from warpfold._iterators.base import Supplied
-from warpfold._iterators.operands import as_iterator, member_types, zip_shortest, zip_type
+from warpfold._iterators.operands import Underlying, as_iterator, member_types, zip_shortest, zip_type
 from warpfold._native import ENDLESS, Iter
 from warpfold._operators import functions
-from warpfold._operators.binding import OpKind, bind
+from warpfold._operators.binding import Operator, OpKind, bind
 from warpfold._operators.translate.dialect import PYTHON
 
 
@@ -42,7 +43,7 @@ class _Adaptor(Supplied):
 class _InStep(_Adaptor):
     """Item i needs item i of each child from `_first_in_step` on, so `+` moves those."""
 
-    def __add__(self, n: int) -> Self:
+    def __add__(self, n: SupportsIndex) -> Self:
         moved, first = self._copy(), self._first_in_step
         moved._children = (*self._children[:first], *(child + n for child in self._children[first:]))
         return moved
@@ -57,7 +58,9 @@ class TransformIterator(_InStep):
 
     _dialect = PYTHON
 
-    def __init__(self, underlying: Any, transform_op: Any, value_type: Any = None, is_input: bool = True) -> None:
+    def __init__(
+        self, underlying: Underlying, transform_op: Operator, value_type: DType | None = None, is_input: bool = True
+    ) -> None:
         self._children = (as_iterator(underlying),)
         self._op = transform_op
         self._is_input = is_input
@@ -66,7 +69,7 @@ class TransformIterator(_InStep):
         else:
             self._type = item_types.of(value_type)
 
-    def advance(self, n: int) -> Self:
+    def advance(self, n: SupportsIndex) -> Self:
         return self + n
 
     @property
@@ -108,7 +111,7 @@ class TransformIterator(_InStep):
 class TransformOutputIterator(TransformIterator):
     """Writing `x` stores `transform_op(x)`, with `x` as `output_value_type`, else as annotated, else as it comes."""
 
-    def __init__(self, underlying: Any, transform_op: Any, output_value_type: Any = None) -> None:
+    def __init__(self, underlying: Underlying, transform_op: Operator, output_value_type: DType | None = None) -> None:
         super().__init__(underlying, transform_op, output_value_type, is_input=False)
 
 
@@ -117,7 +120,7 @@ class PermutationIterator(_InStep):
 
     _first_in_step = 1
 
-    def __init__(self, values: Any, indices: Any) -> None:
+    def __init__(self, values: Underlying, indices: Underlying) -> None:
         self._children = (as_iterator(values), as_iterator(indices))
 
     def _source(self, any_order: bool) -> tuple[Iter, Type]:
@@ -137,8 +140,8 @@ class PermutationIterator(_InStep):
 class ZipIterator(_InStep):
     """Tuples of the members' items, as long as the shortest member."""
 
-    def __init__(self, *args: Any) -> None:
-        members = args[0] if len(args) == 1 and isinstance(args[0], (list, tuple)) else args
+    def __init__(self, *args: Underlying | list[Underlying]) -> None:
+        members: Sequence[object] = args[0] if len(args) == 1 and isinstance(args[0], (list, tuple)) else args
         if not members:
             raise ValueError("a ZipIterator needs at least one member")
         self._children = tuple(map(as_iterator, members))
@@ -172,7 +175,7 @@ def _backwards(items: Iter, position: int | None) -> Iter:
 class ReverseIterator(_Adaptor):
     """From the last item backwards; for an iterator that is endless or was moved by `+`, from where it stands."""
 
-    def __init__(self, underlying: Any) -> None:
+    def __init__(self, underlying: Underlying) -> None:
         under = as_iterator(underlying)
         self._start = under._position()
         self._children = (under + -self._start if self._start else under,)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Hashable
 from types import MethodType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -23,18 +23,20 @@ class IteratorBase(Transparent):
     `dereference(state)` then reads the item; an output has `dereference(state, value)` instead.
     """
 
-    state: Any
-    advance: Any
-    dereference: Any
-    _children: tuple[IteratorBase, ...] = ()
+    if TYPE_CHECKING:  # `get_type_hints` would look for the names in the public module
+        state: Any
+        advance: Any
+        dereference: Any
+        _children: tuple[IteratorBase, ...]
+    _children = ()
     _offset = 0
 
-    def __add__(self, n: int) -> Self:
+    def __add__(self, n: SupportsIndex) -> Self:
         moved = self._copy()
         moved._offset += operator.index(n)
         return moved
 
-    def __radd__(self, n: int) -> Self:
+    def __radd__(self, n: SupportsIndex) -> Self:
         return self + n
 
     @property

@@ -7,7 +7,9 @@ from typing import Any
 
 from warpfold import _native
 from warpfold._arrays import host_values
+from warpfold._arrays.annotations import AnyArray, HostScalar, Integer
 from warpfold._arrays.item_types import I64, U8, Type
+from warpfold._arrays.proxies import ProxyArray
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._native import Array, Iter
 
@@ -59,7 +61,7 @@ class ArrayIterator(Supplied):
 class CacheModifiedInputIterator(ArrayIterator):
     """Reads `array` with a GPU cache hint: "stream", "global" or "volatile"."""
 
-    def __init__(self, array: Any, modifier: str = "stream") -> None:
+    def __init__(self, array: AnyArray | ProxyArray, modifier: str = "stream") -> None:
         super().__init__(array)
         if modifier not in _CACHE_HINTS:
             raise ValueError(f"modifier must be one of {', '.join(_CACHE_HINTS)}, not {modifier!r}")
@@ -94,7 +96,7 @@ class _Computed(Supplied):
 class CountingIterator(_Computed):
     """`start`, `start + 1` and so on, in the type of `start`: int64 or float64 for a Python number."""
 
-    def __init__(self, start: Any) -> None:
+    def __init__(self, start: HostScalar) -> None:
         self._type, self._bytes = host_values.typed(start)
         self._items = _native.counting(self._type, self._bytes)
 
@@ -102,7 +104,7 @@ class CountingIterator(_Computed):
 class ConstantIterator(_Computed):
     """`value`, endlessly."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: HostScalar) -> None:
         self._type, self._bytes = host_values.typed(value)
         self._items = _native.constant(self._type, self._bytes)
 
@@ -110,7 +112,7 @@ class ConstantIterator(_Computed):
 class ShuffleIterator(_Computed):
     """The int64 numbers below `num_items` in a pseudo-random order, the same on every device."""
 
-    def __init__(self, num_items: int, seed: int = 0) -> None:
+    def __init__(self, num_items: Integer, seed: Integer = 0) -> None:
         if num_items <= 0:
             raise ValueError(f"num_items must be > 0, not {num_items}")
         seed = operator.index(seed) % (1 << 64)
@@ -124,11 +126,11 @@ class ShuffleIterator(_Computed):
 class DiscardIterator(Supplied):
     """Drops what is written to it. Reading gives zeros, of the type of `reference_iterator` or uint8."""
 
-    def __init__(self, reference_iterator: Any = None) -> None:
+    def __init__(self, reference_iterator: AnyArray | ProxyArray | IteratorBase | None = None) -> None:
         self._type = None
         if reference_iterator is not None:
-            is_iterator = isinstance(reference_iterator, IteratorBase)
-            self._type = (reference_iterator if is_iterator else ArrayIterator(reference_iterator)).value_type
+            given = reference_iterator
+            self._type = (given if isinstance(given, IteratorBase) else ArrayIterator(given)).value_type
 
     @property
     def is_output_iterator(self) -> bool:

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Union
 
 import numpy as np
 
 from warpfold import _native
 from warpfold._arrays import item_types
+from warpfold._arrays.annotations import AnyArray, Scalar
 from warpfold._arrays.item_types import I32, Type
 from warpfold._arrays.layout import Axes, Shape
+from warpfold._arrays.proxies import ProxyArray
 from warpfold._arrays.structs import Struct
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._iterators.leaves import ArrayIterator, ConstantIterator, DiscardIterator
 from warpfold._native import ENDLESS, Array, Iter
 from warpfold._runtime.tracing import class_of, value_of
 
+# `|` cannot join a string at run time.
+Source: TypeAlias = Union[AnyArray, IteratorBase, Scalar, tuple["Source", ...]]  # noqa: UP007
+Underlying: TypeAlias = Union[AnyArray, ProxyArray, IteratorBase, tuple[Union["Underlying", Scalar], ...]]  # noqa: UP007
 Operand: TypeAlias = "Array | IteratorBase | tuple[Operand, ...]"
 
 SCALARS = (int, float, complex, np.generic, Struct)

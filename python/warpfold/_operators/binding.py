@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
 from functools import lru_cache
 from importlib.util import find_spec
 from types import BuiltinFunctionType, FunctionType
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from warpfold import _native
 from warpfold._arrays import item_types
+from warpfold._arrays.annotations import SupportsBuffer
 from warpfold._arrays.item_types import Type
 from warpfold._operators.c_operator import COperator
 from warpfold._operators.translate import Dialect, Untranslatable, specialise
@@ -21,7 +23,7 @@ from warpfold._operators.translate.namesakes import SYNONYMS, numpy_name
 from warpfold._runtime import caches, forks
 from warpfold._runtime.tracing import Transparent, class_of, fixed, recorded, value_of
 
-__all__ = ["COperator", "OpKind", "RawOp", "as_function", "bind", "builtin_kind", "common_type", "namesake"]
+__all__ = ["COperator", "OpKind", "Operator", "RawOp", "as_function", "bind", "builtin_kind", "common_type", "namesake"]
 
 Bound = tuple[_native.Op, Type | None]
 
@@ -113,13 +115,18 @@ def as_function(op: object) -> object:
     return op if kind is None else _SPELLINGS.get(kind, (op,))[-1]
 
 
+def name_of(kind: OpKind) -> str:
+    """For messages."""
+    return str(_SPELLINGS[kind][0]) if kind in _SPELLINGS else f"OpKind.{kind.name}"
+
+
 def common_type(kind: OpKind, first: Type, second: Type) -> Type:
     """The type that a built-in takes both operands as."""
     if first is second:
         return first
     dtypes = [item_types.F32.dtype if each is item_types.BF16 else each.dtype for each in (first, second)]
     if first.fields or second.fields or dtypes[0] is None or dtypes[1] is None:
-        raise TypeError(f"{kind.name} does not apply to {first} and {second}")
+        raise TypeError(f"{name_of(kind)} does not apply to {first} and {second}")
     common = np.promote_types(dtypes[0], dtypes[1])
     compares = OpKind.EQUAL_TO <= kind <= OpKind.LESS_EQUAL
     if compares and common.kind == "f" and {dtypes[0].kind, dtypes[1].kind} == {"i", "u"}:
@@ -135,10 +142,10 @@ def _bind_builtin(kind: OpKind, parameters: tuple[Type, ...]) -> Bound:
     if arity == 2 and len(parameters) == 1 and parameters[0].fields:
         parameters = tuple(field.type for field in parameters[0].fields)
     if len(parameters) != arity:
-        raise TypeError(f"{kind.name} takes {arity} operands, but is given {len(parameters)}")
+        raise TypeError(f"{name_of(kind)} takes {arity} operands, but is given {len(parameters)}")
     operand = common_type(kind, parameters[0], parameters[-1])
     if operand.fields and kind is not OpKind.IDENTITY:
-        raise TypeError(f"{kind.name} does not apply to the struct {operand}: pass a function")
+        raise TypeError(f"{name_of(kind)} does not apply to the struct {operand}: pass a function")
     gives_bool = OpKind.EQUAL_TO <= kind <= OpKind.LOGICAL_NOT
     return _native.builtin(kind - OpKind.PLUS, operand), item_types.BOOL if gives_bool else operand
 
@@ -176,17 +183,17 @@ class RawOp(Transparent):
     def __init__(
         self,
         *,
-        ltoir: bytes,
+        ltoir: bytes | bytearray | memoryview,
         name: str,
-        state: bytes = b"",
+        state: SupportsBuffer | np.ndarray[Any, Any] = b"",
         state_alignment: int = 1,
-        extra_ltoirs: Iterable[bytes] | None = None,
+        extra_ltoirs: Iterable[bytes | bytearray | memoryview] | None = None,
     ) -> None:
         if state_alignment not in _WORDS:
             raise ValueError(f"state_alignment must be 1, 2, 4, 8 or 16, not {state_alignment!r}")
         self.ltoir = _module(ltoir)
         self.name = name
-        self.state = bytes(memoryview(state))
+        self.state = bytes(memoryview(cast(bytes, state)))
         self.state_alignment = state_alignment
         self.extra_ltoirs = [_module(each) for each in extra_ltoirs or ()]
 
@@ -208,6 +215,9 @@ class RawOp(Transparent):
             opaque = _opaque(len(self.state), fixed(self.state_alignment))
             op = op.with_state(opaque, self.state.ljust(opaque.size, b"\0"))
         return op, result
+
+
+Operator: TypeAlias = Callable[..., Any] | str | OpKind | COperator | RawOp
 
 
 @recorded

@@ -10,7 +10,8 @@ import numpy as np
 
 from warpfold import _native
 from warpfold._arrays import host_values, item_types
-from warpfold._arrays.item_types import Type
+from warpfold._arrays.annotations import AnyArray, Scalar
+from warpfold._arrays.item_types import DType, Type
 from warpfold._arrays.structs import Struct
 from warpfold._operators.c_stores import is_written
 from warpfold._runtime import caches
@@ -125,9 +126,9 @@ class COperator(Transparent):
         source: str,
         name: str,
         *,
-        parameters: Iterable[object] | None = None,
-        result: object = None,
-        state: object = None,
+        parameters: Iterable[DType] | None = None,
+        result: DType | None = None,
+        state: Scalar | Mapping[str, Scalar | AnyArray] | None = None,
     ) -> None:
         if not isinstance(source, str) or not isinstance(name, str):
             raise TypeError("a COperator's source and name must be strings")

@@ -2,12 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from warpfold import _native
 from warpfold._runtime.tracing import class_of, index, recorded
+
+
+class TorchDevice(Protocol):
+    type: str
+
+
+class SupportsCudaStream(Protocol):
+    def __cuda_stream__(self) -> tuple[int, int]: ...
+
+
+Device: TypeAlias = str | int | TorchDevice
+Stream: TypeAlias = int | SupportsCudaStream
 
 
 def device_number(device: object) -> int | None:

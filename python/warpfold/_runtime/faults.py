@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from warpfold import _native
 from warpfold._runtime import forks
-from warpfold._runtime.devices import device_number, stream_handle
+from warpfold._runtime.devices import Device, Stream, device_number, stream_handle
 
 _SITE_SPREAD = 1 << 29  # so that the greatest site still fits an int32
 
@@ -37,7 +37,7 @@ def place_of(site: int) -> str:
     return _places.get(site, f"site {site}")
 
 
-def synchronize(device: object = None, stream: object = None) -> None:
+def synchronize(device: Device | None = None, stream: Stream | None = None) -> None:
     """Waits for a GPU's queued work, and raises a fault that it found in the data.
 
     With a `stream` it waits for that alone. Without a `device` it takes every GPU that Warpfold has used.

@@ -238,7 +238,9 @@ class Trace:
         if kind in _WITH_GETTERS and isinstance(getter := vars(kind).get(name.value), _GETTERS):
             step.function, step.callee, step.operands = getter, self._register(getter), (receiver,)
 
-    def recipe(self, result: Any, keywords: tuple[str, ...] | None, forget: Callable[[Any], None]) -> _native.Recipe:
+    def recipe(
+        self, result: Any, keywords: tuple[str, ...] | None, vocabulary: int | None, forget: Callable[[Any], None]
+    ) -> _native.Recipe:
         """It keeps no class or module of the user's alive: `forget` is called when one that it checks for goes."""
         last = self._register(result)
         last.is_live = True
@@ -260,6 +262,7 @@ class Trace:
             first_effect=sum(step.stage is not Stage.EFFECTS for step in steps),
             result=last.number,
             kept=[_kept(step, forget) for step in steps],
+            vocabulary=vocabulary,
         )
 
     def close(self) -> None:

@@ -114,3 +114,7 @@ __all__ = [
     "unique_by_key",
     "upper_bound",
 ]
+
+# Pickles, tracebacks and `help` then name this module, and not a private one that may move.
+for _public in (DoubleBuffer, ProxyArray, ProxyValue, SortOrder, deserialize, serialize):
+    _public.__module__ = __name__

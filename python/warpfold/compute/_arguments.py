@@ -12,6 +12,7 @@ from warpfold._arrays.item_types import BF16, F16, F32, Type
 from warpfold._arrays.proxies import ProxyArray, ProxyValue
 from warpfold._arrays.structs import Struct
 from warpfold._calls import casting, trial
+from warpfold._calls.annotations import Integer
 from warpfold._calls.arguments import converting, leading
 from warpfold._calls.call import Call, Fields
 from warpfold._calls.promotion import FAMILY, INTEGER, WIDE, WIDENING
@@ -55,7 +56,7 @@ def write_moved(d_out: Any, item: Type) -> Iter:
     return out if stored is item or stored is None or casting.holds(stored, item) else converting(out, item)
 
 
-def read_leading(d_in: Any, count: int, name: str = "num_items") -> tuple[Iter, Type]:
+def read_leading(d_in: Any, count: Integer, name: str = "num_items") -> tuple[Iter, Type]:
     items, kind = _read(d_in)
     return leading(items, count, name), kind
 
@@ -93,7 +94,7 @@ def _widened(kind: Type, d_out: Any, op: Any) -> Type:
     return stored if FAMILY[stored] <= INTEGER else WIDE[kind]
 
 
-def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Fields:
+def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: Integer) -> Fields:
     items, kind = read_leading(d_in, count)
     start = None
     if init is not None:
@@ -108,7 +109,7 @@ def fold(d_in: Any, d_out: Any, op: Any, init: Any, count: int) -> Fields:
 
 
 def try_operator(
-    call: Call, fields: Fields, d_in: Any, op: Any, init: Any, offsets: tuple[Any, Any, int] | None = None
+    call: Call, fields: Fields, d_in: Any, op: Any, init: Any, offsets: tuple[Any, Any, Integer] | None = None
 ) -> None:
     """For the `fields` of a fold."""
     items, bound = fields["in_"], fields["op"]
@@ -119,30 +120,31 @@ def try_operator(
         call.try_operator(fold, items, fields["out"])
 
 
-def _check_reduction(d_in: Any, d_out: Any, h_init: Any) -> None:
+def _check_reduction(function: str, d_in: Any, d_out: Any, h_init: Any) -> None:
     if h_init is None:
         raise TypeError("h_init must be a NumPy array or a gpu_struct instance, not None")
     if isinstance(h_init, Struct):
         for role, given in (("input", d_in), ("output", d_out)):
             if not isinstance(given, IteratorBase) and (dtype := Array(given).type.dtype) != h_init.dtype:
-                raise TypeError(f"reduce_into dtype mismatch: {role} dtype {dtype} is not h_init's, {h_init.dtype}")
+                raise TypeError(f"{function} dtype mismatch: {role} dtype {dtype} is not h_init's, {h_init.dtype}")
 
 
-def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: int) -> Fields:
-    _check_reduction(d_in, d_out, h_init)
+def reduction(d_in: Any, d_out: Any, op: Any, h_init: Any, count: Integer) -> Fields:
+    _check_reduction("reduce_into", d_in, d_out, h_init)
     return fold(d_in, d_out, op, h_init, count)
 
 
-def ranges(starts: Any, ends: Any, count: int) -> Segments:
+def ranges(starts: Any, ends: Any, count: Integer) -> Segments:
     return _native.range_segments(*(read_leading(side, count, "num_segments")[0] for side in (starts, ends)))
 
 
-def segmented_reduction(d_in: Any, d_out: Any, starts: Any, ends: Any, op: Any, h_init: Any, count: int) -> Fields:
+def segmented_reduction(d_in: Any, d_out: Any, starts: Any, ends: Any, op: Any, h_init: Any, count: Integer) -> Fields:
     """Only the offsets say how much of `d_in` is read, so its own length bounds them."""
-    return reduction(d_in, d_out, op, h_init, 0) | {"in_": _read(d_in)[0], "segments": ranges(starts, ends, count)}
+    _check_reduction("segmented_reduce", d_in, d_out, h_init)
+    return fold(d_in, d_out, op, h_init, 0) | {"in_": _read(d_in)[0], "segments": ranges(starts, ends, count)}
 
 
-def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: int) -> Fields:
+def transformation(inputs: tuple[Any, ...], d_out: Any, op: Any, count: Integer) -> Fields:
     members, kinds = zip(*[read_leading(d_in, count) for d_in in inputs], strict=True)
     items = members[0] if len(members) == 1 else _native.zip(*members)
     bound, result = bind(op, kinds, _stored(d_out), items.device, COMPUTE)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, Protocol, Self, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from warpfold import _native
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.structs import Struct
+from warpfold._calls import vocabulary
 from warpfold._calls.algorithm import Inferred, Recipes, new_recipes
 from warpfold._calls.call import Call, Fields, in_order
 from warpfold._iterators import IteratorBase
@@ -24,6 +25,14 @@ from warpfold.compute._sorting import SortOrder
 
 AnyPlan = Plan | PortablePlan
 Operands = tuple[Any, ...]
+
+if TYPE_CHECKING:
+    _Arguments = ParamSpec("_Arguments")
+    _Result = TypeVar("_Result", covariant=True)
+
+    class _HasRule(Protocol[_Arguments, _Result]):
+        def rule(self, call: Call, /, *positional: _Arguments.args, **named: _Arguments.kwargs) -> _Result: ...
+
 
 _forms: dict[str, type[Built]] = {}
 # Only those in use. Building another is quick for as long as the C library keeps the kernel.
@@ -53,13 +62,14 @@ def _spelled(operands: Operands) -> str:
 
 def _check_types(built_for: str, operands: Operands) -> None:
     if (types := _spelled(operands)) != built_for:
-        raise TypeError(f"dtype mismatch: the object was built for ({built_for}), but is given ({types})")
+        wanted, given = _format.with_dtype_names(built_for), _format.with_dtype_names(types)
+        raise TypeError(f"dtype mismatch: the object was built for ({wanted}), but is given ({given})")
 
 
 class Built(Inferred, Transparent):
     """Holds no state of a call, so threads may share it. A class shares its recipes, so a new object finds them."""
 
-    __slots__ = ("_order", "_plans", "_types")
+    __slots__ = ("__dict__", "_order", "_plans", "_types")
     _name: ClassVar[str]  # in serialized bytes
     _algorithm: ClassVar[int]
     _shared_recipes: ClassVar[Recipes]
@@ -74,13 +84,23 @@ class Built(Inferred, Transparent):
 
     def __init__(self, plans: tuple[AnyPlan, ...], types: str, order: Any) -> None:
         self._plans, self._types, self._order = plans, types, order
+        self._annotate()
+
+    if TYPE_CHECKING:
+
+        def __call__(
+            self: _HasRule[_Arguments, _Result], *positional: _Arguments.args, **named: _Arguments.kwargs
+        ) -> _Result: ...
+
+    @classmethod
+    def _called(cls) -> str:
+        return cls._name.removeprefix("reproducible_")
 
     def _rule_for(self, call: Call) -> Callable[..., Any]:
         return call.trace.callee(self).rule
 
-    def __getnewargs__(self) -> tuple[()]:
-        """Lets it be pickled, without its recipes."""
-        return ()
+    def __reduce__(self) -> tuple[Callable[[bytes], Built], tuple[bytes]]:
+        return deserialize, (self.serialize(),)
 
     @classmethod
     def _plan_with(cls, plan: Callable[[Fields], AnyPlan], fields: Fields) -> tuple[AnyPlan, ...]:
@@ -89,7 +109,8 @@ class Built(Inferred, Transparent):
     @classmethod
     def _build(cls, plan: Callable[[Arguments], AnyPlan], fields: Fields, op: Any, operands: Operands) -> Self:
         """A sort without an operator gives its order as `op`."""
-        plans = cls._plan_with(lambda each: plan(in_order(cls._algorithm, each)), fields)
+        with vocabulary.Using(vocabulary.of(f"make_{cls._called()}", cls.rule)):
+            plans = cls._plan_with(lambda each: plan(in_order(cls._algorithm, each)), fields)
         return cls(plans, _spelled(operands), op if type(op) is SortOrder else None)
 
     @classmethod

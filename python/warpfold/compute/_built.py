@@ -10,6 +10,7 @@ from warpfold._calls.annotations import (
     AnyArray,
     DeviceArray,
     HostValue,
+    Integer,
     Operator,
     SupportsCudaStream,
 )
@@ -40,7 +41,7 @@ class Reduce(Built, name="reduce_into", algorithm=_native.REDUCE):
         temp_storage: AnyArray | None,
         d_in: DeviceArray,
         d_out: DeviceArray,
-        num_items: int,
+        num_items: Integer,
         op: Operator,
         h_init: HostValue,
         stream: SupportsCudaStream | None = None,
@@ -68,12 +69,12 @@ class SegmentedReduce(Built, name="segmented_reduce", algorithm=_native.SEGMENTE
         temp_storage: AnyArray | None,
         d_in: DeviceArray,
         d_out: DeviceArray,
-        num_segments: int,
+        num_segments: Integer,
         start_offsets_in: DeviceArray,
         end_offsets_in: DeviceArray,
         op: Operator,
         h_init: HostValue,
-        max_segment_size: int | None = None,
+        max_segment_size: Integer | None = None,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
@@ -97,7 +98,7 @@ class Scan(Built):
         d_out: DeviceArray,
         op: Operator,
         init_value: HostValue | None,
-        num_items: int,
+        num_items: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
@@ -126,7 +127,7 @@ class UnaryTransform(Built, name="unary_transform", algorithm=_native.TRANSFORM)
         d_in: DeviceArray,
         d_out: DeviceArray,
         op: Operator,
-        num_items: int,
+        num_items: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> None:
         take_stream(call, stream)
@@ -144,7 +145,7 @@ class BinaryTransform(Built, name="binary_transform", algorithm=_native.TRANSFOR
         d_in2: DeviceArray,
         d_out: DeviceArray,
         op: Operator,
-        num_items: int,
+        num_items: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> None:
         take_stream(call, stream)
@@ -164,7 +165,7 @@ class MergeSort(Built, name="merge_sort", algorithm=_native.SORT):
         d_in_values: DeviceArray | None = None,
         d_out_keys: DeviceArray,
         d_out_values: DeviceArray | None = None,
-        num_items: int,
+        num_items: Integer,
         op: Operator,
         stream: SupportsCudaStream | None = None,
     ) -> int:
@@ -197,9 +198,9 @@ class RadixSort(Built, name="radix_sort", algorithm=_native.SORT):
         d_out_keys: DeviceArray | None,
         d_in_values: DeviceArray | DoubleBuffer | None = None,
         d_out_values: DeviceArray | None = None,
-        num_items: int,
-        begin_bit: int | None = None,
-        end_bit: int | None = None,
+        num_items: Integer,
+        begin_bit: Integer | None = None,
+        end_bit: Integer | None = None,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs, for any bits."""
@@ -226,8 +227,8 @@ class SegmentedSort(Built, name="segmented_sort", algorithm=_native.SEGMENTED_SO
         d_out_keys: DeviceArray | None = None,
         d_in_values: DeviceArray | DoubleBuffer | None = None,
         d_out_values: DeviceArray | None = None,
-        num_items: int,
-        num_segments: int,
+        num_items: Integer,
+        num_segments: Integer,
         start_offsets_in: DeviceArray,
         end_offsets_in: DeviceArray,
         stream: SupportsCudaStream | None = None,
@@ -249,9 +250,9 @@ class Search(Built):
         call: Call,
         *,
         d_data: DeviceArray,
-        num_items: int,
+        num_items: Integer,
         d_values: DeviceArray,
-        num_values: int,
+        num_values: Integer,
         d_out: DeviceArray,
         comp: Operator | None,
         stream: SupportsCudaStream | None = None,
@@ -281,7 +282,7 @@ class Select(Built, name="select", algorithm=_native.SELECT):
         d_out: DeviceArray,
         d_num_selected_out: DeviceArray,
         cond: Operator,
-        num_items: int,
+        num_items: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
@@ -306,7 +307,7 @@ class ThreeWayPartition(Built, name="three_way_partition", algorithm=_native.PAR
         d_num_selected_out: DeviceArray,
         select_first_part_op: Operator,
         select_second_part_op: Operator,
-        num_items: int,
+        num_items: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
@@ -330,7 +331,7 @@ class UniqueByKey(Built, name="unique_by_key", algorithm=_native.UNIQUE):
         d_out_items: DeviceArray,
         d_out_num_selected: DeviceArray,
         op: Operator,
-        num_items: int,
+        num_items: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs."""
@@ -353,7 +354,7 @@ class Histogram(Built, name="histogram_even", algorithm=_native.HISTOGRAM):
         h_num_output_levels: HostValue,
         h_lower_level: HostValue,
         h_upper_level: HostValue,
-        num_samples: int,
+        num_samples: Integer,
         stream: SupportsCudaStream | None = None,
     ) -> int:
         """Runs; or if `temp_storage` is None, gives the bytes that it needs."""

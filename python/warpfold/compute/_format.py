@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 import struct
 import zlib
 from typing import NamedTuple
 
 from warpfold import _native
-from warpfold._arrays.item_types import Type
+from warpfold._arrays.item_types import PRIMITIVES, Type
 
 _MAGIC = b"WFOBJECT"
 _FORMAT = 1
@@ -32,6 +33,12 @@ def spelled(kind: Type | None) -> str:
         f"{each.name}: {spelled(each.type)}" + (f"[{each.length}]" if each.length else "") for each in kind.fields
     ]
     return f"{{{', '.join(fields)}}}" if fields else kind.kind
+
+
+def with_dtype_names(types: str) -> str:
+    """Spelled types, for a message. A word before a colon is a field's name."""
+    names = {each.kind: each.name for each in PRIMITIVES} | {"none": "None"}
+    return re.sub(r"\b\w+\b(?!:)", lambda word: names.get(word[0], word[0]), types)
 
 
 def encode(contents: Contents) -> bytes:

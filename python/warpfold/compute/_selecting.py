@@ -8,6 +8,7 @@ import numpy as np
 
 from warpfold._arrays.item_types import I64
 from warpfold._arrays.proxies import ProxyValue
+from warpfold._calls.annotations import Integer
 from warpfold._calls.arguments import leading
 from warpfold._calls.call import Fields
 from warpfold._operators.conditions import condition, equality
@@ -16,7 +17,7 @@ from warpfold._runtime.tracing import index
 from warpfold.compute._arguments import host_value, read_leading, write, write_moved
 
 
-def selecting(operands: tuple[Any, ...], cond: Any, count: int) -> Fields:
+def selecting(operands: tuple[Any, ...], cond: Any, count: Integer) -> Fields:
     d_in, d_out, d_count = operands
     items, kind = read_leading(d_in, count)
     return {
@@ -27,7 +28,7 @@ def selecting(operands: tuple[Any, ...], cond: Any, count: int) -> Fields:
     }
 
 
-def partitioning(operands: tuple[Any, ...], first_cond: Any, second_cond: Any, count: int) -> Fields:
+def partitioning(operands: tuple[Any, ...], first_cond: Any, second_cond: Any, count: Integer) -> Fields:
     d_in, d_first, d_second, d_rest, d_counts = operands
     items, kind = read_leading(d_in, count)
     counts = write(d_counts, I64)
@@ -45,7 +46,7 @@ def partitioning(operands: tuple[Any, ...], first_cond: Any, second_cond: Any, c
     }
 
 
-def uniquing(operands: tuple[Any, ...], op: Any, count: int) -> Fields:
+def uniquing(operands: tuple[Any, ...], op: Any, count: Integer) -> Fields:
     in_keys, in_items, out_keys, out_items, d_count = operands
     (keys, kind), (items, item) = read_leading(in_keys, count), read_leading(in_items, count)
     equal = equality(op, kind, keys.device, COMPUTE)
@@ -59,7 +60,7 @@ def uniquing(operands: tuple[Any, ...], op: Any, count: int) -> Fields:
     }
 
 
-def binning(d_samples: Any, d_histogram: Any, levels: Any, lower: Any, upper: Any, count: int) -> Fields:
+def binning(d_samples: Any, d_histogram: Any, levels: Any, lower: Any, upper: Any, count: Integer) -> Fields:
     """The levels are numbers, or NumPy arrays of one."""
     if isinstance(levels, ProxyValue):  # any number plans alike, and a proxy for a bound keeps that plan from running
         levels, lower = 2, ProxyValue(host_value(lower)[1])

@@ -6,7 +6,9 @@ from enum import Enum
 from typing import Any
 
 from warpfold._arrays.item_types import BOOL, I64, U64, Type
+from warpfold._arrays.proxies import ProxyArray
 from warpfold._calls import ordering
+from warpfold._calls.annotations import AnyArray, Integer
 from warpfold._calls.call import Call, Fields
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Op
@@ -26,7 +28,7 @@ class SortOrder(Enum):
 class DoubleBuffer(Transparent):
     """Two arrays for a sort to work in. It may overwrite both, and leaves its result in `current()`."""
 
-    def __init__(self, d_current: Any, d_alternate: Any) -> None:
+    def __init__(self, d_current: AnyArray | ProxyArray, d_alternate: AnyArray | ProxyArray) -> None:
         self.d_buffers = [d_current, d_alternate]
         self.selector = 0
 
@@ -46,7 +48,7 @@ def _comparator(op: Any, key: Type, device: int | None) -> tuple[Op | None, bool
     return ordering.comparator(op, key, device, None if isinstance(op, COperator) else BOOL, COMPUTE)
 
 
-def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, count: int) -> tuple[Fields, Type]:
+def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, count: Integer) -> tuple[Fields, Type]:
     """The inputs and outputs of a sort, and the type of its keys."""
     if (in_values is None) != (out_values is None):
         raise ValueError("d_in_values and d_out_values must both be given, or both be None")
@@ -58,7 +60,7 @@ def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, cou
     return {"in_": keys, "in_values": values, **outs}, kind
 
 
-def merge_sorting(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, op: Any, count: int) -> Fields:
+def merge_sorting(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, op: Any, count: Integer) -> Fields:
     sequences, kind = _sequences(in_keys, out_keys, in_values, out_values, count)
     less, descending = _comparator(op, kind, sequences["in_"].device)
     return sequences | {"less": less, "descending": descending}
@@ -92,7 +94,12 @@ def segment_operands(in_keys: Any, out_keys: Any, in_values: Any, out_values: An
 
 
 def segmented_sorting(
-    operands: tuple[Any, Any, Any, Any], count: int, segment_count: int, starts: Any, ends: Any, order: SortOrder
+    operands: tuple[Any, Any, Any, Any],
+    count: Integer,
+    segment_count: Integer,
+    starts: Any,
+    ends: Any,
+    order: SortOrder,
 ) -> Fields:
     sequences, _ = _sequences(*operands, count)
     return sequences | {"segments": ranges(starts, ends, segment_count), "descending": _descends(order)}
@@ -110,9 +117,9 @@ class RadixCall:
         in_values: Any,
         out_values: Any,
         order: SortOrder,
-        count: int,
-        begin_bit: int | None,
-        end_bit: int | None,
+        count: Integer,
+        begin_bit: Integer | None,
+        end_bit: Integer | None,
     ) -> None:
         self.order = SortOrder(fixed(order))
         self._buffers = [each for each in (in_keys, in_values) if isinstance(each, DoubleBuffer)]
@@ -158,7 +165,7 @@ def _positions(d_out: Any) -> Iter:
     return write(d_out, I64)
 
 
-def searching(d_data: Any, num_items: int, d_values: Any, num_values: int, d_out: Any, comp: Any) -> Fields:
+def searching(d_data: Any, num_items: Integer, d_values: Any, num_values: Integer, d_out: Any, comp: Any) -> Fields:
     held, kind = read_leading(d_data, num_items)
     sought, sought_type = read_leading(d_values, num_values, "num_values")
     if ordering.is_built_in(comp):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TypedDict, Unpack
+
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     ComputeCapability,
     DeviceArray,
     HostValue,
+    Integer,
     Operator,
     SupportsCudaStream,
 )
@@ -107,6 +110,10 @@ __all__ = [
 ]
 
 
+class _ReduceOptions(TypedDict, total=False):
+    determinism: Determinism | None
+
+
 def _is_reproducible(determinism: int | None = None, **_: object) -> bool:
     return determinism is not None and Determinism(fixed(determinism)) is Determinism.GPU_TO_GPU
 
@@ -118,11 +125,11 @@ def reduce_into(
     *,
     d_in: DeviceArray,
     d_out: DeviceArray,
-    num_items: int,
+    num_items: Integer,
     op: Operator,
     h_init: HostValue,
     stream: SupportsCudaStream | None = None,
-    **kwargs: Determinism,
+    **kwargs: Unpack[_ReduceOptions],
 ) -> None:
     """`d_out[0] = h_init op d_in[0] op d_in[1] ...`, in the type of `h_init`."""
     take_stream(call, stream)
@@ -137,12 +144,12 @@ def segmented_reduce(
     *,
     d_in: DeviceArray,
     d_out: DeviceArray,
-    num_segments: int,
+    num_segments: Integer,
     start_offsets_in: DeviceArray,
     end_offsets_in: DeviceArray,
     op: Operator,
     h_init: HostValue,
-    max_segment_size: int | None = None,
+    max_segment_size: Integer | None = None,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[s]` is what `reduce_into` gives for segment `s`. No `max_segment_size` is needed, and it is ignored."""
@@ -160,7 +167,7 @@ def exclusive_scan(
     d_out: DeviceArray,
     op: Operator,
     init_value: HostValue | None,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i]` is the reduction of `init_value` and the items before `i`."""
@@ -178,7 +185,7 @@ def inclusive_scan(
     d_out: DeviceArray,
     op: Operator,
     init_value: HostValue | None = None,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i]` is the reduction of `init_value`, if any, and the items up to `i`."""
@@ -195,7 +202,7 @@ def unary_transform(
     d_in: DeviceArray,
     d_out: DeviceArray,
     op: Operator,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i] = op(d_in[i])`."""
@@ -211,7 +218,7 @@ def binary_transform(
     d_in2: DeviceArray,
     d_out: DeviceArray,
     op: Operator,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """`d_out[i] = op(d_in1[i], d_in2[i])`."""
@@ -227,7 +234,7 @@ def merge_sort(
     d_in_values: DeviceArray | None = None,
     d_out_keys: DeviceArray,
     d_out_values: DeviceArray | None = None,
-    num_items: int,
+    num_items: Integer,
     op: Operator,
     stream: SupportsCudaStream | None = None,
 ) -> None:
@@ -245,10 +252,10 @@ def radix_sort(
     d_out_keys: DeviceArray | None,
     d_in_values: DeviceArray | DoubleBuffer | None = None,
     d_out_values: DeviceArray | None = None,
-    num_items: int,
+    num_items: Integer,
     order: SortOrder,
-    begin_bit: int | None = None,
-    end_bit: int | None = None,
+    begin_bit: Integer | None = None,
+    end_bit: Integer | None = None,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """A stable sort on the keys' bits from `begin_bit` up to `end_bit`. With DoubleBuffers, the outputs are None."""
@@ -266,8 +273,8 @@ def segmented_sort(
     d_out_keys: DeviceArray | None = None,
     d_in_values: DeviceArray | DoubleBuffer | None = None,
     d_out_values: DeviceArray | None = None,
-    num_items: int,
-    num_segments: int,
+    num_items: Integer,
+    num_segments: Integer,
     start_offsets_in: DeviceArray,
     end_offsets_in: DeviceArray,
     order: SortOrder,
@@ -285,14 +292,17 @@ def lower_bound(
     call: Call,
     *,
     d_data: DeviceArray,
-    num_items: int,
+    num_items: Integer,
     d_values: DeviceArray,
-    num_values: int,
+    num_values: Integer,
     d_out: DeviceArray,
     comp: Operator | None = None,
     stream: SupportsCudaStream | None = None,
 ) -> None:
-    """`d_out[i]` is the number of items of the sorted `d_data` that come before `d_values[i]`."""
+    """`d_out[i]` is the number of items of the sorted `d_data` that come before `d_values[i]`.
+
+    The order of `d_data` is not checked.
+    """
     take_stream(call, stream)
     call.run(LOWER_BOUND, **searching(d_data, num_items, d_values, num_values, d_out, comp))
 
@@ -302,14 +312,17 @@ def upper_bound(
     call: Call,
     *,
     d_data: DeviceArray,
-    num_items: int,
+    num_items: Integer,
     d_values: DeviceArray,
-    num_values: int,
+    num_values: Integer,
     d_out: DeviceArray,
     comp: Operator | None = None,
     stream: SupportsCudaStream | None = None,
 ) -> None:
-    """`d_out[i]` is the number of items of the sorted `d_data` that do not come after `d_values[i]`."""
+    """`d_out[i]` is the number of items of the sorted `d_data` that do not come after `d_values[i]`.
+
+    The order of `d_data` is not checked.
+    """
     take_stream(call, stream)
     call.run(UPPER_BOUND, **searching(d_data, num_items, d_values, num_values, d_out, comp))
 
@@ -322,7 +335,7 @@ def select(
     d_out: DeviceArray,
     d_num_selected_out: DeviceArray,
     cond: Operator,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """The items that pass `cond`, in order. Their number goes to `d_num_selected_out[0]`."""
@@ -342,7 +355,7 @@ def three_way_partition(
     d_num_selected_out: DeviceArray,
     select_first_part_op: Operator,
     select_second_part_op: Operator,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """Each item goes, in order, to the first part that selects it. `d_num_selected_out` gets two counts."""
@@ -364,7 +377,7 @@ def unique_by_key(
     d_out_items: DeviceArray,
     d_out_num_selected: DeviceArray,
     op: Operator,
-    num_items: int,
+    num_items: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """The first key and item of each run of adjacent keys for which `op` holds."""
@@ -379,10 +392,10 @@ def histogram_even(
     *,
     d_samples: DeviceArray,
     d_histogram: DeviceArray,
-    num_output_levels: int,
+    num_output_levels: Integer,
     lower_level: HostValue,
     upper_level: HostValue,
-    num_samples: int,
+    num_samples: Integer,
     stream: SupportsCudaStream | None = None,
 ) -> None:
     """Counts the samples in `num_output_levels - 1` equal bins, from `lower_level` up to but not at `upper_level`."""
@@ -398,7 +411,7 @@ def make_reduce_into(
     op: Operator,
     h_init: HostValue,
     compute_capability: ComputeCapability | None = None,
-    **kwargs: Determinism,
+    **kwargs: Unpack[_ReduceOptions],
 ) -> Reduce:
     """Compiles `reduce_into` for these types and this operator."""
     form = ReproducibleReduce if _is_reproducible(**kwargs) else Reduce
@@ -596,7 +609,7 @@ def make_histogram_even(
     h_num_output_levels: HostValue,
     h_lower_level: HostValue,
     h_upper_level: HostValue,
-    num_samples: int,
+    num_samples: Integer,
     compute_capability: ComputeCapability | None = None,
 ) -> Histogram:
     """Compiles `histogram_even` for these types, and for any number of levels and samples."""

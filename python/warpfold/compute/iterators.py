@@ -1,8 +1,7 @@
 """The iterators."""
 
-from typing import Any
-
 from warpfold import _iterators
+from warpfold._arrays.item_types import DType
 from warpfold._iterators import (
     CacheModifiedInputIterator,
     ConstantIterator,
@@ -14,6 +13,8 @@ from warpfold._iterators import (
     ShuffleIterator,
     ZipIterator,
 )
+from warpfold._iterators.operands import Underlying
+from warpfold._operators.binding import Operator
 from warpfold._operators.translate.dialect import COMPUTE
 
 __all__ = [
@@ -40,7 +41,7 @@ class TransformIterator(_iterators.TransformIterator):
 class TransformOutputIterator(_iterators.TransformOutputIterator, TransformIterator):
     """Writing `x` stores `transform_op(x)`. The type of `x` must be given or annotated."""
 
-    def __init__(self, underlying: Any, transform_op: Any, output_value_type: Any = None) -> None:
+    def __init__(self, underlying: Underlying, transform_op: Operator, output_value_type: DType | None = None) -> None:
         super().__init__(underlying, transform_op, output_value_type)
         if self._type is None:
             raise ValueError("a TransformOutputIterator needs output_value_type, or a type annotation on its parameter")

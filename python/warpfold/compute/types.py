@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import Type as TypeDescriptor
@@ -44,7 +45,7 @@ def pointer(pointee: TypeDescriptor) -> TypeDescriptor:
     return item_types.pointer(pointee)
 
 
-def from_numpy_dtype(dtype: Any) -> TypeDescriptor:
+def from_numpy_dtype(dtype: DTypeLike) -> TypeDescriptor:
     return item_types.from_dtype(np.dtype(dtype))
 
 

@@ -1,23 +1,13 @@
 """Names for annotations."""
 
-from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import TypeVar
 
+from warpfold._arrays.annotations import AnyArray as DeviceArrayLike
 from warpfold._arrays.structs import Struct as GpuStruct
 from warpfold._iterators import IteratorBase
-from warpfold._operators.binding import COperator, OpKind, RawOp
+from warpfold._operators.binding import Operator
+from warpfold._runtime.devices import SupportsCudaStream as StreamLike
 
 __all__ = ["DeviceArrayLike", "GpuStruct", "IteratorT", "Operator", "StreamLike"]
 
-
-class DeviceArrayLike(Protocol):
-    @property
-    def __cuda_array_interface__(self) -> dict[str, Any]: ...
-
-
-class StreamLike(Protocol):
-    def __cuda_stream__(self) -> tuple[int, int]: ...
-
-
 IteratorT = TypeVar("IteratorT", bound=IteratorBase)
-Operator = Callable[..., Any] | OpKind | RawOp | COperator

@@ -20,12 +20,12 @@ from warpfold._calls.trial.items import Reader, Unreadable
 from warpfold._calls.trial.leaves import Value, spelled
 from warpfold._calls.trial.runs import Bins, Fold, Keys, Offsets, Rows, draw, draw_distinct
 from warpfold._native import CPU, Iter, Op
-from warpfold._operators.binding import COperator, RawOp, builtin_kind
+from warpfold._operators.binding import COperator, Operator, RawOp, builtin_kind
 from warpfold._runtime import caches
 
 __all__ = ["Bins", "Fold", "Keys", "Offsets", "Rows", "applies_to", "associative", "check", "clear_caches", "settled"]
 
-_Operator = TypeVar("_Operator")
+_Operator = TypeVar("_Operator", bound=Operator)
 
 _MOST_REMEMBERED = 4096
 _EAGER_RETRIES = 16

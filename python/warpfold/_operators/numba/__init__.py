@@ -12,6 +12,7 @@ from warpfold._operators.numba import captures, exceptions, extensions, items
 from warpfold._operators.numba.copies import Copies
 from warpfold._operators.numba.targets import Cpu, Gpu, Target
 from warpfold._operators.translate import TranslationError
+from warpfold._operators.translate.program import c_name_of
 from warpfold._runtime import caches
 
 Bound = tuple[_native.Op, Type | None]
@@ -36,7 +37,7 @@ def _compile(
     function: FunctionType, parameters: tuple[Type, ...], result: Type | None, targets: list[Target]
 ) -> _Compiled:
     """Fails only if no target succeeds: a function may use what only one of them has."""
-    name = f"numba_operator_{next(_serials)}"
+    name = f"{c_name_of(function.__name__)}_{next(_serials):08}"
     parameters = tuple(items.computed(each) for each in parameters)
     result = result and items.computed(result)
     op, errors = None, []

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+import numpy as np
+
+from warpfold._arrays.annotations import AnyArray, Integer
 from warpfold._runtime import forks
 
 __all__ = ["add", "max", "min"]
+
+Index: TypeAlias = Integer | tuple[Integer, ...]
+Real: TypeAlias = float | np.number[Any] | np.bool_
 
 
 def _update(array: Any, index: Any, combine: Callable[[Any], Any]) -> Any:
@@ -19,16 +25,16 @@ def _update(array: Any, index: Any, combine: Callable[[Any], Any]) -> Any:
     return old
 
 
-def add(array: Any, index: Any, value: Any) -> Any:
+def add(array: AnyArray, index: Index, value: Real) -> Any:
     """Adds `value` to `array[index]`."""
     return _update(array, index, lambda old: old + value)
 
 
-def min(array: Any, index: Any, value: Any) -> Any:
+def min(array: AnyArray, index: Index, value: Real) -> Any:
     """Lowers `array[index]` to `value`. NaN wins."""
     return _update(array, index, lambda old: value if value != value else builtins.min(old, value))
 
 
-def max(array: Any, index: Any, value: Any) -> Any:
+def max(array: AnyArray, index: Index, value: Real) -> Any:
     """Raises `array[index]` to `value`. NaN wins."""
     return _update(array, index, lambda old: value if value != value else builtins.max(old, value))

@@ -29,8 +29,8 @@ _LONGEST_NAME = 100
 _LOWERED_TYPES = (BOOL, F32, F64, C64, C128)
 
 
-def _c_name(name: str) -> str:
-    """What the C library calls a function in its messages. The prefix keeps it apart from C's own names."""
+def c_name_of(name: str) -> str:
+    """The prefix keeps a function apart from C's own names. The extension leaves it out of messages."""
     return "python_" + re.sub(r"\W", "_", name.strip("<>"), flags=re.ASCII)[:_LONGEST_NAME]
 
 
@@ -126,7 +126,7 @@ class Routine:
         if state:
             declared.append(f"{'' if changes_state else 'const '}{state.c_name} *state")
         declared += (f"{type.c_name} p{position}" for position, type in enumerate(self.parameters))
-        name = _c_name(self.called)
+        name = c_name_of(self.called)
         # GCC inlines only the shortest functions unasked, and a call keeps the loop around it from being vectorised.
         head = f"static inline {result.c_name if result else 'void'} {name}({', '.join(declared) or 'void'})"
         source = printer.source(head, [each for each in (*self.parameters, result, state) if each])

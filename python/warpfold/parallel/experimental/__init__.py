@@ -1,9 +1,9 @@
 """The interface that `cuda.parallel.experimental` had in December 2024."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Protocol
 
 from warpfold import compute
+from warpfold._calls.annotations import AnyArray, DeviceArray, HostValue, Integer, Operator
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array
 from warpfold.parallel.experimental import iterators
@@ -11,11 +11,28 @@ from warpfold.parallel.experimental import iterators
 __all__ = ["iterators", "reduce_into"]
 
 
-def reduce_into(d_in: Any, d_out: Any, op: Any, h_init: Any) -> Callable[..., int]:
+class Reducer(Protocol):
+    def __call__(
+        self,
+        temp_storage: AnyArray | None,
+        d_in: DeviceArray,
+        d_out: DeviceArray,
+        num_items: Integer | None,
+        h_init: HostValue,
+    ) -> int: ...
+
+
+def reduce_into(d_in: DeviceArray, d_out: DeviceArray, op: Operator, h_init: HostValue) -> Reducer:
     """A reducer, to be called with `temp_storage=None` for the size of its scratch, and again to run."""
     built = compute.make_reduce_into(d_in=d_in, d_out=d_out, op=op, h_init=h_init)
 
-    def reducer(temp_storage: Any, d_in: Any, d_out: Any, num_items: int | None, h_init: Any) -> int:
+    def reducer(
+        temp_storage: AnyArray | None,
+        d_in: DeviceArray,
+        d_out: DeviceArray,
+        num_items: Integer | None,
+        h_init: HostValue,
+    ) -> int:
         if not isinstance(d_in, IteratorBase):
             size = Array(d_in).size
             if num_items not in (None, size):
@@ -23,9 +40,6 @@ def reduce_into(d_in: Any, d_out: Any, op: Any, h_init: Any) -> Callable[..., in
             num_items = size
         elif num_items is None:
             raise ValueError("an iterator needs num_items")
-        needed: int = built(
-            temp_storage=temp_storage, d_in=d_in, d_out=d_out, num_items=num_items, op=op, h_init=h_init
-        )
-        return needed
+        return built(temp_storage=temp_storage, d_in=d_in, d_out=d_out, num_items=num_items, op=op, h_init=h_init)
 
     return reducer
