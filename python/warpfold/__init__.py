@@ -5,13 +5,6 @@ import typing as _typing
 
 from warpfold._algorithms.elementwise import fill, for_each, transform
 from warpfold._algorithms.folds import argmax, argmin, reduce, scan
-from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
-from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
-from warpfold._algorithms.recurrence import linear_recurrence
-from warpfold._algorithms.searches import lower_bound, upper_bound
-from warpfold._algorithms.selection import find, partition, run_length_encode, select, unique_consecutive
-from warpfold._algorithms.sorts import argsort, merge, sort
-from warpfold._algorithms.top_k import top_k
 from warpfold._arrays import readers  # noqa: F401 (the extension would import it in mid-call)
 from warpfold._arrays.structs import gpu_struct
 from warpfold._calls.trial import associative
@@ -36,21 +29,40 @@ from warpfold._runtime import forks as _forks
 from warpfold._runtime import toolkit  # noqa: F401 (the extension would import it in mid-call)
 from warpfold._runtime.caches import clear_caches
 from warpfold._runtime.faults import synchronize
-from warpfold._runtime.settings import configure, describe_device, set_log_function, tune
 
-# The families that are slowest to import wait for their first use.
-_DEFERRED = {"group_reduce": "groups", "histogram": "histograms"}
+# So that the import is quick, these modules wait for the first use of one of their names.
+_LATE_MODULES = {
+    "_algorithms.groups": ("group_reduce",),
+    "_algorithms.histograms": ("histogram",),
+    "_algorithms.keyed": ("reduce_by_index", "reduce_by_key", "scan_by_key"),
+    "_algorithms.ranges": ("adjacent_difference", "copy_ranges", "repeat"),
+    "_algorithms.recurrence": ("linear_recurrence",),
+    "_algorithms.searches": ("lower_bound", "upper_bound"),
+    "_algorithms.selection": ("find", "partition", "run_length_encode", "select", "unique_consecutive"),
+    "_algorithms.sorts": ("argsort", "merge", "sort"),
+    "_algorithms.top_k": ("top_k",),
+    "_runtime.settings": ("configure", "describe_device", "set_log_function", "tune"),
+}
+_DEFERRED = {name: module for module, names in _LATE_MODULES.items() for name in names}
 
 if _typing.TYPE_CHECKING:
     from warpfold._algorithms.groups import group_reduce
     from warpfold._algorithms.histograms import histogram
+    from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
+    from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
+    from warpfold._algorithms.recurrence import linear_recurrence
+    from warpfold._algorithms.searches import lower_bound, upper_bound
+    from warpfold._algorithms.selection import find, partition, run_length_encode, select, unique_consecutive
+    from warpfold._algorithms.sorts import argsort, merge, sort
+    from warpfold._algorithms.top_k import top_k
+    from warpfold._runtime.settings import configure, describe_device, set_log_function, tune
 else:
 
     def __getattr__(name: str) -> object:
         if name not in _DEFERRED:
             raise AttributeError(f"module 'warpfold' has no attribute {name!r}")
         with _forks.lock:
-            function = getattr(_importlib.import_module(f"warpfold._algorithms.{_DEFERRED[name]}"), name)
+            function = getattr(_importlib.import_module(f"warpfold.{_DEFERRED[name]}"), name)
             function.__module__, globals()[name] = __name__, function
         return function
 

@@ -9,13 +9,14 @@ import pytest
 import warpfold as wf
 from warpfold import _native, compute
 from warpfold._calls import trial
+from warpfold._calls.trial import attempts
 
 NOT_ASSOCIATIVE = "is not associative: for a = .*`transform`.*`linear_recurrence`"
 
 
 @pytest.fixture(autouse=True)
 def untried():
-    trial.clear_caches()
+    attempts.forget()
 
 
 @pytest.fixture
@@ -130,12 +131,12 @@ def sound_folds(random, dtype):
 @pytest.mark.parametrize("seed", range(3))
 def test_rounding_and_overflow_never_count(only_tried, monkeypatch, seed, dtype):
     tried = []
-    examine = trial.judge.examine
-    monkeypatch.setattr(trial.judge, "examine", lambda *given: tried.append(1) or examine(*given))
+    examine = attempts.judge.examine
+    monkeypatch.setattr(attempts.judge, "examine", lambda *given: tried.append(1) or examine(*given))
     with np.errstate(all="ignore"):
         folds = list(sound_folds(np.random.default_rng(seed), dtype))
     for op, items in folds:
-        trial.clear_caches()
+        attempts.forget()
         wf.reduce(items, op)
     assert len(tried) >= len(folds)
 
@@ -162,7 +163,7 @@ def test_every_fold_tries_it(device):
         lambda: compute.make_reduce_into(**common, h_init=zero)(**common, h_init=zero, num_items=12, temp_storage=x),
     ]
     for call in calls:
-        trial.clear_caches()
+        attempts.forget()
         with refused():
             call()
 
@@ -185,9 +186,9 @@ def test_only_items_that_would_meet_are_tried(only_tried):
         lambda: wf.reduce_by_index(np.arange(24) % 3, (labels, ones), latest_run, (0, 0), size=3),
     ]
     for call in calls:
-        trial.clear_caches()
+        attempts.forget()
         call()
-    trial.clear_caches()
+    attempts.forget()
     with refused():
         wf.scan((labels, ones), latest_run)
 
@@ -283,8 +284,8 @@ def test_a_mended_capture_is_accepted(only_tried):
 
 def test_a_lambda_made_anew_is_tried_once(only_tried, monkeypatch):
     draws = []
-    draw = trial.draw
-    monkeypatch.setattr(trial, "draw", lambda *given: draws.append(1) or draw(*given))
+    draw = attempts.draw
+    monkeypatch.setattr(attempts, "draw", lambda *given: draws.append(1) or draw(*given))
     for modulus in range(50, 55):
         wf.reduce(np.arange(50), lambda a, b, modulus=modulus: (a + b) % modulus)
     assert len(draws) == 1
@@ -340,7 +341,7 @@ def renormalised(p, q):
 def test_a_compensated_sum_passes(only_tried, op):
     random = np.random.default_rng(0)
     for spread in (1, 4, 8, 20) * 10:
-        trial.clear_caches()
+        attempts.forget()
         wf.reduce((random.standard_normal(99) * 10.0 ** random.integers(-spread, spread, 99), np.zeros(99)), op)
 
 

@@ -21,7 +21,8 @@ def test_importing_loads_no_other_library():
     program = "import sys, warpfold.compute; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], check=True, capture_output=True, text=True).stdout.split()
     assert "warpfold.compute" in loaded
-    assert not {"cupy", "torch", "numba", "jax", "warpfold._operators.translate.program"} & set(loaded)
+    assert not {"cupy", "torch", "numba", "jax"} & set(loaded)
+    assert not {"warpfold._operators.translate.program", "warpfold._calls.trial.attempts"} & set(loaded)
 
 
 def test_the_command():

@@ -9,13 +9,14 @@ import math
 import zlib
 from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol, TypeAlias, Union
+from typing import Any, Protocol, TypeAlias, Union
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from warpfold import _native
 from warpfold._runtime import forks
+from warpfold._runtime.tuples import NamedTuple
 
 
 class Field(NamedTuple):

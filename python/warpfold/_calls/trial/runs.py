@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any
 
@@ -11,14 +11,14 @@ import numpy as np
 
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import BOOL, Type
-from warpfold._arrays.layout import Shape
 from warpfold._calls import arguments, promotion
+from warpfold._calls.trial.folds import Bins, Fold, Keys, Offsets, Rows
 from warpfold._calls.trial.functions import OnHost
 from warpfold._calls.trial.items import Positions, Reader, Unreadable
 from warpfold._calls.trial.leaves import Columns, Value, converted, decode, rows_of
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
-from warpfold._native import Array, Op
+from warpfold._native import Array
 from warpfold._runtime.tuples import NamedTuple
 
 _RUN_LENGTH = 16
@@ -39,30 +39,22 @@ def _first(reader: Reader, operand: Operand, length: int) -> Columns:
     return reader.read(operand, operands.shape_of(operand), np.arange(length))
 
 
-class Rows(NamedTuple):
-    shape: Shape
-    axis: int
-
-    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
-        extent, step = self.shape[self.axis], math.prod(self.shape[self.axis + 1 :])
-        rows = length // extent
-        numbers = range(0, rows, -(-rows // _RUN_LENGTH))
-        firsts = (number // step * step * extent + number % step for number in numbers)
-        return [Group(n, range(first, first + extent * step, step)) for n, first in zip(numbers, firsts, strict=True)]
+def _in_rows(along: Rows, reader: Reader, length: int, window: int) -> list[Group]:
+    extent, step = along.shape[along.axis], math.prod(along.shape[along.axis + 1 :])
+    rows = length // extent
+    numbers = range(0, rows, -(-rows // _RUN_LENGTH))
+    firsts = (number // step * step * extent + number % step for number in numbers)
+    return [Group(n, range(first, first + extent * step, step)) for n, first in zip(numbers, firsts, strict=True)]
 
 
-class Offsets(NamedTuple):
-    sides: Sequence[Operand]  # the offsets, or the begins and the ends
-    segments: int
-
-    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
-        number = min(self.segments, window)
-        if not number:
-            return []
-        sides = [_first(reader, side, number + 2 - len(self.sides))[0].astype(np.int64) for side in self.sides]
-        begins, ends = sides[0][:number].clip(0, length), sides[-1][-number:].clip(0, length)
-        longest = np.argsort(begins - ends, kind="stable")[:_RUN_LENGTH].tolist()
-        return [Group(each, range(begins[each], ends[each])) for each in longest]
+def _in_offsets(offsets: Offsets, reader: Reader, length: int, window: int) -> list[Group]:
+    number = min(offsets.segments, window)
+    if not number:
+        return []
+    sides = [_first(reader, side, number + 2 - len(offsets.sides))[0].astype(np.int64) for side in offsets.sides]
+    begins, ends = sides[0][:number].clip(0, length), sides[-1][-number:].clip(0, length)
+    longest = np.argsort(begins - ends, kind="stable")[:_RUN_LENGTH].tolist()
+    return [Group(each, range(begins[each], ends[each])) for each in longest]
 
 
 def _longest(order: Positions, differs: Positions) -> list[Group]:
@@ -76,54 +68,33 @@ def _differs(columns: Columns) -> Positions:
     return np.asarray(np.logical_or.reduce([column[1:] != column[:-1] for column in columns]))
 
 
-class Keys(NamedTuple):
-    """Runs of equal neighbours."""
-
-    keys: Operand
-    type: Type
-    equal: Any
-
-    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
-        order = np.arange(min(length, window))
-        columns = _first(reader, self.keys, len(order))
-        if self.equal is not None and window == _WINDOWS[0]:
-            equal = OnHost(self.equal, (self.type, self.type), BOOL, reader)
-            with equal.watching():
-                differs = np.array([equal(*pair) != (True,) for pair in pairwise(rows_of(columns))], bool)
-            if not equal.has_failed:
-                return _longest(order, differs)
-        return _longest(order, _differs(columns))
+def _in_keys(keys: Keys, reader: Reader, length: int, window: int) -> list[Group]:
+    order = np.arange(min(length, window))
+    columns = _first(reader, keys.keys, len(order))
+    if keys.equal is not None and window == _WINDOWS[0]:
+        equal = OnHost(keys.equal, (keys.type, keys.type), BOOL, reader)
+        with equal.watching():
+            differs = np.array([equal(*pair) != (True,) for pair in pairwise(rows_of(columns))], bool)
+        if not equal.has_failed:
+            return _longest(order, differs)
+    return _longest(order, _differs(columns))
 
 
-class Bins(NamedTuple):
-    """Equal keys wherever they lie; with a `size`, only those from 0 and below it."""
-
-    keys: Operand
-    size: int | None = None
-
-    def find(self, reader: Reader, length: int, window: int) -> list[Group]:
-        columns = _first(reader, self.keys, min(length, window))
-        columns = [column.astype(complex) if column.dtype == object else column for column in columns]
-        order = np.lexsort(columns)
-        if self.size is not None:
-            order = order[(columns[0].real[order] >= 0) & (columns[0].real[order] < self.size)]
-        return _longest(order, _differs([column[order] for column in columns]))
+def _in_bins(bins: Bins, reader: Reader, length: int, window: int) -> list[Group]:
+    columns = _first(reader, bins.keys, min(length, window))
+    columns = [column.astype(complex) if column.dtype == object else column for column in columns]
+    order = np.lexsort(columns)
+    if bins.size is not None:
+        order = order[(columns[0].real[order] >= 0) & (columns[0].real[order] < bins.size)]
+    return _longest(order, _differs([column[order] for column in columns]))
 
 
-class Fold(NamedTuple):
-    """What the trial needs to know of a call."""
-
-    op: Any
-    bound: Op
-    held: Type
-    source: Operand
-    length: int
-    init: Any = None
-    count: Any = None  # the argument
-    groups: Rows | Offsets | Keys | Bins | None = None
-    reverse: bool = False
-    init_shape: Shape = ()  # of one value for each group
-    any_order: bool = False
+_FINDERS: dict[type, Callable[..., list[Group]]] = {
+    Rows: _in_rows,
+    Offsets: _in_offsets,
+    Keys: _in_keys,
+    Bins: _in_bins,
+}
 
 
 def _groups(fold: Fold, reader: Reader) -> list[Group]:
@@ -136,7 +107,7 @@ def _groups(fold: Fold, reader: Reader) -> list[Group]:
         return [Group(0, range(length))]
     is_slow = not isinstance(fold.groups, Rows) and operands.has_order(_labels(fold.groups))
     for window in _WINDOWS[: 1 if is_slow else None]:
-        groups = fold.groups.find(reader, length, window)
+        groups = _FINDERS[type(fold.groups)](fold.groups, reader, length, window)
         if sum(max(len(group.positions) - 2, 0) for group in groups) >= _RUN_LENGTH or window >= length:
             break
     return groups
