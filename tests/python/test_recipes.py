@@ -1,5 +1,6 @@
 """A repeated call runs no Python of ours, and never uses anything of an earlier call that has changed since."""
 
+import enum
 import functools
 import gc
 import inspect
@@ -206,6 +207,54 @@ def test_whatever_an_operator_reaches_is_read_at_each_call(monkeypatch):
     changes[0](0.5)
     for helper in (abs, lambda v: v + 1, lambda v: v - 1):
         assert wf.transform(f, x).tolist() == [f(v) for v in x.tolist()]
+
+
+def test_what_an_enum_member_reaches_is_read_at_each_call(monkeypatch):
+    class Mode(enum.Enum):
+        SHIFT = {"by": 0}  # noqa: RUF012
+
+        def __call__(self, v):
+            return v * SCALE + self.value["by"] + self.extra
+
+    x = np.arange(3)
+    for k in (1, 2, 3):
+        monkeypatch.setitem(globals(), "SCALE", k)
+        Mode.SHIFT.value["by"], Mode.SHIFT.extra = 10 * k, 100 * k
+        for op in (Mode.SHIFT, lambda v: Mode.SHIFT(v)):
+            assert wf.transform(op, x).tolist() == Mode.SHIFT(x).tolist()
+
+
+def test_a_dtype_whose_fields_are_renamed_misses():
+    x, kind = np.arange(2), np.dtype([("a", "i8"), ("b", "i8")])
+    record = np.array([(1, 2)], kind)[0]
+    for kind.names in [("a", "b"), ("b", "a")]:
+        made = wf.transform(lambda v: (v, record["a"]), x, dtype=kind)
+        assert (made.dtype.names, made.tolist()) == (kind.names, [(0, record["a"]), (1, record["a"])])
+
+
+Level = enum.IntEnum("Level", [f"level_{n}" for n in range(20)])
+
+
+def masked(x, n):
+    mask = [bool(n >> bit & 1) for bit in range(5)]
+    return wf.transform(lambda v: mask[v], x), mask
+
+
+VARIED = {
+    "offsets": lambda x, n: (wf.reduce(x, offsets=(0,) * n + (5,)), [0] * (n - 1) + [10]),
+    "edges": lambda x, n: (wf.histogram(x, tuple(range(n + 1)))[0], [1] * 5 + [0] * (n - 5)),
+    "enum": lambda x, n: (wf.transform("add", x, Level(n)), list(range(n, n + 5))),
+    "bools": masked,
+}
+
+
+@pytest.mark.parametrize("name", VARIED)
+def test_other_tuples_enum_members_and_captured_bools_need_no_new_recipe(name):
+    x = np.arange(5)
+    VARIED[name](x, 10)
+    assert "_infer" not in frames_of_ours(lambda: VARIED[name](x, 13))
+    got, wanted = VARIED[name](x, 19)
+    assert got.tolist() == wanted
 
 
 def test_a_function_whose_code_is_replaced_misses():

@@ -32,6 +32,7 @@ from warpfold._runtime.tracing import (
     Transparent,
     class_of,
     fixed,
+    is_ours,
     step_of,
     trace_of,
     value_of,
@@ -42,7 +43,8 @@ _Value = TypeVar("_Value")
 _WITH_GETTERS = (FunctionType, CellType, MethodType, np.ndarray, Array, Iter, Op)
 _GETTERS = (GetSetDescriptorType, MemberDescriptorType)
 _LONGEST_SPELLED = 64  # a longer tuple is traced as a whole
-_KNOWN_BY_IDENTITY = (type(None), bool, _native.Type, CodeType, Enum, np.ufunc)
+_MOST_NUMBERS_SPELLED = 8  # more are likely to be data, such as offsets, whose length varies
+_KNOWN_BY_IDENTITY = (type(None), _native.Type, CodeType, np.ufunc)
 _KNOWN_BY_EQUALITY = (str, np.dtype)
 # These only describe, so they are skipped unless something uses their results.
 _DESCRIBERS = {
@@ -57,8 +59,32 @@ def _is_library_function(value: Any) -> bool:
     return type(value) is BuiltinFunctionType and isinstance(value.__self__, ModuleType)
 
 
-def _is_plain_tuple(value: Any) -> bool:
-    return type(value) is tuple or (isinstance(value, tuple) and hasattr(value, "_fields"))
+def _is_known_by_identity(step: Step) -> bool:
+    """Nothing that inference reads from such a value can change. A user's enum has methods and attributes."""
+    value = step.value
+    if type(value) is bool:  # those in a list or an object may be many, and would need a recipe for each combination
+        return step.function not in (getattr, operator.getitem)
+    if isinstance(value, Enum):
+        return is_ours(type(value))
+    return isinstance(value, _KNOWN_BY_IDENTITY) or _is_library_function(value)
+
+
+def _snapshot(value: Any) -> Any:
+    """The fields of a dtype can be renamed in place."""
+    if isinstance(value, np.dtype) and value.base.names:
+        from copy import deepcopy
+
+        return deepcopy(value)
+    return value
+
+
+def _is_spelled(value: Any) -> bool:
+    """Whether it is a tuple whose members are traced one by one."""
+    if type(value) is not tuple and not (isinstance(value, tuple) and hasattr(value, "_fields")):
+        return False
+    if len(value) > _LONGEST_SPELLED:
+        return False
+    return len(value) <= _MOST_NUMBERS_SPELLED or not all(isinstance(each, (int, float, np.number)) for each in value)
 
 
 class _Method:
@@ -131,19 +157,19 @@ class Trace:
         step.value = value
         if step.stage is Stage.EFFECTS:
             return Traced(step)
-        if isinstance(value, _KNOWN_BY_IDENTITY) or _is_library_function(value):
+        if _is_known_by_identity(step):
             step.require(Expect.SAME, value)
             return value
         if isinstance(value, _KNOWN_BY_EQUALITY):
-            step.require(Expect.EQUAL, value)
-            return value
+            step.require(Expect.EQUAL, _snapshot(value))
+            return step.expected
         step.expect, step.expected = (
             (Expect.LIKE_ARRAY, value) if type(value) is Array else (Expect.OF_CLASS, type(value))
         )
         made = Traced(step)
         if type(value) is tuple and getattr(step.function, "__self__", None) is _native:
             return self._each_axis(made, value)
-        if _is_plain_tuple(value) and len(value) <= _LONGEST_SPELLED:
+        if _is_spelled(value):
             members = tuple(made)
             return self._stands_for(members if type(value) is tuple else tuple.__new__(type(value), members), step)
         return made

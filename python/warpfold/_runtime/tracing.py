@@ -38,7 +38,8 @@ CHECKED_ATTRIBUTES = {
 
 
 def is_ours(definition: FunctionType | type) -> bool:
-    return (definition.__module__ or "").startswith("warpfold.")  # a function from `exec` may have no module
+    """A function from `exec` may have no module."""
+    return (definition.__module__ or "").partition(".")[0] == "warpfold"
 
 
 class Transparent:
