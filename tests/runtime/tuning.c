@@ -84,13 +84,13 @@ TEST(choices_reach_later_contexts_but_never_a_sum_of_floats) {
 TEST(choices_belong_to_the_card_whatever_the_nvrtc) {
     start();
     const wf_context *tuned = tuned_for_scans();
-    wf_context other = {0};
-    const int card_bytes = (int)(strrchr(tuned->description, ',') - tuned->description);
-    snprintf(other.description, sizeof other.description, "%.*s, NVRTC 12.1", card_bytes, tuned->description);
+    wf_context other = {.target = tuned->target, .processors = tuned->processors, .nvrtc_version = 1201};
+    memcpy(other.model, tuned->model, sizeof other.model);
     CHECK(tuned->target.choices && wfi_load_choices(&other) == tuned->target.choices);
-    other.description[0]++;
+    other.model[0]++;
     CHECK(!wfi_load_choices(&other));
-    snprintf(other.description, sizeof other.description, "%.*s, no NVRTC", card_bytes, tuned->description);
+    other.model[0]--;
+    other.nvrtc_version = 0;
     CHECK(!wfi_load_choices(&other));
 }
 
