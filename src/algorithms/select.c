@@ -1,6 +1,6 @@
 /* Select and partition. */
-#include "algorithms/extras.h"
 #include "engines/select.h"
+#include "algorithms/extras.h"
 
 static const wf_type *tested_type(const wf_iter *in, const wf_iter *flags) {
     return (flags ? flags : in)->type;

@@ -11,7 +11,7 @@ import numpy as np
 
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BF16, BOOL, C64, C128, F16, F32, F64, I64, U64, Field, Type
-from warpfold._runtime.tracing import class_of, recorded
+from warpfold._runtime.tracing import Traced, class_of, recorded
 
 PLAIN: dict[type[Any], Type] = {bool: BOOL, int: I64, float: F64, complex: C128}
 _NUMBERS = (int, float, complex)
@@ -39,8 +39,9 @@ def _pack_usual(kind: Type, value: Any) -> bytes | None:
     own = _OWN_TYPES.get(class_of(value))
     if own is None or kind not in _PACKERS or (own in _REAL_FORMATS and kind in _INTEGER_FORMATS):
         return None
+    pack = _PACKERS[kind]
     try:
-        return recorded(_PACKERS[kind])(value)
+        return recorded(pack)(value) if type(value) is Traced else pack(value)
     except (struct.error, OverflowError):
         return None
 
