@@ -66,9 +66,8 @@ WF_INLINE bool wf_is_safe_size(wf_real size) {
 /* Takes a power of two out of a number, and adds it to `powers`, which wraps. A finite number that is not 0 comes to
  * between 2^-WF_FRACTION_BITS and 8. */
 WF_INLINE wf_number wf_mantissa_of(wf_number x, wf_real_word *powers) {
-    const wf_real least = wf_two_to(-WF_MOST_POWER), most = wf_two_to(WF_MOST_POWER), size = wf_size_of(x);
-    const wf_real raised = size > least ? size : least;
-    const wf_real_word field = wf_real_bits(raised < most ? raised : most) >> WF_FRACTION_BITS;
+    const int given = (int)(wf_real_bits(wf_size_of(x)) >> WF_FRACTION_BITS), raised = given > 1 ? given : 1;
+    const wf_real_word field = raised < 2 * WF_BIAS - 1 ? raised : 2 * WF_BIAS - 1;
     *powers += field - WF_BIAS;
     return wf_times_real(x, wf_real_from_bits((2 * WF_BIAS - field) << WF_FRACTION_BITS));
 }
@@ -107,11 +106,23 @@ WF_INLINE wf_item wf_prefix_with(wf_number state) {
     return wf_map_of(zero, state);
 }
 
-WF_OUTLINE wf_item wf_compose_scaled(wf_item first, wf_item then) {
+/* Of any two maps, without a branch. */
+WF_INLINE wf_item wf_compose_any(wf_item first, wf_item then) {
     first.exponent += then.exponent;
     first.factor = wf_split_product(first.factor, then.factor, &first.exponent);
     first.term = wf_apply_scaled(then, first.term);
     return first;
+}
+
+WF_OUTLINE wf_item wf_compose_scaled(wf_item first, wf_item then) {
+    return wf_compose_any(first, then);
+}
+
+/* Of a map and a step, without a branch, which could not be predicted where factors decay. */
+WF_INLINE wf_item wf_append_step(wf_item total, wf_item step) {
+    total.factor = wf_split_product(total.factor, step.factor, &total.exponent);
+    total.term = wf_next_state(step.factor, total.term, step.term);
+    return total;
 }
 
 /* Zero factors are common, since they cut a sequence in pieces. */
@@ -119,6 +130,7 @@ WF_INLINE bool wf_is_true_product(wf_number product, wf_number x, wf_number y) {
     return __builtin_expect(wf_is_safe_size(wf_size_of(product)), true) || wf_size_of(x) == 0 || wf_size_of(y) == 0;
 }
 
+/* Of any two maps, and quick where they need no exponent. */
 WF_INLINE wf_item wf_compose_maps(wf_item first, wf_item then) {
     const wf_number factor = wf_times(first.factor, then.factor);
     if (__builtin_expect(then.exponent != 0 || !wf_is_true_product(factor, first.factor, then.factor), false))

@@ -60,10 +60,8 @@ WF_OUTLINE bool wf_are_true_products(const wf_steps *steps, const wf_steps *maps
     return !is_wrong;
 }
 
-/* Without a branch, which could not be predicted where factors decay. */
-WF_INLINE void wf_append_step(wf_item *total, const wf_steps *steps, int j) {
-    total->factor = wf_split_product(total->factor, steps->factors[j], &total->exponent);
-    total->term = wf_next_state(steps->factors[j], total->term, steps->terms[j]);
+WF_INLINE void wf_append_at(wf_item *total, const wf_steps *steps, int j) {
+    *total = wf_append_step(*total, wf_map_of(steps->factors[j], steps->terms[j]));
 }
 
 WF_OUTLINE void wf_append_steps(wf_item *restrict total, const wf_steps *restrict steps, bool starts_tile) {
@@ -71,7 +69,7 @@ WF_OUTLINE void wf_append_steps(wf_item *restrict total, const wf_steps *restric
         *total = wf_map_of(steps->factors[0], steps->terms[0]);
     WF_VECTOR_LOOP
     for (int j = starts_tile; j < WF_BLOCK; j++)
-        wf_append_step(total, steps, j);
+        wf_append_at(total, steps, j);
 }
 
 WF_OUTLINE void wf_load_any_steps(wf_state_pointer s, int64_t i, size_t n, wf_steps *restrict steps) {
@@ -91,8 +89,8 @@ WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t a
         }
         tile->is_plain[block] = at && (wf_compose_halves(&steps, kept) || wf_are_true_products(&steps, kept));
         if (tile->is_plain[block]) {
-            wf_append_step(&tile->total, kept, WF_HALF - 1);
-            wf_append_step(&tile->total, kept, WF_BLOCK - 1);
+            wf_append_at(&tile->total, kept, WF_HALF - 1);
+            wf_append_at(&tile->total, kept, WF_BLOCK - 1);
         } else {
             *kept = steps;
             wf_append_steps(&tile->total, kept, !at);

@@ -7,7 +7,7 @@ typedef wf_item wf_total;
 #define WF_HAS_FIRST_TOTAL WF_HAS_INIT
 #define WF_FIRST_POLL_NS 0
 #define wf_first_total wf_init
-#define wf_join wf_combine
+#define wf_join wf_combine_totals
 /* For a scan: whether it sums as rising.cuh does, and a total's last segment: its fold, whether it began within the
  * total, and whether it may go on. */
 #define WF_RISES WF_SUMS_REALS

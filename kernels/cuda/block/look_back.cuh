@@ -60,7 +60,7 @@ WF_INLINE wf_total wf_scan_totals(const wf_state *s, const wf_total &x, int earl
 WF_INLINE wf_maybe wf_fold_warps(const wf_state *s, const wf_total *warp_totals, int warp, bool has_items, bool posts,
                                  wf_total *total) {
     wf_maybe before = {warp_totals[0], warp > 0};
-    WF_UNROLL_BY(WF_TOTAL_BYTES <= 16 ? WF_WARPS : 1)
+    WF_UNROLL_BY(WF_TOTAL_BYTES <= WF_MOST_UNROLLED_BYTES ? WF_WARPS : 1)
     for (int w = 1; w < WF_WARPS - 1; w++) {
         if (w < warp && has_items)
             before.item = wf_join(s, before.item, warp_totals[w]);

@@ -33,5 +33,5 @@ WF_INLINE wf_total wf_join(const wf_state *s, const wf_total &left, wf_total rig
         return right;
     if (left.ending == WF_ENDS_OUTSIDE)
         return {right.tail, WF_ENDS_IN_OWN};
-    return {wf_combine(s, left.tail, right.tail), left.ending};
+    return {wf_combine_totals(s, left.tail, right.tail), left.ending};
 }

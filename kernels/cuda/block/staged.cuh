@@ -3,9 +3,13 @@
  * memory allow. */
 #pragma once
 
-/* Where the left side reaches back to the start of a scan. A recurrence has its own, in common/affine_maps.h. */
-#ifndef WF_COMPOSES_MAPS
+/* The operator, where the left side reaches back to the start of a scan, and where the right side is one item. A
+ * recurrence has cheaper forms of both, in common/affine_maps.h. */
+#ifdef WF_COMPOSES_MAPS
+#define wf_append_item(s, total, item) wf_append_step(total, item)
+#else
 #define wf_extend_prefix wf_combine
+#define wf_append_item wf_combine
 #endif
 
 #ifdef WF_STAGES_NARROW

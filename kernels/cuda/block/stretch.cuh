@@ -11,7 +11,7 @@ WF_INLINE wf_item wf_fold_chunk(const wf_state *s, const wf_staged *from) {
     wf_item total = wf_staged_item(s, chunk.items[0]);
     WF_UNROLL
     for (int j = 1; j < WF_CHUNK_ITEMS; j++)
-        total = wf_combine(s, total, wf_staged_item(s, chunk.items[j]));
+        total = wf_append_item(s, total, wf_staged_item(s, chunk.items[j]));
     return total;
 }
 
@@ -25,7 +25,7 @@ WF_INLINE wf_item wf_append_chunk(const wf_state *s, wf_item total, const wf_sta
 #else
     WF_UNROLL
     for (int j = 0; j < WF_CHUNK_ITEMS; j++)
-        total = wf_combine(s, total, wf_staged_item(s, chunk.items[j]));
+        total = wf_append_item(s, total, wf_staged_item(s, chunk.items[j]));
     return total;
 #endif
 }

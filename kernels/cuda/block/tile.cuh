@@ -87,6 +87,12 @@ WF_INLINE void wf_finish_load(const wf_state *s, int64_t first, int loaded, int 
     wf_sync_warp();
 }
 
+template <class RUN> WF_INLINE void wf_write_uncut(void *to, const RUN &run) {
+    WF_UNROLL_BY(RUN::WORDS <= 64 ? RUN::WORDS : 1)
+    for (int w = 0; w < RUN::WORDS; w++)
+        wf_store_uncut((typename RUN::word *)to + w, run.words[w]);
+}
+
 /* Gives the number of leading items that it stored. */
 WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const wf_staged *part) {
 #if WF_HAS_BULK_COPY && defined(WF_STAGED_FOR)
@@ -102,12 +108,15 @@ WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const w
     WF_NO_UNROLL
     for (int k = wf_lane() * WF_PACK; WF_USES_PACKS && k < packs * WF_PACK; k += 32 * WF_PACK) {
         wf_staged_pack results;
-        results.read(part + k);
+        WF_UNROLL_BY(wf_staged_pack::WORDS <= 64 ? wf_staged_pack::WORDS : 1)
+        for (int w = 0; w < wf_staged_pack::WORDS; w++)
+            results.words[w] = wf_load_uncut((const wf_staged_pack::word *)(part + k) + w);
         wf_out_pack out;
         WF_UNROLL
         for (int j = 0; j < WF_PACK; j++)
             wf_store_staged_packed(s, first + k + j, &out, j, results[j]);
-        wf_flush(s, first + k, &out);
+#define WF_FLUSH_UNCUT(name, type, hint) wf_write_uncut((type *)s->name.data + first + k, out.name);
+        WF_OUT_ARRAYS(WF_FLUSH_UNCUT)
     }
     return packs * WF_PACK;
 #endif

@@ -67,7 +67,7 @@ template <class T> WF_INLINE T wf_shuffle_any(const T &x, int lane) {
 /* Inclusive, over at most 2^STEPS lanes. A lane's grouping does not depend on how many follow it. */
 template <int STEPS = 5> WF_INLINE wf_total wf_warp_scan(const wf_state *s, wf_total x, bool holds_item) {
     const int lane = wf_lane();
-    WF_UNROLL_BY(WF_TOTAL_BYTES <= 16 ? 5 : 1)
+    WF_UNROLL_BY(WF_TOTAL_BYTES <= WF_MOST_UNROLLED_BYTES ? 5 : 1)
     for (int step = 0; step < STEPS; step++) {
         const wf_total left = wf_shuffle(x, lane - (1 << step));
         if (holds_item && lane >= 1 << step)

@@ -211,11 +211,11 @@ WF_INLINE uint32_t wf_canonical_f32_bits(float x) {
 #define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)
 #define WF_HAS_BULK_COPY (__CUDA_ARCH__ >= 900)
 
-#if WF_HAS_ASYNC_COPY
 WF_INLINE uint32_t wf_shared_address(const void *shared) {
     return (uint32_t)__cvta_generic_to_shared(shared);
 }
 
+#if WF_HAS_ASYNC_COPY
 /* One aligned word of 4, 8 or 16 bytes. Bulk loads would take fewer instructions, but they queue behind other blocks'
  * bulk stores, and a scan waits for its latest tile. */
 template <int BYTES> WF_INLINE void wf_async_load(void *shared, const void *global) {
@@ -339,6 +339,29 @@ template <int HINT, class WORD> WF_INLINE WORD wf_load_word(const WORD *from) {
         wf_load_volatile(&word, from);
     else
         word = *from;
+    return word;
+}
+
+/* In some loops the compiler cuts a plain store of a wide word into several, each to a part of every sector. */
+template <class WORD> WF_INLINE void wf_store_uncut(WORD *global, const WORD &word) {
+    if constexpr (sizeof(WORD) == 16)
+        asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(global), "r"(word.x), "r"(word.y), "r"(word.z),
+                     "r"(word.w)
+                     : "memory");
+    else
+        *global = word;
+}
+
+/* Likewise a load of which a part is not used, whose pieces would then meet in the banks. */
+template <class WORD> WF_INLINE WORD wf_load_uncut(const WORD *shared) {
+    WORD word;
+    if constexpr (sizeof(WORD) == 16)
+        asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(word.x), "=r"(word.y), "=r"(word.z), "=r"(word.w)
+                     : "r"(wf_shared_address(shared))
+                     : "memory");
+    else
+        word = *shared;
     return word;
 }
 

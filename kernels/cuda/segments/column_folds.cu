@@ -62,33 +62,45 @@ template <class T> WF_INLINE wf_item wf_loaded_item(const wf_state *s, const T &
         return loaded;
 }
 
+template <bool GIVES_RESULTS, bool IS_TOTAL>
+WF_INLINE wf_item wf_join_row(const wf_state *s, const wf_item &running, const wf_item &x) {
+    if constexpr (GIVES_RESULTS)
+        return wf_extend_prefix(s, running, x);
+    else if constexpr (IS_TOTAL)
+        return wf_combine_totals(s, running, x);
+    else
+        return wf_combine(s, running, x);
+}
+
 /* Calls store(i, before, through) for each item i of the band, with the folds before and through it, and gives the last
- * of those. They begin with `running`, if it `has_start`. A reduce that drifts starts each batch anew instead. */
-template <bool DEEP, bool GIVES_RESULTS, class RUNNING, class LOAD, class STORE>
-WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launch, const wf_band &band, RUNNING running,
-                               bool has_start, LOAD load, STORE store) {
-    typedef decltype(load(0)) loaded;
-    enum { GRAIN = (WF_GRAIN * sizeof(wf_staged) + sizeof(loaded) - 1) / sizeof(loaded) };
-    enum { BATCH = DEEP ? (GRAIN + 1) / 2 : GRAIN, RESTARTS = WF_DRIFTS && !WF_SCANS };
+ * of those. They begin with `running`, if it `has_start`. A reduce that drifts starts each batch anew instead. If the
+ * batches ARE_WHOLE, they need no test for each row. */
+template <bool DEEP, bool GIVES_RESULTS, int BATCH, bool ARE_WHOLE, class RUNNING, class LOAD, class STORE>
+WF_INLINE RUNNING wf_walk_batches(const wf_state *s, const wf_columns_launch &launch, const wf_band &band,
+                                  RUNNING running, bool has_start, LOAD load, STORE store) {
+    enum { RESTARTS = WF_DRIFTS && !WF_SCANS };
     const int depth = DEEP ? launch.depth : 1, width = (int)launch.columns;
     const int64_t step = depth * launch.columns;
     int64_t first = band.first;
     wf_subtotal batches = {};
     WF_NO_UNROLL
     for (int64_t left = band.rows; left > 0; left -= BATCH * depth, first += BATCH * step) {
-        const int rows = wf_within(left, BATCH * depth), own = band.rank < depth ? rows - band.rank : 0;
-        loaded items[BATCH] = {};
+        const int rows = ARE_WHOLE ? BATCH * depth : wf_within(left, BATCH * depth);
+        const int own = band.rank < depth ? rows - band.rank : 0;
+        const auto has_row = [&](int b) { return ARE_WHOLE ? !DEEP || band.rank < depth : b * depth < own; };
+        decltype(load(0)) items[BATCH] = {};
         WF_UNROLL
         for (int b = 0; b < BATCH; b++) {
-            if (b * depth < own)
+            if (has_row(b))
                 items[b] = load(first + b * step);
         }
         WF_UNROLL
         for (int b = 0; b < BATCH; b++) {
-            if (b * depth >= rows)
+            if (!ARE_WHOLE && b * depth >= rows)
                 break;
-            const bool holds = !DEEP || b * depth < own;
-            const int last_lane = (wf_within(rows - b * depth, depth) - 1) * width + (int)band.column;
+            const bool holds = !DEEP || has_row(b);
+            const int last_lane =
+                ((ARE_WHOLE ? depth : wf_within(rows - b * depth, depth)) - 1) * width + (int)band.column;
             const wf_item x = wf_scan_rows(s, wf_loaded_item(s, items[b]), holds, band.rank, depth, width);
             wf_item through = x, before = running;
 #if WF_ADDS_LEVELS
@@ -96,7 +108,7 @@ WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launc
             running += DEEP ? wf_shuffle(x, last_lane) : x;
 #else
             if (holds && (b || has_start))
-                through = GIVES_RESULTS ? wf_extend_prefix(s, running, x) : wf_combine(s, running, x);
+                through = wf_join_row<GIVES_RESULTS, sizeof items[b] == sizeof x>(s, running, x);
             running = DEEP ? wf_shuffle(through, last_lane) : through;
 #endif
             if constexpr (DEEP) {
@@ -111,7 +123,26 @@ WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launc
         else
             has_start = true;
     }
-    return RESTARTS ? wf_subtotal_value(s, &batches) : (wf_item)running;
+    return RESTARTS ? wf_subtotal_value(s, &batches) : running;
+}
+
+/* Items of one or two bytes leave little time for each, so their whole batches go apart from the few rows that remain.
+ */
+template <bool DEEP, bool GIVES_RESULTS, class RUNNING, class LOAD, class STORE>
+WF_INLINE wf_item wf_walk_band(const wf_state *s, const wf_columns_launch &launch, wf_band band, RUNNING running,
+                               bool has_start, LOAD load, STORE store) {
+    enum { LOADED_BYTES = sizeof(load(0)), GRAIN = (WF_GRAIN * WF_STAGED_BYTES + LOADED_BYTES - 1) / LOADED_BYTES };
+    enum { BATCH = DEEP ? (GRAIN + 1) / 2 : GRAIN, SPLITS = WF_SPLITS_BATCHES && LOADED_BYTES < sizeof(wf_item) };
+    if constexpr (SPLITS) {
+        const int64_t rest = band.rows % (BATCH * (DEEP ? launch.depth : 1));
+        band.rows -= rest;
+        running = wf_walk_batches<DEEP, GIVES_RESULTS, BATCH, true>(s, launch, band, running, has_start, load, store);
+        has_start |= band.rows > 0;
+        band.first += band.rows * launch.columns;
+        band.rows = rest;
+    }
+    enum { LAST_BATCH = !SPLITS ? BATCH : DEEP ? 1 : 4 };
+    return wf_walk_batches<DEEP, GIVES_RESULTS, LAST_BATCH, false>(s, launch, band, running, has_start, load, store);
 }
 
 /* How a band's fold starts. That of a sum has no `has_start`: -0.0 changes nothing. */

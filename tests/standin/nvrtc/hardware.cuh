@@ -215,6 +215,14 @@ template <int HINT, class WORD> WF_INLINE WORD wf_load_word(const WORD *from) {
     return *from;
 }
 
+template <class WORD> WF_INLINE void wf_store_uncut(WORD *global, const WORD &word) {
+    *global = word;
+}
+
+template <class WORD> WF_INLINE WORD wf_load_uncut(const WORD *shared) {
+    return *shared;
+}
+
 /* ---- What common/ builds on ---- */
 
 #define WF_BIT_CAST(name, to, from)       \

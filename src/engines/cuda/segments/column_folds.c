@@ -6,19 +6,23 @@
 enum { THREADS = 256, THREAD_BYTES = 64, MOST_GRAIN = 16, ENOUGH_THREADS = 1 << 16, WANTED_THREADS = 1 << 19 };
 enum { LEAST_STEPS = 64, MOST_DEEP_COLUMNS = 16, LEAST_DEEP_ITEMS = 64, MOST_LEVELS = 1 + WF_MOST_UPPER_LEVELS };
 
+enum { MOST_NARROW_GRAIN = 8 }; /* more would only take longer to compile */
+
 typedef struct columns_setup {
     bool scans;
     wfi_kernel *fold_columns, *fold_level, *scan_columns;
 } columns_setup;
 
 static void tune_for(bool scans, const wfi_workload *workload, columns_setup *setup, wfi_text *defines) {
+    const int most_grain = workload->staged_bytes < workload->item_bytes ? MOST_NARROW_GRAIN : MOST_GRAIN;
     const wfi_block block = {.threads = THREADS,
                              .pack_items = 1,
-                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->staged_bytes, 1, MOST_GRAIN),
+                             .grain = (int)wfi_clamp(THREAD_BYTES / workload->staged_bytes, 1, most_grain),
                              .packed_bytes = workload->in_bytes};
     setup->scans = scans;
     wfi_cuda_define_block(workload, block, defines);
     wfi_define_int(defines, "WF_SCANS", scans);
+    wfi_define_int(defines, "WF_SPLITS_BATCHES", workload->widest_in <= 2);
 }
 
 static void tune_reduce(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {

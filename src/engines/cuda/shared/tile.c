@@ -25,7 +25,7 @@ static void define_tile(const wfi_scan_tile *tile, const wfi_workload *workload,
                              .packed_bytes = (int)wfi_max(workload->in_bytes, workload->out_bytes)};
     wfi_cuda_define_block(workload, block, defines);
     wfi_define_int(defines, "WF_CHUNK_ITEMS", tile->chunk_items);
-    wfi_define_int(defines, "WF_CHUNKS_AT_ONCE", tile->chunk_items <= 4 && workload->item_bytes <= 16 ? 2 : 1);
+    wfi_define_int(defines, "WF_CHUNKS_AT_ONCE", tile->chunk_items <= 4 && tile->staged_bytes <= 16 ? 2 : 1);
 
     const int64_t read_bytes = workload->in_bytes ? workload->in_bytes : tile->staged_bytes;
     const int64_t pack_bytes = wfi_max(block.pack_items * read_bytes, tile->staged_bytes);
