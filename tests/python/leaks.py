@@ -20,10 +20,14 @@ def memory_in_use():
 
 
 def growth(action, warm_up, turns):
-    """Of `memory_in_use`, for each turn."""
-    for turn in range(warm_up):
-        action(turn)
-    before = memory_in_use()
-    for turn in range(warm_up, warm_up + turns):
-        action(turn)
-    return (memory_in_use() - before) / turns
+    """Of `memory_in_use`, for each turn. A leak shows in both halves of the turns, which a table that grows once does
+    not: Python's map of its arenas takes 128 KiB at a time."""
+
+    def take(numbers):
+        for turn in numbers:
+            action(turn)
+        return memory_in_use()
+
+    half = turns // 2
+    parts = range(warm_up), range(warm_up, warm_up + half), range(warm_up + half, warm_up + turns)
+    return np.diff([take(part) for part in parts], axis=0).min(axis=0) / half
