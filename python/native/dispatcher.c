@@ -152,9 +152,10 @@ static PyObject *vectorcall(PyObject *self, PyObject *const *values, size_t posi
 /* For callers that have a tuple and a dict. */
 static PyObject *call(PyObject *self, PyObject *positional, PyObject *named) {
     const Py_ssize_t first_named = Py_SIZE(positional), count = first_named + (named ? PyDict_Size(named) : 0);
-    PyObject *on_stack[STACK_ARGUMENTS];
-    PyObject **values = count <= STACK_ARGUMENTS ? on_stack : PyMem_New(PyObject *, (size_t)count);
-    PyObject *keywords = values ? PyTuple_New(count - first_named) : PyErr_NoMemory(), *keyword, *result = NULL;
+    PyObject **values = PyMem_New(PyObject *, (size_t)count);
+    if (!values)
+        return PyErr_NoMemory();
+    PyObject *keywords = PyTuple_New(count - first_named), *keyword, *result = NULL;
     if (keywords) {
         for (Py_ssize_t i = 0; i < first_named; i++)
             values[i] = PyTuple_GetItem(positional, i);
@@ -163,8 +164,7 @@ static PyObject *call(PyObject *self, PyObject *positional, PyObject *named) {
         result = vectorcall(self, values, (size_t)first_named, keywords);
         Py_DECREF(keywords);
     }
-    if (values != on_stack)
-        PyMem_Free(values);
+    PyMem_Free(values);
     return result;
 }
 

@@ -10,6 +10,7 @@ enum { FORMAT_BYTES = 1024 };
 __attribute__((format(printf, 1, 0))) static void set_message(const char *format, va_list arguments) {
     char marked[FORMAT_BYTES], message[WFI_MESSAGE_BYTES];
     wfi_mark_terms(format, marked, sizeof marked);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it
     vsnprintf(message, sizeof message, marked, arguments);
     wfi_translate_terms(message, sizeof message);
     wf_set_last_error(message);
