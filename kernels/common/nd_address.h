@@ -1,3 +1,11 @@
+#ifndef WF_PACKS_ND_ARRAYS
+#define WF_PACKS_ND_ARRAYS 0
+#endif
+
+/* The first four arguments of the functions here, for the N-d array of that name. */
+#define WF_ND_ARRAY(s, name) \
+    &(s)->name, &(s)->name##_nd, (s)->name##_axes, (int)(sizeof(s)->name##_axes / sizeof(wf_outer_axis))
+
 /* Where item i of an N-d array lies. `outer_axes` is a constant.
  *
  * A GPU would need a third fewer instructions for positions of 32 bits. But the size of the array is launch state, and

@@ -11,9 +11,10 @@ static int load_hint(const wf_iter *array) {
 void wfi_emit_nd_members(wfi_prelude *prelude, wfi_placed placed, wfi_text *members) {
     const wf_iter *array = placed.description;
     prelude->uses_nd_arrays = true;
-    wfi_text_addf(members,
-                  "    wf_array_state w%zu WF_ALIGNED(16);\n    wf_nd_state nd%zu;\n    wf_outer_axis axes%zu[%d];\n",
-                  placed.offset, placed.offset, placed.offset, array->traits.rank - 1);
+    wfi_text_addf(
+        members,
+        "    wf_array_state w%zu WF_ALIGNED(16);\n    wf_nd_state w%zu_nd;\n    wf_outer_axis w%zu_axes[%d];\n",
+        placed.offset, placed.offset, placed.offset, array->traits.rank - 1);
 }
 
 /* An expression for the address of item i. */
@@ -22,12 +23,16 @@ static wfi_name address_in(wfi_placed placed) {
     const size_t at = placed.offset;
     if (array->traits.kind == WFI_ARRAY)
         return wfi_format_name("s->w%zu.data + i * s->w%zu.stride", at, at);
-    return wfi_format_name("wf_nd_address(&s->w%zu, &s->nd%zu, s->axes%zu, %d, i)", at, at, at, array->traits.rank - 1);
+    return wfi_format_name("wf_nd_address(WF_ND_ARRAY(s, w%zu), i)", at);
 }
 
-static void join_pack(wfi_placed array, wfi_name type, wfi_text *rows) {
+/* Gives the condition on which the item is in the pack. */
+static const char *join_pack(wfi_placed array, wfi_name type, wfi_pack_rows *rows) {
     const wf_iter *iter = array.description;
-    wfi_text_addf(rows, " ROW(w%zu, %s, %d)", array.offset, type.text, load_hint(iter));
+    const bool is_nd = iter->traits.kind == WFI_ND_ARRAY;
+    wfi_text_addf(is_nd ? &rows->nd_arrays : &rows->arrays, " ROW(w%zu, %s, %d)", array.offset, type.text,
+                  load_hint(iter));
+    return is_nd ? "packed && WF_PACKS_ND_ARRAYS" : "packed";
 }
 
 /* Masks often hold 255 for true, which a C bool may not, so bools are read as bytes. */
@@ -35,10 +40,9 @@ static void read_array(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
     const wf_iter *array = placed.description;
     const wfi_name stored = wfi_stored_type_name(prelude, array->type);
     const wfi_name convert = wfi_stored_converter(prelude, array->type);
-    if (in_pack && array->traits.kind == WFI_ARRAY) {
-        join_pack(placed, stored, &prelude->in_arrays);
-        wfi_text_addf(body, "if (packed)\n        return %s(pack->w%zu[j]);\n    ", convert.text, placed.offset);
-    }
+    if (in_pack)
+        wfi_text_addf(body, "if (%s)\n        return %s(pack->w%zu[j]);\n    ",
+                      join_pack(placed, stored, &prelude->in_pack), convert.text, placed.offset);
     wfi_text_addf(body, "return %s(WF_READ(%s, %d, %s));", convert.text, stored.text, load_hint(array),
                   address_in(placed).text);
 }
@@ -198,11 +202,9 @@ static void write_to_array(wfi_prelude *prelude, wfi_placed placed, const wf_typ
                       convert.text);
         return;
     }
-    if (in_pack && array->traits.kind == WFI_ARRAY) {
-        join_pack(placed, type, &prelude->out_arrays);
-        wfi_text_addf(body, "if (packed)\n        pack->w%zu[j] = %s(x);\n    else\n        ", placed.offset,
-                      convert.text);
-    }
+    if (in_pack)
+        wfi_text_addf(body, "if (%s)\n        pack->w%zu[j] = %s(x);\n    else\n        ",
+                      join_pack(placed, type, &prelude->out_pack), placed.offset, convert.text);
     wfi_text_addf(body, "*(%s *)(%s) = %s(x);", type.text, address.text, convert.text);
 }
 

@@ -141,6 +141,9 @@ typedef struct wfi_workload {
     bool commutative, exact;             /* as WF_COMMUTATIVE and WF_EXACT */
     bool sums_reals, drifts;             /* as WF_SUMS_REALS and WF_DRIFTS */
     int subtotal_levels, subtotal_bytes; /* of a wf_subtotal */
+    struct {
+        int in_bytes, out_bytes, widest_in, widest_out;
+    } nd; /* the same of WF_IN_ND_ARRAYS and WF_OUT_ND_ARRAYS */
     wfi_options options;
     int extra_bytes[WFI_MAX_EXTRAS]; /* of each one's type; 0 for those that the job lacks */
 
@@ -176,6 +179,8 @@ static inline int64_t wfi_extra_length(const wfi_job *job, int extra) {
 /* The bits of the image by which the job's keys can be ordered, or 0 if they must be compared. */
 int wfi_job_image_bits(const wfi_job *job);
 wfi_workload wfi_workload_of(const wfi_job *job);
+/* For the `tune` of an engine whose packs hold N-d arrays too: says so in the defines, and counts their bytes. */
+wfi_workload wfi_packing_nd_arrays(const wfi_workload *workload, wfi_text *defines);
 
 /* Adds the job's prelude and the kernel files `roots`, which end with NULL, to the source's text, and builds it as
  * wfi_build_module does. */

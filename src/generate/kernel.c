@@ -88,11 +88,15 @@ static void emit_segmenting(wfi_prelude *prelude, const wfi_segmenting *segmenti
         wfi_text_addf(&prelude->functions, "#define WF_POSITION_IN(x) (x)%s\n", segmenting->position);
 }
 
-static void add_pack(wfi_text *text, const char *macro, const wfi_text *rows, const char *type) {
-    wfi_text_addf(text, "#define %s(ROW)", macro);
-    wfi_text_add_text(text, rows);
-    wfi_text_addf(text, "\ntypedef struct %s {\n    %s(WF_PACK_MEMBER)\n    char never_empty;\n} %s;\n", type, macro,
-                  type);
+static void add_pack(wfi_text *text, const char *side, const wfi_pack_rows *rows, const char *type) {
+    wfi_text_addf(text, "#define WF_%s_ARRAYS(ROW)", side);
+    wfi_text_add_text(text, &rows->arrays);
+    wfi_text_addf(text, "\n#define WF_%s_ND_ARRAYS(ROW)", side);
+    wfi_text_add_text(text, &rows->nd_arrays);
+    wfi_text_addf(text,
+                  "\ntypedef struct %s {\n    WF_%s_ARRAYS(WF_PACK_MEMBER)\n    WF_%s_ND_ARRAYS(WF_PACK_MEMBER)\n"
+                  "    char never_empty;\n} %s;\n",
+                  type, side, side, type);
 }
 
 /* Adds the prelude and the embedded files that it stands on. */
@@ -132,8 +136,8 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
         text,
         "    wf_faults faults WF_ALIGNED(16);\n} wf_state;\nstatic_assert(sizeof(wf_state) == %zu, \"layout\");\n",
         offset + sizeof(wf_faults));
-    add_pack(text, "WF_IN_ARRAYS", &prelude->in_arrays, "wf_in_pack");
-    add_pack(text, "WF_OUT_ARRAYS", &prelude->out_arrays, "wf_out_pack");
+    add_pack(text, "IN", &prelude->in_pack, "wf_in_pack");
+    add_pack(text, "OUT", &prelude->out_pack, "wf_out_pack");
     if (wfi_is_affine_map(job->item))
         wfi_supply_affine_maps(prelude, job->item, text);
     wfi_text_add_text(text, &prelude->functions);
@@ -195,8 +199,9 @@ wf_status wfi_build_kernel(wf_context *context, const wfi_job *job, const char *
         if (status == WF_ERROR_COMPILE)
             wfi_explain_compile_error(&prelude);
     }
-    wfi_text *const texts[] = {&prelude.types, &prelude.functions, &prelude.in_arrays, &prelude.out_arrays,
-                               &prelude.emitted};
+    wfi_text *const texts[] = {
+        &prelude.types,           &prelude.functions,          &prelude.in_pack.arrays, &prelude.in_pack.nd_arrays,
+        &prelude.out_pack.arrays, &prelude.out_pack.nd_arrays, &prelude.emitted};
     for (int i = 0; i < WFI_COUNT(texts); i++)
         wfi_text_free(texts[i]);
     return status;

@@ -15,11 +15,16 @@ typedef struct wfi_emitted {
     int pointer_count; /* of an external operator */
 } wfi_emitted;
 
+/* The rows of WF_IN_ARRAYS and WF_IN_ND_ARRAYS, or of the output's. */
+typedef struct wfi_pack_rows {
+    wfi_text arrays, nd_arrays;
+} wfi_pack_rows;
+
 typedef struct wfi_prelude {
     wfi_device_kind device;
     bool orders, tests;        /* whether the job compares items, or has conditions or an equality */
     wfi_text types, functions; /* the kernel has them in this order, around wf_state and the packs */
-    wfi_text in_arrays, out_arrays;
+    wfi_pack_rows in_pack, out_pack;
     wfi_text emitted; /* an array of wfi_emitted */
     int last_id;
     bool uses_atomics, uses_nd_arrays, uses_shuffle, uses_images, uses_scaled;

@@ -7,16 +7,21 @@
 
 enum { SUBTOTAL_LEVELS = 6, MOST_LEVELLED_BYTES = 64 };
 
-/* Visits the arrays that wfi_reader and wfi_writer put in a pack. */
-static void measure_arrays(const wf_iter *iter, bool written, int *bytes, int *widest) {
-    if (iter->traits.kind == WFI_ARRAY && !(written && iter->traits.hint == WFI_FIELDS_ONLY)) {
+/* Visits the arrays of one kind that wfi_reader and wfi_writer put in a pack. */
+static void measure_arrays(const wf_iter *iter, wfi_iter_kind kind, bool written, int *bytes, int *widest) {
+    if (iter->traits.kind == kind && !(written && iter->traits.hint == WFI_FIELDS_ONLY)) {
         *bytes += (int)iter->type->size;
         *widest = (int)wfi_max(*widest, (int64_t)iter->type->size);
     }
     if (written && iter->traits.kind == WFI_PERMUTATION)
         return;
     for (int i = 0; i < iter->followers; i++)
-        measure_arrays(wfi_child_iter(iter, i), written, bytes, widest);
+        measure_arrays(wfi_child_iter(iter, i), kind, written, bytes, widest);
+}
+
+static void measure_input(const wf_iter *in, wfi_workload *workload) {
+    measure_arrays(in, WFI_ARRAY, false, &workload->in_bytes, &workload->widest_in);
+    measure_arrays(in, WFI_ND_ARRAY, false, &workload->nd.in_bytes, &workload->nd.widest_in);
 }
 
 /* The bytes of the narrowest real in the type; INT_MAX if there is none. */
@@ -83,8 +88,9 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
                              .item_alignment = (int)job->item->alignment,
                              .given_bytes = (int)job->in->type->size,
                              .staged_bytes = wfi_staging_of(job).bytes};
-    measure_arrays(job->in, false, &workload.in_bytes, &workload.widest_in);
-    measure_arrays(job->out, true, &workload.out_bytes, &workload.widest_out);
+    measure_input(job->in, &workload);
+    measure_arrays(job->out, WFI_ARRAY, true, &workload.out_bytes, &workload.widest_out);
+    measure_arrays(job->out, WFI_ND_ARRAY, true, &workload.nd.out_bytes, &workload.nd.widest_out);
     if (job->op)
         measure_fold(job, &workload);
     workload.options = job->options;
@@ -94,8 +100,18 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
         const wfi_extra *extra = &job->extras[i];
         workload.extra_bytes[i] = extra->name ? (int)extra->type->size : 0;
         if (extra->name && extra->use == WFI_READS_IN_STEP)
-            measure_arrays(extra->description, false, &workload.in_bytes, &workload.widest_in);
+            measure_input(extra->description, &workload);
     }
     measure_ordering(job, &workload);
     return workload;
+}
+
+wfi_workload wfi_packing_nd_arrays(const wfi_workload *workload, wfi_text *defines) {
+    wfi_workload packing = *workload;
+    packing.in_bytes += workload->nd.in_bytes;
+    packing.out_bytes += workload->nd.out_bytes;
+    packing.widest_in = (int)wfi_max(workload->widest_in, workload->nd.widest_in);
+    packing.widest_out = (int)wfi_max(workload->widest_out, workload->nd.widest_out);
+    wfi_text_addf(defines, "#define WF_PACKS_ND_ARRAYS %d\n", workload->nd.in_bytes || workload->nd.out_bytes);
+    return packing;
 }
