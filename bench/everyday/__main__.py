@@ -13,6 +13,7 @@ from pathlib import Path
 import warpfold
 
 from .report import Task, report, run_once
+from .spaces import EVERYTHING, STREAMING, Space
 
 RESULTS = Path(__file__).parents[1] / "results"
 MODES = {
@@ -34,6 +35,15 @@ def parse() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="table, drawn: multiplies the longest axis of every input")
     add("--seed", type=int, help="drawn: by default a new one")
     add("--rows", type=int, default=100, help="drawn: how many")
+    add(
+        "--streaming",
+        action="store_true",
+        help="drawn: folds, maps and selections of 2^8 to 2^26 items, in 1 to 3 axes",
+    )
+    add("--algorithms", nargs="+", choices=sorted(set(EVERYTHING.algorithms)), help="drawn: only these")
+    add("--layouts", nargs="+", choices=sorted(set(EVERYTHING.layouts)), help="drawn: only these")
+    add("--dimensions", nargs="+", type=int, metavar="N", help="drawn: only these numbers of axes")
+    add("--powers", nargs=2, type=float, metavar=("LOW", "HIGH"), help="drawn: 2^LOW to 2^HIGH items")
     add("--warm", nargs=2, type=int, metavar=("K", "N"), help="only fill the kernel cache, for every Nth row from K")
     options = parser.parse_args()
 
@@ -57,7 +67,9 @@ def contests(options: argparse.Namespace) -> Iterator[Task]:
     if options.mode == "drawn":
         seed = secrets.randbelow(10**6) if options.seed is None else options.seed
         print(f"--seed {seed}", file=sys.stderr)
-        groups = {"drawn": drawn.rows(inputs, seed, options.rows)}
+        given = {name: getattr(options, name) for name in Space._fields if getattr(options, name)}
+        space = (STREAMING if options.streaming else EVERYTHING)._replace(**given)
+        groups = {"drawn": drawn.rows(inputs, seed, options.rows, space)}
     else:
         groups = rows.by_group(inputs)
     runner = contest.Runner(inputs, options.library, options.seconds)

@@ -12,11 +12,10 @@ import torch
 import warpfold as wf
 
 from .inputs import Function, Inputs, Row, Shape, spell_dtype, spell_shape
+from .spaces import Space
 
 # Repeats make the common ones likelier.
 DTYPES = [*[torch.float32] * 3, torch.float64, torch.float16, torch.bfloat16, torch.int64, torch.int32, torch.uint8]
-LAYOUTS = ["dense", "dense", "dense", "permuted", "sliced", "step2", "misaligned"]
-ALGORITHMS = ["sum", "sum", "max", "argmax", "cumsum", "sort", "argsort", "top", "add", "select"]
 FEWEST_ITEMS = 1000
 MOST_K = 1024
 
@@ -29,16 +28,18 @@ def integer_bound(dtype: Any) -> int:
     return min(int(torch.iinfo(dtype).max), 10**6)
 
 
-def draw_shape(draw: random.Random, most_items: int) -> Shape:
+def draw_shape(draw: random.Random, space: Space, big: int) -> Shape:
     """Each axis takes a random share of the logarithm of the size."""
-    items = log_uniform(draw, FEWEST_ITEMS, most_items)
-    shares = [draw.uniform(0.1, 1) for _ in range(draw.choice([1, 2, 2, 2, 3, 3, 4]))]
+    items = log_uniform(draw, *((2**power for power in space.powers) if space.powers else (FEWEST_ITEMS, big // 2)))
+    shares = [draw.uniform(0.1, 1) for _ in range(draw.choice(space.dimensions))]
     return tuple(max(2, round(items ** (share / sum(shares)))) for share in shares)
 
 
-def draw_tensor(inputs: Inputs, draw: random.Random, shape: Shape, dtype: Any) -> tuple[str, Callable[[], Any]]:
+def draw_tensor(
+    inputs: Inputs, draw: random.Random, space: Space, shape: Shape, dtype: Any
+) -> tuple[str, Callable[[], Any]]:
     """The name of a layout, and what makes a tensor in it."""
-    layout = draw.choice(LAYOUTS)
+    layout = draw.choice(space.layouts)
     order = draw.sample(range(len(shape)), len(shape))  # of the axes in memory
     if layout == "permuted" and order == sorted(order):
         layout = "dense"
@@ -110,9 +111,9 @@ def along(inputs: Inputs, algorithm: str, axis: int, name: str, make: Callable[[
     )
 
 
-def draw_row(inputs: Inputs, draw: random.Random) -> Row:
-    algorithm, dtype, shape = draw.choice(ALGORITHMS), draw.choice(DTYPES), draw_shape(draw, inputs.big // 2)
-    layout, tensor = draw_tensor(inputs, draw, shape, dtype)
+def draw_row(inputs: Inputs, draw: random.Random, space: Space) -> Row:
+    algorithm, dtype, shape = draw.choice(space.algorithms), draw.choice(DTYPES), draw_shape(draw, space, inputs.big)
+    layout, tensor = draw_tensor(inputs, draw, space, shape, dtype)
     axis = draw.randrange(len(shape))
     name = f"{spell_dtype(dtype)} {spell_shape(shape)} {layout}"
 
@@ -120,7 +121,7 @@ def draw_row(inputs: Inputs, draw: random.Random) -> Row:
         return (tensor(),)
 
     if algorithm == "add":
-        other_layout, other = draw_tensor(inputs, draw, shape, dtype)
+        other_layout, other = draw_tensor(inputs, draw, space, shape, dtype)
         name = f"add {name}+{other_layout}"
         return Row(
             name, lambda: (tensor(), other()), lambda x, y: wf.transform("add", x, y), torch.add, inputs.arrays.add
@@ -143,6 +144,6 @@ def draw_row(inputs: Inputs, draw: random.Random) -> Row:
     return fold(algorithm, axis, f"{algorithm} {name} axis{axis}", make)
 
 
-def rows(inputs: Inputs, seed: int, count: int) -> Iterator[Row]:
+def rows(inputs: Inputs, seed: int, count: int, space: Space) -> Iterator[Row]:
     draw = random.Random(seed)
-    return (draw_row(inputs, draw) for _ in range(count))
+    return (draw_row(inputs, draw, space) for _ in range(count))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 Figures = dict[str, float | int | str]
 WORST_ROWS = 15
+CLOSE_FACTOR, CLOSE_US = 1.1, 2  # a time within these of the peer's is as good as level
 WORST_ROW = "  {ratio:.2f}  {row}: {warpfold_us:.1f} us; {peer} {peer_us:.1f} us"
 
 
@@ -68,6 +69,9 @@ def summarise(results: list[Figures]) -> Iterator[str]:
         ratios = [float(each["ratio"]) for each in timed]
         slower, mean = sum(ratio < 1 for ratio in ratios), statistics.geometric_mean(ratios)
         yield f"{len(timed)} of {len(results)} rows timed, {slower} slower than the peer, geometric mean {mean:.2f}"
+        close = sum(float(each["warpfold_us"]) <= CLOSE_FACTOR * float(each["peer_us"]) + CLOSE_US for each in timed)
+        twice = sum(ratio <= 0.5 for ratio in ratios)
+        yield f"{close / len(timed):.1%} within {CLOSE_FACTOR}x the peer plus {CLOSE_US} us, {twice} twice as slow"
     yield from (f"Not timed: {each['row']}: {each['status']}" for each in results if each["status"] != "ok")
 
 
