@@ -60,6 +60,7 @@ WF_API const char *wf_version(void);
     ROW(WF_FAULT_UNSORTED, 8)     /* item `value` of an input of a merge is out of order */                       \
     ROW(WF_FAULT_NO_ROOM, 9)      /* there are `value` results, and an output is too short for them */            \
     ROW(WF_FAULT_BINS, 10)        /* edge `value` of a histogram is out of order, or its bounds give no bins */   \
+    ROW(WF_FAULT_NO_ITEMS, 11)    /* a result has no item that passes, no `init` and no identity */               \
     /* With WF_ERROR_UNAVAILABLE: */                                                                              \
     ROW(WF_MISSING_DRIVER, 32)    /* the CUDA driver is absent, too old, or does not start */                     \
     ROW(WF_MISSING_GPU, 33)       /* the driver has no such GPU, or it is too old */                              \
@@ -291,9 +292,9 @@ WF_API int wf_type_field(const wf_type *type, int field, wf_field *found);
 /* ---- Operators ----
  *
  * Values are converted to an operator's parameter types, and its result to what the consumer needs. Numbers convert
- * to numbers (except complex to real), and structs to structs field by field, by position. But an algorithm that only
- * moves items refuses an output array that cannot hold every value of their type, unless it is under a wf_output_map,
- * and an array for positions or counts must hold all that can occur. */
+ * to numbers (complex ones only to complex or bool), and structs to structs field by field, by position. But an
+ * algorithm that only moves items refuses an output array that cannot hold every value of their type, unless it is
+ * under a wf_output_map, and an array for positions or counts must hold all that can occur. */
 
 typedef enum wf_builtin_kind {
     WF_PLUS = 0,
@@ -323,7 +324,8 @@ typedef enum wf_builtin_kind {
 /* Lives for ever, and takes the type of its operands, which must agree. Comparisons and the logical ones give bool.
  * Integers wrap, division truncates, a remainder has the dividend's sign, and both give 0 for a divisor of 0. */
 WF_API const wf_op *wf_builtin(wf_builtin_kind kind);
-/* The same, with its operands first converted to `operand`. */
+/* The same, with its operands first converted to `operand`. The sum, product, minimum, maximum and the three bitwise
+ * operators also take a struct without array fields, such as the type of a zip, and apply to each field. */
 WF_API const wf_op *wf_builtin_on(wf_scope *scope, wf_builtin_kind kind, const wf_type *operand);
 
 /* `source` is C that defines `result name(parameters...)`, and any helpers, typedefs and macros; the library defines
@@ -500,6 +502,13 @@ typedef enum wf_algorithm {
     void *scratch WF_ZEROED; /* device memory of any alignment and contents; NULL: the library's own */ \
     size_t scratch_bytes WF_ZEROED
 
+/* Item i passes a condition if cond(flags[i]) is not zero. Without `flags` the item itself stands in, and without
+ * `cond` it is tested as it is. A condition is applied as by wf_map.
+ *
+ * Reduce, arg-min, arg-max and the scans, of segments too, skip the items that fail, if either field is given.
+ * Positions still count them, and a scan stores its running result there. A result that no item has entered is that of
+ * an empty input; where that needs a missing `init`, it is a fault. */
+
 /* out[0] = init[0] op in[0] op in[1] ..., grouped in a fixed way, so `op` must be associative and take one type twice,
  * but need not commute. The accumulator is `accumulator`, else the type that `op` declares, else one that holds `in`
  * and `init`. A built-in sum or product is widened further for a wider `out`, to f64 if integers go to a real. The
@@ -516,6 +525,8 @@ typedef struct wf_reduce_args {
     const wf_iter *init WF_ZEROED; /* optional: wf_constant for a host value, wf_array for one in device memory */
     const wf_type *accumulator WF_ZEROED;
     int64_t reproducible WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
 } wf_reduce_args;
 #define WF_REDUCE sizeof(wf_reduce_args), WF_ALGORITHM_REDUCE
 WF_API wf_status wf_reduce(wf_context *context, const wf_reduce_args *args);
@@ -524,8 +535,8 @@ WF_API wf_status wf_reduce(wf_context *context, const wf_reduce_args *args);
 WF_API const wf_type *wf_exact_sum_type(wf_scope *scope);
 /* The type that holds a partial result of any fold without loss: the accumulator itself, except for the built-in
  * product of reals or complex numbers. That has a struct of `mantissa`, an f64 or c128, and `exponent`, an i64 power of
- * two, which converts as the accumulator does. A fold that names its `accumulator` may have an `in`, `init` or `out` of
- * this type. */
+ * two, which converts as the accumulator does; a struct has one for each such field. A fold that names its
+ * `accumulator` may have an `in`, `init` or `out` of this type. */
 WF_API const wf_type *wf_partial_type(wf_scope *scope, const wf_op *op, const wf_type *accumulator);
 
 /* out[0] is the least or greatest item, and out_index[0] its position. The lower position wins a tie, and the first NaN
@@ -535,6 +546,8 @@ typedef struct wf_arg_extreme_args {
     const wf_iter *in WF_ZEROED;
     const wf_iter *out_index WF_ZEROED;
     const wf_iter *out WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
 } wf_arg_extreme_args;
 #define WF_ARG_MIN sizeof(wf_arg_extreme_args), WF_ALGORITHM_ARG_MIN
 #define WF_ARG_MAX sizeof(wf_arg_extreme_args), WF_ALGORITHM_ARG_MAX
@@ -550,6 +563,8 @@ typedef struct wf_scan_args {
     const wf_op *op WF_ZEROED;
     const wf_iter *init WF_ZEROED;
     const wf_type *accumulator WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
 } wf_scan_args;
 #define WF_INCLUSIVE_SCAN sizeof(wf_scan_args), WF_ALGORITHM_INCLUSIVE_SCAN
 #define WF_EXCLUSIVE_SCAN sizeof(wf_scan_args), WF_ALGORITHM_EXCLUSIVE_SCAN
@@ -680,12 +695,10 @@ WF_API wf_status wf_top_k(wf_context *context, const wf_top_k_args *args);
 
 /* Where the number of results depends on the data, it goes to out_count[0], on the device, ready for wf_take_counted.
  * The outputs may then have any length. Results past an output's end are counted but not written, which is a fault
- * unless `truncate` is not zero.
- *
- * Item i passes a condition if cond(flags[i]) is not zero. Without `flags` the item itself stands in, and without
- * `cond` it is tested as it is. A condition is applied as by wf_map. */
+ * unless `truncate` is not zero. */
 
-/* The items that pass, in order. `cond` is called once an item. In place, items may have up to 1 KiB. */
+/* The items that pass the condition of `cond` and `flags`, in order. `cond` is called once an item. In place, items may
+ * have up to 1 KiB. */
 typedef struct wf_select_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;
@@ -883,6 +896,8 @@ typedef struct wf_segmented_reduce_args {
     const wf_iter *init WF_ZEROED; /* optional: init[0] enters every segment */
     const wf_type *accumulator WF_ZEROED;
     const wf_iter *inits WF_ZEROED; /* or else: inits[s] enters segment s */
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
 } wf_segmented_reduce_args;
 #define WF_SEGMENTED_REDUCE sizeof(wf_segmented_reduce_args), WF_ALGORITHM_SEGMENTED_REDUCE
 WF_API wf_status wf_segmented_reduce(wf_context *context, const wf_segmented_reduce_args *args);
@@ -894,6 +909,8 @@ typedef struct wf_segmented_arg_extreme_args {
     const wf_segments *segments WF_ZEROED;
     const wf_iter *out_index WF_ZEROED;
     const wf_iter *out WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
 } wf_segmented_arg_extreme_args;
 #define WF_SEGMENTED_ARG_MIN sizeof(wf_segmented_arg_extreme_args), WF_ALGORITHM_SEGMENTED_ARG_MIN
 #define WF_SEGMENTED_ARG_MAX sizeof(wf_segmented_arg_extreme_args), WF_ALGORITHM_SEGMENTED_ARG_MAX
@@ -911,6 +928,8 @@ typedef struct wf_segmented_scan_args {
     const wf_type *accumulator WF_ZEROED;
     const wf_iter *inits WF_ZEROED;
     int64_t reverse WF_ZEROED; /* not zero: from each segment's last item to its first; no count in device memory */
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
 } wf_segmented_scan_args;
 #define WF_SEGMENTED_INCLUSIVE_SCAN sizeof(wf_segmented_scan_args), WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN
 #define WF_SEGMENTED_EXCLUSIVE_SCAN sizeof(wf_segmented_scan_args), WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN

@@ -53,7 +53,8 @@ WF_INLINE wf_value wf_load_value_from(const wf_state *s, int64_t i, int64_t begi
 WF_INLINE void wf_store_reduced(const wf_state *s, int64_t r, int64_t begin, int64_t step, bool has_items,
                                 wf_item total) {
 #ifdef WF_POSITION_IN
-    WF_POSITION_IN(total) = has_items ? (WF_POSITION_IN(total) - begin) / step : 0;
+    /* It is -1 if every item was skipped. */
+    WF_POSITION_IN(total) = has_items && WF_POSITION_IN(total) >= 0 ? (WF_POSITION_IN(total) - begin) / step : -1;
 #endif
     if (!has_items)
         total = wf_init(s, r);

@@ -1,5 +1,6 @@
 /* Arg-min and arg-max: a reduce over pairs of an item and its position. */
 #include "algorithms/outputs.h"
+#include "algorithms/skipping.h"
 #include "engines/fold.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -18,29 +19,29 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     job->out = wf_zip2(scope, wfi_without_length(scope, out), wfi_without_length(scope, out_index));
     const bool is_least = args->algorithm == WF_ALGORITHM_ARG_MIN;
     job->op = wfi_builtin_op(is_least ? WFI_FIRST_MINIMUM : WFI_FIRST_MAXIMUM);
-    if (wfi_is_plain(args->in, args->in->type)) {
+    if (wfi_is_plain(args->in, args->in->type) && !args->cond && !args->flags) {
         job->options.reduce.extreme.family = (uint8_t)args->in->type->family;
         job->options.reduce.extreme.bytes = (uint8_t)args->in->type->size;
         job->options.reduce.extreme.is_least = is_least;
     }
     job->item = wf_iter_type(job->in);
-    return WF_OK;
+    return wfi_skip_failing(scope, args->cond, args->flags, job);
 }
 
 static wf_status check_count(const void *raw, const wfi_count *count) {
     const wf_arg_extreme_args *args = raw;
-    if (!count->capacity || count->address)
+    if (!count->capacity || count->address || args->cond || args->flags)
         WFI_TRY(wfi_check_holds_absence("out_index", args->out_index));
     return wfi_check_holds("out_index", args->out_index, count->capacity - 1);
 }
 
-#define ARG_EXTREME(id_, name_)                                                     \
-    {                                                                               \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_arg_extreme_args),    \
-        .parameters = {WFI_REQUIRED(wf_arg_extreme_args, in, WFI_SEQUENCE_IN),      \
-                       WFI_OPTIONAL(wf_arg_extreme_args, out_index, WFI_VALUE_OUT), \
-                       WFI_OPTIONAL(wf_arg_extreme_args, out, WFI_VALUE_OUT)},      \
-        .engines = WFI_ENGINES(reduce), .lower = lower, .check_count = check_count  \
+#define ARG_EXTREME(id_, name_)                                                                                    \
+    {                                                                                                              \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_arg_extreme_args),                                   \
+        .parameters = {WFI_REQUIRED(wf_arg_extreme_args, in, WFI_SEQUENCE_IN), WFI_CONDITION(wf_arg_extreme_args), \
+                       WFI_OPTIONAL(wf_arg_extreme_args, out_index, WFI_VALUE_OUT),                                \
+                       WFI_OPTIONAL(wf_arg_extreme_args, out, WFI_VALUE_OUT)},                                     \
+        .engines = WFI_ENGINES(reduce), .lower = lower, .check_count = check_count                                 \
     }
 
 static const wfi_algorithm arg_min_algorithm = ARG_EXTREME(WF_ALGORITHM_ARG_MIN, "arg_min");

@@ -85,7 +85,7 @@ static const wf_type *accumulator_for(const wfi_job *job, const wf_type *asked) 
 wf_status wfi_choose_accumulator(wfi_job *job, const wf_type *asked) {
     WFI_TRY(check_operator(job->op));
     const wf_type *item = wfi_computing_type(accumulator_for(job, asked));
-    job->item = item;
+    job->item = job->accumulator = item;
     if (item->size > WF_MAX_ACCUMULATOR_BYTES)
         return wfi_refuse("the accumulator, {%s}, has %zu bytes, past the limit of %d", item->name, item->size,
                           WF_MAX_ACCUMULATOR_BYTES);

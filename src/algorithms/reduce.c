@@ -1,5 +1,6 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
+#include "algorithms/skipping.h"
 #include "engines/fold.h"
 
 const wf_type *wf_exact_sum_type(wf_scope *scope) {
@@ -11,6 +12,8 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
     WFI_TRY(wf_check(exact));
     const bool reads_exact = wfi_same_type(args->in->type, exact);
     const bool writes_exact = args->out->type && wfi_same_type(args->out->type, exact);
+    if (reads_exact && (args->cond || args->flags))
+        return wfi_refuse("'cond' and 'flags' cannot skip items of wf_exact_sum_type");
     if (reads_exact) {
         job->extras[WFI_PARTIAL_SUM] = (wfi_extra){"partial_sum", WFI_READS, args->in, exact};
         job->in = wf_constant(scope, WF_F64, &(double){0});
@@ -38,7 +41,8 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_reduce_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
-    return args->reproducible ? lower_reproducible(scope, args, job) : wfi_choose_accumulator(job, args->accumulator);
+    WFI_TRY(args->reproducible ? lower_reproducible(scope, args, job) : wfi_choose_accumulator(job, args->accumulator));
+    return wfi_skip_failing(scope, args->cond, args->flags, job);
 }
 
 static wf_status check_count(const void *raw, const wfi_count *count) {
@@ -52,8 +56,9 @@ static const wfi_algorithm reduce_algorithm = {
     .id = WF_ALGORITHM_REDUCE,
     .name = "reduce",
     .args_bytes = sizeof(wf_reduce_args),
-    .parameters = {WFI_REQUIRED(wf_reduce_args, in, WFI_SEQUENCE_IN), WFI_REQUIRED(wf_reduce_args, out, WFI_VALUE_OUT),
-                   WFI_REQUIRED(wf_reduce_args, op, WFI_OPERATOR), WFI_OPTIONAL(wf_reduce_args, init, WFI_VALUE_IN),
+    .parameters = {WFI_REQUIRED(wf_reduce_args, in, WFI_SEQUENCE_IN), WFI_CONDITION(wf_reduce_args),
+                   WFI_REQUIRED(wf_reduce_args, out, WFI_VALUE_OUT), WFI_REQUIRED(wf_reduce_args, op, WFI_OPERATOR),
+                   WFI_OPTIONAL(wf_reduce_args, init, WFI_VALUE_IN),
                    WFI_OPTIONAL(wf_reduce_args, accumulator, WFI_TYPE_CHOICE),
                    WFI_OPTIONAL(wf_reduce_args, reproducible, WFI_FLAG)},
     .engines = WFI_ENGINES(reduce),

@@ -1,11 +1,13 @@
 /* Reduce, arg-min and arg-max of each segment. */
 #include "algorithms/fold.h"
 #include "algorithms/segments.h"
+#include "algorithms/skipping.h"
 
 static wf_status lower_reduce(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_reduce_args *args = raw;
-    wf_reduce_args flat = {WF_REDUCE, .in = args->in, .out = args->out, .op = args->op,
-                           .accumulator = args->accumulator};
+    wf_reduce_args flat = {
+        WF_REDUCE,          .in = args->in,      .out = args->out, .op = args->op, .accumulator = args->accumulator,
+        .cond = args->cond, .flags = args->flags};
     WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
     WFI_TRY(wfi_lower_segmented(scope, &flat, args->segments, NULL, job));
     job->segmenting.own_inits = args->inits;
@@ -26,7 +28,7 @@ static const wfi_algorithm segmented_reduce_algorithm = {
     .id = WF_ALGORITHM_SEGMENTED_REDUCE,
     .name = "segmented_reduce",
     .args_bytes = sizeof(wf_segmented_reduce_args),
-    .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_reduce_args),
+    .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_reduce_args), WFI_CONDITION(wf_segmented_reduce_args),
                    WFI_REQUIRED(wf_segmented_reduce_args, out, WFI_SEQUENCE_OUT),
                    WFI_REQUIRED(wf_segmented_reduce_args, op, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_segmented_reduce_args, init, WFI_VALUE_IN),
@@ -44,14 +46,15 @@ static wf_status lower_extreme(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_segmented_arg_extreme_args *args = raw;
     const wf_algorithm namesake =
         args->algorithm == WF_ALGORITHM_SEGMENTED_ARG_MIN ? WF_ALGORITHM_ARG_MIN : WF_ALGORITHM_ARG_MAX;
-    const wf_arg_extreme_args flat = {sizeof flat, namesake, .in = args->in, .out_index = args->out_index,
-                                      .out = args->out};
+    const wf_arg_extreme_args flat = {
+        sizeof flat,      namesake,           .in = args->in,      .out_index = args->out_index,
+        .out = args->out, .cond = args->cond, .flags = args->flags};
     return wfi_lower_segmented(scope, &flat, args->segments, ".field_1", job);
 }
 
 static wf_status check_extreme(const void *raw, const wfi_count *count) {
     const wf_segmented_arg_extreme_args *args = raw;
-    if (args->segments->kind == WFI_RAGGED || !args->segments->length)
+    if (args->segments->kind == WFI_RAGGED || !args->segments->length || args->cond || args->flags)
         WFI_TRY(wfi_check_holds_absence("out_index", args->out_index));
     return wfi_check_holds_positions(args->out_index, args->segments, count);
 }
@@ -60,6 +63,7 @@ static wf_status check_extreme(const void *raw, const wfi_count *count) {
     {                                                                                            \
         .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_arg_extreme_args),       \
         .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_arg_extreme_args),                       \
+                       WFI_CONDITION(wf_segmented_arg_extreme_args),                             \
                        WFI_OPTIONAL(wf_segmented_arg_extreme_args, out_index, WFI_SEQUENCE_OUT), \
                        WFI_OPTIONAL(wf_segmented_arg_extreme_args, out, WFI_SEQUENCE_OUT)},      \
         .takes_endless = true, .engines = WFI_ENGINES(segmented_reduce), .lower = lower_extreme, \

@@ -1,4 +1,5 @@
 #include "algorithms/segments.h"
+#include "algorithms/skipping.h"
 
 /* The first `n` items, backwards. An iterator that has fewer is refused later. */
 static wf_status flip(wf_scope *scope, const wf_iter **iter, int64_t n) {
@@ -24,8 +25,10 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_algorithm namesake = args->algorithm == WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN
                                       ? WF_ALGORITHM_EXCLUSIVE_SCAN
                                       : WF_ALGORITHM_INCLUSIVE_SCAN;
-    wf_scan_args flat = {sizeof flat,      namesake,       .in = args->in,
-                         .out = args->out, .op = args->op, .accumulator = args->accumulator};
+    wf_scan_args flat = {sizeof flat,        namesake,
+                         .in = args->in,     .out = args->out,
+                         .op = args->op,     .accumulator = args->accumulator,
+                         .cond = args->cond, .flags = args->flags};
     WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
     WFI_TRY(wfi_lower_segmented(scope, &flat, args->segments, NULL, job));
     job->segmenting.own_inits = args->inits;
@@ -45,6 +48,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     {                                                                                                        \
         .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_scan_args),                          \
         .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_scan_args),                                          \
+                       WFI_CONDITION(wf_segmented_scan_args),                                                \
                        WFI_REQUIRED(wf_segmented_scan_args, out, WFI_SEQUENCE_OUT),                          \
                        WFI_REQUIRED(wf_segmented_scan_args, op, WFI_OPERATOR),                               \
                        WFI_OPTIONAL(wf_segmented_scan_args, init, WFI_VALUE_IN),                             \

@@ -84,6 +84,10 @@ static void word_cause(wf_failure fault) {
         else
             wfi_reword_error("{'lower'} is not below {'upper'}, or they are too large");
         break;
+    case WF_FAULT_NO_ITEMS:
+        wfi_reword_error("no item passes for some result, which then needs an initial value, {'init'}, since the "
+                         "operator has no known identity");
+        break;
     default:
         word_operators_fault(fault);
         break;

@@ -19,7 +19,7 @@ wf_status wf_check_args(const void *args) {
 static wf_status accumulator_of(const wfi_request *request, const wf_type **type) {
     for (int i = 0; i < request->parameter_count; i++) {
         if (request->algorithm->parameters[i].role == WFI_TYPE_CHOICE) {
-            *type = wfi_unscaled_type(request->job.item);
+            *type = wfi_unscaled_type(request->job.accumulator ? request->job.accumulator : request->job.item);
             return WF_OK;
         }
     }

@@ -129,3 +129,18 @@ const wf_iter *wfi_adjacent(wf_scope *scope, const wf_iter *in, const wf_op *op,
                                   .child_count = 3};
     return wfi_iter_new(scope, __func__, &model);
 }
+
+const wf_iter *wfi_skipping(wf_scope *scope, const wf_iter *in, const wf_iter *flags, const wf_op *cond,
+                            const wf_op *fold, const wf_type *type) {
+    const wfi_iter_model model = {.traits.kind = WFI_SKIPPING,
+                                  .type = type,
+                                  .count = in->count,
+                                  .followers = flags ? 2 : 1,
+                                  .children = (const void *[]){in, flags, cond, fold, type},
+                                  .child_count = 5};
+    return wfi_iter_new(scope, __func__, &model);
+}
+
+const wf_iter *wfi_after_skipping(wf_scope *scope, const wf_iter *out, const wf_op *fold) {
+    return new_map(scope, __func__, WFI_AFTER_SKIPPING, NULL, out, fold);
+}

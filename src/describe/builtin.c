@@ -1,6 +1,7 @@
 #include "describe/builtin.h"
 
 #include "describe/op.h"
+#include "describe/scaled.h"
 
 enum { BITS = WFI_BOOLEAN | WFI_INTEGER, ANY = WFI_NUMBER | WFI_POINTER | WFI_STRUCT };
 
@@ -48,4 +49,15 @@ wf_status wfi_check_builtin_operand(const wfi_builtin *builtin, const wf_type *o
     return builtin->operands & operand->family
                ? WF_OK
                : wfi_refuse("{%s} does not apply to {%s}", builtin->name, operand->name);
+}
+
+wf_status wfi_check_declared_operand(const wfi_builtin *builtin, const wf_type *operand) {
+    if (!operand->field_count || !builtin->folds || builtin->gives_bool || wfi_is_scaled(operand))
+        return wfi_check_builtin_operand(builtin, operand);
+    for (int i = 0; i < operand->field_count; i++) {
+        if (operand->fields[i].length)
+            return wfi_refuse("{%s} does not apply to field %d of {%s}, an array", builtin->name, i, operand->name);
+        WFI_TRY(wfi_check_declared_operand(builtin, operand->fields[i].type));
+    }
+    return WF_OK;
 }

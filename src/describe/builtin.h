@@ -13,6 +13,12 @@ typedef struct wfi_builtin {
     bool folds; /* associative and commutative, with an identity */
 } wfi_builtin;
 
+static inline bool wfi_is_first_extreme(const wfi_builtin *builtin) {
+    return builtin->kind == WFI_FIRST_MINIMUM || builtin->kind == WFI_FIRST_MAXIMUM;
+}
+
 /* Any kind below WFI_BUILTIN_KINDS. */
 const wf_op *wfi_builtin_op(int kind);
 wf_status wfi_check_builtin_operand(const wfi_builtin *builtin, const wf_type *operand);
+/* For the type that a built-in declares, which may also be a struct whose fields it folds one by one. */
+wf_status wfi_check_declared_operand(const wfi_builtin *builtin, const wf_type *operand);

@@ -6,22 +6,25 @@
 
 /* With each kind's children, and its launch state. */
 typedef enum wfi_iter_kind {
-    WFI_ARRAY,       /* type; words: address, stride */
-    WFI_ND_ARRAY,    /* type; words: address, innermost stride; values: as common/nd_state.h */
-    WFI_COUNTING,    /* type; words: origin; values: start, step */
-    WFI_CONSTANT,    /* type; value */
-    WFI_DISCARD,     /* nothing */
-    WFI_SHUFFLE,     /* words: origin, length of the permutation; value: seed */
-    WFI_CUSTOM,      /* advance, read, write, state type; words: origin; value: state */
-    WFI_MAP,         /* iterator, operator */
-    WFI_OUTPUT_MAP,  /* iterator, operator */
-    WFI_ZIP,         /* the members, then the type */
-    WFI_PERMUTATION, /* indices, values; words: as wf_permutation_state */
-    WFI_ADJACENT,    /* iterator, operator, type */
+    WFI_ARRAY,          /* type; words: address, stride */
+    WFI_ND_ARRAY,       /* type; words: address, innermost stride; values: as common/nd_state.h */
+    WFI_COUNTING,       /* type; words: origin; values: start, step */
+    WFI_CONSTANT,       /* type; value */
+    WFI_DISCARD,        /* nothing */
+    WFI_SHUFFLE,        /* words: origin, length of the permutation; value: seed */
+    WFI_CUSTOM,         /* advance, read, write, state type; words: origin; value: state */
+    WFI_MAP,            /* iterator, operator */
+    WFI_OUTPUT_MAP,     /* iterator, operator */
+    WFI_ZIP,            /* the members, then the type */
+    WFI_PERMUTATION,    /* indices, values; words: as wf_permutation_state */
+    WFI_ADJACENT,       /* iterator, operator, type */
+    WFI_SKIPPING,       /* iterator, flags, condition, built-in, type; the middle three may be NULL */
+    WFI_AFTER_SKIPPING, /* iterator, built-in or NULL */
 } wfi_iter_kind;
 
 enum { WFI_ADVANCE, WFI_READ, WFI_WRITE }; /* children of a custom iterator */
 enum { WFI_INDICES, WFI_VALUES };          /* children of a permutation */
+enum { WFI_SKIPPING_IN, WFI_SKIPPING_FLAGS, WFI_SKIPPING_COND, WFI_SKIPPING_FOLD };
 
 /* In place of a cache hint: the array's padding may be someone else's data, so only its fields are written. */
 #define WFI_FIELDS_ONLY ((wf_cache_hint)64)
@@ -98,6 +101,13 @@ const wf_iter *wfi_map_for_effect(wf_scope *scope, const wf_iter *in, const wf_o
 
 /* in[0], then op(in[i], in[i - 1]), each as `type`. Only for the input of a map job: it has no offset or reverse. */
 const wf_iter *wfi_adjacent(wf_scope *scope, const wf_iter *in, const wf_op *op, const wf_type *type);
+
+/* The input and output of a job that skips items. The first reads a `type`, which for an item that fails is the
+ * identity of the built-in `fold`, or without one is marked as absent. The second stores a result that may have no
+ * items, for a `fold` that is NULL or seeks a position. */
+const wf_iter *wfi_skipping(wf_scope *scope, const wf_iter *in, const wf_iter *flags, const wf_op *cond,
+                            const wf_op *fold, const wf_type *type);
+const wf_iter *wfi_after_skipping(wf_scope *scope, const wf_iter *out, const wf_op *fold);
 
 /* For building a job, whose lengths are checked elsewhere. */
 const wf_iter *wfi_with_count(wf_scope *scope, const wf_iter *iter, wfi_count count);

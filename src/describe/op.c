@@ -47,7 +47,7 @@ const wf_op *wf_builtin_on(wf_scope *scope, wf_builtin_kind kind, const wf_type 
     const wf_op *open = wf_builtin(kind);
     WFI_VET(open, WFI_OP);
     WFI_VET(operand, WFI_TYPE);
-    WFI_ENSURE(wfi_check_builtin_operand(open->builtin, operand));
+    WFI_ENSURE(wfi_check_declared_operand(open->builtin, operand));
     return new_op(scope, __func__, &(wf_op){.builtin = open->builtin, .operand = operand}, NULL);
 }
 

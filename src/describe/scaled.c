@@ -24,7 +24,7 @@ const wf_type *wfi_unscaled_type(const wf_type *type) {
 
 static bool multiplies_reals(const wf_op *op) {
     return op->builtin && op->builtin->kind == WF_MULTIPLIES &&
-           (!op->operand || op->operand->family & (WFI_REAL | WFI_COMPLEX));
+           (!op->operand || op->operand->family & (WFI_REAL | WFI_COMPLEX | WFI_STRUCT));
 }
 
 /* Making one would take a fifth of a small call, so the first of each is copied to where it lives for ever. */
@@ -55,13 +55,26 @@ static const wf_type *scaled_type(wf_scope *scope, int i) {
     return made;
 }
 
+static const wf_type *with_exponents(wf_scope *scope, const wf_type *type) {
+    for (int i = 0; i < WFI_COUNT(scaled_types); i++)
+        if (wfi_computing_type(type)->kind == scaled_types[i].accumulator)
+            return scaled_type(scope, i);
+    if (wfi_is_scaled(type))
+        return type;
+    const wf_type *fields[WF_MAX_MEMBERS];
+    bool differs = false;
+    for (int i = 0; i < type->field_count; i++) {
+        fields[i] = with_exponents(scope, type->fields[i].type);
+        WFI_VET(fields[i], WFI_TYPE);
+        differs |= fields[i] != type->fields[i].type;
+    }
+    return differs ? wfi_with_field_types(scope, type, fields) : type;
+}
+
 const wf_type *wf_partial_type(wf_scope *scope, const wf_op *op, const wf_type *accumulator) {
     WFI_VET(op, WFI_OP);
     WFI_VET(accumulator, WFI_TYPE);
-    for (int i = 0; multiplies_reals(op) && i < WFI_COUNT(scaled_types); i++)
-        if (wfi_computing_type(accumulator)->kind == scaled_types[i].accumulator)
-            return scaled_type(scope, i);
-    return accumulator;
+    return multiplies_reals(op) ? with_exponents(scope, accumulator) : accumulator;
 }
 
 static const char affine_map_name[] = "wf_affine_map";

@@ -217,7 +217,7 @@ wf_status wfi_check_conversion(const wf_type *from, const wf_type *to) {
     from = wfi_unscaled_type(from);
     to = wfi_unscaled_type(to);
     if (wfi_same_type(from, to) || (from->family & WFI_ORDERED && to->family & WFI_NUMBER) ||
-        from->family & to->family & WFI_COMPLEX)
+        (from->family == WFI_COMPLEX && to->family & (WFI_COMPLEX | WFI_BOOLEAN)))
         return WF_OK;
     if (from->family & to->family & WFI_STRUCT)
         return check_fields(from, to);

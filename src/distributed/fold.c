@@ -20,6 +20,16 @@ wf_status wfi_fold_terms(wfi_collective *call, const void *args, const wf_op *op
     return wfi_term_values(call, "'init'", init, *accumulator, 1);
 }
 
+/* A rank whose items all fail has a total all the same, which takes an identity. */
+static wf_status agree_on_condition(fold *f) {
+    const wf_reduce_args *args = &f->args;
+    const bool skips = args->cond || args->flags;
+    if (skips && strncmp(wf_op_name(args->op), "WF_", 3) != 0)
+        return wfi_refuse("across ranks only a built-in can skip items, but {'op'} is '{%s}'", wf_op_name(args->op));
+    wfi_term_op(f->call, "'cond'", args->cond);
+    return WF_OK;
+}
+
 static const wf_type *partial_type(const fold *f) {
     return wf_partial_type(f->call->scope, f->args.op, f->args.accumulator);
 }
@@ -76,6 +86,8 @@ static wf_status reduce_totals(fold *f, int ranks, const wf_iter *out) {
     wf_reduce_args across = f->args;
     across.in = wfi_slice(call, f->totals, 0, present);
     across.out = out;
+    across.cond = NULL;
+    across.flags = NULL;
     return wf_reduce(call->context, &across);
 }
 
@@ -88,10 +100,11 @@ static bool sums_exactly(const fold *f) {
 
 static wf_status prepare_reduce(fold *f, const wf_reduce_args *args) {
     wf_reduce_args checked = *args;
-    if (!f->call->count &&
-        wf_iter_type(args->in)) /* an empty input would need `init`, but other ranks may have items */
+    /* An empty input would need `init`, but other ranks may have items. */
+    if (!f->call->count && wf_iter_type(args->in) && !args->flags)
         checked.in = wfi_placeholder(f->call, wf_iter_type(args->in), 1);
     WFI_TRY(wf_check_args(&checked));
+    WFI_TRY(agree_on_condition(f));
     WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
     wfi_term_number(f->call, "'reproducible'", args->reproducible != 0);
     return allocate_totals(f, sums_exactly(f) ? wf_exact_sum_type(f->call->scope) : partial_type(f));
@@ -129,6 +142,7 @@ wf_status wfi_reduce_across(wfi_collective *call, const void *raw) {
 
 static wf_status prepare_scan(fold *f, const wf_scan_args *args) {
     WFI_TRY(wf_check_args(args));
+    WFI_TRY(agree_on_condition(f));
     wfi_term_number(f->call, "'reverse'", f->backwards);
     WFI_TRY(wfi_fold_terms(f->call, args, args->op, args->init, &f->args.accumulator));
     return allocate_totals(f, partial_type(f));
@@ -179,6 +193,7 @@ static wf_status sum_own_items(fold *f, wf_scan_args own) {
         wf_reduce_args last = f->args;
         total_at = 0;
         last.in = wf_offset(call->scope, own.in, call->count - 1);
+        last.flags = own.flags ? wf_offset(call->scope, own.flags, call->count - 1) : NULL;
         last.init = result_of(f);
         last.out = wfi_slice(call, f->totals, total_at, 1);
         WFI_TRY(wf_reduce(call->context, &last));
@@ -232,7 +247,9 @@ static wf_status sum_across(fold *f, wf_scan_args own, bool total_is_needed) {
 
 wf_status wfi_scan_across(wfi_collective *call, const void *raw) {
     const wf_scan_args *args = raw;
-    fold f = {call, .args = {WF_REDUCE, call->stream, .in = args->in, .op = args->op, .init = args->init},
+    fold f = {call,
+              .args = {WF_REDUCE, call->stream, .in = args->in, .op = args->op, .init = args->init, .cond = args->cond,
+                       .flags = args->flags},
               .backwards = call->options.scans_backwards};
     WFI_TRY(wfi_meet(call, prepare_scan(&f, args)));
     const bool items_below = call->before > 0, items_above = call->before + call->count < call->total;

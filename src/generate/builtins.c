@@ -66,8 +66,17 @@ static void write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin
         wfi_text_addf(body, "    if (__builtin_expect(x %c y, 1))\n        return a;\n", beats);
     wfi_text_addf(body,
                   "    const bool better = !(x %c= y) & (x == x), worse = !(y %c= x) & (y == y);\n"
-                  "    return better | (!worse & (b.field_1 < a.field_1)) ? b : a;",
+                  "    return better | (!worse & ((uint64_t)b.field_1 < (uint64_t)a.field_1)) ? b : a;",
                   beats, beats);
+}
+
+static void write_each_field(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *type, wfi_text *body) {
+    for (int i = 0; i < type->field_count; i++) {
+        const wfi_name field = wfi_field_name(type, i);
+        wfi_text_addf(body, builtin->arity == 2 ? "a.%s = %s(a.%s, b.%s);\n    " : "a.%s = %s(a.%s);\n    ", field.text,
+                      wfi_builtin_function(prelude, builtin, type->fields[i].type).text, field.text, field.text);
+    }
+    wfi_text_add(body, "return a;");
 }
 
 static void write_scaled_product(wfi_prelude *prelude, const wf_type *scaled, wfi_text *body) {
@@ -93,8 +102,10 @@ static void write_body(wfi_prelude *prelude, const wfi_builtin *builtin, const w
         wfi_text_add(body, "return a;");
     else if (wfi_is_scaled(type))
         write_scaled_product(prelude, type, body);
-    else if (type->family == WFI_STRUCT)
+    else if (wfi_is_first_extreme(builtin))
         write_first_extreme(prelude, builtin, type, body);
+    else if (type->family == WFI_STRUCT)
+        write_each_field(prelude, builtin, type, body);
     else if (type->family == WFI_HALF)
         write_through_f32(prelude, builtin, type, body);
     else if (type->family == WFI_COMPLEX)
@@ -118,14 +129,24 @@ wfi_name wfi_builtin_function(wfi_prelude *prelude, const wfi_builtin *builtin, 
     return name;
 }
 
+static void write_identities(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *type, wfi_text *body) {
+    wfi_text_addf(body, "%s y;\n    ", wfi_type_name(prelude, type).text);
+    for (int i = 0; i < type->field_count; i++)
+        wfi_text_addf(body, "y.%s = %s();\n    ", wfi_field_name(type, i).text,
+                      wfi_identity_function(prelude, builtin, type->fields[i].type).text);
+    wfi_text_add(body, "return y;");
+}
+
 wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *operand) {
     const int kind = builtin->kind;
     const bool extreme = kind == WF_MINIMUM || kind == WF_MAXIMUM;
     const wfi_name type = wfi_type_name(prelude, operand);
     wfi_text body = {0};
-    if (kind == WFI_FIRST_MINIMUM || kind == WFI_FIRST_MAXIMUM)
+    if (wfi_is_first_extreme(builtin))
         wfi_text_addf(&body, "%s y = {%s(0), -1};\n    return y;", type.text,
                       wfi_converter(prelude, WF_I32, operand->fields[0].type).text);
+    else if (operand->field_count && !wfi_is_scaled(operand))
+        write_identities(prelude, builtin, operand, &body);
     else if (extreme && operand->family & WFI_INTEGER)
         wfi_text_addf(&body, "return %s;", wfi_integer_limit(operand, kind == WF_MINIMUM).text);
     else if (extreme && operand->family & WFI_REAL)

@@ -159,8 +159,12 @@ static void write_read(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
     case WFI_ADJACENT:
         read_adjacent(prelude, placed, in_pack, body);
         break;
+    case WFI_SKIPPING:
+        wfi_read_skipping(prelude, placed, in_pack, body);
+        break;
     case WFI_DISCARD:
     case WFI_OUTPUT_MAP:
+    case WFI_AFTER_SKIPPING:
         break; /* refused by wfi_check_readable */
     }
 }
@@ -231,6 +235,9 @@ static void write_write(wfi_prelude *prelude, wfi_placed placed, const wf_type *
     }
     case WFI_OUTPUT_MAP:
         write_to_map(prelude, placed, value, in_pack, body);
+        break;
+    case WFI_AFTER_SKIPPING:
+        wfi_write_after_skipping(prelude, placed, value, in_pack, body);
         break;
     case WFI_ZIP:
         for (int m = 0; m < iter->followers; m++)

@@ -89,11 +89,13 @@ enum { WFI_MAX_EXTRAS = 8, WFI_MAX_LAUNCH_STATE_BYTES = WF_MAX_STATE_BYTES + siz
 /* What an algorithm asks of an engine, with every type already checked. The launch state is that of wfi_job_parts,
  * then a wf_faults. */
 typedef struct wfi_job {
-    const wf_type *item; /* what `in` is converted to, and `out` is given */
+    const wf_type *item;        /* what `in` is converted to, and `out` is given */
+    const wf_type *accumulator; /* of a fold, as its caller knows it: `item` may add exponents or a mark */
     const wf_iter *in, *out;
     const wf_op *op;     /* (item, item) -> item, for an engine that folds */
     const wf_iter *init; /* optional */
     bool scans, exclusive;
+    bool marks_absence; /* `item` is a struct of an accumulator, `value`, and the bool `is_present` */
     bool allows_overlaps, allows_unsorted, truncates; /* as the arguments; only the first selects a kernel */
     bool never_in_place;                              /* whatever the algorithm allows */
     wfi_options options;

@@ -35,29 +35,43 @@ static void emit_load_and_store(wfi_prelude *prelude, const wfi_job *job, const 
 static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init) {
     wfi_text body = {0};
     if (job->init) {
+        const wf_type *type = job->marks_absence ? job->accumulator : job->item;
         const wfi_name read = wfi_reader(prelude, init, false);
-        wfi_text_addf(&body, "return %s(%s(s, %s, false, NULL, 0));",
-                      wfi_converter(prelude, job->init->type, job->item).text, read.text,
+        wfi_text_addf(&body,
+                      job->marks_absence ? "wf_item y = {%s(%s(s, %s, false, NULL, 0)), true};\n    return y;"
+                                         : "return %s(%s(s, %s, false, NULL, 0));",
+                      wfi_converter(prelude, job->init->type, type).text, read.text,
                       job->segmenting.own_inits ? "segment" : "0");
-    } else if (job->op->builtin) {
+    } else if (job->op->builtin && !job->marks_absence) {
         const wf_type *result = wfi_op_result(job->op, job->item);
         const wfi_name identity = wfi_identity_function(prelude, job->op->builtin, result);
         wfi_text_addf(&body, "return %s(%s());", wfi_converter(prelude, result, job->item).text, identity.text);
-    } else { /* a call that would need this is refused */
+    } else { /* a call that would need this is refused, unless it marks it as absent */
         wfi_text_add(&body, "wf_item y;\n    memset(&y, 0, sizeof y);\n    return y;");
     }
     wfi_define(prelude, &body, "WF_INLINE wf_item wf_init(const wf_state *s%s)",
                job->segmenting.segments ? ", int64_t segment" : "");
 }
 
-static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
-    const wf_op *op = job->op;
-    const wfi_name call = wfi_caller(prelude, parts[WFI_PART_OP], NULL, (const wf_type *[]){job->item, job->item}, 2);
+static void emit_combine(wfi_prelude *prelude, const wfi_job *job, wfi_placed op) {
+    const wf_type *type = job->marks_absence ? job->accumulator : job->item;
+    const wfi_name call = wfi_caller(prelude, op, NULL, (const wf_type *[]){type, type}, 2);
+    const wfi_name convert = wfi_converter(prelude, wfi_op_result(job->op, type), type);
     wfi_text body = {0};
-    wfi_text_addf(&body, "return %s(%s(s, left, right));",
-                  wfi_converter(prelude, wfi_op_result(op, job->item), job->item).text, call.text);
+    if (job->marks_absence)
+        wfi_text_addf(&body,
+                      "if (!left.is_present)\n        return right;\n    if (right.is_present)\n"
+                      "        left.value = %s(%s(s, left.value, right.value));\n    return left;",
+                      convert.text, call.text);
+    else
+        wfi_text_addf(&body, "return %s(%s(s, left, right));", convert.text, call.text);
     wfi_define(prelude, &body, "%s wf_item wf_combine(const wf_state *s, wf_item left, wf_item right)",
                job->item->size > MAX_INLINED_ITEM_BYTES ? "WF_OUTLINE" : "WF_INLINE");
+}
+
+static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
+    const wf_op *op = job->op;
+    emit_combine(prelude, job, parts[WFI_PART_OP]);
     emit_init(prelude, job, parts[WFI_PART_INIT]);
 
     const wfi_workload workload = wfi_workload_of(job);

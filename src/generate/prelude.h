@@ -131,6 +131,13 @@ wfi_name wfi_writer(wfi_prelude *prelude, wfi_placed placed, const wf_type *valu
 /* Defines `macro` as the iterator's member of wf_state, if it is an unhinted array of `item`. */
 void wfi_define_if_plain(wfi_prelude *prelude, const char *macro, wfi_placed placed, const wf_type *item);
 
+/* ---- skipping.c ---- */
+
+/* The bodies of a reader and a writer. */
+void wfi_read_skipping(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body);
+void wfi_write_after_skipping(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack,
+                              wfi_text *body);
+
 /* ---- extras.c ---- */
 
 void wfi_emit_extras(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *extras);

@@ -119,6 +119,8 @@ static void convert_number(wfi_prelude *prelude, const wf_type *from, const wf_t
     const wf_type *part = to->size == 8 ? WF_F32 : WF_F64; /* of a complex `to` */
     if (from->family == WFI_HALF)
         wfi_text_addf(body, "return %s(wf_%s_to_f32(x));", wfi_converter(prelude, WF_F32, to).text, from->name);
+    else if (from->family == WFI_COMPLEX && to->family == WFI_BOOLEAN)
+        wfi_text_add(body, "return (x.re != 0) | (x.im != 0);");
     else if (from->family == WFI_COMPLEX)
         wfi_text_addf(body, "%s y = {(%s)x.re, (%s)x.im};\n    return y;", to->c_name, part->c_name, part->c_name);
     else if (to->family == WFI_COMPLEX)

@@ -43,7 +43,7 @@ static void measure_fold(const wfi_job *job, wfi_workload *workload) {
     const bool adds = builtin && builtin->kind == WF_PLUS;
     const int real_bytes = narrowest_real(item);
     workload->commutative = builtin || job->op->commutative;
-    workload->exact = direct && !(wfi_unscaled_type(item)->family & (WFI_REAL | WFI_COMPLEX));
+    workload->exact = direct && (real_bytes == INT_MAX || wfi_is_first_extreme(builtin));
     workload->rounds = !workload->exact && real_bytes != INT_MAX;
     workload->sums_reals = direct && adds && item->family & WFI_REAL;
     workload->drifts = (adds || !builtin) && real_bytes < (int)sizeof(double);

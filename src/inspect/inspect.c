@@ -27,7 +27,7 @@ static wf_status inspect(wfi_probe *probe, const wfi_job *job, const wfi_count *
     if (job->item->size > WF_MAX_ACCUMULATOR_BYTES)
         return WF_OK;
     const wfi_population in = {"'in'", job->in, job->item, *count, .segmenting = job->segmenting};
-    if (job->op && job->op->function)
+    if (job->op && job->op->function && !job->marks_absence)
         WFI_TRY(inspect_fold(probe, job, in));
     if (!order->less)
         return WF_OK;

@@ -7,9 +7,9 @@ static wf_reduce_args sum_into(const array *out) {
 
 TEST(no_struct_has_implicit_padding) {
     const size_t header = 2 * sizeof(uint32_t) + 2 * sizeof(void *) + sizeof(size_t);
-    CHECK_INT(sizeof(wf_reduce_args), header + 5 * sizeof(void *) + sizeof(int64_t));
-    CHECK_INT(sizeof(wf_scan_args), header + 5 * sizeof(void *));
-    CHECK_INT(sizeof(wf_arg_extreme_args), header + 3 * sizeof(void *));
+    CHECK_INT(sizeof(wf_reduce_args), header + 7 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_scan_args), header + 7 * sizeof(void *));
+    CHECK_INT(sizeof(wf_arg_extreme_args), header + 5 * sizeof(void *));
     CHECK_INT(sizeof(wf_transform_args), header + 3 * sizeof(void *));
     CHECK_INT(sizeof(wf_fill_args), header + 2 * sizeof(void *));
     CHECK_INT(sizeof(wf_for_each_args), header + 2 * sizeof(void *));
@@ -30,9 +30,9 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_copy_ranges_args), header + 5 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_reduce_by_index_args), header + 7 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_histogram_args), header + 6 * sizeof(void *) + 2 * sizeof(int64_t));
-    CHECK_INT(sizeof(wf_segmented_reduce_args), header + 7 * sizeof(void *));
-    CHECK_INT(sizeof(wf_segmented_arg_extreme_args), header + 4 * sizeof(void *));
-    CHECK_INT(sizeof(wf_segmented_scan_args), header + 7 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_segmented_reduce_args), header + 9 * sizeof(void *));
+    CHECK_INT(sizeof(wf_segmented_arg_extreme_args), header + 6 * sizeof(void *));
+    CHECK_INT(sizeof(wf_segmented_scan_args), header + 9 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_sort_args), header + 7 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_arg_sort_args), header + 6 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_top_k_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
