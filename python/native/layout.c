@@ -84,24 +84,42 @@ static bool repeats_items(const array_object *array) {
     return false;
 }
 
+/* False for an array that says nothing about the order of the loops. */
+static bool order_of(const array_object *array, const loops *nest, int order[WF_MAX_RANK]) {
+    if (!array->size || !has_shape(array, nest) || repeats_items(array))
+        return false;
+    wfi_layout layout;
+    layout_of(array, &layout);
+    wfi_memory_order(&layout, order);
+    return true;
+}
+
+static bool is_c_order(const int *order, int rank) {
+    for (int k = 0; k < rank; k++)
+        if (order[k] != k)
+            return false;
+    return true;
+}
+
 void follow_memory(loops *nest, array_object *const *arrays, Py_ssize_t count) {
+    const size_t order_bytes = (size_t)nest->rank * sizeof *nest->order;
+    Py_ssize_t most_bytes = 0;
     nest->is_reordered = false;
-    bool has_order = false;
     for (Py_ssize_t i = 0; i < count; i++) {
-        if (!has_shape(arrays[i], nest) || repeats_items(arrays[i]))
+        int order[WF_MAX_RANK], other[WF_MAX_RANK];
+        if (!order_of(arrays[i], nest, order))
             continue;
-        if (!arrays[i]->size)
-            return;
-        wfi_layout layout;
-        int order[WF_MAX_RANK];
-        layout_of(arrays[i], &layout);
-        wfi_memory_order(&layout, has_order ? order : nest->order);
-        if (has_order && memcmp(order, nest->order, (size_t)nest->rank * sizeof *order) != 0)
-            return;
-        has_order = true;
+        Py_ssize_t bytes = arrays[i]->type->size;
+        for (Py_ssize_t j = i + 1; j < count; j++)
+            if (order_of(arrays[j], nest, other) && memcmp(order, other, order_bytes) == 0)
+                bytes += arrays[j]->type->size;
+        const bool is_reordered = !is_c_order(order, nest->rank);
+        if (bytes > most_bytes || (bytes == most_bytes && !is_reordered)) {
+            most_bytes = bytes;
+            nest->is_reordered = is_reordered;
+            memcpy(nest->order, order, order_bytes);
+        }
     }
-    for (int k = 0; has_order && k < nest->rank; k++)
-        nest->is_reordered |= nest->order[k] != k;
 }
 
 static bool broadcast_layout(const array_object *array, const loops *nest, wfi_layout *layout) {
@@ -213,11 +231,25 @@ static PyObject *shared_order(PyObject *Py_UNUSED(module), PyObject *const *args
     return tuple;
 }
 
+/* Whether the axis that is innermost in memory has a negative stride. */
+static PyObject *runs_backwards(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    if (!takes("runs_backwards", count, 1, 1) || !are_arrays(args, count))
+        return NULL;
+    const array_object *array = (array_object *)args[0];
+    Py_ssize_t least = PY_SSIZE_T_MAX;
+    for (Py_ssize_t k = 0; k < array->ob_base.ob_size; k++)
+        if (array->axes[k].length > 1 && array->axes[k].stride && labs(array->axes[k].stride) < labs(least))
+            least = array->axes[k].stride;
+    return PyBool_FromLong(least < 0);
+}
+
+TRACEABLE(runs_backwards, "runs_backwards")
 TRACEABLE(broadcast_shape, "broadcast_shape")
 TRACEABLE(shared_order, "shared_order")
 
 PyMethodDef layout_functions[] = {
     {"broadcast_shape", METHOD(traceable_broadcast_shape), METH_FASTCALL, NULL},
     {"shared_order", METHOD(traceable_shared_order), METH_FASTCALL, NULL},
+    {"runs_backwards", METHOD(traceable_runs_backwards), METH_FASTCALL, NULL},
     {0},
 };

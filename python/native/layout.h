@@ -13,7 +13,8 @@ typedef struct loops {
 void layout_of(const array_object *array, wfi_layout *layout);
 /* Broadcasts the shape with the array's. A rank of 0 starts it. */
 bool join_shape(loops *nest, const array_object *array);
-/* Takes the order in which all but the broadcast arrays lie in memory, if they have one. */
+/* Takes the order in which most bytes lie in memory, leaving out broadcast arrays. C order wins a tie, else the first.
+ */
 void follow_memory(loops *nest, array_object *const *arrays, Py_ssize_t count);
 /* The array's items, broadcast to the shape and in the loops' order. It is a 1-D array if one stride walks them. */
 PyObject *items_in(array_object *array, const loops *nest);

@@ -16,6 +16,12 @@ static PyObject *builtin(PyObject *Py_UNUSED(module), PyObject *const *args, Py_
                                      : wf_builtin((wf_builtin_kind)kind));
 }
 
+/* The operator of an arg-min or arg-max, on pairs of an item and its position. */
+static PyObject *first_extreme(PyObject *Py_UNUSED(module), PyObject *is_least) {
+    node_object *made = node_begin(op_class, NULL, 0);
+    return made ? node_finish(made, wfi_builtin_op(is_least == Py_True ? WFI_FIRST_MINIMUM : WFI_FIRST_MAXIMUM)) : NULL;
+}
+
 static PyObject *describe_function(PyObject *result_type, const char *name, PyObject *types, const char *source) {
     const wf_type *result;
     if (!to_optional_type(result_type, &result))
@@ -109,6 +115,7 @@ TRACEABLE(with_state, "with_state")
 TRACEABLE_ONE(node_writes_to, "writes_to")
 
 PyMethodDef op_functions[] = {
+    {"first_extreme", first_extreme, METH_O, NULL},
     {"builtin", METHOD(builtin), METH_FASTCALL, NULL},
     {"function", function, METH_VARARGS, NULL},
     {"overlaps", METHOD(overlaps), METH_FASTCALL, NULL},

@@ -4,7 +4,8 @@ import importlib as _importlib
 import typing as _typing
 
 from warpfold._algorithms.elementwise import fill, for_each, transform
-from warpfold._algorithms.folds import argmax, argmin, reduce, scan
+from warpfold._algorithms.extremes import argmax, argmin
+from warpfold._algorithms.folds import reduce, scan
 from warpfold._arrays import readers  # noqa: F401 (the extension would import it in mid-call)
 from warpfold._arrays.structs import gpu_struct
 from warpfold._calls.trial import associative

@@ -22,6 +22,7 @@ from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     AnyArray,
     Bins,
+    Condition,
     Descending,
     Device,
     DType,
@@ -65,6 +66,11 @@ def _on_ranks(call: Call, across: ranks.Collective, namesake: Any, /, **given: A
         return function.rule(call, **given)
 
 
+def _condition(where: Condition | None) -> object:
+    """Each rank has a mask of its own."""
+    return where if callable(where) else None
+
+
 @_collective
 def reduce(
     comm: Intracomm,
@@ -73,6 +79,7 @@ def reduce(
     op: Operator = "add",
     init: Value | None = None,
     *,
+    where: Condition | None = None,
     out: Sink | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
@@ -83,15 +90,16 @@ def reduce(
 ) -> Result:
     """The reduction of all ranks' items, with the same bits on each. `init` enters once.
 
-    A `reproducible` sum has the same bits on any number of ranks.
+    A `reproducible` sum has the same bits on any number of ranks. `where` needs a built-in `op`.
     """
-    across = ranks.across(comm, op)
+    across = ranks.across(comm, op, _condition(where))
     return _on_ranks(
         across,
         warpfold.reduce,
         x=x,
         op=op,
         init=init,
+        where=where,
         out=out,
         dtype=dtype,
         accumulator=accumulator,
@@ -112,6 +120,7 @@ def scan(
     *,
     exclusive: bool = False,
     reverse: bool = False,
+    where: Condition | None = None,
     out: Sink | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
@@ -119,8 +128,8 @@ def scan(
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
-    """This rank's part of the running reductions, as a 1-D array. `init` enters once."""
-    across = ranks.across(comm, op, scans_backwards=flag(reverse, "reverse"))
+    """This rank's part of the running reductions, as a 1-D array. `init` enters once. `where` needs a built-in."""
+    across = ranks.across(comm, op, _condition(where), scans_backwards=flag(reverse, "reverse"))
     return _on_ranks(
         across,
         warpfold.scan,
@@ -129,6 +138,7 @@ def scan(
         init=init,
         exclusive=exclusive,
         reverse=reverse,
+        where=where,
         out=out,
         dtype=dtype,
         accumulator=accumulator,

@@ -67,6 +67,20 @@ def check_sums():
         same(mpi.scan(comm, array(x[own])), x.cumsum()[own])
 
 
+def check_skipping_and_tuples():
+    for total, own in layouts():
+        x = random.integers(-9, 9, total).astype(float)
+        mask = (x > 0) & (np.arange(total) > 600)
+        same(mpi.reduce(comm, array(x[own]), "max", where=array(mask[own])), x.max(where=mask, initial=-np.inf))
+        same(
+            mpi.scan(comm, array(x[own]), exclusive=True, where=array(mask[own])), ((x * mask).cumsum() - x * mask)[own]
+        )
+        same(mpi.reduce(comm, (array(x[own]), 1), where=lambda v, _: v > 0)[1], (x > 0).sum())
+        same(mpi.reduce(comm, (array(np.sign(x[own] + 0.5)), 1), "prod")[0], np.sign(x + 0.5).prod())
+    with raises(ValueError, "only a built-in can skip"):
+        mpi.reduce(comm, array(np.ones(3)), lambda a, b: b, 0, where=array(np.ones(3, bool)))
+
+
 def check_reproducible_sums():
     for total, own in layouts():
         x = random.normal(size=total) * 10.0 ** random.integers(-30, 30, total)

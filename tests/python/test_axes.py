@@ -158,7 +158,7 @@ def test_bad_calls():
     for error, message, call in [
         (np.exceptions.AxisError, "axis -3", lambda: wf.reduce(x, axis=-3)),
         (np.exceptions.AxisError, "axis 2", lambda: wf.sort(x, axis=2)),
-        (TypeError, "one integer", lambda: wf.reduce(x, axis=(0, 1))),
+        (TypeError, "one integer", lambda: wf.sort(x, axis=(0, 1))),
         (ValueError, "k is 4, past the length of axis 1, 3", lambda: wf.top_k(x, 4)),
         (ValueError, "negative", lambda: wf.top_k(x, -1)),
         (ValueError, r"out has the shape \(3, 2\)", lambda: wf.scan(x, axis=0, out=np.zeros((3, 2), int))),

@@ -40,9 +40,11 @@ class Data:
         self.x, self.y, self.out = (library.array(host) for _ in range(3))
         self.m, self.rising = self.x.reshape(4, n), library.array(np.sort(host))
         self.view, self.turned = self.m[:, 1:], self.m.T
+        self.tall = library.array(np.zeros((1 << 17, n + 3), np.int8))
         self.keys, self.offsets = library.array(np.arange(4 * n) // 3), library.array(np.array([0, n, 4 * n]))
         self.mask, self.tally = library.array(host > 2), library.array(np.zeros(1, np.int64))
         self.mapped, self.positions = wf.TransformIterator(self.x, abs), wf.CountingIterator(n)
+        self.turned_and_mapped = wf.TransformIterator(self.turned, abs)
         self.stateful = wf.COperator("float f(const double *k, float x) { return *k * x; }", "f", state=self.k)
 
 
@@ -63,6 +65,12 @@ CALLS = {
     "axis": lambda d: wf.reduce(d.m, axis=1),
     "view": lambda d: wf.reduce(d.view, axis=1),
     "transposed": lambda d: wf.reduce(d.turned, axis=0),
+    "axes": lambda d: wf.reduce(d.x.reshape(2, d.n, 2), axis=(0, 2), keepdims=True),
+    "memory order": lambda d: wf.reduce(d.turned_and_mapped),
+    "where mask": lambda d: wf.scan(d.x, where=d.mask, reverse=True),
+    "where condition": lambda d: wf.argmin(d.turned, 0, where=lambda v: v > 2),
+    "members": lambda d: wf.reduce((d.x, d.keys), "sum", (d.k, d.n)),
+    "extreme in two steps": lambda d: wf.argmax(d.tall.T),
     "offsets": lambda d: wf.scan(d.x, offsets=d.offsets),
     "count": lambda d: wf.reduce(d.x, count=d.n),
     "dtype": lambda d: wf.reduce(d.x, dtype=np.float64),

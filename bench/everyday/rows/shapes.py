@@ -119,6 +119,52 @@ def axes(inputs: Inputs) -> Iterator[Row]:
     )
 
 
+def several_axes(inputs: Inputs) -> Iterator[Row]:
+    def summing(shape: Shape, axis: tuple[int, ...]) -> Row:
+        def total(x: Any) -> Any:
+            return x.sum(axis)
+
+        name = f"sum f32 {spell_shape(shape)} axes{''.join(map(str, axis))}"
+        return Row(name, inputs.normals(*shape), lambda x: wf.reduce(x, axis=axis), total, total)
+
+    batch = inputs.share(128)
+    yield summing((batch, 128, 56, 56), (0, 2, 3))
+    yield summing((batch, 128, 56, 56), (2, 3))
+    yield summing((batch, 56, 56, 128), (0, 1, 2))
+    yield summing((batch, 56, 56, 128), (0, 2))
+
+
+def skipping(inputs: Inputs) -> Iterator[Row]:
+    xp, big = inputs.arrays, inputs.big
+
+    def with_nans() -> tuple[Any]:
+        x = inputs.normal(big)
+        return (x.masked_fill(x > 1, math.nan),)
+
+    def masked() -> tuple[Any, Any]:
+        x = inputs.normal(big // 5000, 5000)
+        return x, x < 1
+
+    def row_sums(x: Any, mask: Any) -> Any:
+        return (x * mask).sum(1)
+
+    yield Row("nansum f32 big", with_nans, lambda x: wf.reduce(x, where=lambda v: v == v), torch.nansum, xp.nansum)
+    yield Row("nanargmax f32 big", with_nans, lambda x: wf.argmax(x, where=lambda v: v == v), None, xp.nanargmax)
+    yield Row("masked sum f32 axis1", masked, lambda x, mask: wf.reduce(x, axis=1, where=mask), row_sums, row_sums)
+
+
+def further_built_ins(inputs: Inputs) -> Iterator[Row]:
+    xp, big = inputs.arrays, inputs.big
+    yield Row("any bool big", lambda: (inputs.normal(big) > 9,), lambda x: wf.reduce(x, "any"), torch.any, xp.any)
+    yield Row("all f32 big", inputs.normals(big), lambda x: wf.reduce(x, "all"), torch.all, xp.all)
+    yield Row(
+        "sum tuple f32 i32 big",
+        lambda: (inputs.normal(big // 2), inputs.integers(9, big // 2, dtype=int32)),
+        lambda x, y: wf.reduce((x, y))[1],
+        lambda x, y: (x.sum(), y.sum())[1],
+    )
+
+
 def selections(inputs: Inputs) -> Iterator[Row]:
     xp, big = inputs.arrays, inputs.big
 
@@ -222,6 +268,9 @@ def rows(inputs: Inputs) -> Iterator[Row]:
     yield from dtypes(inputs)
     yield from views(inputs)
     yield from axes(inputs)
+    yield from several_axes(inputs)
+    yield from skipping(inputs)
+    yield from further_built_ins(inputs)
     yield from selections(inputs)
     for mean_length in (3, 50, 3000) if inputs.on_gpu else (50, 3000):
         yield ragged(inputs, mean_length)

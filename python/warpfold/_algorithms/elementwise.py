@@ -6,7 +6,7 @@ from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import U64, Type
-from warpfold._arrays.layout import Axes, Shape
+from warpfold._arrays.layout import Axes, Shape, broadcasts_to, size_of
 from warpfold._calls import arguments, casting, promotion
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
@@ -23,7 +23,7 @@ from warpfold._calls.annotations import (
 from warpfold._calls.call import Call
 from warpfold._calls.inputs import Input
 from warpfold._iterators import operands
-from warpfold._iterators.operands import Operand, size_of
+from warpfold._iterators.operands import Operand
 from warpfold._native import ENDLESS, Array, Iter, Op
 from warpfold._operators import functions
 from warpfold._operators.binding import bind, builtin_kind
@@ -40,10 +40,11 @@ def _walk(sources: Operand, sink: Operand, count: Count | None) -> tuple[Shape |
         if array.shape is not shape and array.shape != (shape or ()):
             raise ValueError(f"out has the shape {array.shape}, but the result has {shape}")
     if operands.has_order(both):
-        return _with_iterators(shape, sources, sink), None
-    if shape is None or len(shape) < 2:
+        shape = _with_iterators(shape, sources, sink)
+    if shape is None or len(shape) < 2 or operands.has_order(sink):
         return shape, None
-    return shape, fixed(_native.shared_order(shape, *operands.arrays(both)))
+    arrays = operands.free_arrays(both, shape)
+    return shape, fixed(_native.shared_order(shape, *arrays)) if arrays else None
 
 
 def _with_iterators(shape: Shape | None, sources: Operand, sink: Operand) -> Shape | None:
@@ -55,8 +56,7 @@ def _with_iterators(shape: Shape | None, sources: Operand, sink: Operand) -> Sha
         or (shape is not None and len(shape) == 1 and shape[0] == size_of(own[0]))
     ):
         return shape
-    pairs = zip(reversed(shape or ()), reversed(own[0]), strict=False)
-    if len(shape or ()) > len(own[0]) or any(extent not in (wanted, 1) for extent, wanted in pairs):
+    if not broadcasts_to(shape or (), own[0]):
         raise ValueError(f"an iterator over arrays of the shape {own[0]} does not suit the shape {shape}")
     return own[0]
 
@@ -134,8 +134,10 @@ def transform(
     """`f(x[i], y[i], ...)` for inputs broadcast as in NumPy. An `f` that returns a tuple gives a tuple of arrays."""
     sink = () if out is None else operands.as_output(out)
     given = _Arguments(f, xs, sink, count)
-    if given.axes and out is None and operands.arrays(given.sources)[0].library not in arguments.TRANSPOSABLE:
-        given.axes = None
+    if given.axes and out is None:
+        model = operands.first_array(given.sources)
+        if model is None or model.library not in arguments.TRANSPOSABLE:
+            given.axes = None
     made = None if dtype is None else promotion.named_type(dtype)
     items, parameters = given.read(made)
     call.open([Input(each) for each in given.sources], count, device, stream)

@@ -54,8 +54,9 @@ def top_k(
         raise ValueError(f"k is {k}, which is negative")
     if is_cut(keys.source, keys.shape, cutting := (axis, offsets, num_segments)):
         cut = Cut(call, cutting, out)
-        if cut.number is None and k > cut.shape[cut.axis]:
-            raise ValueError(f"k is {k}, past the length of axis {cut.axis}, {cut.shape[cut.axis]}")
+        (along,) = cut.along
+        if cut.number is None and k > cut.shape[along]:
+            raise ValueError(f"k is {k}, past the length of axis {along}, {cut.shape[along]}")
         values, value_sink = cut.each_segment(outs[0], keys.type, keys, k=k)
         indices, index_sink = cut.each_segment(outs[1], I64, keys, k=k)
         cut.run(_native.SEGMENTED_TOP_K, out=value_sink, out_index=index_sink, **fields)

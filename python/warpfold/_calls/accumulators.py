@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from warpfold._arrays import item_types
-from warpfold._arrays.item_types import BOOL, F64, I64, U64, Type
+from warpfold._arrays.item_types import BOOL, C64, C128, F32, F64, I64, U64, Type
 from warpfold._calls import casting, promotion
 from warpfold._calls.inputs import Input
 from warpfold._calls.promotion import FAMILY, INTEGER, REAL, WIDE, WIDENING, computing, describe
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
 from warpfold._native import Op
-from warpfold._operators.binding import COperator, OpKind, RawOp, bind, builtin_kind, namesake
+from warpfold._operators.binding import COperator, OpKind, RawOp, bind, bind_to_members, builtin_kind, namesake
 from warpfold._operators.translate.dialect import FOLD
 from warpfold._runtime.tracing import class_of
 from warpfold._runtime.tuples import NamedTuple
@@ -31,6 +31,9 @@ class Folding(NamedTuple):
 
 
 _NOT_ASSOCIATIVE = frozenset(map(OpKind, range(OpKind.MINUS, OpKind.LOGICAL_AND))) - {OpKind.MULTIPLIES}
+_LOGICAL = (OpKind.LOGICAL_AND, OpKind.LOGICAL_OR)
+# Only a sum of one real has kernels that keep its digits in float32.
+_SUMMED_AS_MEMBER = {F32: F64, C64: C128}
 
 
 def _with_fields(like: Type, kinds: list[Type]) -> Type:
@@ -192,6 +195,29 @@ def _for_parity(op: Any, builtin: OpKind, kind: Type, device: int | None) -> _Ch
     return _in_type((lambda a, b: a == b) if builtin is OpKind.EQUAL_TO else (lambda a, b: a != b), BOOL, device)
 
 
+def _for_members(
+    op: Any, builtin: OpKind, item: Type, init: Any, asked: Type | None, stored: Type | None, device: int | None
+) -> _Choice:
+    """Each member of a tuple gets the accumulator that it would get alone."""
+    count = len(item.members)
+    if asked is not None and len(asked.members) != count:
+        raise TypeError(f"the accumulator, {describe(asked)}, does not suit the items, {describe(item)}")
+    if init is not None and not (len(init) == count if isinstance(init, tuple) else promotion.type_of(init).fields):
+        raise TypeError(f"init must be a tuple with a value for each of the {count} members of the items")
+    nothing = (None,) * count
+    inits = init if isinstance(init, tuple) else nothing
+    outs = [field.type for field in stored.fields] if stored is not None and len(stored.fields) == count else nothing
+    members = zip(item.members, inits, asked.members if asked else nothing, outs, strict=True)
+    _, helds, kinds = zip(*(fold(op, *member, device) for member in members), strict=True)
+    held = item_types.tuple_of(_SUMMED_AS_MEMBER.get(each, each) if builtin is OpKind.PLUS else each for each in helds)
+    return bind_to_members(builtin, held), held, item_types.tuple_of(kinds)
+
+
+def _like_members(kind: Type, item: Type) -> Type:
+    """One number's type stands for that of each member."""
+    return item_types.tuple_of(_like_members(kind, each) for each in item.members) if item.members else kind
+
+
 def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None, device: int | None) -> _Choice:
     """For a reduce or scan into an output of `stored`."""
     if isinstance(op, FunctionType):
@@ -201,6 +227,10 @@ def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None
             return _for_compiled(op, item, init, asked, device)
         is_logical = op is np.logical_xor or namesake(op) == "logical_xor"
         return _for_python(op, item, init, BOOL if is_logical else asked, device)
+    if item.members and builtin not in _NOT_ASSOCIATIVE:
+        return _for_members(op, builtin, item, init, asked, stored, device)
+    if builtin in _LOGICAL and item in FAMILY:
+        return bind(op, (BOOL, BOOL), BOOL, device)[0], BOOL, BOOL
     kind = asked or (item if init is None else _with_init(item, init))
     if builtin in _NOT_ASSOCIATIVE:
         return _for_parity(op, builtin, kind, device)
@@ -218,10 +248,12 @@ def folding(
     values: Input, sink: Operand | None, device: int | None, op: Any, init: Any, dtype: Any, accumulator: Any
 ) -> Folding:
     """Lowers the arguments that every reduce and scan has."""
-    made = None if dtype is None else promotion.named_type(dtype)
-    asked = made if accumulator is None else promotion.named_type(accumulator)
-    stored = made if sink is None else operands.stored_type(sink)
     item = values.type
+    made, asked = (None if each is None else promotion.named_type(each) for each in (dtype, accumulator))
+    if item.members and builtin_kind(op) is not None:
+        made, asked = (each if each is None or each.fields else _like_members(each, item) for each in (made, asked))
+    asked = asked or made
+    stored = made if sink is None else operands.stored_type(sink)
     bound, held, natural = fold(op, item, init, asked, stored, device)
     if sink is not None and stored is not (made or natural):
         casting.check_out(sink, made or natural, (asked or item,), bound)

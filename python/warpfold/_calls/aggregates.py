@@ -138,7 +138,7 @@ def passes(wanted: Sequence[tuple[Aggregate, Iter]], columns: Sequence[Iter], de
     apart = []
     for each, sink in wanted:
         own = Pass(each.items(columns), each.finishing(sink), each.bound, each.held)
-        can_join = isinstance(each.op, FunctionType) or builtin_kind(each.op) in _CALLABLES
+        can_join = isinstance(each.op, FunctionType) or (builtin_kind(each.op) in _CALLABLES and not each.held.members)
         if can_join and not _is_scaled_product(each):
             shared.append((each.op, own))
         else:

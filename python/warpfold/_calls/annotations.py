@@ -21,6 +21,8 @@ Descending: TypeAlias = Union[bool, Sequence["Descending"]]  # noqa: UP007
 
 _Listed: TypeAlias = AnyArray | IteratorBase | Sequence[Integer]
 Offsets: TypeAlias = _Listed | tuple[_Listed, _Listed]
+Axis: TypeAlias = Integer | Sequence[Integer]
+Condition: TypeAlias = Operator | AnyArray | IteratorBase | bool  # of each item, or a mask
 Count: TypeAlias = Integer | AnyArray  # an array of one integer is read when the kernel runs
 Result: TypeAlias = Any  # an array of the input's library, a tuple of them, or `out`
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from warpfold import _native
 from warpfold._arrays.item_types import Type
-from warpfold._arrays.layout import Shape
+from warpfold._arrays.layout import Shape, size_of
 from warpfold._calls.annotations import Count
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
@@ -21,8 +21,8 @@ TRANSPOSABLE = ("numpy", "cupy", "torch")  # without a copy
 
 def check_size(sink: Operand, shape: Shape, name: str = "out") -> None:
     for array in operands.arrays(sink):
-        if array.size != operands.size_of(shape):
-            raise ValueError(f"{name} has {array.size} items, but the result has {operands.size_of(shape)}")
+        if array.size != size_of(shape):
+            raise ValueError(f"{name} has {array.size} items, but the result has {size_of(shape)}")
 
 
 def converting(sink: Iter, written: Type) -> Iter:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
-from warpfold._arrays.layout import Axes
+from warpfold import _native
+from warpfold._arrays.layout import Axes, Shape
 from warpfold._calls import arguments
 from warpfold._calls.annotations import Count
 from warpfold._iterators import operands
-from warpfold._native import ENDLESS
+from warpfold._native import ENDLESS, Array
+from warpfold._runtime.tracing import fixed
 
 
 class Input:
@@ -21,9 +23,24 @@ class Input:
         self.shape = operands.shape_of(self.source)
         self.items, self.type = operands.read(self.source, self.shape)
 
-    def walk(self, axes: Axes) -> None:
+    def known_shape(self) -> Shape | None:
+        """Also that of the arrays which its iterators walk whole, if those have several axes and one shape."""
+        if self.shape is not None:
+            return self.shape
+        shapes = operands.shapes_under_iterators(self.source)
+        return shapes[0] if len(shapes) == 1 else None
+
+    def whole_shape(self) -> Shape:
+        shape = self.known_shape()
+        return (self.items.length,) if shape is None else shape
+
+    def broadcast(self, shape: Shape) -> None:
+        self.shape, self.items = shape, operands.read(self.source, shape)[0]
+
+    def walk(self, shape: Shape, axes: Axes) -> None:
         """Takes the items in another order."""
-        self.items = operands.read(self.source, self.shape, axes)[0]
+        items = operands.read(self.source, shape, axes)[0]
+        self.items = items.take(self.items.length) if self.shape is None and items.length == ENDLESS else items
 
     def is_endless(self) -> bool:
         return self.shape is None and self.items.length == ENDLESS
@@ -31,6 +48,16 @@ class Input:
     def take(self, count: Count | None) -> None:
         if count is not None or self.shape is None:
             self.items = arguments.bounded(self.items, count)
+
+
+def free_arrays(inputs: list[Input], shape: Shape) -> list[Array] | None:
+    return operands.free_arrays(tuple(each.source for each in inputs), shape)
+
+
+def memory_order(inputs: list[Input], shape: Shape) -> Axes:
+    """The order that their arrays lie in, unless an iterator ties them to C order."""
+    arrays = free_arrays(inputs, shape)
+    return fixed(_native.shared_order(shape, *arrays)) if arrays else None
 
 
 def row(given: Any, name: str) -> Input:

@@ -41,11 +41,6 @@ def is_plain(value: object) -> bool:
     return class_of(value) in host_values.PLAIN
 
 
-def is_exact(op: object, kind: Type) -> bool:
-    """Whether a reduce gives the same bits in any order."""
-    return builtin_kind(op) is not None and FAMILY.get(kind, REAL) <= INTEGER
-
-
 def is_integral(kind: Type) -> bool:
     """Whether it is bool or one of NumPy's integers."""
     return kind.dtype is not None and kind.dtype.kind in "biu"

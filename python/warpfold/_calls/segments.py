@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from functools import cache
 from typing import Any
 
@@ -11,17 +10,18 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import host_values, layout
 from warpfold._arrays.item_types import F64, I64, Type
-from warpfold._arrays.layout import Axes, Shape
-from warpfold._calls import arguments, casting, promotion, trial
-from warpfold._calls.annotations import Integer
+from warpfold._arrays.layout import Axes, Shape, broadcasts_to, size_of
+from warpfold._calls import arguments, axes, casting, promotion, trial
+from warpfold._calls.annotations import Axis, Integer
 from warpfold._calls.call import NEW, Call
-from warpfold._calls.inputs import Input, row
+from warpfold._calls.inputs import Input, free_arrays, memory_order, row
 from warpfold._iterators import operands
-from warpfold._iterators.operands import Operand, size_of
+from warpfold._iterators.operands import Operand
 from warpfold._native import CPU, ENDLESS, Array, Iter, Op, Segments
-from warpfold._runtime.tracing import fixed, index, recorded, value_of
+from warpfold._runtime.tracing import index, recorded, value_of
+from warpfold._runtime.tuples import NamedTuple
 
-Cutting = tuple[Integer | None, Any, Integer | None]  # the arguments `axis`, `offsets` and `num_segments`
+Cutting = tuple[Axis | None, Any, Integer | None]  # the arguments `axis`, `offsets` and `num_segments`
 Output = tuple[Any, Iter | None]  # what the caller gets, and where it is written
 
 _INTEGERS = (int, np.integer)
@@ -42,7 +42,18 @@ def _shape_under_iterators(source: Operand) -> Shape | None:
     return shapes.pop() if shapes else None
 
 
-def is_cut(source: Operand, shape: Shape | None, cutting: Cutting) -> bool:
+class Reducing(NamedTuple):
+    """For a call with one result for each row, which may run along several axes."""
+
+    keeps_dims: bool
+    commutes: bool  # or else a row's items come in C order
+
+    @classmethod
+    def asked(cls, keepdims: Any, commutes: bool) -> Reducing:
+        return cls(arguments.flag(keepdims, "keepdims"), commutes)
+
+
+def is_cut(source: Operand, shape: Shape | None, cutting: Cutting, takes_several: bool = False) -> bool:
     """Whether the arguments ask for anything but one sequence. `shape` is `shape_of(source)`."""
     axis, offsets, num_segments = cutting
     if offsets is None and num_segments is not None:
@@ -52,22 +63,26 @@ def is_cut(source: Operand, shape: Shape | None, cutting: Cutting) -> bool:
     if shape is None and offsets is None:
         shape = _shape_under_iterators(source)
     rank = 1 if shape is None else len(shape)
-    if not hasattr(value_of(axis), "__index__"):
-        raise TypeError(f"axis must be one integer or None, not {axis!r}")
-    if not -rank <= operator.index(axis) < rank:
-        raise np.exceptions.AxisError(operator.index(axis), rank)
-    return rank > 1 or offsets is not None
+    along = axes.named(axis, rank, takes_several)
+    if offsets is not None and not along:
+        raise ValueError("offsets cut an axis, but axis names none")
+    return len(along) < rank or offsets is not None
 
 
 class Cut:
-    """Inputs and outputs are walked in the order of `axes`, in which `segments` finds the items."""
+    """Inputs and outputs are walked in the order of `axes`, in which `segments` finds the items.
 
-    __slots__ = ("axes", "axis", "call", "number", "offsets", "segments", "shape", "sides")
+    A segment runs `along` some axes, and the segments follow each other in the order of the `others`.
+    """
 
-    def __init__(self, call: Call, cutting: Cutting, out: Any) -> None:
+    __slots__ = ("along", "axes", "call", "keeps_dims", "number", "offsets", "others", "segments", "shape", "sides")
+
+    def __init__(self, call: Call, cutting: Cutting, out: Any, reducing: Reducing | None = None) -> None:
         axis, offsets, num_segments = cutting
-        self.call = call
+        self.call, self.keeps_dims = call, reducing is not None and reducing.keeps_dims
         self.axes: Axes = None
+        self.along: tuple[int, ...] = (0,)
+        self.others: tuple[int, ...] = ()
         self.offsets: Iter | None = None  # unless there are begins and ends, or none
         self.number: int | None = None  # of segments, where offsets give them
         self.sides: list[Operand] = []  # the offsets, or the begins and the ends
@@ -75,38 +90,38 @@ class Cut:
         if offsets is not None:
             if shape is not None and len(shape) != 1:
                 raise ValueError(f"offsets need a 1-D input, but it has the shape {shape}: flatten it")
+            if self.keeps_dims:
+                raise ValueError("keepdims is for an axis: offsets give one result for each segment")
             self.shape: Shape = (call.inputs[0].items.length,)
-            self.axis = 0
             self.segments = self._at_offsets(offsets, num_segments)
         elif call.count is not None:
             raise ValueError("count needs a 1-D input, or axis=None")
         else:
             shape = shape or _shape_under_iterators(tuple(each.source for each in call.inputs))
-            assert shape is not None and axis is not None
-            self.shape, self.axis = shape, operator.index(axis) % len(shape)
-            self._follow_memory(out)
-            self.segments = self._along_axis()
+            self.shape = shape or (call.inputs[0].items.length,)
+            self.along = axes.named(axis, len(self.shape), reducing is not None)
+            self.segments = self._along_axes(self._best_order(out), reducing is not None and reducing.commutes)
 
-    def _follow_memory(self, out: Any) -> None:
-        """Leaves C order where the inputs lie in another, unless an iterator or a library of results is tied to it."""
-        sources = tuple(each.source for each in self.call.inputs)
-        arrays = operands.arrays(sources)
-        axes = fixed(_native.shared_order(self.shape, *arrays))
-        if axes is None or operands.has_order((sources, operands.as_output(out))):
-            return
-        if all(array.library in arguments.TRANSPOSABLE for array in arrays):
-            self.axes = axes
+    def _best_order(self, out: Any) -> tuple[int, ...]:
+        """That of memory, unless an iterator or a library of results is tied to C order."""
+        order = memory_order(self.call.inputs, self.shape)
+        if order is not None and not operands.has_order(operands.as_output(out)):
+            arrays = free_arrays(self.call.inputs, self.shape) or ()
+            if all(array.library in arguments.TRANSPOSABLE for array in arrays):
+                return order
+        return tuple(range(len(self.shape)))
+
+    def _along_axes(self, order: tuple[int, ...], commutes: bool) -> Segments:
+        outer, inner = axes.around(self.along, order, self.shape)
+        along = tuple(axis for axis in order if axis in self.along) if commutes else self.along
+        self.others, self.axes = outer + inner, _unless_sorted(outer + along + inner)
+        if self.axes is not None:
             for each in self.call.inputs:
-                if each.shape is not None:
-                    each.walk(axes)
-
-    def _along_axis(self) -> Segments:
-        order = self.axes or range(len(self.shape))
-        extents, place = [self.shape[axis] for axis in order], order.index(self.axis)
-        outer, inner = size_of(extents[:place]), size_of(extents[place + 1 :])
-        if inner == 1:
-            return _native.row_segments(outer, extents[place])
-        return _native.column_segments(outer, extents[place], inner)
+                each.walk(self.shape, self.axes)
+        matrices, rows, columns = (size_of([self.shape[axis] for axis in part]) for part in (outer, along, inner))
+        return (
+            _native.row_segments(matrices, rows) if columns == 1 else _native.column_segments(matrices, rows, columns)
+        )
 
     def _read_offsets(self, given: Any) -> Iter:
         if isinstance(given, (list, range, tuple)):
@@ -154,26 +169,27 @@ class Cut:
 
     def _results(self, k: int | None) -> tuple[Shape, Axes]:
         """The layout of one result for each segment, or of `k`."""
-        own = () if k is None else (k,)
         if self.number is not None:
-            return (self.number, *own), None
-        axes = self.axes
-        if axes is not None and k is None:
-            axes = tuple(axis - (axis > self.axis) for axis in axes if axis != self.axis)
-        return (*self.shape[: self.axis], *own, *self.shape[self.axis + 1 :]), axes
+            return (self.number,) if k is None else (self.number, k), None
+        if k is None and not self.keeps_dims:
+            kept = sorted(self.others)
+            return tuple(self.shape[axis] for axis in kept), _unless_sorted(tuple(map(kept.index, self.others)))
+        own = 1 if k is None else k
+        shape = tuple(own if axis in self.along else extent for axis, extent in enumerate(self.shape))
+        return shape, self.axes if k is not None or _unless_sorted(self.others) else None
 
     def _output(
-        self, out: Any, shape: Shape, axes: Axes, kind: Type, like: Input, dtype: Any, has_spare: bool = False
+        self, out: Any, shape: Shape, order: Axes, kind: Type, like: Input, dtype: Any, has_spare: bool = False
     ) -> Output:
         if out is NEW:
-            return self.call.allocate(shape, kind if dtype is None else promotion.named_type(dtype), like, axes)
+            return self.call.allocate(shape, kind if dtype is None else promotion.named_type(dtype), like, order)
         if out is None:
             return None, None
         sink = operands.as_output(out)
         for array in operands.arrays(sink):
             if array.shape != shape and not (has_spare and len(array.shape) == 1):
                 raise ValueError(f"out has the shape {array.shape}, but the result has {shape}")
-        return out, casting.write(sink, kind, axes)
+        return out, casting.write(sink, kind, order)
 
     def each_segment(self, out: Any, kind: Type, like: Input, dtype: Any = None, k: int | None = None) -> Output:
         """As `Call.output`, for one result of each segment, or `k`."""
@@ -200,7 +216,7 @@ class Cut:
             return
         first_and_last = _native.counting(I64, bytes(I64.size), host_values.pack(I64, self.number)).take(2)
         outermost = self.offsets.permutation(first_and_last)
-        sides = _native.zip(layout.POSITIONS, outermost, _native.constant(I64, host_values.pack(I64, sink.length)))
+        sides = _native.zip(layout.POSITIONS, outermost, layout.number(sink.length))
         begins, lengths = map(sides.map, _margin_ops())
         # Margins overlap only where offsets fall, and the call reports that, so they need no search.
         ranges = {"lengths": lengths, "in_offsets": begins, "out_offsets": begins, "allow_overlaps": True}
@@ -213,11 +229,20 @@ class Cut:
     def run(self, algorithm: int, **fields: Any) -> None:
         self.call.run(algorithm, in_=self.call.inputs[0].items, segments=self.segments, **fields)
 
-    def try_operator(self, sink: Iter | None, op: Any, bound: Op, held: Type, init: Any, reverse: bool = False) -> None:
-        rows = trial.Rows(self.shape, self.axis) if self.number is None else trial.Offsets(self.sides, self.number)
+    def try_operator(
+        self,
+        sink: Iter | None,
+        op: Any,
+        bound: Op,
+        held: Type,
+        init: Any,
+        passing: trial.Passing | None,
+        reverse: bool = False,
+    ) -> None:
+        rows = trial.Rows(self.shape, self.along) if self.number is None else trial.Offsets(self.sides, self.number)
         values, shape = self.call.inputs[0], self._results(None)[0]
         fold = trial.Fold(
-            op, bound, held, values.source, values.items.length, init, self.call.count, rows, reverse, shape
+            op, bound, held, values.source, values.items.length, init, self.call.count, rows, reverse, shape, passing
         )
         self.call.try_operator(fold, values.items, sink)
 
@@ -236,13 +261,16 @@ class Cut:
         if isinstance(init, tuple):
             return _native.zip(*[self._inits(each, field.type) for each, field in zip(init, kind.fields, strict=True)])
         array = Array(init)
-        shape, axes = self._results(None)
-        pairs = zip(reversed(array.shape), reversed(shape), strict=False)
-        if len(array.shape) > len(shape) or any(own not in (1, wanted) for own, wanted in pairs):
+        shape, order = self._results(None)
+        if not broadcasts_to(array.shape, shape):
             unit = "row" if self.number is None else "segment"
             raise ValueError(f"init has the shape {array.shape}, but one value for each {unit} has {shape}")
         promotion.check_fits(array, kind, "init")
-        return self._beside_input(array.items(shape, axes), "init")
+        return self._beside_input(array.items(shape, order), "init")
+
+
+def _unless_sorted(order: tuple[int, ...]) -> Axes:
+    return None if list(order) == sorted(order) else order
 
 
 def _is_pair(offsets: tuple[Any, ...]) -> bool:

@@ -9,9 +9,10 @@ from typing import Self, SupportsIndex
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, DType, Type
+from warpfold._arrays.layout import Order, Shape
 from warpfold._iterators.base import Supplied
-from warpfold._iterators.operands import Underlying, as_iterator, member_types, zip_shortest, zip_type
-from warpfold._native import ENDLESS, Iter
+from warpfold._iterators.operands import Underlying, as_iterator, free_arrays, member_types, zip_shortest, zip_type
+from warpfold._native import ENDLESS, Array, Iter
 from warpfold._operators import functions
 from warpfold._operators.binding import Operator, OpKind, bind
 from warpfold._operators.translate.dialect import PYTHON
@@ -52,6 +53,9 @@ class _InStep(_Adaptor):
         positions = [child._position() for child in self._children[self._first_in_step :]]
         return min((position for position in positions if position is not None), default=None)
 
+    def _free_arrays(self, shape: Shape) -> list[Array] | None:
+        return free_arrays(self._children[self._first_in_step :], shape)
+
 
 class TransformIterator(_InStep):
     """Reads `transform_op(underlying[i])`, as `value_type`, else as the annotated result, else as inferred."""
@@ -86,10 +90,10 @@ class TransformIterator(_InStep):
     def _stored(self) -> Type | None:
         return self._type
 
-    def _read(self, any_order: bool) -> tuple[Iter, Type]:
+    def _read(self, order: Order) -> tuple[Iter, Type]:
         if not self._is_input:
-            return self._source(any_order)
-        items, given = self._children[0]._read(any_order)
+            return self._source(order)
+        items, given = self._children[0]._read(order)
         op, result = bind(self._op, functions.parameters(self._op, given), self._type, items.device, self._dialect)
         if result is None:
             raise functions.no_result("value_type")
@@ -97,15 +101,15 @@ class TransformIterator(_InStep):
             return items.map(op), result
         return items.map(op).map(bind(OpKind.IDENTITY, (self._type,), None, None)[0]), self._type
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
+    def _sink(self, written: Type, order: Order) -> Iter:
         if self._is_input:
-            return super()._sink(written, any_order)
+            return super()._sink(written, order)
         under = self._children[0]
         parameters = functions.parameters(self._op, self._type or written)
         op, result = bind(self._op, parameters, under._stored(), None, self._dialect)
         if result is None:
             raise functions.no_result("a typed output")
-        return under._write(result, any_order).output_map(op)
+        return under._write(result, order).output_map(op)
 
 
 class TransformOutputIterator(TransformIterator):
@@ -123,15 +127,15 @@ class PermutationIterator(_InStep):
     def __init__(self, values: Underlying, indices: Underlying) -> None:
         self._children = (as_iterator(values), as_iterator(indices))
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
-        values, kind = self._children[0]._read(any_order)
-        return self._permuted(values, any_order), kind
+    def _source(self, order: Order) -> tuple[Iter, Type]:
+        values, kind = self._children[0]._read(order is True)
+        return self._permuted(values, order), kind
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
-        return self._permuted(self._children[0]._write(written, any_order), any_order)
+    def _sink(self, written: Type, order: Order) -> Iter:
+        return self._permuted(self._children[0]._write(written, order), order)
 
-    def _permuted(self, values: Iter, any_order: bool) -> Iter:
-        indices = self._children[1]._read(any_order)[0]
+    def _permuted(self, values: Iter, order: Order) -> Iter:
+        indices = self._children[1]._read(order)[0]
         if values.length == 0 and indices.length not in (0, ENDLESS):
             raise IndexError("every index of a PermutationIterator is out of range, since its values are empty")
         return values.permutation(indices)
@@ -157,13 +161,13 @@ class ZipIterator(_InStep):
     def _stored(self) -> Type | None:
         return zip_type([child._stored() for child in self._children])
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
-        members, kinds = zip(*(child._read(any_order) for child in self._children), strict=True)
+    def _source(self, order: Order) -> tuple[Iter, Type]:
+        members, kinds = zip(*(child._read(order) for child in self._children), strict=True)
         return zip_shortest(members), item_types.tuple_of(kinds)
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
+    def _sink(self, written: Type, order: Order) -> Iter:
         kinds = member_types(written, len(self._children))
-        return zip_shortest([child._write(kind, any_order) for child, kind in zip(self._children, kinds, strict=True)])
+        return zip_shortest([child._write(kind, order) for child, kind in zip(self._children, kinds, strict=True)])
 
 
 def _backwards(items: Iter, position: int | None) -> Iter:
@@ -183,9 +187,9 @@ class ReverseIterator(_Adaptor):
     def _position(self) -> int | None:
         return None if self._start is None else self._offset
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
-        items, kind = self._children[0]._read(any_order)
+    def _source(self, order: Order) -> tuple[Iter, Type]:
+        items, kind = self._children[0]._read(order)
         return _backwards(items, self._start), kind
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
-        return _backwards(self._children[0]._write(written, any_order), self._start)
+    def _sink(self, written: Type, order: Order) -> Iter:
+        return _backwards(self._children[0]._write(written, order), self._start)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 import numpy as np
 
 from warpfold._arrays.item_types import Type
+from warpfold._arrays.layout import Order, Shape
 from warpfold._native import Array, Iter
 from warpfold._operators import functions
 from warpfold._operators.translate import specialise_iterator
@@ -93,20 +94,23 @@ class IteratorBase(Transparent):
         """Those of the arrays with several axes that it walks in step."""
         return []
 
+    def _free_arrays(self, shape: Shape) -> list[Array] | None:
+        """The arrays that it walks in step, if `_read` can take them in any order of the axes of `shape`."""
+        return None
+
     def _stored(self) -> Type | None:
         """The type that writing converts to, if there is one."""
         return None
 
-    def _read(self, any_order: bool) -> tuple[Iter, Type]:
-        """With `any_order`, F-contiguous arrays are walked in memory order."""
-        items, kind = self._source(any_order)
+    def _read(self, order: Order) -> tuple[Iter, Type]:
+        items, kind = self._source(order)
         return (items.offset(self._offset) if self._offset else items), kind
 
-    def _write(self, written: Type, any_order: bool) -> Iter:
-        items = self._sink(written, any_order)
+    def _write(self, written: Type, order: Order) -> Iter:
+        items = self._sink(written, order)
         return items.offset(self._offset) if self._offset else items
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+    def _source(self, order: Order) -> tuple[Iter, Type]:
         """`_read`, before the offset."""
         if self.is_input_iterator:
             items, kind = self._specialise(None)
@@ -114,7 +118,7 @@ class IteratorBase(Transparent):
                 return items, kind
         raise self._unusable("read", "dereference(state) that returns the item")
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
+    def _sink(self, written: Type, order: Order) -> Iter:
         if not self.is_output_iterator:
             raise self._unusable("written", "dereference(state, value)")
         return self._specialise(written)[0]

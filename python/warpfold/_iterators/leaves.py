@@ -9,6 +9,7 @@ from warpfold import _native
 from warpfold._arrays import host_values
 from warpfold._arrays.annotations import AnyArray, HostScalar, Integer
 from warpfold._arrays.item_types import I64, U8, Type
+from warpfold._arrays.layout import Order, Shape
 from warpfold._arrays.proxies import ProxyArray
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._native import Array, Iter
@@ -16,9 +17,10 @@ from warpfold._native import Array, Iter
 _CACHE_HINTS = {"stream": 1, "global": 2, "volatile": 3}
 
 
-def walk(array: Array, any_order: bool) -> Iter:
-    """With `any_order`, an F-contiguous array is walked in memory order."""
-    return (any_order and len(array.shape) > 1 and array.flat(True)) or array.items()
+def walk(array: Array, order: Order) -> Iter:
+    if isinstance(order, tuple):
+        return array.items(None, order)
+    return (order and len(array.shape) > 1 and array.flat(True)) or array.items()
 
 
 class ArrayIterator(Supplied):
@@ -47,15 +49,19 @@ class ArrayIterator(Supplied):
         shape = self._array().shape
         return [shape] if len(shape) > 1 else []
 
+    def _free_arrays(self, shape: Shape) -> list[Array] | None:
+        array = self._array()
+        return [array] if not self._offset and array.shape == shape else None
+
     def _stored(self) -> Type:
         return self._array().type
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+    def _source(self, order: Order) -> tuple[Iter, Type]:
         array = Array(self._owner)
-        return walk(array, any_order), array.type
+        return walk(array, order), array.type
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
-        return walk(Array(self._owner), any_order)
+    def _sink(self, written: Type, order: Order) -> Iter:
+        return walk(Array(self._owner), order)
 
 
 class CacheModifiedInputIterator(ArrayIterator):
@@ -76,8 +82,8 @@ class CacheModifiedInputIterator(ArrayIterator):
     def _traits(self) -> object:
         return self._stored(), self._hint
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
-        items, kind = super()._source(any_order)
+    def _source(self, order: Order) -> tuple[Iter, Type]:
+        items, kind = super()._source(order)
         return items.cache_modified(self._hint), kind
 
     _sink = Supplied._sink
@@ -89,7 +95,7 @@ class _Computed(Supplied):
     _items: Iter
     _type: Type
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+    def _source(self, order: Order) -> tuple[Iter, Type]:
         return self._items, self._type
 
 
@@ -107,6 +113,9 @@ class ConstantIterator(_Computed):
     def __init__(self, value: HostScalar) -> None:
         self._type, self._bytes = host_values.typed(value)
         self._items = _native.constant(self._type, self._bytes)
+
+    def _free_arrays(self, shape: Shape) -> list[Array]:
+        return []
 
 
 class ShuffleIterator(_Computed):
@@ -136,12 +145,15 @@ class DiscardIterator(Supplied):
     def is_output_iterator(self) -> bool:
         return True
 
+    def _free_arrays(self, shape: Shape) -> list[Array]:
+        return []
+
     def _stored(self) -> Type | None:
         return self._type
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+    def _source(self, order: Order) -> tuple[Iter, Type]:
         kind = self._type or U8
         return _native.constant(kind, bytes(kind.size)), kind
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
+    def _sink(self, written: Type, order: Order) -> Iter:
         return _native.discard()

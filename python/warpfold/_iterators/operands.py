@@ -11,7 +11,7 @@ from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.annotations import AnyArray, Scalar
 from warpfold._arrays.item_types import I32, Type
-from warpfold._arrays.layout import Axes, Shape
+from warpfold._arrays.layout import Axes, Order, Shape, positions, size_of
 from warpfold._arrays.proxies import ProxyArray
 from warpfold._arrays.structs import Struct
 from warpfold._iterators.base import IteratorBase, Supplied
@@ -87,11 +87,10 @@ def shapes_under_iterators(operand: Operand) -> list[Shape]:
     return distinct
 
 
-def size_of(shape: Sequence[int]) -> int:
-    size = shape[0] if shape else 1
-    for extent in shape[1:]:
-        size *= extent
-    return size
+def free_arrays(operand: Operand, shape: Shape) -> list[Array] | None:
+    """All that it walks in step, if `read` can take them in any order of the axes of `shape`."""
+    found = [[leaf] if isinstance(leaf, Array) else leaf._free_arrays(shape) for leaf in leaves(operand)]
+    return None if any(each is None for each in found) else [array for each in found for array in each or ()]
 
 
 def member_types(written: Type, count: int) -> Sequence[Type]:
@@ -127,7 +126,10 @@ def read(operand: Operand, shape: Shape | None, axes: Axes = None) -> tuple[Iter
             return operand.items().permutation(ZEROS), operand.type
         return operand.items(None if shape is operand.shape else shape, axes), operand.type
     if isinstance(operand, IteratorBase):
-        return operand._read(False)
+        if axes is None or shape is None or operand._free_arrays(shape) is not None:
+            return operand._read(axes or False)
+        items, kind = operand._read(False)
+        return items.permutation(positions(shape, axes)), kind
     members = [read(member, shape, axes) for member in operand]
     return _zip_alike([items for items, _ in members]), item_types.tuple_of(kind for _, kind in members)
 
@@ -192,9 +194,16 @@ class TupleIterator(Supplied):
             return shapes_under_iterators(source)
         return [shape] if len(shape) > 1 else []
 
-    def _source(self, any_order: bool) -> tuple[Iter, Type]:
+    def _free_arrays(self, shape: Shape) -> list[Array] | None:
         source = as_input(self._members)
-        return read(source, shape_of(source))
+        return None if self._offset or shape_of(source) not in (None, shape) else free_arrays(source, shape)
 
-    def _sink(self, written: Type, any_order: bool) -> Iter:
+    def _source(self, order: Order) -> tuple[Iter, Type]:
+        source = as_input(self._members)
+        shape = shape_of(source)
+        if shape is None and isinstance(order, tuple):
+            shape = next(iter(shapes_under_iterators(source)), None)
+        return read(source, shape, order if isinstance(order, tuple) else None)
+
+    def _sink(self, written: Type, order: Order) -> Iter:
         return write(as_output(self._members), written)

@@ -23,7 +23,18 @@ from warpfold._operators.translate.namesakes import SYNONYMS, numpy_name
 from warpfold._runtime import caches, forks
 from warpfold._runtime.tracing import Transparent, class_of, fixed, recorded, value_of
 
-__all__ = ["COperator", "OpKind", "Operator", "RawOp", "as_function", "bind", "builtin_kind", "common_type", "namesake"]
+__all__ = [
+    "COperator",
+    "OpKind",
+    "Operator",
+    "RawOp",
+    "as_function",
+    "bind",
+    "bind_to_members",
+    "builtin_kind",
+    "common_type",
+    "namesake",
+]
 
 Bound = tuple[_native.Op, Type | None]
 
@@ -59,17 +70,17 @@ class OpKind(IntEnum):
 
 # Each built-in's name, then the functions that mean the same. Python's division and remainder do not.
 _SPELLINGS: dict[OpKind, tuple[object, ...]] = {
-    OpKind.PLUS: ("add", operator.add, np.add),
+    OpKind.PLUS: ("add", "sum", operator.add, np.add),
     OpKind.MINUS: ("sub", operator.sub, np.subtract),
-    OpKind.MULTIPLIES: ("mul", operator.mul, np.multiply),
+    OpKind.MULTIPLIES: ("mul", "prod", operator.mul, np.multiply),
     OpKind.EQUAL_TO: ("eq", operator.eq, np.equal),
     OpKind.NOT_EQUAL_TO: ("ne", operator.ne, np.not_equal),
     OpKind.GREATER: ("gt", operator.gt, np.greater),
     OpKind.LESS: ("lt", operator.lt, np.less),
     OpKind.GREATER_EQUAL: ("ge", operator.ge, np.greater_equal),
     OpKind.LESS_EQUAL: ("le", operator.le, np.less_equal),
-    OpKind.LOGICAL_AND: ("logical_and", np.logical_and),
-    OpKind.LOGICAL_OR: ("logical_or", np.logical_or),
+    OpKind.LOGICAL_AND: ("logical_and", "all", np.logical_and),
+    OpKind.LOGICAL_OR: ("logical_or", "any", np.logical_or),
     OpKind.LOGICAL_NOT: ("logical_not", operator.not_, np.logical_not),
     OpKind.BIT_AND: ("and", operator.and_, np.bitwise_and),
     OpKind.BIT_OR: ("or", operator.or_, np.bitwise_or),
@@ -148,6 +159,13 @@ def _bind_builtin(kind: OpKind, parameters: tuple[Type, ...]) -> Bound:
         raise TypeError(f"{name_of(kind)} does not apply to the struct {operand}: pass a function")
     gives_bool = OpKind.EQUAL_TO <= kind <= OpKind.LOGICAL_NOT
     return _native.builtin(kind - OpKind.PLUS, operand), item_types.BOOL if gives_bool else operand
+
+
+@lru_cache(maxsize=1024)
+def bind_to_members(kind: OpKind, tuples: Type) -> _native.Op:
+    """For a fold. The logical built-ins need members that are bools."""
+    bitwise = {OpKind.LOGICAL_AND: OpKind.BIT_AND, OpKind.LOGICAL_OR: OpKind.BIT_OR}
+    return _native.builtin(bitwise.get(kind, kind) - OpKind.PLUS, tuples)
 
 
 def _module(code: object) -> bytes:
@@ -253,7 +271,7 @@ def bind(
     if isinstance(op, (COperator, RawOp)):
         return op._bind(parameters, result)
     if isinstance(op, str):
-        names = ", ".join(str(spellings[0]) for spellings in _SPELLINGS.values())
+        names = ", ".join(each for each in _KINDS if isinstance(each, str))
         raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
     given = value_of(op)  # whose class, which is checked, decides these two
     if "numba" in sys.modules and hasattr(getattr(given, "_dispatcher", given), "py_func"):  # `vectorize` holds a `jit`

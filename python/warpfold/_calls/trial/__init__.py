@@ -11,12 +11,12 @@ from functools import cache, lru_cache
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
-from warpfold._calls.trial.folds import Bins, Fold, Keys, Offsets, Rows, settled
+from warpfold._calls.trial.folds import Bins, Fold, Keys, Offsets, Passing, Rows, settled
 from warpfold._native import Iter, Op
 from warpfold._operators.binding import COperator, Operator, RawOp, builtin_kind
 from warpfold._runtime import forks
 
-__all__ = ["Bins", "Fold", "Keys", "Offsets", "Rows", "applies_to", "associative", "check", "settled"]
+__all__ = ["Bins", "Fold", "Keys", "Offsets", "Passing", "Rows", "applies_to", "associative", "check", "settled"]
 
 _Operator = TypeVar("_Operator", bound=Operator)
 

@@ -14,7 +14,7 @@ from warpfold._runtime.tuples import NamedTuple
 
 class Rows(NamedTuple):
     shape: Shape
-    axis: int
+    along: tuple[int, ...]  # in ascending order
 
 
 class Offsets(NamedTuple):
@@ -37,6 +37,14 @@ class Bins(NamedTuple):
     size: int | None = None
 
 
+class Passing(NamedTuple):
+    """Which items enter the fold: by a mask that is broadcast to a shape, or else by a condition."""
+
+    mask: Operand | None
+    shape: Shape | None
+    cond: Any
+
+
 class Fold(NamedTuple):
     """What the trial needs to know of a call."""
 
@@ -50,6 +58,7 @@ class Fold(NamedTuple):
     groups: Rows | Offsets | Keys | Bins | None = None
     reverse: bool = False
     init_shape: Shape = ()  # of one value for each group
+    passing: Passing | None = None
     any_order: bool = False
 
 

@@ -98,18 +98,22 @@ class Reader:
             offsets += index * (stride if extent > 1 else 0)
         return self.at_offsets(array, offsets)
 
+    def applied(self, op: Any, given: Type, result: Type, columns: Columns) -> list[Value | None]:
+        """`op` of each item, as in a map; None where it fails on the host."""
+        parameters = functions.parameters(op, given)
+        if given.members and builtin_kind(op) not in (None, OpKind.IDENTITY):
+            parameters = given.members
+        function = OnHost(op, parameters, result, self)
+        ends = np.cumsum([len(leaves_of(kind)) for kind in parameters]).tolist()
+        parts = list(map(slice, [0, *ends], ends))
+        rows = rows_of(columns)
+        with function.watching():
+            return [function(*(row[part] for part in parts)) for row in rows]
+
     def _mapped(self, iterator: TransformIterator, positions: Positions) -> Columns | None:
         (under,) = iterator.children
         given, result = under._read(self._any_order)[1], iterator._read(self._any_order)[1]
-        parameters = functions.parameters(iterator._op, given)
-        if given.members and builtin_kind(iterator._op) not in (None, OpKind.IDENTITY):
-            parameters = given.members
-        function = OnHost(iterator._op, parameters, result, self)
-        ends = np.cumsum([len(leaves_of(kind)) for kind in parameters]).tolist()
-        parts = list(map(slice, [0, *ends], ends))
-        rows = rows_of(self.read(under, None, positions))
-        with function.watching():
-            return _columns_of([function(*(row[part] for part in parts)) for row in rows])
+        return _columns_of(self.applied(iterator._op, given, result, self.read(under, None, positions)))
 
     def _of_custom(self, iterator: IteratorBase, positions: Positions) -> Columns | None:
         advance, dereference = (localised(iterator._function(name), self) for name in ("advance", "dereference"))

@@ -4,27 +4,30 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 from typing import Any
 
 import numpy as np
 
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import BOOL, Type
+from warpfold._arrays.layout import Shape
 from warpfold._calls import arguments, promotion
-from warpfold._calls.trial.folds import Bins, Fold, Keys, Offsets, Rows
+from warpfold._calls.trial.folds import Bins, Fold, Keys, Offsets, Passing, Rows
 from warpfold._calls.trial.functions import OnHost
 from warpfold._calls.trial.items import Positions, Reader, Unreadable
 from warpfold._calls.trial.leaves import Columns, Value, converted, decode, rows_of
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
 from warpfold._native import Array
+from warpfold._operators.binding import COperator, RawOp
 from warpfold._runtime.tuples import NamedTuple
 
 _RUN_LENGTH = 16
 _MOST_ITEMS = 3 * _RUN_LENGTH
 _MOST_RARE = 8
 _MOST_DISTINCT = 512
+_MOST_TESTED = 1024  # for whether they are skipped
 _SEARCHED_ITEMS = 1 << 14  # for rare ones, and for one that differs where a run has only equal ones
 # How many offsets or keys to look at, until some group has enough items. Only arrays get past the first.
 _WINDOWS = (1 << 8, 1 << 13, 1 << 18)
@@ -39,12 +42,24 @@ def _first(reader: Reader, operand: Operand, length: int) -> Columns:
     return reader.read(operand, operands.shape_of(operand), np.arange(length))
 
 
-def _in_rows(along: Rows, reader: Reader, length: int, window: int) -> list[Group]:
-    extent, step = along.shape[along.axis], math.prod(along.shape[along.axis + 1 :])
-    rows = length // extent
-    numbers = range(0, rows, -(-rows // _RUN_LENGTH))
-    firsts = (number // step * step * extent + number % step for number in numbers)
-    return [Group(n, range(first, first + extent * step, step)) for n, first in zip(numbers, firsts, strict=True)]
+def _positions_over(shape: Shape, axes: Sequence[int], numbers: Positions) -> list[int]:
+    """In C order, of the items that loops over `axes` meet at these turns."""
+    indices = np.unravel_index(numbers, [shape[axis] for axis in axes]) if axes else ()
+    terms = (index * math.prod(shape[axis + 1 :]) for index, axis in zip(indices, axes, strict=True))
+    return list(map(int, sum(terms, np.zeros_like(numbers))))
+
+
+def _in_rows(rows: Rows, reader: Reader, length: int, window: int) -> list[Group]:
+    shape, along = rows
+    extent = math.prod(shape[axis] for axis in along)
+    numbers = np.arange(0, length // extent, -(-length // extent // _RUN_LENGTH))
+    firsts = _positions_over(shape, [axis for axis in range(len(shape)) if axis not in along], numbers)
+    starts = zip(numbers.tolist(), firsts, strict=True)
+    if len(along) == 1:
+        step = math.prod(shape[along[0] + 1 :])
+        return [Group(number, range(first, first + extent * step, step)) for number, first in starts]
+    leading = _positions_over(shape, along, np.arange(min(extent, window)))
+    return [Group(number, [first + each for each in leading]) for number, first in starts]
 
 
 def _in_offsets(offsets: Offsets, reader: Reader, length: int, window: int) -> list[Group]:
@@ -97,7 +112,7 @@ _FINDERS: dict[type, Callable[..., list[Group]]] = {
 }
 
 
-def _groups(fold: Fold, reader: Reader) -> list[Group]:
+def _whole_groups(fold: Fold, reader: Reader) -> list[Group]:
     length = fold.length
     if arguments.is_counter(fold.count):
         length = min(length, int(_first(reader, Array(fold.count), 1)[0][0]))
@@ -111,6 +126,29 @@ def _groups(fold: Fold, reader: Reader) -> list[Group]:
         if sum(max(len(group.positions) - 2, 0) for group in groups) >= _RUN_LENGTH or window >= length:
             break
     return groups
+
+
+def _passes(fold: Fold, passing: Passing, reader: Reader, positions: Sequence[int]) -> list[bool]:
+    if passing.mask is not None:
+        return list(reader.read(passing.mask, passing.shape, np.asarray(positions, np.int64))[0] != 0)
+    kind = operands.read(fold.source, operands.shape_of(fold.source))[1]
+    if isinstance(passing.cond, (COperator, RawOp)):  # only a kernel could tell
+        raise Unreadable
+    return [each == (True,) for each in reader.applied(passing.cond, kind, BOOL, _read(fold, reader, positions))]
+
+
+def _groups(fold: Fold, reader: Reader) -> list[Group]:
+    """With only the items that enter the fold; if any are skipped, those among the first of each group."""
+    groups = _whole_groups(fold, reader)
+    if fold.passing is None:
+        return groups
+    passed: list[Group] = []
+    for number, positions in groups:
+        most = _MOST_TESTED // len(groups)
+        tested = positions[-most:] if fold.reverse else positions[:most]
+        if tested:
+            passed.append(Group(number, list(compress(tested, _passes(fold, fold.passing, reader, tested)))))
+    return passed
 
 
 def _labels(groups: Offsets | Keys | Bins) -> Operand:

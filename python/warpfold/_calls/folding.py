@@ -1,0 +1,59 @@
+"""The input of a reduce, a scan or an arg-min, with the arguments that say which items meet."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from warpfold import _native
+from warpfold._arrays.item_types import Type
+from warpfold._calls.annotations import Count, Device, Stream
+from warpfold._calls.call import NEW, Call
+from warpfold._calls.inputs import Input, free_arrays, memory_order
+from warpfold._calls.segments import Cut, Cutting, Output, Reducing, is_cut
+from warpfold._calls.where import Where
+
+
+class Folded:
+    """Opens the call. `reducing` is None for a scan, and `cut` is None for a call on one sequence."""
+
+    __slots__ = ("call", "cut", "reducing", "where")
+
+    def __init__(
+        self,
+        call: Call,
+        x: Any,
+        where: Any,
+        cutting: Cutting,
+        reducing: Reducing | None,
+        out: Any,
+        count: Count | None,
+        device: Device | None,
+        stream: Stream | None,
+    ) -> None:
+        values = Input(x)
+        self.call, self.reducing, self.where = call, reducing, Where(where, values, count is not None)
+        has_segments = is_cut(values.source, values.shape, cutting, reducing is not None)
+        if reducing is None or count is not None or cutting[1] is None:  # otherwise offsets bound an endless input
+            values.take(count)
+        call.open([values, self.where.mask], count, device, stream)
+        self.where.bind(call)
+        self.cut = Cut(call, cutting, out, reducing) if has_segments else None
+
+    def one_result(self, out: Any, written: Type, made: Type) -> Output:
+        call, values = self.call, self.call.inputs[0]
+        shape = (1,) * len(values.whole_shape()) if self.reducing and self.reducing.keeps_dims else ()
+        call.has_spare = False
+        return call.output(NEW if out is None else out, shape, written, values, made)
+
+    def follow_memory(self) -> None:
+        """For one sequence whose items may come in any order."""
+        inputs = self.call.inputs
+        shape = inputs[0].known_shape() if self.call.count is None else None
+        if not shape or not (arrays := free_arrays(inputs, shape)):
+            return
+        if len(shape) > 1 and (axes := memory_order(inputs, shape)):
+            for each in inputs:
+                each.walk(shape, axes)
+        if _native.runs_backwards(arrays[0]):
+            for each in inputs:
+                each.items = each.items.reverse()
