@@ -2,6 +2,7 @@
  * has to allow execution. */
 #include "cpu/module.h"
 
+#include "cpu/patches.h"
 #include "support/locks.h"
 
 #include <dlfcn.h>
@@ -43,12 +44,21 @@ static wf_status load_through(int descriptor, const wfi_text *binary, void **mod
     return status;
 }
 
+/* A kernel calls the library through pointers that it exports. */
+static void supply_imports(void *module) {
+    wf_patch_copier **copier = (wf_patch_copier **)dlsym(module, "wf_copy_patch");
+    if (copier)
+        *copier = wfi_copy_patch;
+}
+
 wf_status wfi_module_load(const wfi_text *binary, void **module) {
     const int descriptor = memfd_create("warpfold", MFD_CLOEXEC);
     if (descriptor < 0)
         return wfi_fail(WF_ERROR_SYSTEM, "cannot load a kernel: memfd_create: %m");
     const wf_status status = load_through(descriptor, binary, module);
     close(descriptor);
+    if (status == WF_OK)
+        supply_imports(*module);
     return status;
 }
 

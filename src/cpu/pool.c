@@ -9,7 +9,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-enum { WORKER_STACK_BYTES = 16 << 20, POLLS_PER_CLOCK_READING = 32 };
+enum { WORKER_STACK_BYTES = 16 << 20, POLLS_PER_CLOCK_READING = 32, MAX_SHARES = 32 };
 static const double spin_milliseconds = 0.05;
 
 typedef struct job {
@@ -21,12 +21,13 @@ typedef struct job {
     struct job *next;
 } job;
 
-/* The lock guards every change, except to `waiting_callers` and the fall of a job's `helpers`. */
+/* The lock guards every change, except to `waiting_callers` and the fall of `busy` and of a job's `helpers`. */
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t posted, finished;
     job *_Atomic jobs;
-    int workers;
+    int workers, sleepers;
+    atomic_int busy; /* workers inside a job */
     atomic_int waiting_callers;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
 
@@ -60,8 +61,8 @@ static void unlock_pool(void) {
 /* The child of a fork has none of the other threads, so none of their jobs and waits. */
 static void reset_in_child(void) {
     pool.jobs = NULL;
-    pool.workers = 0;
-    pool.waiting_callers = 0;
+    pool.workers = pool.sleepers = 0;
+    pool.busy = pool.waiting_callers = 0;
     pthread_cond_init(&pool.posted, NULL);
     pthread_cond_init(&pool.finished, NULL);
     unlock_pool();
@@ -75,10 +76,14 @@ static job *join_a_job(void) {
     for (wfi_spin spin = {0}; !atomic_load_explicit(&pool.jobs, memory_order_relaxed) && wfi_keep_spinning(&spin);)
         continue;
     lock_pool();
-    while (!pool.jobs)
+    while (!pool.jobs) {
+        pool.sleepers++;
         pthread_cond_wait(&pool.posted, &pool.lock);
+        pool.sleepers--;
+    }
     job *joined = pool.jobs;
     joined->helpers++;
+    pool.busy++;
     if (--joined->openings == 0)
         pool.jobs = joined->next;
     unlock_pool();
@@ -91,6 +96,7 @@ static void *run_worker(void *unused) {
         job *joined = join_a_job();
         fesetenv(&joined->environment);
         joined->work(joined->argument);
+        pool.busy--;
         /* The job may vanish after the decrement. Its caller either sees that, or is seen to be waiting. */
         if (--joined->helpers == 0 && pool.waiting_callers) {
             lock_pool();
@@ -120,19 +126,23 @@ static void add_workers(int wanted) {
     pthread_attr_destroy(&attributes);
 }
 
+/* Waking takes a system call, so it is spared where enough workers are still spinning. */
 static void post(job *posted) {
     const int wanted = posted->openings;
     lock_pool();
     if (pool.workers < wanted)
         add_workers(wanted);
-    const bool everyone = wanted >= pool.workers;
+    int to_wake = wanted - (pool.workers - pool.sleepers - pool.busy);
+    for (const job *listed = pool.jobs; listed; listed = listed->next)
+        to_wake += listed->openings;
+    const bool everyone = to_wake > 0 && to_wake >= pool.sleepers;
     posted->next = pool.jobs;
     pool.jobs = posted;
     unlock_pool();
     if (everyone)
         pthread_cond_broadcast(&pool.posted);
     else
-        for (int k = 0; k < wanted; k++)
+        for (int k = 0; k < to_wake; k++)
             pthread_cond_signal(&pool.posted);
 }
 
@@ -175,17 +185,41 @@ void wfi_pool_share(int threads, void (*work)(void *argument), void *argument) {
     pthread_setcancelstate(cancellation, NULL);
 }
 
-typedef struct task_supply {
+/* Successive tasks, which their owner and then any other thread draw from the front. */
+typedef struct share {
     _Alignas(WFI_CACHE_LINE) _Atomic int64_t next;
-    int64_t tasks;
+    int64_t end;
+    atomic_bool is_owned;
+} share;
+
+typedef struct task_supply {
     void (*task)(void *argument, int64_t index);
     void *argument;
+    pthread_t caller; /* owns the first share */
+    int count;
+    share shares[MAX_SHARES];
 } task_supply;
+
+static int claim_share(task_supply *supply) {
+    static _Thread_local int last_claimed;
+    if (pthread_equal(pthread_self(), supply->caller))
+        return 0;
+    for (int tried = 0, k = last_claimed % supply->count; tried < supply->count; tried++, k = (k + 1) % supply->count)
+        if (!supply->shares[k].is_owned && !atomic_exchange(&supply->shares[k].is_owned, true))
+            return last_claimed = k;
+    return ++last_claimed % supply->count;
+}
 
 static void draw_tasks(void *argument) {
     task_supply *supply = argument;
-    for (int64_t index; (index = atomic_fetch_add_explicit(&supply->next, 1, memory_order_relaxed)) < supply->tasks;)
-        supply->task(supply->argument, index);
+    for (int tried = 0, first = claim_share(supply); tried < supply->count; tried++) {
+        share *from = &supply->shares[(first + tried) % supply->count];
+        while (atomic_load_explicit(&from->next, memory_order_relaxed) < from->end) {
+            const int64_t index = atomic_fetch_add_explicit(&from->next, 1, memory_order_relaxed);
+            if (index < from->end)
+                supply->task(supply->argument, index);
+        }
+    }
 }
 
 void wfi_pool_for(int threads, int64_t tasks, void (*task)(void *argument, int64_t index), void *argument) {
@@ -194,6 +228,15 @@ void wfi_pool_for(int threads, int64_t tasks, void (*task)(void *argument, int64
             task(argument, index);
         return;
     }
-    task_supply supply = {.tasks = tasks, .task = task, .argument = argument};
+    task_supply supply; /* the unused shares stay unset */
+    supply.task = task;
+    supply.argument = argument;
+    supply.caller = pthread_self();
+    supply.count = threads < MAX_SHARES ? threads : MAX_SHARES;
+    for (int k = 0; k < supply.count; k++) {
+        atomic_init(&supply.shares[k].next, wfi_share_begins(tasks, supply.count, k));
+        atomic_init(&supply.shares[k].is_owned, k == 0);
+        supply.shares[k].end = wfi_share_begins(tasks, supply.count, k + 1);
+    }
     wfi_pool_share(threads, draw_tasks, &supply);
 }

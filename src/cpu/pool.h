@@ -10,8 +10,14 @@ enum { WFI_MAX_THREADS = 1024, WFI_CACHE_LINE = 128 };
  * none is left. It may itself use the pool. */
 void wfi_pool_share(int threads, void (*work)(void *argument), void *argument);
 
-/* Calls `task` once for each index below `tasks`, through wfi_pool_share. */
+/* Calls `task` once for each index below `tasks`, through wfi_pool_share. Each thread starts on a share of its own, the
+ * same as in its last call if it can, so that it finds that part of an array in its cache. */
 void wfi_pool_for(int threads, int64_t tasks, void (*task)(void *argument, int64_t index), void *argument);
+
+/* The first of `count` things in one of so many even `shares`. */
+static inline int64_t wfi_share_begins(int64_t count, int64_t shares, int64_t share) {
+    return count / shares * share + count % shares * share / shares;
+}
 
 /* A short busy wait. Start from a zeroed one. */
 typedef struct wfi_spin {

@@ -36,6 +36,24 @@ static int narrowest_real(const wf_type *type) {
     return bytes;
 }
 
+static const wf_type *number_or_null(const wf_type *type) {
+    return type->family & (WFI_BOOLEAN | WFI_INTEGER | WFI_REAL) ? type : NULL;
+}
+
+/* An arg-min or arg-max reads a zip of its numbers and their positions. */
+static void measure_numbers(const wfi_job *job, bool direct, wfi_workload *workload) {
+    const int kind = direct ? job->op->builtin->kind : WF_IDENTITY;
+    const bool seeks_position = kind == WFI_FIRST_MINIMUM || kind == WFI_FIRST_MAXIMUM;
+    const wf_iter *in = seeks_position ? wfi_child_iter(job->in, 0) : job->in;
+    const bool is_array = in->traits.kind == WFI_ARRAY || in->traits.kind == WFI_ND_ARRAY;
+    workload->fold.number = number_or_null(seeks_position ? wfi_computing_type(in->type) : job->item);
+    workload->fold.in_array = is_array ? number_or_null(in->type) : NULL;
+    workload->fold.seeks = workload->fold.number && (seeks_position || kind == WF_MINIMUM || kind == WF_MAXIMUM);
+    workload->fold.seeks_least = kind == WF_MINIMUM || kind == WFI_FIRST_MINIMUM;
+    workload->fold.seeks_position = seeks_position;
+    workload->fold.gives_totals = direct && !job->scans;
+}
+
 static void measure_fold(const wfi_job *job, wfi_workload *workload) {
     const wfi_builtin *builtin = job->op->builtin;
     const wf_type *item = job->item;
@@ -47,6 +65,8 @@ static void measure_fold(const wfi_job *job, wfi_workload *workload) {
     workload->rounds = !workload->exact && real_bytes != INT_MAX;
     workload->sums_reals = direct && adds && item->family & WFI_REAL;
     workload->drifts = (adds || !builtin) && real_bytes < (int)sizeof(double);
+
+    measure_numbers(job, direct, workload);
 
     const bool has_levels = workload->drifts && !workload->sums_reals && item->size <= MOST_LEVELLED_BYTES;
     workload->subtotal_levels = has_levels ? SUBTOTAL_LEVELS : 1;

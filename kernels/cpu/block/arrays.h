@@ -1,5 +1,6 @@
-/* How the engines reach the arrays under the input and the output. Strides are launch state, so each loop exists twice:
- * over packs, which compilers vectorise, for when every array is dense, and over wf_load or wf_store. */
+/* How the engines reach the arrays under the input and the output. Strides are launch state, so a loop exists twice:
+ * over packs, which compilers vectorise, for when every array is dense, and over wf_load or wf_store. An engine that
+ * reads through views.h needs only the first. */
 #pragma once
 #ifdef WF_WINDOWED
 #include "kernels/cpu/block/window.h"
@@ -18,13 +19,14 @@ WF_INLINE int64_t wf_least(int64_t a, int64_t b) {
 #endif
 
 #define WF_AND_DENSE(name, type, hint) &&s->name.stride == sizeof(type)
+#define WF_AND_UNPACKED(name, type, hint) &&!WF_PACKS_ND_ARRAYS
 
 WF_INLINE bool wf_in_is_dense(const wf_state *s) {
-    return true WF_IN_ARRAYS(WF_AND_DENSE);
+    return true WF_IN_ARRAYS(WF_AND_DENSE) WF_IN_ND_ARRAYS(WF_AND_UNPACKED);
 }
 
 WF_INLINE bool wf_out_is_dense(const wf_state *s) {
-    return true WF_OUT_ARRAYS(WF_AND_DENSE);
+    return true WF_OUT_ARRAYS(WF_AND_DENSE) WF_OUT_ND_ARRAYS(WF_AND_UNPACKED);
 }
 
 #define WF_POINT_AT_ITEM(name, type, hint) pack.name = (type *)s->name.data + WF_ORIGIN + i;

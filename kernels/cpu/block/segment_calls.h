@@ -6,6 +6,7 @@
 typedef struct wf_layout {
     int64_t count;         /* of all items */
     int64_t rows, columns; /* of each matrix, if the segments are columns */
+    int64_t strip;         /* the columns of a strip, at most WF_STRIP */
     int64_t k;             /* of a top-k, and else 0 */
     int64_t longest;       /* the most items of a unit that one thread may take on */
     int64_t budget;        /* the items after which it reports back */

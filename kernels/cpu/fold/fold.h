@@ -5,6 +5,8 @@
 #pragma once
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
+#include "kernels/cpu/block/views.h"
+#include "kernels/cpu/fold/extremes.h"
 #include "kernels/cpu/fold/halves.h"
 #include "kernels/cpu/fold/products.h"
 
@@ -20,41 +22,41 @@ WF_OUTLINE wf_item wf_fold_pairwise(wf_state_pointer s, wf_item *items, int64_t 
     return items[0];
 }
 
-#if !WF_MULTIPLIES_REALS /* see products.h */
-/* Folds `rounds` items into each of WF_SUMS totals, from stretches that begin `length` apart. */
-WF_INLINE void wf_fold_stretches(const wf_state *s, int64_t begin, int64_t length, int64_t rounds, wf_item *totals,
-                                 bool dense) {
+#if !WF_MULTIPLIES_REALS && !WF_SEEKS /* see products.h and extremes.h */
+/* Folds `rounds` items into each of WF_SUMS totals, from stretches that begin `length` apart. Inside the loop over
+ * batches, this would take half as long again to compile. */
+WF_OUTLINE void wf_fold_batch(wf_state_pointer s, int64_t begin, int64_t length, int64_t rounds,
+                              wf_item *restrict totals, wf_copies *copies) {
+    enum { SHARE = WF_VIEW_ITEMS / WF_STRETCHES };
     wf_item sums[WF_STRETCHES][WF_LANES];
-    /* Unrolled, since GCC would make vectors across the stretches: see src/cpu/overread.h. */
+    for (int64_t i = begin, end = begin + rounds * WF_LANES, n; i < end; i += n) {
+        n = wf_is_one_view(s) ? end - i : wf_least(end - i, SHARE);
+        wf_view views[WF_STRETCHES];
+        /* Unrolled, since GCC would make vectors across the stretches: see src/cpu/overread.h. */
 #pragma GCC unroll 8
-    for (int k = 0; k < WF_STRETCHES; k++)
-        for (int lane = 0; lane < WF_LANES; lane++)
-            sums[k][lane] = wf_load_either(s, begin + k * length + lane, dense);
-    for (int64_t i = begin + WF_LANES; i < begin + rounds * WF_LANES; i += WF_LANES)
         for (int k = 0; k < WF_STRETCHES; k++)
-            WF_VECTOR_LOOP
-    for (int lane = 0; lane < WF_LANES; lane++)
-        sums[k][lane] = wf_join(s, sums[k][lane], wf_load_either(s, i + k * length + lane, dense));
+            views[k] = wf_view_of(s, i + k * length, n, copies, k * SHARE);
+#pragma GCC unroll 8
+        for (int k = 0; k < WF_STRETCHES; k++)
+            for (int lane = 0; i == begin && lane < WF_LANES; lane++)
+                sums[k][lane] = wf_seen(s, views[k], i + k * length, lane);
+        for (int64_t j = i == begin ? WF_LANES : 0; j < n; j += WF_LANES)
+            for (int k = 0; k < WF_STRETCHES; k++)
+                WF_VECTOR_LOOP
+        for (int lane = 0; lane < WF_LANES; lane++)
+            sums[k][lane] = wf_join(s, sums[k][lane], wf_seen(s, views[k], i + k * length, j + lane));
+    }
     memcpy(totals, sums, sizeof sums);
 }
 
-/* Inside the loop over batches, this would take half as long again to compile. */
-WF_OUTLINE void wf_fold_batch(wf_state_pointer s, int64_t begin, int64_t length, int64_t rounds,
-                              wf_item *restrict totals) {
-    if (wf_in_is_dense(s))
-        wf_fold_stretches(s, begin, length, rounds, totals, true);
-    else
-        wf_fold_stretches(s, begin, length, rounds, totals, false);
-}
-
 /* Of `rounds` times WF_SUMS items. */
-WF_INLINE wf_item wf_fold_rounds(const wf_state *s, int64_t begin, int64_t rounds) {
+WF_INLINE wf_item wf_fold_rounds(const wf_state *s, int64_t begin, int64_t rounds, wf_copies *copies) {
     const int64_t length = rounds * WF_LANES, batches = WF_DRIFTS ? (rounds + WF_BATCH - 1) / WF_BATCH : 1;
     wf_item totals[WF_BATCHES][WF_SUMS];
     for (int64_t b = 0; b < batches; b++) {
         const int64_t first = begin + b * WF_BATCH * WF_LANES;
         const int64_t own = WF_DRIFTS ? wf_least(rounds - b * WF_BATCH, WF_BATCH) : rounds;
-        wf_fold_batch(s, first, length, own, totals[b]);
+        wf_fold_batch(s, first, length, own, totals[b], copies);
     }
     for (int64_t step = 1; step < batches; step *= 2)
         for (int64_t b = 0; b + step < batches; b += 2 * step) {
@@ -63,24 +65,35 @@ WF_INLINE wf_item wf_fold_rounds(const wf_state *s, int64_t begin, int64_t round
             for (int k = 0; k < WF_SUMS; k++)
                 totals[b][k] = wf_join(s, totals[b][k], totals[b + step][k]);
         }
-    return wf_fold_pairwise(s, totals[0], WF_SUMS);
+    if (WF_LANES == 1)
+        return wf_fold_pairwise(s, totals[0], WF_SUMS);
+    for (int half = WF_SUMS / 2; half >= WF_LANES; half /= 2) {
+        WF_INDEPENDENT
+        for (int k = 0; k < half; k++)
+            totals[0][k] = wf_join(s, totals[0][k], totals[0][k + half]);
+    }
+    return wf_fold_pairwise(s, totals[0], WF_LANES);
 }
 
 /* The items past the last round are folded apart, or each would be rounded to the size of the total. */
 WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
     const int64_t rounds = n / WF_SUMS, done = rounds * WF_SUMS;
+    wf_copies copies;
     wf_item total;
     if (rounds)
-        total = wf_fold_rounds(s, begin, rounds);
+        total = wf_fold_rounds(s, begin, rounds, &copies);
     if (done == n)
         return total;
-    wf_item rest = wf_load(s, begin + done);
-    for (int64_t i = done + 1; i < n; i++)
-        rest = wf_join_seldom(s, rest, wf_load(s, begin + i));
+    const wf_view view = wf_view_of(s, begin + done, n - done, &copies, 0);
+    wf_item rest = wf_seen(s, view, begin + done, 0);
+    WF_VECTOR_LOOP
+    for (int64_t j = 1; j < n - done; j++)
+        rest = (WF_OP_IS_BUILTIN ? wf_join : wf_join_seldom)(s, rest, wf_seen(s, view, begin + done, j));
     return rounds ? wf_join_seldom(s, total, rest) : rest;
 }
 #endif
 
+#if !WF_SEEKS
 WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t n) {
     if (n <= WF_LEAF)
         return wf_fold_leaf(s, begin, n);
@@ -88,3 +101,4 @@ WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t n) {
     const wf_item left = wf_fold(s, begin, half);
     return wf_join_seldom(s, left, wf_fold(s, begin + half, n - half));
 }
+#endif

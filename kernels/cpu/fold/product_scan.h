@@ -1,19 +1,19 @@
 /* The blocks of tile.h for a built-in product of reals. A block is plain if its items are so near 1 that no product of
  * them can leave the normal numbers. Nearly all are, and then need no exponent and no test at each step. */
 #pragma once
-#include "kernels/cpu/block/arrays.h"
+#include "kernels/cpu/block/views.h"
 
 #if WF_MULTIPLIES_REALS
 static_assert(63 * WF_BLOCK <= 1022, "a plain block's products must be normal");
 
-/* Scans the dense block from item `i`, if it is plain. Its halves go side by side, to hide the latency. */
-WF_INLINE bool wf_scan_plainly(const wf_state *s, int64_t i, double *restrict products) {
+/* Scans the block that a view shows from item `i`, if it is plain. Its halves go side by side, to hide the latency. */
+WF_INLINE bool wf_scan_plainly(const wf_state *s, wf_view view, int64_t i, double *restrict products) {
     enum { HALF = WF_BLOCK / 2 };
     double factors[WF_BLOCK];
     int64_t is_plain = true;
     WF_VECTOR_LOOP
     for (int j = 0; j < WF_BLOCK; j++) {
-        const wf_item x = wf_load_either(s, i + j, true);
+        const wf_item x = wf_seen(s, view, i, j);
         factors[j] = x.mantissa;
         is_plain &= (fabs(x.mantissa) > 0x1p-63) & (fabs(x.mantissa) < 0x1p63) & !x.exponent;
     }

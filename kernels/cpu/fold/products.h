@@ -3,6 +3,7 @@
 #pragma once
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
+#include "kernels/cpu/block/views.h"
 
 #if WF_MULTIPLIES_REALS
 enum { WF_FACTOR_LANES = 16, WF_FACTORS = 32 * WF_FACTOR_LANES };
@@ -10,18 +11,18 @@ enum { WF_FACTOR_LANES = 16, WF_FACTORS = 32 * WF_FACTOR_LANES };
 enum { WF_UNWATCHED = WF_FACTORS_ARE_F32 ? 4 : 1, WF_ROUND = WF_UNWATCHED * WF_FACTOR_LANES };
 
 /* Multiplies whole rounds as plain numbers, and says whether all products stayed normal. */
-WF_INLINE bool wf_multiply_plainly(const wf_state *s, int64_t begin, int64_t n, wf_item *total, bool dense) {
+WF_INLINE bool wf_multiply_plainly(const wf_state *s, wf_view view, int64_t begin, int64_t n, wf_item *total) {
     double products[WF_FACTOR_LANES], least[WF_FACTOR_LANES];
     int64_t exponent = 0;
     for (int lane = 0; lane < WF_FACTOR_LANES; lane++)
         products[lane] = least[lane] = 1;
-    for (int64_t i = begin; i < begin + n; i += WF_ROUND) {
+    for (int64_t j = 0; j < n; j += WF_ROUND) {
 #pragma GCC unroll 4
         for (int lane = 0; lane < WF_FACTOR_LANES; lane++) {
             double factor = 1;
 #pragma GCC unroll 4
             for (int k = 0; k < WF_ROUND; k += WF_FACTOR_LANES) {
-                const wf_item x = wf_load_either(s, i + k + lane, dense);
+                const wf_item x = wf_seen(s, view, begin, j + k + lane);
                 factor *= x.mantissa;
                 exponent += x.exponent;
             }
@@ -47,11 +48,11 @@ WF_INLINE bool wf_multiply_plainly(const wf_state *s, int64_t begin, int64_t n, 
 }
 
 WF_OUTLINE wf_item wf_fold_leaf(wf_state_pointer s, int64_t begin, int64_t n) {
+    wf_copies copies;
     wf_item total = {1, 0}, own;
     for (int64_t i = begin, end = begin + n; i < end;) {
         const int64_t whole = wf_least(end - i, WF_FACTORS) / WF_ROUND * WF_ROUND;
-        if (whole > WF_FACTOR_LANES && (wf_in_is_dense(s) ? wf_multiply_plainly(s, i, whole, &own, true)
-                                                          : wf_multiply_plainly(s, i, whole, &own, false))) {
+        if (whole > WF_FACTOR_LANES && wf_multiply_plainly(s, wf_view_of(s, i, whole, &copies, 0), i, whole, &own)) {
             total = wf_join(s, total, own);
             i += whole;
             continue;

@@ -5,6 +5,7 @@
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"
+#include "kernels/cpu/block/views.h"
 
 #ifdef WF_COMPOSES_MAPS
 static_assert(!WF_EXCLUSIVE, "a recurrence is inclusive");
@@ -22,10 +23,10 @@ typedef struct wf_tile {
     wf_prefix prefix; /* all before the tile */
 } wf_tile;
 
-WF_INLINE void wf_load_steps(const wf_state *s, int64_t i, size_t n, wf_steps *restrict steps, bool dense) {
+WF_INLINE void wf_load_steps(const wf_state *s, wf_view view, int64_t i, size_t n, wf_steps *restrict steps) {
     WF_VECTOR_LOOP
     for (size_t j = 0; j < n; j++) {
-        const wf_item step = wf_load_either(s, i + j, dense);
+        const wf_item step = wf_seen(s, view, i, j);
         steps->factors[j] = step.factor;
         steps->terms[j] = step.term;
     }
@@ -72,21 +73,20 @@ WF_OUTLINE void wf_append_steps(wf_item *restrict total, const wf_steps *restric
         wf_append_at(total, steps, j);
 }
 
-WF_OUTLINE void wf_load_any_steps(wf_state_pointer s, int64_t i, size_t n, wf_steps *restrict steps) {
-    wf_load_steps(s, i, n, steps, false);
+WF_OUTLINE void wf_load_last_steps(wf_state_pointer s, wf_view view, int64_t i, size_t n, wf_steps *restrict steps) {
+    wf_load_steps(s, view, i, n, steps);
 }
 
 /* A tile's first block is never plain, since its total starts there, and no state may precede it. */
-WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end) {
-    for (; at + WF_BLOCK <= end; at += WF_BLOCK) {
+WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end, wf_copies *copies) {
+    if (at >= end)
+        return;
+    wf_view view = wf_view_of(s, begin + at, end - at, copies, 0);
+    for (; at + WF_BLOCK <= end; at += WF_BLOCK, view = wf_view_after(view, WF_BLOCK)) {
         const size_t block = at / WF_BLOCK;
         wf_steps steps, *kept = tile->blocks + block;
-        if (wf_in_is_dense(s)) {
-            wf_prefetch(s, begin + at, WF_BLOCK);
-            wf_load_steps(s, begin + at, WF_BLOCK, &steps, true);
-        } else {
-            wf_load_any_steps(s, begin + at, WF_BLOCK, &steps);
-        }
+        wf_prefetch_past(view, 0, WF_BLOCK);
+        wf_load_steps(s, view, begin + at, WF_BLOCK, &steps);
         tile->is_plain[block] = at && (wf_compose_halves(&steps, kept) || wf_are_true_products(&steps, kept));
         if (tile->is_plain[block]) {
             wf_append_at(&tile->total, kept, WF_HALF - 1);
@@ -98,7 +98,7 @@ WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t a
     }
     if (at < end) {
         tile->is_plain[at / WF_BLOCK] = false;
-        wf_load_any_steps(s, begin + at, end - at, tile->blocks + at / WF_BLOCK);
+        wf_load_last_steps(s, view, begin + at, end - at, tile->blocks + at / WF_BLOCK);
     }
 }
 

@@ -5,6 +5,7 @@
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"
 #include "kernels/cpu/block/stream.h"
+#include "kernels/cpu/block/views.h"
 #include "kernels/cpu/fold/recurrence_tile.h"
 #include "kernels/cpu/fold/tile.h"
 
@@ -27,13 +28,14 @@ WF_INLINE void wf_drain(const wf_state *s, wf_tile *tile, int64_t begin, size_t 
 static void wf_scan_exchange(wf_state_pointer s, wf_tile *restrict tile, int64_t old_begin, size_t old_count,
                              int64_t new_begin, size_t new_count, bool large) {
     const bool streaming = large && wf_can_stream(s);
+    wf_copies copies;
     if (old_count)
         wf_add_prefix(s, tile, old_begin, old_count);
     for (size_t at = 0; at < old_count || at < new_count; at += WF_TURN) {
         wf_drain(s, tile, old_begin, at, wf_least(at + WF_TURN, old_count), streaming);
         if (at < new_count)
             wf_begin_turn(tile, at);
-        wf_fill(s, tile, new_begin, at, wf_least(at + WF_TURN, new_count));
+        wf_fill(s, tile, new_begin, at, wf_least(at + WF_TURN, new_count), &copies);
     }
     if (streaming)
         wf_stream_fence();

@@ -13,6 +13,7 @@
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"
+#include "kernels/cpu/block/views.h"
 #include "kernels/cpu/fold/product_scan.h"
 #include "kernels/cpu/fold/vector_scan.h"
 
@@ -42,35 +43,27 @@ WF_INLINE wf_item wf_slot(const wf_tile *tile, size_t at) {
 /* In what follows the tile starts at item `begin`, and `at` and `end` count its slots. A whole block has WF_BLOCK items
  * and is not the tile's first. */
 
-/* Returns the block's total. */
-WF_INLINE wf_item wf_fill_whole(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, bool dense) {
-    const int64_t i = begin + at - WF_EXCLUSIVE;
+/* Returns the block's total. The view starts at the block's first item, `i`. */
+WF_INLINE wf_item wf_fill_whole(const wf_state *s, wf_tile *tile, wf_view view, int64_t i, size_t at) {
     wf_item *slots = tile->slots + at;
 #if WF_SCANS_VECTORS
     wf_item items[WF_BLOCK];
-    for (int j = 0; dense && j < WF_BLOCK; j++)
-        items[j] = wf_load_either(s, i + j, true);
-    /* Whole vectors are stored, since a load cannot take its bytes from several pending stores. */
-    for (int j = 0; !dense && j < WF_BLOCK; j += sizeof(wf_vector) / sizeof *items) {
-        wf_vector v;
-        for (int lane = 0; lane < sizeof v / sizeof *items; lane++)
-            v[lane] = wf_load(s, i + j + lane);
-        memcpy(items + j, &v, sizeof v);
-    }
+    for (int j = 0; j < WF_BLOCK; j++)
+        items[j] = wf_seen(s, view, i, j);
     wf_scan_vectors(s, items, slots);
 #else
 #if WF_MULTIPLIES_REALS
-    if ((tile->is_plain[at / WF_BLOCK] = wf_scan_plainly(s, i, tile->plain + at)))
+    if ((tile->is_plain[at / WF_BLOCK] = wf_scan_plainly(s, view, i, tile->plain + at)))
         return (wf_item){tile->plain[at + WF_BLOCK - 1], 0};
 #endif
-    wf_item sum = slots[0] = wf_load_either(s, i, dense);
+    wf_item sum = slots[0] = wf_seen(s, view, i, 0);
     for (int j = 1; j < WF_BLOCK; j++)
-        slots[j] = sum = wf_join(s, sum, wf_load_either(s, i + j, dense));
+        slots[j] = sum = wf_join(s, sum, wf_seen(s, view, i, j));
 #endif
     return slots[WF_BLOCK - 1];
 }
 
-/* Any block, with any strides. */
+/* A block that is not whole. */
 WF_OUTLINE void wf_fill_block(wf_state_pointer s, wf_tile *restrict tile, int64_t begin, size_t at, size_t end) {
     size_t slot = at ? at : WF_EXCLUSIVE;
     if (slot == end)
@@ -78,27 +71,25 @@ WF_OUTLINE void wf_fill_block(wf_state_pointer s, wf_tile *restrict tile, int64_
 #if WF_MULTIPLIES_REALS
     tile->is_plain[at / WF_BLOCK] = false;
 #endif
-    wf_item sum;
-    if (WF_SCANS_VECTORS && at && end == at + WF_BLOCK) {
-        sum = wf_fill_whole(s, tile, begin, at, false);
-    } else {
-        sum = tile->slots[slot] = wf_load(s, begin + slot - WF_EXCLUSIVE);
-        while (++slot < end)
-            tile->slots[slot] = sum = wf_join(s, sum, wf_load(s, begin + slot - WF_EXCLUSIVE));
-    }
+    wf_item sum = tile->slots[slot] = wf_load(s, begin + slot - WF_EXCLUSIVE);
+    while (++slot < end)
+        tile->slots[slot] = sum = wf_join(s, sum, wf_load(s, begin + slot - WF_EXCLUSIVE));
     if (at)
         tile->before[at / WF_BLOCK] = tile->total;
     tile->total = at ? wf_join_seldom(s, tile->total, sum) : sum;
 }
 
-WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end) {
+/* Of at most a turn. */
+WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t begin, size_t at, size_t end, wf_copies *copies) {
     for (; at < end; at += WF_BLOCK) {
-        if (at && wf_in_is_dense(s)) {
+        if (at && at + WF_BLOCK <= end) {
+            const int64_t first = begin + at - WF_EXCLUSIVE;
+            const wf_view view = wf_view_of(s, first, end - at, copies, 0);
             wf_item total = tile->total;
-            for (; at + WF_BLOCK <= end; at += WF_BLOCK) {
-                wf_prefetch(s, begin + at, WF_BLOCK);
+            for (int64_t j = 0; at + WF_BLOCK <= end; at += WF_BLOCK, j += WF_BLOCK) {
+                wf_prefetch_past(view, j, WF_BLOCK);
                 tile->before[at / WF_BLOCK] = total;
-                total = wf_join(s, total, wf_fill_whole(s, tile, begin, at, true));
+                total = wf_join(s, total, wf_fill_whole(s, tile, wf_view_after(view, j), first + j, at));
             }
             tile->total = total;
         }

@@ -11,6 +11,28 @@
 #include "kernels/cpu/block/stream.h"
 #include "kernels/cpu/groups/keyed_row.h"
 
+#if WF_HAS_KEY
+/* As wf_load_either. */
+WF_INLINE wf_key wf_load_key_either(const wf_state *s, int64_t i, bool dense) {
+    const wf_in_pack in = wf_in_at(s, i);
+    return dense ? wf_load_key_packed(s, i, &in, 0) : wf_load_key(s, i);
+}
+#else
+#define wf_load_key_either wf_load_either
+#endif
+
+#if WF_HAS_EQUAL
+/* Only the first item has none before it, and that is never read as dense. */
+WF_INLINE bool wf_begins_run(const wf_state *s, int64_t i, wf_key key, bool dense) {
+    return (!dense && i == 0) || !wf_equal(s, wf_load_key_either(s, i - 1, dense), key);
+}
+#endif
+
+/* Whether to read the `n` items from `i` by vectors. */
+WF_INLINE bool wf_is_dense_row(const wf_state *s, int64_t i, int n) {
+    return WF_ROW >= 8 && n == WF_ROW && i > 0 && wf_in_is_dense(s);
+}
+
 /* The fold of an open run. Where that is more than an item, rows are folded apart from it and then entered. */
 #if WF_REDUCES
 typedef wf_subtotal wf_open;

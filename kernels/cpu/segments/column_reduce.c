@@ -1,51 +1,115 @@
-/* A column's grouping follows from the number of rows. Those are halved down to leaves of WF_LEAF_ROWS. In a leaf,
- * WF_TURNS sums take turns at the rows if the operator commutes, so that a narrow matrix reads as a wider one. */
+/* A column's grouping follows from the number of rows. Those are halved down to leaves of WF_LEAF_ROWS. If WF_QUARTERS,
+ * a leaf's four quarters are first joined row by row, in which a narrow matrix reads as four long rows. Then what is
+ * left is folded from top to bottom. */
 #include "kernels/common/segments.h"
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/segment_calls.h"
+#include "kernels/cpu/block/views.h"
 #include "kernels/cpu/fold/halves.h"
+#include "kernels/cpu/segments/column_extremes.h"
 #include "kernels/cpu/segments/strips.h"
 
-WF_OUTLINE void wf_fold_in_turns(wf_state_pointer s, const wf_strip *strip, wf_item *totals) {
-    wf_item sums[WF_TURNS * WF_STRIP];
-    const int64_t width = strip->width, at_once = width == strip->pitch ? WF_TURNS : 1;
-    for (int64_t row = 0; row < strip->rows; row += at_once)
-        wf_add_row(s, strip->begin + row * strip->pitch, wf_least(at_once, strip->rows - row) * width, row < WF_TURNS,
-                   sums + row % WF_TURNS * width);
-    for (int64_t half = WF_TURNS / 2 * width; half >= width; half /= 2)
-        wf_join_rows(s, sums, sums + half, half);
-    memcpy(totals, sums, width * sizeof *sums);
+#if !WF_SEEKS_POSITION
+/* The views show quarters that begin `apart` from each other, the first at item `i`. */
+WF_INLINE wf_item wf_join_quarters(const wf_state *s, const wf_view *views, int64_t i, int64_t apart, int64_t j) {
+    return wf_join(s, wf_join(s, wf_seen(s, views[0], i, j), wf_seen(s, views[1], i + apart, j)),
+                   wf_join(s, wf_seen(s, views[2], i + 2 * apart, j), wf_seen(s, views[3], i + 3 * apart, j)));
 }
 
-WF_OUTLINE void wf_fold_strip(wf_state_pointer s, wf_strip strip, wf_item *totals) {
+/* As wf_add_row. */
+WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *given, int64_t i, int64_t apart, int64_t n,
+                                bool first, wf_item *restrict sums) {
+    const wf_view views[4] = {given[0], given[1], given[2], given[3]};
+    if (first) {
+        WF_INDEPENDENT
+        for (int64_t j = 0; j < n; j++)
+            sums[j] = wf_join_quarters(s, views, i, apart, j);
+    } else {
+        WF_INDEPENDENT
+        for (int64_t j = 0; j < n; j++)
+            sums[j] = wf_join(s, sums[j], wf_join_quarters(s, views, i, apart, j));
+    }
+}
+
+/* Below this width, a row is too short for a call of its own. */
+enum { WF_SLIM = 32 };
+
+/* Of the first four times `rows` of a leaf. */
+WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
+    const int64_t apart = rows * leaf.pitch, width = leaf.width;
+    const bool is_whole = wf_is_in_one_view(s, leaf), is_slim = is_whole && width == leaf.pitch && width < WF_SLIM;
+    wf_view whole = {0}, views[4];
+    if (is_whole)
+        whole = wf_view_strip(s, reader, leaf);
+    else
+        reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
+    wf_item joined[WF_LEAF_ROWS / 4 * WF_SLIM];
+    for (int64_t row = 0; row < (is_slim ? 1 : rows); row++) {
+        for (int64_t k = 0, at = row * leaf.pitch; k < 4; k++, at += apart)
+            views[k] = is_whole ? wf_view_after(whole, at)
+                                : wf_view_of(s, leaf.begin + at, width, &reader->copies, k * WF_STRIP);
+        wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, is_slim ? apart : width, !row,
+                        is_slim ? joined : totals);
+    }
+    WF_VECTOR_LOOP
+    for (int64_t j = 0; is_slim && j < width; j++) {
+        wf_item total = joined[j];
+        WF_VECTOR_LOOP
+        for (int64_t row = 1; row < rows; row++)
+            total = wf_join(s, total, joined[row * width + j]);
+        totals[j] = total;
+    }
+}
+
+WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip leaf, wf_item *restrict totals) {
+    const int64_t quarter = WF_QUARTERS ? leaf.rows / 4 : 0;
+    if (quarter)
+        wf_fold_quarters(s, reader, leaf, quarter, totals);
+    if (leaf.rows > 4 * quarter)
+        wf_fold_down(s, reader, wf_rows_of(leaf, 4 * quarter, leaf.rows - 4 * quarter), !quarter, totals);
+}
+#endif
+
+WF_OUTLINE void wf_fold_strip(wf_state_pointer s, wf_reader *reader, wf_strip strip, wf_item *totals) {
     if (strip.rows > WF_LEAF_ROWS) {
         const int64_t half = wf_left_half(strip.rows, WF_LEAF_ROWS);
         wf_item lower[WF_STRIP];
-        wf_fold_strip(s, wf_rows_of(strip, 0, half), totals);
-        wf_fold_strip(s, wf_rows_of(strip, half, strip.rows - half), lower);
+        wf_fold_strip(s, reader, wf_rows_of(strip, 0, half), totals);
+        wf_fold_strip(s, reader, wf_rows_of(strip, half, strip.rows - half), lower);
         wf_join_rows(s, totals, lower, strip.width);
-    } else if (WF_TURNS > 1 && strip.rows >= 4 * WF_TURNS) {
-        wf_fold_in_turns(s, &strip, totals);
     } else if (strip.rows) {
-        wf_fold_down(s, strip, totals);
+        wf_fold_leaf(s, reader, strip, totals);
     } else {
         memset(totals, 0, strip.width * sizeof *totals);
     }
 }
 
 WF_OUTLINE void wf_store_strip(wf_state_pointer s, const wf_strip *restrict strip, const wf_item *restrict totals) {
+#if !defined(WF_POSITION_IN) || WF_SEEKS_POSITION
+    const int64_t first = strip->segment, width = strip->width;
+    if (!WF_HAS_INIT && strip->rows && wf_out_is_dense(s)) {
+        wf_out_pack out = wf_out_at(s, first);
+        WF_INDEPENDENT
+        for (int j = 0; j < (int)width; j++)
+            wf_store_packed(s, first + j, &out, j, totals[j]);
+        return;
+    }
+#endif
     WF_VECTOR_LOOP
-    for (int64_t j = 0; j < strip->width; j++)
-        wf_store_reduced(s, strip->segment + j, strip->begin + j, strip->pitch, strip->rows, totals[j]);
+    for (int64_t j = 0; j < strip->width; j++) /* column_extremes.h has counted positions in rows already */
+        wf_store_reduced(s, strip->segment + j, WF_SEEKS_POSITION ? 0 : strip->begin + j,
+                         WF_SEEKS_POSITION ? 1 : strip->pitch, strip->rows, totals[j]);
 }
 
 static int64_t wf_work(const void *s, const wf_layout *layout, int64_t unit, int64_t end, const wf_room *room) {
     wf_item totals[WF_STRIP];
+    wf_reader reader;
+    wf_start_reader_of_units(s, &reader, layout, unit, end);
     for (wf_layout left = *layout; unit < end; unit++) {
         const wf_strip strip = wf_strip_at(&left, unit);
         if (!wf_takes_on(&left, strip))
             break;
-        wf_fold_strip(s, strip, totals);
+        wf_fold_strip(s, &reader, strip, totals);
         wf_store_strip(s, &strip, totals);
     }
     return unit;
@@ -55,8 +119,10 @@ static void wf_fold_part(const void *s, const wf_window *window, int64_t parts, 
     const wf_strip strip = wf_strip_at(window->layout, window->unit);
     int64_t rows = strip.rows;
     const int64_t first = wf_subtree(&rows, WF_LEAF_ROWS, parts, part);
+    wf_reader reader;
+    wf_start_reader(s, &reader, wf_rows_of(strip, first, rows));
     wf_item own[WF_STRIP]; /* those of a narrow strip's parts share cache lines */
-    wf_fold_strip(s, wf_rows_of(strip, first, rows), own);
+    wf_fold_strip(s, &reader, wf_rows_of(strip, first, rows), own);
     memcpy((wf_item *)totals + part * strip.width, own, strip.width * sizeof *own);
 }
 

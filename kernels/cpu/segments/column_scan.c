@@ -4,11 +4,12 @@
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/prefixes.h"
 #include "kernels/cpu/block/segment_calls.h"
+#include "kernels/cpu/block/views.h"
 #include "kernels/cpu/segments/recurrence_blocks.h"
 #include "kernels/cpu/segments/strips.h"
 
 #ifndef WF_COMPOSES_MAPS
-#define wf_fold_block wf_fold_down
+#define wf_fold_block(s, reader, block, totals) wf_fold_down(s, reader, block, true, totals)
 
 /* One item's step. `above` is the prefix of its block, if it has one, and `first` says that it begins that block. */
 WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, wf_prefix above, bool has_prefix, bool first, wf_item *sum) {
@@ -19,54 +20,54 @@ WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, wf_prefix above, bool ha
     return has_prefix ? wf_after(s, above, *sum) : *sum;
 }
 
-WF_INLINE void wf_scan_items(const wf_state *s, int64_t i, int n, const wf_prefix *above, bool has_prefix, bool first,
-                             wf_item *sums) {
+WF_INLINE void wf_scan_items(const wf_state *s, wf_view view, int64_t i, int n, const wf_prefix *above, bool has_prefix,
+                             bool first, wf_item *sums) {
     wf_out_pack out = wf_out_at(s, i);
     WF_INDEPENDENT
     for (int j = 0; j < n; j++)
-        wf_store_packed(
-            s, i + j, &out, j,
-            wf_step(s, wf_load_either(s, i + j, true), wf_prefix_in(above, n, j), has_prefix, first, sums + j));
+        wf_store_packed(s, i + j, &out, j,
+                        wf_step(s, wf_seen(s, view, i, j), wf_prefix_in(above, n, j), has_prefix, first, sums + j));
 }
 
 /* Compilers make vectors only of a loop that has neither test. */
-WF_INLINE void wf_scan_dense(const wf_state *s, int64_t i, int n, const wf_prefix *above, bool has_prefix, bool first,
-                             wf_item *sums) {
+WF_INLINE void wf_scan_dense(const wf_state *s, wf_view view, int64_t i, int n, const wf_prefix *above, bool has_prefix,
+                             bool first, wf_item *sums) {
     if (first)
-        wf_scan_items(s, i, n, above, has_prefix, true, sums);
+        wf_scan_items(s, view, i, n, above, has_prefix, true, sums);
     else
-        wf_scan_items(s, i, n, above, has_prefix, false, sums);
+        wf_scan_items(s, view, i, n, above, has_prefix, false, sums);
 }
 
 /* Leaves the block's totals in `sums`, which costs nothing, whether or not they `are_needed`. */
-WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_prefix *restrict above, bool has_prefix,
-                              wf_item *restrict sums, bool are_needed) {
+WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_reader *reader, wf_strip block, const wf_prefix *restrict above,
+                              bool has_prefix, wf_item *restrict sums, bool are_needed) {
     has_prefix |= WF_HAS_INIT;
-    if (block.width < WF_NARROW) {
+    if (block.width < WF_NARROW && wf_is_in_one_view(s, block)) {
+        const wf_view view = wf_view_strip(s, reader, block);
         WF_VECTOR_LOOP
         for (int64_t j = 0; j < block.width; j++) {
-            int64_t i = block.begin + j;
+            const wf_prefix prefix = wf_prefix_in(above, block.width, j);
             wf_item sum = {0};
-            wf_store(s, i, wf_step(s, wf_load(s, i), wf_prefix_in(above, block.width, j), has_prefix, true, &sum));
+            wf_store(s, block.begin + j, wf_step(s, wf_seen(s, view, block.begin, j), prefix, has_prefix, true, &sum));
             WF_VECTOR_LOOP
-            for (int64_t row = 1; row < block.rows; row++) {
-                i += block.pitch;
-                wf_store(s, i, wf_step(s, wf_load(s, i), wf_prefix_in(above, block.width, j), has_prefix, false, &sum));
-            }
+            for (int64_t row = 1, at = j + block.pitch; row < block.rows; row++, at += block.pitch)
+                wf_store(s, block.begin + at,
+                         wf_step(s, wf_seen(s, view, block.begin, at), prefix, has_prefix, false, &sum));
             sums[j] = sum;
         }
         return;
     }
     for (int64_t row = 0, i = block.begin; row < block.rows; row++, i += block.pitch) {
-        if (WF_ITEM_BYTES > 16 || !wf_in_is_dense(s) || !wf_out_is_dense(s)) {
+        const wf_view view = wf_view_row(s, reader, block, row);
+        if (WF_ITEM_BYTES > 16 || !wf_out_is_dense(s)) {
             for (int j = 0; j < block.width; j++)
-                wf_store(
-                    s, i + j,
-                    wf_step(s, wf_load(s, i + j), wf_prefix_in(above, block.width, j), has_prefix, !row, sums + j));
+                wf_store(s, i + j,
+                         wf_step(s, wf_seen(s, view, i, j), wf_prefix_in(above, block.width, j), has_prefix, !row,
+                                 sums + j));
         } else if (has_prefix) {
-            wf_scan_dense(s, i, block.width, above, true, !row, sums);
+            wf_scan_dense(s, view, i, block.width, above, true, !row, sums);
         } else {
-            wf_scan_dense(s, i, block.width, above, false, !row, sums);
+            wf_scan_dense(s, view, i, block.width, above, false, !row, sums);
         }
     }
 }
@@ -96,6 +97,8 @@ WF_OUTLINE void wf_pass_block(wf_state_pointer s, wf_prefix *restrict prefix, co
 static int64_t wf_work(const void *s, const wf_layout *layout, int64_t unit, int64_t end, const wf_room *room) {
     wf_prefix prefix[WF_STRIP];
     wf_item sums[WF_STRIP];
+    wf_reader reader;
+    wf_start_reader_of_units(s, &reader, layout, unit, end);
     for (wf_layout left = *layout; unit < end; unit++) {
         const wf_strip strip = wf_strip_at(&left, unit);
         if (!wf_takes_on(&left, strip))
@@ -104,7 +107,7 @@ static int64_t wf_work(const void *s, const wf_layout *layout, int64_t unit, int
         for (int64_t row = 0; row < strip.rows; row += WF_BLOCK_ROWS) {
             if (row)
                 wf_pass_block(s, prefix, sums, row - WF_BLOCK_ROWS, strip.width);
-            wf_scan_block(s, wf_block_of(strip, row), prefix, row, sums, row + WF_BLOCK_ROWS < strip.rows);
+            wf_scan_block(s, &reader, wf_block_of(strip, row), prefix, row, sums, row + WF_BLOCK_ROWS < strip.rows);
         }
     }
     return unit;
@@ -136,11 +139,16 @@ static void wf_exchange(wf_state_pointer s, wf_tile *tile, int64_t old_begin, si
     const int64_t old_end = wf_row_from(strip, old_begin + old_count),
                   new_end = wf_row_from(strip, new_begin + new_count);
     wf_item sums[WF_STRIP];
+    wf_reader reader;
     for (int64_t at = 0; old_row < old_end || new_row < new_end; at += strip.width) {
-        if (old_row < old_end)
-            wf_scan_block(s, wf_block_of(strip, old_row), tile->prefixes + at, old_row, sums, false);
-        if (new_row < new_end)
-            wf_fold_block(s, wf_block_of(strip, new_row), tile->totals + at);
+        if (old_row < old_end) {
+            wf_start_reader(s, &reader, wf_block_of(strip, old_row));
+            wf_scan_block(s, &reader, wf_block_of(strip, old_row), tile->prefixes + at, old_row, sums, false);
+        }
+        if (new_row < new_end) {
+            wf_start_reader(s, &reader, wf_block_of(strip, new_row));
+            wf_fold_block(s, &reader, wf_block_of(strip, new_row), tile->totals + at);
+        }
         old_row += WF_BLOCK_ROWS;
         new_row += WF_BLOCK_ROWS;
     }

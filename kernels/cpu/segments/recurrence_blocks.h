@@ -3,6 +3,7 @@
 #pragma once
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/prefixes.h"
+#include "kernels/cpu/block/views.h"
 #include "kernels/cpu/segments/strips.h"
 
 #ifdef WF_COMPOSES_MAPS
@@ -22,27 +23,24 @@ WF_INLINE void wf_append_to_column(wf_map_row *maps, int j, wf_item step) {
     maps->terms[j] = wf_next_state(step.factor, maps->terms[j], step.term);
 }
 
-/* For any strides. Outlined, since vectors would not repay their time to compile. */
-WF_OUTLINE void wf_enter_item(wf_state_pointer s, wf_map_row *restrict maps, int j, int64_t i, bool is_first) {
+/* Outlined, since vectors would not repay their time to compile. */
+WF_OUTLINE void wf_start_column(wf_state_pointer s, wf_map_row *restrict maps, int j, int64_t i) {
     const wf_item step = wf_load(s, i);
-    if (!is_first) {
-        wf_append_to_column(maps, j, step);
-        return;
-    }
     maps->powers[j] = 0;
     maps->factors[j] = wf_mantissa_of(step.factor, maps->powers + j);
     maps->terms[j] = step.term;
 }
 
-WF_INLINE void wf_fold_wide_block(const wf_state *s, wf_strip block, wf_item *totals) {
+WF_INLINE void wf_fold_wide_block(const wf_state *s, wf_reader *reader, wf_strip block, wf_item *totals) {
     wf_map_row maps;
     for (int64_t row = 0, i = block.begin; row < block.rows; row++, i += block.pitch) {
-        if (row && wf_in_is_dense(s)) {
+        if (row) {
+            const wf_view view = wf_view_row(s, reader, block, row);
             for (int j = 0; j < block.width; j++)
-                wf_append_to_column(&maps, j, wf_load_either(s, i + j, true));
+                wf_append_to_column(&maps, j, wf_seen(s, view, i, j));
         } else {
             for (int j = 0; j < block.width; j++)
-                wf_enter_item(s, &maps, j, i + j, !row);
+                wf_start_column(s, &maps, j, i + j);
         }
         for (int j = 0; (row + 1) % WF_ROWS_UNSPLIT == 0 && j < block.width; j++)
             maps.factors[j] = wf_mantissa_of(maps.factors[j], maps.powers + j);
@@ -67,18 +65,18 @@ WF_INLINE void wf_fold_narrow_block(const wf_state *s, wf_strip block, wf_item *
     }
 }
 
-WF_OUTLINE void wf_fold_block(wf_state_pointer s, wf_strip block, wf_item *restrict totals) {
+WF_OUTLINE void wf_fold_block(wf_state_pointer s, wf_reader *reader, wf_strip block, wf_item *restrict totals) {
     if (block.width < WF_NARROW)
         wf_fold_narrow_block(s, block, totals);
     else
-        wf_fold_wide_block(s, block, totals);
+        wf_fold_wide_block(s, reader, block, totals);
 }
 
-WF_INLINE void wf_step_row(const wf_state *s, int64_t i, int n, wf_number *states) {
+WF_INLINE void wf_step_row(const wf_state *s, wf_view view, int64_t i, int n, wf_number *states) {
     wf_out_pack out = wf_out_at(s, i);
     WF_INDEPENDENT
     for (int j = 0; j < n; j++) {
-        const wf_item step = wf_load_either(s, i + j, true);
+        const wf_item step = wf_seen(s, view, i, j);
         states[j] = wf_next_state(step.factor, states[j], step.term);
         wf_store_packed(s, i + j, &out, j, wf_prefix_with(states[j]));
     }
@@ -97,21 +95,21 @@ WF_INLINE void wf_step_columns(const wf_state *s, wf_strip rows, wf_number *stat
 }
 
 /* Leaves the block's totals in `sums`, if they `are_needed`. */
-WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_strip block, const wf_prefix *restrict above, bool has_prefix,
-                              wf_item *restrict sums, bool are_needed) {
+WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_reader *reader, wf_strip block, const wf_prefix *restrict above,
+                              bool has_prefix, wf_item *restrict sums, bool are_needed) {
     wf_number states[WF_STRIP];
     has_prefix |= WF_HAS_INIT;
     if (are_needed) /* first, since the output may be the input */
-        wf_fold_block(s, block, sums);
+        wf_fold_block(s, reader, block, sums);
     WF_VECTOR_LOOP
     for (int j = 0; j < block.width; j++) {
         states[j] = has_prefix ? above[j].term : wf_load(s, block.begin + j).term;
         if (!has_prefix)
             wf_store(s, block.begin + j, wf_prefix_with(states[j]));
     }
-    if (block.width >= WF_NARROW && wf_in_is_dense(s) && wf_out_is_dense(s)) {
+    if (block.width >= WF_NARROW && wf_out_is_dense(s)) {
         for (int64_t row = !has_prefix; row < block.rows; row++)
-            wf_step_row(s, block.begin + row * block.pitch, block.width, states);
+            wf_step_row(s, wf_view_row(s, reader, block, row), block.begin + row * block.pitch, block.width, states);
         return;
     }
     for (int64_t top = !has_prefix; top < block.rows; top += WF_TURN_ROWS)

@@ -4,55 +4,68 @@
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/segment_calls.h"
+#include "kernels/cpu/block/views.h"
 #include "kernels/cpu/fold/fold.h"
 #include "kernels/cpu/fold/halves.h"
 #include "kernels/cpu/segments/lanes.h"
 #include "kernels/cpu/segments/units.h"
 
-enum { WF_MIDDLING = 128 * WF_LANES };
+/* A segment of up to WF_MIDDLING items is folded from one view. */
+#if WF_SEEKS
+enum { WF_MIDDLING = WF_SEEK_ITEMS };
 
-/* Of more than WF_FEW items. Lanes that drift start anew after a batch of rounds. */
-WF_INLINE wf_item wf_fold_middling(const wf_state *s, int64_t begin, int64_t n, bool dense) {
+WF_INLINE wf_item wf_fold_viewed(const wf_state *s, wf_view view, int64_t begin, int64_t n, wf_sought *room) {
+#if WF_PADS
+    if (n <= WF_FEW)
+        return wf_fold_few(s, view, begin, n);
+#endif
+    return wf_seek_in_view(s, view, begin, (int)n, room);
+}
+#else
+enum { WF_MIDDLING = WF_LANES == 1 ? WF_FEW : WF_LANES < 8 ? 128 * WF_LANES : 1024, WF_SEEK_ITEMS = 1 };
+typedef char wf_sought;
+
+/* Lanes that drift start anew after a batch of rounds. */
+WF_INLINE wf_item wf_fold_viewed(const wf_state *s, wf_view view, int64_t begin, int64_t n, wf_sought *room) {
     enum { PIECE = WF_BATCH * WF_LANES };
+    if (WF_LANES == 1 || __builtin_expect(n <= WF_FEW, true))
+        return wf_fold_few(s, view, begin, n);
     wf_item total = {0};
     for (int64_t done = 0, own; done < n; done += own) {
         own = WF_DRIFTS && n - done > PIECE + WF_FEW ? PIECE : n - done;
-        const wf_item piece = wf_fold_lanes(s, begin + done, own, dense);
+        const wf_item piece = wf_fold_lanes(s, wf_view_after(view, done), begin + done, own);
         total = done ? wf_join(s, total, piece) : piece;
     }
     return total;
 }
-
-WF_OUTLINE wf_item wf_fold_many(wf_state_pointer s, int64_t begin, int64_t n) {
-    if (WF_LANES == 1 || n >= WF_MIDDLING)
-        return wf_fold(s, begin, n);
-    /* Where lanes are padded, the caller has done dense ones itself. */
-    return !WF_PADS && wf_in_is_dense(s) ? wf_fold_middling(s, begin, n, true) : wf_fold_middling(s, begin, n, false);
-}
+#endif
 
 /* Short segments are charged to the budget beforehand, so their loop has fewer tests. */
-WF_INLINE int64_t wf_reduce_each(const wf_state *state, wf_layout left, int64_t r, int64_t end, bool dense) {
-    const wf_state own = *state, *s = &own; /* no call can reach a copy, so it stays in registers */
+static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, int64_t end, const wf_room *unused) {
+    const wf_state own = *(const wf_state *)state, *s = &own; /* no call can reach a copy, so it stays in registers */
+    wf_layout left = *layout;
+    wf_copies copies;
+    wf_sought room[WF_SEEK_ITEMS];
+    wf_cursor cursor = wf_new_cursor(s);
     end = wf_least(end, r + left.budget / WF_SEGMENT_COST + 1);
     for (left.k = 0; r < end; r++) {
         const wf_segment segment = wf_segment_at(s, r, left.count);
+        const int64_t begin = segment.begin, n = segment.length;
         wf_item total = {0};
-        if (__builtin_expect(segment.length > WF_FEW, 0)) {
-            if (!wf_takes_on(&left, segment.length))
-                break;
-            total = dense && segment.length < WF_MIDDLING ? wf_fold_middling(s, segment.begin, segment.length, true)
-                                                          : wf_fold_many(state, segment.begin, segment.length);
-        } else if (segment.length) {
-            total = wf_fold_few(s, segment.begin, segment.length, dense);
+        if (__builtin_expect(n > WF_FEW, 0) && !wf_takes_on(&left, n))
+            break;
+        if (__builtin_expect(n > WF_MIDDLING, 0)) {
+            total = wf_fold(state, begin, n);
+        } else if (n) {
+            /* Reading ahead is wasted on ragged segments that do not follow each other. */
+            const bool follows = !WF_RAGGED || (begin >= cursor.begin && begin <= cursor.end);
+            const int64_t ahead = wf_least(WF_RAGGED ? left.count - begin : (end - r) * n, n + left.budget);
+            const wf_view view = wf_look(state, &cursor, begin, n, begin + (follows ? ahead : n), &copies);
+            total = wf_fold_viewed(s, view, begin, n, room);
         }
-        wf_store_reduced(s, r, segment.begin, 1, segment.length, total);
+        wf_store_reduced(s, r, begin, 1, n, total);
     }
     return r;
-}
-
-static int64_t wf_work(const void *s, const wf_layout *layout, int64_t first, int64_t end, const wf_room *room) {
-    return WF_PADS && wf_in_is_dense(s) ? wf_reduce_each(s, *layout, first, end, true)
-                                        : wf_reduce_each(s, *layout, first, end, false);
 }
 
 static void wf_fold_part(const void *s, const wf_window *window, int64_t parts, int64_t part, void *totals) {

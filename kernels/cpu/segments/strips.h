@@ -4,24 +4,28 @@
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/segment_calls.h"
+#include "kernels/cpu/block/views.h"
 
 enum { WF_NARROW = 8 };
 
 typedef struct wf_strip {
     int64_t begin, segment; /* its first item, and that one's segment */
     int64_t rows, width, pitch;
+    int64_t top; /* the number of its first row */
 } wf_strip;
 
 WF_INLINE wf_strip wf_strip_at(const wf_layout *layout, int64_t unit) {
-    const int64_t columns = layout->columns, strips = (columns + WF_STRIP - 1) / WF_STRIP;
-    const int64_t matrix = strips > 1 ? unit / strips : unit, column = (unit - matrix * strips) * WF_STRIP;
+    const int64_t columns = layout->columns, most = layout->strip;
+    const int64_t strips = columns > most ? (columns + most - 1) / most : 1;
+    const int64_t matrix = strips > 1 ? unit / strips : unit, column = (unit - matrix * strips) * most;
     return (wf_strip){matrix * layout->rows * columns + column, matrix * columns + column, layout->rows,
-                      wf_least(columns - column, WF_STRIP), columns};
+                      wf_least(columns - column, most), columns};
 }
 
 /* `n` of its rows, from `first`. */
 WF_INLINE wf_strip wf_rows_of(wf_strip strip, int64_t first, int64_t n) {
     strip.begin += first * strip.pitch;
+    strip.top += first;
     strip.rows = n;
     return strip;
 }
@@ -38,21 +42,53 @@ WF_INLINE bool wf_takes_on(wf_layout *left, wf_strip strip) {
     return takes;
 }
 
-WF_INLINE void wf_add_items(const wf_state *s, int64_t i, int64_t n, bool first, wf_item *sums, bool dense) {
-    if (first)
-        for (int64_t j = 0; j < n; j++)
-            sums[j] = wf_load_either(s, i + j, dense);
-    else
-        for (int64_t j = 0; j < n; j++)
-            sums[j] = wf_join(s, sums[j], wf_load_either(s, i + j, dense));
+/* What one thread reads strips through. Items before `horizon` are its own. */
+typedef struct wf_reader {
+    wf_cursor cursor;
+    int64_t horizon;
+    wf_copies copies;
+} wf_reader;
+
+/* For the strips up to `last`. */
+WF_INLINE void wf_start_reader(const wf_state *s, wf_reader *reader, wf_strip last) {
+    reader->cursor = wf_new_cursor(s);
+    reader->horizon = last.begin + last.rows * last.pitch;
 }
 
-/* Joins the `n` items from `i` to as many sums, or starts those. */
-WF_OUTLINE void wf_add_row(wf_state_pointer s, int64_t i, int64_t n, bool first, wf_item *restrict sums) {
-    if (wf_in_is_dense(s))
-        wf_add_items(s, i, n, first, sums, true);
-    else
-        wf_add_items(s, i, n, first, sums, false);
+/* For one thread's call of wf_work. */
+WF_INLINE void wf_start_reader_of_units(const wf_state *s, wf_reader *reader, const wf_layout *layout, int64_t first,
+                                        int64_t end) {
+    const int64_t affordable = layout->budget / ((layout->rows + 1) * layout->strip) + 1;
+    wf_start_reader(s, reader, wf_strip_at(layout, wf_least(end, first + affordable) - 1));
+}
+
+/* Whether wf_view_strip can show all its rows, a pitch apart. */
+WF_INLINE bool wf_is_in_one_view(const wf_state *s, wf_strip strip) {
+    return wf_is_one_view(s) || (strip.width == strip.pitch && strip.rows * strip.width <= WF_VIEW_ITEMS);
+}
+
+WF_INLINE wf_view wf_view_strip(const wf_state *s, wf_reader *reader, wf_strip strip) {
+    const int64_t n = (strip.rows - 1) * strip.pitch + strip.width;
+    const int64_t horizon = strip.width == strip.pitch ? reader->horizon : strip.begin + n;
+    return wf_look(s, &reader->cursor, strip.begin, n, horizon, &reader->copies);
+}
+
+/* The view lasts until the next of any row. */
+WF_INLINE wf_view wf_view_row(const wf_state *s, wf_reader *reader, wf_strip strip, int64_t row) {
+    return wf_view_strip(s, reader, wf_rows_of(strip, row, 1));
+}
+
+/* Joins the `n` items that a view shows from `i` to as many sums, or starts those. */
+WF_OUTLINE void wf_add_row(wf_state_pointer s, wf_view view, int64_t i, int64_t n, bool first, wf_item *restrict sums) {
+    if (first) {
+        WF_INDEPENDENT
+        for (int64_t j = 0; j < n; j++)
+            sums[j] = wf_seen(s, view, i, j);
+    } else {
+        WF_INDEPENDENT
+        for (int64_t j = 0; j < n; j++)
+            sums[j] = wf_join(s, sums[j], wf_seen(s, view, i, j));
+    }
 }
 
 /* Joins `right` to `left`, column by column. */
@@ -61,19 +97,21 @@ WF_OUTLINE void wf_join_rows(wf_state_pointer s, wf_item *restrict left, const w
         left[j] = wf_join(s, left[j], right[j]);
 }
 
-/* Folds each column from top to bottom. There are rows. */
-WF_INLINE void wf_fold_down(const wf_state *s, wf_strip strip, wf_item *totals) {
-    if (strip.width >= WF_NARROW) {
+/* Folds each column from top to bottom, after its total so far unless this `starts` it. */
+WF_INLINE void wf_fold_down(const wf_state *s, wf_reader *reader, wf_strip strip, bool starts, wf_item *totals) {
+    if (strip.width >= WF_NARROW || !wf_is_in_one_view(s, strip)) {
         for (int64_t row = 0; row < strip.rows; row++)
-            wf_add_row(s, strip.begin + row * strip.pitch, strip.width, !row, totals);
+            wf_add_row(s, wf_view_row(s, reader, strip, row), strip.begin + row * strip.pitch, strip.width,
+                       starts && !row, totals);
         return;
     }
+    const wf_view view = wf_view_strip(s, reader, strip);
     WF_VECTOR_LOOP
     for (int64_t j = 0; j < strip.width; j++) {
-        wf_item total = wf_load(s, strip.begin + j);
+        wf_item total = starts ? wf_seen(s, view, strip.begin, j) : totals[j];
         WF_VECTOR_LOOP
-        for (int64_t row = 1; row < strip.rows; row++)
-            total = wf_join(s, total, wf_load(s, strip.begin + row * strip.pitch + j));
+        for (int64_t row = starts; row < strip.rows; row++)
+            total = wf_join(s, total, wf_seen(s, view, strip.begin, row * strip.pitch + j));
         totals[j] = total;
     }
 }

@@ -3,6 +3,7 @@
 #include "kernels/cpu/block/compact_row.h"
 #include "kernels/cpu/block/compaction.h"
 #include "kernels/cpu/block/stream.h"
+#include "kernels/cpu/block/views.h"
 
 #if WF_HAS_SECOND
 #define WF_PARTS 3
@@ -18,19 +19,29 @@ typedef struct wf_tile {
     wf_item lists[WF_PARTS][WF_TILE] WF_ALIGNED(128);
 } wf_tile;
 
-WF_INLINE void wf_compact_whole_row(const wf_state *s, wf_tile *tile, size_t *counts, int64_t i, int n, bool dense) {
+/* Of item `i + j`, from a view that starts at item `i` if there is one. */
+WF_INLINE wf_key wf_key_at(const wf_state *s, const wf_view *view, int64_t i, int j) {
+#if WF_HAS_KEY
+    return view && WF_COPIES_ITEMS ? wf_load_key_packed(s, i + j, &view->pack, j) : wf_load_key(s, i + j);
+#else
+    return view ? wf_seen(s, *view, i, j) : wf_load(s, i + j);
+#endif
+}
+
+/* `view` is a constant NULL, or shows the row and the item before it. */
+WF_INLINE void wf_compact_row(const wf_state *s, wf_tile *tile, size_t *counts, const wf_view *view, int64_t i, int n) {
     wf_item items[WF_ROW];
     wf_marks firsts = {0}, seconds = {0};
     WF_VECTOR_LOOP
     for (int j = 0; j < n; j++) {
-        const wf_item item = items[j] = wf_load_either(s, i + j, dense);
+        const wf_item item = items[j] = view ? wf_seen(s, *view, i, j) : wf_load(s, i + j);
 #if WF_HAS_KEY
-        const wf_key key = wf_load_key_either(s, i + j, dense);
+        const wf_key key = wf_key_at(s, view, i, j);
 #else
         const wf_key key = item;
 #endif
 #if WF_HAS_EQUAL
-        firsts.at[j] = wf_begins_run(s, i + j, key, dense);
+        firsts.at[j] = (!view && i + j == 0) || !wf_equal(s, wf_key_at(s, view, i, j - 1), key);
 #else
         firsts.at[j] = wf_passes(s, key);
 #endif
@@ -45,18 +56,28 @@ WF_INLINE void wf_compact_whole_row(const wf_state *s, wf_tile *tile, size_t *co
 }
 
 WF_OUTLINE void wf_compact_any_row(wf_state_pointer s, wf_tile *restrict tile, int64_t i, int n) {
-    wf_compact_whole_row(s, tile, tile->counts, i, n, false);
+    wf_compact_row(s, tile, tile->counts, NULL, i, n);
 }
 
-WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t i, int64_t end) {
+#if WF_HAS_EQUAL
+enum { WF_BEHIND = 1 };
+#else
+enum { WF_BEHIND = 0 };
+#endif
+
+/* Of at most a turn. */
+WF_INLINE void wf_fill(const wf_state *s, wf_tile *tile, int64_t i, int64_t end, wf_copies *copies) {
     for (; i < end; i += WF_ROW) {
-        size_t counts[WF_PARTS]; /* in registers */
-        memcpy(counts, tile->counts, sizeof counts);
-        for (; wf_is_dense_row(s, i, wf_least(WF_ROW, end - i)); i += WF_ROW) {
-            wf_prefetch(s, i, WF_ROW);
-            wf_compact_whole_row(s, tile, counts, i, WF_ROW, true);
+        if (WF_ROW >= 8 && i >= WF_BEHIND && i + WF_ROW <= end) {
+            wf_view view = wf_view_after(wf_view_of(s, i - WF_BEHIND, end - i + WF_BEHIND, copies, 0), WF_BEHIND);
+            size_t counts[WF_PARTS]; /* in registers */
+            memcpy(counts, tile->counts, sizeof counts);
+            for (; i + WF_ROW <= end; i += WF_ROW, view = wf_view_after(view, WF_ROW)) {
+                wf_prefetch_past(view, 0, WF_ROW);
+                wf_compact_row(s, tile, counts, &view, i, WF_ROW);
+            }
+            memcpy(tile->counts, counts, sizeof counts);
         }
-        memcpy(tile->counts, counts, sizeof counts);
         if (i < end)
             wf_compact_any_row(s, tile, i, wf_least(WF_ROW, end - i));
     }
@@ -76,11 +97,12 @@ WF_INLINE void wf_make_way(const wf_state *s, wf_tile *tile, size_t slots, bool 
 static void wf_exchange(wf_state_pointer s, wf_tile *restrict tile, int64_t old_begin, size_t old_count,
                         int64_t new_begin, size_t new_count, bool large) {
     const bool streaming = large && wf_can_stream(s);
+    wf_copies copies;
     memset(tile->counts, 0, sizeof tile->counts);
     for (size_t at = 0; at < new_count; at += WF_TURN) {
         if (old_count)
             wf_make_way(s, tile, WF_TURN, streaming);
-        wf_fill(s, tile, new_begin + at, new_begin + wf_least(at + WF_TURN, new_count));
+        wf_fill(s, tile, new_begin + at, new_begin + wf_least(at + WF_TURN, new_count), &copies);
     }
     if (old_count)
         wf_make_way(s, tile, WF_TILE, streaming);

@@ -3,6 +3,7 @@
 #include "cpu/pool.h"
 #include "engines/cpu/fold/tuning.h"
 #include "engines/cpu/shared/launch.h"
+#include "engines/cpu/shared/views.h"
 #include "engines/fold.h"
 #include "support/numbers.h"
 
@@ -38,6 +39,21 @@ static int stretches_for(int item_bytes, int lanes) {
     return item_bytes <= 16 && item_bytes * lanes <= 2 * VECTOR_BYTES ? 4 : 1;
 }
 
+/* The defines of kernels/cpu/fold/extremes.h. */
+static bool define_extremes(const wfi_workload *workload, wfi_text *defines) {
+    const wf_type *number = workload->fold.number, *array = workload->fold.in_array;
+    const bool seeks = workload->fold.seeks && number->size <= sizeof(int64_t);
+    wfi_define_int(defines, "WF_SEEKS", seeks);
+    wfi_define_int(defines, "WF_SEEKS_POSITION", seeks && workload->fold.seeks_position);
+    if (!seeks)
+        return false;
+    wfi_text_addf(defines, "#define WF_NUMBER %s\n", number == WF_BOOL ? "uint8_t" : number->c_name);
+    wfi_define_int(defines, "WF_NUMBER_IS_REAL", number->family == WFI_FLOAT);
+    wfi_define_int(defines, "WF_SEEKS_LEAST", workload->fold.seeks_least);
+    wfi_define_int(defines, "WF_SEEKS_IN_ARRAY", array == number && number != WF_BOOL);
+    return true;
+}
+
 int wfi_cpu_tune_reduce(const wfi_workload *workload, wfi_text *defines) {
     const int bytes = workload->item_bytes;
     /* Where grouping cannot show, a vector of narrower inputs sets the lanes, and their sums take several. */
@@ -46,20 +62,16 @@ int wfi_cpu_tune_reduce(const wfi_workload *workload, wfi_text *defines) {
     wfi_define_int(defines, "WF_LANES", lanes);
     wfi_define_int(defines, "WF_STRETCHES", stretches_for(bytes, lanes));
     wfi_define_int(defines, "WF_LEAF", wfi_floor_power_of_two(LEAF_BYTES / bytes));
-    return wfi_floor_power_of_two(TILE_BYTES / bytes);
+    const bool seeks = define_extremes(workload, defines);
+    return wfi_floor_power_of_two(TILE_BYTES / (seeks ? (int)workload->fold.number->size : bytes));
 }
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
     (void)target;
     reduce_setup *setup = raw;
-    setup->least_task_items = wfi_cpu_tune_reduce(workload, defines);
+    const wfi_cpu_views views = wfi_cpu_tune_views(workload, false, defines);
+    setup->least_task_items = wfi_cpu_tune_reduce(&views.workload, defines);
     setup->most_tasks = (int)wfi_min(MAX_TASKS, MAX_SCRATCH_BYTES / workload->item_bytes);
-}
-
-static void tune_extreme(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
-    tune(target, workload, raw, defines);
-    wfi_define_int(defines, "WF_NUMBER_IS_REAL", workload->options.reduce.extreme.family == WFI_FLOAT);
-    wfi_define_int(defines, "WF_SEEKS_LEAST", workload->options.reduce.extreme.is_least);
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
@@ -118,19 +130,7 @@ static const wfi_engine folding = {
     .run = run_reduce,
 };
 
-static const wfi_engine scoring = {
-    .kernel = "kernels/cpu/fold/extreme.c",
-    .setup_bytes = sizeof(reduce_setup),
-    .tune = tune_extreme,
-    .bind = bind,
-    .scratch_bytes = scratch_bytes,
-    .run = run_reduce,
-};
-
 static const wfi_engine *choose(const wfi_workload *workload) {
-    const unsigned scored = WFI_INTEGER | WFI_FLOAT;
-    if (workload->options.reduce.extreme.family & scored && workload->options.reduce.extreme.bytes <= sizeof(int32_t))
-        return &scoring;
     return workload->options.reduce.sums_exactly ? &wfi_exact_sum_cpu : &folding;
 }
 

@@ -3,6 +3,7 @@
 #include "engines/cpu/fold/tuning.h"
 #include "engines/cpu/shared/chain.h"
 #include "engines/cpu/shared/launch.h"
+#include "engines/cpu/shared/views.h"
 #include "engines/fold.h"
 #include "support/numbers.h"
 
@@ -10,6 +11,7 @@ enum { TILE_BYTES = 64 << 10, TURN_BYTES = 1 << 10, BLOCK_ITEMS = 16 };
 
 int wfi_cpu_tune_scan(const wfi_workload *workload, wfi_text *defines) {
     const int tile_items = wfi_floor_power_of_two(TILE_BYTES / workload->item_bytes);
+    wfi_cpu_tune_views(workload, false, defines);
     wfi_cpu_define_block(workload, BLOCK_ITEMS, defines);
     wfi_define_int(defines, "WF_TILE", tile_items);
     wfi_define_int(defines, "WF_TURN", wfi_max(wfi_floor_power_of_two(TURN_BYTES / workload->item_bytes), BLOCK_ITEMS));

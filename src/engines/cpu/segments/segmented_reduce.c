@@ -7,10 +7,11 @@
 #include "engines/segments.h"
 #include "support/numbers.h"
 
-enum { LEAF_ROWS = 256, DRIFTING_LEAF_ROWS = 16, MAX_PARTS = 256, TOTALS_BYTES = 128 << 10 };
+enum { LEAF_ROWS = 128, DRIFTING_LEAF_ROWS = 16, MAX_PARTS = 256, TOTALS_BYTES = 128 << 10 };
 
 typedef struct reduce_setup {
     int least_part_items; /* of a unit that threads share */
+    int strip_width;
     const wf_segment_kernel *kernel;
 } reduce_setup;
 
@@ -20,15 +21,18 @@ typedef struct shared_fold {
     void *totals;
 } shared_fold;
 
-static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+static void tune(const wfi_target *target, const wfi_workload *given, void *raw, wfi_text *defines) {
     (void)target;
     reduce_setup *setup = raw;
+    const wfi_cpu_views views = wfi_cpu_tune_views(given, false, defines);
+    const wfi_workload *workload = &views.workload;
     setup->least_part_items = wfi_cpu_tune_reduce(workload, defines);
-    /* Sums take turns at the rows if the operator commutes. Each takes few rows if it drifts. */
-    const int turns = workload->commutative && workload->item_bytes <= 8 ? 8 : 1;
-    wfi_define_int(defines, "WF_STRIP", wfi_strip_width(workload));
-    wfi_define_int(defines, "WF_TURNS", turns);
-    wfi_define_int(defines, "WF_LEAF_ROWS", workload->drifts && turns == 1 ? DRIFTING_LEAF_ROWS : LEAF_ROWS);
+    setup->strip_width = wfi_strip_width(&views);
+    /* A sum that drifts takes few rows from top to bottom. */
+    const bool quarters = workload->commutative && workload->item_bytes <= 8;
+    wfi_define_int(defines, "WF_STRIP", setup->strip_width);
+    wfi_define_int(defines, "WF_QUARTERS", quarters);
+    wfi_define_int(defines, "WF_LEAF_ROWS", workload->drifts && !quarters ? DRIFTING_LEAF_ROWS : LEAF_ROWS);
     /* AVX2 masks no narrower loads, and compilers make poor vectors where reals widen. */
     const bool masks = workload->item_bytes >= 4 &&
                        (workload->exact ? workload->widest_in >= 4 : workload->widest_in == workload->item_bytes);
@@ -74,7 +78,9 @@ static wf_status run_reduce(const wfi_run *run) {
     wfi_walk walk = wfi_walk_of(run, setup->kernel, fold_together);
     /* A unit with few parts is better left to one thread, while the others take its neighbours. */
     walk.layout.longest = wfi_max(walk.layout.longest, 2L * setup->least_part_items);
-    if (run->program->workload.segment_kind == WFI_COLUMNS && walk.layout.rows < 4L * LEAF_ROWS)
+    if (run->program->workload.segment_kind == WFI_COLUMNS)
+        wfi_cut_into_strips(&walk, setup->strip_width, walk.layout.rows / LEAF_ROWS);
+    if (run->program->workload.segment_kind == WFI_COLUMNS && walk.layout.rows < 2L * LEAF_ROWS)
         walk.layout.longest = WF_MAX_COUNT;
     return wfi_walk_units(&walk);
 }

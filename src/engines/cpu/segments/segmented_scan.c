@@ -10,6 +10,7 @@ enum { FEW_ITEMS = 256, BLOCK_ROWS = 64 };
 
 typedef struct scan_setup {
     const wf_segment_kernel *segments;
+    int strip_width;
     wfi_cpu_chain chain; /* for one long unit */
 } scan_setup;
 
@@ -17,8 +18,10 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     (void)target;
     scan_setup *setup = raw;
     if (workload->segment_kind == WFI_COLUMNS) {
-        setup->chain.tile_items = wfi_strip_width(workload) * BLOCK_ROWS;
-        wfi_define_int(defines, "WF_STRIP", wfi_strip_width(workload));
+        const wfi_cpu_views views = wfi_cpu_tune_views(workload, false, defines);
+        setup->strip_width = wfi_strip_width(&views);
+        setup->chain.tile_items = setup->strip_width * BLOCK_ROWS;
+        wfi_define_int(defines, "WF_STRIP", setup->strip_width);
         wfi_define_int(defines, "WF_BLOCK_ROWS", BLOCK_ROWS);
     } else {
         setup->chain.tile_items = wfi_cpu_tune_scan(workload, defines);
@@ -47,6 +50,9 @@ static wf_status run_scan(const wfi_run *run) {
     wfi_walk walk = wfi_walk_of(run, setup->segments, scan_together);
     /* A chain would group a few items otherwise than one thread does. */
     walk.layout.longest = wfi_max(walk.layout.longest, FEW_ITEMS);
+    /* A chain reads its strip twice, so two threads in one do the work of one. */
+    if (run->program->workload.segment_kind == WFI_COLUMNS)
+        wfi_cut_into_strips(&walk, setup->strip_width, wfi_min(walk.layout.rows / BLOCK_ROWS, walk.threads) / 2);
     return run->count.capacity ? wfi_walk_units(&walk) : WF_OK;
 }
 

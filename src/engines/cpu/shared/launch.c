@@ -18,7 +18,11 @@ wf_status wfi_cpu_find_entry(const wfi_program *program, const char *name, void 
 }
 
 int64_t wfi_cpu_item_work(const wfi_workload *workload) {
-    return wfi_max((int64_t)workload->in_bytes + workload->out_bytes, wfi_max(workload->item_bytes, 1));
+    /* Those of an N-d array may be copied first. */
+    const int64_t in_bytes = workload->in_bytes + 2L * workload->nd.in_bytes;
+    if (workload->fold.gives_totals && workload->fold.in_array)
+        return workload->fold.seeks ? in_bytes : wfi_max(in_bytes, workload->item_bytes);
+    return wfi_max(in_bytes + workload->out_bytes + 2L * workload->nd.out_bytes, wfi_max(workload->item_bytes, 1));
 }
 
 int wfi_cpu_threads_for(const wfi_run *run, int64_t tasks) {

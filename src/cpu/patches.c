@@ -1,0 +1,136 @@
+/* Cuts a patch of an array into grids, with one division an axis for the whole patch. */
+#include "cpu/patches.h"
+
+#include "cpu/grid.h"
+#include "support/numbers.h"
+
+#include <warpfold.h>
+
+#include "kernels/common/nd_state.h"
+
+/* As the prelude declares it. A 1-D array has only the first two members. */
+typedef struct array_state {
+    char *data;
+    int64_t stride;
+    wf_nd_state nd;
+    wf_outer_axis outer[];
+} array_state;
+
+typedef struct axis {
+    int64_t extent, stride, index;
+} axis;
+
+/* A place in an array. Its axes go from the inside outwards, and end with one that is never full. */
+typedef struct walker {
+    char *address;
+    int64_t item_bytes;
+    bool to_array;
+    int rank;
+    axis axes[WF_MAX_RANK + 1];
+} walker;
+
+static void start_at(walker *walk, const array_state *array, int outer_axes, int64_t position) {
+    int64_t runs = 1;
+    for (walk->rank = 1; walk->rank <= outer_axes && array->outer[walk->rank - 1].extent; walk->rank++)
+        runs *= array->outer[walk->rank - 1].extent;
+    position += array->nd.origin;
+    walk->address = array->data;
+    axis own = {array->nd.count / runs, array->stride, 0};
+    for (int k = 0; k < walk->rank; k++) {
+        if (k)
+            own = (axis){array->outer[k - 1].extent, array->outer[k - 1].jump + own.extent * own.stride, 0};
+        own.index = position;
+        if (k + 1 < walk->rank) {
+            position /= own.extent;
+            own.index -= position * own.extent;
+        }
+        walk->axes[k] = own;
+        walk->address += own.index * own.stride;
+    }
+    walk->axes[walk->rank] = (axis){INT64_MAX, 0, 0};
+}
+
+/* Takes steps along axis k, at most to its end. */
+static void advance(walker *walk, int k, int64_t steps) {
+    for (axis *own = &walk->axes[k];; own++, steps = 1) {
+        own->index += steps;
+        walk->address += steps * own->stride;
+        if (own->index < own->extent)
+            return;
+        walk->address -= own->extent * own->stride;
+        own->index = 0;
+    }
+}
+
+static void copy_grid(wfi_grid array, wfi_grid dense, int64_t rows, int64_t length, int64_t item_bytes, bool to_array) {
+    wfi_copy_grid(to_array ? array : dense, to_array ? dense : array, rows, length, item_bytes);
+}
+
+static void copy_from_here(const walker *walk, int64_t row_stride, char *dense, int64_t pitch, int64_t rows,
+                           int64_t length) {
+    copy_grid((wfi_grid){walk->address, row_stride, walk->axes[0].stride},
+              (wfi_grid){dense, pitch * walk->item_bytes, walk->item_bytes}, rows, length, walk->item_bytes,
+              walk->to_array);
+}
+
+/* The next `n` items. Whole runs that follow each other along the second axis are one grid. */
+static void copy_stretch(walker *walk, char *dense, int64_t n) {
+    const axis *run = &walk->axes[0], *second = &walk->axes[1];
+    while (n) {
+        const int64_t length = wfi_min(n, run->extent - run->index);
+        int64_t rows = length == run->extent && walk->rank > 1 ? second->extent - second->index : 1;
+        if (rows * length > n)
+            rows = n / length;
+        copy_from_here(walk, second->stride, dense, length, rows, length);
+        advance(walk, rows > 1, rows > 1 ? rows : length);
+        dense += rows * length * walk->item_bytes;
+        n -= rows * length;
+    }
+}
+
+/* The axis along which each row of the patch is one step from the last; NULL if there is none. */
+static const axis *axis_of_rows(const walker *walk, const wf_patch *patch) {
+    int64_t period = 1, within = 0;
+    const axis *own = walk->axes;
+    for (; own < walk->axes + walk->rank - 1 && period < patch->period; own++) {
+        within += own->index * period;
+        period *= own->extent;
+    }
+    const bool holds_patch = within + patch->length <= period && own->index + patch->rows <= own->extent;
+    return period == patch->period && holds_patch ? own : NULL;
+}
+
+/* Each run of the first row, with those below it, is one grid. */
+static void copy_across(walker *walk, const wf_patch *patch, int64_t row_stride, char *dense) {
+    for (int64_t done = 0, length; done < patch->length; done += length) {
+        length = wfi_min(patch->length - done, walk->axes[0].extent - walk->axes[0].index);
+        copy_from_here(walk, row_stride, dense + done * walk->item_bytes, patch->length, patch->rows, length);
+        advance(walk, 0, length);
+    }
+}
+
+void wfi_copy_patch(const void *state, int outer_axes, int64_t item_bytes, const wf_patch *patch, void *dense,
+                    bool to_array) {
+    const array_state *array = state;
+    const int64_t row_bytes = patch->length * item_bytes;
+    if (!outer_axes) {
+        copy_grid((wfi_grid){array->data + patch->first * array->stride, patch->period * array->stride, array->stride},
+                  (wfi_grid){dense, row_bytes, item_bytes}, patch->rows, patch->length, item_bytes, to_array);
+        return;
+    }
+    walker walk; /* the unused axes stay unset */
+    walk.item_bytes = item_bytes;
+    walk.to_array = to_array;
+    start_at(&walk, array, outer_axes, patch->first);
+    const axis *rows = patch->rows > 1 ? axis_of_rows(&walk, patch) : NULL;
+    if (rows) {
+        copy_across(&walk, patch, rows->stride, dense);
+        return;
+    }
+    const int64_t at_once = patch->length == patch->period ? patch->rows : 1;
+    for (int64_t row = 0; row < patch->rows; row += at_once) {
+        if (row)
+            start_at(&walk, array, outer_axes, patch->first + row * patch->period);
+        copy_stretch(&walk, (char *)dense + row * row_bytes, at_once * patch->length);
+    }
+}

@@ -1,0 +1,12 @@
+/* The defines of kernels/cpu/block/views.h. */
+#pragma once
+#include "engines/engine.h"
+
+typedef struct wfi_cpu_views {
+    wfi_workload workload; /* with its N-d arrays counted among the others */
+    int items;             /* WF_VIEW_ITEMS, a power of two from 1,024 */
+    bool copies;           /* WF_COPIES_ITEMS */
+} wfi_cpu_views;
+
+/* For the `tune` of an engine that reads through views. */
+wfi_cpu_views wfi_cpu_tune_views(const wfi_workload *workload, bool is_map, wfi_text *defines);
