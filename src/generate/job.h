@@ -146,6 +146,7 @@ typedef struct wfi_workload {
     struct {
         const wf_type *number;   /* wf_item if that is a number; of an arg-min or arg-max, what is compared */
         const wf_type *in_array; /* the type of the input's items, if they are numbers straight from one array */
+        const wf_type *out_array; /* likewise for the output, if it is a 1-D array */
         bool seeks, seeks_least; /* the operator is a built-in minimum or maximum of `number`, and which */
         bool seeks_position;     /* it is that of an arg-min or arg-max */
         bool gives_totals;       /* a built-in reduces */

@@ -48,6 +48,7 @@ static void measure_numbers(const wfi_job *job, bool direct, wfi_workload *workl
     const bool is_array = in->traits.kind == WFI_ARRAY || in->traits.kind == WFI_ND_ARRAY;
     workload->fold.number = number_or_null(seeks_position ? wfi_computing_type(in->type) : job->item);
     workload->fold.in_array = is_array ? number_or_null(in->type) : NULL;
+    workload->fold.out_array = wfi_is_plain(job->out, job->out->type) ? number_or_null(job->out->type) : NULL;
     workload->fold.seeks = workload->fold.number && (seeks_position || kind == WF_MINIMUM || kind == WF_MAXIMUM);
     workload->fold.seeks_least = kind == WF_MINIMUM || kind == WFI_FIRST_MINIMUM;
     workload->fold.seeks_position = seeks_position;

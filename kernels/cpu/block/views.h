@@ -4,6 +4,7 @@
  * A view has at most WF_VIEW_ITEMS, unless wf_is_one_view. Items that are too wide to copy are loaded one by one. */
 #pragma once
 #include "kernels/cpu/block/arrays.h"
+#include "kernels/cpu/block/f16_rows.h"
 #include "kernels/cpu/block/patch.h"
 
 /* The loader sets it. */
@@ -15,7 +16,7 @@ WF_ENTRY wf_patch_copier *wf_copy_patch;
 /* ---- One array ---- */
 
 /* A run is the items of an array's innermost axis. It is cheaper to copy short ones together than to visit each. */
-enum { WF_LONG_RUN_BYTES = 512 };
+enum { WF_LONG_RUN_BYTES = 2048 };
 
 /* Where the patch lies in the array, if its items are dense there and its rows a period apart; else NULL. */
 WF_INLINE char *wf_find_patch(const wf_array_state *array, size_t bytes, wf_patch patch) {
@@ -67,8 +68,7 @@ WF_INLINE char *wf_find_nd_patch(const wf_array_state *array, const wf_nd_state 
 
 #define WF_COPIES_MEMBER(name, type, hint) type name[WF_COPIES_ITEMS ? WF_VIEW_ITEMS : 0] WF_ALIGNED(128);
 
-/* If WF_WIDENS_HALVES, the input is one array of f16, which is copied as f32. Compilers would not use F16C for a loop.
- */
+/* If WF_WIDENS_HALVES, the input is one array of f16, which is copied as f32. */
 #if WF_ITEMS_ARE_HALVES && defined(__F16C__)
 #define WF_WIDENS_HALVES 1
 #else
@@ -105,24 +105,6 @@ WF_OUTLINE wf_in_pack wf_read_patch(const wf_state *s, wf_patch patch, wf_copies
     WF_IN_ND_ARRAYS(WF_COPY_ND_ARRAY)
     return pack;
 }
-
-#if WF_WIDENS_HALVES
-WF_OUTLINE void wf_widen_halves(const wf_f16 *halves, int64_t n, float *restrict widened) {
-    typedef short eight_halves __attribute__((vector_size(16)));
-    if (n < 8) {
-        for (int j = 0; j < n; j++)
-            widened[j] = __builtin_ia32_vcvtph2ps((eight_halves){halves[j].bits})[0];
-        return;
-    }
-    for (int64_t next = 0; next < n; next += 8) {
-        const int64_t j = wf_least(next, n - 8);
-        eight_halves given;
-        memcpy(&given, halves + j, sizeof given);
-        const __auto_type wide = __builtin_ia32_vcvtph2ps256(given);
-        memcpy(widened + j, &wide, sizeof wide);
-    }
-}
-#endif
 
 /* Of the `n` items from `i`. It may use as many of `copies`, from item `at`. */
 WF_INLINE wf_view wf_view_of(const wf_state *s, int64_t i, int64_t n, wf_copies *copies, int64_t at) {
@@ -165,6 +147,26 @@ WF_INLINE void wf_prefetch_past(wf_view view, int64_t j, int n){WF_EACH_IN(WF_PR
 WF_INLINE int64_t wf_reach(const wf_state *s, int64_t i, int64_t n) {
     WF_IN_ND_ARRAYS(WF_END_WITH_RUN)
     return wf_is_one_view(s) ? n : wf_least(n, WF_VIEW_ITEMS);
+}
+
+/* ---- Results ---- */
+
+/* If WF_NARROWS_HALVES, the output is one array of f16, to which wf_store_row takes f32. */
+#if WF_RESULTS_ARE_HALVES && defined(__F16C__)
+#define WF_NARROWS_HALVES 1
+#else
+#define WF_NARROWS_HALVES 0
+#endif
+
+/* Stores `n` items from `i`, through a pack that points at them or at a stage. */
+WF_INLINE void wf_store_row(const wf_state *s, int64_t i, wf_out_pack out, const wf_item *items, int n) {
+#if WF_NARROWS_HALVES
+    wf_narrow_floats(items, n, out.WF_OUT_ARRAYS(WF_NAME_ALONE));
+#else
+    WF_INDEPENDENT
+    for (int j = 0; j < n; j++)
+        wf_store_packed(s, i + j, &out, j, items[j]);
+#endif
 }
 
 /* ---- Reading ahead ---- */

@@ -117,15 +117,31 @@ WF_INLINE int wf_place_among_few(const wf_sought *numbers, int n) {
     return place;
 }
 
-/* Of the first number that equals `best`, or is a NaN. Here and below there is at least a vector of them. */
+/* Of the first number that is `best`. Here and below there is at least a vector of them. */
 WF_INLINE int wf_place_of(const wf_sought *numbers, int n, wf_sought best) {
-    for (int next = 0;; next += WF_SOUGHT_LANES) {
-        const int j = (int)wf_least(next, n - WF_SOUGHT_LANES);
-        const wf_soughts x = wf_soughts_at(numbers + j);
-        const int lane = wf_first_flag((x == best) | (x != x));
-        if (lane < WF_SOUGHT_LANES || j == n - WF_SOUGHT_LANES)
-            return j + (int)wf_least(lane, WF_SOUGHT_LANES - 1);
+    enum { LANES = WF_SOUGHT_LANES };
+    int64_t j = 0;
+    if (__builtin_expect(best != best, false)) {
+        while (j < n - 1 && numbers[j] == numbers[j])
+            j++;
+        return (int)j;
     }
+    for (; j + 4 * LANES < n; j += 4 * LANES) {
+        wf_flags found = {0};
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++)
+            found |= wf_soughts_at(numbers + j + k * LANES) == best;
+        if (wf_first_flag(found) < LANES)
+            break;
+    }
+    /* From the back, so that no branch depends on where it is. */
+    int place = n - 1;
+#pragma GCC unroll 4
+    for (int k = 3; k >= 0; k--) {
+        const int at = (int)wf_least(j + k * LANES, n - LANES), lane = wf_first_flag(wf_soughts_at(numbers + at) == best);
+        place += (at + lane - place) & -(lane < LANES);
+    }
+    return place;
 }
 
 typedef struct wf_search {
@@ -144,7 +160,7 @@ WF_INLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
     enum { LANES = WF_SOUGHT_LANES };
     const wf_soughts last = wf_soughts_at(numbers + n - LANES);
     wf_search search = {{last, last, last, last}, last != last, (wf_flags)last};
-    int j = 0;
+    int64_t j = 0;
     for (; j + 4 * LANES <= n; j += 4 * LANES) {
         __builtin_prefetch((const char *)(numbers + j) + WF_PREFETCH_BYTES);
         __builtin_prefetch((const char *)(numbers + j) + WF_PREFETCH_BYTES + WF_LINE_BYTES);
@@ -178,6 +194,24 @@ WF_OUTLINE wf_sought wf_best_of_block(const wf_sought *numbers, int n) {
     return wf_best_of(numbers, n);
 }
 
+#if !WF_SEEKS_POSITION
+/* Only NaNs and zeros need the operator itself, which is slow for reals. */
+WF_INLINE wf_item wf_best_of_few(const wf_state *s, const wf_sought *numbers, int64_t n) {
+    wf_sought best = numbers[0], sum = best;
+    WF_VECTOR_LOOP
+    for (int64_t j = 1; j < n; j++) {
+        best = WF_IS_BEYOND(numbers[j], best) ? numbers[j] : best;
+        sum += numbers[j];
+    }
+    if (WF_NUMBER_IS_REAL && __builtin_expect(sum != sum || best == 0, false)) {
+        WF_VECTOR_LOOP
+        for (int64_t j = 0; j < n; j++)
+            best = wf_combine(s, best, numbers[j]);
+    }
+    return best;
+}
+#endif
+
 /* Of the 1 to WF_SEEK_ITEMS items that a view shows from item `i`. */
 WF_INLINE wf_item wf_seek_in_view(const wf_state *s, wf_view view, int64_t i, int n, wf_sought *room) {
     const wf_sought *numbers = wf_soughts_of(s, view, i, n, room);
@@ -186,13 +220,7 @@ WF_INLINE wf_item wf_seek_in_view(const wf_state *s, wf_view view, int64_t i, in
                    n < WF_SOUGHT_LANES ? wf_place_among_few(numbers, n)
                                        : wf_place_of(numbers, n, wf_best_of_block(numbers, n)));
 #else
-    if (n >= WF_SOUGHT_LANES)
-        return wf_best_of_block(numbers, n);
-    wf_item best = numbers[0];
-    WF_VECTOR_LOOP
-    for (int j = 1; j < n; j++)
-        best = wf_combine(s, best, numbers[j]);
-    return best;
+    return n < WF_SOUGHT_LANES ? wf_best_of_few(s, numbers, n) : wf_best_of_block(numbers, n);
 #endif
 }
 
@@ -200,9 +228,11 @@ WF_INLINE wf_item wf_seek_in_view(const wf_state *s, wf_view view, int64_t i, in
 WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t count) {
     wf_copies copies;
     wf_sought room[WF_SEEK_ITEMS], best = 0;
+    if (count <= WF_SEEK_ITEMS)
+        return wf_seek_in_view(s, wf_view_of(s, begin, count, &copies, 0), begin, (int)count, room);
     const int64_t end = begin + count;
-    int64_t winner = begin;
-    for (int64_t i = begin, n; count > WF_SEEK_ITEMS && i < end; i += n) {
+    int64_t winner = begin, winner_items = 0;
+    for (int64_t i = begin, n; i < end; i += n) {
         n = wf_reach(s, i, wf_least(end - i, WF_SEEK_ITEMS));
         if (n < WF_SOUGHT_LANES) {
             i = wf_least(i, end - WF_SOUGHT_LANES);
@@ -213,14 +243,15 @@ WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t count) {
         if (i == begin || WF_BEATS(own, best)) {
             best = own;
             winner = i;
+            winner_items = n;
         }
+    }
+    const wf_view view = wf_view_of(s, winner, winner_items, &copies, 0);
+    return wf_seen(s, view, winner, wf_place_of(wf_soughts_of(s, view, winner, winner_items, room), winner_items, best));
 #else
         best = i == begin ? own : wf_combine(s, best, own);
-        if (i + n == end)
-            return best;
-#endif
     }
-    const int n = (int)wf_least(end - winner, WF_SEEK_ITEMS);
-    return wf_seek_in_view(s, wf_view_of(s, winner, n, &copies, 0), winner, n, room);
+    return best;
+#endif
 }
 #endif

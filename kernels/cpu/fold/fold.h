@@ -23,40 +23,44 @@ WF_OUTLINE wf_item wf_fold_pairwise(wf_state_pointer s, wf_item *items, int64_t 
 }
 
 #if !WF_MULTIPLIES_REALS && !WF_SEEKS /* see products.h and extremes.h */
-/* Folds `rounds` items into each of WF_SUMS totals, from stretches that begin `length` apart. Inside the loop over
- * batches, this would take half as long again to compile. */
-WF_OUTLINE void wf_fold_batch(wf_state_pointer s, int64_t begin, int64_t length, int64_t rounds,
-                              wf_item *restrict totals, wf_copies *copies) {
-    enum { SHARE = WF_VIEW_ITEMS / WF_STRETCHES };
+/* Folds the `n` items that each view shows into the WF_SUMS `totals`, or starts those. The stretches begin `length`
+ * apart. Inside the loop over batches, this would take half as long again to compile. */
+WF_OUTLINE void wf_fold_stretches(wf_state_pointer s, const wf_view *restrict views, int64_t i, int64_t length,
+                                  int64_t n, bool starts, wf_item *restrict totals) {
     wf_item sums[WF_STRETCHES][WF_LANES];
-    for (int64_t i = begin, end = begin + rounds * WF_LANES, n; i < end; i += n) {
-        n = wf_is_one_view(s) ? end - i : wf_least(end - i, SHARE);
-        wf_view views[WF_STRETCHES];
+    if (starts) {
         /* Unrolled, since GCC would make vectors across the stretches: see src/cpu/overread.h. */
 #pragma GCC unroll 8
         for (int k = 0; k < WF_STRETCHES; k++)
-            views[k] = wf_view_of(s, i + k * length, n, copies, k * SHARE);
-#pragma GCC unroll 8
-        for (int k = 0; k < WF_STRETCHES; k++)
-            for (int lane = 0; i == begin && lane < WF_LANES; lane++)
+            for (int lane = 0; lane < WF_LANES; lane++)
                 sums[k][lane] = wf_seen(s, views[k], i + k * length, lane);
-        for (int64_t j = i == begin ? WF_LANES : 0; j < n; j += WF_LANES)
-            for (int k = 0; k < WF_STRETCHES; k++)
-                WF_VECTOR_LOOP
-        for (int lane = 0; lane < WF_LANES; lane++)
-            sums[k][lane] = wf_join(s, sums[k][lane], wf_seen(s, views[k], i + k * length, j + lane));
+    } else {
+        memcpy(sums, totals, sizeof sums);
     }
+    for (int64_t j = starts ? WF_LANES : 0; j < n; j += WF_LANES)
+        for (int k = 0; k < WF_STRETCHES; k++)
+            WF_VECTOR_LOOP
+    for (int lane = 0; lane < WF_LANES; lane++)
+        sums[k][lane] = wf_join(s, sums[k][lane], wf_seen(s, views[k], i + k * length, j + lane));
     memcpy(totals, sums, sizeof sums);
 }
 
 /* Of `rounds` times WF_SUMS items. */
 WF_INLINE wf_item wf_fold_rounds(const wf_state *s, int64_t begin, int64_t rounds, wf_copies *copies) {
+    enum { SHARE = WF_VIEW_ITEMS / WF_STRETCHES, BATCH_ITEMS = WF_BATCH * WF_LANES };
+    static_assert(!WF_DRIFTS || SHARE % BATCH_ITEMS == 0, "a view holds whole batches");
     const int64_t length = rounds * WF_LANES, batches = WF_DRIFTS ? (rounds + WF_BATCH - 1) / WF_BATCH : 1;
     wf_item totals[WF_BATCHES][WF_SUMS];
-    for (int64_t b = 0; b < batches; b++) {
-        const int64_t first = begin + b * WF_BATCH * WF_LANES;
-        const int64_t own = WF_DRIFTS ? wf_least(rounds - b * WF_BATCH, WF_BATCH) : rounds;
-        wf_fold_batch(s, first, length, own, totals[b], copies);
+    wf_view views[WF_STRETCHES];
+    for (int64_t j = 0, viewed = 0, n = 0; j < length; j += n) {
+        const bool is_new = j == viewed;
+        viewed = !is_new ? viewed : wf_is_one_view(s) ? length : wf_least(j + SHARE, length);
+        WF_VECTOR_LOOP
+        for (int k = 0; k < WF_STRETCHES; k++)
+            views[k] = is_new ? wf_view_of(s, begin + k * length + j, viewed - j, copies, k * SHARE)
+                              : wf_view_after(views[k], n);
+        n = wf_least(viewed - j, BATCH_ITEMS);
+        wf_fold_stretches(s, views, begin + j, length, n, WF_DRIFTS || !j, totals[WF_DRIFTS ? j / BATCH_ITEMS : 0]);
     }
     for (int64_t step = 1; step < batches; step *= 2)
         for (int64_t b = 0; b + step < batches; b += 2 * step) {

@@ -168,11 +168,20 @@ WF_INLINE void wf_drain_whole(const wf_state *s, const wf_tile *tile, int64_t be
         return;
     }
 #endif
+#if WF_NARROWS_HALVES
+    float results[WF_BLOCK];
+    WF_VECTOR_LOOP
+    for (int j = 0; j < WF_BLOCK; j++)
+        results[j] = wf_result(s, start, wf_slot(tile, at + j));
+    for (int j = 0; j < WF_BLOCK; j += 8)
+        wf_narrow_eight(results + j, out.WF_OUT_ARRAYS(WF_NAME_ALONE) + j);
+#else
     WF_INDEPENDENT
 #if WF_SUMS_REALS
     WF_VECTOR_LOOP
 #endif
     for (int j = 0; j < WF_BLOCK; j++)
         wf_store_packed(s, begin + at + j, &out, j, wf_result(s, start, wf_slot(tile, at + j)));
+#endif
 }
 #endif

@@ -43,11 +43,15 @@ WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip l
         whole = wf_view_strip(s, reader, leaf);
     else
         reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
+    const int64_t viewed_rows = is_whole ? rows : width == leaf.pitch ? WF_STRIP / width : 1;
     wf_item joined[WF_LEAF_ROWS / 4 * WF_SLIM];
-    for (int64_t row = 0; row < (is_slim ? 1 : rows); row++) {
+    for (int64_t row = 0, viewed = 0; row < (is_slim ? 1 : rows); row++) {
+        const bool is_new = row == viewed;
+        viewed = is_new ? wf_least(row + viewed_rows, rows) : viewed;
         for (int64_t k = 0, at = row * leaf.pitch; k < 4; k++, at += apart)
-            views[k] = is_whole ? wf_view_after(whole, at)
-                                : wf_view_of(s, leaf.begin + at, width, &reader->copies, k * WF_STRIP);
+            views[k] = !is_new    ? wf_view_after(views[k], leaf.pitch)
+                       : is_whole ? wf_view_after(whole, at)
+                                  : wf_view_of(s, leaf.begin + at, (viewed - row) * width, &reader->copies, k * WF_STRIP);
         wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, is_slim ? apart : width, !row,
                         is_slim ? joined : totals);
     }
@@ -88,10 +92,7 @@ WF_OUTLINE void wf_store_strip(wf_state_pointer s, const wf_strip *restrict stri
 #if !defined(WF_POSITION_IN) || WF_SEEKS_POSITION
     const int64_t first = strip->segment, width = strip->width;
     if (!WF_HAS_INIT && strip->rows && wf_out_is_dense(s)) {
-        wf_out_pack out = wf_out_at(s, first);
-        WF_INDEPENDENT
-        for (int j = 0; j < (int)width; j++)
-            wf_store_packed(s, first + j, &out, j, totals[j]);
+        wf_store_row(s, first, wf_out_at(s, first), totals, (int)width);
         return;
     }
 #endif

@@ -73,14 +73,27 @@ WF_INLINE wf_item wf_fold_lanes(const wf_state *s, wf_view view, int64_t begin, 
     const int64_t whole = (n - WF_PADS) & -WF_LANES, first = WF_PADS ? whole : 0;
     wf_lanes sums;
     wf_start_lanes(s, wf_view_after(view, first), begin + first, n - whole, sums);
-    for (int64_t j = WF_PADS ? 0 : WF_LANES; j < whole; j += WF_LANES) {
+    int64_t j = WF_PADS ? 0 : WF_LANES;
+    /* Four rounds are joined to each other first, so that they need not wait for the sums. */
+    for (; WF_SUMS_REALS && j + 4 * WF_LANES <= whole; j += 4 * WF_LANES) {
+        wf_prefetch_past(view, j, 4 * WF_LANES);
+        WF_VECTOR_LOOP
+        for (int lane = 0; lane < WF_LANES; lane++) {
+            const wf_view here = wf_view_after(view, j + lane);
+            const int64_t i = begin + j + lane;
+            const wf_item left = wf_join(s, wf_seen(s, here, i, 0), wf_seen(s, here, i, WF_LANES));
+            const wf_item right = wf_join(s, wf_seen(s, here, i, 2 * WF_LANES), wf_seen(s, here, i, 3 * WF_LANES));
+            sums[lane] = wf_join(s, sums[lane], wf_join(s, left, right));
+        }
+    }
+    for (; j < whole; j += WF_LANES) {
         wf_prefetch_past(view, j, WF_LANES);
         WF_VECTOR_LOOP
         for (int lane = 0; lane < WF_LANES; lane++)
             sums[lane] = wf_join(s, sums[lane], wf_seen(s, view, begin, j + lane));
     }
     wf_item total = wf_fold_across(s, sums);
-    for (int64_t j = whole; !WF_PADS && j < n; j++)
+    for (j = whole; !WF_PADS && j < n; j++)
         total = wf_join(s, total, wf_seen(s, view, begin, j));
     return total;
 }

@@ -15,7 +15,7 @@
 enum { WF_MIDDLING = WF_SEEK_ITEMS };
 
 WF_INLINE wf_item wf_fold_viewed(const wf_state *s, wf_view view, int64_t begin, int64_t n, wf_sought *room) {
-#if WF_PADS
+#if WF_PADS && WF_RAGGED
     if (n <= WF_FEW)
         return wf_fold_few(s, view, begin, n);
 #endif

@@ -8,22 +8,50 @@
 #include "kernels/cpu/fold/scan.c"
 #include "kernels/cpu/segments/units.h"
 
-/* The loop is scalar, so a view gains only where each address would take a division. Ragged segments may not read
- * ahead, into what another thread may be writing. */
-#define WF_VIEWS_FEW (WF_PACKS_ND_ARRAYS && !WF_RAGGED)
-#define wf_one_of_few(s, view, i) (WF_VIEWS_FEW ? wf_seen(s, view, 0, i) : wf_load(s, i))
+/* Where no grouping shows and no vectors help, a thread has no use for tiles. */
+#define WF_NEEDS_NO_TILES (WF_EXACT && !WF_SCANS_VECTORS && !WF_PACKS_ND_ARRAYS && WF_ITEM_BYTES <= 8)
 
-WF_INLINE void wf_scan_few(const wf_state *s, wf_view view, int64_t n) {
-    wf_item sum = WF_HAS_INIT ? wf_init(s) : wf_one_of_few(s, view, 0);
+WF_INLINE void wf_scan_few(const wf_state *s, int64_t n) {
+    wf_item sum = WF_HAS_INIT ? wf_init(s) : wf_load(s, 0);
     if (!WF_HAS_INIT)
         wf_store(s, 0, sum);
     WF_VECTOR_LOOP
     for (int64_t i = !WF_HAS_INIT; i < n; i++) {
-        const wf_item next = wf_extend_prefix(s, sum, wf_one_of_few(s, view, i));
+        const wf_item next = wf_extend_prefix(s, sum, wf_load(s, i));
         wf_store(s, i, WF_EXCLUSIVE ? sum : next);
         sum = next;
     }
 }
+
+/* Rows whose loads or stores are slow one at a time go through a view and a buffer, many at once. */
+#define WF_BUFFERS_ROWS (!WF_RAGGED && !WF_MIRRORED && WF_ITEM_BYTES <= 8 && (WF_PACKS_ND_ARRAYS || WF_CONVERTS_HALVES))
+
+#if WF_BUFFERS_ROWS
+enum { WF_BUFFERED = 1024 };
+
+/* Of the `n` items in each row from `r` to `end`, as wf_scan_few does. The window is the whole input. */
+WF_OUTLINE void wf_scan_short_rows(wf_state_pointer s, int64_t r, int64_t end, int64_t n) {
+    wf_copies copies;
+    wf_item results[WF_BUFFERED];
+    while (r < end) {
+        const int64_t first = r * n, count = wf_least(end - r, WF_BUFFERED / n) * n;
+        const wf_view view = wf_view_of(s, first, count, &copies, 0);
+        for (int64_t row = 0; row < count; row += n, r++) {
+            wf_item sum = results[row] = WF_HAS_INIT ? (wf_init)(s, r) : wf_seen(s, view, first, row);
+            WF_VECTOR_LOOP
+            for (int64_t j = row + !WF_HAS_INIT; j < row + n; j++) {
+                const wf_item next = wf_extend_prefix(s, sum, wf_seen(s, view, first, j));
+                results[j] = WF_EXCLUSIVE ? sum : next;
+                sum = next;
+            }
+        }
+        if (wf_out_is_dense(s))
+            wf_store_row(s, first, wf_out_at(s, first), results, (int)count);
+        for (int64_t j = 0; !wf_out_is_dense(s) && j < count; j++)
+            wf_store(s, first + j, results[j]);
+    }
+}
+#endif
 
 WF_OUTLINE void wf_scan_tiles(const wf_windowed *windowed, bool large) {
     const wf_state *s = &windowed->state;
@@ -44,26 +72,21 @@ static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, in
     /* The address of the first is never given away, so it can live in registers. */
     wf_windowed near = {.state = *(const wf_state *)state}, far = near;
     wf_layout left = *layout;
-#if WF_VIEWS_FEW
-    wf_copies copies;
-    wf_cursor cursor = {0, -1};
+#if WF_BUFFERS_ROWS
+    if (left.rows <= WF_FEW) {
+        wf_scan_short_rows(&far.state, r, end, left.rows);
+        return end;
+    }
 #endif
     for (left.k = 0; r < end; r++) {
         near.window = wf_window_on(&near.state, &left, r);
         if (!wf_takes_on(&left, near.window.length))
             break;
-        if (near.window.length > WF_FEW) {
+        if (!WF_NEEDS_NO_TILES && near.window.length > WF_FEW) {
             far.window = near.window;
             wf_scan_tiles(&far, left.large);
         } else if (near.window.length) {
-            wf_view view = {0};
-#if WF_VIEWS_FEW
-            /* The window of `far` is still the whole input, since all rows are short. */
-            const int64_t begin = near.window.begin, n = near.window.length;
-            const int64_t ahead = WF_MIRRORED ? 0 : wf_least((end - r - 1) * n, left.budget);
-            view = wf_look(&far.state, &cursor, begin, n, begin + n + ahead, &copies);
-#endif
-            wf_scan_few(&near.state, view, near.window.length);
+            wf_scan_few(&near.state, near.window.length);
         }
     }
     return r;

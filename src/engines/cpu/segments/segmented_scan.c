@@ -27,6 +27,8 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
         setup->chain.tile_items = wfi_cpu_tune_scan(workload, defines);
         wfi_text_add(defines, "#define WF_WINDOWED\n");
         wfi_define_int(defines, "WF_FEW", FEW_ITEMS);
+        const wf_type *results = workload->fold.out_array;
+        wfi_define_int(defines, "WF_CONVERTS_HALVES", results && results->family == WFI_HALF);
     }
 }
 

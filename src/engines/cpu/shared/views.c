@@ -4,8 +4,12 @@
 
 enum { COPIES_BYTES = 16 << 10, FEWEST_ITEMS = 1024, WIDEST_COPIED_BYTES = 32 };
 
+static bool has_f32_items(const wfi_workload *workload) {
+    return workload->fold.number == WF_F32 && !workload->fold.seeks_position;
+}
+
 static bool items_are_halves(const wfi_workload *workload) {
-    return workload->fold.in_array == WF_F16 && workload->fold.number == WF_F32 && !workload->fold.seeks_position;
+    return workload->fold.in_array == WF_F16 && has_f32_items(workload);
 }
 
 /* A map copies its outputs too. */
@@ -23,5 +27,6 @@ wfi_cpu_views wfi_cpu_tune_views(const wfi_workload *workload, bool is_map, wfi_
     wfi_define_int(defines, "WF_VIEW_ITEMS", views.items);
     wfi_define_int(defines, "WF_COPIES_ITEMS", views.copies);
     wfi_define_int(defines, "WF_ITEMS_ARE_HALVES", items_are_halves(workload));
+    wfi_define_int(defines, "WF_RESULTS_ARE_HALVES", workload->fold.out_array == WF_F16 && has_f32_items(workload));
     return views;
 }
