@@ -144,13 +144,13 @@ typedef struct wfi_workload {
     bool sums_reals, drifts;             /* as WF_SUMS_REALS and WF_DRIFTS */
     int subtotal_levels, subtotal_bytes; /* of a wf_subtotal */
     struct {
-        const wf_type *number;   /* wf_item if that is a number; of an arg-min or arg-max, what is compared */
-        const wf_type *in_array; /* the type of the input's items, if they are numbers straight from one array */
+        const wf_type *number;    /* wf_item if that is a number; of an arg-min or arg-max, what is compared */
+        const wf_type *in_array;  /* the type of the input's items, if they are numbers straight from one array */
         const wf_type *out_array; /* likewise for the output, if it is a 1-D array */
-        bool seeks, seeks_least; /* the operator is a built-in minimum or maximum of `number`, and which */
-        bool seeks_position;     /* it is that of an arg-min or arg-max */
-        bool gives_totals;       /* a built-in reduces */
-    } fold;                      /* the types are built in, and so outlive the job */
+        bool seeks, seeks_least;  /* the operator is a built-in minimum or maximum of `number`, and which */
+        bool seeks_position;      /* it is that of an arg-min or arg-max */
+        bool gives_totals;        /* a built-in reduces */
+    } fold;                       /* the types are built in, and so outlive the job */
     struct {
         int in_bytes, out_bytes, widest_in, widest_out;
     } nd; /* the same of WF_IN_ND_ARRAYS and WF_OUT_ND_ARRAYS */

@@ -23,12 +23,12 @@ WF_INLINE void wf_narrow_eight(const float *floats, wf_f16 *halves) {
 }
 
 /* The last eight overlap those before. */
-#define WF_CONVERT_ROW(name, from_type, to_type, eight, one)                                \
-    WF_OUTLINE void name(const from_type *restrict from, int64_t n, to_type *restrict to) { \
+#define WF_CONVERT_ROW(name, from_type, to_type, eight, one)                                    \
+    WF_OUTLINE void name(const from_type *restrict from, int64_t n, to_type *restrict to) {     \
         _Pragma("GCC unroll 4") for (int64_t j = 0; j < n - 8; j += 8) eight(from + j, to + j); \
-        if (n >= 8)                                                                         \
-            eight(from + n - 8, to + n - 8);                                                \
-        WF_VECTOR_LOOP for (int64_t j = 0; n < 8 && j < n; j++) to[j] = one(from[j]);       \
+        if (n >= 8)                                                                             \
+            eight(from + n - 8, to + n - 8);                                                    \
+        WF_VECTOR_LOOP for (int64_t j = 0; n < 8 && j < n; j++) to[j] = one(from[j]);           \
     }
 WF_CONVERT_ROW(wf_widen_halves, wf_f16, float, wf_widen_eight, wf_f16_to_f32)
 WF_CONVERT_ROW(wf_narrow_floats, float, wf_f16, wf_narrow_eight, wf_f32_to_f16)

@@ -24,15 +24,19 @@ WF_INLINE char *wf_find_patch(const wf_array_state *array, size_t bytes, wf_patc
 }
 
 #if WF_PACKS_ND_ARRAYS
+WF_INLINE int64_t wf_run_length(const wf_nd_state *nd, const wf_outer_axis *axes, int outer_axes) {
+    uint64_t runs = 1;
+    for (int k = 0; k < outer_axes && axes[k].extent; k++)
+        runs *= axes[k].extent;
+    return nd->count / runs;
+}
+
 /* The items from position `i` to the end of their run, if runs are dense and at least `least` long; else 0. */
 WF_INLINE int64_t wf_rest_of_run(const wf_array_state *array, const wf_nd_state *nd, const wf_outer_axis *axes,
                                  int outer_axes, size_t bytes, int64_t i, int64_t least) {
-    int64_t runs = 1;
-    for (int k = 0; k < outer_axes && axes[k].extent; k++)
-        runs *= axes[k].extent;
-    if (array->stride != bytes || nd->count < (wf_i128)least * runs)
+    const int64_t length = array->stride == bytes ? wf_run_length(nd, axes, outer_axes) : 0;
+    if (length < least)
         return 0;
-    const int64_t length = (uint64_t)nd->count / runs;
     return length - (uint64_t)(nd->origin + i) % length;
 }
 
@@ -149,6 +153,37 @@ WF_INLINE int64_t wf_reach(const wf_state *s, int64_t i, int64_t n) {
     return wf_is_one_view(s) ? n : wf_least(n, WF_VIEW_ITEMS);
 }
 
+/* ---- Rows that are runs ---- */
+
+#if WF_PACKS_ND_ARRAYS
+/* The runs along the second axis from the one at position `i`, if each is dense and has `length` items from there. */
+WF_INLINE int64_t wf_runs_left(const wf_array_state *array, const wf_nd_state *nd, const wf_outer_axis *axes,
+                               int outer_axes, size_t bytes, int64_t i, int64_t length) {
+    if (!axes[0].extent || wf_run_length(nd, axes, outer_axes) != length || array->stride != bytes ||
+        (nd->origin + i) % length)
+        return 0;
+    return axes[0].extent - (nd->origin + i) / length % axes[0].extent;
+}
+#endif
+
+#define WF_AT_MOST_RUNS(name, type, hint) \
+    rows = wf_least(rows, wf_runs_left(WF_ND_ARRAY(s, name), sizeof(type), WF_ORIGIN + i, length));
+#define WF_OR_IS_ND(name, type, hint) || true
+
+/* How many of so many `rows` of `length` items, from item `i`, wf_view_below can reach where they lie. */
+WF_INLINE int64_t wf_rows_in_place(const wf_state *s, int64_t i, int64_t length, int64_t rows) {
+    if (WF_WIDENS_HALVES || !(false WF_IN_ND_ARRAYS(WF_OR_IS_ND)) || !(true WF_IN_ARRAYS(WF_AND_DENSE)))
+        return 0;
+    WF_IN_ND_ARRAYS(WF_AT_MOST_RUNS)
+    return rows;
+}
+
+#define WF_JUMP(name, type, hint) view.pack.name = (type *)((char *)view.pack.name + rows * s->name##_axes[0].jump);
+WF_INLINE wf_view wf_view_below(const wf_state *s, wf_view view, int64_t length, int64_t rows) {
+    WF_IN_ND_ARRAYS(WF_JUMP)
+    return wf_view_after(view, rows * length);
+}
+
 /* ---- Results ---- */
 
 /* If WF_NARROWS_HALVES, the output is one array of f16, to which wf_store_row takes f32. */
@@ -175,6 +210,7 @@ WF_INLINE void wf_store_row(const wf_state *s, int64_t i, wf_out_pack out, const
 typedef struct wf_cursor {
     int64_t begin, end;
     wf_view view;
+    int64_t rows_below; /* if the view is of one row in place */
 } wf_cursor;
 
 WF_INLINE wf_cursor wf_new_cursor(const wf_state *s) {
@@ -182,15 +218,17 @@ WF_INLINE wf_cursor wf_new_cursor(const wf_state *s) {
 }
 
 WF_OUTLINE wf_cursor wf_cursor_at(const wf_state *s, int64_t i, int64_t n, int64_t horizon, wf_copies *copies) {
-    const int64_t reach = wf_reach(s, i, horizon - i);
+    const int64_t rows = wf_rows_in_place(s, i, n, INT64_MAX), reach = rows ? n : wf_reach(s, i, horizon - i);
     n = reach > n ? reach : n;
-    return (wf_cursor){i, i + n, wf_view_of(s, i, n, copies, 0)};
+    return (wf_cursor){i, i + n, wf_view_of(s, i, n, copies, 0), rows - 1};
 }
 
 /* A view of the `n` items from `i`. Items before `horizon` may be read now for later calls. */
 WF_INLINE wf_view wf_look(const wf_state *s, wf_cursor *cursor, int64_t i, int64_t n, int64_t horizon,
                           wf_copies *copies) {
-    if (__builtin_expect(i < cursor->begin || i + n > cursor->end, false))
+    if (WF_PACKS_ND_ARRAYS && cursor->rows_below > 0 && i == cursor->end && n == i - cursor->begin)
+        *cursor = (wf_cursor){i, i + n, wf_view_below(s, cursor->view, n, 1), cursor->rows_below - 1};
+    else if (__builtin_expect(i < cursor->begin || i + n > cursor->end, false))
         *cursor = wf_cursor_at(s, i, n, horizon, copies);
     return wf_view_after(cursor->view, i - cursor->begin);
 }

@@ -138,7 +138,8 @@ WF_INLINE int wf_place_of(const wf_sought *numbers, int n, wf_sought best) {
     int place = n - 1;
 #pragma GCC unroll 4
     for (int k = 3; k >= 0; k--) {
-        const int at = (int)wf_least(j + k * LANES, n - LANES), lane = wf_first_flag(wf_soughts_at(numbers + at) == best);
+        const int at = (int)wf_least(j + k * LANES, n - LANES),
+                  lane = wf_first_flag(wf_soughts_at(numbers + at) == best);
         place += (at + lane - place) & -(lane < LANES);
     }
     return place;
@@ -247,7 +248,8 @@ WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t count) {
         }
     }
     const wf_view view = wf_view_of(s, winner, winner_items, &copies, 0);
-    return wf_seen(s, view, winner, wf_place_of(wf_soughts_of(s, view, winner, winner_items, room), winner_items, best));
+    return wf_seen(s, view, winner,
+                   wf_place_of(wf_soughts_of(s, view, winner, winner_items, room), winner_items, best));
 #else
         best = i == begin ? own : wf_combine(s, best, own);
     }

@@ -38,8 +38,12 @@ enum { WF_SLIM = 32 };
 WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
     const int64_t apart = rows * leaf.pitch, width = leaf.width;
     const bool is_whole = wf_is_in_one_view(s, leaf), is_slim = is_whole && width == leaf.pitch && width < WF_SLIM;
+    const bool is_in_place =
+        !is_slim && width == leaf.pitch && wf_rows_in_place(s, leaf.begin, width, 4 * rows) == 4 * rows;
     wf_view whole = {0}, views[4];
-    if (is_whole)
+    if (is_in_place)
+        whole = wf_view_of(s, leaf.begin, width, &reader->copies, 0);
+    else if (is_whole)
         whole = wf_view_strip(s, reader, leaf);
     else
         reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
@@ -49,9 +53,11 @@ WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip l
         const bool is_new = row == viewed;
         viewed = is_new ? wf_least(row + viewed_rows, rows) : viewed;
         for (int64_t k = 0, at = row * leaf.pitch; k < 4; k++, at += apart)
-            views[k] = !is_new    ? wf_view_after(views[k], leaf.pitch)
-                       : is_whole ? wf_view_after(whole, at)
-                                  : wf_view_of(s, leaf.begin + at, (viewed - row) * width, &reader->copies, k * WF_STRIP);
+            views[k] = is_in_place ? wf_view_below(s, whole, width, k * rows + row)
+                       : !is_new   ? wf_view_after(views[k], leaf.pitch)
+                       : is_whole
+                           ? wf_view_after(whole, at)
+                           : wf_view_of(s, leaf.begin + at, (viewed - row) * width, &reader->copies, k * WF_STRIP);
         wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, is_slim ? apart : width, !row,
                         is_slim ? joined : totals);
     }

@@ -23,11 +23,11 @@ WF_INLINE void wf_scan_few(const wf_state *s, int64_t n) {
     }
 }
 
-/* Rows whose loads or stores are slow one at a time go through a view and a buffer, many at once. */
-#define WF_BUFFERS_ROWS (!WF_RAGGED && !WF_MIRRORED && WF_ITEM_BYTES <= 8 && (WF_PACKS_ND_ARRAYS || WF_CONVERTS_HALVES))
+/* Tiny rows, and short ones whose loads or stores are slow one at a time, go through a buffer, many at once. */
+#define WF_BUFFERS_ROWS (!WF_RAGGED && !WF_MIRRORED && WF_ITEM_BYTES <= 8)
 
 #if WF_BUFFERS_ROWS
-enum { WF_BUFFERED = 1024 };
+enum { WF_BUFFERED = 1024, WF_BUFFERED_ROW = WF_PACKS_ND_ARRAYS || WF_CONVERTS_HALVES ? WF_FEW : 16 };
 
 /* Of the `n` items in each row from `r` to `end`, as wf_scan_few does. The window is the whole input. */
 WF_OUTLINE void wf_scan_short_rows(wf_state_pointer s, int64_t r, int64_t end, int64_t n) {
@@ -73,7 +73,7 @@ static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, in
     wf_windowed near = {.state = *(const wf_state *)state}, far = near;
     wf_layout left = *layout;
 #if WF_BUFFERS_ROWS
-    if (left.rows <= WF_FEW) {
+    if (left.rows && left.rows <= WF_BUFFERED_ROW) {
         wf_scan_short_rows(&far.state, r, end, left.rows);
         return end;
     }
