@@ -2,6 +2,7 @@
 
 #include "cpu/overread.h"
 #include "cpu/process.h"
+#include "cpu/vector_math.h"
 #include "support/log.h"
 #include "support/settings.h"
 
@@ -121,11 +122,19 @@ static wf_status report_failure(const compiler *cc, const workspace *files, int 
     return status;
 }
 
-/* `option` may be NULL. */
-static wf_status build(const workspace *files, const compiler *cc, const char *option) {
-    const char *arguments[WFI_COUNT(options) + 5] = {cc->path, "-o", files->object};
+/* Clang quotes lines of the source, where GCC does not. The others let it call the forms in
+ * kernels/cpu/device/vector_math.h, but not the routines of libmvec that have none there. */
+static const char *const clang_options[] = {
+    "-fno-caret-diagnostics", "-fveclib=libmvec",    "-fno-builtin-pow",   "-fno-builtin-powf",
+    "-fno-builtin-exp2",      "-fno-builtin-exp2f",  "-fno-builtin-log2",  "-fno-builtin-log2f",
+    "-fno-builtin-log10",     "-fno-builtin-log10f", "-fno-builtin-cbrt",  "-fno-builtin-cbrtf",
+    "-fno-builtin-hypot",     "-fno-builtin-hypotf", "-fno-builtin-atan2", "-fno-builtin-atan2f"};
+
+static wf_status build(const workspace *files, const compiler *cc, const char *const *more_options, int count) {
+    const char *arguments[WFI_COUNT(options) + WFI_COUNT(clang_options) + 4] = {cc->path, "-o", files->object};
     memcpy(arguments + 3, options, sizeof options);
-    arguments[WFI_COUNT(options) + 3] = option;
+    for (int k = 0; k < count; k++)
+        arguments[WFI_COUNT(options) + 3 + k] = more_options[k];
     unlink(files->object);
     int ending;
     WFI_TRY(wfi_run_program(arguments, files->source, files->log, &ending));
@@ -156,22 +165,28 @@ static wf_status build_without_overreads(const workspace *files, const compiler 
     bool may_overread = false;
     WFI_TRY(ask_if_compiler_may_overread(files, cc, &may_overread));
     if (!may_overread)
-        return build(files, cc, NULL);
+        return build(files, cc, NULL, 0);
     char dump_option[PATH_MAX + 32];
     snprintf(dump_option, sizeof dump_option, "-fdump-tree-vect=%s", files->dump);
-    WFI_TRY(build(files, cc, dump_option));
+    WFI_TRY(build(files, cc, (const char *[]){dump_option}, 1));
     WFI_TRY(test_file(files->dump, wfi_dump_may_overread, &may_overread));
     if (!may_overread)
         return WF_OK;
     wfi_log("rebuild without vector loops: %s may have made one that reads outside its array", cc->path);
-    return build(files, cc, "-fno-tree-loop-vectorize");
+    return build(files, cc, (const char *[]){"-fno-tree-loop-vectorize"}, 1);
+}
+
+/* Clang before 12 refuses the options for libmvec, and a later one may call a routine that this system lacks. */
+static wf_status build_by_clang(const workspace *files, const compiler *cc, const wfi_text *source) {
+    if (wfi_has_vector_math(source->data) && build(files, cc, clang_options, WFI_COUNT(clang_options)) == WF_OK)
+        return WF_OK;
+    return build(files, cc, clang_options, 1);
 }
 
 static wf_status compile_in(const workspace *files, const compiler *cc, const wfi_text *source, wfi_text *binary) {
     WFI_TRY(write_file(files->source, source));
-    /* GCC quotes no lines of a source that it reads from its input. */
     if (strstr(strrchr(cc->resolved, '/'), "clang"))
-        WFI_TRY(build(files, cc, "-fno-caret-diagnostics"));
+        WFI_TRY(build_by_clang(files, cc, source));
     else
         WFI_TRY(build_without_overreads(files, cc));
     if (read_file(files->object, binary))

@@ -3,6 +3,7 @@
 #include "cpu/module.h"
 
 #include "cpu/patches.h"
+#include "cpu/vector_math.h"
 #include "support/locks.h"
 
 #include <dlfcn.h>
@@ -49,6 +50,9 @@ static void supply_imports(void *module) {
     wf_patch_copier **copier = (wf_patch_copier **)dlsym(module, "wf_copy_patch");
     if (copier)
         *copier = wfi_copy_patch;
+    void *routines = dlsym(module, "wf_vector_routines");
+    if (routines)
+        wfi_supply_vector_math(routines);
 }
 
 wf_status wfi_module_load(const wfi_text *binary, void **module) {

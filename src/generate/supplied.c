@@ -1,4 +1,5 @@
 /* The embedded files that a prelude stands on. Every kernel and operator has them without an #include. */
+#include "cpu/vector_math.h"
 #include "generate/include.h"
 #include "generate/prelude.h"
 
@@ -13,6 +14,14 @@ static const char *device_macros(const wfi_prelude *prelude) {
 
 #define AS_TEXT(name, number) "    " #name " = " #number ",\n"
 static const char causes[] = "enum {\n" WF_CAUSES(AS_TEXT) "};\n";
+
+static void supply_vector_math(wfi_prelude *prelude, wfi_text *text) {
+    const char *code = wfi_text_string(&prelude->functions);
+    if (!wfi_begin_vector_math(code, text))
+        return;
+    supply(prelude, text, "kernels/cpu/device/vector_math.h");
+    wfi_define_vector_math(code, text);
+}
 
 void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text) {
     supply(prelude, text, "kernels/common/base.h");
@@ -38,6 +47,8 @@ void wfi_add_supplied(wfi_prelude *prelude, wfi_text *text) {
         supply(prelude, text, "kernels/common/images.h");
     if (prelude->uses_scaled)
         supply(prelude, text, "kernels/common/scaled.h");
+    if (prelude->device == WFI_CPU)
+        supply_vector_math(prelude, text);
 }
 
 void wfi_supply_affine_maps(wfi_prelude *prelude, const wf_type *map, wfi_text *text) {
