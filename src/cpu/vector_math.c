@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* Powers, roots and logarithms to base 2 and 10 are left out, since programs rely on their exact results. */
-static const char *const functions[] = {"acos", "acosh", "asin", "asinh", "atan", "atanh", "cos",  "cosh", "erf",
-                                        "erfc", "exp",   "expm1", "log",  "log1p", "sin",  "sinh", "tan",  "tanh"};
+static const char *const functions[] = {"acos", "acosh", "asin",  "asinh", "atan",  "atanh", "cos",  "cosh", "erf",
+                                        "erfc", "exp",   "expm1", "log",   "log1p", "sin",   "sinh", "tan",  "tanh"};
 /* Each function has one for f64, and then one for f32. */
 enum { ROUTINES = 2 * WFI_COUNT(functions) };
 static const char marker[] = "#define WF_VECTOR_ROUTINES ";
@@ -80,8 +80,8 @@ void wfi_define_vector_math(const char *code, wfi_text *text) {
             continue;
         const routine_name name = name_of(routine);
         const char *ordinary = strcmp(functions[routine / 2], "acosh") == 0 ? "1.5" : "0.5";
-        wfi_text_addf(text, "WF_VECTOR_FUNCTION(%s, %d, %s, %s)\n#define %s wf_vector_%s\n", name.text, routine, ordinary,
-                      routine % 2 ? "float, 4, 8, 16" : "double, 2, 4, 8", name.text, name.text);
+        wfi_text_addf(text, "WF_VECTOR_FUNCTION(%s, %d, %s, %s)\n#define %s wf_vector_%s\n", name.text, routine,
+                      ordinary, routine % 2 ? "float, 4, 8, 16" : "double, 2, 4, 8", name.text, name.text);
     }
 }
 

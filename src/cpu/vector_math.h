@@ -1,4 +1,5 @@
-/* The routines of glibc's libmvec, which is opened when a kernel first names one. See kernels/cpu/device/vector_math.h. */
+/* The routines of glibc's libmvec, which is opened when a kernel first names one. See kernels/cpu/device/vector_math.h.
+ */
 #pragma once
 #include "support/text.h"
 

@@ -88,12 +88,15 @@ static void write_scaled_product(wfi_prelude *prelude, const wf_type *scaled, wf
 }
 
 static void write_through_f32(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *half, wfi_text *body) {
-    const wfi_name widen = wfi_converter(prelude, half, WF_F32);
+    const wfi_name widen = wfi_converter(prelude, half, WF_F32),
+                   in_f32 = wfi_builtin_function(prelude, builtin, WF_F32);
     wfi_text_addf(body, "return %s(%s(%s(a)", builtin->gives_bool ? "" : wfi_converter(prelude, WF_F32, half).text,
-                  wfi_builtin_function(prelude, builtin, WF_F32).text, widen.text);
+                  in_f32.text, widen.text);
     if (builtin->arity == 2)
         wfi_text_addf(body, ", %s(b)", widen.text);
     wfi_text_add(body, "));");
+    if (prelude->device == WFI_CPU)
+        wfi_text_addf(body, "\n#undef wf_builtin_in_f32\n#define wf_builtin_in_f32 %s\n", in_f32.text);
 }
 
 static void write_body(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *type, wfi_text *body) {

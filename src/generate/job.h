@@ -151,6 +151,7 @@ typedef struct wfi_workload {
         bool seeks_position;      /* it is that of an arg-min or arg-max */
         bool gives_totals;        /* a built-in reduces */
     } fold;                       /* the types are built in, and so outlive the job */
+    bool combines_f16;            /* a built-in makes an array of f16 from two others */
     struct {
         int in_bytes, out_bytes, widest_in, widest_out;
     } nd; /* the same of WF_IN_ND_ARRAYS and WF_OUT_ND_ARRAYS */

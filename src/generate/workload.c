@@ -40,14 +40,30 @@ static const wf_type *number_or_null(const wf_type *type) {
     return type->family & (WFI_BOOLEAN | WFI_INTEGER | WFI_REAL) ? type : NULL;
 }
 
+static bool is_array(const wf_iter *iter) {
+    return iter->traits.kind == WFI_ARRAY || iter->traits.kind == WFI_ND_ARRAY;
+}
+
+static bool is_f16_array(const wf_iter *iter) {
+    return is_array(iter) && iter->type == WF_F16 && iter->traits.hint == WF_CACHE_DEFAULT;
+}
+
+static bool combines_f16(const wfi_job *job) {
+    if (job->in->traits.kind != WFI_MAP || job->in->type != WF_F16 || job->item != WF_F16 || !is_f16_array(job->out))
+        return false;
+    const wf_iter *zip = wfi_child_iter(job->in, 0);
+    const wf_op *op = wfi_child_op(job->in, 1);
+    return op->builtin && op->builtin->arity == 2 && (!op->operand || op->operand == WF_F16) &&
+           zip->traits.kind == WFI_ZIP && is_f16_array(wfi_child_iter(zip, 0)) && is_f16_array(wfi_child_iter(zip, 1));
+}
+
 /* An arg-min or arg-max reads a zip of its numbers and their positions. */
 static void measure_numbers(const wfi_job *job, bool direct, wfi_workload *workload) {
     const int kind = direct ? job->op->builtin->kind : WF_IDENTITY;
     const bool seeks_position = kind == WFI_FIRST_MINIMUM || kind == WFI_FIRST_MAXIMUM;
     const wf_iter *in = seeks_position ? wfi_child_iter(job->in, 0) : job->in;
-    const bool is_array = in->traits.kind == WFI_ARRAY || in->traits.kind == WFI_ND_ARRAY;
     workload->fold.number = number_or_null(seeks_position ? wfi_computing_type(in->type) : job->item);
-    workload->fold.in_array = is_array ? number_or_null(in->type) : NULL;
+    workload->fold.in_array = is_array(in) ? number_or_null(in->type) : NULL;
     workload->fold.out_array = wfi_is_plain(job->out, job->out->type) ? number_or_null(job->out->type) : NULL;
     workload->fold.seeks = workload->fold.number && (seeks_position || kind == WF_MINIMUM || kind == WF_MAXIMUM);
     workload->fold.seeks_least = kind == WF_MINIMUM || kind == WFI_FIRST_MINIMUM;
@@ -114,6 +130,7 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
     measure_arrays(job->out, WFI_ND_ARRAY, true, &workload.nd.out_bytes, &workload.nd.widest_out);
     if (job->op)
         measure_fold(job, &workload);
+    workload.combines_f16 = combines_f16(job);
     workload.options = job->options;
     workload.segment_kind = job->segmenting.segments ? job->segmenting.segments->kind : WFI_UNSEGMENTED;
     workload.own_inits = job->segmenting.own_inits;

@@ -111,6 +111,46 @@ TEST(one_saved_plan_reads_every_layout) {
     }
 }
 
+/* Matrices of up to a few hundred items a side, and so of many patches, between any two layouts. */
+static view random_matrices(const int64_t *shape, bool broadcasts) {
+    view v = random_view(broadcasts);
+    const int inner = 1 + (int)random_below(3), middle = 1 + (inner + (int)random_below(2)) % 3;
+    const int axes[] = {inner, middle, 6 - inner - middle};
+    v.shape[0] = 1;
+    for (int64_t i = 0, stride = random_below(4) ? 1 : 2; i < 3; i++) {
+        const int k = axes[i];
+        v.shape[k] = shape[k - 1];
+        v.strides[k] = v.strides[k] > 0 ? stride : v.strides[k] < 0 ? -stride : 0;
+        stride = stride * v.shape[k] + random_below(2);
+    }
+    return v;
+}
+
+static void check_copies(const wf_type *type) {
+    const int64_t size = (int64_t)wf_type_size(type);
+    for (int round = 0; round < 40; round++) {
+        const int mark = test_mark();
+        const int64_t shape[] = {1 + random_below(3), 1 + (random_below(400) >> random_below(2) * 6),
+                                 1 + (random_below(400) >> random_below(2) * 6)};
+        view from = random_matrices(shape, true), to = random_matrices(shape, false);
+        const array *source = random_input(type, fit(&from));
+        const int64_t cells = fit(&to);
+        char *expected = random_bytes(cells * size);
+        const array *target = updated(type, expected, cells);
+        for (int64_t i = 0; i < count_of(&to); i++)
+            memcpy(expected + cell_of(&to, i) * size, (const char *)source->host + cell_of(&from, i) * size, size);
+        RUN_ONCE(TRANSFORM(.in = seen(source->data, type, &from), .out = seen(target->data, type, &to)));
+        CHECK_HOLDS(target, expected, cells);
+        test_unwind(mark);
+    }
+}
+
+EXTRA_CASE(copies_of_1_byte, check_copies(WF_U8))
+EXTRA_CASE(copies_of_2_bytes, check_copies(WF_U16))
+EXTRA_CASE(copies_of_4_bytes, check_copies(WF_U32))
+EXTRA_CASE(copies_of_8_bytes, check_copies(WF_U64))
+EXTRA_CASE(copies_of_16_bytes, check_copies(WF_U128))
+
 /* Division by a reciprocal is least exact at the highest positions. */
 TEST(positions_around_31_bits_and_far_past_them) {
     const wf_plan *plan = plan_for_reading();

@@ -1,7 +1,8 @@
 /* Mathematics from glibc's libmvec. The prelude names the functions that its operators use.
  *
- * An item's result must not depend on which loop it falls in. So the kernel defines the scalar function, and each vector
- * form that a compiler may call, by the one AVX2 routine. Their names are those of x86-64's vector function ABI. */
+ * An item's result must not depend on which loop it falls in. So the kernel defines the scalar function, and each
+ * vector form that a compiler may call, by the one AVX2 routine. Their names are those of x86-64's vector function ABI.
+ */
 #ifdef __AVX2__
 
 /* The loader sets them. */
@@ -12,7 +13,8 @@ WF_ENTRY void (*wf_vector_routines[WF_VECTOR_ROUTINES])(void);
 extern const float wf_unknown_ones[WF_VECTOR_ROUTINES] __attribute__((visibility("hidden")));
 #define WF_TEXT_OF(x) #x
 #define WF_EXPANDED_TEXT_OF(x) WF_TEXT_OF(x)
-__asm__(".pushsection .rodata\n.balign 4\nwf_unknown_ones: .fill " WF_EXPANDED_TEXT_OF(WF_VECTOR_ROUTINES) ", 4, 0x3F800000\n.popsection");
+__asm__(".pushsection .rodata\n.balign 4\nwf_unknown_ones: .fill " WF_EXPANDED_TEXT_OF(
+    WF_VECTOR_ROUTINES) ", 4, 0x3F800000\n.popsection");
 
 #ifdef __clang__
 #define WF_HAS_VECTOR_FORMS /* Clang knows those of a few functions, by an option */
@@ -25,43 +27,44 @@ __asm__(".pushsection .rodata\n.balign 4\nwf_unknown_ones: .fill " WF_EXPANDED_T
 #define WF_NAME_FORM(symbol, function) __asm__(".set " symbol ", " #function);
 
 #ifdef __AVX512F__
-#define WF_WIDEST_FORM(name, type, lanes)                                         \
+#define WF_WIDEST_FORM(name, type, lanes)                                        \
     WF_FORM WF_VECTOR_OF(type, 64) wf_##name##_of_64(WF_VECTOR_OF(type, 64) x) { \
-        union {                                                                   \
-            WF_VECTOR_OF(type, 64) whole;                                         \
-            WF_VECTOR_OF(type, 32) halves[2];                                     \
-        } both = {x};                                                             \
-        both.halves[0] = wf_##name##_of_32(both.halves[0]);                       \
-        both.halves[1] = wf_##name##_of_32(both.halves[1]);                       \
-        return both.whole;                                                        \
-    }                                                                             \
+        union {                                                                  \
+            WF_VECTOR_OF(type, 64) whole;                                        \
+            WF_VECTOR_OF(type, 32) halves[2];                                    \
+        } both = {x};                                                            \
+        both.halves[0] = wf_##name##_of_32(both.halves[0]);                      \
+        both.halves[1] = wf_##name##_of_32(both.halves[1]);                      \
+        return both.whole;                                                       \
+    }                                                                            \
     WF_NAME_FORM("_ZGVeN" #lanes "v_" #name, wf_##name##_of_64)
 #else
 #define WF_WIDEST_FORM(name, type, lanes)
 #endif
 
 /* The other lanes of a scalar's call hold an `ordinary` argument, since an unusual one costs a call for each lane. */
-#define WF_VECTOR_FUNCTION(name, index, ordinary, type, lanes_in_16, lanes_in_32, lanes_in_64)            \
-    WF_FORM WF_VECTOR_OF(type, 32) wf_##name##_of_32(WF_VECTOR_OF(type, 32) x) {                          \
-        return ((__typeof__(wf_##name##_of_32) *)wf_vector_routines[index])(x);                           \
-    }                                                                                                     \
-    WF_FORM WF_VECTOR_OF(type, 16) wf_##name##_of_16(WF_VECTOR_OF(type, 16) x) {                          \
-        const WF_VECTOR_OF(type, 32) y = wf_##name##_of_32((WF_VECTOR_OF(type, 32)){WF_LANES_##lanes_in_16(x), WF_LANES_##lanes_in_16(x)}); \
-        return (WF_VECTOR_OF(type, 16)){WF_LANES_##lanes_in_16(y)};                                       \
-    }                                                                                                     \
-    WF_FORM type wf_##name##_of_one(type x) {                                                             \
-        WF_VECTOR_OF(type, 32) all = (WF_VECTOR_OF(type, 32)){0} + (type)(ordinary);                      \
-        all[0] = x;                                                                                       \
-        return wf_##name##_of_32(all)[0];                                                                 \
-    }                                                                                                     \
-    WF_WIDEST_FORM(name, type, lanes_in_64)                                                               \
-    WF_NAME_FORM("_ZGVdN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                                     \
-    WF_NAME_FORM("_ZGVcN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                                     \
-    WF_NAME_FORM("_ZGVbN" #lanes_in_16 "v_" #name, wf_##name##_of_16)                                     \
-    WF_NAME_FORM(#name, wf_##name##_of_one)                                                               \
-    WF_HAS_VECTOR_FORMS type name(type);                                                                  \
-    WF_INLINE type wf_vector_##name(type x) {                                                             \
-        return name(x * wf_unknown_ones[index]);                                                          \
+#define WF_VECTOR_FUNCTION(name, index, ordinary, type, lanes_in_16, lanes_in_32, lanes_in_64)                 \
+    WF_FORM WF_VECTOR_OF(type, 32) wf_##name##_of_32(WF_VECTOR_OF(type, 32) x) {                               \
+        return ((__typeof__(wf_##name##_of_32) *)wf_vector_routines[index])(x);                                \
+    }                                                                                                          \
+    WF_FORM WF_VECTOR_OF(type, 16) wf_##name##_of_16(WF_VECTOR_OF(type, 16) x) {                               \
+        const WF_VECTOR_OF(type, 32) y =                                                                       \
+            wf_##name##_of_32((WF_VECTOR_OF(type, 32)){WF_LANES_##lanes_in_16(x), WF_LANES_##lanes_in_16(x)}); \
+        return (WF_VECTOR_OF(type, 16)){WF_LANES_##lanes_in_16(y)};                                            \
+    }                                                                                                          \
+    WF_FORM type wf_##name##_of_one(type x) {                                                                  \
+        WF_VECTOR_OF(type, 32) all = (WF_VECTOR_OF(type, 32)){0} + (type)(ordinary);                           \
+        all[0] = x;                                                                                            \
+        return wf_##name##_of_32(all)[0];                                                                      \
+    }                                                                                                          \
+    WF_WIDEST_FORM(name, type, lanes_in_64)                                                                    \
+    WF_NAME_FORM("_ZGVdN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                                          \
+    WF_NAME_FORM("_ZGVcN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                                          \
+    WF_NAME_FORM("_ZGVbN" #lanes_in_16 "v_" #name, wf_##name##_of_16)                                          \
+    WF_NAME_FORM(#name, wf_##name##_of_one)                                                                    \
+    WF_HAS_VECTOR_FORMS type name(type);                                                                       \
+    WF_INLINE type wf_vector_##name(type x) {                                                                  \
+        return name(x * wf_unknown_ones[index]);                                                               \
     }
 #define WF_LANES_2(v) v[0], v[1]
 #define WF_LANES_4(v) v[0], v[1], v[2], v[3]

@@ -1,5 +1,6 @@
 /* store(i, load(i)), a patch at a time. Outputs that are not dense are written as copies, as inputs are read. */
 #include "kernels/cpu/block/arrays.h"
+#include "kernels/cpu/block/f16_rows.h"
 #include "kernels/cpu/block/stream.h"
 #include "kernels/cpu/block/views.h"
 
@@ -23,6 +24,29 @@ WF_INLINE void wf_write_patch(const wf_state *s, wf_patch patch, wf_out_pack pac
     WF_OUT_ND_ARRAYS(WF_COPY_ND_ARRAY)
 }
 
+#if WF_COMBINES_F16 && defined(__F16C__)
+/* The left operand's array comes first in the state. */
+#define WF_OPERAND_ROW(name, type, hint) rows[__builtin_offsetof(wf_state, name) > 0] = in.name;
+
+/* Maps all but the last few of `n` items, and gives how many. */
+WF_INLINE int wf_map_halves(wf_in_pack in, wf_out_pack out, int n) {
+    const wf_f16 *rows[2];
+    WF_EACH_IN(WF_OPERAND_ROW)
+    for (int64_t j = 0; j < (n & -8); j += 8) {
+        float left[8], right[8];
+        wf_widen_eight(rows[0] + j, left);
+        wf_widen_eight(rows[1] + j, right);
+        WF_VECTOR_LOOP
+        for (int lane = 0; lane < 8; lane++)
+            left[lane] = wf_builtin_in_f32(left[lane], right[lane]);
+        wf_narrow_eight(left, out.WF_EACH_OUT(WF_NAME_ALONE) + j);
+    }
+    return n & -8;
+}
+#else
+#define wf_map_halves(in, out, n) 0
+#endif
+
 #define WF_SKIP_IN(name, type, hint) in.name += n;
 #define WF_SKIP_OUT(name, type, hint) out.name += n;
 
@@ -35,8 +59,9 @@ WF_OUTLINE void wf_map_packs(wf_state_pointer state, int64_t i, int64_t end, wf_
         n = (int)wf_least(end - i, streaming ? WF_BLOCK - i % WF_BLOCK : 1 << 30);
         const bool staged = streaming && n == WF_BLOCK;
         wf_out_pack to = staged ? wf_stage_pack(&stage) : out;
+        const int done = wf_map_halves(in, to, n);
         WF_INDEPENDENT
-        for (int j = 0; j < n; j++)
+        for (int j = done; j < n; j++)
             wf_store_packed(s, i + j, &to, j, wf_load_packed(s, i + j, &in, j));
         if (staged)
             wf_stream(s, i, &stage);

@@ -41,6 +41,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     setup->most_task_items = wfi_floor_power_of_two(TILE_BYTES / wfi_cpu_item_work(workload));
     setup->patch_items = has_nd_arrays && views.copies && !workload->options.map.looks_back ? views.items : 0;
     wfi_cpu_define_block(workload, setup->block_items, defines);
+    wfi_define_int(defines, "WF_COMBINES_F16", workload->combines_f16);
     wfi_define_int(defines, "WF_LOOKS_BACK", workload->options.map.looks_back);
 }
 

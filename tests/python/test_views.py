@@ -1,0 +1,87 @@
+"""Transposed, sliced, flipped and broadcast arrays on the CPU, in shapes that are thin, tiny and past a view's length."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import warpfold as wf
+
+SLICES = [slice(None), slice(None), slice(1, None), slice(None, None, 2), slice(None, None, -1), slice(None, None, 3)]
+ROUNDS = 120
+
+
+def draw_shape(draw):
+    items, shares = 2 ** draw.uniform(1, 18), draw.uniform(0.05, 1, 2)
+    return tuple(max(1, round(items ** (share / shares.sum()))) for share in shares)
+
+
+def draw_view(draw, shape, dtype):
+    """Few values make ties, and keep sums exact."""
+    slices = [SLICES[k] for k in draw.integers(len(SLICES), size=len(shape))]
+    whole = [n + 1 if part.start else n * abs(part.step or 1) for n, part in zip(shape, slices, strict=True)]
+    x = draw.integers(0, draw.choice([2, 4, 60]), whole).astype(dtype, order=draw.choice(["C", "C", "F"]))
+    if x.dtype.kind == "f":
+        x *= draw.choice([1, -1])
+        if draw.random() < 0.2:
+            x.flat[draw.integers(x.size, size=3)] = np.nan
+    return x[tuple(slices)]
+
+
+def views(dtype):
+    draw = np.random.default_rng(5)
+    for _ in range(ROUNDS):
+        yield draw_view(draw, draw_shape(draw), dtype), [None, 0, 1][draw.integers(3)]
+
+
+@pytest.mark.parametrize("dtype", ["u1", "f2", "f8"])
+def test_extremes(dtype):
+    for x, axis in views(dtype):
+        assert_array_equal(wf.argmin(x, axis=axis), x.argmin(axis))
+        assert_array_equal(wf.reduce(x, "max", axis=axis), x.max(axis))
+
+
+@pytest.mark.parametrize("length", [3, 20, 5000])
+def test_the_sign_of_an_extreme_zero(length):
+    x = np.zeros((3, length))
+    x[1], x[2, 1] = -0.0, -0.0
+    assert np.signbit(wf.reduce(x, "max", axis=1)).tolist() == [False, True, False]
+    assert np.signbit(wf.reduce(x, "min", axis=1)).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "i8"])
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_sums_and_scans(dtype):
+    for x, axis in views(dtype):
+        exact = x.astype("f8")
+        assert_array_equal(wf.reduce(x, axis=axis), exact.sum(axis).astype(dtype))
+        assert_array_equal(wf.scan(x, axis=axis or 0), exact.cumsum(axis or 0).astype(dtype))
+
+
+def test_selections():
+    for x, _ in views("f4"):
+        assert_array_equal(wf.select(x, lambda v: v > 0), x[x > 0])
+
+
+@pytest.mark.parametrize("op", [np.subtract, np.divide])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_built_ins_round_every_float16_as_numpy_does(op):
+    x = np.arange(2**16, dtype="u2").view("f2")
+    y = np.random.default_rng(6).permutation(x)
+    assert_array_equal(wf.transform(op, x[3:], y[3:]), op(x[3:], y[3:]))
+
+
+def mixed(v):
+    return math.exp(min(v, 0.3)), math.sin(v) * math.cos(v), math.tanh(v), math.log1p(v) if v > 0 else math.erf(v)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_mathematics_gives_an_item_the_same_bits_wherever_it_lies(dtype):
+    x = np.random.default_rng(7).standard_normal(1000).astype(dtype)
+    x[:6] = 0, -0.0, 1e-40, -1e30, 200, -200
+    whole = np.array(wf.transform(mixed, x))
+    expected = np.array([mixed(float(v)) for v in x], dtype).T
+    assert (abs(whole - expected) <= 6 * np.spacing(abs(expected))).all()
+    for part in [slice(None, None, -3), *(slice(k, k + 1 + k % 13) for k in range(300))]:
+        assert np.array(wf.transform(mixed, x[part])).tobytes() == whole[:, part].tobytes()
