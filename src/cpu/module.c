@@ -2,8 +2,8 @@
  * has to allow execution. */
 #include "cpu/module.h"
 
-#include "cpu/patches.h"
 #include "cpu/vector_math.h"
+#include "cpu/views.h"
 #include "support/locks.h"
 
 #include <dlfcn.h>
@@ -47,9 +47,9 @@ static wf_status load_through(int descriptor, const wfi_text *binary, void **mod
 
 /* A kernel calls the library through pointers that it exports. */
 static void supply_imports(void *module) {
-    wf_patch_copier **copier = (wf_patch_copier **)dlsym(module, "wf_copy_patch");
-    if (copier)
-        *copier = wfi_copy_patch;
+    wf_view_calls *calls = dlsym(module, "wf_library");
+    if (calls)
+        *calls = wfi_view_calls;
     void *routines = dlsym(module, "wf_vector_routines");
     if (routines)
         wfi_supply_vector_math(routines);

@@ -1,4 +1,4 @@
-"""Transposed, sliced, flipped and broadcast arrays on the CPU, in shapes that are thin, tiny and past a view's length."""
+"""Transposed, sliced, flipped and broadcast arrays on the CPU, in shapes that are tiny, thin or large."""
 
 import math
 

@@ -112,16 +112,18 @@ WF_INLINE int wf_place_among_few(const wf_sought *numbers, int n) {
         has_nan |= x != x;
     }
     if (__builtin_expect(has_nan, false))
+        WF_VECTOR_LOOP
         for (place = 0; numbers[place] == numbers[place];)
             place++;
     return place;
 }
 
 /* Of the first number that is `best`. Here and below there is at least a vector of them. */
-WF_INLINE int wf_place_of(const wf_sought *numbers, int n, wf_sought best) {
+WF_OUTLINE int wf_place_of(const wf_sought *numbers, int n, wf_sought best) {
     enum { LANES = WF_SOUGHT_LANES };
     int64_t j = 0;
     if (__builtin_expect(best != best, false)) {
+        WF_VECTOR_LOOP
         while (j < n - 1 && numbers[j] == numbers[j])
             j++;
         return (int)j;
@@ -157,7 +159,7 @@ WF_INLINE void wf_search_vector(wf_search *search, int k, const wf_sought *numbe
     search->signs = WF_SEEKS_LEAST ? search->signs | (wf_flags)x : search->signs & (wf_flags)x;
 }
 
-WF_INLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
+WF_OUTLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
     enum { LANES = WF_SOUGHT_LANES };
     const wf_soughts last = wf_soughts_at(numbers + n - LANES);
     wf_search search = {{last, last, last, last}, last != last, (wf_flags)last};
@@ -169,6 +171,7 @@ WF_INLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
         for (int k = 0; k < 4; k++)
             wf_search_vector(&search, k, numbers + j + k * LANES);
     }
+    WF_VECTOR_LOOP
     for (; j + LANES < n; j += LANES)
         wf_search_vector(&search, 0, numbers + j);
     if (WF_NUMBER_IS_REAL && wf_first_flag(search.nans) < LANES)
@@ -189,10 +192,6 @@ WF_INLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
     const bool is_negative =
         WF_SEEKS_LEAST ? wf_first_flag(search.signs) < LANES : wf_first_flag(~search.signs) == LANES;
     return is_negative ? -(wf_sought)0 : 0;
-}
-
-WF_OUTLINE wf_sought wf_best_of_block(const wf_sought *numbers, int n) {
-    return wf_best_of(numbers, n);
 }
 
 #if !WF_SEEKS_POSITION
@@ -219,9 +218,9 @@ WF_INLINE wf_item wf_seek_in_view(const wf_state *s, wf_view view, int64_t i, in
 #if WF_SEEKS_POSITION
     return wf_seen(s, view, i,
                    n < WF_SOUGHT_LANES ? wf_place_among_few(numbers, n)
-                                       : wf_place_of(numbers, n, wf_best_of_block(numbers, n)));
+                                       : wf_place_of(numbers, n, wf_best_of(numbers, n)));
 #else
-    return n < WF_SOUGHT_LANES ? wf_best_of_few(s, numbers, n) : wf_best_of_block(numbers, n);
+    return n < WF_SOUGHT_LANES ? wf_best_of_few(s, numbers, n) : wf_best_of(numbers, n);
 #endif
 }
 
@@ -229,7 +228,7 @@ WF_INLINE wf_item wf_seek_in_view(const wf_state *s, wf_view view, int64_t i, in
 WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t count) {
     wf_copies copies;
     wf_sought room[WF_SEEK_ITEMS], best = 0;
-    if (count <= WF_SEEK_ITEMS)
+    if (count < WF_SOUGHT_LANES)
         return wf_seek_in_view(s, wf_view_of(s, begin, count, &copies, 0), begin, (int)count, room);
     const int64_t end = begin + count;
     int64_t winner = begin, winner_items = 0;
@@ -239,7 +238,7 @@ WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t count) {
             i = wf_least(i, end - WF_SOUGHT_LANES);
             n = WF_SOUGHT_LANES;
         }
-        const wf_sought own = wf_best_of_block(wf_soughts_of(s, wf_view_of(s, i, n, &copies, 0), i, n, room), n);
+        const wf_sought own = wf_best_of(wf_soughts_of(s, wf_view_of(s, i, n, &copies, 0), i, n, room), n);
 #if WF_SEEKS_POSITION
         if (i == begin || WF_BEATS(own, best)) {
             best = own;

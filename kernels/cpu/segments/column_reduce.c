@@ -16,64 +16,68 @@ WF_INLINE wf_item wf_join_quarters(const wf_state *s, const wf_view *views, int6
                    wf_join(s, wf_seen(s, views[2], i + 2 * apart, j), wf_seen(s, views[3], i + 3 * apart, j)));
 }
 
-/* As wf_add_row. */
-WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *given, int64_t i, int64_t apart, int64_t n,
+/* Joins `n` items of each quarter, and gives them to `sums` as wf_add_row does. */
+WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *restrict views, int64_t i, int64_t apart, int64_t n,
                                 bool first, wf_item *restrict sums) {
-    const wf_view views[4] = {given[0], given[1], given[2], given[3]};
-    if (first) {
-        WF_INDEPENDENT
-        for (int64_t j = 0; j < n; j++)
-            sums[j] = wf_join_quarters(s, views, i, apart, j);
-    } else {
+    if (WF_OP_IS_PLUS && !first) {
         WF_INDEPENDENT
         for (int64_t j = 0; j < n; j++)
             sums[j] = wf_join(s, sums[j], wf_join_quarters(s, views, i, apart, j));
+        return;
     }
+    wf_item room[WF_STRIP], *joined = first ? sums : room; /* a second loop would be slow to compile */
+    WF_INDEPENDENT
+    for (int64_t j = 0; j < n; j++)
+        joined[j] = wf_join_quarters(s, views, i, apart, j);
+    if (!first)
+        wf_join_rows(s, sums, room, n);
 }
 
 /* Below this width, a row is too short for a call of its own. */
 enum { WF_SLIM = 32 };
 
-/* Of the first four times `rows` of a leaf. */
-WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
-    const int64_t apart = rows * leaf.pitch, width = leaf.width;
-    const bool is_whole = wf_is_in_one_view(s, leaf), is_slim = is_whole && width == leaf.pitch && width < WF_SLIM;
-    const bool is_in_place =
-        !is_slim && width == leaf.pitch && wf_rows_in_place(s, leaf.begin, width, 4 * rows) == 4 * rows;
-    wf_view whole = {0}, views[4];
-    if (is_in_place)
-        whole = wf_view_of(s, leaf.begin, width, &reader->copies, 0);
-    else if (is_whole)
-        whole = wf_view_strip(s, reader, leaf);
-    else
-        reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
-    const int64_t viewed_rows = is_whole ? rows : width == leaf.pitch ? WF_STRIP / width : 1;
+/* These two fold the first four times `rows` of a leaf. */
+WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
+    const int64_t apart = rows * leaf.width;
+    const wf_view view = wf_view_strip(s, reader, leaf);
+    const wf_view views[] = {view, wf_view_after(view, apart), wf_view_after(view, 2 * apart), wf_view_after(view, 3 * apart)};
     wf_item joined[WF_LEAF_ROWS / 4 * WF_SLIM];
-    for (int64_t row = 0, viewed = 0; row < (is_slim ? 1 : rows); row++) {
-        const bool is_new = row == viewed;
-        viewed = is_new ? wf_least(row + viewed_rows, rows) : viewed;
-        for (int64_t k = 0, at = row * leaf.pitch; k < 4; k++, at += apart)
-            views[k] = is_in_place ? wf_view_below(s, whole, width, k * rows + row)
-                       : !is_new   ? wf_view_after(views[k], leaf.pitch)
-                       : is_whole
-                           ? wf_view_after(whole, at)
-                           : wf_view_of(s, leaf.begin + at, (viewed - row) * width, &reader->copies, k * WF_STRIP);
-        wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, is_slim ? apart : width, !row,
-                        is_slim ? joined : totals);
-    }
+    wf_add_quarters(s, views, leaf.begin, apart, apart, true, joined);
     WF_VECTOR_LOOP
-    for (int64_t j = 0; is_slim && j < width; j++) {
+    for (int64_t j = 0; j < leaf.width; j++) {
         wf_item total = joined[j];
         WF_VECTOR_LOOP
-        for (int64_t row = 1; row < rows; row++)
-            total = wf_join(s, total, joined[row * width + j]);
+        for (int64_t at = j + leaf.width; at < apart; at += leaf.width)
+            total = wf_join(s, total, joined[at]);
         totals[j] = total;
+    }
+}
+
+WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
+    const int64_t apart = rows * leaf.pitch, width = leaf.width;
+    const bool is_in_place = width == leaf.pitch && wf_rows_in_place(s, leaf.begin, width) >= 4 * rows;
+    const int64_t at_once = is_in_place || wf_is_one_view(s) ? rows : width == leaf.pitch ? WF_STRIP / width : 1;
+    reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
+    for (int64_t row = 0; row < rows;) {
+        const int64_t end = wf_least(row + at_once, rows), n = is_in_place ? width : (end - row) * width;
+        wf_view views[4];
+        WF_VECTOR_LOOP
+        for (int k = 0; k < 4; k++)
+            views[k] = wf_view_of(s, leaf.begin + row * leaf.pitch + k * apart, n, &reader->copies, k * WF_STRIP);
+        WF_VECTOR_LOOP
+        for (; row < end; row++) {
+            wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, width, !row, totals);
+            for (int k = 0; k < 4; k++)
+                views[k] = wf_view_after(wf_view_below(s, views[k], 0, is_in_place), leaf.pitch);
+        }
     }
 }
 
 WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip leaf, wf_item *restrict totals) {
     const int64_t quarter = WF_QUARTERS ? leaf.rows / 4 : 0;
-    if (quarter)
+    if (quarter && leaf.width < WF_SLIM && leaf.width == leaf.pitch && wf_is_in_one_view(s, leaf))
+        wf_fold_slim_quarters(s, reader, leaf, quarter, totals);
+    else if (quarter)
         wf_fold_quarters(s, reader, leaf, quarter, totals);
     if (leaf.rows > 4 * quarter)
         wf_fold_down(s, reader, wf_rows_of(leaf, 4 * quarter, leaf.rows - 4 * quarter), !quarter, totals);

@@ -14,7 +14,7 @@ typedef struct wf_strip {
     int64_t top; /* the number of its first row */
 } wf_strip;
 
-WF_INLINE wf_strip wf_strip_at(const wf_layout *layout, int64_t unit) {
+WF_OUTLINE wf_strip wf_strip_at(const wf_layout *layout, int64_t unit) {
     const int64_t columns = layout->columns, most = layout->strip;
     const int64_t strips = columns > most ? (columns + most - 1) / most : 1;
     const int64_t matrix = strips > 1 ? unit / strips : unit, column = (unit - matrix * strips) * most;
@@ -98,8 +98,9 @@ WF_OUTLINE void wf_join_rows(wf_state_pointer s, wf_item *restrict left, const w
 }
 
 /* Folds each column from top to bottom, after its total so far unless this `starts` it. */
-WF_INLINE void wf_fold_down(const wf_state *s, wf_reader *reader, wf_strip strip, bool starts, wf_item *totals) {
+WF_OUTLINE void wf_fold_down(wf_state_pointer s, wf_reader *reader, wf_strip strip, bool starts, wf_item *restrict totals) {
     if (strip.width >= WF_NARROW || !wf_is_in_one_view(s, strip)) {
+        WF_VECTOR_LOOP
         for (int64_t row = 0; row < strip.rows; row++)
             wf_add_row(s, wf_view_row(s, reader, strip, row), strip.begin + row * strip.pitch, strip.width,
                        starts && !row, totals);

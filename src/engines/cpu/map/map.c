@@ -2,6 +2,7 @@
 #include "engines/map.h"
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
+#include "cpu/views.h"
 #include "engines/cpu/map/tiling.h"
 #include "engines/cpu/shared/launch.h"
 #include "engines/cpu/shared/views.h"
@@ -13,8 +14,9 @@ static const double milliseconds_per_thread = 0.025;
 
 /* The kernel's wf_map_kernel. */
 typedef struct map_kernel {
-    void (*range)(const void *state, int64_t begin, int64_t end, bool large);
-    void (*patch)(const void *state, wf_patch patch, bool streaming);
+    int64_t (*range)(const void *state, int64_t begin, int64_t end, bool large);
+    void (*packs)(const void *state, int64_t begin, int64_t end, char *const *in, char *const *out, bool large);
+    const wf_viewed *in, *out;
 } map_kernel;
 
 typedef struct map_setup {
@@ -28,7 +30,7 @@ typedef struct map_job {
     const map_kernel *kernel;
     const void *state;
     int64_t begin, end, tile;
-    bool large;
+    bool large, looks_back;
     wfi_tiling tiling;
 } map_job;
 
@@ -51,15 +53,60 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     return wfi_cpu_find_entry(program, "wf_map_kernel", &setup->kernel);
 }
 
+/* The input or the output of one patch. */
+typedef struct side {
+    _Alignas(WF_MAX_ALIGNMENT) char copies[WFI_MAP_COPIES_BYTES];
+    char *pack[WFI_WIDEST_COPIED_BYTES];
+    int64_t pitches[WFI_WIDEST_COPIED_BYTES];
+} side;
+
+static void next_row(side *own, const wf_viewed *viewed) {
+    for (int k = 0; k < viewed->count; k++)
+        own->pack[k] += own->pitches[k];
+}
+
+/* An input that looks back has one row, and its pack also shows the item before. Not inlined, since dense calls need not
+ * have room for its stack. */
+__attribute__((noinline)) static void map_patch(const map_job *job, wf_patch patch, bool large) {
+    const map_kernel *kernel = job->kernel;
+    const wf_patch wider = {patch.first - job->looks_back, patch.length + job->looks_back, patch.rows, patch.period};
+    side in, out;
+    wfi_view_calls.read(job->state, kernel->in, &wider, in.copies, 0, in.pack);
+    for (int k = 0; job->looks_back && k < kernel->in->count; k++)
+        in.pack[k] += kernel->in->arrays[k].item_bytes;
+    wfi_open_patch(job->state, kernel->out, &patch, out.copies, out.pack);
+    if (patch.rows == 1 || patch.length == patch.period) {
+        kernel->packs(job->state, patch.first, patch.first + patch.rows * patch.length, in.pack, out.pack, large);
+    } else {
+        wfi_patch_pitches(job->state, kernel->in, &patch, in.pitches);
+        wfi_patch_pitches(job->state, kernel->out, &patch, out.pitches);
+        for (int64_t row = 0, i = patch.first; row < patch.rows; row++, i += patch.period) {
+            kernel->packs(job->state, i, i + patch.length, in.pack, out.pack, large);
+            next_row(&in, kernel->in);
+            next_row(&out, kernel->out);
+        }
+    }
+    wfi_write_patch(job->state, kernel->out, &patch, out.copies);
+}
+
+static void map_range(const map_job *job, int64_t begin, int64_t end, bool large) {
+    const map_kernel *kernel = job->kernel;
+    for (int64_t i = kernel->range(job->state, begin, end, large), n; i < end; i += n) {
+        n = wfi_view_calls.reach(job->state, kernel->in, i, wfi_min(end - i, kernel->in->items - job->looks_back));
+        n = wfi_view_calls.reach(job->state, kernel->out, i, n);
+        map_patch(job, (wf_patch){.first = i, .length = n, .rows = 1}, large);
+    }
+}
+
 static void map_tile(void *argument, int64_t index) {
     const map_job *job = argument;
     const int64_t begin = job->begin + index * job->tile;
-    job->kernel->range(job->state, begin, begin + wfi_min(job->tile, job->end - begin), job->large);
+    map_range(job, begin, begin + wfi_min(job->tile, job->end - begin), job->large);
 }
 
-static void map_patch(void *argument, int64_t index) {
+static void map_patch_of_tiling(void *argument, int64_t index) {
     const map_job *job = argument;
-    job->kernel->patch(job->state, wfi_patch_at(&job->tiling, index), false);
+    map_patch(job, wfi_patch_at(&job->tiling, index), false);
 }
 
 /* Few items may still be much work, as when each stands for a row. So this maps a sample, and times it. */
@@ -68,7 +115,7 @@ static int threads_by_sample(map_job *job, int most) {
     job->begin = wfi_divide_up(job->end, SAMPLE_SHARE);
     if (job->begin > 32) /* keeps the rest aligned for vectors */
         job->begin = wfi_round_up(job->begin, 64);
-    job->kernel->range(job->state, 0, job->begin, false);
+    map_range(job, 0, job->begin, false);
     const double rest = (wfi_milliseconds() - start) * (double)(job->end - job->begin) / (double)job->begin;
     return (int)wfi_clamp((int64_t)(rest / milliseconds_per_thread), 1, wfi_min(most, job->end - job->begin));
 }
@@ -78,12 +125,13 @@ static wf_status run_map(const wfi_run *run) {
     map_job job = {.kernel = setup->kernel,
                    .state = run->state,
                    .end = run->count.capacity,
+.looks_back = run->job->options.map.looks_back,
                    .large = wfi_cpu_output_is_large(run)};
     const int most = wfi_cpu_threads(run->context);
     int threads = wfi_cpu_threads_for(run, job.end);
     if (setup->patch_items && wfi_plan_tiling(run, setup->patch_items, &job.tiling)) {
         wfi_cpu_log_launch(run, "wf_map_kernel", job.tiling.patches, threads, setup->patch_items);
-        wfi_pool_for(threads, job.tiling.patches, map_patch, &job);
+        wfi_pool_for(threads, job.tiling.patches, map_patch_of_tiling, &job);
         return WF_OK;
     }
     if (threads == 1 && most > 1 && job.end > 2)

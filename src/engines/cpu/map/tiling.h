@@ -2,7 +2,7 @@
 #pragma once
 #include "engines/engine.h"
 
-#include "kernels/cpu/block/patch.h"
+#include "kernels/cpu/block/view_calls.h"
 
 /* The items as matrices of `rows` by `period`, in which that array is dense down the columns. */
 typedef struct wfi_tiling {

@@ -2,7 +2,8 @@
 
 #include "support/numbers.h"
 
-enum { COPIES_BYTES = 16 << 10, FEWEST_ITEMS = 1024, WIDEST_COPIED_BYTES = 32 };
+enum { COPIES_BYTES = 16 << 10, FEWEST_ITEMS = 1024 };
+_Static_assert(FEWEST_ITEMS * WFI_WIDEST_COPIED_BYTES <= WFI_MAP_COPIES_BYTES, "a map has room for any view");
 
 static bool has_f32_items(const wfi_workload *workload) {
     return workload->fold.number == WF_F32 && !workload->fold.seeks_position;
@@ -20,10 +21,10 @@ static int copied_bytes(const wfi_workload *workload, bool is_map) {
 
 wfi_cpu_views wfi_cpu_tune_views(const wfi_workload *workload, bool is_map, wfi_text *defines) {
     const int bytes = (int)wfi_max(copied_bytes(workload, is_map), 1);
-    const int room_bytes = is_map ? 2 * COPIES_BYTES : COPIES_BYTES;
+    const int room_bytes = is_map ? WFI_MAP_COPIES_BYTES : COPIES_BYTES;
     const wfi_cpu_views views = {.workload = wfi_packing_nd_arrays(workload, defines),
                                  .items = (int)wfi_max(wfi_floor_power_of_two(room_bytes / bytes), FEWEST_ITEMS),
-                                 .copies = bytes <= WIDEST_COPIED_BYTES};
+                                 .copies = bytes <= WFI_WIDEST_COPIED_BYTES};
     wfi_define_int(defines, "WF_VIEW_ITEMS", views.items);
     wfi_define_int(defines, "WF_COPIES_ITEMS", views.copies);
     wfi_define_int(defines, "WF_ITEMS_ARE_HALVES", items_are_halves(workload));

@@ -1,5 +1,5 @@
-/* Cuts a patch of an array into grids, with one division an axis for the whole patch. */
-#include "cpu/patches.h"
+/* A patch is cut into grids, with one division an axis for the whole of it. */
+#include "cpu/nd_walk.h"
 
 #include "cpu/grid.h"
 #include "support/numbers.h"
@@ -109,9 +109,26 @@ static void copy_across(walker *walk, const wf_patch *patch, int64_t row_stride,
     }
 }
 
-void wfi_copy_patch(const void *state, int outer_axes, int64_t item_bytes, const wf_patch *patch, void *dense,
-                    bool to_array) {
-    const array_state *array = state;
+static const array_state *state_of(const void *s, const wf_viewed_array *array) {
+    return (const array_state *)((const char *)s + array->state_offset);
+}
+
+wfi_place wfi_place_of(const void *s, const wf_viewed_array *array, int64_t position) {
+    const array_state *state = state_of(s, array);
+    const bool is_dense = state->stride == array->item_bytes;
+    if (!array->outer_axes)
+        return (wfi_place){state->data + position * state->stride, is_dense, INT64_MAX, INT64_MAX, INT64_MAX};
+    walker walk;
+    start_at(&walk, state, array->outer_axes, position);
+    const axis run = walk.axes[0], next = walk.axes[1];
+    return (wfi_place){walk.address, is_dense, run.extent, run.extent - run.index,
+                       walk.rank > 1 ? next.extent - next.index : 1};
+}
+
+void wfi_copy_patch(const void *s, const wf_viewed_array *viewed, const wf_patch *patch, char *dense, bool to_array) {
+    const array_state *array = state_of(s, viewed);
+    const int outer_axes = viewed->outer_axes;
+    const int64_t item_bytes = viewed->item_bytes;
     const int64_t row_bytes = patch->length * item_bytes;
     if (!outer_axes) {
         copy_grid((wfi_grid){array->data + patch->first * array->stride, patch->period * array->stride, array->stride},
@@ -131,6 +148,6 @@ void wfi_copy_patch(const void *state, int outer_axes, int64_t item_bytes, const
     for (int64_t row = 0; row < patch->rows; row += at_once) {
         if (row)
             start_at(&walk, array, outer_axes, patch->first + row * patch->period);
-        copy_stretch(&walk, (char *)dense + row * row_bytes, at_once * patch->length);
+        copy_stretch(&walk, dense + row * row_bytes, at_once * patch->length);
     }
 }
