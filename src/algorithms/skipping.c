@@ -17,13 +17,14 @@ static bool has_identity(const wfi_job *job) {
     return !is_extreme || wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
 }
 
-/* The input's own type wherever that has the identity too, so that a scan can still stage narrow items. */
+/* The input's own type where that has the identity too, so that a scan can stage narrow items. */
 static const wf_type *type_with_identity(const wfi_job *job) {
     const wf_type *given = job->in->type;
     const int kind = job->op->builtin->kind;
-    const bool suits = kind == WF_PLUS || kind == WF_MULTIPLIES || wfi_same_type(wfi_computing_type(given), job->item);
-    return suits && !job->op->builtin->gives_bool && (given->family & WFI_NUMBER || kind == WF_MULTIPLIES) ? given
-                                                                                                           : job->item;
+    if (given->family == WFI_HALF)
+        return job->scans && job->item == WF_F32 ? given : job->item;
+    /* The factors of a product may carry exponents, which the accumulator has yet to be given. */
+    return kind == WF_MULTIPLIES || (kind == WF_PLUS && given->family & WFI_NUMBER) ? given : job->item;
 }
 
 static wf_status skip_by_identity(wf_scope *scope, const wf_op *cond, const wf_iter *flags, wfi_job *job) {

@@ -22,3 +22,14 @@ void wfi_read_bools_indirectly(wf_scope *scope, wfi_job *job) {
         extra->description = iter;
     }
 }
+
+void wfi_fold_bools_as_bytes(wf_scope *scope, wfi_job *job) {
+    if (!job->op || !job->op->builtin || !job->op->builtin->gives_bool)
+        return;
+    const wf_op *to_bool = wf_builtin_on(scope, WF_IDENTITY, WF_BOOL);
+    job->op = wf_builtin(job->op->builtin->kind == WF_LOGICAL_AND ? WF_MINIMUM : WF_MAXIMUM);
+    job->item = WF_U8;
+    job->in = wf_map(scope, job->in, to_bool);
+    job->init = job->init ? wf_map(scope, job->init, to_bool) : NULL;
+    job->out = wf_output_map(scope, job->out, to_bool);
+}

@@ -75,6 +75,7 @@ wf_status wfi_request_lower(wfi_request *request, bool wide_index) {
     WFI_TRY(request->algorithm->lower(&request->scope, &request->args, &request->job));
     if (!request->job.order.compares)
         request->job.order.index = NULL;
+    wfi_fold_bools_as_bytes(&request->scope, &request->job);
     wfi_read_bools_indirectly(&request->scope, &request->job);
     WFI_TRY(wfi_carry_exponents(&request->scope, &request->job));
     return check_job(&request->job);

@@ -23,38 +23,65 @@ static void write_test(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
     wfi_text_addf(body, "const bool passes = %s(%s);\n    ", wfi_converter(prelude, type, WF_BOOL).text, tested.text);
 }
 
-/* A skipped position is -1, which loses every tie, since positions are compared as unsigned. */
-static void write_pair_or_worst(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, wfi_text *body) {
-    const wf_op *extreme = wf_builtin(builtin->kind == WFI_FIRST_MINIMUM ? WF_MINIMUM : WF_MAXIMUM);
-    wfi_text_addf(body,
-                  "x.field_0 = passes ? x.field_0 : %s();\n    x.field_1 = passes ? x.field_1 : -1;\n    return x;",
-                  wfi_identity_function(prelude, extreme->builtin, pair->fields[0].type).text);
+/* `type name(bool first, type a, type b)`. A CPU's compiler would see that an identity changes nothing, and branch
+ * around the operator, so there numbers are chosen by a mask. */
+static wfi_name chooser(wfi_prelude *prelude, const wf_type *type) {
+    wfi_name name;
+    if (!wfi_is_new_function(prelude, "choose", type, &name))
+        return name;
+    const size_t bits = 8 * type->size;
+    wfi_text body = {0};
+    if (type->field_count) {
+        for (int i = 0; i < type->field_count; i++) {
+            const wfi_name field = wfi_field_name(type, i);
+            wfi_text_addf(&body, "a.%s = %s(first, a.%s, b.%s);\n    ", field.text,
+                          chooser(prelude, type->fields[i].type).text, field.text, field.text);
+        }
+        wfi_text_add(&body, "return a;");
+    } else if (prelude->device == WFI_CPU && type->size <= sizeof(uint64_t)) {
+        wfi_text_addf(&body,
+                      "uint%zu_t x, y;\n    memcpy(&x, &a, sizeof x);\n    memcpy(&y, &b, sizeof y);\n"
+                      "    x = (x & -(uint%zu_t)first) | (y & ((uint%zu_t)first - 1));\n"
+                      "    memcpy(&a, &x, sizeof x);\n    return a;",
+                      bits, bits, bits);
+    } else {
+        wfi_text_add(&body, "return first ? a : b;");
+    }
+    const wfi_name spelled = wfi_type_name(prelude, type);
+    wfi_define(prelude, &body, "WF_INLINE %s %s(bool first, %s a, %s b)", spelled.text, name.text, spelled.text,
+               spelled.text);
+    return name;
 }
 
-static void write_item_or_identity(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *given,
-                                   const wf_type *type, wfi_text *body) {
+/* Declares `skipped`, which changes no result. Its position is -1, which is compared as unsigned and loses any tie. */
+static void write_skipped(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *type, wfi_text *body) {
+    wfi_text_addf(body, "const %s skipped = ", wfi_type_name(prelude, type).text);
+    if (wfi_is_first_extreme(builtin)) {
+        const wf_op *extreme = wf_builtin(builtin->kind == WFI_FIRST_MINIMUM ? WF_MINIMUM : WF_MAXIMUM);
+        wfi_text_addf(body, "{%s(), -1};\n    ",
+                      wfi_identity_function(prelude, extreme->builtin, type->fields[0].type).text);
+        return;
+    }
     const wfi_name negate =
         builtin->kind == WF_PLUS ? wfi_builtin_function(prelude, wf_builtin(WF_NEGATE)->builtin, type) : (wfi_name){""};
-    wfi_text_addf(body, "const %s kept = %s(x), identity = %s(%s());\n    return passes ? kept : identity;",
-                  wfi_type_name(prelude, type).text, wfi_converter(prelude, given, type).text, negate.text,
-                  wfi_identity_function(prelude, builtin, type).text);
+    wfi_text_addf(body, "%s(%s());\n    ", negate.text, wfi_identity_function(prelude, builtin, type).text);
 }
 
 void wfi_read_skipping(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
     const wf_iter *iter = placed.description;
     const wf_op *fold = wfi_child_op(iter, WFI_SKIPPING_FOLD);
     const wf_type *given = wfi_child_iter(iter, WFI_SKIPPING_IN)->type;
-    wfi_text_addf(body, "%s x = %s(s, i, packed, pack, j);\n    ", wfi_type_name(prelude, given).text,
+    wfi_text_addf(body, "const %s x = %s(s, i, packed, pack, j);\n    ", wfi_type_name(prelude, given).text,
                   wfi_reader(prelude, wfi_placed_child(placed, WFI_SKIPPING_IN), in_pack).text);
     write_test(prelude, placed, in_pack, body);
-    if (!fold)
-        wfi_text_addf(body, "%s y;\n    y.value = %s(x);\n    y.is_present = passes;\n    return y;",
-                      wfi_type_name(prelude, iter->type).text,
+    if (!fold) {
+        wfi_text_addf(body, "%s y = {%s(x), passes};\n    return y;", wfi_type_name(prelude, iter->type).text,
                       wfi_converter(prelude, given, iter->type->fields[0].type).text);
-    else if (wfi_is_first_extreme(fold->builtin))
-        write_pair_or_worst(prelude, fold->builtin, given, body);
-    else
-        write_item_or_identity(prelude, fold->builtin, given, iter->type, body);
+        return;
+    }
+    write_skipped(prelude, fold->builtin, iter->type, body);
+    wfi_text_addf(body, "return %s(passes, %s(x), skipped);", chooser(prelude, iter->type).text,
+                  wfi_converter(prelude, given, iter->type).text);
 }
 
 void wfi_write_after_skipping(wfi_prelude *prelude, wfi_placed placed, const wf_type *value, bool in_pack,

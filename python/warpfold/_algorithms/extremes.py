@@ -50,7 +50,10 @@ def _axis_for_two_steps(call: Call, out: Any) -> int | None:
 
 
 def _in_two_steps(call: Call, which: int, folded: Folded, axis: int, sink: Iter | None) -> None:
-    """Each row along `axis` is searched as memory lies. Of the rows' winners, the first in C order wins a tie."""
+    """Each row along `axis` is searched as memory lies. Of the rows' winners, the first in C order wins a tie.
+
+    Engines compare the positions of an input that has flags, where they may take those of another to ascend.
+    """
     assert sink is not None
     cut = Cut(call, (axis, None, None), None, Reducing(keeps_dims=False, commutes=False))
     firsts = layout.positions(cut.shape, cut.others)
@@ -61,7 +64,7 @@ def _in_two_steps(call: Call, which: int, folded: Folded, axis: int, sink: Iter 
     call.run(
         _native.REDUCE,
         in_=_native.zip(winners, _native.zip(firsts, places, step).map(position)),
-        flags=places.map(is_found) if folded.where.skips() else None,
+        flags=places.map(is_found),
         op=_native.first_extreme(which == _native.ARG_MIN),
         out=_native.zip(_native.discard(), sink),
     )

@@ -57,9 +57,6 @@ class Where:
             self.bound = condition(self.cond, call.inputs[0].type, call.device)
             call.reach(self.bound)
 
-    def skips(self) -> bool:
-        return self.mask is not None or self.cond is not None
-
     def fields(self) -> Fields:
         return {"cond": self.bound, "flags": None if self.mask is None else self.mask.items}
 
