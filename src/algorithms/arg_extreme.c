@@ -19,11 +19,6 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     job->out = wf_zip2(scope, wfi_without_length(scope, out), wfi_without_length(scope, out_index));
     const bool is_least = args->algorithm == WF_ALGORITHM_ARG_MIN;
     job->op = wfi_builtin_op(is_least ? WFI_FIRST_MINIMUM : WFI_FIRST_MAXIMUM);
-    if (wfi_is_plain(args->in, args->in->type) && !args->cond && !args->flags) {
-        job->options.reduce.extreme.family = (uint8_t)args->in->type->family;
-        job->options.reduce.extreme.bytes = (uint8_t)args->in->type->size;
-        job->options.reduce.extreme.is_least = is_least;
-    }
     job->item = wf_iter_type(job->in);
     return wfi_skip_failing(scope, args->cond, args->flags, job);
 }

@@ -68,11 +68,6 @@ typedef struct wfi_options {
     } expand;
     struct {
         bool sums_exactly;
-        /* Set if the job is the arg-min or arg-max of a plain array, whose numbers have this family and size. */
-        struct {
-            uint8_t family, bytes;
-            bool is_least;
-        } extreme;
     } reduce;
     struct {
         bool counts_items; /* every item is the i64 1, and the operator adds */

@@ -57,10 +57,11 @@ static bool combines_f16(const wfi_job *job) {
            zip->traits.kind == WFI_ZIP && is_f16_array(wfi_child_iter(zip, 0)) && is_f16_array(wfi_child_iter(zip, 1));
 }
 
-/* An arg-min or arg-max reads a zip of its numbers and their positions. */
+/* An arg-min or arg-max reads a zip of its numbers and their rising positions. One that skips items reads no zip, and
+ * is a fold like any other. */
 static void measure_numbers(const wfi_job *job, bool direct, wfi_workload *workload) {
     const int kind = direct ? job->op->builtin->kind : WF_IDENTITY;
-    const bool seeks_position = kind == WFI_FIRST_MINIMUM || kind == WFI_FIRST_MAXIMUM;
+    const bool seeks_position = direct && wfi_is_first_extreme(job->op->builtin) && job->in->traits.kind == WFI_ZIP;
     const wf_iter *in = seeks_position ? wfi_child_iter(job->in, 0) : job->in;
     workload->fold.number = number_or_null(seeks_position ? wfi_computing_type(in->type) : job->item);
     workload->fold.in_array = is_array(in) ? number_or_null(in->type) : NULL;

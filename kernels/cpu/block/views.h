@@ -18,9 +18,14 @@ WF_ENTRY wf_view_calls wf_library;
 #define WF_VIEWED_ARRAY(name, type, hint) {__builtin_offsetof(wf_state, name), sizeof(type)},
 #define WF_VIEWED_ND_ARRAY(name, type, hint) \
     {__builtin_offsetof(wf_state, name), sizeof(type), sizeof((wf_state *)0)->name##_axes / sizeof(wf_outer_axis)},
-#define WF_VIEWED(SIDE) \
-    {0 WF_EACH_##SIDE(WF_PLUS_ONE), WF_VIEW_ITEMS, \
-     (const wf_viewed_array[]){WF_##SIDE##_ARRAYS(WF_VIEWED_ARRAY) WF_##SIDE##_ND_ARRAYS(WF_VIEWED_ND_ARRAY){0}}}
+#define WF_VIEWED(SIDE)                                                                     \
+    {                                                                                       \
+        0 WF_EACH_##SIDE(WF_PLUS_ONE), WF_VIEW_ITEMS, (const wf_viewed_array[]) {           \
+            WF_##SIDE##_ARRAYS(WF_VIEWED_ARRAY) WF_##SIDE##_ND_ARRAYS(WF_VIEWED_ND_ARRAY) { \
+                0                                                                           \
+            }                                                                               \
+        }                                                                                   \
+    }
 
 /* ---- The input ---- */
 
@@ -63,9 +68,7 @@ WF_OUTLINE wf_in_pack wf_read_items(const wf_state *s, int64_t i, int64_t n, wf_
 
 /* Of the `n` items from `i`. It may use as many of `copies`, from item `at`. */
 WF_INLINE wf_view wf_view_of(const wf_state *s, int64_t i, int64_t n, wf_copies *copies, int64_t at) {
-    wf_view view = {!WF_COPIES_ITEMS || wf_in_is_dense(s)
-                        ? wf_in_at(s, i)
-                        : wf_read_items(s, i, n, copies, at)};
+    wf_view view = {!WF_COPIES_ITEMS || wf_in_is_dense(s) ? wf_in_at(s, i) : wf_read_items(s, i, n, copies, at)};
 #if WF_WIDENS_HALVES
     view.widened = copies->widened + at;
     wf_widen_halves(WF_ONLY_ARRAY(view), n, copies->widened + at);

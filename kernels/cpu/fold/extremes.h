@@ -113,8 +113,8 @@ WF_INLINE int wf_place_among_few(const wf_sought *numbers, int n) {
     }
     if (__builtin_expect(has_nan, false))
         WF_VECTOR_LOOP
-        for (place = 0; numbers[place] == numbers[place];)
-            place++;
+    for (place = 0; numbers[place] == numbers[place];)
+        place++;
     return place;
 }
 

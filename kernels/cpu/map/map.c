@@ -31,7 +31,8 @@ WF_INLINE int wf_map_halves(wf_in_pack in, wf_out_pack out, int n) {
 #define WF_SKIP_OUT(name, type, hint) out.name += n;
 
 /* The one loop that holds the operator. */
-WF_OUTLINE void wf_map_packs(wf_state_pointer state, int64_t i, int64_t end, char *const *from, char *const *into, bool large) {
+WF_OUTLINE void wf_map_packs(wf_state_pointer state, int64_t i, int64_t end, char *const *from, char *const *into,
+                             bool large) {
     const wf_state own = *state, *s = &own; /* no fault's report can reach a copy, so it stays in registers */
     const bool streaming = large && wf_out_is_dense(s) && wf_can_stream(s);
     wf_in_pack in;

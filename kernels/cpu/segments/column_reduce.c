@@ -37,10 +37,12 @@ WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *restrict view
 enum { WF_SLIM = 32 };
 
 /* These two fold the first four times `rows` of a leaf. */
-WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
+WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows,
+                                     wf_item *totals) {
     const int64_t apart = rows * leaf.width;
     const wf_view view = wf_view_strip(s, reader, leaf);
-    const wf_view views[] = {view, wf_view_after(view, apart), wf_view_after(view, 2 * apart), wf_view_after(view, 3 * apart)};
+    const wf_view views[] = {view, wf_view_after(view, apart), wf_view_after(view, 2 * apart),
+                             wf_view_after(view, 3 * apart)};
     wf_item joined[WF_LEAF_ROWS / 4 * WF_SLIM];
     wf_add_quarters(s, views, leaf.begin, apart, apart, true, joined);
     WF_VECTOR_LOOP

@@ -98,7 +98,8 @@ WF_OUTLINE void wf_join_rows(wf_state_pointer s, wf_item *restrict left, const w
 }
 
 /* Folds each column from top to bottom, after its total so far unless this `starts` it. */
-WF_OUTLINE void wf_fold_down(wf_state_pointer s, wf_reader *reader, wf_strip strip, bool starts, wf_item *restrict totals) {
+WF_OUTLINE void wf_fold_down(wf_state_pointer s, wf_reader *reader, wf_strip strip, bool starts,
+                             wf_item *restrict totals) {
     if (strip.width >= WF_NARROW || !wf_is_in_one_view(s, strip)) {
         WF_VECTOR_LOOP
         for (int64_t row = 0; row < strip.rows; row++)

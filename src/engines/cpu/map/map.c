@@ -65,8 +65,8 @@ static void next_row(side *own, const wf_viewed *viewed) {
         own->pack[k] += own->pitches[k];
 }
 
-/* An input that looks back has one row, and its pack also shows the item before. Not inlined, since dense calls need not
- * have room for its stack. */
+/* An input that looks back has one row, and its pack also shows the item before. Not inlined, since dense calls need
+ * not have room for its stack. */
 __attribute__((noinline)) static void map_patch(const map_job *job, wf_patch patch, bool large) {
     const map_kernel *kernel = job->kernel;
     const wf_patch wider = {patch.first - job->looks_back, patch.length + job->looks_back, patch.rows, patch.period};
@@ -125,7 +125,7 @@ static wf_status run_map(const wfi_run *run) {
     map_job job = {.kernel = setup->kernel,
                    .state = run->state,
                    .end = run->count.capacity,
-.looks_back = run->job->options.map.looks_back,
+                   .looks_back = run->job->options.map.looks_back,
                    .large = wfi_cpu_output_is_large(run)};
     const int most = wfi_cpu_threads(run->context);
     int threads = wfi_cpu_threads_for(run, job.end);

@@ -3,7 +3,7 @@
 #include "support/numbers.h"
 
 enum { COPIES_BYTES = 16 << 10, FEWEST_ITEMS = 1024 };
-_Static_assert(FEWEST_ITEMS * WFI_WIDEST_COPIED_BYTES <= WFI_MAP_COPIES_BYTES, "a map has room for any view");
+_Static_assert(FEWEST_ITEMS *WFI_WIDEST_COPIED_BYTES <= WFI_MAP_COPIES_BYTES, "a map has room for any view");
 
 static bool has_f32_items(const wfi_workload *workload) {
     return workload->fold.number == WF_F32 && !workload->fold.seeks_position;
