@@ -94,6 +94,9 @@ static wfi_name emit_source(wfi_prelude *prelude, const wf_op *op, supplied firs
     prelude->uses_atomics |= strstr(function->source, "wf_atomic_") != NULL;
     wfi_emit_isolated(prelude, function, first.state, id);
     assert_signature(prelude, function, first, name.text);
+    /* Clang blames an unclosed brace on the next function, so that one still bears the text's name. */
+    if (prelude->device == WFI_CPU)
+        wfi_text_addf(&prelude->functions, "WF_INLINE void wf_end_of_text_%d(void) {}\n", id);
     wfi_text_add(&prelude->functions, "#line 1 \"prelude\"\n");
     return name;
 }
