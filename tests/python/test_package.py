@@ -1,5 +1,6 @@
 """The package as a whole: its names and its settings."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 import warpfold as wf
+from warpfold._runtime.tuples import NamedTuple
 
 
 def test_exported_names_exist():
@@ -60,3 +62,16 @@ def test_settings(tmp_path, compiles):
         wf.configure(thread=1)
     with pytest.raises(ValueError, match="many"):
         wf.configure(threads="many")
+
+
+def test_a_named_tuple_survives_a_collection_at_its_first_use():
+    class Collecting(type):
+        def __setattr__(cls, name, value):
+            gc.collect()
+            super().__setattr__(name, value)
+
+    class Pair(NamedTuple, metaclass=Collecting):
+        left: int
+        right: int = 2
+
+    assert Pair(1)._replace(right=3) == (1, 3)

@@ -19,7 +19,7 @@ else:
             cls._defaults = [vars(cls)[name] for name in cls._fields if name in vars(cls)]
 
         def __new__(cls, *arguments: object, **keywords: object) -> NamedTuple:
-            model = vars(namedtuple(cls.__name__, cls._fields, defaults=cls._defaults))
+            model = namedtuple(cls.__name__, cls._fields, defaults=cls._defaults)  # collecting it empties its vars
             for name in (*cls._fields, "_make", "_replace", "__repr__", "__getnewargs__", "__new__"):
-                setattr(cls, name, model[name])
+                setattr(cls, name, vars(model)[name])
             return cls(*arguments, **keywords)
