@@ -6,6 +6,7 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -29,6 +30,7 @@ static struct {
     int workers, sleepers;
     atomic_int busy; /* workers inside a job */
     atomic_int waiting_callers;
+    atomic_int callers_processor; /* of the latest job */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
 
 bool wfi_keep_spinning(wfi_spin *spin) {
@@ -73,8 +75,10 @@ __attribute__((constructor)) static void prepare_for_fork(void) {
 }
 
 static job *join_a_job(void) {
+    /* On a busy machine a worker may wake on its caller's processor, where spinning would only keep that waiting. */
     for (wfi_spin spin = {0}; !atomic_load_explicit(&pool.jobs, memory_order_relaxed) && wfi_keep_spinning(&spin);)
-        continue;
+        if (sched_getcpu() == atomic_load_explicit(&pool.callers_processor, memory_order_relaxed))
+            sched_yield();
     lock_pool();
     while (!pool.jobs) {
         pool.sleepers++;
@@ -136,6 +140,7 @@ static void post(job *posted) {
     for (const job *listed = pool.jobs; listed; listed = listed->next)
         to_wake += listed->openings;
     const bool everyone = to_wake > 0 && to_wake >= pool.sleepers;
+    atomic_store_explicit(&pool.callers_processor, sched_getcpu(), memory_order_relaxed);
     posted->next = pool.jobs;
     pool.jobs = posted;
     unlock_pool();
