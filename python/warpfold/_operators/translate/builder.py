@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from warpfold._arrays.item_types import BOOL, F32, F64, Type
+from warpfold._arrays.item_types import BF16, BOOL, F16, F32, F64, Type
 from warpfold._operators.translate.ir import (
     FALSE,
     INT,
@@ -31,6 +31,13 @@ def _real_constant(value: float, type: Type) -> Node:
         return constant(struct.unpack("f", struct.pack("f", value))[0] if type is F32 else value, type)
     except OverflowError:
         return constant(math.inf if value > 0 else -math.inf, type)
+
+
+def _fits_half(x: Node, half: Type) -> bool:
+    """Whether `x` is such a half in float32, with at most its sign changed."""
+    while x.op == "neg" or (x.op == "call" and x.detail == "fabs"):
+        x = x.args[0]
+    return x.op == "cast" and x.type is F32 and x.args[0].type is half
 
 
 class Builder:
@@ -80,6 +87,8 @@ class Builder:
             return _real_constant(x.detail, to)
         if x.op == "constant" and is_integer(x.type) and to in LIMITS:
             return constant(wrapped(x.detail, to), to)
+        if x.op == "cast" and to is F32 and x.type in (F16, BF16) and _fits_half(x.args[0], x.type):
+            return x.args[0]
         return self.emit("cast", to, x)
 
     def select(self, condition: Node, a: Node, b: Node) -> Node:
