@@ -133,6 +133,7 @@ typedef struct wfi_workload {
     int in_bytes, out_bytes;             /* one item of each of WF_IN_ARRAYS together; likewise WF_OUT_ARRAYS */
     int widest_in, widest_out;           /* the largest item among those arrays; 0 if there are none */
     int given_bytes;                     /* of what the input gives, before it becomes a wf_item */
+    bool gives_counts;                   /* the input is a counting iterator */
     int staged_bytes;                    /* as in wfi_staging */
     bool rounds;                         /* wf_item holds a real number, so the grouping shows in the result */
     bool commutative, exact;             /* as WF_COMMUTATIVE and WF_EXACT */

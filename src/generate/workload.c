@@ -125,6 +125,7 @@ wfi_workload wfi_workload_of(const wfi_job *job) {
     wfi_workload workload = {.item_bytes = (int)job->item->size,
                              .item_alignment = (int)job->item->alignment,
                              .given_bytes = (int)job->in->type->size,
+                             .gives_counts = job->in->traits.kind == WFI_COUNTING,
                              .staged_bytes = wfi_staging_of(job).bytes};
     measure_input(job->in, &workload);
     measure_arrays(job->out, WFI_ARRAY, true, &workload.out_bytes, &workload.widest_out);

@@ -9,7 +9,7 @@
 #if WF_STAGES_ITEMS
 typedef wf_item wf_staged;
 #else
-typedef int wf_staged; /* the item's place in the part */
+typedef uint16_t wf_staged; /* the item's place in the part */
 #endif
 
 WF_INLINE wf_item wf_unstage(const wf_state *s, const wf_part &part, const wf_staged &staged) {
@@ -43,7 +43,7 @@ WF_INLINE wf_total wf_compact_part(const wf_state *s, const wf_part &part) {
 #if WF_STAGES_ITEMS
         const wf_staged &staged = cell.items[0];
 #else
-        const wf_staged staged = k;
+        const wf_staged staged = (wf_staged)k;
 #endif
 #ifdef WF_HAS_EQUAL
         bool placed;
