@@ -1,10 +1,11 @@
-#ifndef WF_PACKS_ND_ARRAYS
-#define WF_PACKS_ND_ARRAYS 0
-#endif
-
 /* The first four arguments of the functions here, for the N-d array of that name. */
 #define WF_ND_ARRAY(s, name) \
     &(s)->name, &(s)->name##_nd, (s)->name##_axes, (int)(sizeof(s)->name##_axes / sizeof(wf_outer_axis))
+
+/* The whole steps along the axis that lie before a position. */
+WF_INLINE uint64_t wf_steps_before(const wf_outer_axis *axis, uint64_t position) {
+    return (uint64_t)((wf_u128)position * axis->reciprocal >> 64) >> (int)axis->shift;
+}
 
 /* Where item i of an N-d array lies. `outer_axes` is a constant.
  *
@@ -17,9 +18,7 @@ WF_INLINE char *wf_nd_address(const wf_array_state *array, const wf_nd_state *nd
     position = wf_opaque(position); /* or the products for each item of an unrolled loop would stay in registers */
     WF_UNROLL
 #endif
-    for (int k = 0; k < outer_axes; k++) {
-        const uint64_t high = (uint64_t)((wf_u128)position * axes[k].reciprocal >> 64);
-        offset += (high >> (int)axes[k].shift) * (uint64_t)axes[k].jump;
-    }
+    for (int k = 0; k < outer_axes; k++)
+        offset += wf_steps_before(&axes[k], position) * (uint64_t)axes[k].jump;
     return array->data + (int64_t)(offset + position * (uint64_t)array->stride);
 }

@@ -6,6 +6,8 @@
 typedef struct wf_nd_state {
     int64_t origin; /* the position of item 0 */
     int64_t count;  /* of the whole array */
+    int64_t run;    /* the extent of the innermost axis */
+    int64_t end;    /* the address just past its highest byte */
 } wf_nd_state;
 
 /* From the inside outwards. Those that merging left unused are all zeros. */

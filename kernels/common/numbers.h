@@ -3,12 +3,14 @@ WF_INLINE float wf_bf16_to_f32(wf_bf16 x) {
     return wf_f32_from_bits((uint32_t)x.bits << 16);
 }
 
+#ifndef WF_HAS_BF16_ROUNDING
 /* To nearest, ties to even. */
 WF_INLINE wf_bf16 wf_f32_to_bf16(float x) {
     const uint32_t bits = wf_f32_bits(x);
     const wf_bf16 narrow = {(uint16_t)(x != x ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16)};
     return narrow;
 }
+#endif
 
 /* Truncates, and sets the last bit if that lost anything, so that a second rounding to 16 bits is still correct. */
 WF_INLINE float wf_f64_to_odd_f32(double x) {
@@ -28,7 +30,9 @@ WF_INLINE float wf_f64_to_odd_f32(double x) {
         const type winner = ((a beats b) | (a != a)) ? a : b;                                         \
         return a == b ? either : winner;                                                              \
     }
+#ifndef WF_HAS_F32_EXTREMES
 WF_EXTREME(wf_minimum_f32, float, 32, <, |)
 WF_EXTREME(wf_maximum_f32, float, 32, >, &)
+#endif
 WF_EXTREME(wf_minimum_f64, double, 64, <, |)
 WF_EXTREME(wf_maximum_f64, double, 64, >, &)

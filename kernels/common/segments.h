@@ -50,16 +50,18 @@ WF_INLINE wf_value wf_load_value_from(const wf_state *s, int64_t i, int64_t begi
 
 #ifdef WF_HAS_INIT
 /* The result of segment r, whose items lie `step` apart from `begin`. `total` is their fold, if there are any. */
-WF_INLINE void wf_store_reduced(const wf_state *s, int64_t r, int64_t begin, int64_t step, bool has_items,
-                                wf_item total) {
+WF_INLINE wf_item wf_reduced(const wf_state *s, int64_t r, int64_t begin, int64_t step, bool has_items, wf_item total) {
 #ifdef WF_POSITION_IN
     /* It is -1 if every item was skipped. */
     WF_POSITION_IN(total) = has_items && WF_POSITION_IN(total) >= 0 ? (WF_POSITION_IN(total) - begin) / step : -1;
 #endif
     if (!has_items)
-        total = wf_init(s, r);
-    else if (WF_HAS_INIT)
-        total = wf_combine(s, wf_init(s, r), total);
-    wf_store(s, r, total);
+        return wf_init(s, r);
+    return WF_HAS_INIT ? wf_combine(s, wf_init(s, r), total) : total;
+}
+
+WF_INLINE void wf_store_reduced(const wf_state *s, int64_t r, int64_t begin, int64_t step, bool has_items,
+                                wf_item total) {
+    wf_store(s, r, wf_reduced(s, r, begin, step, has_items, total));
 }
 #endif

@@ -33,7 +33,8 @@ static const wf_iter *with_layout(wf_scope *scope, wfi_iter_model model, const w
         values.axes[k - 1] = outer_axis(innermost[-k], innermost[1 - k], period);
         period *= innermost[-k].extent;
     }
-    values.nd = (wf_nd_state){.origin = origin, .count = period};
+    values.nd = (wf_nd_state){
+        .origin = origin, .count = period, .run = innermost->extent, .end = period ? wfi_layout_span(layout).high : 0};
     model.state = (wfi_state){.has_words = true,
                               .words = {layout->base, innermost->stride},
                               .value_type = WF_I64,
@@ -47,13 +48,12 @@ static int64_t read_layout(const wf_iter *array, wfi_layout *layout) {
     const wf_nd_state *nd = array->node.state.values;
     const wf_outer_axis *outer = (const wf_outer_axis *)(nd + 1);
     int used = 0;
-    int64_t rows = 1;
-    for (; used < array->traits.rank - 1 && outer[used].extent; used++)
-        rows *= outer[used].extent;
+    while (used < array->traits.rank - 1 && outer[used].extent)
+        used++;
     layout->base = array->node.state.words[0];
     layout->item_bytes = (int64_t)array->type->size;
     layout->rank = used + 1;
-    wfi_axis axis = layout->axes[used] = (wfi_axis){nd->count / rows, array->node.state.words[1]};
+    wfi_axis axis = layout->axes[used] = (wfi_axis){nd->run, array->node.state.words[1]};
     for (int k = 0; k < used; k++)
         axis = layout->axes[used - 1 - k] = (wfi_axis){outer[k].extent, outer[k].jump + axis.extent * axis.stride};
     return nd->origin;
@@ -78,6 +78,24 @@ const void *wfi_first_item(const wf_iter *array) {
     wfi_stretch item;
     wfi_stretch_of(array, 1, &item);
     return (const void *)item.layout.base; // NOLINT(performance-no-int-to-ptr)
+}
+
+int64_t wfi_crossing_period(const wf_iter *iter) {
+    int64_t found = 0;
+    for (int i = 0; i < iter->followers && !found; i++)
+        found = wfi_crossing_period(wfi_child_iter(iter, i));
+    if (iter->traits.kind != WFI_ND_ARRAY)
+        return found;
+    wfi_layout layout;
+    read_layout(iter, &layout);
+    int64_t least = labs(layout.axes[layout.rank - 1].stride), period = 1;
+    for (int k = layout.rank - 1; k >= 0; period *= layout.axes[k--].extent) {
+        if (layout.axes[k].stride && labs(layout.axes[k].stride) < least) {
+            least = labs(layout.axes[k].stride);
+            found = period;
+        }
+    }
+    return found;
 }
 
 const wf_iter *wfi_reframe_nd_array(wf_scope *scope, const wf_iter *array, int64_t first, bool flip, wfi_count count) {

@@ -11,3 +11,7 @@ const void *wfi_first_item(const wf_iter *array);
 
 /* Item i of the result is item `first + i` of the N-d `array`, or `first - i` if `flip`. */
 const wf_iter *wfi_reframe_nd_array(wf_scope *scope, const wf_iter *array, int64_t first, bool flip, wfi_count count);
+
+/* If an N-d array that goes in step with `iter` is densest along an outer axis: the items between two steps along
+ * that axis. Otherwise 0. */
+int64_t wfi_crossing_period(const wf_iter *iter);

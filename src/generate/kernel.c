@@ -69,6 +69,13 @@ static void emit_combine(wfi_prelude *prelude, const wfi_job *job, wfi_placed op
                job->item->size > MAX_INLINED_ITEM_BYTES ? "WF_OUTLINE" : "WF_INLINE");
 }
 
+/* Whether the job is an arg-min or arg-max whose item i is a pair of a value and i. */
+static bool finds_extreme(const wfi_job *job) {
+    const wfi_builtin *builtin = job->op->builtin;
+    return builtin && wfi_is_first_extreme(builtin) && job->in->traits.kind == WFI_ZIP &&
+           wfi_child_iter(job->in, 1)->traits.kind == WFI_COUNTING;
+}
+
 static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
     const wf_op *op = job->op;
     emit_combine(prelude, job, parts[WFI_PART_OP]);
@@ -87,6 +94,7 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
                   "#define WF_SUBTOTAL_BYTES %d\n#define WF_MULTIPLIES_REALS %d\n",
                   workload.sums_reals, workload.drifts, workload.subtotal_levels, workload.subtotal_bytes,
                   direct && wfi_is_scaled(job->item) && wfi_unscaled_type(job->item)->family == WFI_FLOAT);
+    wfi_text_addf(&prelude->functions, "#define WF_FINDS_EXTREME %d\n", finds_extreme(job));
     if (wfi_is_scaled(job->item))
         wfi_text_addf(&prelude->functions, "#define WF_FACTORS_ARE_F32 %d\n",
                       wfi_unscaled_type(job->item)->kind == WF_KIND_F32 && !wfi_is_scaled(job->in->type));
@@ -150,6 +158,7 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
         text,
         "    wf_faults faults WF_ALIGNED(16);\n} wf_state;\nstatic_assert(sizeof(wf_state) == %zu, \"layout\");\n",
         offset + sizeof(wf_faults));
+    wfi_text_add(text, "#ifndef WF_PACKS_ND_ARRAYS\n#define WF_PACKS_ND_ARRAYS 0\n#endif\n");
     add_pack(text, "IN", &prelude->in_pack, "wf_in_pack");
     add_pack(text, "OUT", &prelude->out_pack, "wf_out_pack");
     if (wfi_is_affine_map(job->item))

@@ -1,64 +1,9 @@
 /* Arrays of several axes, against the plain arithmetic of their indices. */
 #include "marked_items.h"
 #include "sorts.h"
+#include "views.h"
 
 #include <stdlib.h>
-
-enum { RANK = 4 };
-
-/* In items, not bytes. */
-typedef struct view {
-    int64_t first, shape[RANK], strides[RANK];
-} view;
-
-static int64_t count_of(const view *v) {
-    return v->shape[0] * v->shape[1] * v->shape[2] * v->shape[3];
-}
-
-static int64_t cell_of(const view *v, int64_t position) {
-    int64_t cell = v->first;
-    for (int k = RANK - 1; k >= 0; position /= v->shape[k--])
-        cell += position % v->shape[k] * v->strides[k];
-    return cell;
-}
-
-/* Starts the view so that its lowest item is cell 0, and gives the cells up to its highest. */
-static int64_t fit(view *v) {
-    int64_t cells = 1;
-    v->first = 0;
-    for (int k = 0; k < RANK; k++) {
-        cells += (v->shape[k] - 1) * labs(v->strides[k]);
-        v->first -= v->strides[k] < 0 ? (v->shape[k] - 1) * v->strides[k] : 0;
-    }
-    return cells;
-}
-
-static const wf_iter *seen(const void *data, const wf_type *type, const view *v) {
-    const int64_t size = (int64_t)wf_type_size(type);
-    int64_t strides[RANK];
-    for (int k = 0; k < RANK; k++)
-        strides[k] = v->strides[k] * size;
-    return wf_nd_array(test_scope(), (const char *)data + v->first * size, type, RANK, v->shape, strides);
-}
-
-/* A dense array that was perhaps transposed, sliced and flipped. */
-static view random_view(bool broadcasts) {
-    int axes[RANK] = {3, 2, 1, 0};
-    for (int swaps = (int)random_below(3); swaps; swaps--) {
-        const int a = (int)random_below(RANK), b = (int)random_below(RANK), held = axes[a];
-        axes[a] = axes[b];
-        axes[b] = held;
-    }
-    view v = {0};
-    for (int64_t i = 0, stride = 1; i < RANK; i++) {
-        const int k = axes[i];
-        stride = random_below(4) ? stride : stride * 2 + random_below(2);
-        v.shape[k] = 1 + (random_below(16) >> random_below(3));
-        v.strides[k] = broadcasts && !random_below(5) ? 0 : random_below(4) ? stride : -stride;
-        stride *= v.shape[k];
-    }
-    return v;
-}
 
 /* Item i of `iter` is at position `first + i * step` of the view under it. */
 typedef struct frame {
@@ -104,7 +49,7 @@ TEST(one_saved_plan_reads_every_layout) {
     const wf_plan *plan = plan_for_reading();
     for (int64_t round = 0; round < by_device(30, 300, 300); round++) {
         const int mark = test_mark();
-        view v = random_view(true);
+        view v = random_view(16, true);
         const array *memory = random_input(WF_U32, fit(&v));
         check_read(plan, memory, &v, random_frame(seen(memory->data, WF_U32, &v)));
         test_unwind(mark);
@@ -113,7 +58,7 @@ TEST(one_saved_plan_reads_every_layout) {
 
 /* Matrices of up to a few hundred items a side, and so of many patches, between any two layouts. */
 static view random_matrices(const int64_t *shape, bool broadcasts) {
-    view v = random_view(broadcasts);
+    view v = random_view(16, broadcasts);
     const int inner = 1 + (int)random_below(3), middle = 1 + (inner + (int)random_below(2)) % 3;
     const int axes[] = {inner, middle, 6 - inner - middle};
     v.shape[0] = 1;
@@ -177,7 +122,7 @@ typedef const void *in_place_call(const wf_iter *items, uint32_t *expected, int6
 static void check_in_place(in_place_call *call) {
     for (int64_t round = 0; round < by_device(4, 40, 40); round++) {
         const int mark = test_mark();
-        view v = random_view(false);
+        view v = random_view(16, false);
         const int64_t cells = fit(&v);
         uint32_t *after = random_bytes(cells * sizeof *after);
         const array *memory = updated(WF_U32, after, cells);

@@ -73,11 +73,13 @@ static void check_places(const wf_op *op, int64_t length) {
         ends[i] = begins[i] + (i % 3 == 1 ? random_below(3 * length + 50) : length);
         ends[i] = ends[i] < count ? ends[i] : count;
     }
-    const float alone = *totals_of(op, row_cut(1, length), once);
+    const float row_alone = *totals_of(op, row_cut(1, length), once);
+    const int64_t offsets[] = {0, length};
+    const float alone = *totals_of(op, (cut){BY_OFFSETS, length, 1, .begins = offsets, .ends = offsets + 1}, once);
     const float *of_rows = totals_of(op, row_cut(copies, length), repeated);
     const float *of_ranges = totals_of(op, (cut){BY_RANGES, count, ranges, .begins = begins, .ends = ends}, repeated);
     for (int64_t i = 0; i < ranges; i++) {
-        CHECK_REAL(of_rows[i % copies], alone);
+        CHECK_REAL(of_rows[i % copies], row_alone);
         if (i % 3 != 1)
             CHECK_REAL(of_ranges[i], alone);
     }

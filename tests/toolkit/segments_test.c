@@ -63,11 +63,13 @@ static void check_engines_compile(int arch) {
     wf_context *card = pretend_card(arch);
     log_capture();
     sum(card, WF_U32, offsets());
+    sum(card, WF_F32, rows());
+    sum(card, WF_BF16, columns());
     scan(card, WF_U32, offsets());
-    scan(card, WF_F32, columns()); /* which reduces them on the way */
+    scan(card, WF_F32, columns());
     sort(card);
     top_k(card);
-    CHECK_INT(log_count(LOG_COMPILE), 5);
+    CHECK_INT(log_count(LOG_COMPILE), 7);
 }
 
 TEST(sm_75) {

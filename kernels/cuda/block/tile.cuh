@@ -87,12 +87,6 @@ WF_INLINE void wf_finish_load(const wf_state *s, int64_t first, int loaded, int 
     wf_sync_warp();
 }
 
-template <class RUN> WF_INLINE void wf_write_uncut(void *to, const RUN &run) {
-    WF_UNROLL_BY(RUN::WORDS <= 64 ? RUN::WORDS : 1)
-    for (int w = 0; w < RUN::WORDS; w++)
-        wf_store_uncut((typename RUN::word *)to + w, run.words[w]);
-}
-
 /* Gives the number of leading items that it stored. */
 WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const wf_staged *part) {
 #if WF_HAS_BULK_COPY && defined(WF_STAGED_FOR)
@@ -115,8 +109,7 @@ WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const w
         WF_UNROLL
         for (int j = 0; j < WF_PACK; j++)
             wf_store_staged_packed(s, first + k + j, &out, j, results[j]);
-#define WF_FLUSH_UNCUT(name, type, hint) wf_write_uncut((type *)s->name.data + first + k, out.name);
-        WF_OUT_ARRAYS(WF_FLUSH_UNCUT)
+        wf_flush(s, first + k, &out);
     }
     return packs * WF_PACK;
 #endif

@@ -206,6 +206,28 @@ WF_INLINE uint32_t wf_canonical_f32_bits(float x) {
     return __float_as_uint(x);
 }
 
+/* As in common/numbers.h, in one instruction each, except that any NaN comes out as the same one. Optional. */
+#if __CUDA_ARCH__ >= 800
+#define WF_HAS_F32_EXTREMES
+WF_INLINE float wf_minimum_f32(float a, float b) {
+    asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+WF_INLINE float wf_maximum_f32(float a, float b) {
+    asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+    return a;
+}
+
+#define WF_HAS_BF16_ROUNDING
+/* The conversion of a single number runs at a quarter of the rate, in the unit that exp and division need. */
+WF_INLINE wf_bf16 wf_f32_to_bf16(float x) {
+    uint32_t pair;
+    asm("cvt.rn.bf16x2.f32 %0, %1, 0f00000000;" : "=r"(pair) : "f"(x));
+    return {(uint16_t)(pair >> 16)};
+}
+#endif
+
 /* ---- Copies that bypass the registers ---- */
 
 #define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)

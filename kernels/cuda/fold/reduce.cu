@@ -5,63 +5,17 @@
  * items in the same order whether or not it can load them wide. That fixes the grouping. */
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/launch.h"
-#include "kernels/cuda/block/packs.cuh"
 #include "kernels/cuda/block/slots.cuh"
 #include "kernels/cuda/block/warp.cuh"
+#include "kernels/cuda/fold/lane_fold.cuh"
 
 enum {
-    WF_LANE_ITEMS = WF_GRAIN * WF_PACK,
     WF_TILE = 32 * WF_LANE_ITEMS,
     WF_MAX_WARPS = WF_MAX_BLOCKS * WF_WARPS,
     /* As many as the registers hold. */
-    WF_TOTALS_EACH = WF_ITEM_BYTES <= 16 ? 8 / WF_SLOT_PAIRS : 1,
-    /* A lane's packs are interleaved with the others' if order is free, and adjacent if not. */
-    WF_LANE_STEP = WF_COMMUTATIVE ? WF_PACK : WF_LANE_ITEMS,
-    WF_PACK_STEP = WF_COMMUTATIVE ? 32 * WF_PACK : WF_PACK
+    WF_TOTALS_EACH = WF_ITEM_BYTES <= 16 ? 8 / WF_SLOT_PAIRS : 1
 };
 static_assert(WF_GROUP % WF_TOTALS_EACH == 0, "a lane's slots must lie in one group");
-
-/* How many of the first `items` items of a tile are this lane's. */
-WF_INLINE int wf_lane_share(int items) {
-    const int past_start = items - wf_lane() * WF_LANE_STEP;
-    if (!WF_COMMUTATIVE || past_start < 0)
-        return wf_within(past_start, WF_LANE_ITEMS);
-    return past_start / WF_PACK_STEP * WF_PACK + wf_within(past_start % WF_PACK_STEP, WF_PACK);
-}
-
-/* Folds the first `share` items of the lane whose first item is `first`. The share is at least 1. */
-WF_INLINE wf_item wf_fold_lane(const wf_state *s, int64_t first, int share, bool wide) {
-    wf_item total = {};
-    int done = wide ? share / WF_PACK * WF_PACK : 0;
-    if (!WF_RARELY(!done)) {
-        WF_UNROLL_BY(WF_GRAIN <= 2 * WF_BATCH ? 2 : 1)
-        for (int lead = 0; lead < WF_GRAIN && lead * WF_PACK < done; lead += WF_BATCH) {
-            wf_in_pack packs[WF_BATCH];
-            WF_UNROLL
-            for (int b = 0; b < WF_BATCH; b++) {
-                if ((lead + b) * WF_PACK < done)
-                    wf_fetch(s, first + (lead + b) * WF_PACK_STEP, &packs[b]);
-            }
-            WF_UNROLL
-            for (int b = 0; b < WF_BATCH; b++) {
-                if (b && (lead + b) * WF_PACK >= done)
-                    break;
-                WF_UNROLL
-                for (int j = 0; j < WF_PACK; j++) {
-                    const wf_item x = wf_load_packed(s, first + (lead + b) * WF_PACK_STEP + j, &packs[b], j);
-                    total = lead || b || j ? wf_combine(s, total, x) : x;
-                }
-            }
-        }
-    } else {
-        total = wf_load(s, first);
-        done = 1;
-    }
-    WF_UNROLL_BY(WF_ITEMS_AT_ONCE)
-    for (unsigned k = done; WF_RARELY(k < (unsigned)share); k++)
-        total = wf_combine(s, total, wf_load(s, first + (k / WF_PACK * WF_PACK_STEP + k % WF_PACK)));
-    return total;
-}
 
 /* Folds this warp's tiles into its first `*lanes` lanes, in order. */
 WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles, int warp_in_block, int *lanes) {
@@ -80,12 +34,13 @@ WF_INLINE wf_item wf_fold_tiles(const wf_state *s, int64_t count, int64_t tiles,
         int share = WF_LANE_ITEMS, busy = 32;
         if (WF_RARELY(count - tile * WF_TILE < WF_TILE)) {
             const int items = (int)(count - tile * WF_TILE);
-            share = wf_lane_share(items);
-            busy = wf_within((items + WF_LANE_STEP - 1) / WF_LANE_STEP, 32);
+            share = wf_lane_share(items, wf_lane(), 32);
+            busy = wf_busy_lanes(items, 32);
         }
         wf_item x = {};
         if (share)
-            x = wf_fold_lane(s, tile * WF_TILE + wf_lane() * WF_LANE_STEP, share, wide);
+            x = wf_fold_lane(s, {tile * WF_TILE + wf_lane() * WF_LANE_STEP, wf_pack_step(32), WF_PACK, wide, count},
+                             share);
         if (!WF_COMMUTATIVE)
             x = wf_shuffle(wf_warp_scan(s, x, share != 0), busy - 1);
         if (share)

@@ -1,11 +1,12 @@
-/* Shares out segments of any lengths among warps, in three kernels. In the first a warp takes up to 32 segments, deals
- * with those of one piece, and lists the pieces of the rest. The second makes an outcome of each piece, and the third
- * joins each segment's outcomes. The order of the lists varies, but cannot show in the results. Overlapping segments,
- * or an endless input, can overflow them, and a warp must then deal with a long segment itself. So it does where the
- * launch gives them no room, because the rows alone fill the card. */
+/* Shares out segments of any lengths among warps, in two kernels. In the first a warp takes up to 32 segments, deals
+ * with the shorter ones, and lists the pieces of the rest. In the second a warp makes an outcome of each piece, and the
+ * one that finishes a segment's last joins them all. The order of the list varies, but cannot show in the results.
+ * Overlapping segments, or an endless input, can overflow it, and a warp must then deal with a long segment itself. So
+ * it does where the launch gives the list no room, because the rows alone fill the card. */
 #pragma once
 #include "kernels/common/segments.h"
 #include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/block/last_block.cuh"
 #include "kernels/cuda/block/lengths.cuh"
 #include "kernels/cuda/segments/pieces_launch.h"
 
@@ -29,32 +30,26 @@ WF_INLINE wf_segment wf_shuffle_segment(const wf_segment &segment, int lane) {
     return {wf_shuffle_length(segment.begin, lane), wf_shuffle_length(segment.length, lane)};
 }
 
-WF_INLINE wf_piece_counts *wf_counts_of(const wf_pieces_launch &launch) {
-    return (wf_piece_counts *)launch.scratch.zeroed;
-}
-
-/* For a warp. True if the other kernels will deal with this lane's segment, number r. */
+/* For a warp. True if the second kernel will deal with this lane's segment, number r. */
 WF_INLINE bool wf_list_pieces(const wf_pieces_launch &launch, int64_t r, const wf_segment &own) {
-    const bool is_long = launch.room && own.length > 1 << WF_PIECE_SHIFT;
+    const bool is_long = launch.room && own.length > launch.most_unlisted;
     int first = 0;
     bool fits = false;
     if (is_long) {
         const int pieces = wf_cut_of(own.length).pieces;
-        first = wf_within((int64_t)wf_atomic_add_u64(&wf_counts_of(launch)->pieces, pieces), launch.room);
+        first = wf_within((int64_t)wf_atomic_add_u64((uint64_t *)launch.scratch.zeroed, pieces), launch.room);
         fits = first + pieces <= launch.room;
-        if (fits)
-            launch.listed[wf_atomic_add_u64(&wf_counts_of(launch)->segments, 1)] = {r, first};
     }
     WF_NO_UNROLL
     for (uint32_t pending = wf_ballot(is_long); pending; pending &= pending - 1) {
-        const int owner = wf_trailing_zeros32(pending), at = (int)wf_shuffle_word(first, owner);
+        const int owner = wf_trailing_zeros32(pending);
         const wf_segment segment = wf_shuffle_segment(own, owner);
-        const wf_cut cut = wf_cut_of(segment.length);
+        const wf_listed_piece piece = {wf_shuffle_length(r, owner), segment.begin, segment.length,
+                                       (int)wf_shuffle_word(first, owner), 0};
+        const int end = wf_within(piece.first + wf_cut_of(segment.length).pieces, launch.room);
         WF_NO_UNROLL
-        for (int k = wf_lane(); k < cut.pieces && at + k < launch.room; k += 32) {
-            const wf_segment piece = wf_piece_of(segment, cut, k);
-            launch.pieces[at + k] = {piece.begin, piece.length};
-        }
+        for (int k = piece.first + wf_lane(); k < end; k += 32)
+            launch.pieces[k] = piece;
     }
     return fits;
 }
@@ -80,25 +75,20 @@ WF_INLINE void wf_visit_segments(const wf_state *s, const wf_pieces_launch &laun
     }
 }
 
-/* The second. A warp calls visit(index, piece, count). */
-template <class VISIT> WF_INLINE void wf_visit_pieces(const wf_pieces_launch &launch, VISIT visit) {
+/* The second. A warp calls visit(place, piece, count), and join(first place, r, segment) once every piece of segment r
+ * has been visited. That never happens to a segment whose pieces did not all fit. */
+template <class VISIT, class JOIN>
+WF_INLINE void wf_visit_pieces(const wf_pieces_launch &launch, VISIT visit, JOIN join) {
     wf_await_earlier_launch();
-    wf_admit_next_launch();
     const int64_t count = wf_resolve_count(launch.count);
-    const int pieces = wf_within((int64_t)wf_counts_of(launch)->pieces, launch.room);
+    const int pieces = wf_within((int64_t) * (const uint64_t *)launch.scratch.zeroed, launch.room);
     WF_NO_UNROLL
-    for (int k = wf_warp() * wf_blocks() + wf_block(); k < pieces; k += wf_blocks() * WF_WARPS)
-        visit(k, wf_segment{launch.pieces[k].begin, launch.pieces[k].length}, count);
-}
-
-/* The third. A warp calls visit(listed, segment). */
-template <class VISIT> WF_INLINE void wf_visit_listed(const wf_state *s, const wf_pieces_launch &launch, VISIT visit) {
-    /* The second kernel admits this one only once the first has ended. */
-    const int segments = (int)wf_peek_word(&wf_counts_of(launch)->segments);
-    wf_await_earlier_launch();
-    WF_NO_UNROLL
-    for (int k = wf_warp() * wf_blocks() + wf_block(); k < segments; k += wf_blocks() * WF_WARPS) {
-        const wf_listed_segment listed = launch.listed[k];
-        visit(listed, wf_segment_at(s, listed.segment, wf_resolve_count(launch.count)));
+    for (int k = wf_warp() * wf_blocks() + wf_block(); k < pieces; k += wf_blocks() * WF_WARPS) {
+        const wf_segment segment = {launch.pieces[k].begin, launch.pieces[k].length};
+        const wf_cut cut = wf_cut_of(segment.length);
+        const int first = launch.pieces[k].first;
+        visit(k, wf_piece_of(segment, cut, k - first), count);
+        if (wf_warp_finishes_last(&launch.pieces[first].finished, cut.pieces))
+            join(first, launch.pieces[k].segment, segment);
     }
 }

@@ -1,5 +1,6 @@
-/* Reduces segments, by size, in the three kernels of pieces.cuh. A warp folds its short segments in teams of 1, 4 or 16
- * lanes, and those of one piece as a whole. Pieces that could not be listed it folds itself, in the same grouping. */
+/* Reduces ragged segments, by size, in the two kernels of pieces.cuh. A warp folds its short segments in teams of 1, 4
+ * or 16 lanes, and those of one piece as a whole. Pieces that could not be listed it folds itself, in the same
+ * grouping. */
 #include "kernels/common/segments.h"
 #include "kernels/common/subtotals.h"
 #include "kernels/cuda/block/grid.cuh"
@@ -11,7 +12,8 @@
 
 enum { WF_TEAM_GROWTH = 4, WF_LARGEST_TEAM = 16 };
 
-/* Each lane folds this many adjacent totals of a segment's pieces. */
+#if WF_IN_PART(0)
+/* As in wf_fold_totals, each lane folds this many adjacent totals of a segment's pieces. */
 WF_INLINE int wf_share_of(const wf_cut &cut) {
     return (cut.pieces + 31) / 32;
 }
@@ -22,7 +24,6 @@ WF_INLINE wf_item wf_fold_shares(const wf_state *s, const wf_item &own, const wf
                : wf_fold_team(s, own, wf_popcount(wf_ballot(wf_lane() * wf_share_of(cut) < cut.pieces)), 32);
 }
 
-#if WF_IN_PART(0)
 /* For a warp. Each team takes the segments of its own lanes, one by one. False for a segment that is left to do. */
 WF_INLINE bool wf_fold_short(const wf_state *s, const wf_segment &own, int64_t count, wf_item *total) {
     const int lane = wf_lane(), length = (uint64_t)own.length < 1 << 20 ? (int)own.length : 1 << 20;
@@ -92,28 +93,17 @@ WF_KERNEL(wf_reduce_segments, WF_THREADS, WF_SHORT_RESIDENT, wf_pieces_launch) {
 
 #if WF_IN_PART(1)
 WF_KERNEL(wf_reduce_pieces, WF_THREADS, WF_RESIDENT, wf_pieces_launch) {
-    wf_visit_pieces(launch, [&](int index, const wf_segment &piece, int64_t count) {
-        const wf_item total = wf_fold_span(&state, piece, count);
-        if (wf_lane() == 0)
-            ((wf_item *)launch.outcomes)[index] = total;
-    });
-}
-
-WF_KERNEL(wf_reduce_listed, WF_THREADS, 0, wf_pieces_launch) {
     const wf_state *s = &state;
-    wf_visit_listed(s, launch, [&](const wf_listed_segment &listed, const wf_segment &segment) {
-        const wf_cut cut = wf_cut_of(segment.length);
-        const int first = wf_lane() * wf_share_of(cut), own = wf_within(cut.pieces - first, wf_share_of(cut));
-        const wf_item *totals = (const wf_item *)launch.outcomes + listed.first_piece + first;
-        wf_subtotal subtotal = {};
-        if (own)
-            wf_begin_subtotal(&subtotal, totals[0]);
-        WF_UNROLL_BY(WF_ITEM_BYTES <= 16 ? 8 : 1)
-        for (int j = 1; j < own; j++)
-            wf_extend_subtotal(s, &subtotal, totals[j]);
-        const wf_item total = wf_fold_shares(s, wf_subtotal_value(s, &subtotal), cut);
+    wf_item *totals = (wf_item *)launch.outcomes;
+    const auto fold = [&](int place, const wf_segment &piece, int64_t count) {
+        const wf_item total = wf_fold_span(s, piece, count);
         if (wf_lane() == 0)
-            wf_store_reduced(s, listed.segment, segment.begin, 1, true, total);
+            totals[place] = total;
+    };
+    wf_visit_pieces(launch, fold, [&](int first, int64_t r, const wf_segment &segment) {
+        const wf_item total = wf_fold_totals(s, totals + first, wf_cut_of(segment.length).pieces);
+        if (wf_lane() == 0)
+            wf_store_reduced(s, r, segment.begin, 1, true, total);
     });
 }
 #endif

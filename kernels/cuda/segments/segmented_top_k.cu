@@ -79,41 +79,43 @@ WF_KERNEL(wf_pick_segments, WF_THREADS, 0, wf_pieces_launch) {
     });
 }
 
+/* A team of lanes goes down each piece's shortlist, for as long as any lane's entries pass. The pieces' first entries
+ * go first, twice k of them if the pieces are few, and set a bar that few others reach. */
+WF_INLINE void wf_offer_outcomes(wf_shortlist *list, const wf_entry *outcomes, const wf_segment &segment) {
+    const wf_cut cut = wf_cut_of(segment.length);
+    const int team_shift = cut.pieces > 16 ? 0 : wf_leading_zeros32(cut.pieces - 1) - 27, team = 1 << team_shift;
+    const int leading = wf_within(((2 * list->k - 1) / (cut.pieces * team) + 1) * team, list->k);
+    WF_NO_UNROLL
+    for (int later = 0; later < 2; later++) {
+        WF_NO_UNROLL
+        for (int first = 0; first < cut.pieces; first += 32) {
+            const int piece = first + (wf_lane() >> team_shift);
+            const wf_entry *own = outcomes + (int64_t)piece * list->k;
+            const int count = wf_within(wf_piece_of(segment, cut, piece).length, later ? list->k : leading);
+            WF_NO_UNROLL
+            for (int rank = later * leading + (wf_lane() & (team - 1));
+                 wf_offer(list, rank < count, rank < count ? own[rank] : wf_entry());)
+                rank += team;
+        }
+        if (!later && list->count > list->k)
+            wf_thin(list);
+    }
+}
+
 WF_KERNEL(wf_pick_pieces, WF_THREADS, 0, wf_pieces_launch) {
-    wf_visit_pieces(launch, [&](int index, const wf_segment &piece, int64_t) {
+    const auto outcome_at = [&](int place) { return (wf_entry *)launch.outcomes + (int64_t)place * launch.k; };
+    const auto pick = [&](int place, const wf_segment &piece, int64_t) {
         wf_shortlist list = wf_open_shortlist(launch);
         wf_offer_items(&state, &list, piece);
         wf_close_shortlist(&list);
         WF_NO_UNROLL
         for (int rank = wf_lane(); rank < list.count; rank += 32)
-            ((wf_entry *)launch.outcomes)[(int64_t)index * launch.k + rank] = list.entries[rank];
-    });
-}
-
-/* A team of lanes goes down each piece's shortlist, for as long as any lane's entries pass. The pieces' first entries
- * go first, twice k of them if the pieces are few, and set a bar that few others reach. */
-WF_KERNEL(wf_pick_listed, WF_THREADS, 0, wf_pieces_launch) {
-    wf_visit_listed(&state, launch, [&](const wf_listed_segment &listed, const wf_segment &segment) {
-        const wf_cut cut = wf_cut_of(segment.length);
-        const int team_shift = cut.pieces > 16 ? 0 : wf_leading_zeros32(cut.pieces - 1) - 27, team = 1 << team_shift;
-        const int leading = wf_within(((2 * launch.k - 1) / (cut.pieces * team) + 1) * team, launch.k);
+            outcome_at(place)[rank] = list.entries[rank];
+    };
+    wf_visit_pieces(launch, pick, [&](int first, int64_t r, const wf_segment &segment) {
         wf_shortlist list = wf_open_shortlist(launch);
-        WF_NO_UNROLL
-        for (int later = 0; later < 2; later++) {
-            WF_NO_UNROLL
-            for (int first = 0; first < cut.pieces; first += 32) {
-                const int piece = first + (wf_lane() >> team_shift);
-                const wf_entry *own = (const wf_entry *)launch.outcomes + (listed.first_piece + piece) * launch.k;
-                const int count = wf_within(wf_piece_of(segment, cut, piece).length, later ? launch.k : leading);
-                WF_NO_UNROLL
-                for (int rank = later * leading + (wf_lane() & (team - 1));
-                     wf_offer(&list, rank < count, rank < count ? own[rank] : wf_entry());)
-                    rank += team;
-            }
-            if (!later && list.count > list.k)
-                wf_thin(&list);
-        }
-        wf_store_shortlist(&state, &list, listed.segment, segment.begin);
+        wf_offer_outcomes(&list, outcome_at(first), segment);
+        wf_store_shortlist(&state, &list, r, segment.begin);
     });
 }
 

@@ -5,24 +5,12 @@
 #include "kernels/common/segments.h"
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/packs.cuh"
-#include "kernels/cuda/block/warp.cuh"
+#include "kernels/cuda/segments/teams.cuh"
 
 enum { WF_LANE_ITEMS = WF_GRAIN * WF_PACK };
 
 WF_INLINE int wf_skipped_before(int64_t begin) {
     return WF_EXACT ? (int)begin & (WF_PACK - 1) : 0;
-}
-
-/* For a warp. The first `holders` members of each team have an item, and the first gets their fold. */
-WF_INLINE wf_item wf_fold_team(const wf_state *s, wf_item x, int holders, int team) {
-    const int lane = wf_lane(), after = holders - (lane & (team - 1));
-    WF_NO_UNROLL
-    for (int distance = 1; distance < team; distance *= 2) {
-        const wf_item right = wf_shuffle(x, lane + distance);
-        if (distance < after)
-            x = wf_combine(s, x, right);
-    }
-    return x;
 }
 
 /* As wf_fetch, for any strides and alignment, and only the items whose bits, counted `from` there, are set. */

@@ -19,11 +19,11 @@ static int thread_bytes_of(const wfi_workload *workload, const wfi_tuning *tunin
     return reads_nothing ? 2 * ORDERED_BYTES : ORDERED_BYTES;
 }
 
-static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
+static void tune(const wfi_target *target, const wfi_workload *given, void *raw, wfi_text *defines) {
     reduce_setup *setup = raw;
+    const wfi_workload packing = wfi_packing_nd_arrays(given, defines), *workload = &packing;
     const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_REDUCE, target, workload, workload->item_bytes);
-    /* The packs decide the grouping, so where that shows they may not depend on the arrays underneath. */
-    const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
+    const int bytes = wfi_folded_bytes(workload);
     const int pack_items = wfi_items_in_words(bytes);
     const int64_t lane_items = wfi_clamp(thread_bytes_of(workload, &tuning) / bytes, LEAST_LANE_ITEMS, MAX_LANE_ITEMS);
     const int packs = wfi_floor_power_of_two(wfi_min(lane_items / pack_items, MAX_GRAIN));

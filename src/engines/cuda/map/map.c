@@ -1,5 +1,6 @@
 /* Launches kernels/cuda/map/map.cu. */
 #include "engines/map.h"
+#include "engines/cuda/map/map_views.h"
 #include "engines/cuda/shared/launch.h"
 #include "support/numbers.h"
 
@@ -38,10 +39,16 @@ static wf_status run_map(const wfi_run *run) {
     return tiles ? wfi_run_once(run, setup->map, grid, 0) : WF_OK;
 }
 
-const wfi_engine wfi_map_cuda = {
+static const wfi_engine of_arrays = {
     .kernel = "kernels/cuda/map/map.cu",
     .setup_bytes = sizeof(map_setup),
     .tune = tune,
     .bind = bind,
     .run = run_map,
 };
+
+static const wfi_engine *choose(const wfi_workload *workload) {
+    return workload->nd.in_bytes || workload->nd.out_bytes ? &wfi_map_views_cuda : &of_arrays;
+}
+
+const wfi_engine wfi_map_cuda = {.choose = choose};

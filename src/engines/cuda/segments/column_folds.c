@@ -25,11 +25,6 @@ static void tune_for(bool scans, const wfi_workload *workload, columns_setup *se
     wfi_define_int(defines, "WF_SPLITS_BATCHES", workload->widest_in <= 2);
 }
 
-static void tune_reduce(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
-    (void)target;
-    tune_for(false, workload, setup, defines);
-}
-
 static void tune_scan(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
     (void)target;
     tune_for(true, workload, setup, defines);
@@ -116,14 +111,6 @@ static wf_status run_levels(const wfi_run *run) {
     return run->other_count.capacity ? wfi_run_launches(run, need, queue) : WF_OK;
 }
 
-const wfi_engine wfi_column_reduce_cuda = {
-    .kernel = "kernels/cuda/segments/column_folds.cu",
-    .setup_bytes = sizeof(columns_setup),
-    .tune = tune_reduce,
-    .bind = bind,
-    .scratch_bytes = scratch_bytes,
-    .run = run_levels,
-};
 const wfi_engine wfi_column_scan_cuda = {
     .kernel = "kernels/cuda/segments/column_folds.cu",
     .further_parts = 1,

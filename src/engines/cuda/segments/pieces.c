@@ -4,7 +4,9 @@
 
 /* A warp takes fewer segments until there are this many warps, and their grid has at most so many waves. */
 enum { WANTED_WARPS = 1 << 14, WAVES = 8 };
-/* The lists have room for all pieces of an input that has a length, and for some more, as overlaps need. */
+/* Where the segments alone give so many warps work, one of two pieces is sooner folded than listed. */
+enum { WAVE_WARPS = 1 << 12 };
+/* The list has room for all pieces of an input that has a length, and for some more, as overlaps need. */
 enum { SPARE_LIST_BYTES = 512 << 10, ENDLESS_LIST_BYTES = 8 << 20, MOST_PIECES = 1 << 28 };
 
 /* A long segment has less than twice the pieces that its items would fill. */
@@ -12,7 +14,7 @@ static int64_t room_for_pieces(const wfi_run *run, wfi_piece_plan plan) {
     const int64_t count = run->count.capacity, piece = plan.least_piece;
     const int64_t longest = wfi_min(run->job->segmenting.segments->length, count);
     const int64_t each = longest > piece ? wfi_min(wfi_divide_up(longest, piece), 1 << WF_MOST_PIECES_SHIFT) : 0;
-    const int64_t bytes = 2 * (int64_t)sizeof(wf_listed_piece) + plan.outcome_bytes;
+    const int64_t bytes = (int64_t)sizeof(wf_listed_piece) + plan.outcome_bytes;
     const int64_t wanted = wfi_min(run->other_count.capacity * each, SPARE_LIST_BYTES / bytes + 2 * count / piece);
     return wfi_min(wanted, count < WF_MAX_COUNT ? MOST_PIECES : ENDLESS_LIST_BYTES / bytes);
 }
@@ -21,11 +23,12 @@ static wf_pieces_launch lay_out(const wfi_run *run, wfi_piece_plan plan, wfi_are
     const int64_t room = room_for_pieces(run, plan);
     wf_pieces_launch launch = {.count = wfi_cuda_count(&run->count),
                                .segments = wfi_cuda_count(&run->other_count),
+                               .most_unlisted =
+                                   (int64_t)plan.least_piece * (run->other_count.capacity < WAVE_WARPS ? 1 : 2),
                                .room = (int32_t)room,
                                .k = plan.k,
                                .capacity = plan.capacity};
     launch.pieces = wfi_arena_take(arena, room * (int64_t)sizeof(wf_listed_piece));
-    launch.listed = wfi_arena_take(arena, room / 2 * (int64_t)sizeof(wf_listed_segment));
     launch.outcomes = wfi_arena_take(arena, room * plan.outcome_bytes);
     while (launch.spread_shift < 5 && run->other_count.capacity << launch.spread_shift < 32L * WANTED_WARPS)
         launch.spread_shift++;
@@ -35,7 +38,7 @@ static wf_pieces_launch lay_out(const wfi_run *run, wfi_piece_plan plan, wfi_are
 wfi_scratch_need wfi_pieces_need(const wfi_run *run, wfi_piece_plan plan) {
     wfi_arena arena = {0};
     const bool lists = lay_out(run, plan, &arena).room;
-    return (wfi_scratch_need){lists ? sizeof(wf_piece_counts) : 0, arena.used};
+    return (wfi_scratch_need){lists ? sizeof(uint64_t) : 0, arena.used};
 }
 
 static wfi_grid grid_for(const wfi_kernel *kernel, int64_t threads, int64_t waves, const wfi_piece_plan *plan) {
@@ -55,12 +58,7 @@ wf_status wfi_queue_pieces(wfi_cuda_call *call, const wfi_run *run, wfi_piece_pl
     WFI_TRY(wfi_cuda_launch(call, kernels->segments, of_segments, &launch, run->state));
     if (!launch.room)
         return WF_OK;
-
-    /* Warps that take listed segments are few and slow, so each may have a block. */
-    const int64_t most_listed = wfi_min(segments, launch.room / 2);
     wfi_grid of_pieces = grid_for(kernels->pieces, 32L * launch.room, 1, &plan);
-    wfi_grid of_listed = grid_for(kernels->listed, most_listed * kernels->listed->threads, 1, &plan);
-    of_pieces.overlaps = of_listed.overlaps = true;
-    WFI_TRY(wfi_cuda_launch(call, kernels->pieces, of_pieces, &launch, run->state));
-    return wfi_cuda_launch(call, kernels->listed, of_listed, &launch, run->state);
+    of_pieces.overlaps = true;
+    return wfi_cuda_launch(call, kernels->pieces, of_pieces, &launch, run->state);
 }

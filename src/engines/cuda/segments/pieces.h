@@ -1,10 +1,10 @@
-/* The three launches of kernels/cuda/segments/pieces.cuh, as the segmented reduce and top-k use them. */
+/* The two launches of kernels/cuda/segments/pieces.cuh, as the segmented reduce and top-k use them. */
 #pragma once
 #include "engines/cuda/shared/launch.h"
 #include "kernels/cuda/segments/pieces_launch.h"
 
 typedef struct wfi_piece_kernels {
-    wfi_kernel *segments, *pieces, *listed;
+    wfi_kernel *segments, *pieces;
 } wfi_piece_kernels;
 
 typedef struct wfi_piece_plan {

@@ -4,4 +4,4 @@
 #include "engines/segments.h"
 #include "kernels/cuda/segments/segmented_fold_launch.h"
 
-extern const wfi_engine wfi_column_reduce_cuda, wfi_column_scan_cuda;
+extern const wfi_engine wfi_column_scan_cuda;

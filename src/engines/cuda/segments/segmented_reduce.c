@@ -1,6 +1,6 @@
 /* Launches kernels/cuda/segments/segmented_reduce.cu. */
+#include "engines/cuda/segments/axis_reduce.h"
 #include "engines/cuda/segments/pieces.h"
-#include "engines/cuda/segments/segmented_fold.h"
 #include "support/numbers.h"
 
 enum { PIECE_BYTES = 16 << 10, LEAST_PIECE_ROUNDS = 4, MOST_GRAIN = 4, MOST_LANE_ITEMS = 32 };
@@ -14,8 +14,7 @@ typedef struct reduce_setup {
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
     reduce_setup *setup = raw;
     const wfi_tuning tuning = wfi_find_tuning(WFI_TUNED_SEGMENTED_REDUCE, target, workload, workload->item_bytes);
-    /* As in a reduce, the packs may depend on the arrays underneath only where the grouping does not show. */
-    const int bytes = workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
+    const int bytes = wfi_folded_bytes(workload);
     const int pack_items = wfi_items_in_words(bytes);
     const int64_t pack_bytes = wfi_max((int64_t)pack_items * bytes, workload->item_bytes);
     const int64_t most_packs = wfi_min(MOST_GRAIN, MOST_LANE_ITEMS / pack_items);
@@ -26,7 +25,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     const wfi_block block = {
         .threads = setup->threads, .pack_items = pack_items, .grain = packs, .packed_bytes = workload->in_bytes};
     wfi_cuda_define_block(workload, block, defines);
-    const int resident = workload->in_bytes <= bytes && workload->item_bytes <= 8 ? tuning.resident_blocks : 1;
+    const int resident = wfi_has_light_fold(workload) ? tuning.resident_blocks : 1;
     /* Short segments wait on one load after another, so more warps help where the registers allow. */
     const bool is_lean = workload->exact && workload->item_bytes == 4 && bytes == 4 && target->arch >= 80;
     wfi_define_int(defines, "WF_PIECE_SHIFT", wfi_floor_log2(setup->least_piece_items));
@@ -39,8 +38,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     wfi_piece_kernels *kernels = &setup->kernels;
     void *module = program->module;
     WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_reduce_segments", setup->threads, 0, &kernels->segments));
-    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_reduce_pieces", setup->threads, 0, &kernels->pieces));
-    return wfi_cuda_find_kernel(context, module, "wf_reduce_listed", setup->threads, 0, &kernels->listed);
+    return wfi_cuda_find_kernel(context, module, "wf_reduce_pieces", setup->threads, 0, &kernels->pieces);
 }
 
 static wfi_piece_plan plan_of(const wfi_run *run) {
@@ -73,7 +71,9 @@ static const wfi_engine by_size = {
 };
 
 static const wfi_engine *choose(const wfi_workload *workload) {
-    return workload->segment_kind == WFI_COLUMNS ? &wfi_column_reduce_cuda : &by_size;
+    if (workload->segment_kind == WFI_RAGGED)
+        return &by_size;
+    return workload->segment_kind == WFI_ROWS ? &wfi_row_reduce_cuda : &wfi_column_reduce_cuda;
 }
 
 const wfi_engine wfi_segmented_reduce_cuda = {.choose = choose};

@@ -31,7 +31,6 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     WFI_TRY(wfi_bind_segment_sort(context, program, &setup->sort));
     WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_pick_segments", threads, shared_bytes, &setup->picks.segments));
     WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_pick_pieces", threads, shared_bytes, &setup->picks.pieces));
-    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_pick_listed", threads, shared_bytes, &setup->picks.listed));
     return wfi_cuda_find_kernel(context, module, "wf_store_firsts", threads, 0, &setup->store_firsts);
 }
 

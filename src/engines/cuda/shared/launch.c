@@ -9,6 +9,14 @@ int wfi_items_in_words(int item_bytes) {
     return items * item_bytes <= MAX_RUN_BYTES ? items : 1;
 }
 
+int wfi_folded_bytes(const wfi_workload *workload) {
+    return workload->rounds || !workload->widest_in ? workload->given_bytes : workload->widest_in;
+}
+
+bool wfi_has_light_fold(const wfi_workload *workload) {
+    return workload->in_bytes <= wfi_folded_bytes(workload) && workload->item_bytes <= 8;
+}
+
 void wfi_cuda_define_block(const wfi_workload *workload, wfi_block block, wfi_text *defines) {
     const bool uses_packs =
         block.packed_bytes * block.pack_items <= MAX_PACK_BYTES && workload->item_bytes <= MAX_REGISTER_ITEM_BYTES;

@@ -7,6 +7,12 @@
 /* The fewest items that fill whole 16-byte words, or 1 if those would crowd the registers. */
 int wfi_items_in_words(int item_bytes);
 
+/* The size of the items that a reduce's packs are cut for. The packs decide the grouping, so where that shows they may
+ * not depend on the arrays underneath. */
+int wfi_folded_bytes(const wfi_workload *workload);
+/* Whether a reduce needs few enough registers for the resident blocks of its tuning. */
+bool wfi_has_light_fold(const wfi_workload *workload);
+
 /* What every kernel is told of its blocks. */
 typedef struct wfi_block {
     int threads;      /* WF_THREADS */
