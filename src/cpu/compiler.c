@@ -161,14 +161,18 @@ static wf_status ask_if_compiler_may_overread(const workspace *files, const comp
     return test_file(files->log, wfi_gcc_may_overread, may_overread);
 }
 
-static wf_status build_without_overreads(const workspace *files, const compiler *cc) {
+static wf_status build_without_overreads(const workspace *files, const compiler *cc, const wfi_text *source) {
+    /* A narrower call of libmvec would leave lanes idle. */
+    const char *more_options[2] = {"-mprefer-vector-width=512"};
+    const int count = wfi_has_vector_math(source->data);
     bool may_overread = false;
     WFI_TRY(ask_if_compiler_may_overread(files, cc, &may_overread));
     if (!may_overread)
-        return build(files, cc, NULL, 0);
+        return build(files, cc, more_options, count);
     char dump_option[PATH_MAX + 32];
     snprintf(dump_option, sizeof dump_option, "-fdump-tree-vect=%s", files->dump);
-    WFI_TRY(build(files, cc, (const char *[]){dump_option}, 1));
+    more_options[count] = dump_option;
+    WFI_TRY(build(files, cc, more_options, count + 1));
     WFI_TRY(test_file(files->dump, wfi_dump_may_overread, &may_overread));
     if (!may_overread)
         return WF_OK;
@@ -188,7 +192,7 @@ static wf_status compile_in(const workspace *files, const compiler *cc, const wf
     if (strstr(strrchr(cc->resolved, '/'), "clang"))
         WFI_TRY(build_by_clang(files, cc, source));
     else
-        WFI_TRY(build_without_overreads(files, cc));
+        WFI_TRY(build_without_overreads(files, cc, source));
     if (read_file(files->object, binary))
         return wfi_text_status(binary);
     /* A failed compiler leaves no object, which tells even where the ending was lost. */

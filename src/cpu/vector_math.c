@@ -15,7 +15,7 @@ static const char *const functions[] = {"acos", "acosh", "asin",  "asinh", "atan
 enum { ROUTINES = 2 * WFI_COUNT(functions) };
 static const char marker[] = "#define WF_VECTOR_ROUTINES ";
 
-static void *routines[ROUTINES];
+static void *routines[ROUTINES][2]; /* for AVX2 and for AVX-512, which came to glibc together */
 
 typedef struct routine_name {
     char text[8];
@@ -34,9 +34,12 @@ static void find_routines(void) {
         return;
     void *library = dlopen("libmvec.so.1", RTLD_NOW | RTLD_LOCAL);
     for (int routine = 0; library && routine < ROUTINES; routine++) {
-        char symbol[32];
-        snprintf(symbol, sizeof symbol, "_ZGVdN%dv_%s", routine % 2 ? 8 : 4, name_of(routine).text);
-        routines[routine] = dlsym(library, symbol);
+        for (int wide = 0; wide < 2; wide++) {
+            char symbol[32];
+            const int lanes = (routine % 2 ? 8 : 4) << wide;
+            snprintf(symbol, sizeof symbol, "_ZGV%cN%dv_%s", wide ? 'e' : 'd', lanes, name_of(routine).text);
+            routines[routine][wide] = dlsym(library, symbol);
+        }
     }
 #endif
 }
@@ -46,7 +49,7 @@ static void *routine_at(int routine) {
     wfi_lock_shared(WFI_LOADER_LOCK);
     pthread_once(&once, find_routines);
     wfi_unlock(WFI_LOADER_LOCK);
-    return routines[routine];
+    return routines[routine][0];
 }
 
 static bool is_in_name(char c) {
