@@ -117,12 +117,13 @@ wfi_place wfi_place_of(const void *s, const wf_viewed_array *array, int64_t posi
     const array_state *state = state_of(s, array);
     const bool is_dense = state->stride == array->item_bytes;
     if (!array->outer_axes)
-        return (wfi_place){state->data + position * state->stride, is_dense, INT64_MAX, INT64_MAX, INT64_MAX};
+        return (wfi_place){state->data + position * state->stride, is_dense, INT64_MAX, INT64_MAX, INT64_MAX, 0};
     walker walk;
     start_at(&walk, state, array->outer_axes, position);
     const axis run = walk.axes[0], next = walk.axes[1];
-    return (wfi_place){walk.address, is_dense, run.extent, run.extent - run.index,
-                       walk.rank > 1 ? next.extent - next.index : 1};
+    return (wfi_place){
+        walk.address, is_dense, run.extent, run.extent - run.index, walk.rank > 1 ? next.extent - next.index : 1,
+        next.stride};
 }
 
 void wfi_copy_patch(const void *s, const wf_viewed_array *viewed, const wf_patch *patch, char *dense, bool to_array) {

@@ -10,7 +10,7 @@ typedef struct wfi_place {
     char *address;
     bool is_dense;                  /* its run is */
     int64_t run_items, rest_of_run; /* both endless in a 1-D array */
-    int64_t runs_left;              /* along the next axis, with this one */
+    int64_t runs_left, run_stride;  /* along the next axis, with this one */
 } wfi_place;
 
 wfi_place wfi_place_of(const void *s, const wf_viewed_array *array, int64_t position);

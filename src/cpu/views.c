@@ -7,48 +7,73 @@
 
 /* It is cheaper to copy shorter runs together than to visit each. */
 enum { LONG_RUN_BYTES = 2048 };
+/* A map visits runs with no call between them, so shorter ones pay. */
+enum { VECTOR_RUN_ITEMS = 48 };
 
-/* Where the patch lies in the array, if its items are dense there and its rows a period apart; else NULL. */
-static char *find_patch(const void *s, const wf_viewed_array *array, const wf_patch *patch) {
+/* Whether runs are dense, and a loop over each is cheaper than a copy. Narrow items leave it a long scalar end. */
+static bool suits_vectors(const wfi_place *place, const wf_viewed_array *array) {
+    return place->is_dense &&
+           place->run_items >= (array->item_bytes < 4 ? LONG_RUN_BYTES / array->item_bytes : VECTOR_RUN_ITEMS);
+}
+
+/* Finds a patch whose rows are dense in the array, and evenly spaced. Gives NULL for any other. */
+static char *find_patch(const void *s, const wf_viewed_array *array, const wf_patch *patch, int64_t *pitch) {
     const wfi_place place = wfi_place_of(s, array, patch->first);
     const int64_t span = (patch->rows - 1) * patch->period + patch->length;
-    return span == 1 || (place.is_dense && span <= place.rest_of_run) ? place.address : NULL;
+    *pitch = patch->period * array->item_bytes;
+    if (span == 1 || (place.is_dense && span <= place.rest_of_run))
+        return place.address;
+    *pitch = place.run_stride;
+    const bool rows_are_in_runs =
+        patch->period == place.run_items && patch->length <= place.rest_of_run && patch->rows <= place.runs_left;
+    return rows_are_in_runs && suits_vectors(&place, array) ? place.address : NULL;
 }
 
 static void point_at_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, int64_t at,
-                           bool reads, char **pack) {
+                           bool reads, char **pack, int64_t *pitches) {
     for (int k = 0; k < viewed->count; k++) {
         const wf_viewed_array *array = &viewed->arrays[k];
-        char *found = find_patch(s, array, patch);
+        int64_t pitch;
+        char *found = find_patch(s, array, patch, &pitch);
         pack[k] = found ? found : copies + at * array->item_bytes;
+        if (pitches)
+            pitches[k] = found ? pitch : patch->length * array->item_bytes;
         if (reads && !found)
             wfi_copy_patch(s, array, patch, pack[k], false);
         copies += (ptrdiff_t)viewed->items * array->item_bytes;
     }
 }
 
-static void read_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, int64_t at,
+static void read_items(const void *s, const wf_viewed *viewed, int64_t i, int64_t n, char *copies, int64_t at,
                        char **pack) {
-    point_at_patch(s, viewed, patch, copies, at, true, pack);
+    point_at_patch(s, viewed, &(wf_patch){.first = i, .length = n, .rows = 1}, copies, at, true, pack, NULL);
 }
 
-void wfi_open_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, char **pack) {
-    point_at_patch(s, viewed, patch, copies, 0, false, pack);
+void wfi_open_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, bool reads,
+                    wf_rows *rows) {
+    point_at_patch(s, viewed, patch, copies, 0, reads, rows->pack, rows->pitches);
 }
 
-void wfi_write_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies) {
+void wfi_write_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, const wf_rows *rows) {
     for (int k = 0; k < viewed->count; k++) {
-        const wf_viewed_array *array = &viewed->arrays[k];
-        if (!find_patch(s, array, patch))
-            wfi_copy_patch(s, array, patch, copies, true);
-        copies += (ptrdiff_t)viewed->items * array->item_bytes;
+        if (rows->pack[k] == copies)
+            wfi_copy_patch(s, &viewed->arrays[k], patch, copies, true);
+        copies += (ptrdiff_t)viewed->items * viewed->arrays[k].item_bytes;
     }
 }
 
-void wfi_patch_pitches(const void *s, const wf_viewed *viewed, const wf_patch *patch, int64_t *pitches) {
-    for (int k = 0; k < viewed->count; k++) {
-        const wf_viewed_array *array = &viewed->arrays[k];
-        pitches[k] = array->item_bytes * (find_patch(s, array, patch) ? patch->period : patch->length);
+void wfi_fit_to_runs(const void *s, const wf_viewed *viewed, wf_patch *patch) {
+    for (int k = 0; k < viewed->count && patch->rows; k++) {
+        const wfi_place place = wfi_place_of(s, &viewed->arrays[k], patch->first);
+        if (!suits_vectors(&place, &viewed->arrays[k])) {
+            patch->rows = 0;
+        } else if (place.rest_of_run < patch->length) {
+            /* The arrays before this one are dense for the whole of the longer row. */
+            patch->rows = patch->length / place.rest_of_run;
+            patch->length = patch->period = place.rest_of_run;
+        }
+        const bool rows_are_runs = place.run_items == patch->length && place.rest_of_run == patch->length;
+        patch->rows = wfi_min(patch->rows, rows_are_runs ? place.runs_left : place.rest_of_run / patch->length);
     }
 }
 
@@ -73,4 +98,4 @@ static int64_t rows_in_place(const void *s, const wf_viewed *viewed, int64_t i, 
     return rows;
 }
 
-const wf_view_calls wfi_view_calls = {read_patch, reach, rows_in_place};
+const wf_view_calls wfi_view_calls = {read_items, reach, rows_in_place};

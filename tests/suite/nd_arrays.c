@@ -73,11 +73,12 @@ static view random_matrices(const int64_t *shape, bool broadcasts) {
 
 static void check_copies(const wf_type *type) {
     const int64_t size = (int64_t)wf_type_size(type);
-    for (int round = 0; round < 40; round++) {
+    for (int round = 0; round < 80; round++) {
         const int mark = test_mark();
         const int64_t shape[] = {1 + random_below(3), 1 + (random_below(400) >> random_below(2) * 6),
                                  1 + (random_below(400) >> random_below(2) * 6)};
-        view from = random_matrices(shape, true), to = random_matrices(shape, false);
+        const int64_t reshaped[] = {shape[0], shape[2], shape[1]}; /* so that the rows of the two end apart */
+        view from = random_matrices(shape, true), to = random_matrices(round % 2 ? shape : reshaped, false);
         const array *source = random_input(type, fit(&from));
         const int64_t cells = fit(&to);
         char *expected = random_bytes(cells * size);

@@ -17,11 +17,16 @@ typedef struct wf_viewed {
     const wf_viewed_array *arrays;
 } wf_viewed;
 
+/* A pack that points at a patch's first row, and the bytes from there to the next. */
+typedef struct wf_rows {
+    char **pack;
+    int64_t *pitches;
+} wf_rows;
+
 /* A run is the items along an array's innermost axis. */
 typedef struct wf_view_calls {
-    /* Points the pack at a patch: in an array where it is dense there, and else in `copies` from item `at`, where its
-     * rows lie end to end. */
-    void (*read)(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, int64_t at, char **pack);
+    /* Points the pack at `n` items from position `i`: in an array where they are dense, else in `copies` from `at`. */
+    void (*read)(const void *s, const wf_viewed *viewed, int64_t i, int64_t n, char *copies, int64_t at, char **pack);
     /* Cuts `n` items from position `i` down to what is left of any long run, which then needs no copy. */
     int64_t (*reach)(const void *s, const wf_viewed *viewed, int64_t i, int64_t n);
     /* How many rows of `length` items from position `i` are dense, and in N-d arrays whole runs at an even distance. */

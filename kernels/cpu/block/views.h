@@ -62,7 +62,7 @@ WF_INLINE bool wf_is_one_view(const wf_state *s) {
 
 WF_OUTLINE wf_in_pack wf_read_items(const wf_state *s, int64_t i, int64_t n, wf_copies *copies, int64_t at) {
     wf_in_pack pack;
-    wf_library.read(s, &wf_viewed_in, &(wf_patch){WF_ORIGIN + i, n, 1}, copies->bytes, at, (char **)&pack);
+    wf_library.read(s, &wf_viewed_in, WF_ORIGIN + i, n, copies->bytes, at, (char **)&pack);
     return pack;
 }
 

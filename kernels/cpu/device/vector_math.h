@@ -31,42 +31,42 @@ __asm__(".pushsection .rodata\n.balign 4\nwf_unknown_ones: .fill " WF_EXPANDED_T
 #define WF_LANES_8(v) WF_LANES_4(v), v[4], v[5], v[6], v[7]
 
 /* The form of so many `bytes`: a routine, or half of the form that is twice as wide. */
-#define WF_ROUTINE_FORM(name, type, bytes, index)                                          \
-    WF_FORM WF_VECTOR_OF(type, bytes) wf_##name##_of_##bytes(WF_VECTOR_OF(type, bytes) x) { \
+#define WF_ROUTINE_FORM(name, type, bytes, index)                                                \
+    WF_FORM WF_VECTOR_OF(type, bytes) wf_##name##_of_##bytes(WF_VECTOR_OF(type, bytes) x) {      \
         return ((__typeof__(wf_##name##_of_##bytes) *)wf_vector_routines[index][bytes / 64])(x); \
     }
-#define WF_HALF_FORM(name, type, bytes, twice, lanes) \
-    WF_FORM WF_VECTOR_OF(type, bytes) wf_##name##_of_##bytes(WF_VECTOR_OF(type, bytes) x) { \
-        const WF_VECTOR_OF(type, twice) y = \
+#define WF_HALF_FORM(name, type, bytes, twice, lanes)                                                      \
+    WF_FORM WF_VECTOR_OF(type, bytes) wf_##name##_of_##bytes(WF_VECTOR_OF(type, bytes) x) {                \
+        const WF_VECTOR_OF(type, twice) y =                                                                \
             wf_##name##_of_##twice((WF_VECTOR_OF(type, twice)){WF_LANES_##lanes(x), WF_LANES_##lanes(x)}); \
-        return (WF_VECTOR_OF(type, bytes)){WF_LANES_##lanes(y)}; \
+        return (WF_VECTOR_OF(type, bytes)){WF_LANES_##lanes(y)};                                           \
     }
 
 #ifdef __AVX512DQ__
 #define WF_WIDE_FORMS(name, index, type, lanes_in_32, lanes_in_64) \
-    WF_ROUTINE_FORM(name, type, 64, index) \
-    WF_HALF_FORM(name, type, 32, 64, lanes_in_32) \
+    WF_ROUTINE_FORM(name, type, 64, index)                         \
+    WF_HALF_FORM(name, type, 32, 64, lanes_in_32)                  \
     WF_NAME_FORM("_ZGVeN" #lanes_in_64 "v_" #name, wf_##name##_of_64)
 #else
 #define WF_WIDE_FORMS(name, index, type, lanes_in_32, lanes_in_64) WF_ROUTINE_FORM(name, type, 32, index)
 #endif
 
 /* The other lanes of a scalar's call hold an `ordinary` argument, since an unusual one costs a call for each lane. */
-#define WF_VECTOR_FUNCTION(name, index, ordinary, type, lanes_in_16, lanes_in_32, lanes_in_64)                 \
-    WF_WIDE_FORMS(name, index, type, lanes_in_32, lanes_in_64) \
-    WF_HALF_FORM(name, type, 16, 32, lanes_in_16) \
-    WF_FORM type wf_##name##_of_one(type x) {                                                                  \
-        WF_VECTOR_OF(type, 32) all = (WF_VECTOR_OF(type, 32)){0} + (type)(ordinary);                           \
-        all[0] = x;                                                                                            \
-        return wf_##name##_of_32(all)[0];                                                                      \
-    }                                                                                                          \
-    WF_NAME_FORM("_ZGVdN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                                          \
-    WF_NAME_FORM("_ZGVcN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                                          \
-    WF_NAME_FORM("_ZGVbN" #lanes_in_16 "v_" #name, wf_##name##_of_16)                                          \
-    WF_NAME_FORM(#name, wf_##name##_of_one)                                                                    \
-    WF_HAS_VECTOR_FORMS type name(type);                                                                       \
-    WF_INLINE type wf_vector_##name(type x) {                                                                  \
-        return name(x * wf_unknown_ones[index]);                                                               \
+#define WF_VECTOR_FUNCTION(name, index, ordinary, type, lanes_in_16, lanes_in_32, lanes_in_64) \
+    WF_WIDE_FORMS(name, index, type, lanes_in_32, lanes_in_64)                                 \
+    WF_HALF_FORM(name, type, 16, 32, lanes_in_16)                                              \
+    WF_FORM type wf_##name##_of_one(type x) {                                                  \
+        WF_VECTOR_OF(type, 32) all = (WF_VECTOR_OF(type, 32)){0} + (type)(ordinary);           \
+        all[0] = x;                                                                            \
+        return wf_##name##_of_32(all)[0];                                                      \
+    }                                                                                          \
+    WF_NAME_FORM("_ZGVdN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                          \
+    WF_NAME_FORM("_ZGVcN" #lanes_in_32 "v_" #name, wf_##name##_of_32)                          \
+    WF_NAME_FORM("_ZGVbN" #lanes_in_16 "v_" #name, wf_##name##_of_16)                          \
+    WF_NAME_FORM(#name, wf_##name##_of_one)                                                    \
+    WF_HAS_VECTOR_FORMS type name(type);                                                       \
+    WF_INLINE type wf_vector_##name(type x) {                                                  \
+        return name(x * wf_unknown_ones[index]);                                               \
     }
 
 #else /* a wrapper of the compiler has taken AVX2 away */

@@ -30,15 +30,7 @@ WF_INLINE int wf_map_halves(wf_in_pack in, wf_out_pack out, int n) {
 #define WF_SKIP_IN(name, type, hint) in.name += n;
 #define WF_SKIP_OUT(name, type, hint) out.name += n;
 
-/* The one loop that holds the operator. */
-WF_OUTLINE void wf_map_packs(wf_state_pointer state, int64_t i, int64_t end, char *const *from, char *const *into,
-                             bool large) {
-    const wf_state own = *state, *s = &own; /* no fault's report can reach a copy, so it stays in registers */
-    const bool streaming = large && wf_out_is_dense(s) && wf_can_stream(s);
-    wf_in_pack in;
-    wf_out_pack out;
-    memcpy(&in, from, __builtin_offsetof(wf_in_pack, never_empty));
-    memcpy(&out, into, __builtin_offsetof(wf_out_pack, never_empty));
+WF_INLINE void wf_map_row(const wf_state *s, int64_t i, int64_t end, wf_in_pack in, wf_out_pack out, bool streaming) {
     wf_stage stage;
     for (int n; i < end; i += n) {
         n = (int)wf_least(end - i, streaming ? WF_BLOCK - (i & (WF_BLOCK - 1)) : 1 << 30);
@@ -53,6 +45,28 @@ WF_OUTLINE void wf_map_packs(wf_state_pointer state, int64_t i, int64_t end, cha
         WF_EACH_IN(WF_SKIP_IN)
         WF_EACH_OUT(WF_SKIP_OUT)
     }
+}
+
+#define WF_IN_ROW(name, type, hint) in.name = (type *)wf_row_of(from, __builtin_offsetof(wf_in_pack, name), row);
+#define WF_OUT_ROW(name, type, hint) out.name = (type *)wf_row_of(into, __builtin_offsetof(wf_out_pack, name), row);
+
+/* For the pointer at this offset in a pack. */
+WF_INLINE char *wf_row_of(wf_rows rows, size_t offset, int64_t row) {
+    return rows.pack[offset / sizeof(char *)] + row * rows.pitches[offset / sizeof(char *)];
+}
+
+/* The one function that holds the operator. */
+WF_OUTLINE void wf_map_packs(wf_state_pointer state, const wf_patch *restrict patch, wf_rows from, wf_rows into,
+                             bool large) {
+    const wf_state own = *state, *s = &own; /* no fault's report can reach a copy, so it stays in registers */
+    const bool streaming = large && wf_out_is_dense(s) && wf_can_stream(s);
+    for (int64_t row = 0, i = patch->first; row < patch->rows; row++, i += patch->period) {
+        wf_in_pack in;
+        wf_out_pack out;
+        WF_EACH_IN(WF_IN_ROW)
+        WF_EACH_OUT(WF_OUT_ROW)
+        wf_map_row(s, i, i + patch->length, in, out, streaming);
+    }
     if (streaming)
         wf_stream_fence();
 }
@@ -66,9 +80,11 @@ static int64_t wf_map_range(const wf_state *s, int64_t i, int64_t end, bool larg
         wf_store(s, i, wf_load(s, i));
     if (!is_dense)
         return i;
-    const wf_in_pack in = wf_in_at(s, i);
-    const wf_out_pack out = wf_out_at(s, i);
-    wf_map_packs(s, i, end, (char *const *)&in, (char *const *)&out, large);
+    static int64_t no_pitches[1 WF_EACH_IN(WF_PLUS_ONE) WF_EACH_OUT(WF_PLUS_ONE)];
+    wf_in_pack in = wf_in_at(s, i);
+    wf_out_pack out = wf_out_at(s, i);
+    wf_map_packs(s, &(wf_patch){i, end - i, 1}, (wf_rows){(char **)&in, no_pitches},
+                 (wf_rows){(char **)&out, no_pitches}, large);
     return end;
 }
 

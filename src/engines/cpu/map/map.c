@@ -15,7 +15,7 @@ static const double milliseconds_per_thread = 0.025;
 /* The kernel's wf_map_kernel. */
 typedef struct map_kernel {
     int64_t (*range)(const void *state, int64_t begin, int64_t end, bool large);
-    void (*packs)(const void *state, int64_t begin, int64_t end, char *const *in, char *const *out, bool large);
+    void (*packs)(const void *state, const wf_patch *patch, wf_rows in, wf_rows out, bool large);
     const wf_viewed *in, *out;
 } map_kernel;
 
@@ -60,9 +60,11 @@ typedef struct side {
     int64_t pitches[WFI_WIDEST_COPIED_BYTES];
 } side;
 
-static void next_row(side *own, const wf_viewed *viewed) {
+static bool has_no_gaps(const side *own, const wf_viewed *viewed, wf_patch patch) {
     for (int k = 0; k < viewed->count; k++)
-        own->pack[k] += own->pitches[k];
+        if (own->pitches[k] != patch.length * viewed->arrays[k].item_bytes)
+            return false;
+    return true;
 }
 
 /* An input that looks back has one row, and its pack also shows the item before. Not inlined, since dense calls need
@@ -71,30 +73,38 @@ __attribute__((noinline)) static void map_patch(const map_job *job, wf_patch pat
     const map_kernel *kernel = job->kernel;
     const wf_patch wider = {patch.first - job->looks_back, patch.length + job->looks_back, patch.rows, patch.period};
     side in, out;
-    wfi_view_calls.read(job->state, kernel->in, &wider, in.copies, 0, in.pack);
+    wf_rows in_rows = {in.pack, in.pitches}, out_rows = {out.pack, out.pitches};
+    wfi_open_patch(job->state, kernel->in, &wider, in.copies, true, &in_rows);
     for (int k = 0; job->looks_back && k < kernel->in->count; k++)
         in.pack[k] += kernel->in->arrays[k].item_bytes;
-    wfi_open_patch(job->state, kernel->out, &patch, out.copies, out.pack);
-    if (patch.rows == 1 || patch.length == patch.period) {
-        kernel->packs(job->state, patch.first, patch.first + patch.rows * patch.length, in.pack, out.pack, large);
-    } else {
-        wfi_patch_pitches(job->state, kernel->in, &patch, in.pitches);
-        wfi_patch_pitches(job->state, kernel->out, &patch, out.pitches);
-        for (int64_t row = 0, i = patch.first; row < patch.rows; row++, i += patch.period) {
-            kernel->packs(job->state, i, i + patch.length, in.pack, out.pack, large);
-            next_row(&in, kernel->in);
-            next_row(&out, kernel->out);
-        }
-    }
-    wfi_write_patch(job->state, kernel->out, &patch, out.copies);
+    wfi_open_patch(job->state, kernel->out, &patch, out.copies, false, &out_rows);
+    const bool is_one_row =
+        patch.length == patch.period && has_no_gaps(&in, kernel->in, patch) && has_no_gaps(&out, kernel->out, patch);
+    const wf_patch as_one_row = {.first = patch.first, .length = patch.rows * patch.length, .rows = 1};
+    /* The ends of rows cannot be streamed, and mixing the two kinds of store is slower than either. */
+    const bool streams = large && (is_one_row || patch.rows == 1);
+    kernel->packs(job->state, is_one_row ? &as_one_row : &patch, in_rows, out_rows, streams);
+    wfi_write_patch(job->state, kernel->out, &patch, out.copies, &out_rows);
+}
+
+/* Rows where they lie, or else as many items as can be copied. */
+static wf_patch next_patch(const map_job *job, int64_t i, int64_t end) {
+    const map_kernel *kernel = job->kernel;
+    wf_patch patch = {.first = i, .length = end - i, .rows = !job->looks_back, .period = end - i};
+    wfi_fit_to_runs(job->state, kernel->in, &patch);
+    wfi_fit_to_runs(job->state, kernel->out, &patch);
+    if (patch.rows)
+        return patch;
+    const int64_t n =
+        wfi_view_calls.reach(job->state, kernel->in, i, wfi_min(end - i, kernel->in->items - job->looks_back));
+    return (wf_patch){.first = i, .length = wfi_view_calls.reach(job->state, kernel->out, i, n), .rows = 1};
 }
 
 static void map_range(const map_job *job, int64_t begin, int64_t end, bool large) {
-    const map_kernel *kernel = job->kernel;
-    for (int64_t i = kernel->range(job->state, begin, end, large), n; i < end; i += n) {
-        n = wfi_view_calls.reach(job->state, kernel->in, i, wfi_min(end - i, kernel->in->items - job->looks_back));
-        n = wfi_view_calls.reach(job->state, kernel->out, i, n);
-        map_patch(job, (wf_patch){.first = i, .length = n, .rows = 1}, large);
+    for (int64_t i = job->kernel->range(job->state, begin, end, large); i < end;) {
+        const wf_patch patch = next_patch(job, i, end);
+        map_patch(job, patch, large);
+        i += patch.rows * patch.length;
     }
 }
 
