@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,15 +56,30 @@ static void supply_imports(void *module) {
         wfi_supply_vector_math(routines);
 }
 
+/* Clang reads some constants by masked loads. One whose mask is empty maps no page, and takes hundreds of cycles each
+ * time that it meets an unmapped one. The constants lie before the dynamic section. This is only advice, so it may
+ * fail. */
+static void map_constants(void *module) {
+#ifdef MADV_POPULATE_READ
+    struct link_map *object;
+    Dl_info place;
+    if (dlinfo(module, RTLD_DI_LINKMAP, (void *)&object) == 0 && dladdr(object->l_ld, &place))
+        madvise(place.dli_fbase, (size_t)((char *)object->l_ld - (char *)place.dli_fbase), MADV_POPULATE_READ);
+#else
+    (void)module;
+#endif
+}
+
 wf_status wfi_module_load(const wfi_text *binary, void **module) {
     const int descriptor = memfd_create("warpfold", MFD_CLOEXEC);
     if (descriptor < 0)
         return wfi_fail(WF_ERROR_SYSTEM, "cannot load a kernel: memfd_create: %m");
     const wf_status status = load_through(descriptor, binary, module);
     close(descriptor);
-    if (status == WF_OK)
-        supply_imports(*module);
-    return status;
+    WFI_TRY(status);
+    supply_imports(*module);
+    map_constants(*module);
+    return WF_OK;
 }
 
 void wfi_module_unload(void *module) {
