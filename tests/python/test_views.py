@@ -42,6 +42,31 @@ def test_extremes(dtype):
         assert_array_equal(wf.reduce(x, "max", axis=axis), x.max(axis))
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("special", [np.nan, 1.0, 0.0])
+def test_an_extreme_is_seen_at_every_place_and_alignment(dtype, special):
+    for length in [9, 41, 301]:
+        for skipped in range(8):
+            x = np.full((length, length + skipped), -0.0, dtype)[:, skipped:]
+            np.fill_diagonal(x, special)
+            found = wf.reduce(x, "max", axis=1)
+            assert_array_equal(found, np.full(length, special))
+            assert not np.signbit(found).any()
+            assert_array_equal(wf.argmax(x, axis=1), x.argmax(1))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4", "f8"])
+def test_the_first_of_rare_ties_wins_down_thin_columns(dtype):
+    draw = np.random.default_rng(6)
+    for _ in range(ROUNDS):
+        shape = int(2 ** draw.uniform(3, 14)), int(2 ** draw.uniform(1.6, 6))
+        x = (draw.random(shape) < 8 / shape[0]).astype(dtype)
+        if x.dtype.kind == "f":
+            x[draw.random(shape) < 1 / shape[0]] = np.nan
+        x = x[:, draw.integers(2) :]
+        assert_array_equal(wf.argmax(x, axis=0), x.argmax(0))
+
+
 @pytest.mark.parametrize("length", [3, 20, 5000])
 def test_the_sign_of_an_extreme_zero(length):
     x = np.zeros((3, length))

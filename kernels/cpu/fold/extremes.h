@@ -147,51 +147,70 @@ WF_OUTLINE int wf_place_of(const wf_sought *numbers, int n, wf_sought best) {
     return place;
 }
 
-typedef struct wf_search {
-    wf_soughts best[4];
-    wf_flags nans, signs; /* a minimum has a sign if any real has, and a maximum if all have */
-} wf_search;
+/* The lanes in which either is a NaN. Compilers would compare each with itself. */
+WF_INLINE wf_flags wf_are_unordered(wf_soughts a, wf_soughts b) {
+#if WF_NUMBER_IS_REAL && defined(__AVX2__)
+    typedef float floats __attribute__((vector_size(32)));
+    typedef double doubles __attribute__((vector_size(32)));
+    enum { UNORDERED = 3 };
+    return sizeof(wf_sought) == 4 ? (wf_flags)__builtin_ia32_cmpps256((floats)a, (floats)b, UNORDERED)
+                                  : (wf_flags)__builtin_ia32_cmppd256((doubles)a, (doubles)b, UNORDERED);
+#else
+    return (a != a) | (b != b);
+#endif
+}
 
-WF_INLINE void wf_search_vector(wf_search *search, int k, const wf_sought *numbers) {
-    const wf_soughts x = wf_soughts_at(numbers);
-    search->best[k] = wf_farther(x, search->best[k]);
-    search->nans |= x != x;
-    search->signs = WF_SEEKS_LEAST ? search->signs | (wf_flags)x : search->signs & (wf_flags)x;
+/* Of reals whose best is a zero. A minimum has a sign if any real has, and a maximum if all have. */
+WF_INLINE wf_sought wf_best_zero(const wf_sought *numbers, int n) {
+    enum { LANES = WF_SOUGHT_LANES };
+    wf_flags signs = (wf_flags)wf_soughts_at(numbers + n - LANES);
+    for (int64_t j = 0; j + LANES < n; j += LANES) {
+        const wf_flags x = (wf_flags)wf_soughts_at(numbers + j);
+        signs = WF_SEEKS_LEAST ? signs | x : signs & x;
+    }
+    const bool is_negative = WF_SEEKS_LEAST ? wf_first_flag(signs) < LANES : wf_first_flag(~signs) == LANES;
+    return is_negative ? -(wf_sought)0 : 0;
 }
 
 WF_OUTLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
     enum { LANES = WF_SOUGHT_LANES };
-    const wf_soughts last = wf_soughts_at(numbers + n - LANES);
-    wf_search search = {{last, last, last, last}, last != last, (wf_flags)last};
-    int64_t j = 0;
+    const wf_soughts first = wf_soughts_at(numbers), last = wf_soughts_at(numbers + n - LANES);
+    wf_soughts bests[4] = {first, first, last, last};
+    wf_flags nans = wf_are_unordered(first, last);
+    /* A vector that spans two cache lines costs two loads. Few numbers gain more from a loop of a steady length. */
+    int64_t j = LANES - (n < 32 * LANES ? 0 : (uintptr_t)numbers / sizeof *numbers % LANES);
     for (; j + 4 * LANES <= n; j += 4 * LANES) {
         __builtin_prefetch((const char *)(numbers + j) + WF_PREFETCH_BYTES);
         __builtin_prefetch((const char *)(numbers + j) + WF_PREFETCH_BYTES + WF_LINE_BYTES);
-#pragma GCC unroll 4
-        for (int k = 0; k < 4; k++)
-            wf_search_vector(&search, k, numbers + j + k * LANES);
+#pragma GCC unroll 2
+        for (int k = 0; k < 4; k += 2) {
+            const wf_soughts x = wf_soughts_at(numbers + j + k * LANES),
+                             y = wf_soughts_at(numbers + j + (k + 1) * LANES);
+            bests[k] = wf_farther(x, bests[k]);
+            bests[k + 1] = wf_farther(y, bests[k + 1]);
+            nans |= wf_are_unordered(x, y);
+        }
     }
     WF_VECTOR_LOOP
-    for (; j + LANES < n; j += LANES)
-        wf_search_vector(&search, 0, numbers + j);
-    if (WF_NUMBER_IS_REAL && wf_first_flag(search.nans) < LANES)
+    for (; j + LANES < n; j += LANES) {
+        const wf_soughts x = wf_soughts_at(numbers + j);
+        bests[0] = wf_farther(x, bests[0]);
+        nans |= wf_are_unordered(x, x);
+    }
+    if (WF_NUMBER_IS_REAL && wf_first_flag(nans) < LANES)
         return numbers[wf_place_of(numbers, n, (wf_sought)(WF_NUMBER_IS_REAL ? NAN : 0))];
 
     const union {
         wf_soughts vector;
         wf_sought lanes[LANES];
-    } all = {wf_farther(wf_farther(search.best[0], search.best[1]), wf_farther(search.best[2], search.best[3]))};
+    } all = {wf_farther(wf_farther(bests[0], bests[1]), wf_farther(bests[2], bests[3]))};
     wf_sought best = all.lanes[0];
 #if !WF_NUMBER_IS_REAL
     WF_VECTOR_LOOP
 #endif
     for (int lane = 0; lane < LANES; lane++)
         best = WF_IS_BEYOND(all.lanes[lane], best) ? all.lanes[lane] : best;
-    if (!WF_NUMBER_IS_REAL || WF_SEEKS_POSITION || best != 0)
-        return best;
-    const bool is_negative =
-        WF_SEEKS_LEAST ? wf_first_flag(search.signs) < LANES : wf_first_flag(~search.signs) == LANES;
-    return is_negative ? -(wf_sought)0 : 0;
+    return WF_NUMBER_IS_REAL && !WF_SEEKS_POSITION && best == 0 ? wf_best_zero(numbers, n) : best;
 }
 
 #if !WF_SEEKS_POSITION

@@ -6,7 +6,9 @@
 #include "kernels/cpu/segments/strips.h"
 
 #if WF_SEEKS_POSITION
-static_assert(WF_LEAF_ROWS <= 128, "a lane of one byte holds a row");
+/* No grouping shows, so a leaf may be as tall as a lane can count. */
+enum { WF_TALLEST_LEAF = sizeof(wf_flag) == 1 ? 128 : 1024 };
+static_assert(WF_LEAF_ROWS <= WF_TALLEST_LEAF, "a taller strip can be halved");
 
 WF_INLINE wf_item wf_winner_at(const wf_state *s, wf_strip leaf, int64_t row, int64_t j) {
     return (wf_item){wf_load(s, leaf.begin + row * leaf.pitch + j).field_0, leaf.top + row};
@@ -16,7 +18,7 @@ WF_INLINE wf_item wf_winner_at(const wf_state *s, wf_strip leaf, int64_t row, in
 WF_INLINE void wf_seek_down_each(const wf_state *s, wf_strip leaf, wf_item *totals) {
     WF_VECTOR_LOOP
     for (int64_t j = 0; j < leaf.width; j++) {
-        wf_sought column[WF_LEAF_ROWS];
+        wf_sought column[WF_TALLEST_LEAF];
         WF_VECTOR_LOOP
         for (int64_t row = 0; row < leaf.rows; row++)
             column[row] = wf_sought_in(wf_load(s, leaf.begin + row * leaf.pitch + j));
@@ -24,11 +26,20 @@ WF_INLINE void wf_seek_down_each(const wf_state *s, wf_strip leaf, wf_item *tota
     }
 }
 
-/* A line is as many rows as fill a vector. The last vector of a line, and the last line, overlap those before them. */
+/* The rows of a line, which fills at least a vector, or 0 if there are too few. Several vectors hide each other's
+ * latency, but their lanes have to be compared at the end. */
+WF_INLINE int wf_line_rows(wf_strip leaf) {
+    const int width = (int)leaf.width, fewest = (WF_SOUGHT_LANES - 1) / width + 1;
+    const int most = width == leaf.pitch ? (int)leaf.rows / 4 : 0,
+              wanted = (int)wf_least(most / 8, 6 * WF_SOUGHT_LANES / width);
+    return fewest > 1 && fewest > most ? 0 : wanted > fewest ? wanted : fewest;
+}
+
+/* The last vector of a line, and the last line, overlap those before them. */
 WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip leaf, wf_item *restrict totals) {
-    enum { LANES = WF_SOUGHT_LANES, MOST_VECTORS = WF_STRIP / LANES + 2 };
-    const int width = (int)leaf.width, rows = (int)leaf.rows, line_rows = width < LANES ? (LANES - 1) / width + 1 : 1;
-    if (line_rows > 1 && (width != leaf.pitch || rows < 4 * line_rows)) {
+    enum { LANES = WF_SOUGHT_LANES, MOST_VECTORS = WF_STRIP / LANES + 6 };
+    const int width = (int)leaf.width, rows = (int)leaf.rows, line_rows = wf_line_rows(leaf);
+    if (!line_rows) {
         wf_seek_down_each(s, leaf, totals);
         return;
     }
@@ -48,14 +59,25 @@ WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip lea
             best_rows[k] = next ? wf_choose(wins, here, best_rows[k]) : here;
         }
     }
-    for (int at = 0, row = 0, j = 0; at < length; at++) {
-        const int slot = at < (vectors - 1) * LANES ? at : at + vectors * LANES - length;
-        const wf_item own = wf_winner_at(s, leaf, row + ((const wf_flag *)best_rows)[slot], j);
-        totals[j] = row ? wf_join(s, totals[j], own) : own;
-        if (++j == width) {
-            j = 0;
-            row++;
+    /* The last vector moves to where its lanes belong in the line. */
+    const wf_soughts last = best[vectors - 1];
+    const wf_flags last_rows = best_rows[vectors - 1];
+    wf_sought *numbers = (wf_sought *)best;
+    wf_flag *tops = (wf_flag *)best_rows;
+    memcpy(numbers + length - LANES, &last, sizeof last);
+    memcpy(tops + length - LANES, &last_rows, sizeof last_rows);
+    WF_VECTOR_LOOP
+    for (int j = 0; j < width; j++) {
+        wf_sought held = numbers[j];
+        int winner_row = tops[j];
+        WF_VECTOR_LOOP
+        for (int below = 1, at = j + width; below < line_rows; below++, at += width) {
+            const wf_sought x = numbers[at];
+            const int row = tops[at] + below, wins = WF_BEATS(x, held) | (!WF_BEATS(held, x) & (row < winner_row));
+            winner_row += (row - winner_row) & -wins; /* a branch could not be predicted */
+            held = WF_BEATS(x, held) ? x : held;
         }
+        totals[j] = wf_winner_at(s, leaf, winner_row, j);
     }
 }
 #endif

@@ -10,6 +10,8 @@
 #include "kernels/cpu/segments/strips.h"
 
 #if !WF_SEEKS_POSITION
+enum { WF_TALLEST_LEAF = WF_LEAF_ROWS };
+
 /* The views show quarters that begin `apart` from each other, the first at item `i`. */
 WF_INLINE wf_item wf_join_quarters(const wf_state *s, const wf_view *views, int64_t i, int64_t apart, int64_t j) {
     return wf_join(s, wf_join(s, wf_seen(s, views[0], i, j), wf_seen(s, views[1], i + apart, j)),
@@ -87,7 +89,7 @@ WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip lea
 #endif
 
 WF_OUTLINE void wf_fold_strip(wf_state_pointer s, wf_reader *reader, wf_strip strip, wf_item *totals) {
-    if (strip.rows > WF_LEAF_ROWS) {
+    if (strip.rows > WF_TALLEST_LEAF) {
         const int64_t half = wf_left_half(strip.rows, WF_LEAF_ROWS);
         wf_item lower[WF_STRIP];
         wf_fold_strip(s, reader, wf_rows_of(strip, 0, half), totals);
