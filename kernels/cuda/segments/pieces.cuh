@@ -15,9 +15,11 @@ struct wf_cut {
     int shift, pieces;
 };
 
+/* One warp joins the pieces, and may be the last of several segments. So pieces grow to four times their least size
+ * before there are more than a quarter of the most. */
 WF_INLINE wf_cut wf_cut_of(int64_t length) {
-    const int wanted = 64 - WF_MOST_PIECES_SHIFT - wf_leading_zeros64(length - 1);
-    const int shift = wanted > WF_PIECE_SHIFT ? wanted : WF_PIECE_SHIFT;
+    const int least = 64 - WF_MOST_PIECES_SHIFT - wf_leading_zeros64(length - 1);
+    const int shift = least > WF_PIECE_SHIFT + 2 ? least : WF_PIECE_SHIFT + wf_within(least + 2 - WF_PIECE_SHIFT, 2);
     return {shift, (int)((length - 1) >> shift) + 1};
 }
 
@@ -75,6 +77,14 @@ WF_INLINE void wf_visit_segments(const wf_state *s, const wf_pieces_launch &laun
     }
 }
 
+WF_INLINE wf_segment wf_listed_segment(const wf_pieces_launch &launch, int k) {
+    return {launch.pieces[k].begin, launch.pieces[k].length};
+}
+
+WF_INLINE bool wf_piece_is_last(const wf_pieces_launch &launch, int k) {
+    return wf_arrives_last(&launch.pieces[launch.pieces[k].first].finished, wf_cut_of(launch.pieces[k].length).pieces);
+}
+
 /* The second. A warp calls visit(place, piece, count), and join(first place, r, segment) once every piece of segment r
  * has been visited. That never happens to a segment whose pieces did not all fit. */
 template <class VISIT, class JOIN>
@@ -82,13 +92,23 @@ WF_INLINE void wf_visit_pieces(const wf_pieces_launch &launch, VISIT visit, JOIN
     wf_await_earlier_launch();
     const int64_t count = wf_resolve_count(launch.count);
     const int pieces = wf_within((int64_t) * (const uint64_t *)launch.scratch.zeroed, launch.room);
+    const int step = wf_blocks() * WF_WARPS;
     WF_NO_UNROLL
-    for (int k = wf_warp() * wf_blocks() + wf_block(); k < pieces; k += wf_blocks() * WF_WARPS) {
-        const wf_segment segment = {launch.pieces[k].begin, launch.pieces[k].length};
-        const wf_cut cut = wf_cut_of(segment.length);
-        const int first = launch.pieces[k].first;
-        visit(k, wf_piece_of(segment, cut, k - first), count);
-        if (wf_warp_finishes_last(&launch.pieces[first].finished, cut.pieces))
-            join(first, launch.pieces[k].segment, segment);
+    for (int batch = wf_warp() * wf_blocks() + wf_block(); batch < pieces; batch += 32 * step) {
+        WF_NO_UNROLL
+        for (int k = batch; k < pieces && k < batch + 32 * step; k += step) {
+            const wf_segment segment = wf_listed_segment(launch, k);
+            visit(k, wf_piece_of(segment, wf_cut_of(segment.length), k - launch.pieces[k].first), count);
+        }
+        /* Each lane reports one of the pieces, so that they share the fences. */
+        wf_sync_warp();
+        const int own = batch + wf_lane() * step;
+        uint32_t pending = wf_ballot(own < pieces && wf_piece_is_last(launch, own));
+        wf_sync_warp();
+        WF_NO_UNROLL
+        for (; pending; pending &= pending - 1) {
+            const int k = batch + wf_trailing_zeros32(pending) * step;
+            join(launch.pieces[k].first, launch.pieces[k].segment, wf_listed_segment(launch, k));
+        }
     }
 }
