@@ -13,7 +13,7 @@ enum { SWEPT_SHARED_BYTES = 227 << 10, RESERVED_SHARED_BYTES = 1 << 10, LEAST_SH
 static const wfi_tuning tunings[] = {
     /*                               item   only       resi- thread least spread  wave   most loaded   prefetch merge
      * engine                  arch bytes gather threads dent bytes bytes  tiles tiles blocks  bytes      bytes  ways */
-    {WFI_TUNED_MAP,              90,  ANY, false,   256,    0,    16,    0,     0,    0,     0,     0,         0,    0},
+    {WFI_TUNED_MAP,              90,  ANY, false,   128,    0,    32,    0,     0,    0,     0,     0,         0,    0},
     {WFI_TUNED_MAP,               0,  ANY, false,   256,    0,    32,    0,     0,    0,     0,     0,         0,    0},
 
     {WFI_TUNED_REDUCE,            0,   16, false,   512,    2,    64,    0,     0,    0,   512,     0,         0,    0},
