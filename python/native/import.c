@@ -118,7 +118,7 @@ bool measure_array(array_object *array) {
     if (array->size && !array->address)
         PyErr_SetString(PyExc_ValueError, "the array has items but no memory");
     else if (array->size && offsets & (uintptr_t)(array->type->alignment - 1))
-        PyErr_Format(PyExc_ValueError, "the array's items are not aligned to %zd bytes, as %R needs",
+        PyErr_Format(PyExc_ValueError, "an array's items are not aligned to %zd bytes, as %R needs: pass a copy of it",
                      array->type->alignment, array->type);
     else
         return true;

@@ -228,3 +228,26 @@ def test_a_struct_inherits_fields():
 
     assert Triple.dtype == np.dtype([("key", "i1"), ("value", "f4"), ("weight", "f8")], align=True)
     assert Triple(1, 2, 3).key == 1
+
+
+def test_pythons_min_is_ambiguous_for_tuples():
+    pair = np.array([1, 2]), np.array([5, 0])
+    with pytest.raises(TypeError, match="min is ambiguous for tuples"):
+        wf.reduce(pair, min)
+    assert wf.reduce(pair, "min") == (1, 0)
+    assert wf.reduce(pair, lambda a, b: min(a, b)) == (1, 5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"op": np.sum}, 'pass "sum"'),
+        ({"op": any}, 'pass "any"'),
+        ({"op": (0, 1)}, "given as axis="),
+        ({"axis": True}, "axis must be"),
+        ({"axis": np.array([0, 1])}, "axis must be"),
+    ],
+)
+def test_habits_from_numpy_get_a_remedy(arguments, message):
+    with pytest.raises(TypeError, match=message):
+        wf.reduce(np.ones((2, 3)), **arguments)

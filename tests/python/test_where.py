@@ -149,3 +149,10 @@ def test_mistakes():
         wf.reduce(X[0, 0, :2], where=[True, False])
     with pytest.raises(ValueError, match="not associative"):
         wf.reduce(X, lambda a, b: a - 2 * b, 0, where=MASK[0, 0])
+
+
+def test_an_iterator_of_another_shape_is_refused():
+    x = np.arange(6).reshape(2, 3)
+    with pytest.raises(ValueError, match=r"shape \(3, 2\), but x has the shape \(2, 3\)"):
+        wf.reduce(x, where=wf.TransformIterator(x.T, lambda v: v > 2))
+    assert wf.reduce(x, where=wf.TransformIterator(x.ravel(), lambda v: v > 2)) == 12

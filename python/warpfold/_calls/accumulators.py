@@ -22,6 +22,7 @@ from warpfold._runtime.tracing import class_of
 from warpfold._runtime.tuples import NamedTuple
 
 _Choice = tuple[Op, Type, Type]  # the operator, the accumulator and the result's type
+_OF_WHOLE_ARRAYS: tuple[Any, ...] = (sum, any, all, np.sum, np.prod, np.min, np.max, np.any, np.all)
 
 
 class Folding(NamedTuple):
@@ -199,6 +200,12 @@ def _for_members(
     op: Any, builtin: OpKind, item: Type, init: Any, asked: Type | None, stored: Type | None, device: int | None
 ) -> _Choice:
     """Each member of a tuple gets the accumulator that it would get alone."""
+    if op is min or op is max:
+        name = "min" if op is min else "max"
+        raise TypeError(
+            f'{name} is ambiguous for tuples: pass "{name}" for that of each member, or lambda a, b: {name}(a, b) to '
+            "compare whole tuples"
+        )
     count = len(item.members)
     if asked is not None and len(asked.members) != count:
         raise TypeError(f"the accumulator, {describe(asked)}, does not suit the items, {describe(item)}")
@@ -225,6 +232,10 @@ def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None
     if (builtin := builtin_kind(op)) is None:
         if isinstance(op, (COperator, RawOp)):
             return _for_compiled(op, item, init, asked, device)
+        for whole in _OF_WHOLE_ARRAYS:
+            if op is whole:
+                name = whole.__name__
+                raise TypeError(f'{name}() takes a whole array, but an operator takes two items: pass "{name}"')
         is_logical = op is np.logical_xor or namesake(op) == "logical_xor"
         return _for_python(op, item, init, BOOL if is_logical else asked, device)
     if item.members and builtin not in _NOT_ASSOCIATIVE:

@@ -11,10 +11,14 @@ from warpfold._arrays.layout import Shape
 from warpfold._runtime.tracing import value_of
 
 
+def _is_integer(value: object) -> bool:
+    return hasattr(value, "__index__") and not isinstance(value, bool) and not getattr(value, "ndim", 0)
+
+
 def named(axis: Any, rank: int, takes_several: bool) -> tuple[int, ...]:
     """In ascending order, and none negative."""
     given = list(axis) if takes_several and isinstance(axis, (tuple, list)) else [axis]
-    if not all(hasattr(value_of(each), "__index__") for each in given):
+    if not all(_is_integer(value_of(each)) for each in given):
         wanted = "an integer, a tuple of integers" if takes_several else "one integer"
         raise TypeError(f"axis must be {wanted} or None, not {axis!r}")
     numbers = [operator.index(each) for each in given]

@@ -278,8 +278,10 @@ def bind(
         return _bind_by_numba(op, parameters, result, device, None)
     if callable(given):
         return specialise(op, parameters, result, dialect)
+    kind_given = class_of(op)
+    hint = "; an axis is given as axis=" if kind_given in (int, tuple) else ""
     raise TypeError(
-        f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {class_of(op).__name__}"
+        f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {kind_given.__name__}{hint}"
     )
 
 
