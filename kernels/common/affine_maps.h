@@ -12,6 +12,7 @@ typedef float wf_real;
 typedef uint32_t wf_real_word;
 enum { WF_BIAS = 127, WF_FRACTION_BITS = 23 };
 #define wf_magnitude fabsf
+#define wf_lesser fminf
 #define wf_real_bits wf_f32_bits
 #define wf_real_from_bits wf_f32_from_bits
 #else
@@ -19,6 +20,7 @@ typedef double wf_real;
 typedef uint64_t wf_real_word;
 enum { WF_BIAS = 1023, WF_FRACTION_BITS = 52 };
 #define wf_magnitude fabs
+#define wf_lesser fmin
 #define wf_real_bits wf_f64_bits
 #define wf_real_from_bits wf_f64_from_bits
 #endif
@@ -123,6 +125,30 @@ WF_INLINE wf_item wf_append_step(wf_item total, wf_item step) {
     total.factor = wf_split_product(total.factor, step.factor, &total.exponent);
     total.term = wf_next_state(step.factor, total.term, step.term);
     return total;
+}
+
+/* Appends steps by plain products, and tells afterwards whether those kept their digits. One that overflows stays
+ * infinite or NaN, and a zero factor makes the product true whatever came before. */
+typedef struct wf_plain_steps {
+    wf_item total;
+    wf_real least_product, least_factor;
+} wf_plain_steps;
+
+WF_INLINE wf_plain_steps wf_first_plain_step(wf_item step) {
+    const wf_plain_steps steps = {step, INFINITY, wf_size_of(step.factor)};
+    return steps;
+}
+
+WF_INLINE void wf_append_plain_step(wf_plain_steps *steps, wf_item step) {
+    steps->total.factor = wf_times(steps->total.factor, step.factor);
+    steps->total.term = wf_next_state(step.factor, steps->total.term, step.term);
+    steps->least_product = wf_lesser(steps->least_product, wf_size_of(steps->total.factor));
+    steps->least_factor = wf_lesser(steps->least_factor, wf_size_of(step.factor));
+}
+
+WF_INLINE bool wf_plain_steps_hold(const wf_plain_steps *steps) {
+    return (wf_size_of(steps->total.factor) < INFINITY) &
+           ((steps->least_product >= wf_two_to(WF_LEAST_SAFE_POWER)) | (steps->least_factor == 0));
 }
 
 /* Zero factors are common, since they cut a sequence in pieces. */

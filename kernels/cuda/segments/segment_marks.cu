@@ -1,16 +1,15 @@
-/* Tells a scan which items of a thread's stretch begin a segment, and which lie in one. For rows that is arithmetic.
- * Ragged segments are first marked in a bitmap, which makes their order and their lengths of no account. */
+/* Tells a scan which items of a thread's stretch begin a segment, and which lie in one. The segments are first marked
+ * in a bitmap, which makes their order and their lengths of no account. */
 #include "kernels/common/segments.h"
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/lengths.cuh"
-#include "kernels/cuda/segments/segmented_fold_launch.h"
+#include "kernels/cuda/segments/segmented_scan_launch.h"
 
 enum { WF_STRETCH = WF_GRAIN * WF_CHUNK_ITEMS, WF_PART_ITEMS = 32 * WF_STRETCH };
 static_assert(WF_STRETCH <= (int)WF_MOST_STRETCH, "a stretch's marks must fit a word");
 
 struct wf_flags {
     uint64_t heads, covered;
-    int64_t first_row; /* that begins in the stretch */
 };
 
 WF_INLINE uint64_t wf_bits_below(int count) {
@@ -19,8 +18,6 @@ WF_INLINE uint64_t wf_bits_below(int count) {
 
 /* For a warp. This lane's stretch begins at item `first`, and has `share` items. */
 WF_INLINE wf_flags wf_flags_of(const wf_segmented_scan_launch &launch, int64_t first, int share) {
-    wf_flags flags = {0, wf_bits_below(share), 0};
-#if WF_RAGGED
     const uint64_t stretch = (uint64_t)first / WF_STRETCH;
     const wf_marks marks = share ? launch.marks[stretch] : wf_marks();
     const bool continued = share && launch.continued[stretch / 32];
@@ -30,27 +27,10 @@ WF_INLINE wf_flags wf_flags_of(const wf_segmented_scan_launch &launch, int64_t f
     const bool is_open = marked ? opening >> (31 - wf_leading_zeros32(marked)) & 1 : continued;
     /* Adding a head carries it up to the next stop. */
     const uint64_t starts = (marks.heads | is_open) & ~stops;
-    flags.heads = marks.heads;
-    flags.covered &= (((~stops + starts) ^ ~stops) | starts) & ~stops;
-#else
-    flags.first_row = (int64_t)((uint64_t)(first + launch.row_length - 1) / (uint64_t)launch.row_length);
-    const int step = wf_within(launch.row_length, WF_STRETCH);
-    WF_NO_UNROLL
-    for (int k = wf_within(flags.first_row * launch.row_length - first, share); k < share; k += step)
-        flags.heads |= (uint64_t)1 << k;
-#endif
-    return flags;
+    return {marks.heads, wf_bits_below(share) & (((~stops + starts) ^ ~stops) | starts) & ~stops};
 }
 
-/* The segment that begins with item k of the stretch, where its initial value depends on that. */
-WF_INLINE int64_t wf_segment_of_head(const wf_segmented_scan_launch &launch, const wf_flags &flags, int64_t first,
-                                     int k) {
-    if (!WF_OWN_INITS)
-        return 0;
-    return WF_RAGGED ? launch.owners[first + k] : flags.first_row + wf_popcount(flags.heads & wf_bits_below(k));
-}
-
-#if WF_RAGGED && WF_IN_PART(1)
+#if WF_IN_PART(1)
 enum { WF_MARKS_AT_ONCE = 4, WF_FEW_MARKS = 4 };
 
 /* Positions have 32 bits if the offsets do, which spares shuffles. */

@@ -1,5 +1,5 @@
-/* Scans segments in one pass over all items, in the steps of fold/scan.cu. The scan starts anew at each head, and
- * passes over the items that no segment covers. */
+/* Scans ragged segments in one pass over all items, in the steps of fold/scan.cu. The scan starts anew at each head,
+ * and passes over the items that no segment covers. */
 #include "kernels/cuda/block/before_stretch.cuh"
 #include "kernels/cuda/block/chunks.cuh"
 #include "kernels/cuda/block/grid.cuh"
@@ -11,7 +11,7 @@
 #include "kernels/cuda/block/tile.cuh"
 #include "kernels/cuda/block/total.cuh"
 #include "kernels/cuda/segments/segment_marks.cu"
-#include "kernels/cuda/segments/segmented_fold_launch.h"
+#include "kernels/cuda/segments/segmented_scan_launch.h"
 
 #if WF_IN_PART(0)
 
@@ -104,7 +104,7 @@ WF_KERNEL(wf_scan_segments, WF_THREADS, 0, wf_segmented_scan_launch) {
     const int left = wf_within(count - (int64_t)tile * TILE, TILE + 1); /* one more if a tile follows */
     const int items = wf_within(left - warp * WF_PART_ITEMS, WF_PART_ITEMS);
     const int share = wf_within(items - lane * WF_STRETCH, WF_STRETCH);
-#if defined(WF_STAGED_FROM) || !WF_RAGGED
+#ifdef WF_STAGED_FROM
     const bool loads_all = true; /* no operator sees what lies in the gaps */
 #else
     const bool loads_all = false;
@@ -113,15 +113,12 @@ WF_KERNEL(wf_scan_segments, WF_THREADS, 0, wf_segmented_scan_launch) {
     const wf_place place = wf_place_of(launch.scan, tile, left > TILE);
     if (!role)
         wf_warm_place(place);
-    if (WF_RAGGED)
-        wf_await_earlier_launch();
-    else
-        wf_zero_stale(launch.scan.scratch);
+    wf_await_earlier_launch();
     if (WF_RARELY(!left))
         return;
 
     const wf_flags flags = wf_flags_of(launch, own_first, share);
-    const bool has_gaps = WF_RAGGED && wf_ballot(flags.covered != wf_bits_below(share));
+    const bool has_gaps = wf_ballot(flags.covered != wf_bits_below(share));
     if (!loads_all && has_gaps) {
         wf_visit_covered(flags.covered, [&](int k) { part[k] = wf_load_staged(s, first + k); });
         loaded = items;
@@ -130,7 +127,7 @@ WF_KERNEL(wf_scan_segments, WF_THREADS, 0, wf_segmented_scan_launch) {
     }
     wf_finish_load(s, first, loaded, items, part);
 
-    const auto init_at = [&](int k) { return wf_init(s, wf_segment_of_head(launch, flags, own_first, k)); };
+    const auto init_at = [&](int k) { return wf_init(s, WF_OWN_INITS ? launch.owners[own_first + k] : 0); };
     const wf_total total = wf_stretch_total(s, stretch, flags, init_at);
     const auto scan = [&](const wf_before &before) {
         const wf_walk walk = {0, flags.covered, flags.heads, !before.present};

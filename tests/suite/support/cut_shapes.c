@@ -168,6 +168,9 @@ void try_columns(cut_test test, int64_t items) {
     try_cut(test, in_turn(column_cut(1, 1, items / 4), turn++));
     try_cut(test, in_turn(column_cut(2, 5, items / 8 + 1), turn));
     try_cut(test, column_cut(1, 16, items / 1024 * 64));
+    /* Small matrices whose size is a power of two, which a GPU's scan pads. */
+    try_cut(test, column_cut(1 + items / 256, 32, 1));
+    try_cut(test, in_turn(column_cut(1 + items / 256, 8, 4), turn + 1));
 }
 
 void try_very_long_segments(cut_test test) {

@@ -1,6 +1,8 @@
-/* Launches kernels/cuda/segments/segmented_scan.cu, after the kernel of segment_marks.cu if segments are ragged. */
-#include "engines/cuda/segments/segmented_fold.h"
+/* Scans ragged segments with kernels/cuda/segments/segmented_scan.cu, after the kernel of segment_marks.cu. */
+#include "engines/cuda/segments/column_scan.h"
 #include "engines/cuda/shared/tile.h"
+#include "engines/segments.h"
+#include "kernels/cuda/segments/segmented_scan_launch.h"
 #include "support/numbers.h"
 
 enum { MARKING_WAVES = 2 };
@@ -24,15 +26,10 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     wfi_define_int(defines, "WF_TOTAL_BYTES", total_bytes(workload));
 }
 
-static bool is_ragged(const wfi_program *program) {
-    return program->workload.segment_kind == WFI_RAGGED;
-}
-
 static wf_status bind(wf_context *context, wfi_program *program) {
     scan_setup *setup = program->setup;
-    if (is_ragged(program))
-        WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_mark_segments", setup->tile.threads, 0,
-                                     &setup->mark_segments));
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_mark_segments", setup->tile.threads, 0,
+                                 &setup->mark_segments));
     return wfi_bind_tile(context, program, "wf_scan_segments", &setup->tile);
 }
 
@@ -48,11 +45,11 @@ static int64_t tiles_of(const wfi_run *run) {
 static void lay_out(const wfi_run *run, wfi_arena *zeroed, wfi_arena *room, wf_segmented_scan_launch *launch) {
     const wfi_program *program = run->program;
     const scan_setup *setup = program->setup;
-    const int64_t tiles = tiles_of(run), stretches = is_ragged(program) ? tiles * setup->tile.threads : 0;
+    const int64_t tiles = tiles_of(run), stretches = tiles * setup->tile.threads;
     wfi_arena_take(zeroed, tiles > 1 ? wfi_chain_bytes(&setup->tile.chain, tiles) : 0);
     launch->marks = wfi_arena_take(zeroed, stretches * (int64_t)sizeof(wf_marks));
     launch->continued = wfi_arena_take(zeroed, stretches / 32);
-    if (is_ragged(program) && program->workload.own_inits)
+    if (program->workload.own_inits)
         launch->owners = wfi_arena_take(room, run->count.capacity * (int64_t)sizeof(uint32_t));
 }
 
@@ -67,23 +64,19 @@ static size_t scratch_bytes(const wfi_run *run) {
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
-    const wfi_program *program = run->program;
-    const scan_setup *setup = program->setup;
+    const scan_setup *setup = run->program->setup;
     const wfi_chain *chain = &setup->tile.chain;
     wf_segmented_scan_launch launch = {.scan = wfi_chain_launch(call, run, chain, tiles_of(run)),
-                                       .segments = wfi_cuda_count(&run->other_count),
-                                       .row_length = run->job->segmenting.segments->length};
+                                       .segments = wfi_cuda_count(&run->other_count)};
     lay_out(run, &(wfi_arena){call->scratch.zeroed, 0}, &(wfi_arena){call->room, 0}, &launch);
-    if (is_ragged(program)) {
-        const wfi_kernel *marker = setup->mark_segments;
-        const wfi_grid marking = {.blocks = wfi_min(wfi_divide_up(run->other_count.capacity, marker->threads),
-                                                    (int64_t)MARKING_WAVES * marker->resident_blocks)};
-        WFI_TRY(wfi_cuda_launch(call, marker, marking, &launch, run->state));
-    }
+    const wfi_kernel *marker = setup->mark_segments;
+    const wfi_grid marking = {.blocks = wfi_min(wfi_divide_up(run->other_count.capacity, marker->threads),
+                                                (int64_t)MARKING_WAVES * marker->resident_blocks)};
+    WFI_TRY(wfi_cuda_launch(call, marker, marking, &launch, run->state));
     const wfi_grid grid = {.blocks = tiles_of(run),
                            .shared_bytes = wfi_tile_shared_bytes(&setup->tile, chain->most_grain),
                            .tile = tile_items(run),
-                           .overlaps = is_ragged(program)};
+                           .overlaps = true};
     return wfi_cuda_launch(call, chain->kernel, grid, &launch, run->state);
 }
 
@@ -92,14 +85,6 @@ static wf_status run_scan(const wfi_run *run) {
 }
 
 static const wfi_engine *choose(const wfi_workload *workload) {
-    static const wfi_engine rows = {
-        .kernel = "kernels/cuda/segments/segmented_scan.cu",
-        .setup_bytes = sizeof(scan_setup),
-        .tune = tune,
-        .bind = bind,
-        .scratch_bytes = scratch_bytes,
-        .run = run_scan,
-    };
     static const wfi_engine ragged = {
         .kernel = "kernels/cuda/segments/segmented_scan.cu",
         .further_parts = 1,
@@ -110,9 +95,7 @@ static const wfi_engine *choose(const wfi_workload *workload) {
         .run = run_scan,
         .needs_disjoint = wfi_refuses_overlaps,
     };
-    if (workload->segment_kind == WFI_COLUMNS)
-        return &wfi_column_scan_cuda;
-    return workload->segment_kind == WFI_ROWS ? &rows : &ragged;
+    return workload->segment_kind == WFI_RAGGED ? &ragged : &wfi_column_scan_cuda;
 }
 
 const wfi_engine wfi_segmented_scan_cuda = {.choose = choose};

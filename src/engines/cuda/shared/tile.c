@@ -9,7 +9,7 @@ int wfi_tile_shared_bytes(const wfi_scan_tile *tile, int grain) {
     return wf_scan_tile_offset(tile->threads, tile->chain.total_bytes) + items * tile->staged_bytes;
 }
 
-static int pack_items_of(const wfi_workload *workload) {
+int wfi_staged_pack_items(const wfi_workload *workload) {
     const int widest = (int)wfi_max(workload->widest_in, workload->widest_out);
     int items = wfi_items_in_words(widest ? widest : workload->staged_bytes);
     while (items > 1 && items * workload->staged_bytes > MAX_PACK_BYTES)
@@ -17,10 +17,10 @@ static int pack_items_of(const wfi_workload *workload) {
     return items;
 }
 
-static void define_tile(const wfi_scan_tile *tile, const wfi_workload *workload, int prefetch_bytes,
-                        wfi_text *defines) {
+static void define_tile(const wfi_scan_tile *tile, const wfi_workload *given, int prefetch_bytes, wfi_text *defines) {
+    const wfi_workload packing = wfi_packing_nd_arrays(given, defines), *workload = &packing;
     const wfi_block block = {.threads = tile->threads,
-                             .pack_items = pack_items_of(workload),
+                             .pack_items = wfi_staged_pack_items(workload),
                              .grain = tile->chain.most_grain,
                              .packed_bytes = (int)wfi_max(workload->in_bytes, workload->out_bytes)};
     wfi_cuda_define_block(workload, block, defines);

@@ -9,6 +9,7 @@ typedef struct wfi_scan_tile {
     int staged_bytes; /* of each item */
 } wfi_scan_tile;
 
+int wfi_staged_pack_items(const wfi_workload *workload);
 wfi_scan_tile wfi_tune_tile(wfi_tuned engine, const wfi_target *target, const wfi_workload *workload, int total_bytes,
                             int most_thread_items, wfi_text *defines);
 int wfi_tile_shared_bytes(const wfi_scan_tile *tile, int grain);
