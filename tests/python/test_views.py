@@ -67,6 +67,13 @@ def test_the_first_of_rare_ties_wins_down_thin_columns(dtype):
         assert_array_equal(wf.argmax(x, axis=0), x.argmax(0))
 
 
+@pytest.mark.parametrize("shape", [(5, 3000), (131, 1500), (3, 18, 1100), (347, 4, 43)])
+def test_columns_of_a_slice_that_is_wider_than_a_strip(shape):
+    x = np.random.default_rng(7).integers(-(10**6), 10**6, shape)[..., 1:]
+    for axis in range(x.ndim - 1):
+        assert_array_equal(wf.reduce(x, axis=axis), x.sum(axis))
+
+
 @pytest.mark.parametrize("length", [3, 20, 5000])
 def test_the_sign_of_an_extreme_zero(length):
     x = np.zeros((3, length))

@@ -10,8 +10,14 @@
 enum { WF_TALLEST_LEAF = sizeof(wf_flag) == 1 ? 128 : 1024 };
 static_assert(WF_LEAF_ROWS <= WF_TALLEST_LEAF, "a taller strip can be halved");
 
-WF_INLINE wf_item wf_winner_at(const wf_state *s, wf_strip leaf, int64_t row, int64_t j) {
-    return (wf_item){wf_load(s, leaf.begin + row * leaf.pitch + j).field_0, leaf.top + row};
+/* A half is read again, since its `number` was widened. */
+WF_INLINE wf_item wf_winner_at(const wf_state *s, wf_strip leaf, int64_t row, int64_t j, wf_sought number) {
+    wf_paired paired;
+    if (sizeof paired == sizeof number)
+        memcpy(&paired, &number, sizeof paired);
+    else
+        paired = wf_load(s, leaf.begin + row * leaf.pitch + j).field_0;
+    return (wf_item){paired, leaf.top + row};
 }
 
 /* Where even all the rows of a leaf may not fill a vector. */
@@ -22,7 +28,8 @@ WF_INLINE void wf_seek_down_each(const wf_state *s, wf_strip leaf, wf_item *tota
         WF_VECTOR_LOOP
         for (int64_t row = 0; row < leaf.rows; row++)
             column[row] = wf_sought_in(wf_load(s, leaf.begin + row * leaf.pitch + j));
-        totals[j] = wf_winner_at(s, leaf, wf_place_among_few(column, (int)leaf.rows), j);
+        const int row = wf_place_among_few(column, (int)leaf.rows);
+        totals[j] = wf_winner_at(s, leaf, row, j, column[row]);
     }
 }
 
@@ -75,9 +82,9 @@ WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip lea
             const wf_sought x = numbers[at];
             const int row = tops[at] + below, wins = WF_BEATS(x, held) | (!WF_BEATS(held, x) & (row < winner_row));
             winner_row += (row - winner_row) & -wins; /* a branch could not be predicted */
-            held = WF_BEATS(x, held) ? x : held;
+            held = wins ? x : held;
         }
-        totals[j] = wf_winner_at(s, leaf, winner_row, j);
+        totals[j] = wf_winner_at(s, leaf, winner_row, j, held);
     }
 }
 #endif

@@ -59,7 +59,7 @@ WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_st
 
 WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
     const int64_t apart = rows * leaf.pitch, width = leaf.width;
-    const bool is_in_place = width == leaf.pitch && wf_rows_in_place(s, leaf.begin, width) >= 4 * rows;
+    const bool is_in_place = wf_rows_in_place(s, leaf.begin - leaf.begin % leaf.pitch, leaf.pitch) >= 4 * rows;
     const int64_t at_once = is_in_place || wf_is_one_view(s) ? rows : width == leaf.pitch ? WF_STRIP / width : 1;
     reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
     for (int64_t row = 0; row < rows;) {

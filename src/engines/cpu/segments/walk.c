@@ -90,7 +90,9 @@ void wfi_cut_into_strips(wfi_walk *walk, int widest, int64_t parts) {
     if (matrices * strips < 4 * threads) {
         const int64_t even = wfi_divide_up(wfi_round_up(matrices * strips, threads), matrices);
         const int64_t narrower = wfi_clamp(columns / least, strips, even);
-        if (parts < 2 * threads && matrices * narrower >= wfi_min(parts, threads)) {
+        /* Whole rows of an N-d array are copied many at a time, but pieces of them one by one. */
+        const int64_t enough_parts = walk->run->program->workload.nd.in_bytes ? threads : 2 * threads;
+        if (parts < enough_parts && matrices * narrower >= wfi_min(parts, threads)) {
             strips = narrower;
             walk->layout.longest = WF_MAX_COUNT;
         }
