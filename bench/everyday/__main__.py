@@ -75,7 +75,7 @@ def contests(options: argparse.Namespace) -> Iterator[Task]:
     runner = contest.Runner(inputs, options.library, options.seconds)
     for group, members in groups.items():
         for row in members:
-            yield Task(group, row.name, partial(runner.check, row), partial(runner.measure, row))
+            yield Task(group, row.name, partial(runner.warm, row), partial(runner.measure, row))
 
 
 def record_all() -> int:

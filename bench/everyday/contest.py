@@ -91,6 +91,12 @@ class Runner:
         compare(found, wanted, default_tolerance(found.dtype) if row.tolerance is None else row.tolerance)
         return ours, peers, spell_dtype(found.dtype)
 
+    def warm(self, row: Row) -> None:
+        """The peers have kernels to compile too."""
+        for name, call in self.check(row)[1].items():
+            with blamed_on(name):
+                call()
+
     def microseconds(self, name: str, call: Call) -> float:
         wait, clock = self.wait, time.perf_counter
         times: list[float] = []

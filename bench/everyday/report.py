@@ -20,8 +20,8 @@ WORST_ROW = "  {ratio:.2f}  {row}: {warpfold_us:.1f} us; {peer} {peer_us:.1f} us
 class Task(NamedTuple):
     group: str
     name: str
-    check: Callable[[], object]
-    measure: Callable[[], Figures]  # checks too
+    warm: Callable[[], object]
+    measure: Callable[[], Figures]  # checks the result first
 
 
 class UntimedError(Exception):
@@ -53,10 +53,10 @@ def attempt(step: Callable[[], Figures]) -> tuple[Figures, bool]:
 
 
 def run_once(tasks: list[Task]) -> int:
-    """Only fills the kernel cache. A run that is timed reports the failures."""
+    """Only fills the kernel caches. A run that is timed reports the failures."""
     for task in tasks:
         with suppress(UntimedError):
-            task.check()
+            task.warm()
     return 0
 
 
