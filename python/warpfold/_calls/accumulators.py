@@ -18,7 +18,7 @@ from warpfold._iterators.operands import Operand
 from warpfold._native import Op
 from warpfold._operators.binding import COperator, OpKind, RawOp, bind, bind_to_members, builtin_kind, namesake
 from warpfold._operators.translate.dialect import FOLD
-from warpfold._runtime.tracing import class_of
+from warpfold._runtime.tracing import class_of, value_of
 from warpfold._runtime.tuples import NamedTuple
 
 _Choice = tuple[Op, Type, Type]  # the operator, the accumulator and the result's type
@@ -233,7 +233,7 @@ def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None
         if isinstance(op, (COperator, RawOp)):
             return _for_compiled(op, item, init, asked, device)
         for whole in _OF_WHOLE_ARRAYS:
-            if op is whole:
+            if value_of(op) is whole:
                 name = whole.__name__
                 raise TypeError(f'{name}() takes a whole array, but an operator takes two items: pass "{name}"')
         is_logical = op is np.logical_xor or namesake(op) == "logical_xor"
