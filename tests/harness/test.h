@@ -44,7 +44,7 @@ TEST_PRINTF(1) void test_note(const char *format, ...);
 /* "cpu" (the default), "standin" or "cuda": from --device, else from WARPFOLD_TEST_DEVICE. */
 const char *test_device(void);
 bool test_device_is(const char *device);
-/* Whether --full asks for what otherwise takes the CPU too long. */
+/* Whether --full asks for what otherwise takes the CPU or the stand-in too long. */
 bool test_is_full(void);
 
 /* The rest is for the test's own thread. Clean-ups run, latest first, however the test ends. */

@@ -20,7 +20,8 @@ WF_INLINE int64_t wf_pack_index(int64_t i, bool is_backward) {
 }
 
 template <class T> WF_INLINE void wf_turn_run(wf_run<T, WF_PACK> *run) {
-    const wf_run<T, WF_PACK> given = *run;
+    wf_run<T, WF_PACK> given;
+    given = *run;
     WF_UNROLL
     for (int j = 0; j < WF_PACK; j++)
         (*run)[j] = given[WF_PACK - 1 - j];

@@ -24,7 +24,7 @@ template <class T, int HINT, bool IS_NARROW = sizeof(T) <= 2 && sizeof(T) * WF_P
                 run[j] = WF_READ(T, HINT, place_of(j));
         }
     }
-    wf_run<T, WF_PACK> settled() const {
+    const wf_run<T, WF_PACK> &settled() const {
         return run;
     }
 };

@@ -56,7 +56,7 @@ constexpr int wf_widest_word(size_t bytes) {
     return bytes % 16 == 0 ? 16 : (int)(bytes & (0 - bytes));
 }
 
-/* N consecutive items, which move as words of WIDTH bytes. */
+/* N consecutive items, which move as words of WIDTH bytes. A run of huge structs can be assigned, but not copied. */
 template <class T, int N, int WIDTH = wf_widest_word(sizeof(T) * N)> union wf_run {
     typedef typename wf_word<WIDTH>::type word;
     enum { WORDS = sizeof(T) * N / WIDTH, ALIGNMENT = WIDTH };

@@ -7,12 +7,12 @@ int64_t by_device(int64_t standin, int64_t cpu, int64_t cuda) {
 }
 
 void skip_on_standin(void) {
-    if (test_device_is("standin"))
+    if (test_device_is("standin") && !test_is_full())
         test_skip("the stand-in runs fewer types and sizes, to stay quick");
 }
 
 void skip_without_real_card(void) {
-    if (!test_device_is("cuda") && !(test_device_is("cpu") && test_is_full()))
+    if (!test_device_is("cuda") && !test_is_full())
         test_skip("only a real card, or make test-full, runs this many types and sizes");
 }
 

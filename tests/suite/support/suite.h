@@ -12,7 +12,7 @@ typedef unsigned __int128 wf_u128;
 int64_t by_device(int64_t standin, int64_t cpu, int64_t cuda);
 /* For a test that only adds another type or size to what the stand-in already runs. */
 void skip_on_standin(void);
-/* For one whose kernels only a real card, or the CPU with --full, has the time to compile. */
+/* For one whose kernels only a real card, or a run with --full, has the time to compile. */
 void skip_without_real_card(void);
 /* Tests of one statement, which run everywhere, not on the stand-in, and only on a real card or with --full. */
 #define CASE(name, ...) \
