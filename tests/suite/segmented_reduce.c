@@ -31,9 +31,9 @@ CARD_CASE(maps_of_large_columns, try_columns(WATCHED_MAPS(NULL, OWN_INITS), 9000
 
 static void check_every_kind(fold f, int64_t items) {
     try_mixed_lengths(REDUCES(WF_U32, {.f = f, .from = ONE_INIT}), items);
-    if (test_device_is("cuda"))
+    if (test_device_is("cuda") || test_is_full())
         try_rows(REDUCES(NULL, {.f = f, .from = OWN_INITS}), items);
-    if (!test_device_is("standin"))
+    if (!test_device_is("standin") || test_is_full())
         try_columns(REDUCES(NULL, {.f = f, .from = ONE_INIT}), items);
 }
 

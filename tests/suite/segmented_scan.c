@@ -33,9 +33,9 @@ EXTRA_CASE(exclusive_maps_of_columns, try_columns(WATCHED_MAPS(NULL, .from = ONE
 
 static void check_every_kind(cut_test test, int64_t items) {
     try_mixed_lengths(test, items);
-    if (test_device_is("cuda"))
+    if (test_device_is("cuda") || test_is_full())
         try_rows(test, items);
-    if (!test_device_is("standin"))
+    if (!test_device_is("standin") || test_is_full())
         try_columns(test, items);
 }
 
