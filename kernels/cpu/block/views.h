@@ -90,8 +90,10 @@ WF_INLINE wf_item wf_seen(const wf_state *s, wf_view view, int64_t i, int64_t j)
 #if WF_WIDENS_HALVES
     return view.widened[j];
 #else
+    if (!WF_COPIES_ITEMS)
+        return wf_load(s, i + j);
     const wf_view here = wf_view_after(view, j);
-    return WF_COPIES_ITEMS ? wf_load_packed(s, i + j, &here.pack, 0) : wf_load(s, i + j);
+    return wf_load_packed(s, i + j, &here.pack, 0);
 #endif
 }
 
