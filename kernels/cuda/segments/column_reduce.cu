@@ -60,7 +60,7 @@ WF_INLINE wf_strip_totals wf_fold_rows(const wf_state *s, const wf_column_reduce
             WF_UNROLL
             for (int b = 1; b < WF_GRAIN; b++)
                 wanted += done + b * row_step < span;
-            wf_in_pack packs[WF_GRAIN] = {};
+            wf_in_pack packs[WF_GRAIN];
             wf_fetch_batch<WF_GRAIN>(s, walk, wanted, packs);
             WF_UNROLL
             for (int b = 0; b < WF_GRAIN && (b == 0 || b < wanted); b++)

@@ -147,8 +147,8 @@ static void cut_bands(const column_setup *setup, int64_t stretch_rows, wf_column
         const int64_t stretches = setup->tile_stretches / launch->width.value;
         const int64_t bands = wfi_divide_up(launch->rows, stretches * stretch_rows);
         const int64_t needed_bits = wfi_divide_up(wfi_ceil_log2(bands), WF_USUAL_BAND_LEVELS);
-        launch->radix_bits =
-            (int32_t)wfi_min(wfi_floor_log2(stretches), wfi_max(wfi_floor_log2(USUAL_RADIX), needed_bits));
+        const int64_t wanted_bits = wfi_max(wfi_floor_log2(USUAL_RADIX), needed_bits);
+        launch->radix_bits = (int32_t)wfi_max(wfi_min(wfi_floor_log2(stretches), wanted_bits), 1);
         launch->levels = (int32_t)wfi_divide_up(wfi_ceil_log2(bands), launch->radix_bits);
         launch->band_rows = (int32_t)wfi_divide_up(launch->rows, bands);
         if (launch->levels <= WF_USUAL_BAND_LEVELS || launch->width.value == 1)
