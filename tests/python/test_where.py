@@ -156,3 +156,4 @@ def test_an_iterator_of_another_shape_is_refused():
     with pytest.raises(ValueError, match=r"shape \(3, 2\), but x has the shape \(2, 3\)"):
         wf.reduce(x, where=wf.TransformIterator(x.T, lambda v: v > 2))
     assert wf.reduce(x, where=wf.TransformIterator(x.ravel(), lambda v: v > 2)) == 12
+    assert wf.reduce(x, where=wf.TransformIterator(x.T, lambda v: v > 2), count=4) == 4

@@ -30,7 +30,9 @@ def _mask_for(values: Input, given: Any, has_count: bool) -> Input:
         mask.take(values.items.length)
     elif mask.items.length != values.items.length:
         raise ValueError(f"where has {mask.items.length} items, but x has {values.items.length}")
-    elif len(own := mask.whole_shape()) > 1 and len(shape := values.whole_shape()) > 1 and own != shape:
+    elif (
+        not has_count and len(own := mask.whole_shape()) > 1 and len(shape := values.whole_shape()) > 1 and own != shape
+    ):
         raise ValueError(f"where is an iterator of the shape {own}, but x has the shape {shape}")
     return mask
 
