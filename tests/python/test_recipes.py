@@ -58,6 +58,11 @@ def looked_up(d):
     return wf.transform(lambda i: table[i], d.keys)
 
 
+def ranked(d):
+    table = d.x
+    return wf.argsort(d.keys, less=lambda i, j: table[i] < table[j])
+
+
 CALLS = {
     "sum": lambda d: wf.reduce(d.x),
     "init": lambda d: wf.reduce(d.x, "add", d.k),
@@ -84,6 +89,8 @@ CALLS = {
     "C with state": lambda d: wf.transform(d.stateful, d.x),
     "fill": lambda d: wf.fill(d.out, d.k),
     "sort": lambda d: wf.sort(d.x, values=d.keys),
+    "comparator": lambda d: wf.sort(d.x, less=lambda a, b: a > b),
+    "comparator of a table": ranked,
     "top_k": lambda d: wf.top_k(d.x, d.n),
     "merge": lambda d: wf.merge(d.rising, d.rising),
     "search": lambda d: wf.lower_bound(d.rising, d.k),

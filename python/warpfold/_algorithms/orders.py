@@ -26,7 +26,7 @@ class Order:
         self.key: Op | None = None
         self.less: Op | None = None
         self.descending = False
-        self.ascending: Op | None = None  # a further key, where the members of one differ in direction
+        self.ascending: Op | None = None  # a further key: for a direction for each member, or in place of a comparator
 
     def key_by(self, key: Any, item: Type, only_orders: bool = False) -> Type:
         """Gives the type of the keys. `only_orders` says that nothing sees their values."""
@@ -50,6 +50,17 @@ class Order:
         else:
             raise TypeError("descending has a direction for each member of a key, but less compares whole keys")
 
+    def see_through(self, less: Any, descending: Descending, key: Type) -> bool:
+        """In place of `order_by`, if the comparator is the built-in order of a further key."""
+        found = ordering.disguised(less, key)
+        if found is None or not isinstance(directions := key_maps.directions(descending, key), bool):
+            return False
+        further, reverses = found
+        self.call.reach(further)
+        self.descending = directions != reverses
+        self.key, self.ascending = (further, None) if self.key is None else (self.key, further)
+        return True
+
     def take_keys(self, *inputs: Input) -> None:
         """Replaces the items by their keys, for an order that `ascending` has a part in."""
         assert self.ascending is not None
@@ -64,5 +75,7 @@ class Order:
 def order_of(call: Call, key: Any, less: Any, descending: Descending) -> Order:
     """For the call's first input."""
     order = Order(call)
-    order.order_by(less, descending, order.key_by(key, call.inputs[0].type, only_orders=less is None))
+    kind = order.key_by(key, call.inputs[0].type, only_orders=less is None)
+    if not order.see_through(less, descending, kind):
+        order.order_by(less, descending, kind)
     return order

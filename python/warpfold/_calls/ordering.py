@@ -9,10 +9,12 @@ from warpfold._arrays import item_types
 from warpfold._arrays.item_types import C128, F64, I64, I128, U8, U64, Type
 from warpfold._calls.promotion import describe
 from warpfold._native import Iter, Op
-from warpfold._operators.binding import OpKind, RawOp, bind, builtin_kind, common_type
+from warpfold._operators.binding import OpKind, RawOp, bind, builtin_kind, common_type, is_translated
+from warpfold._operators.translate import specialise_as_key
 from warpfold._operators.translate.dialect import PYTHON, Dialect
 
 _OWN_ORDER = (OpKind.LESS, OpKind.GREATER)
+_MOST_KEYED_BYTES = 4096  # under a key, an item and its value share one limit of size
 
 
 def is_built_in(less: object) -> bool:
@@ -26,6 +28,20 @@ def comparator(
     if is_built_in(less):
         return None, builtin_kind(less) is OpKind.GREATER
     return bind(less, (key, key), U8 if isinstance(less, RawOp) else result, device, dialect)[0], False
+
+
+def disguised(
+    less: Any, item: Type, result: Type | None = None, dialect: Dialect = PYTHON
+) -> tuple[Op | None, bool] | None:
+    """The fields `key` and `descending` that give the order of a Python comparator, if any do."""
+    if item.size > _MOST_KEYED_BYTES or not is_translated(less):
+        return None
+    return specialise_as_key(less, item, result, dialect)
+
+
+def keyed(items: Iter, kind: Type, compared: Type, key: Op | None) -> Iter:
+    """For a search, which takes no key: those that `disguised` found for a comparator of `compared`."""
+    return items.map(key) if key is not None else items if kind is compared else converted(items, kind, compared)
 
 
 def _rounds(kind: Type, common: Type) -> bool:

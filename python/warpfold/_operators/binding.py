@@ -33,6 +33,7 @@ __all__ = [
     "bind_to_members",
     "builtin_kind",
     "common_type",
+    "is_translated",
     "namesake",
 ]
 
@@ -249,6 +250,20 @@ def _bind_by_numba(
         return numba.specialise(function, parameters, result, device, cause)
 
 
+def _is_numbas(op: object) -> bool:
+    given = value_of(op)  # whose class, which is checked, decides; `vectorize` holds a `jit`
+    return "numba" in sys.modules and hasattr(getattr(given, "_dispatcher", given), "py_func")
+
+
+def is_translated(op: object) -> bool:
+    """Whether it goes to the translator."""
+    if isinstance(op, FunctionType):
+        return True
+    if isinstance(op, (COperator, RawOp)) or builtin_kind(op) is not None:
+        return False
+    return callable(value_of(op)) and not _is_numbas(op)
+
+
 def bind(
     op: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, dialect: Dialect = Dialect.PYTHON
 ) -> Bound:
@@ -273,10 +288,9 @@ def bind(
     if isinstance(op, str):
         names = ", ".join(each for each in _KINDS if isinstance(each, str))
         raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
-    given = value_of(op)  # whose class, which is checked, decides these two
-    if "numba" in sys.modules and hasattr(getattr(given, "_dispatcher", given), "py_func"):  # `vectorize` holds a `jit`
+    if _is_numbas(op):
         return _bind_by_numba(op, parameters, result, device, None)
-    if callable(given):
+    if is_translated(op):
         return specialise(op, parameters, result, dialect)
     kind_given = class_of(op)
     hint = "; an axis is given as axis=" if kind_given in (int, tuple) else ""

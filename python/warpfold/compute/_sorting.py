@@ -62,6 +62,8 @@ def _sequences(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, cou
 
 def merge_sorting(in_keys: Any, out_keys: Any, in_values: Any, out_values: Any, op: Any, count: Integer) -> Fields:
     sequences, kind = _sequences(in_keys, out_keys, in_values, out_values, count)
+    if found := ordering.disguised(op, kind, BOOL, COMPUTE):
+        return sequences | {"key": found[0], "descending": found[1]}
     less, descending = _comparator(op, kind, sequences["in_"].device)
     return sequences | {"less": less, "descending": descending}
 
@@ -170,5 +172,9 @@ def searching(d_data: Any, num_items: Integer, d_values: Any, num_values: Intege
     sought, sought_type = read_leading(d_values, num_values, "num_values")
     if ordering.is_built_in(comp):
         ordering.check_comparable(kind, sought_type)
-    less, descending = _comparator(comp, kind, held.device)
+    if found := ordering.disguised(comp, kind, BOOL, COMPUTE):
+        less, (key, descending) = None, found
+        held, sought = ordering.keyed(held, kind, kind, key), ordering.keyed(sought, sought_type, kind, key)
+    else:
+        less, descending = _comparator(comp, kind, held.device)
     return {"in_": sought, "sorted": held, "less": less, "descending": descending, "out_index": _positions(d_out)}

@@ -20,9 +20,17 @@ if TYPE_CHECKING:
     from warpfold import _native
     from warpfold._arrays.item_types import Type
 
-__all__ = ["Dialect", "TranslationError", "Untranslatable", "clear_caches", "specialise", "specialise_iterator"]
+__all__ = [
+    "Dialect",
+    "TranslationError",
+    "Untranslatable",
+    "clear_caches",
+    "specialise",
+    "specialise_as_key",
+    "specialise_iterator",
+]
 
-_Reader = Callable[..., "tuple[Any, Type | None] | None"]
+_Reader = Callable[..., "tuple[Any, Any] | None"]
 
 _MOST_KEYS = 1024
 _MOST_READERS = 32  # for one key
@@ -43,7 +51,7 @@ def _suits(reader: _Reader, given: tuple[object, ...]) -> bool:
         return True
 
 
-def _read(key: object, arguments: tuple[object, ...], translate: Callable[[Any], _Reader]) -> tuple[Any, Type | None]:
+def _read(key: object, arguments: tuple[object, ...], translate: Callable[[Any], _Reader]) -> tuple[Any, Any]:
     """Only the reader that suits is given traced arguments, so a recipe checks what that one does and no more."""
     given = value_of(arguments)
     reader = next((each for each in _readers.get(key, ()) if _suits(each, given)), None)
@@ -68,6 +76,16 @@ def specialise(
     given = value_of(function)
     key = _hint(given), parameters, result, dialect
     return _read(key, (function,), lambda program: program.operator(given, parameters, result, dialect))
+
+
+def specialise_as_key(
+    less: Any, item: Type, result: Type | None, dialect: Dialect
+) -> tuple[_native.Op | None, bool] | None:
+    """The key whose built-in order is the comparator's, and whether it descends. The item itself needs no operator."""
+    given = value_of(less)
+    key = "comparator", _hint(given), item, result, dialect
+    op, descending = _read(key, (less,), lambda program: program.comparator_key(given, item, result, dialect))
+    return None if descending is None else (op, descending)
 
 
 def specialise_iterator(

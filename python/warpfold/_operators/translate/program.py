@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -161,6 +162,16 @@ class Program:
             Aliases(captures, nodes).refuse_races(nodes, routines[-1].where)
         return state, first_site, captures.packing(state, read, written)
 
+    def reader(self, routine: Routine, beside: object) -> Reader:
+        """For a program of one function. It gives the operator, and `beside`."""
+        captures = self.captures
+        state, first_site, packing = self.close(routine)
+        op = routine.finish(state, first_site)
+        if state is None:
+            return captures.reader(captures.name((op, beside)))
+        bound = f"{captures.name(op.with_state)}({captures.name(state)}, {packing})"
+        return captures.reader(f"{bound}, {captures.name(beside)}")
+
 
 def _raise(message: str) -> None:
     raise Untranslatable(message)
@@ -179,12 +190,22 @@ def operator(function: object, parameters: tuple[Type, ...], result: Type | None
 
         if builtin := as_builtin(routine.graph, routine.result):
             return captures.reader(captures.name((builtin, routine.result)))
-    state, first_site, packing = program.close(routine)
-    op = routine.finish(state, first_site)
-    if state is None:
-        return captures.reader(captures.name((op, routine.result)))
-    bound = f"{captures.name(op.with_state)}({captures.name(state)}, {packing})"
-    return captures.reader(f"{bound}, {captures.name(routine.result)}")
+    return program.reader(routine, routine.result)
+
+
+def comparator_key(function: object, item: Type, result: Type | None, dialect: Dialect) -> Reader:
+    """The reader gives a key and whether it descends. The first is None for the item itself, and both for no key."""
+    from warpfold._operators.translate.comparators import key_of_comparator  # few operators compare
+
+    program = Program("function", dialect)
+    captures, routine = program.captures, Routine(program, "function", (item, item))
+    with suppress(Untranslatable):
+        routine.translate(function, result)
+    key = key_of_comparator(routine.w.graph, item) if routine.graph and routine.result is BOOL else None
+    if key is None or not key.graph:
+        return captures.reader(captures.name((None, key and key.descending)))
+    routine.parameters, routine.result, routine.graph = (item,), key.type, _lowered(key.graph)
+    return program.reader(routine, key.descending)
 
 
 def iterator(
