@@ -29,6 +29,7 @@ def parse() -> argparse.Namespace:
     add("mode", choices=MODES, help="; ".join(f"{mode}: {meaning}" for mode, meaning in MODES.items()))
     add("device", choices=["cpu", "gpu"])
     add("--library", choices=["torch", "cupy", "numpy"], help="whose arrays Warpfold gets")
+    add("--peer", choices=["torch", "cupy", "numpy"], help="table, drawn: time only this peer")
     add("--only", nargs="+", default=[], metavar="TEXT", help="these groups, and rows whose name contains any")
     add("--out", type=Path, help="the CSV file; by default only a run without options writes to bench/results")
     add("--seconds", type=float, help="how long to time each entrant of a row")
@@ -47,15 +48,17 @@ def parse() -> argparse.Namespace:
     add("--warm", nargs=2, type=int, metavar=("K", "N"), help="only fill the kernel cache, for every Nth row from K")
     options = parser.parse_args()
 
-    if options.library == ("numpy" if options.device == "gpu" else "cupy"):
-        parser.error(f"{options.library} has no arrays on the {options.device}")
+    absent = "numpy" if options.device == "gpu" else "cupy"
+    if absent in (options.library, options.peer):
+        parser.error(f"{absent} has no arrays on the {options.device}")
     is_standard = all(
         value == parser.get_default(name) for name, value in vars(options).items() if name not in ("mode", "device")
     )
     if is_standard and options.mode != "drawn":
         options.out = RESULTS / f"{'everyday' if options.mode == 'table' else 'host'}_{options.device}.csv"
-    options.library = options.library or ("numpy" if (options.mode, options.device) == ("host", "cpu") else "torch")
-    options.seconds = options.seconds or (0.04 if options.device == "gpu" else 0.1)
+    usual_library = "numpy" if (options.mode, options.device) == ("host", "cpu") else "torch"
+    options.library = options.library or options.peer or usual_library
+    options.seconds = options.seconds or (0.04 if options.device == "gpu" or options.mode == "drawn" else 0.1)
     return options
 
 
@@ -72,7 +75,7 @@ def contests(options: argparse.Namespace) -> Iterator[Task]:
         groups = {"drawn": drawn.rows(inputs, seed, options.rows, space)}
     else:
         groups = rows.by_group(inputs)
-    runner = contest.Runner(inputs, options.library, options.seconds)
+    runner = contest.Runner(inputs, options.library, options.peer, options.seconds)
     for group, members in groups.items():
         for row in members:
             yield Task(group, row.name, partial(runner.warm, row), partial(runner.measure, row))

@@ -31,6 +31,8 @@ def default_tolerance(dtype: Any) -> float:
 def compare(found: Any, wanted: Any, tolerance: float) -> None:
     if found.shape != wanted.shape:
         raise UntimedError(f"wrong result: its shape is {list(found.shape)} for {list(wanted.shape)}".replace(",", ""))
+    if found.dtype == wanted.dtype and torch.equal(found, wanted):
+        return
     common = torch.float64 if tolerance or found.is_floating_point() or wanted.is_floating_point() else torch.int64
     found, wanted = found.to(common), wanted.to(common)
     if not tolerance:
@@ -57,8 +59,8 @@ def device_microseconds(call: Call) -> float:
 
 
 class Runner:
-    def __init__(self, inputs: Inputs, library: str, seconds: float) -> None:
-        self.inputs, self.library, self.seconds = inputs, library, seconds
+    def __init__(self, inputs: Inputs, library: str, peer: str | None, seconds: float) -> None:
+        self.inputs, self.library, self.peer, self.seconds = inputs, library, peer, seconds
         self.wait: Call = torch.cuda.synchronize if inputs.on_gpu else lambda: None
 
     def entrants(self, row: Row, tensors: tuple[Any, ...]) -> tuple[Call, dict[str, Call]]:
@@ -70,10 +72,14 @@ class Runner:
         arrays = [library.asarray(each) for each in tensors] if has_arrays else []
 
         peers: dict[str, Call] = {}
-        if row.in_torch and (self.library == "torch" or not row.in_arrays):
+        if row.in_torch and ("torch" in (self.library, self.peer) or not row.in_arrays):
             peers["torch"] = partial(row.in_torch, *tensors)
         if row.in_arrays and has_arrays:
             peers[library.__name__] = partial(row.in_arrays, *arrays)
+        if self.peer:
+            if self.peer not in peers:
+                raise NotApplicableError(f"not applicable: the row has no call of {self.peer}")
+            peers = {self.peer: peers[self.peer]}
         return partial(row.ours, *(tensors if self.library == "torch" else arrays)), peers
 
     def check(self, row: Row) -> tuple[Call, dict[str, Call], str]:
