@@ -1,6 +1,8 @@
 /* New arrays of NumPy, CuPy and PyTorch, as Arrays. What was asked for is not read back from the library. */
 #include "libraries.h"
 
+#include <cpu/cpu.h>
+
 bool is_current_device(PyObject *current_device, int device) {
     int64_t current = 0;
     return (current_device == Py_None || take_int64(PyObject_CallNoArgs(current_device), &current)) &&
@@ -97,8 +99,11 @@ array_object *empty_array(library which, int device, PyObject *type, PyObject *s
         made = make_in_package(array, shape, axes);
     }
     Py_DECREF((PyObject *)array);
-    if (made)
-        made->is_new = true;
+    if (!made)
+        return NULL;
+    made->is_new = true;
+    if (which == TORCH && device == CPU) /* NumPy asks by itself */
+        wfi_ask_for_huge_pages(made->address, (size_t)(made->size * made->type->size));
     return made;
 }
 

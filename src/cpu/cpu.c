@@ -49,13 +49,16 @@ static wf_status copy(wf_context *context, void *to, const void *from, size_t by
     return WF_OK;
 }
 
+/* This is only advice, so it may fail. */
+void wfi_ask_for_huge_pages(void *memory, size_t bytes) {
+    const size_t skipped = -(uintptr_t)memory % WFI_HUGE_PAGE_BYTES;
+    if (bytes >= skipped + WFI_HUGE_PAGE_BYTES)
+        madvise((char *)memory + skipped, (bytes - skipped) / WFI_HUGE_PAGE_BYTES * WFI_HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+}
+
 static wf_status allocate_scratch(size_t bytes, void **scratch) {
     WFI_TRY(allocate(NULL, bytes, scratch));
-    /* Faults on small pages would take as long as a sort. This is only advice, so it may fail. */
-    const size_t skipped = -(uintptr_t)*scratch % WFI_HUGE_PAGE_BYTES;
-    if (bytes >= skipped + WFI_HUGE_PAGE_BYTES)
-        madvise((char *)*scratch + skipped, (bytes - skipped) / WFI_HUGE_PAGE_BYTES * WFI_HUGE_PAGE_BYTES,
-                MADV_HUGEPAGE);
+    wfi_ask_for_huge_pages(*scratch, bytes);
     return WF_OK;
 }
 
