@@ -30,23 +30,21 @@ typedef struct walker {
 } walker;
 
 static void start_at(walker *walk, const array_state *array, int outer_axes, int64_t position) {
-    int64_t runs = 1;
-    for (walk->rank = 1; walk->rank <= outer_axes && array->outer[walk->rank - 1].extent; walk->rank++)
-        runs *= array->outer[walk->rank - 1].extent;
-    position += array->nd.origin;
-    walk->address = array->data;
-    axis own = {array->nd.count / runs, array->stride, 0};
-    for (int k = 0; k < walk->rank; k++) {
-        if (k)
-            own = (axis){array->outer[k - 1].extent, array->outer[k - 1].jump + own.extent * own.stride, 0};
-        own.index = position;
-        if (k + 1 < walk->rank) {
-            position /= own.extent;
-            own.index -= position * own.extent;
-        }
+    const uint64_t origin = (uint64_t)(array->nd.origin + position);
+    axis own = {array->nd.run, array->stride, (int64_t)origin};
+    char *address = array->data;
+    int k = 0;
+    for (; k < outer_axes && array->outer[k].extent; k++) {
+        const wf_outer_axis *outer = &array->outer[k];
+        const int64_t steps = (int64_t)((uint64_t)((__uint128_t)origin * outer->reciprocal >> 64) >> outer->shift);
+        own.index -= steps * own.extent;
+        address += own.index * own.stride;
         walk->axes[k] = own;
-        walk->address += own.index * own.stride;
+        own = (axis){outer->extent, outer->jump + own.extent * own.stride, steps};
     }
+    walk->address = address + own.index * own.stride;
+    walk->axes[k] = own;
+    walk->rank = k + 1;
     walk->axes[walk->rank] = (axis){INT64_MAX, 0, 0};
 }
 
@@ -124,6 +122,25 @@ wfi_place wfi_place_of(const void *s, const wf_viewed_array *array, int64_t posi
     return (wfi_place){
         walk.address, is_dense, run.extent, run.extent - run.index, walk.rank > 1 ? next.extent - next.index : 1,
         next.stride};
+}
+
+wfi_columns wfi_columns_of(const void *s, const wf_viewed_array *array, const wf_patch *patch) {
+    const array_state *state = state_of(s, array);
+    if (state->stride != array->item_bytes)
+        return (wfi_columns){0};
+    if (!array->outer_axes)
+        return (wfi_columns){INT64_MAX, state->data + patch->first * state->stride, patch->period * state->stride,
+                             INT64_MAX};
+    walker walk;
+    start_at(&walk, state, array->outer_axes, patch->first);
+    /* Each row is so many `steps` along one axis from the last. */
+    const axis *run = walk.axes, *own = run;
+    int64_t steps = patch->period;
+    for (; own < run + walk.rank - 1 && steps % own->extent == 0; own++)
+        steps /= own->extent;
+    const int64_t beyond = own->extent - own->index - (patch->rows - 1) * steps;
+    const int64_t count = own == run || beyond <= 0 ? beyond : run->extent - run->index;
+    return (wfi_columns){wfi_max(count, 0), walk.address, steps * own->stride, run->extent};
 }
 
 void wfi_copy_patch(const void *s, const wf_viewed_array *viewed, const wf_patch *patch, char *dense, bool to_array) {

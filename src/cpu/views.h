@@ -14,3 +14,5 @@ void wfi_open_patch(const void *s, const wf_viewed *viewed, const wf_patch *patc
 void wfi_write_patch(const void *s, const wf_viewed *viewed, const wf_patch *patch, char *copies, const wf_rows *rows);
 /* Cuts a patch whose rows follow each other down to a part at its start that needs no copy. It may get no rows. */
 void wfi_fit_to_runs(const void *s, const wf_viewed *viewed, wf_patch *patch);
+/* Cuts `n` items from position `i` down to what is left of any long run, which then needs no copy. */
+int64_t wfi_reach(const void *s, const wf_viewed *viewed, int64_t i, int64_t n);

@@ -145,6 +145,7 @@ typedef struct wfi_workload {
         const wf_type *out_array; /* likewise for the output, if it is a 1-D array */
         bool seeks, seeks_least;  /* the operator is a built-in minimum or maximum of `number`, and which */
         bool seeks_position;      /* it is that of an arg-min or arg-max */
+        bool sums_bytes;          /* the built-in sum adds bools or 8-bit integers, in a wider integer */
         bool gives_totals;        /* a built-in reduces */
     } fold;                       /* the types are built in, and so outlive the job */
     bool combines_f16;            /* a built-in makes an array of f16 from two others */

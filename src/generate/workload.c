@@ -69,6 +69,8 @@ static void measure_numbers(const wfi_job *job, bool direct, wfi_workload *workl
     workload->fold.seeks = workload->fold.number && (seeks_position || kind == WF_MINIMUM || kind == WF_MAXIMUM);
     workload->fold.seeks_least = kind == WF_MINIMUM || kind == WFI_FIRST_MINIMUM;
     workload->fold.seeks_position = seeks_position;
+    workload->fold.sums_bytes = kind == WF_PLUS && job->item->family & WFI_INTEGER && job->item->size > 2 &&
+                                in->type->family & (WFI_BOOLEAN | WFI_INTEGER) && in->type->size == 1;
     workload->fold.gives_totals = direct && !job->scans;
 }
 

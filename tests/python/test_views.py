@@ -117,3 +117,60 @@ def test_mathematics_gives_an_item_the_same_bits_wherever_it_lies(dtype):
     assert (abs(whole - expected) <= 6 * np.spacing(abs(expected))).all()
     for part in [slice(None, None, -3), *(slice(k, k + 1 + k % 13) for k in range(300))]:
         assert np.array(wf.transform(mixed, x[part])).tobytes() == whole[:, part].tobytes()
+
+
+def sliced_arrays(dtype):
+    """Runs around each length at which they are copied, visited, or cut by a strip. The gaps must not be read."""
+    draw = np.random.default_rng(8)
+    for run in [3, 9, 13, 31, 40, 163, 260, 825, 1030, 5000]:
+        for outer in [(2, 5), (41, 3), (3, 140)]:
+            whole = draw.standard_normal((*outer, run + 2)).astype(dtype)
+            whole[..., [0, -1]] = np.inf
+            yield whole[:, draw.integers(2) :, 1:-1]
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_sums_of_slices_have_the_bits_of_dense_sums(dtype):
+    for x in sliced_arrays(dtype):
+        for axis in [None, 0, 1, 2]:
+            found = wf.reduce(x, axis=axis, dtype="f4")
+            assert_array_equal(found, wf.reduce(x.copy(), axis=axis, dtype="f4"))
+            np.testing.assert_allclose(found, x.sum(axis, dtype="f8"), rtol=1e-5, atol=1e-3)
+
+
+@pytest.mark.parametrize("op", ["min", "max"])
+def test_extremes_of_sliced_columns_keep_nans_and_signs_of_zeros(op):
+    sign = -1 if op == "max" else 1
+    for x in sliced_arrays("f4"):
+        x[...] = sign * np.select([x < -2.8, x < -1.5, x < -1], [np.nan, 0.0, -0.0], abs(x))
+        for axis in [0, 1]:
+            found, wanted = wf.reduce(x, op, axis=axis), getattr(x, op)(axis)
+            assert_array_equal(found, wanted)
+            has_sign = np.signbit(x).all(axis) if op == "max" else np.signbit(x).any(axis)
+            assert_array_equal(np.signbit(found)[wanted == 0], has_sign[wanted == 0])
+            assert_array_equal(wf.argmax(x, axis=axis), x.argmax(axis))
+
+
+def test_running_sums_of_halves_down_columns():
+    for width in [2, 7, 8, 27, 1030]:
+        x = np.random.default_rng(width).integers(-3, 4, (150, width)).astype("f2")
+        out = np.zeros((150, 2 * width), "f2")[:, ::2]
+        assert_array_equal(wf.scan(x, axis=0), x.cumsum(0))
+        assert_array_equal(wf.scan(x, axis=0, out=out), x.cumsum(0))
+
+
+@pytest.mark.parametrize("item", [np.uint8(255), np.int8(-128), np.True_])
+def test_sums_of_bytes_do_not_overflow_their_lanes(item):
+    for length in [1, 63, 64, 8191, 8257, 300_001]:
+        assert wf.reduce(np.full(length, item)) == length * int(item)
+        assert wf.reduce(np.full(2 * length, item)[::2]) == length * int(item)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_an_operator_on_reals_meets_every_item_in_order(dtype):
+    for length in [1, 2, 7, 33, 255, 513, 4097, 8191, 20_011]:
+        x = np.zeros(length, dtype)
+        for place in {0, length // 3, length // 2, max(length - 2, 0), length - 1}:
+            x[:place], x[place:] = 0, np.arange(1, length - place + 1)
+            assert wf.reduce(x, lambda a, b: a if a != 0 else b) == 1
+        assert wf.reduce(np.ones(length, dtype), lambda a, b: a + b + 1) == 2 * length - 1

@@ -147,16 +147,30 @@ WF_OUTLINE int wf_place_of(const wf_sought *numbers, int n, wf_sought best) {
     return place;
 }
 
-/* The lanes in which either is a NaN. Compilers would compare each with itself. */
+/* Compilers would make two comparisons of each of those below. */
+typedef float wf_float_lanes __attribute__((vector_size(32)));
+typedef double wf_double_lanes __attribute__((vector_size(32)));
+#define WF_COMPARE_REALS(a, b, predicate)                                                         \
+    (sizeof(wf_sought) == 4                                                                       \
+         ? (wf_flags)__builtin_ia32_cmpps256((wf_float_lanes)(a), (wf_float_lanes)(b), predicate) \
+         : (wf_flags)__builtin_ia32_cmppd256((wf_double_lanes)(a), (wf_double_lanes)(b), predicate))
+
+/* The lanes in which either is a NaN. */
 WF_INLINE wf_flags wf_are_unordered(wf_soughts a, wf_soughts b) {
 #if WF_NUMBER_IS_REAL && defined(__AVX2__)
-    typedef float floats __attribute__((vector_size(32)));
-    typedef double doubles __attribute__((vector_size(32)));
     enum { UNORDERED = 3 };
-    return sizeof(wf_sought) == 4 ? (wf_flags)__builtin_ia32_cmpps256((floats)a, (floats)b, UNORDERED)
-                                  : (wf_flags)__builtin_ia32_cmppd256((doubles)a, (doubles)b, UNORDERED);
+    return WF_COMPARE_REALS(a, b, UNORDERED);
 #else
     return (a != a) | (b != b);
+#endif
+}
+
+WF_INLINE wf_flags wf_is_zero_or_nan(wf_soughts x) {
+#if WF_NUMBER_IS_REAL && defined(__AVX2__)
+    enum { EQUAL_OR_UNORDERED = 8 };
+    return WF_COMPARE_REALS(x, (wf_soughts){0}, EQUAL_OR_UNORDERED);
+#else
+    return (x == 0) | (x != x);
 #endif
 }
 
@@ -214,17 +228,17 @@ WF_OUTLINE wf_sought wf_best_of(const wf_sought *numbers, int n) {
 }
 
 #if !WF_SEEKS_POSITION
-/* Only NaNs and zeros need the operator itself, which is slow for reals. */
-WF_INLINE wf_item wf_best_of_few(const wf_state *s, const wf_sought *numbers, int64_t n) {
+/* Of `n` numbers that are `step` apart. Only NaNs and zeros need the operator itself, which is slow for reals. */
+WF_INLINE wf_item wf_best_of_few(const wf_state *s, const wf_sought *numbers, int64_t n, int64_t step) {
     wf_sought best = numbers[0], sum = best;
     WF_VECTOR_LOOP
-    for (int64_t j = 1; j < n; j++) {
+    for (int64_t j = step; j < n * step; j += step) {
         best = WF_IS_BEYOND(numbers[j], best) ? numbers[j] : best;
         sum += numbers[j];
     }
     if (WF_NUMBER_IS_REAL && __builtin_expect(sum != sum || best == 0, false)) {
         WF_VECTOR_LOOP
-        for (int64_t j = 0; j < n; j++)
+        for (int64_t j = 0; j < n * step; j += step)
             best = wf_combine(s, best, numbers[j]);
     }
     return best;
@@ -239,7 +253,7 @@ WF_INLINE wf_item wf_seek_in_view(const wf_state *s, wf_view view, int64_t i, in
                    n < WF_SOUGHT_LANES ? wf_place_among_few(numbers, n)
                                        : wf_place_of(numbers, n, wf_best_of(numbers, n)));
 #else
-    return n < WF_SOUGHT_LANES ? wf_best_of_few(s, numbers, n) : wf_best_of(numbers, n);
+    return n < WF_SOUGHT_LANES ? wf_best_of_few(s, numbers, n, 1) : wf_best_of(numbers, n);
 #endif
 }
 
@@ -252,7 +266,7 @@ WF_OUTLINE wf_item wf_fold(wf_state_pointer s, int64_t begin, int64_t count) {
     const int64_t end = begin + count;
     int64_t winner = begin, winner_items = 0;
     for (int64_t i = begin, n; i < end; i += n) {
-        n = wf_reach(s, i, wf_least(end - i, WF_SEEK_ITEMS));
+        n = wf_reach(s, i, wf_least(end - i, WF_SEEK_ITEMS), WF_LONG_RUN_BYTES / 4);
         if (n < WF_SOUGHT_LANES) {
             i = wf_least(i, end - WF_SOUGHT_LANES);
             n = WF_SOUGHT_LANES;

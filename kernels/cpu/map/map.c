@@ -27,45 +27,45 @@ WF_INLINE int wf_map_halves(wf_in_pack in, wf_out_pack out, int n) {
 #define wf_map_halves(in, out, n) 0
 #endif
 
-#define WF_SKIP_IN(name, type, hint) in.name += n;
-#define WF_SKIP_OUT(name, type, hint) out.name += n;
+#define WF_SLOT(type, name) (__builtin_offsetof(type, name) / sizeof(char *))
+#define WF_IN_FROM(name, type, hint) in.name = (type *)from.pack[WF_SLOT(wf_in_pack, name)] + column;
+#define WF_OUT_FROM(name, type, hint) out.name = (type *)into.pack[WF_SLOT(wf_out_pack, name)] + column;
+#define WF_IN_BELOW(name, type, hint) in.name = (type *)((char *)in.name + from.pitches[WF_SLOT(wf_in_pack, name)]);
+#define WF_OUT_BELOW(name, type, hint) out.name = (type *)((char *)out.name + into.pitches[WF_SLOT(wf_out_pack, name)]);
 
-WF_INLINE void wf_map_row(const wf_state *s, int64_t i, int64_t end, wf_in_pack in, wf_out_pack out, bool streaming) {
-    wf_stage stage;
-    for (int n; i < end; i += n) {
-        n = (int)wf_least(end - i, streaming ? WF_BLOCK - (i & (WF_BLOCK - 1)) : 1 << 30);
-        const bool staged = streaming && n == WF_BLOCK;
-        wf_out_pack to = staged ? wf_stage_pack(&stage) : out;
-        const int done = wf_map_halves(in, to, n);
+/* Of `n` items in each row of a patch, from `column`. */
+WF_INLINE void wf_map_columns(const wf_state *s, wf_patch patch, int64_t column, int n, wf_rows from, wf_rows into,
+                              wf_stage *stage) {
+    wf_in_pack in;
+    wf_out_pack out;
+    WF_EACH_IN(WF_IN_FROM)
+    WF_EACH_OUT(WF_OUT_FROM)
+    if (stage)
+        out = wf_stage_pack(stage);
+    for (int64_t i = patch.first + column; patch.rows--; i += patch.period) {
+        const int done = wf_map_halves(in, out, n);
         WF_INDEPENDENT
         for (int j = done; j < n; j++)
-            wf_store_packed(s, i + j, &to, j, wf_load_packed(s, i + j, &in, j));
-        if (staged)
-            wf_stream(s, i, &stage);
-        WF_EACH_IN(WF_SKIP_IN)
-        WF_EACH_OUT(WF_SKIP_OUT)
+            wf_store_packed(s, i + j, &out, j, wf_load_packed(s, i + j, &in, j));
+        WF_EACH_IN(WF_IN_BELOW)
+        WF_EACH_OUT(WF_OUT_BELOW)
     }
 }
 
-#define WF_IN_ROW(name, type, hint) in.name = (type *)wf_row_of(from, __builtin_offsetof(wf_in_pack, name), row);
-#define WF_OUT_ROW(name, type, hint) out.name = (type *)wf_row_of(into, __builtin_offsetof(wf_out_pack, name), row);
-
-/* For the pointer at this offset in a pack. */
-WF_INLINE char *wf_row_of(wf_rows rows, size_t offset, int64_t row) {
-    return rows.pack[offset / sizeof(char *)] + row * rows.pitches[offset / sizeof(char *)];
-}
-
-/* The one function that holds the operator. */
-WF_OUTLINE void wf_map_packs(wf_state_pointer state, const wf_patch *restrict patch, wf_rows from, wf_rows into,
+/* The one function that holds the operator. Only a patch of one row may be `large`. */
+WF_OUTLINE void wf_map_packs(wf_state_pointer state, const wf_patch *restrict given, wf_rows from, wf_rows into,
                              bool large) {
     const wf_state own = *state, *s = &own; /* no fault's report can reach a copy, so it stays in registers */
+    const wf_patch patch = *given;
     const bool streaming = large && wf_out_is_dense(s) && wf_can_stream(s);
-    for (int64_t row = 0, i = patch->first; row < patch->rows; row++, i += patch->period) {
-        wf_in_pack in;
-        wf_out_pack out;
-        WF_EACH_IN(WF_IN_ROW)
-        WF_EACH_OUT(WF_OUT_ROW)
-        wf_map_row(s, i, i + patch->length, in, out, streaming);
+    wf_stage stage;
+    for (int64_t column = 0, n; column < patch.length; column += n) {
+        const int64_t i = patch.first + column;
+        n = wf_least(patch.length - column, streaming ? WF_BLOCK - (i & (WF_BLOCK - 1)) : 1 << 30);
+        const bool staged = streaming && n == WF_BLOCK;
+        wf_map_columns(s, patch, column, (int)n, from, into, staged ? &stage : NULL);
+        if (staged)
+            wf_stream(s, i, &stage);
     }
     if (streaming)
         wf_stream_fence();

@@ -1,9 +1,44 @@
-/* The leaf of column_reduce.c for an arg-min or arg-max. Each lane keeps its best number and the row of that, and the
- * positions that it gives are rows. */
+/* What column_reduce.c does for a built-in minimum or maximum, and its leaf for an arg-min or arg-max. There each lane
+ * keeps its best number and the row of that, and the positions that it gives are rows. */
 #pragma once
 #include "kernels/cpu/block/views.h"
 #include "kernels/cpu/fold/extremes.h"
 #include "kernels/cpu/segments/strips.h"
+
+#if WF_SEEKS && !WF_SEEKS_POSITION && (WF_SEEKS_IN_ARRAY || WF_WIDENS_HALVES)
+#define WF_SEEKS_QUARTERS 1
+
+/* Of the numbers from `j` in four rows, and in `bests`. Only NaNs and zeros need the operator itself. */
+WF_INLINE void wf_seek_in_four(const wf_state *s, const wf_sought *const *rows, const wf_sought *before, int64_t j,
+                               wf_sought *bests) {
+    const wf_soughts a = wf_soughts_at(rows[0] + j), b = wf_soughts_at(rows[1] + j), c = wf_soughts_at(rows[2] + j),
+                     d = wf_soughts_at(rows[3] + j);
+    const wf_soughts best = wf_farther(wf_farther(wf_farther(a, b), wf_farther(c, d)), wf_soughts_at(before + j));
+    const wf_flags unsure = wf_are_unordered(a, b) | wf_are_unordered(c, d) | wf_is_zero_or_nan(best);
+    if (!WF_NUMBER_IS_REAL || __builtin_expect(wf_first_flag(unsure) == WF_SOUGHT_LANES, true)) {
+        memcpy(bests + j, &best, sizeof best);
+        return;
+    }
+    WF_INDEPENDENT
+    WF_VECTOR_LOOP
+    for (int64_t at = j; at < j + WF_SOUGHT_LANES; at++) {
+        const wf_sought upper = wf_combine(s, rows[0][at], rows[1][at]),
+                        lower = wf_combine(s, rows[2][at], rows[3][at]);
+        bests[at] = wf_combine(s, before[at], wf_combine(s, upper, lower));
+    }
+}
+
+/* As wf_add_quarters, for at least a vector of items. The last vector overlaps the one before. */
+WF_INLINE void wf_seek_in_quarters(const wf_state *s, const wf_view *views, int64_t n, bool first, wf_sought *bests) {
+    const wf_sought *rows[4];
+    for (int k = 0; k < 4; k++)
+        rows[k] = wf_soughts_of(s, views[k], 0, 0, NULL);
+    for (int64_t j = 0; j < n; j += WF_SOUGHT_LANES)
+        wf_seek_in_four(s, rows, first ? rows[0] : bests, wf_least(j, n - WF_SOUGHT_LANES), bests);
+}
+#else
+#define WF_SEEKS_QUARTERS 0
+#endif
 
 #if WF_SEEKS_POSITION
 /* No grouping shows, so a leaf may be as tall as a lane can count. */
@@ -35,9 +70,9 @@ WF_INLINE void wf_seek_down_each(const wf_state *s, wf_strip leaf, wf_item *tota
 
 /* The rows of a line, which fills at least a vector, or 0 if there are too few. Several vectors hide each other's
  * latency, but their lanes have to be compared at the end. */
-WF_INLINE int wf_line_rows(wf_strip leaf) {
+WF_INLINE int wf_line_rows(const wf_reader *reader, wf_strip leaf) {
     const int width = (int)leaf.width, fewest = (WF_SOUGHT_LANES - 1) / width + 1;
-    const int most = width == leaf.pitch ? (int)leaf.rows / 4 : 0,
+    const int most = width == leaf.pitch && !wf_is_placed(reader) ? (int)leaf.rows / 4 : 0,
               wanted = (int)wf_least(most / 8, 6 * WF_SOUGHT_LANES / width);
     return fewest > 1 && fewest > most ? 0 : wanted > fewest ? wanted : fewest;
 }
@@ -45,7 +80,7 @@ WF_INLINE int wf_line_rows(wf_strip leaf) {
 /* The last vector of a line, and the last line, overlap those before them. */
 WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip leaf, wf_item *restrict totals) {
     enum { LANES = WF_SOUGHT_LANES, MOST_VECTORS = WF_STRIP / LANES + 6 };
-    const int width = (int)leaf.width, rows = (int)leaf.rows, line_rows = wf_line_rows(leaf);
+    const int width = (int)leaf.width, rows = (int)leaf.rows, line_rows = wf_line_rows(reader, leaf);
     if (!line_rows) {
         wf_seek_down_each(s, leaf, totals);
         return;

@@ -21,15 +21,27 @@ WF_INLINE wf_item wf_join_quarters(const wf_state *s, const wf_view *views, int6
 /* Joins `n` items of each quarter, and gives them to `sums` as wf_add_row does. */
 WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *restrict views, int64_t i, int64_t apart, int64_t n,
                                 bool first, wf_item *restrict sums) {
+    int64_t done = 0;
+#if WF_SEEKS_QUARTERS
+    if (n >= WF_SOUGHT_LANES) {
+        wf_seek_in_quarters(s, views, n, first, sums);
+        return;
+    }
+#elif WF_ADDS_HALVES
+    for (; done + WF_LANES <= n; done += WF_LANES)
+        wf_take_four_sets(s, wf_set_at(views[0], i, done), wf_set_at(views[1], i + apart, done),
+                          wf_set_at(views[2], i + 2 * apart, done), wf_set_at(views[3], i + 3 * apart, done), first,
+                          sums + done);
+#endif
     if (WF_OP_IS_PLUS && !first) {
         WF_INDEPENDENT
-        for (int64_t j = 0; j < n; j++)
+        for (int64_t j = done; j < n; j++)
             sums[j] = wf_join(s, sums[j], wf_join_quarters(s, views, i, apart, j));
         return;
     }
     wf_item room[WF_STRIP], *joined = first ? sums : room; /* a second loop would be slow to compile */
     WF_INDEPENDENT
-    for (int64_t j = 0; j < n; j++)
+    for (int64_t j = done; j < n; j++)
         joined[j] = wf_join_quarters(s, views, i, apart, j);
     if (!first)
         wf_join_rows(s, sums, room, n);
@@ -38,7 +50,7 @@ WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *restrict view
 /* Below this width, a row is too short for a call of its own. */
 enum { WF_SLIM = 32 };
 
-/* These two fold the first four times `rows` of a leaf. */
+/* These three fold the first four times `rows` of a leaf. */
 WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows,
                                      wf_item *totals) {
     const int64_t apart = rows * leaf.width;
@@ -49,21 +61,35 @@ WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_st
     wf_add_quarters(s, views, leaf.begin, apart, apart, true, joined);
     WF_VECTOR_LOOP
     for (int64_t j = 0; j < leaf.width; j++) {
+#if WF_SEEKS && WF_NUMBER_IS_REAL
+        totals[j] = wf_best_of_few(s, joined + j, rows, leaf.width);
+#else
         wf_item total = joined[j];
         WF_VECTOR_LOOP
         for (int64_t at = j + leaf.width; at < apart; at += leaf.width)
             total = wf_join(s, total, joined[at]);
         totals[j] = total;
+#endif
+    }
+}
+
+WF_INLINE void wf_fold_placed_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows,
+                                       wf_item *totals) {
+    for (int64_t row = 0; row < rows; row++) {
+        wf_view views[4];
+#pragma GCC unroll 4
+        for (int k = 0; k < 4; k++)
+            views[k] = wf_view_placed(reader, leaf, row + k * rows, k * WF_STRIP);
+        wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, rows * leaf.pitch, leaf.width, !row, totals);
     }
 }
 
 WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows, wf_item *totals) {
     const int64_t apart = rows * leaf.pitch, width = leaf.width;
-    const bool is_in_place = wf_rows_in_place(s, leaf.begin - leaf.begin % leaf.pitch, leaf.pitch) >= 4 * rows;
-    const int64_t at_once = is_in_place || wf_is_one_view(s) ? rows : width == leaf.pitch ? WF_STRIP / width : 1;
+    const int64_t at_once = wf_is_one_view(s) ? rows : width == leaf.pitch ? WF_STRIP / width : 1;
     reader->cursor = wf_new_cursor(s); /* its copies are overwritten */
     for (int64_t row = 0; row < rows;) {
-        const int64_t end = wf_least(row + at_once, rows), n = is_in_place ? width : (end - row) * width;
+        const int64_t end = wf_least(row + at_once, rows), n = (end - row) * width;
         wf_view views[4];
         WF_VECTOR_LOOP
         for (int k = 0; k < 4; k++)
@@ -72,14 +98,16 @@ WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip l
         for (; row < end; row++) {
             wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, width, !row, totals);
             for (int k = 0; k < 4; k++)
-                views[k] = wf_view_after(wf_view_below(s, views[k], 0, is_in_place), leaf.pitch);
+                views[k] = wf_view_after(views[k], leaf.pitch);
         }
     }
 }
 
 WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip leaf, wf_item *restrict totals) {
     const int64_t quarter = WF_QUARTERS ? leaf.rows / 4 : 0;
-    if (quarter && leaf.width < WF_SLIM && leaf.width == leaf.pitch && wf_is_in_one_view(s, leaf))
+    if (wf_is_placed(reader))
+        wf_fold_placed_quarters(s, reader, leaf, quarter, totals);
+    else if (quarter && leaf.width < WF_SLIM && leaf.width == leaf.pitch && wf_is_in_one_view(s, reader, leaf))
         wf_fold_slim_quarters(s, reader, leaf, quarter, totals);
     else if (quarter)
         wf_fold_quarters(s, reader, leaf, quarter, totals);
@@ -96,7 +124,11 @@ WF_OUTLINE void wf_fold_strip(wf_state_pointer s, wf_reader *reader, wf_strip st
         wf_fold_strip(s, reader, wf_rows_of(strip, half, strip.rows - half), lower);
         wf_join_rows(s, totals, lower, strip.width);
     } else if (strip.rows) {
-        wf_fold_leaf(s, reader, strip, totals);
+        for (wf_strip piece; strip.width; strip.width -= piece.width, strip.begin += piece.width) {
+            piece = wf_place_strip(s, reader, strip);
+            wf_fold_leaf(s, reader, piece, totals);
+            totals += piece.width;
+        }
     } else {
         memset(totals, 0, strip.width * sizeof *totals);
     }

@@ -20,44 +20,62 @@ WF_INLINE wf_item wf_step(const wf_state *s, wf_item x, wf_prefix above, bool ha
     return has_prefix ? wf_after(s, above, *sum) : *sum;
 }
 
+/* If WF_NARROWS_HALVES, these two leave the `results` for their caller to store. */
+WF_INLINE void wf_deliver(const wf_state *s, int64_t i, int64_t j, wf_item *results, wf_item x) {
+    if (WF_NARROWS_HALVES)
+        results[j] = x;
+    else
+        wf_store(s, i + j, x);
+}
+
 WF_INLINE void wf_scan_items(const wf_state *s, wf_view view, int64_t i, int n, const wf_prefix *above, bool has_prefix,
-                             bool first, wf_item *sums) {
+                             bool first, wf_item *sums, wf_item *results) {
     wf_out_pack out = wf_out_at(s, i);
     WF_INDEPENDENT
-    for (int j = 0; j < n; j++)
-        wf_store_packed(s, i + j, &out, j,
-                        wf_step(s, wf_seen(s, view, i, j), wf_prefix_in(above, n, j), has_prefix, first, sums + j));
+    for (int j = 0; j < n; j++) {
+        const wf_item x = wf_step(s, wf_seen(s, view, i, j), wf_prefix_in(above, n, j), has_prefix, first, sums + j);
+        if (WF_NARROWS_HALVES)
+            results[j] = x;
+        else
+            wf_store_packed(s, i + j, &out, j, x);
+    }
 }
 
 /* Compilers make vectors only of a loop that has neither test. */
 WF_INLINE void wf_scan_dense(const wf_state *s, wf_view view, int64_t i, int n, const wf_prefix *above, bool has_prefix,
-                             bool first, wf_item *sums) {
+                             bool first, wf_item *sums, wf_item *results) {
     if (first)
-        wf_scan_items(s, view, i, n, above, has_prefix, true, sums);
+        wf_scan_items(s, view, i, n, above, has_prefix, true, sums, results);
     else
-        wf_scan_items(s, view, i, n, above, has_prefix, false, sums);
+        wf_scan_items(s, view, i, n, above, has_prefix, false, sums, results);
 }
 
 /* Leaves the block's totals in `sums`, which costs nothing, whether or not they `are_needed`. */
 WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_reader *reader, wf_strip block, const wf_prefix *restrict above,
                               bool has_prefix, wf_item *restrict sums, bool are_needed) {
     has_prefix |= WF_HAS_INIT;
-    if (block.width < WF_NARROW && wf_is_in_one_view(s, block)) {
+    const bool narrows = WF_NARROWS_HALVES && wf_out_is_dense(s);
+    wf_item results[WF_NARROWS_HALVES ? WF_STRIP + WF_NARROW * WF_BLOCK_ROWS : 1]; /* of rows that follow each other */
+    if (block.width < WF_NARROW && (!WF_NARROWS_HALVES || (narrows && block.width == block.pitch)) &&
+        wf_is_in_one_view(s, reader, block)) {
         const wf_view view = wf_view_strip(s, reader, block);
         WF_VECTOR_LOOP
         for (int64_t j = 0; j < block.width; j++) {
             const wf_prefix prefix = wf_prefix_in(above, block.width, j);
             wf_item sum = {0};
-            wf_store(s, block.begin + j, wf_step(s, wf_seen(s, view, block.begin, j), prefix, has_prefix, true, &sum));
+            wf_deliver(s, block.begin, j, results,
+                       wf_step(s, wf_seen(s, view, block.begin, j), prefix, has_prefix, true, &sum));
             WF_VECTOR_LOOP
             for (int64_t row = 1, at = j + block.pitch; row < block.rows; row++, at += block.pitch)
-                wf_store(s, block.begin + at,
-                         wf_step(s, wf_seen(s, view, block.begin, at), prefix, has_prefix, false, &sum));
+                wf_deliver(s, block.begin, at, results,
+                           wf_step(s, wf_seen(s, view, block.begin, at), prefix, has_prefix, false, &sum));
             sums[j] = sum;
         }
+        if (narrows)
+            wf_store_row(s, block.begin, wf_out_at(s, block.begin), results, (int)(block.rows * block.width));
         return;
     }
-    for (int64_t row = 0, i = block.begin; row < block.rows; row++, i += block.pitch) {
+    for (int64_t row = 0, i = block.begin, held = 0; row < block.rows; row++, i += block.pitch) {
         const wf_view view = wf_view_row(s, reader, block, row);
         if (WF_ITEM_BYTES > 16 || !wf_out_is_dense(s)) {
             for (int j = 0; j < block.width; j++)
@@ -65,9 +83,15 @@ WF_OUTLINE void wf_scan_block(wf_state_pointer s, wf_reader *reader, wf_strip bl
                          wf_step(s, wf_seen(s, view, i, j), wf_prefix_in(above, block.width, j), has_prefix, !row,
                                  sums + j));
         } else if (has_prefix) {
-            wf_scan_dense(s, view, i, block.width, above, true, !row, sums);
+            wf_scan_dense(s, view, i, block.width, above, true, !row, sums, results + held);
         } else {
-            wf_scan_dense(s, view, i, block.width, above, false, !row, sums);
+            wf_scan_dense(s, view, i, block.width, above, false, !row, sums, results + held);
+        }
+        held += narrows ? block.width : 0;
+        if (narrows && (block.width < block.pitch || held + block.width > WF_STRIP || row + 1 == block.rows)) {
+            const int64_t first = i + block.width - held;
+            wf_store_row(s, first, wf_out_at(s, first), results, (int)held);
+            held = 0;
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/views.h"
+#include "kernels/cpu/fold/sets.h"
 
 #define WF_PADS ((WF_OP_IS_PLUS || WF_OP_IS_EXTREME) && WF_ITEM_IS_NUMBER && WF_LANES > 1 && WF_MAY_PAD)
 
@@ -14,7 +15,7 @@ enum { WF_FEW = WF_LANES };
 #else
 enum { WF_FEW = WF_LANES > 1 ? 2 * WF_LANES : 32 };
 #endif
-typedef wf_item wf_lanes[WF_LANES] WF_ALIGNED(WF_PADS ? 32 : WF_ITEM_ALIGNMENT);
+typedef wf_item wf_lanes[WF_LANES] WF_ALIGNED(WF_PADS || WF_ADDS_HALVES ? 32 : WF_ITEM_ALIGNMENT);
 
 /* Puts the last 1 to WF_LANES items in their lanes, or without padding the first WF_LANES. */
 WF_INLINE void wf_start_lanes(const wf_state *s, wf_view view, int64_t begin, int64_t n, wf_item *sums) {
@@ -29,8 +30,7 @@ WF_INLINE void wf_start_lanes(const wf_state *s, wf_view view, int64_t begin, in
     for (index lane = 0; lane < WF_LANES; lane++)
         sums[lane] = lane < (index)n ? wf_seen(s, view, begin, lane) : padding;
 #else
-    for (int lane = 0; lane < WF_LANES; lane++)
-        sums[lane] = wf_seen(s, view, begin, lane);
+    wf_take_set(s, wf_set_at(view, begin, 0), true, sums);
 #endif
 }
 
@@ -42,7 +42,7 @@ WF_INLINE wf_item wf_fold_across(const wf_state *s, wf_item *sums) {
     for (int lane = 0; lane < WF_LANES; lane++)
         total = wf_join(s, total, sums[lane]);
     return total;
-#elif WF_PADS
+#elif WF_PADS || WF_ADDS_HALVES
     /* In scalars, a minimum or maximum of reals branches. */
 #pragma GCC unroll 3
     for (int half = WF_LANES / 2; half; half /= 2) {
@@ -74,23 +74,15 @@ WF_INLINE wf_item wf_fold_lanes(const wf_state *s, wf_view view, int64_t begin, 
     wf_lanes sums;
     wf_start_lanes(s, wf_view_after(view, first), begin + first, n - whole, sums);
     int64_t j = WF_PADS ? 0 : WF_LANES;
-    /* Four rounds are joined to each other first, so that they need not wait for the sums. */
     for (; WF_SUMS_REALS && j + 4 * WF_LANES <= whole; j += 4 * WF_LANES) {
         wf_prefetch_past(view, j, 4 * WF_LANES);
-        WF_VECTOR_LOOP
-        for (int lane = 0; lane < WF_LANES; lane++) {
-            const wf_view here = wf_view_after(view, j + lane);
-            const int64_t i = begin + j + lane;
-            const wf_item left = wf_join(s, wf_seen(s, here, i, 0), wf_seen(s, here, i, WF_LANES));
-            const wf_item right = wf_join(s, wf_seen(s, here, i, 2 * WF_LANES), wf_seen(s, here, i, 3 * WF_LANES));
-            sums[lane] = wf_join(s, sums[lane], wf_join(s, left, right));
-        }
+        wf_take_four_sets(s, wf_set_at(view, begin, j), wf_set_at(view, begin, j + WF_LANES),
+                          wf_set_at(view, begin, j + 2 * WF_LANES), wf_set_at(view, begin, j + 3 * WF_LANES), false,
+                          sums);
     }
     for (; j < whole; j += WF_LANES) {
         wf_prefetch_past(view, j, WF_LANES);
-        WF_VECTOR_LOOP
-        for (int lane = 0; lane < WF_LANES; lane++)
-            sums[lane] = wf_join(s, sums[lane], wf_seen(s, view, begin, j + lane));
+        wf_take_set(s, wf_set_at(view, begin, j), false, sums);
     }
     wf_item total = wf_fold_across(s, sums);
     for (j = whole; !WF_PADS && j < n; j++)

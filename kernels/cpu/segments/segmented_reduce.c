@@ -40,6 +40,37 @@ WF_INLINE wf_item wf_fold_viewed(const wf_state *s, wf_view view, int64_t begin,
 }
 #endif
 
+#if !WF_RAGGED && !WF_MIRRORED
+/* Views as many of `rows` rows of `n` items as it can, from item `i`, and gives how many. */
+WF_OUTLINE int64_t wf_view_rows(const wf_state *s, int64_t i, int64_t n, int64_t rows, wf_copies *copies, wf_view *view,
+                                bool *is_in_place) {
+    const int64_t in_place = wf_rows_in_place(s, i, n);
+    *is_in_place = in_place > 0;
+    rows = wf_is_one_view(s) ? rows : wf_least(rows, in_place ? in_place : WF_VIEW_ITEMS / n);
+    *view = wf_view_of(s, i, in_place ? n : rows * n, copies, 0);
+    return rows;
+}
+
+/* Rows are alike, so the engine has weighed them already. */
+static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, int64_t end, const wf_room *unused) {
+    const wf_state own = *(const wf_state *)state, *s = &own; /* no call can reach a copy, so it stays in registers */
+    const int64_t n = layout->rows;
+    wf_copies copies;
+    wf_sought room[WF_SEEK_ITEMS];
+    for (; (!n || n > WF_MIDDLING) && r < end; r++)
+        wf_store_reduced(s, r, r * n, 1, n, n ? wf_fold(state, r * n, n) : (wf_item){0});
+    while (r < end) {
+        wf_view first;
+        bool is_in_place;
+        const int64_t stop = r + wf_view_rows(state, r * n, n, end - r, &copies, &first, &is_in_place);
+        for (wf_view view = first; r < stop; r++) {
+            wf_store_reduced(s, r, r * n, 1, true, wf_fold_viewed(s, view, r * n, n, room));
+            view = WF_HAS_ND_INPUT && is_in_place ? wf_view_below(s, view, n) : wf_view_after(view, n);
+        }
+    }
+    return end;
+}
+#else
 /* Short segments are charged to the budget beforehand, so their loop has fewer tests. */
 static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, int64_t end, const wf_room *unused) {
     const wf_state own = *(const wf_state *)state, *s = &own; /* no call can reach a copy, so it stays in registers */
@@ -67,6 +98,7 @@ static int64_t wf_work(const void *state, const wf_layout *layout, int64_t r, in
     }
     return r;
 }
+#endif
 
 static void wf_fold_part(const void *s, const wf_window *window, int64_t parts, int64_t part, void *totals) {
     int64_t n = window->length;

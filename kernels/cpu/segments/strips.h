@@ -5,6 +5,9 @@
 #include "kernels/cpu/block/combine.h"
 #include "kernels/cpu/block/segment_calls.h"
 #include "kernels/cpu/block/views.h"
+#if WF_ADDS_HALVES
+#include "kernels/cpu/fold/sets.h"
+#endif
 
 enum { WF_NARROW = 8 };
 
@@ -46,12 +49,15 @@ WF_INLINE bool wf_takes_on(wf_layout *left, wf_strip strip) {
 typedef struct wf_reader {
     wf_cursor cursor;
     int64_t horizon;
+    int64_t placed_top; /* the strip's row that `placed` begins with, or -1 if its rows are not read from there */
+    wf_placed placed;
     wf_copies copies;
 } wf_reader;
 
 /* For the strips up to `last`. */
 WF_INLINE void wf_start_reader(const wf_state *s, wf_reader *reader, wf_strip last) {
     reader->cursor = wf_new_cursor(s);
+    reader->placed_top = -1;
     reader->horizon = last.begin + last.rows * last.pitch;
 }
 
@@ -62,12 +68,35 @@ WF_INLINE void wf_start_reader_of_units(const wf_state *s, wf_reader *reader, co
     wf_start_reader(s, reader, wf_strip_at(layout, wf_least(end, first + affordable) - 1));
 }
 
+/* Of a sliced array: narrows a strip to the columns that can be read where they lie, if that is worth it. */
+WF_INLINE wf_strip wf_place_strip(const wf_state *s, wf_reader *reader, wf_strip strip) {
+    const int64_t width = wf_place(s, (wf_patch){strip.begin, strip.width, strip.rows, strip.pitch}, &reader->placed);
+    reader->placed_top = width ? strip.top : -1;
+    if (WF_WIDENS_HALVES)
+        reader->cursor = wf_new_cursor(s); /* its copies may be overwritten */
+    strip.width = width ? width : strip.width;
+    return strip;
+}
+
+WF_INLINE bool wf_is_placed(const wf_reader *reader) {
+    return WF_HAS_ND_INPUT && reader->placed_top >= 0;
+}
+
+/* It may use the reader's copies from item `at`. */
+WF_INLINE wf_view wf_view_placed(wf_reader *reader, wf_strip strip, int64_t row, int64_t at) {
+    const wf_in_pack pack = wf_placed_row(&reader->placed, strip.top + row - reader->placed_top);
+    return wf_view_through(pack, strip.width, &reader->copies, at);
+}
+
 /* Whether wf_view_strip can show all its rows, a pitch apart. */
-WF_INLINE bool wf_is_in_one_view(const wf_state *s, wf_strip strip) {
-    return wf_is_one_view(s) || (strip.width == strip.pitch && strip.rows * strip.width <= WF_VIEW_ITEMS);
+WF_INLINE bool wf_is_in_one_view(const wf_state *s, const wf_reader *reader, wf_strip strip) {
+    return wf_is_one_view(s) ||
+           (!wf_is_placed(reader) && strip.width == strip.pitch && strip.rows * strip.width <= WF_VIEW_ITEMS);
 }
 
 WF_INLINE wf_view wf_view_strip(const wf_state *s, wf_reader *reader, wf_strip strip) {
+    if (wf_is_placed(reader))
+        return wf_view_placed(reader, strip, 0, 0);
     const int64_t n = (strip.rows - 1) * strip.pitch + strip.width;
     const int64_t horizon = strip.width == strip.pitch ? reader->horizon : strip.begin + n;
     return wf_look(s, &reader->cursor, strip.begin, n, horizon, &reader->copies);
@@ -80,13 +109,18 @@ WF_INLINE wf_view wf_view_row(const wf_state *s, wf_reader *reader, wf_strip str
 
 /* Joins the `n` items that a view shows from `i` to as many sums, or starts those. */
 WF_OUTLINE void wf_add_row(wf_state_pointer s, wf_view view, int64_t i, int64_t n, bool first, wf_item *restrict sums) {
+    int64_t done = 0;
+#if WF_ADDS_HALVES
+    for (; done + WF_LANES <= n; done += WF_LANES)
+        wf_take_set(s, wf_set_at(view, i, done), first, sums + done);
+#endif
     if (first) {
         WF_INDEPENDENT
-        for (int64_t j = 0; j < n; j++)
+        for (int64_t j = done; j < n; j++)
             sums[j] = wf_seen(s, view, i, j);
     } else {
         WF_INDEPENDENT
-        for (int64_t j = 0; j < n; j++)
+        for (int64_t j = done; j < n; j++)
             sums[j] = wf_join(s, sums[j], wf_seen(s, view, i, j));
     }
 }
@@ -100,7 +134,7 @@ WF_OUTLINE void wf_join_rows(wf_state_pointer s, wf_item *restrict left, const w
 /* Folds each column from top to bottom, after its total so far unless this `starts` it. */
 WF_OUTLINE void wf_fold_down(wf_state_pointer s, wf_reader *reader, wf_strip strip, bool starts,
                              wf_item *restrict totals) {
-    if (strip.width >= WF_NARROW || !wf_is_in_one_view(s, strip)) {
+    if (strip.width >= WF_NARROW || !wf_is_in_one_view(s, reader, strip)) {
         WF_VECTOR_LOOP
         for (int64_t row = 0; row < strip.rows; row++)
             wf_add_row(s, wf_view_row(s, reader, strip, row), strip.begin + row * strip.pitch, strip.width,

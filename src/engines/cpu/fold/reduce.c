@@ -42,7 +42,7 @@ static int stretches_for(int item_bytes, int lanes) {
 /* The defines of kernels/cpu/fold/extremes.h. */
 static bool define_extremes(const wfi_workload *workload, wfi_text *defines) {
     const wf_type *number = workload->fold.number, *array = workload->fold.in_array;
-    const bool seeks = workload->fold.seeks && number->size <= sizeof(int64_t);
+    const bool seeks = workload->fold.seeks && number && number->size <= sizeof(int64_t);
     wfi_define_int(defines, "WF_SEEKS", seeks);
     wfi_define_int(defines, "WF_SEEKS_POSITION", seeks && workload->fold.seeks_position);
     if (!seeks)
@@ -62,8 +62,11 @@ int wfi_cpu_tune_reduce(const wfi_workload *workload, wfi_text *defines) {
     wfi_define_int(defines, "WF_LANES", lanes);
     wfi_define_int(defines, "WF_STRETCHES", stretches_for(bytes, lanes));
     wfi_define_int(defines, "WF_LEAF", wfi_floor_power_of_two(LEAF_BYTES / bytes));
+    const wf_type *number = workload->fold.number;
+    wfi_define_int(defines, "WF_PAIRS_NEIGHBOURS", !workload->commutative && number && number->family == WFI_FLOAT);
+    wfi_define_int(defines, "WF_SUMS_BYTES", workload->fold.sums_bytes);
     const bool seeks = define_extremes(workload, defines);
-    return wfi_floor_power_of_two(TILE_BYTES / (seeks ? (int)workload->fold.number->size : bytes));
+    return wfi_floor_power_of_two(TILE_BYTES / (seeks && number ? (int)number->size : bytes));
 }
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {

@@ -95,9 +95,8 @@ static wf_patch next_patch(const map_job *job, int64_t i, int64_t end) {
     wfi_fit_to_runs(job->state, kernel->out, &patch);
     if (patch.rows)
         return patch;
-    const int64_t n =
-        wfi_view_calls.reach(job->state, kernel->in, i, wfi_min(end - i, kernel->in->items - job->looks_back));
-    return (wf_patch){.first = i, .length = wfi_view_calls.reach(job->state, kernel->out, i, n), .rows = 1};
+    const int64_t n = wfi_reach(job->state, kernel->in, i, wfi_min(end - i, kernel->in->items - job->looks_back));
+    return (wf_patch){.first = i, .length = wfi_reach(job->state, kernel->out, i, n), .rows = 1};
 }
 
 static void map_range(const map_job *job, int64_t begin, int64_t end, bool large) {

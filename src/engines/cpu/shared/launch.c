@@ -21,7 +21,7 @@ int64_t wfi_cpu_item_work(const wfi_workload *workload) {
     /* Those of an N-d array may be copied first. */
     const int64_t in_bytes = workload->in_bytes + 2L * workload->nd.in_bytes;
     if (workload->fold.gives_totals && workload->fold.in_array)
-        return workload->fold.seeks ? in_bytes : wfi_max(in_bytes, workload->item_bytes);
+        return workload->fold.seeks || workload->fold.sums_bytes ? in_bytes : wfi_max(in_bytes, workload->item_bytes);
     return wfi_max(in_bytes + workload->out_bytes + 2L * workload->nd.out_bytes, wfi_max(workload->item_bytes, 1));
 }
 

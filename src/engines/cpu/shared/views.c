@@ -9,8 +9,14 @@ static bool has_f32_items(const wfi_workload *workload) {
     return workload->fold.number == WF_F32 && !workload->fold.seeks_position;
 }
 
+static bool sums_halves(const wfi_workload *workload) {
+    const wf_type *array = workload->fold.in_array;
+    return workload->fold.gives_totals && workload->sums_reals && has_f32_items(workload) && array &&
+           array->family == WFI_HALF;
+}
+
 static bool items_are_halves(const wfi_workload *workload) {
-    return workload->fold.in_array == WF_F16 && has_f32_items(workload);
+    return workload->fold.in_array == WF_F16 && has_f32_items(workload) && !sums_halves(workload);
 }
 
 /* A map copies its outputs too. */
@@ -28,6 +34,7 @@ wfi_cpu_views wfi_cpu_tune_views(const wfi_workload *workload, bool is_map, wfi_
     wfi_define_int(defines, "WF_VIEW_ITEMS", views.items);
     wfi_define_int(defines, "WF_COPIES_ITEMS", views.copies);
     wfi_define_int(defines, "WF_ITEMS_ARE_HALVES", items_are_halves(workload));
+    wfi_define_int(defines, "WF_SUMS_HALVES", sums_halves(workload));
     wfi_define_int(defines, "WF_RESULTS_ARE_HALVES", workload->fold.out_array == WF_F16 && has_f32_items(workload));
     return views;
 }
