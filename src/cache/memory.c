@@ -134,6 +134,13 @@ wf_status wfi_cache_acquire(wfi_digest key, const wfi_builder *builder, void *re
     return WF_OK;
 }
 
+bool wfi_cache_has(wfi_digest key) {
+    take_lock();
+    const bool has = *find(bucket_of(key), key) != NULL;
+    drop_lock();
+    return has;
+}
+
 void *wfi_cached_value(const wfi_cached *entry) {
     return entry->value;
 }

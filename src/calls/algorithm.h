@@ -51,7 +51,7 @@ enum { WFI_MAX_PARAMETERS = 16, WFI_ALGORITHM_IDS = 256 };
 typedef struct wfi_composer wfi_composer;
 
 /* A plain algorithm has `engines` and `lower`. A composite has `choose_type` and `compose` instead. One that has
- * `engines` and `compose` takes steps only for the jobs that outgrow its engines. */
+ * `engines` and `compose` takes steps only for the jobs that outgrow its engines, or that prefer steps. */
 typedef struct wfi_algorithm {
     wf_algorithm id;
     const char *name;
@@ -73,6 +73,8 @@ typedef struct wfi_algorithm {
      */
     bool (*outgrows_engines)(const wfi_job *job);
     const char *outgrown_by; /* such arguments, in words */
+    /* Whether steps are faster. The engines still serve where a plan has no steps, or the scratch is too small. */
+    bool (*prefers_steps)(const void *args, const wfi_job *job, const wfi_target *target, int64_t count);
     /* The length of the output sequences, or the most results; NULL if it is the count. */
     int64_t (*out_length)(const void *args);
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */

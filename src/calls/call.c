@@ -33,6 +33,7 @@ static wf_status call_once(const wfi_algorithm *algorithm, wf_context *context, 
         return wfi_refuse("'context' is NULL");
     WFI_TRY(wfi_check_lengths(request));
     WFI_TRY(check_memory(context, request));
+    WFI_TRY(wfi_take_preferred_steps(context, request, NULL));
     if (request->has_steps)
         return wfi_run_steps(context, request, NULL);
     wfi_cached *program;
@@ -92,12 +93,27 @@ static wfi_cached *program_of_job(const wf_plan *plan, const wfi_request *reques
     return plan->programs.held[wfi_has_wide_index(request)].program;
 }
 
+/* Steps may stop where positions widen, but the scratch must not shrink there. */
+static wf_status measure_preferred_steps(const wf_plan *plan, wfi_request *request, size_t *bytes) {
+    const wfi_target *target = &plan->context->target;
+    if (request->count.capacity > UINT32_MAX && !wfi_prefers_steps(request, target)) {
+        request->count.capacity = UINT32_MAX;
+        WFI_TRY(wfi_request_lower(request, false));
+    }
+    return wfi_prefers_steps(request, target) ? wfi_steps_scratch_bytes(plan->context, request, &plan->programs, bytes)
+                                              : WF_OK;
+}
+
 static wf_status measure_planned(const wf_plan *plan, const void *args, wfi_request *request, size_t *bytes) {
     WFI_TRY(open_planned(plan, args, request));
     (void)wfi_check_overlaps(request); /* for the aliasing alone: a query's addresses may be made up */
     if (request->has_steps)
         return wfi_steps_scratch_bytes(plan->context, request, &plan->programs, bytes);
     *bytes = wfi_program_scratch_bytes(plan->context, program_of_job(plan, request), request);
+    size_t for_steps = 0;
+    if (plan->has_steps && plan->algorithm->prefers_steps)
+        WFI_TRY(measure_preferred_steps(plan, request, &for_steps));
+    *bytes = for_steps > *bytes ? for_steps : *bytes;
     return WF_OK;
 }
 
@@ -111,6 +127,8 @@ wf_status wf_plan_scratch_bytes(const wf_plan *plan, const void *args, size_t *b
 static wf_status run_planned(const wf_plan *plan, const void *args, wfi_request *request) {
     WFI_TRY(open_planned(plan, args, request));
     WFI_TRY(check_memory(plan->context, request));
+    if (plan->has_steps)
+        WFI_TRY(wfi_take_preferred_steps(plan->context, request, &plan->programs));
     if (request->has_steps)
         return wfi_run_steps(plan->context, request, &plan->programs);
     return wfi_program_run(plan->context, program_of_job(plan, request), request);

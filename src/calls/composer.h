@@ -7,6 +7,7 @@
 struct wfi_composer {
     wf_scope *scope; /* for the steps' descriptions */
     const wfi_target *target;
+    const wfi_job *job;         /* of an algorithm that also has engines */
     const wf_type *accumulator; /* as the algorithm's rules of typing chose it */
     /* Lengths that have been checked. They are 0 for a plan, whose arguments may have any. */
     wfi_count count, other_count;
@@ -18,6 +19,10 @@ struct wfi_composer {
 /* A dense array in the call's scratch, which holds anything at first, and lasts until this composite's last step. It
  * may reuse the scratch of the steps before it. Like any description, it may be a failure. */
 const wf_iter *wfi_temporary(wfi_composer *composer, const wf_type *type, int64_t length);
+
+/* Gives the room of the temporaries that were made since the mark to later steps and temporaries. */
+size_t wfi_mark_temporaries(const wfi_composer *composer);
+void wfi_drop_temporaries(wfi_composer *composer, size_t mark);
 
 /* Adds a call of any algorithm. Its stream and scratch are left zero. The composite's own checks must leave a step
  * nothing to refuse, since that message would name the step's arguments. */

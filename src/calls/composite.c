@@ -40,12 +40,23 @@ static wf_status find_program(composite_call *call, wfi_listed_step *step) {
     return step->program ? WF_OK : wfi_refuse("the plan has no kernel for these lengths: make one from such arguments");
 }
 
+static wf_status build_at_once(composite_call *call) {
+    const wfi_request *requests[32];
+    int count = 0;
+    for (const wfi_listed_step *step = call->steps.first; step && count < WFI_COUNT(requests); step = step->next)
+        if (!step->request.has_steps)
+            requests[count++] = &step->request;
+    return wfi_build_at_once(&call->acquired, call->context, requests, count);
+}
+
 /* Lists the steps anew, each with its program, and measures the scratch. */
 static wf_status prepare(composite_call *call, wfi_purpose purpose, void *scratch) {
     wfi_steps *steps = &call->steps;
     wfi_free_steps(steps);
     *steps = (wfi_steps){.purpose = purpose, .target = &call->context->target, .scratch = scratch};
     WFI_TRY(wfi_list_steps(steps, call->request));
+    if (!call->planned && !call->acquired.count)
+        WFI_TRY(build_at_once(call));
     call->scratch_bytes = steps->most_temporary_bytes;
     for (wfi_listed_step *step = steps->first; step; step = step->next) {
         if (step->request.has_steps)
@@ -65,7 +76,25 @@ wf_status wfi_steps_scratch_bytes(wf_context *context, wfi_request *request, con
     if (status == WF_OK)
         *bytes = wfi_with_room_to_align(call.scratch_bytes);
     wfi_free_steps(&call.steps);
+    wfi_release_programs(&call.acquired);
     return status;
+}
+
+bool wfi_prefers_steps(const wfi_request *request, const wfi_target *target) {
+    const wfi_algorithm *algorithm = request->algorithm;
+    return algorithm->prefers_steps &&
+           algorithm->prefers_steps(&request->args, &request->job, target, request->count.capacity);
+}
+
+wf_status wfi_take_preferred_steps(wf_context *context, wfi_request *request, const wfi_program_set *planned) {
+    if (!wfi_prefers_steps(request, &context->target))
+        return WF_OK;
+    const wfi_args_header *header = &request->args.header;
+    size_t bytes = 0;
+    if (header->scratch)
+        WFI_TRY(wfi_steps_scratch_bytes(context, request, planned, &bytes));
+    request->has_steps = bytes <= header->scratch_bytes;
+    return WF_OK;
 }
 
 static wf_status run_step(const composite_call *call, wfi_listed_step *step) {

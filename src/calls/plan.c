@@ -30,6 +30,8 @@ static wf_status start_plan(const wfi_request *request, wf_context *context, wf_
 static wf_status add_programs(wf_context *context, wfi_request *request, wfi_offer offer, wf_plan *plan) {
     if (request->algorithm->lower)
         WFI_TRY(wfi_add_every_width(&plan->programs, context, request, offer));
+    if (request->algorithm->prefers_steps) /* they take no job with wide positions */
+        WFI_TRY(wfi_request_lower(request, false));
     return request->has_steps ? wfi_plan_steps(context, request, offer, &plan->programs) : WF_OK;
 }
 
@@ -44,7 +46,7 @@ static wf_status finish_plan(wfi_request *request, wf_status status, wf_plan **p
 static wf_status create(wf_context *context, wfi_request *request, wfi_plan_origin origin, wf_plan **plan) {
     if (!context)
         return wfi_refuse("'context' is NULL");
-    request->has_steps |= origin.outgrows_engines;
+    request->has_steps |= origin.has_steps || wfi_prefers_steps(request, &context->target);
     WFI_TRY(start_plan(request, context, plan));
     return add_programs(context, request, origin.offer, *plan);
 }
@@ -71,6 +73,7 @@ static wf_status compile(wfi_request *request, const int *architectures, int cou
     wf_context cards[WFI_MAX_ARCHITECTURES];
     for (int i = 0; i < count; i++)
         WFI_TRY(wfi_cuda_imagine(architectures[i], &cards[i]));
+    request->has_steps |= wfi_prefers_steps(request, &cards[0].target);
     WFI_TRY(start_plan(request, NULL, plan));
     for (int i = 0; i < count; i++)
         WFI_TRY(add_programs(&cards[i], request, (wfi_offer){0}, *plan));

@@ -16,9 +16,9 @@ struct wf_plan {
 
 /* What a saved plan says besides its arguments. It is zeroed for a new plan. */
 typedef struct wfi_plan_origin {
-    wfi_offer offer;       /* tried before compiling */
-    bool converts;         /* as for wfi_request_open_saved */
-    bool outgrows_engines; /* by its lengths, which were not saved */
+    wfi_offer offer; /* tried before compiling */
+    bool converts;   /* as for wfi_request_open_saved */
+    bool has_steps;  /* by its lengths, which were not saved */
 } wfi_plan_origin;
 
 wf_status wfi_plan_create(const wfi_algorithm *algorithm, wf_context *context, const void *args, wfi_plan_origin origin,

@@ -80,12 +80,20 @@ wfi_digest wfi_program_key(const wf_context *context, const wfi_request *request
     return key;
 }
 
+static wfi_digest cache_key(const wf_context *context, const wfi_request *request, const wfi_target *target) {
+    return wfi_mix(wfi_program_key(context, request), (wfi_digest){target->choices, 0});
+}
+
+bool wfi_program_is_loaded(const wf_context *context, const wfi_request *request) {
+    return wfi_cache_has(cache_key(context, request, &context->target));
+}
+
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_offer offer, wfi_cached **program) {
     static const wfi_builder builder = {build_with_or_without_offer, destroy_program};
     order ordered = {context, request, context->target, offer};
     if (offer.count) /* saved code has the default shapes */
         ordered.target.choices = 0;
-    const wfi_digest key = wfi_mix(wfi_program_key(context, request), (wfi_digest){ordered.target.choices, 0});
+    const wfi_digest key = cache_key(context, request, &ordered.target);
     bool built;
     WFI_TRY(wfi_cache_acquire(key, &builder, &ordered, program, &built));
     if (!built && wfi_debugging(WFI_DEBUG_LOG))

@@ -4,6 +4,7 @@
 
 /* Equal for requests that one program can serve. */
 wfi_digest wfi_program_key(const wf_context *context, const wfi_request *request);
+bool wfi_program_is_loaded(const wf_context *context, const wfi_request *request);
 /* Release the entry with wfi_cache_release. */
 wf_status wfi_program_acquire(wf_context *context, const wfi_request *request, wfi_offer offer, wfi_cached **program);
 /* What the caller must supply, with room to align it. Lengths and overlaps must have been checked. */

@@ -19,4 +19,7 @@ wfi_cached *wfi_program_in(const wfi_program_set *set, const wf_context *context
 wf_status wfi_add_program(wfi_program_set *set, wf_context *context, const wfi_request *request, wfi_offer offer);
 /* The same for every count: a job that carries positions has one for narrow ones, and then one for wide ones. */
 wf_status wfi_add_every_width(wfi_program_set *set, wf_context *context, wfi_request *request, wfi_offer offer);
+/* Where several programs are not loaded yet, builds those on threads of their own, and adds them. It may leave any to
+ * wfi_add_program. */
+wf_status wfi_build_at_once(wfi_program_set *set, wf_context *context, const wfi_request *const *requests, int count);
 void wfi_release_programs(wfi_program_set *set);

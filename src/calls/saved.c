@@ -7,8 +7,8 @@
 
 enum { FORMAT = 1, MAX_CODES = 64 * WFI_MAX_ARCHITECTURES };
 
-/* No argument lies at this offset. As a flag, it says that the plan's job outgrew the algorithm's engines. */
-enum { OUTGROWN_OFFSET = 0 };
+/* No argument lies at this offset. As a flag, it says that the plan has steps besides the algorithm's engines. */
+enum { STEPS_OFFSET = 0 };
 
 /* The line ending shows a transfer that took the file for text. */
 static const char magic[8] = {'w', 'f', 'p', 'l', 'a', 'n', '\r', '\n'};
@@ -27,10 +27,10 @@ wf_status wfi_write_description(const wfi_request *request, wfi_text *wire) {
     }
     wfi_text_free(&records.list);
     wfi_put_number(wire, WFI_RECORD_END);
-    const bool is_outgrown = request->has_steps && request->algorithm->outgrows_engines;
-    wfi_put_number(wire, given + is_outgrown);
-    if (is_outgrown) {
-        wfi_put_number(wire, OUTGROWN_OFFSET);
+    const bool adds_steps = request->has_steps && request->algorithm->lower;
+    wfi_put_number(wire, given + adds_steps);
+    if (adds_steps) {
+        wfi_put_number(wire, STEPS_OFFSET);
         wfi_put_number(wire, 0);
     }
     for (int i = 0; i < request->parameter_count; i++) {
@@ -78,7 +78,7 @@ typedef struct contents {
     wfi_saved_code *codes;
     int code_count;
     bool converts; /* it narrows moved items, as no new call may */
-    bool outgrows_engines;
+    bool has_steps;
 } contents;
 
 static wfi_digest get_digest(wfi_wire *wire) {
@@ -106,8 +106,8 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
     static const wf_bit_range set = {0}; /* as a flag, its address serves for a number too */
     const uint64_t offset = wfi_get_number(wire, UINT64_MAX);
     const void *argument = wfi_recorded(&found->records, wfi_get_number(wire, wfi_record_count(&found->records)));
-    if (offset == OUTGROWN_OFFSET && found->algorithm->outgrows_engines) {
-        found->outgrows_engines = true;
+    if (offset == STEPS_OFFSET && found->algorithm->lower && found->algorithm->compose) {
+        found->has_steps = true;
         return WF_OK;
     }
     for (const wfi_parameter *parameter = found->algorithm->parameters; parameter->name; parameter++) {
@@ -178,7 +178,7 @@ static wf_status load(wf_context *context, wfi_bytes saved, wf_plan **plan) {
         wfi_set_error("release " WF_VERSION " cannot read this plan, saved by release %.32s: %s",
                       found.release ? found.release : "unknown", wf_last_error());
     if (status == WF_OK && plan) {
-        const wfi_plan_origin origin = {{found.codes, found.code_count}, found.converts, found.outgrows_engines};
+        const wfi_plan_origin origin = {{found.codes, found.code_count}, found.converts, found.has_steps};
         status = wfi_plan_create(found.algorithm, context, &found.args, origin, plan);
         if (status == WF_ERROR_UNAVAILABLE || status == WF_ERROR_COMPILE)
             explain_compiling(context, &found);

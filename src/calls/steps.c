@@ -25,6 +25,14 @@ const wf_iter *wfi_temporary(wfi_composer *composer, const wf_type *type, int64_
     return wf_array(scope, (void *)(base + at), type, length); // NOLINT(performance-no-int-to-ptr)
 }
 
+size_t wfi_mark_temporaries(const wfi_composer *composer) {
+    return composer->steps->temporary_bytes;
+}
+
+void wfi_drop_temporaries(wfi_composer *composer, size_t mark) {
+    composer->steps->temporary_bytes = mark;
+}
+
 bool wfi_takes_route(const wfi_composer *composer, bool is_chosen) {
     return is_chosen || composer->steps->purpose == WFI_FOR_PLAN;
 }
@@ -86,7 +94,8 @@ wf_status wfi_step(wfi_composer *composer, const void *args) {
 }
 
 wf_status wfi_list_steps(wfi_steps *steps, wfi_request *composite) {
-    wfi_composer composer = {.scope = &composite->scope, .target = steps->target, .steps = steps};
+    wfi_composer composer = {
+        .scope = &composite->scope, .target = steps->target, .job = &composite->job, .steps = steps};
     if (composite->job.item)
         composer.accumulator = wfi_unscaled_type(composite->job.item);
     if (steps->purpose != WFI_FOR_PLAN) {
@@ -94,9 +103,9 @@ wf_status wfi_list_steps(wfi_steps *steps, wfi_request *composite) {
         composer.other_count = composite->other_count;
         composer.out_length = composite->out_length;
     }
-    const size_t callers_bytes = steps->temporary_bytes;
+    const size_t mark = wfi_mark_temporaries(&composer);
     const wf_status status = composite->algorithm->compose(&composer, &composite->args);
-    steps->temporary_bytes = callers_bytes;
+    wfi_drop_temporaries(&composer, mark);
     return status;
 }
 

@@ -85,6 +85,7 @@ wf_status wfi_include_files(wfi_text *text, const char *const *roots) {
 wf_status wfi_add_file(wfi_text *text, const char *path) {
     int index;
     WFI_TRY(find_file(path, strlen(path), &index));
-    wfi_text_addf(text, "#line 1 \"%s\"\n%s", path, wfi_embedded_files[index].text);
+    wfi_text_addf(text, "#line 1 \"%s\"\n", path);
+    wfi_text_add(text, wfi_embedded_files[index].text);
     return WF_OK;
 }
