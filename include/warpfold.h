@@ -606,6 +606,11 @@ WF_API wf_status wf_for_each(wf_context *context, const wf_for_each_args *args);
  * Equal keys keep their order, and items keep their bits. Inputs and `key` may be evaluated more than once, and must
  * give the same each time. A `less` that is not a strict order gives some permutation. */
 
+/* A `key` for a direction for each field of a struct or zip: the items of `type` descend by the fields whose entry is
+ * not zero, and ascend by the others. Its results are only for ordering. A search takes it by wf_map, on both inputs.
+ */
+WF_API const wf_op *wf_directed_key(wf_scope *scope, const wf_type *type, const int *descending, int field_count);
+
 /* The bits from `begin` up to `end` of a key's image: the unsigned number that sorts as the key does. */
 typedef struct wf_bit_range {
     int32_t begin, end;

@@ -1,5 +1,6 @@
 /* A sort whose values are a counting iterator. */
 #include "algorithms/order.h"
+#include "algorithms/packed_sort.h"
 #include "engines/sort.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -43,6 +44,8 @@ static const wfi_algorithm arg_sort_algorithm = {
     .in_place = true,
     .engines = WFI_ENGINES(sort),
     .lower = lower,
+    .compose = wfi_sort_packed,
+    .prefers_steps = wfi_packing_pays,
     .check_count = check_count,
 };
 WFI_REGISTER(arg_sort_algorithm)

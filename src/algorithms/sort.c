@@ -1,5 +1,6 @@
 #include "engines/sort.h"
 #include "algorithms/order.h"
+#include "algorithms/packed_sort.h"
 
 static wf_status check_spare_type(const char *argument, const wf_iter *spare, const wf_iter *in) {
     if (!spare)
@@ -51,6 +52,8 @@ static const wfi_algorithm sort_algorithm = {
     .in_place = true,
     .engines = WFI_ENGINES(sort),
     .lower = lower,
+    .compose = wfi_sort_packed,
+    .prefers_steps = wfi_packing_pays,
     .check_count = check_count,
 };
 WFI_REGISTER(sort_algorithm)

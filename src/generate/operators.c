@@ -92,6 +92,7 @@ static wfi_name emit_source(wfi_prelude *prelude, const wf_op *op, supplied firs
     if (known)
         return name;
     prelude->uses_atomics |= strstr(function->source, "wf_atomic_") != NULL;
+    prelude->uses_images |= strstr(function->source, "wf_image_of_") != NULL;
     wfi_emit_isolated(prelude, function, first.state, id);
     assert_signature(prelude, function, first, name.text);
     /* Clang blames an unclosed brace on the next function, so that one still bears the text's name. */

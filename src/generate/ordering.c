@@ -108,7 +108,7 @@ static void emit_values(wfi_prelude *prelude, const wf_type *value, const wfi_pl
 void wfi_emit_ordering(wfi_prelude *prelude, const wfi_job *job, const wfi_placed *parts) {
     const wfi_ordering *order = &job->order;
     const int image_bits = wfi_job_image_bits(job);
-    prelude->uses_images = !order->less;
+    prelude->uses_images |= !order->less;
     emit_less(prelude, job, parts[WFI_PART_LESS]);
     if (image_bits)
         emit_image(prelude, job, image_bits);
