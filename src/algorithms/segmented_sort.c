@@ -1,4 +1,5 @@
 /* Sort, arg-sort and top-k of each segment. Columns become rows, through permutations. */
+#include "algorithms/column_sort.h"
 #include "algorithms/segments.h"
 
 static wf_status lower_rows(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
@@ -38,6 +39,8 @@ static const wfi_algorithm segmented_sort_algorithm = {
     .in_place = true,
     .engines = WFI_ENGINES(segmented_sort),
     .lower = lower_sort,
+    .compose = wfi_sort_transposed,
+    .prefers_steps = wfi_transposing_pays,
 };
 WFI_REGISTER(segmented_sort_algorithm)
 
@@ -70,6 +73,8 @@ static const wfi_algorithm segmented_arg_sort_algorithm = {
     .in_place = true,
     .engines = WFI_ENGINES(segmented_sort),
     .lower = lower_arg_sort,
+    .compose = wfi_sort_transposed,
+    .prefers_steps = wfi_transposing_pays,
     .check_count = check_arg_sort,
 };
 WFI_REGISTER(segmented_arg_sort_algorithm)

@@ -131,3 +131,12 @@ TEST(positions_need_only_fit_a_row) {
     skip_on_standin();
     try_cut(RANKS(NULL, number_order(WF_KIND_U32), WF_U8, false), row_cut(300, 256));
 }
+
+TEST(a_saved_plan_transposes_many_columns) {
+    skip_on_standin();
+    const order o = number_order(WF_KIND_U32);
+    const cut c = column_cut(3, 129, by_device(0, 101, 3001));
+    const array *x = random_input(WF_U32, c.items), *index = output(WF_I64, c.items);
+    RUN(SEGMENTED_ARG_SORT(.in = x->iter, .segments = segments_of(&c), .out_index = index->iter));
+    CHECK_HOLDS(index, positions_in_segments(&o, &c, x->host), c.items);
+}
