@@ -492,7 +492,8 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_SEGMENTED_SORT = 33,
     WF_ALGORITHM_SEGMENTED_ARG_SORT = 34,
     WF_ALGORITHM_SEGMENTED_TOP_K = 35,
-    WF_ALGORITHM_LINEAR_RECURRENCE = 36
+    WF_ALGORITHM_LINEAR_RECURRENCE = 36,
+    WF_ALGORITHM_QUANTILE = 37
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -1001,6 +1002,33 @@ typedef struct wf_linear_recurrence_args {
 } wf_linear_recurrence_args;
 #define WF_LINEAR_RECURRENCE sizeof(wf_linear_recurrence_args), WF_ALGORITHM_LINEAR_RECURRENCE
 WF_API wf_status wf_linear_recurrence(wf_context *context, const wf_linear_recurrence_args *args);
+
+/* As NumPy's. They differ only where a quantile falls between two items. */
+typedef enum wf_quantile_method {
+    WF_QUANTILE_LINEAR = 0,
+    WF_QUANTILE_LOWER = 1,
+    WF_QUANTILE_HIGHER = 2,
+    WF_QUANTILE_NEAREST = 3, /* in a tie, the item of even rank */
+    WF_QUANTILE_MIDPOINT = 4
+} wf_quantile_method;
+
+/* out[j] is the quantile q[j] of `in`, whose items are bools, reals, or integers of up to 64 bits. With `segments`,
+ * that of segment s is out[j * number of segments + s]. Without `q`, the one result is the median. Items that fail the
+ * condition of `cond` and `flags` are skipped. A NaN among the others gives NaN. So do no items, which is a fault where
+ * the result must be an integer item. Linear, midpoint and the median need a real `out` (docs/top-k.md). */
+typedef struct wf_quantile_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED; /* optional */
+    const wf_iter *out WF_ZEROED;
+    const double *q WF_ZEROED; /* in host memory, from 0 to 1; read before the call returns */
+    int64_t q_count WF_ZEROED;
+    int64_t method WF_ZEROED; /* a wf_quantile_method */
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
+} wf_quantile_args;
+#define WF_QUANTILE sizeof(wf_quantile_args), WF_ALGORITHM_QUANTILE
+WF_API wf_status wf_quantile(wf_context *context, const wf_quantile_args *args);
 
 /* Runs whichever algorithm `args` names. */
 WF_API wf_status wf_run(wf_context *context, const void *args);

@@ -34,7 +34,7 @@ CLIENTS = {"cli": set(), "mpi": {"distributed", "support"}, "distributed": {"sup
 DEVICES = ("cuda", "cpu")
 # The other folders of a device are families, which stand on these, and on no other family but as listed here.
 FOUNDATIONS = ["shared", "block", "device"]
-BUILDS_ON = {"segments": {"fold", "sort"}}
+BUILDS_ON = {"ranks": {"sort"}, "segments": {"fold", "sort"}}
 
 # The package's public modules stand above all of these.
 PYTHON_LAYERS = ["_algorithms", "_calls", "_iterators", "_operators", "_arrays", "_runtime", "_native"]

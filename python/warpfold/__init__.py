@@ -36,6 +36,7 @@ _LATE_MODULES = {
     "_algorithms.groups": ("group_reduce",),
     "_algorithms.histograms": ("histogram",),
     "_algorithms.keyed": ("reduce_by_index", "reduce_by_key", "scan_by_key"),
+    "_algorithms.quantiles": ("median", "quantile"),
     "_algorithms.ranges": ("adjacent_difference", "copy_ranges", "repeat"),
     "_algorithms.recurrence": ("linear_recurrence",),
     "_algorithms.searches": ("lower_bound", "upper_bound"),
@@ -50,6 +51,7 @@ if _typing.TYPE_CHECKING:
     from warpfold._algorithms.groups import group_reduce
     from warpfold._algorithms.histograms import histogram
     from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
+    from warpfold._algorithms.quantiles import median, quantile
     from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
     from warpfold._algorithms.recurrence import linear_recurrence
     from warpfold._algorithms.searches import lower_bound, upper_bound
@@ -107,8 +109,10 @@ __all__ = [
     "histogram",
     "linear_recurrence",
     "lower_bound",
+    "median",
     "merge",
     "partition",
+    "quantile",
     "reduce",
     "reduce_by_index",
     "reduce_by_key",

@@ -9,16 +9,20 @@ typedef struct segmented_args {
     const wf_segments *segments;
 } segmented_args;
 
-wf_status wfi_lower_segmented(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
-                              wfi_job *job) {
+void wfi_add_segments(wfi_job *job, const wf_segments *segments, const char *position) {
     static const char *const names[] = {[WFI_BEGINS] = "begin", [WFI_ENDS] = "end"};
-    WFI_TRY(wfi_algorithm_of(((const wfi_args_header *)flat)->algorithm)->lower(scope, flat, job));
     for (int side = WFI_BEGINS; side <= WFI_ENDS; side++) {
         const wf_iter *offsets = wfi_segment_side(segments, side);
         job->extras[side] = (wfi_extra){names[side], WFI_READS, offsets, offsets->type};
     }
     job->segmenting.segments = segments;
     job->segmenting.position = position;
+}
+
+wf_status wfi_lower_segmented(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
+                              wfi_job *job) {
+    WFI_TRY(wfi_algorithm_of(((const wfi_args_header *)flat)->algorithm)->lower(scope, flat, job));
+    wfi_add_segments(job, segments, position);
     return WF_OK;
 }
 

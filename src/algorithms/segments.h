@@ -3,8 +3,9 @@
 #include "algorithms/extras.h"
 #include "engines/segments.h"
 
-/* Lowers `flat`, the arguments of the namesake, and makes the job a segmented one. `position` is as in wfi_segmenting.
- */
+/* Makes the job a segmented one. `position` is as in wfi_segmenting. */
+void wfi_add_segments(wfi_job *job, const wf_segments *segments, const char *position);
+/* The same, after lowering `flat`, the arguments of the namesake. */
 wf_status wfi_lower_segmented(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
                               wfi_job *job);
 /* The one of the two that is given, or NULL. */

@@ -85,8 +85,12 @@ static void word_cause(wf_failure fault) {
             wfi_reword_error("{'lower'} is not below {'upper'}, or they are too large");
         break;
     case WF_FAULT_NO_ITEMS:
-        wfi_reword_error("no item passes for some result, which then needs an initial value, {'init'}, since the "
-                         "operator has no known identity");
+        if (fault.algorithm == WF_ALGORITHM_QUANTILE)
+            wfi_reword_error("row or segment %ld has no items, and its quantile cannot be NaN, since it is an integer",
+                             value);
+        else
+            wfi_reword_error("no item passes for some result, which then needs an initial value, {'init'}, since the "
+                             "operator has no known identity");
         break;
     default:
         word_operators_fault(fault);

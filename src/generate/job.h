@@ -31,6 +31,13 @@ typedef struct wfi_segmenting {
     const char *position;        /* follows an item or value to name the position that it holds; NULL for none */
 } wfi_segmenting;
 
+/* Which quantiles a job asks for. They select no kernel. */
+typedef struct wfi_quantiles {
+    const double *q;
+    int64_t count;
+    int method; /* as in kernels/common/quantile_methods.h */
+} wfi_quantiles;
+
 /* How a kernel uses an extra called `name`, and what the prelude defines for it. All get WF_HAS_NAME. An iterator's
  * `type`, which it is converted to or from, becomes wf_name, of WF_NAME_BYTES. */
 typedef enum wfi_use {
@@ -76,6 +83,9 @@ typedef struct wfi_options {
         bool drops;             /* an index out of range is no fault */
         bool negative_from_end; /* as the argument */
     } by_index;
+    struct {
+        wf_kind item;
+    } quantile;
     wfi_binning histogram;
 } wfi_options;
 
@@ -97,6 +107,7 @@ typedef struct wfi_job {
     wfi_extra extras[WFI_MAX_EXTRAS];
     wfi_ordering order;
     wfi_segmenting segmenting;
+    wfi_quantiles quantiles;
 } wfi_job;
 
 enum {

@@ -91,6 +91,7 @@ CALLS = {
     "sort": lambda d: wf.sort(d.x, values=d.keys),
     "comparator": lambda d: wf.sort(d.x, less=lambda a, b: a > b),
     "comparator of a table": ranked,
+    "median": lambda d: wf.median(d.x),
     "top_k": lambda d: wf.top_k(d.x, d.n),
     "merge": lambda d: wf.merge(d.rising, d.rising),
     "search": lambda d: wf.lower_bound(d.rising, d.k),

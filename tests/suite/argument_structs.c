@@ -37,6 +37,7 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_segmented_arg_sort_args), header + 6 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_top_k_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_linear_recurrence_args), header + 7 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_quantile_args), header + 6 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_bit_range), 2 * sizeof(int32_t));
 }
 
@@ -75,7 +76,7 @@ TEST(a_struct_needs_its_macro) {
                 "algorithm");
     CHECK_FAILS(wf_lower_bound(test_context(), UPPER_BOUND(.in = args.in, .sorted = args.in, .out_index = args.out)),
                 WF_ERROR_ARGUMENT, "algorithm");
-    const uint32_t unknown[] = {0, WF_ALGORITHM_LINEAR_RECURRENCE + 1, 1000, UINT32_MAX};
+    const uint32_t unknown[] = {0, WF_ALGORITHM_QUANTILE + 1, 1000, UINT32_MAX};
     for (int i = 0; i < COUNT_OF(unknown); i++) {
         args.algorithm = unknown[i];
         CHECK_REFUSED(&args, "algorithm");
@@ -85,7 +86,7 @@ TEST(a_struct_needs_its_macro) {
 }
 
 TEST(every_algorithm_has_its_number_and_requires_its_input) {
-    for (uint32_t algorithm = WF_ALGORITHM_SELECT; algorithm <= WF_ALGORITHM_LINEAR_RECURRENCE; algorithm++) {
+    for (uint32_t algorithm = WF_ALGORITHM_SELECT; algorithm <= WF_ALGORITHM_QUANTILE; algorithm++) {
         test_note("algorithm %u", algorithm);
         const wf_select_args nothing_set = {.size = sizeof nothing_set, .algorithm = algorithm};
         CHECK_REFUSED(&nothing_set, "is NULL");

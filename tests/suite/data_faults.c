@@ -122,11 +122,6 @@ TEST(a_top_k_may_have_overlapping_segments) {
                     SEGMENTED_TOP_K(.in = x, .segments = windows, .out_index = index->iter, .out = out->iter, .k = 2)));
     fetch_outputs();
     CHECK_HOLDS(out, VALUES(uint32_t, 9, 3, 9, 7, 7, 5));
-    if (test_device_is("cpu"))
-        return;
-    CHECK_FAULT(SEGMENTED_TOP_K(.in = x, .segments = windows, .out_index = output(WF_I64, 9000)->iter,
-                                .out = output(WF_U32, 9000)->iter, .k = 3000),
-                WF_FAULT_OVERLAP, "overlap another");
 }
 
 TEST(ranges_outside_their_arrays) {

@@ -1,4 +1,5 @@
 /* The orders here are those of the result, so `smallest` is set for one that ascends. */
+#include "misleading.h"
 #include "sorts.h"
 
 static void check_ks(const order *o, const void *items, int64_t count, const int64_t *ks, int k_count) {
@@ -60,7 +61,6 @@ TEST(k_from_none_to_all) {
         check_ks(&o, items, count, VALUES(int64_t, k, k + 1));
 }
 
-/* The best all lie in one chunk, or straddle two, so the best of each chunk says little about the rest of it. */
 TEST(the_best_lie_together) {
     const order o = largest_words();
     const int64_t count = SEVERAL_TILES, starts[] = {0, 4096 - 50, count - 100};
@@ -70,6 +70,20 @@ TEST(the_best_lie_together) {
             items[j] = random_below(50) + (j >= starts[i] && j < starts[i] + 100 ? 50 : 0);
         check_ks(&o, items, count, VALUES(int64_t, 7, 101));
     }
+}
+
+/* On a GPU many blocks filter so many items, and the survivors of the largest k are merged. */
+TEST(a_long_input_whatever_its_sample_holds) {
+    enum { COUNT = 270001, STRIDE = 128 };
+    const order o = largest_words();
+    uint32_t *items = test_alloc(COUNT * sizeof *items);
+    for (int64_t i = 0; i < COUNT; i++)
+        items[i] = COUNT + random_below(50000);
+    check_ks(&o, items, COUNT, VALUES(int64_t, 3, 5000, 20000));
+    set_sampled(items, COUNT, STRIDE, 1U << 31);
+    check_ks(&o, items, COUNT, VALUES(int64_t, 3000, 17000));
+    set_sampled(items, COUNT, STRIDE, 0);
+    check_ks(&o, items, COUNT, VALUES(int64_t, 3));
 }
 
 static void check_counts_in_device_memory(int64_t length) {
@@ -94,7 +108,7 @@ static void check_counts_in_device_memory(int64_t length) {
 
 TEST(past_a_count_in_device_memory_come_minus_one_and_zeros) {
     check_counts_in_device_memory(SEVERAL_TILES);
-    check_counts_in_device_memory(1003); /* few enough for a GPU to rank them by counting */
+    check_counts_in_device_memory(1003);
 }
 
 TEST(positions_alone_are_written_once_and_never_read) {

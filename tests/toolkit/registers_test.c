@@ -150,6 +150,12 @@ TEST(top_k) {
         pretend_card(90), &(wf_top_k_args){WF_TOP_K, .in = floats, .out_index = some_array(WF_I64), .out = floats});
 }
 
+TEST(quantile) {
+    const wf_iter *floats = some_array(WF_F32);
+    check_items_stay_in_registers(pretend_card(90),
+                                  &(wf_quantile_args){WF_QUANTILE, .in = floats, .out = floats, .q = &(double){0}});
+}
+
 TEST(a_stack_would_be_noticed) {
     const wf_op *indexed = wf_unary(test_scope(), WF_I32, "f", WF_I32,
                                     "int f(int x) { volatile int local[64]; local[x & 63] = x; return local[7]; }");

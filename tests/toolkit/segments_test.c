@@ -56,7 +56,7 @@ TEST(scans_keep_to_registers) {
 TEST(a_sort_and_a_top_k_keep_to_registers) {
     wf_context *card = pretend_card(90);
     CHECK(sort(card) <= sort_stack_bytes());
-    CHECK(top_k(card) <= sort_stack_bytes() + 8); /* the merge of the sort that a large k takes; its items are 256 */
+    CHECK(top_k(card) <= sort_stack_bytes());
 }
 
 static void check_engines_compile(int arch) {

@@ -59,6 +59,8 @@ FUNCTIONS = [
     Case("sort", lambda x: wf.sort(x), lambda x: np.sort(x)),
     Case("argsort", lambda x: wf.argsort(x), lambda x: x.argsort()),
     Case("top_k", lambda x: wf.top_k(x, 4), largest),
+    Case("quantile", lambda x: wf.quantile(x, 0.25), lambda x: np.quantile(x, 0.25)),
+    Case("median", lambda x: wf.median(x), lambda x: np.median(x)),
     Case(
         "merge",
         lambda ascending: wf.merge(ascending, ascending),

@@ -84,8 +84,21 @@ def top(inputs: Inputs, k: int, *shape: int) -> Row:
     return Row(name, inputs.normals(*shape), lambda x: wf.top_k(x, k)[0], lambda x: x.topk(k)[0])
 
 
-def lower_median(x: Any) -> Any:
-    return wf.sort(x)[..., (x.shape[-1] - 1) // 2]
+def median(inputs: Inputs, name: str, *shape: int) -> Row:
+    """Of an even number of items PyTorch gives the lower of the middle two, and NumPy their mean."""
+
+    def by_sorting(x: Any) -> Any:
+        ordered, n = x.sort()[0], x.shape[-1]
+        return (ordered[..., (n - 1) // 2] + ordered[..., n // 2]) / 2
+
+    return Row(
+        f"median f32 {name}",
+        inputs.normals(*shape),
+        lambda x: wf.median(x, -1),
+        lambda x: x.median(-1)[0] if x.ndim > 1 else x.median(),
+        None if inputs.on_gpu else lambda x: np.median(x, -1),
+        by_sorting,
+    )
 
 
 def selections(inputs: Inputs) -> Iterator[Row]:
@@ -100,8 +113,8 @@ def selections(inputs: Inputs) -> Iterator[Row]:
     yield top(inputs, 100, share(1000), 10**5)
     yield top(inputs, 10**4, big)
     yield top(inputs, big // 100, big)
-    yield Row("median f32 big", inputs.normals(big), lower_median, torch.median)
-    yield Row("median f32 4096x4096", inputs.normals(share(4096), 4096), lower_median, lambda x: x.median(1)[0])
+    yield median(inputs, "big", big)
+    yield median(inputs, "4096x4096", share(4096), 4096)
 
 
 def search(inputs: Inputs, sought: int, among: int, *, in_order: bool = False) -> Row:

@@ -199,6 +199,12 @@ template <int AMOUNT> WF_INLINE void wf_advance_either(bool first, int *if_first
         : "r"((uint32_t)first), "n"(AMOUNT));
 }
 
+/* a + b, and 1 more if x + y carries. That takes the integer pipe one instruction, where a comparison takes three. */
+WF_INLINE uint32_t wf_sum_and_carry(uint32_t a, uint32_t b, uint32_t x, uint32_t y) {
+    asm("{ .reg .b32 unused; add.cc.u32 unused, %2, %3; addc.u32 %0, %0, %1; }" : "+r"(a) : "r"(b), "r"(x), "r"(y));
+    return a;
+}
+
 /* The bits of `x`, but +0.0 for -0.0 and 0x7fffffff for any NaN. Optional. */
 #define WF_HAS_CANONICAL_F32
 WF_INLINE uint32_t wf_canonical_f32_bits(float x) {

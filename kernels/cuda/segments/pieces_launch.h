@@ -19,12 +19,4 @@ typedef struct wf_pieces_launch {
     void *outcomes;        /* of the pieces */
     int32_t room;          /* for pieces */
     int32_t spread_shift;  /* log2 of the lanes from one segment of a warp to its next */
-    int32_t k, capacity;   /* for top-k: the entries that a warp keeps, and that it has room for */
 } wf_pieces_launch;
-
-/* For a top-k that has sorted the segments instead. */
-typedef struct wf_firsts_launch {
-    wf_count count, segments;
-    const void *positions;
-    int64_t k;
-} wf_firsts_launch;

@@ -6,6 +6,7 @@ from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import Type
+from warpfold._arrays.layout import Shape
 from warpfold._calls.annotations import Count, Device, Stream
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.inputs import Input, free_arrays, memory_order
@@ -39,11 +40,11 @@ class Folded:
         self.where.bind(call)
         self.cut = Cut(call, cutting, out, reducing) if has_segments else None
 
-    def one_result(self, out: Any, written: Type, made: Type) -> Output:
+    def one_result(self, out: Any, written: Type, made: Type, leading: Shape = ()) -> Output:
         call, values = self.call, self.call.inputs[0]
         shape = (1,) * len(values.whole_shape()) if self.reducing and self.reducing.keeps_dims else ()
         call.has_spare = False
-        return call.output(NEW if out is None else out, shape, written, values, made)
+        return call.output(NEW if out is None else out, leading + shape, written, values, made)
 
     def follow_memory(self) -> None:
         """For one sequence whose items may come in any order."""

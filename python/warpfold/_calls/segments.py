@@ -195,6 +195,13 @@ class Cut:
         """As `Call.output`, for one result of each segment, or `k`."""
         return self._output(out, *self._results(k), kind, like, dtype)
 
+    def each_segment_along(self, leading: Shape, out: Any, kind: Type, like: Input) -> Output:
+        """The same for further axes, which come first, with one result of each segment at each of their places."""
+        shape, order = self._results(None)
+        if order is not None:
+            order = (*range(len(leading)), *(len(leading) + axis for axis in order))
+        return self._output(out, leading + shape, order, kind, like, None)
+
     def each_item(
         self, out: Any, kind: Type, like: Input, outside: Iter, dtype: Any = None, narrows: bool = False
     ) -> Output:

@@ -1,5 +1,6 @@
 #include "references.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,6 +147,14 @@ static void padded_top_k(arrays a) {
     for (int j = 0; j < TOP; j++)
         a.positions[j] = -1;
     serial_top_k(a);
+}
+
+/* The median. */
+void serial_quantile(arrays a) {
+    float *median = a.out, *sorted = a.out = malloc((a.count + 1) * sizeof *sorted);
+    serial_sort(a);
+    *median = a.count ? (sorted[(a.count - 1) / 2] + sorted[a.count / 2]) / 2 : NAN;
+    free(sorted);
 }
 
 /* ---- Selections and runs ---- */

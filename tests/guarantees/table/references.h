@@ -7,6 +7,7 @@ typedef void reference(arrays a);
 reference serial_reduce, serial_arg_min, serial_arg_max, serial_inclusive_scan, serial_exclusive_scan;
 reference serial_transform, serial_fill, serial_for_each;
 reference serial_sort, serial_arg_sort, serial_merge, serial_lower_bound, serial_upper_bound, serial_top_k;
+reference serial_quantile;
 reference serial_select, serial_partition, serial_find, serial_unique, serial_run_length_encode;
 reference serial_reduce_by_key, serial_inclusive_scan_by_key, serial_exclusive_scan_by_key;
 reference serial_adjacent_difference, serial_repeat, serial_copy_ranges, serial_reduce_by_index, serial_histogram;

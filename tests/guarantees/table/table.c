@@ -85,6 +85,7 @@ DESCRIBE(arg_sort, wf_arg_sort_args, .in = ITEMS, .out_index = POSITIONS(COUNT))
 DESCRIBE(merge, wf_merge_args, .in = SORTED, .other = reading(c, c->data.sorted, COUNT / 2), .out = OUT(2 * COUNT))
 DESCRIBE(bound, wf_bound_args, .in = ITEMS, .sorted = SORTED, .out_index = POSITIONS(COUNT))
 DESCRIBE(top_k, wf_top_k_args, .in = ITEMS, .out_index = POSITIONS(TOP), .k = COUNT < TOP ? COUNT : TOP)
+DESCRIBE(median, wf_quantile_args, .in = ITEMS, .out = OUT(1))
 DESCRIBE(selection, wf_select_args, .in = ITEMS, .out = OUT(COUNT), .out_count = TOTAL, .flags = SMALL_NUMBERS)
 DESCRIBE(partition, wf_partition_args, .in = ITEMS, .out = OUT(COUNT), .out_count = TOTAL, .flags = SMALL_NUMBERS,
          .out_rest = writing(c, c->data.rest, COUNT))
@@ -134,6 +135,7 @@ const row table[] = {
     ROW(lower_bound, LOWER_BOUND, bound, ANY),
     ROW(upper_bound, UPPER_BOUND, bound, ANY),
     ROW(top_k, TOP_K, top_k, KEY),
+    ROW(quantile, QUANTILE, median, NUMBER),
     ROW(select, SELECT, selection, ANY),
     ROW(partition, PARTITION, partition, ANY),
     ROW(find, FIND, find, NUMBER),

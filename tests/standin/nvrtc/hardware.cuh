@@ -156,6 +156,10 @@ template <int AMOUNT> WF_INLINE void wf_advance_either(bool first, int *if_first
     *(first ? if_first : otherwise) += AMOUNT;
 }
 
+WF_INLINE uint32_t wf_sum_and_carry(uint32_t a, uint32_t b, uint32_t x, uint32_t y) {
+    return a + b + (x + y < x);
+}
+
 /* ---- Copies that bypass the registers ---- */
 
 #define WF_HAS_ASYNC_COPY (__CUDA_ARCH__ >= 800)

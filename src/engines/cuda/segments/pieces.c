@@ -25,9 +25,7 @@ static wf_pieces_launch lay_out(const wfi_run *run, wfi_piece_plan plan, wfi_are
                                .segments = wfi_cuda_count(&run->other_count),
                                .most_unlisted =
                                    (int64_t)plan.least_piece * (run->other_count.capacity < WAVE_WARPS ? 1 : 2),
-                               .room = (int32_t)room,
-                               .k = plan.k,
-                               .capacity = plan.capacity};
+                               .room = (int32_t)room};
     launch.pieces = wfi_arena_take(arena, room * (int64_t)sizeof(wf_listed_piece));
     launch.outcomes = wfi_arena_take(arena, room * plan.outcome_bytes);
     while (launch.spread_shift < 5 && run->other_count.capacity << launch.spread_shift < 32L * WANTED_WARPS)

@@ -1,4 +1,4 @@
-/* The two launches of kernels/cuda/segments/pieces.cuh, as the segmented reduce and top-k use them. */
+/* The two launches of kernels/cuda/segments/pieces.cuh, as the segmented reduce uses them. */
 #pragma once
 #include "engines/cuda/shared/launch.h"
 #include "kernels/cuda/segments/pieces_launch.h"
@@ -12,7 +12,6 @@ typedef struct wfi_piece_plan {
     int least_piece;   /* items; the kernel's WF_PIECE_SHIFT is its logarithm */
     int outcome_bytes; /* of a piece */
     int shared_bytes;
-    int k, capacity; /* of a top-k's shortlists */
 } wfi_piece_plan;
 
 wfi_scratch_need wfi_pieces_need(const wfi_run *run, wfi_piece_plan plan);

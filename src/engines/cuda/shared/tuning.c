@@ -64,8 +64,6 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_SEGMENTED_SCAN,   90,   16, false,   256,    4,   176,    0,     0,    0,     0,     0, 256 << 10,    0},
     {WFI_TUNED_SEGMENTED_SCAN,    0,  128, false,   128,    0,   144,    0,     0,    0,     0,     0,         0,    0},
     {WFI_TUNED_SEGMENTED_SCAN,    0,  ANY, false,    32,    0,   768,    0,     0,    0,     0,     0,         0,    0},
-
-    {WFI_TUNED_TOP_K,             0,  ANY, false,   256,    2,   128,   32,   256,    0,     0,     0,         0,    4},
 };
 // clang-format on
 
