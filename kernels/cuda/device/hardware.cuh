@@ -63,6 +63,12 @@ WF_INLINE uint32_t wf_ballot(bool vote) {
     return __ballot_sync(~0U, vote);
 }
 
+/* Whether this lane votes true, and so do any others that happen to run with it. It needs no other lane, and serves to
+ * choose between ways to the same result. */
+WF_INLINE bool wf_running_lanes_agree(bool vote) {
+    return __all_sync(__activemask(), vote);
+}
+
 /* Over all lanes, for every lane. Optional. */
 #if __CUDA_ARCH__ >= 800
 #define WF_HAS_WARP_FOLDS

@@ -67,6 +67,11 @@ WF_INLINE uint32_t wf_shuffle_word_up(uint32_t word, int distance, int lowest, b
     return wf_machine->exchange({file, line}, word)[*found ? lane - distance : lane];
 }
 
+/* Lanes run one at a time here. */
+WF_INLINE bool wf_running_lanes_agree(bool vote) {
+    return vote;
+}
+
 WF_INLINE uint32_t wf_ballot(bool vote, WF_CALL_SITE) {
     const unsigned *votes = wf_machine->exchange({file, line}, vote);
     uint32_t mask = 0;
