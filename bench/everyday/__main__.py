@@ -58,7 +58,8 @@ def parse() -> argparse.Namespace:
         options.out = RESULTS / f"{'everyday' if options.mode == 'table' else 'host'}_{options.device}.csv"
     usual_library = "numpy" if (options.mode, options.device) == ("host", "cpu") else "torch"
     options.library = options.library or options.peer or usual_library
-    options.seconds = options.seconds or (0.04 if options.device == "gpu" or options.mode == "drawn" else 0.1)
+    seconds_on_cpu = 0.02 if options.mode == "drawn" else 0.1
+    options.seconds = options.seconds or (0.04 if options.device == "gpu" else seconds_on_cpu)
     return options
 
 

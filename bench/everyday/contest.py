@@ -16,6 +16,7 @@ from .report import Figures, NotApplicableError, UntimedError, blamed_on
 COLUMNS = ["warpfold_us", "peer_us", "peer", "ratio", "dtype", "warpfold_device_us", "peer_device_us"]
 MOST_CALLS = 200
 SLOW_SECONDS = 0.3  # such a call is timed once
+SETTLING_SECONDS = 0.012  # on the CPU: PyTorch's threads spin for about 8 ms after their last work
 DELAY_CYCLES = 4_000_000  # longer than the host takes to queue any call
 
 Call = Callable[[], Any]
@@ -107,7 +108,10 @@ class Runner:
         wait, clock = self.wait, time.perf_counter
         times: list[float] = []
         with blamed_on(name):
+            settled = clock() + (0 if self.inputs.on_gpu else SETTLING_SECONDS)
             call()
+            while clock() < settled:
+                call()
             wait()
             deadline = clock() + self.seconds
             while len(times) < 2 or (len(times) < MOST_CALLS and clock() < deadline):
