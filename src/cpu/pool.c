@@ -1,5 +1,8 @@
-/* A caller lists its job, works on it, and withdraws it. It waits only for workers that are already running the job,
- * never for one to become free, so nested and simultaneous calls cannot deadlock. */
+/* A caller offers its job to idle workers, works on it, and withdraws it. It waits only for workers that are already
+ * running the job, never for one to become free, so nested and simultaneous calls cannot deadlock.
+ *
+ * Each worker has a cache line of its own for offers. A lock or counter that all of them had to pass would cost a small
+ * call on many cores more than its work does. */
 #include "cpu/pool.h"
 
 #include "support/log.h"
@@ -7,6 +10,7 @@
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -17,21 +21,31 @@ typedef struct job {
     void (*work)(void *argument);
     void *argument;
     fenv_t environment;
-    int openings;       /* for more workers; the job is listed while there are any */
-    atomic_int helpers; /* workers inside `work` */
+    int openings; /* for workers that were busy when it began; the job is listed while there are any */
     struct job *next;
 } job;
 
-/* The lock guards every change, except to `waiting_callers` and the fall of `busy` and of a job's `helpers`. */
+/* A worker's state is one of the first two, the address of a job that it is offered, or that plus RUNNING. Only the
+ * worker sets ASLEEP or RUNNING, or ends the latter. Whoever ends ASLEEP posts `woken`. */
+enum { IDLE = 0, ASLEEP = 2, RUNNING = 1 };
+
+typedef struct worker {
+    _Alignas(WFI_CACHE_LINE) _Atomic uintptr_t state;
+    sem_t woken;
+} worker;
+
+/* The lock guards changes to all but the workers' states and `callers_processor`. */
 static struct {
     pthread_mutex_t lock;
-    pthread_cond_t posted, finished;
-    job *_Atomic jobs;
-    int workers, sleepers;
-    atomic_int busy; /* workers inside a job */
-    atomic_int waiting_callers;
+    pthread_cond_t finished;
+    job *_Atomic listed;
+    atomic_int worker_count, waiting_callers;
     atomic_int callers_processor; /* of the latest job */
-} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+} pool = {.lock = PTHREAD_MUTEX_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+static worker workers[WFI_MAX_THREADS - 1];
+
+/* From 1 in a worker, and else 0. */
+static _Thread_local int own_number;
 
 bool wfi_keep_spinning(wfi_spin *spin) {
 #ifdef __x86_64__
@@ -62,10 +76,8 @@ static void unlock_pool(void) {
 
 /* The child of a fork has none of the other threads, so none of their jobs and waits. */
 static void reset_in_child(void) {
-    pool.jobs = NULL;
-    pool.workers = pool.sleepers = 0;
-    pool.busy = pool.waiting_callers = 0;
-    pthread_cond_init(&pool.posted, NULL);
+    pool.listed = NULL;
+    pool.worker_count = pool.waiting_callers = 0;
     pthread_cond_init(&pool.finished, NULL);
     unlock_pool();
 }
@@ -74,41 +86,57 @@ __attribute__((constructor)) static void prepare_for_fork(void) {
     pthread_atfork(lock_pool, unlock_pool, reset_in_child);
 }
 
-static job *join_a_job(void) {
-    /* On a busy machine a worker may wake on its caller's processor, where spinning would only keep that waiting. */
-    for (wfi_spin spin = {0}; !atomic_load_explicit(&pool.jobs, memory_order_relaxed) && wfi_keep_spinning(&spin);)
-        if (sched_getcpu() == atomic_load_explicit(&pool.callers_processor, memory_order_relaxed))
-            sched_yield();
-    lock_pool();
-    while (!pool.jobs) {
-        pool.sleepers++;
-        pthread_cond_wait(&pool.posted, &pool.lock);
-        pool.sleepers--;
-    }
-    job *joined = pool.jobs;
-    joined->helpers++;
-    pool.busy++;
-    if (--joined->openings == 0)
-        pool.jobs = joined->next;
-    unlock_pool();
-    return joined;
+static bool change_state(worker *own, uintptr_t from, uintptr_t to) {
+    return atomic_compare_exchange_strong(&own->state, &from, to);
 }
 
-static void *run_worker(void *unused) {
+/* ---- Workers ---- */
+
+static void take_an_opening(worker *own) {
+    lock_pool();
+    job *listed = pool.listed;
+    if (listed && change_state(own, IDLE, (uintptr_t)listed) && --listed->openings == 0)
+        pool.listed = listed->next;
+    unlock_pool();
+}
+
+static job *await_job(worker *own) {
+    for (wfi_spin spin = {0};;) {
+        const uintptr_t state = own->state;
+        if (state != IDLE) {
+            if (change_state(own, state, state + RUNNING))
+                return (job *)state; // NOLINT(performance-no-int-to-ptr)
+        } else if (pool.listed) {
+            take_an_opening(own);
+        } else if (wfi_keep_spinning(&spin)) {
+            /* On a busy machine it may wake on its caller's processor, where spinning would only keep that waiting. */
+            if (sched_getcpu() == atomic_load_explicit(&pool.callers_processor, memory_order_relaxed))
+                sched_yield();
+        } else if (change_state(own, IDLE, ASLEEP)) {
+            while (sem_wait(&own->woken) != 0)
+                continue;
+            spin = (wfi_spin){0};
+        }
+    }
+}
+
+static void *run_worker(void *argument) {
+    worker *own = argument;
+    own_number = (int)(own - workers) + 1;
     pthread_setname_np(pthread_self(), "warpfold");
     for (;;) {
-        job *joined = join_a_job();
+        const job *joined = await_job(own);
         fesetenv(&joined->environment);
         joined->work(joined->argument);
-        pool.busy--;
-        /* The job may vanish after the decrement. Its caller either sees that, or is seen to be waiting. */
-        if (--joined->helpers == 0 && pool.waiting_callers) {
+        /* The job may vanish after this. Its caller either sees that, or is seen to be waiting. */
+        own->state = IDLE;
+        if (pool.waiting_callers) {
             lock_pool();
             pthread_cond_broadcast(&pool.finished);
             unlock_pool();
         }
     }
-    return unused;
+    return NULL;
 }
 
 /* If the system refuses a thread, the work is done by fewer. Workers leave signals to the application's threads, except
@@ -124,54 +152,100 @@ static void add_workers(int wanted) {
     for (int k = 0; k < WFI_COUNT(faults); k++)
         sigdelset(&blocked, faults[k]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    for (pthread_t thread; pool.workers < wanted && pthread_create(&thread, &attributes, run_worker, NULL) == 0;)
-        pool.workers++;
+    lock_pool();
+    for (pthread_t thread; pool.worker_count < wanted; pool.worker_count++) {
+        worker *added = &workers[pool.worker_count];
+        added->state = IDLE;
+        sem_init(&added->woken, 0, 0);
+        if (pthread_create(&thread, &attributes, run_worker, added) != 0)
+            break;
+    }
+    unlock_pool();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
 }
 
-/* Waking takes a system call, so it is spared where enough workers are still spinning. */
-static void post(job *posted) {
-    const int wanted = posted->openings;
-    lock_pool();
-    if (pool.workers < wanted)
-        add_workers(wanted);
-    int to_wake = wanted - (pool.workers - pool.sleepers - pool.busy);
-    for (const job *listed = pool.jobs; listed; listed = listed->next)
-        to_wake += listed->openings;
-    const bool everyone = to_wake > 0 && to_wake >= pool.sleepers;
-    atomic_store_explicit(&pool.callers_processor, sched_getcpu(), memory_order_relaxed);
-    posted->next = pool.jobs;
-    pool.jobs = posted;
-    unlock_pool();
-    if (everyone)
-        pthread_cond_broadcast(&pool.posted);
-    else
-        for (int k = 0; k < to_wake; k++)
-            pthread_cond_signal(&pool.posted);
+/* ---- Callers ---- */
+
+enum { ANY_WORKER = -1 };
+
+/* Compilers emit this instruction only for a named processor, though all that have 64 bits take it. */
+static void prefetch_to_write(const void *address) {
+#ifdef __x86_64__
+    __asm__ volatile("prefetchw %0" : : "m"(*(const char *)address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
 }
 
-static void withdraw(job *posted) {
+static bool offer(worker *to, const job *offered) {
+    for (uintptr_t state = IDLE; state == IDLE || state == ASLEEP;) {
+        if (atomic_compare_exchange_strong(&to->state, &state, (uintptr_t)offered)) {
+            if (state == ASLEEP)
+                sem_post(&to->woken);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Gives the number of workers that were asked, or ANY_WORKER if the job had to be listed. They are asked in order, so
+ * that the same ones work on an array again. */
+static int post(job *posted, int wanted) {
+    if (pool.worker_count < wanted)
+        add_workers(wanted);
+    const int count = pool.worker_count, processor = sched_getcpu();
+    if (atomic_load_explicit(&pool.callers_processor, memory_order_relaxed) != processor)
+        atomic_store_explicit(&pool.callers_processor, processor, memory_order_relaxed);
+    for (int k = 0; k < wanted; k++) /* so that the misses overlap */
+        prefetch_to_write(&workers[k]);
+    int asked = 0;
+    while (wanted && asked < count)
+        wanted -= offer(&workers[asked++], posted);
+    if (!wanted)
+        return asked;
     lock_pool();
-    if (pool.jobs == posted)
-        pool.jobs = posted->next;
-    for (job *listed = pool.jobs; listed; listed = listed->next)
+    posted->openings = wanted;
+    posted->next = pool.listed;
+    pool.listed = posted;
+    unlock_pool();
+    return ANY_WORKER;
+}
+
+static void unlist(const job *posted) {
+    lock_pool();
+    if (pool.listed == posted)
+        pool.listed = posted->next;
+    for (job *listed = pool.listed; listed; listed = listed->next)
         if (listed->next == posted)
             listed->next = posted->next;
     unlock_pool();
 }
 
-static void await_helpers(job *withdrawn) {
-    for (wfi_spin spin = {0}; withdrawn->helpers && wfi_keep_spinning(&spin);)
+static void await_helper(const worker *helper, const job *withdrawn) {
+    const uintptr_t running = (uintptr_t)withdrawn + RUNNING;
+    for (wfi_spin spin = {0}; helper->state == running && wfi_keep_spinning(&spin);)
         continue;
-    if (!withdrawn->helpers)
+    if (helper->state != running)
         return;
     lock_pool();
     pool.waiting_callers++;
-    while (withdrawn->helpers)
+    while (helper->state == running)
         pthread_cond_wait(&pool.finished, &pool.lock);
     pool.waiting_callers--;
     unlock_pool();
+}
+
+static void withdraw(const job *posted, int asked) {
+    if (asked == ANY_WORKER) {
+        unlist(posted);
+        asked = pool.worker_count;
+    }
+    for (int k = 0; k < asked; k++)
+        if (workers[k].state == (uintptr_t)posted)
+            change_state(&workers[k], (uintptr_t)posted, IDLE);
+    for (int k = 0; k < asked; k++)
+        await_helper(&workers[k], posted);
 }
 
 void wfi_pool_share(int threads, void (*work)(void *argument), void *argument) {
@@ -179,46 +253,35 @@ void wfi_pool_share(int threads, void (*work)(void *argument), void *argument) {
         work(argument);
         return;
     }
-    job shared = {.work = work, .argument = argument, .openings = threads - 1};
+    job shared = {.work = work, .argument = argument};
     fegetenv(&shared.environment);
     int cancellation; /* would free this stack under the workers */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    post(&shared);
+    const int asked = post(&shared, threads - 1);
     work(argument);
-    withdraw(&shared);
-    await_helpers(&shared);
+    withdraw(&shared, asked);
     pthread_setcancelstate(cancellation, NULL);
 }
+
+/* ---- Tasks ---- */
 
 /* Successive tasks, which their owner and then any other thread draw from the front. */
 typedef struct share {
     _Alignas(WFI_CACHE_LINE) _Atomic int64_t next;
     int64_t end;
-    atomic_bool is_owned;
 } share;
 
 typedef struct task_supply {
     void (*task)(void *argument, int64_t index);
     void *argument;
-    pthread_t caller; /* owns the first share */
     int count;
     share shares[MAX_SHARES];
 } task_supply;
 
-static int claim_share(task_supply *supply) {
-    static _Thread_local int last_claimed;
-    if (pthread_equal(pthread_self(), supply->caller))
-        return 0;
-    for (int tried = 0, k = last_claimed % supply->count; tried < supply->count; tried++, k = (k + 1) % supply->count)
-        if (!supply->shares[k].is_owned && !atomic_exchange(&supply->shares[k].is_owned, true))
-            return last_claimed = k;
-    return ++last_claimed % supply->count;
-}
-
 static void draw_tasks(void *argument) {
     task_supply *supply = argument;
-    for (int tried = 0, first = claim_share(supply); tried < supply->count; tried++) {
-        share *from = &supply->shares[(first + tried) % supply->count];
+    for (int tried = 0; tried < supply->count; tried++) {
+        share *from = &supply->shares[(own_number + tried) % supply->count];
         while (atomic_load_explicit(&from->next, memory_order_relaxed) < from->end) {
             const int64_t index = atomic_fetch_add_explicit(&from->next, 1, memory_order_relaxed);
             if (index < from->end)
@@ -236,11 +299,9 @@ void wfi_pool_for(int threads, int64_t tasks, void (*task)(void *argument, int64
     task_supply supply; /* the unused shares stay unset */
     supply.task = task;
     supply.argument = argument;
-    supply.caller = pthread_self();
     supply.count = threads < MAX_SHARES ? threads : MAX_SHARES;
     for (int k = 0; k < supply.count; k++) {
         atomic_init(&supply.shares[k].next, wfi_share_begins(tasks, supply.count, k));
-        atomic_init(&supply.shares[k].is_owned, k == 0);
         supply.shares[k].end = wfi_share_begins(tasks, supply.count, k + 1);
     }
     wfi_pool_share(threads, draw_tasks, &supply);

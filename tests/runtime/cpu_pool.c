@@ -1,4 +1,5 @@
 /* The thread pool, as operators and applications meet it. */
+#include "cpu/pool.h"
 #include "fixture.h"
 #include "support/process.h"
 
@@ -186,4 +187,42 @@ TEST(a_scan_in_place_outlasts_stalled_threads) {
     CHECK_OK(wf_exclusive_scan(test_context(), &args));
     for (int64_t i = 0; i < MANY; i++)
         CHECK_INT(x[i], i * (i - 1) / 2);
+}
+
+static atomic_int workers_held;
+static atomic_bool may_go_on;
+
+static void hold(void *unused) {
+    (void)unused;
+    workers_held++;
+    while (!may_go_on)
+        usleep(100);
+}
+
+static void *hold_all_workers(void *threads) {
+    wfi_pool_share(*(int *)threads, hold, NULL);
+    return NULL;
+}
+
+static void release_and_await_a_worker(void *unused) {
+    (void)unused;
+    may_go_on = true;
+    if (!pthread_equal(pthread_self(), caller))
+        worker_came = true;
+    while (!worker_came)
+        usleep(100);
+}
+
+/* It hangs unless one does. */
+TEST(a_worker_that_was_busy_joins_later) {
+    int threads = 16; /* no other test starts more */
+    pthread_t holder;
+    CHECK_INT(pthread_create(&holder, NULL, hold_all_workers, &threads), 0);
+    while (workers_held < threads)
+        usleep(100);
+    caller = pthread_self();
+    worker_came = false;
+    wfi_pool_share(2, release_and_await_a_worker, NULL);
+    pthread_join(holder, NULL);
+    CHECK(worker_came);
 }
