@@ -84,6 +84,23 @@ static bool repeats_items(const array_object *array) {
     return false;
 }
 
+/* Whether the items lie together in C order, as most do. */
+static bool is_dense(const array_object *array) {
+    Py_ssize_t packed = array->type->size;
+    for (Py_ssize_t k = array->ob_base.ob_size - 1; k >= 0; packed *= array->axes[k--].length)
+        if (array->axes[k].stride != packed)
+            return false;
+    return true;
+}
+
+/* Whether no axis has a longer stride than the one before it, so that the array's order is C's. */
+static bool strides_fall(const array_object *array) {
+    for (Py_ssize_t k = 1; k < array->ob_base.ob_size; k++)
+        if (labs(array->axes[k].stride) > labs(array->axes[k - 1].stride))
+            return false;
+    return true;
+}
+
 /* False for an array that says nothing about the order of the loops. */
 static bool order_of(const array_object *array, const loops *nest, int order[WF_MAX_RANK]) {
     if (!array->size || !has_shape(array, nest) || repeats_items(array))
@@ -105,7 +122,10 @@ void follow_memory(loops *nest, array_object *const *arrays, Py_ssize_t count) {
     const size_t order_bytes = (size_t)nest->rank * sizeof *nest->order;
     Py_ssize_t most_bytes = 0;
     nest->is_reordered = false;
-    for (Py_ssize_t i = 0; i < count; i++) {
+    bool all_fall = true;
+    for (Py_ssize_t i = 0; i < count; i++)
+        all_fall &= strides_fall(arrays[i]);
+    for (Py_ssize_t i = 0; !all_fall && i < count; i++) {
         int order[WF_MAX_RANK], other[WF_MAX_RANK];
         if (!order_of(arrays[i], nest, order))
             continue;
@@ -191,8 +211,8 @@ PyObject *array_items(array_object *self, PyObject *const *args, Py_ssize_t coun
         loops_of(self, &nest);
     else if (!to_shape(args[0], &nest))
         return NULL;
-    if (nest.rank <= 1 && (count < 2 || args[1] == Py_None) && has_shape(self, &nest)) /* nothing to merge */
-        return walk(self, self->size, self->size > 1 ? self->axes[0].stride : self->type->size);
+    if ((count < 2 || args[1] == Py_None) && has_shape(self, &nest) && (nest.rank <= 1 || is_dense(self)))
+        return walk(self, self->size, self->size > 1 ? self->axes[nest.rank - 1].stride : self->type->size);
     return count < 2 || args[1] == Py_None || to_order(args[1], &nest) ? items_in(self, &nest) : NULL;
 }
 

@@ -10,6 +10,7 @@
 #include "support/numbers.h"
 
 enum { BLOCK_BYTES = 512, TILE_BYTES = 512 << 10, TASKS_PER_THREAD = 8, SAMPLE_SHARE = 16 };
+enum { MOST_UNSAMPLED_ITEMS = 16384 };
 static const double milliseconds_per_thread = 0.025;
 
 /* The kernel's wf_map_kernel. */
@@ -118,6 +119,17 @@ static void map_patch_of_tiling(void *argument, int64_t index) {
     map_patch(job, wfi_patch_at(&job->tiling, index), false);
 }
 
+/* Whether it applies no more than built-in operators to items that it reads or writes in step. */
+static bool is_cheap(const wf_iter *iter) {
+    const wfi_iter_kind kind = iter->traits.kind;
+    if (kind == WFI_MAP)
+        return wfi_child_op(iter, 1)->builtin && is_cheap(wfi_child_iter(iter, 0));
+    bool cheap = kind == WFI_ZIP || kind == WFI_CONSTANT || wfi_is_array(iter);
+    for (int i = 0; cheap && i < iter->followers; i++)
+        cheap = is_cheap(wfi_child_iter(iter, i));
+    return cheap;
+}
+
 /* Few items may still be much work, as when each stands for a row. So this maps a sample, and times it. */
 static int threads_by_sample(map_job *job, int most) {
     const double start = wfi_milliseconds();
@@ -143,7 +155,8 @@ static wf_status run_map(const wfi_run *run) {
         wfi_pool_for(threads, job.tiling.patches, map_patch_of_tiling, &job);
         return WF_OK;
     }
-    if (threads == 1 && most > 1 && job.end > 2)
+    const bool is_quick = job.end <= MOST_UNSAMPLED_ITEMS && is_cheap(run->job->in) && is_cheap(run->job->out);
+    if (threads == 1 && most > 1 && job.end > 2 && !is_quick)
         threads = threads_by_sample(&job, most);
 
     const int64_t items = job.end - job.begin;
