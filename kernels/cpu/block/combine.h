@@ -16,3 +16,10 @@ WF_OUTLINE wf_item wf_join_seldom(const wf_state *s, wf_item left, wf_item right
 #ifndef WF_COMPOSES_MAPS
 #define wf_extend_prefix wf_join
 #endif
+
+/* For the one loop in which a reduce meets nearly all its items. */
+#if WF_ITEM_BYTES > 256
+#define wf_join_often wf_join_seldom
+#else
+#define wf_join_often wf_combine
+#endif

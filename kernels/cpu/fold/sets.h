@@ -36,7 +36,7 @@ WF_INLINE wf_set wf_set_at(wf_view view, int64_t i, int64_t j) {
 WF_INLINE void wf_take_set(const wf_state *s, wf_set set, bool starts, wf_item *sums) {
     WF_VECTOR_LOOP
     for (int lane = 0; lane < WF_LANES; lane++)
-        sums[lane] = starts ? wf_lane_of(s, set, lane) : wf_join(s, sums[lane], wf_lane_of(s, set, lane));
+        sums[lane] = starts ? wf_lane_of(s, set, lane) : wf_join_often(s, sums[lane], wf_lane_of(s, set, lane));
 }
 
 /* Likewise for four, which are joined to each other first, so that they need not wait for the sums. */

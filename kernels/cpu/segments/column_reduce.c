@@ -50,6 +50,14 @@ WF_OUTLINE void wf_add_quarters(wf_state_pointer s, const wf_view *restrict view
 /* Below this width, a row is too short for a call of its own. */
 enum { WF_SLIM = 32 };
 
+/* Asks for `n` items of the leaf below, from its item `j`. The quarters of a narrow one are too short for the
+ * processor to foresee. */
+WF_INLINE void wf_prefetch_next_leaf(const wf_state *s, const wf_reader *reader, wf_strip leaf, int64_t j, int64_t n) {
+    enum { WIDEST = 256 / WF_ITEM_BYTES };
+    if (reader->prefetches && leaf.pitch <= WIDEST)
+        wf_prefetch(s, leaf.begin + leaf.rows * leaf.pitch + j, (int)n);
+}
+
 /* These three fold the first four times `rows` of a leaf. */
 WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows,
                                      wf_item *totals) {
@@ -57,8 +65,22 @@ WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_st
     const wf_view view = wf_view_strip(s, reader, leaf);
     const wf_view views[] = {view, wf_view_after(view, apart), wf_view_after(view, 2 * apart),
                              wf_view_after(view, 3 * apart)};
-    wf_item joined[WF_LEAF_ROWS / 4 * WF_SLIM];
+    wf_item joined[WF_LEAF_ROWS / 4 * WF_SLIM + WF_LANES];
     wf_add_quarters(s, views, leaf.begin, apart, apart, true, joined);
+    wf_prefetch_next_leaf(s, reader, leaf, 0, 4 * apart);
+#if WF_SUMS_REALS
+    /* In vectors, whose spare lanes add up what follows in `joined`, and are dropped. */
+    wf_item spare[WF_SLIM];
+    memset(joined + apart, 0, WF_LANES * sizeof *joined);
+    for (int64_t j = 0; j < leaf.width; j += WF_LANES) {
+        typedef wf_item vector __attribute__((vector_size(WF_LANES * sizeof(wf_item)), aligned(sizeof(wf_item))));
+        vector sums = *(const vector *)(joined + j);
+        for (int64_t at = j + leaf.width; at < apart; at += leaf.width)
+            sums += *(const vector *)(joined + at);
+        *(vector *)(spare + j) = sums;
+    }
+    memcpy(totals, spare, leaf.width * sizeof *totals);
+#else
     WF_VECTOR_LOOP
     for (int64_t j = 0; j < leaf.width; j++) {
 #if WF_SEEKS && WF_NUMBER_IS_REAL
@@ -71,6 +93,7 @@ WF_INLINE void wf_fold_slim_quarters(const wf_state *s, wf_reader *reader, wf_st
         totals[j] = total;
 #endif
     }
+#endif
 }
 
 WF_INLINE void wf_fold_placed_quarters(const wf_state *s, wf_reader *reader, wf_strip leaf, int64_t rows,
@@ -97,6 +120,7 @@ WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip l
         WF_VECTOR_LOOP
         for (; row < end; row++) {
             wf_add_quarters(s, views, leaf.begin + row * leaf.pitch, apart, width, !row, totals);
+            wf_prefetch_next_leaf(s, reader, leaf, 4 * row * width, 4 * width);
             for (int k = 0; k < 4; k++)
                 views[k] = wf_view_after(views[k], leaf.pitch);
         }
@@ -167,7 +191,7 @@ static void wf_fold_part(const void *s, const wf_window *window, int64_t parts, 
     int64_t rows = strip.rows;
     const int64_t first = wf_subtree(&rows, WF_LEAF_ROWS, parts, part);
     wf_reader reader;
-    wf_start_reader(s, &reader, wf_rows_of(strip, first, rows));
+    wf_start_reader(s, &reader, window->layout, wf_rows_of(strip, first, rows));
     wf_item own[WF_STRIP]; /* those of a narrow strip's parts share cache lines */
     wf_fold_strip(s, &reader, wf_rows_of(strip, first, rows), own);
     memcpy((wf_item *)totals + part * strip.width, own, strip.width * sizeof *own);

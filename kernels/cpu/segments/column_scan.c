@@ -164,13 +164,14 @@ static void wf_exchange(wf_state_pointer s, wf_tile *tile, int64_t old_begin, si
                   new_end = wf_row_from(strip, new_begin + new_count);
     wf_item sums[WF_STRIP];
     wf_reader reader;
+    const wf_layout *layout = ((const wf_window *)s - 1)->layout;
     for (int64_t at = 0; old_row < old_end || new_row < new_end; at += strip.width) {
         if (old_row < old_end) {
-            wf_start_reader(s, &reader, wf_block_of(strip, old_row));
+            wf_start_reader(s, &reader, layout, wf_block_of(strip, old_row));
             wf_scan_block(s, &reader, wf_block_of(strip, old_row), tile->prefixes + at, old_row, sums, false);
         }
         if (new_row < new_end) {
-            wf_start_reader(s, &reader, wf_block_of(strip, new_row));
+            wf_start_reader(s, &reader, layout, wf_block_of(strip, new_row));
             wf_fold_block(s, &reader, wf_block_of(strip, new_row), tile->totals + at);
         }
         old_row += WF_BLOCK_ROWS;

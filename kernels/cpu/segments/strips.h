@@ -9,7 +9,9 @@
 #include "kernels/cpu/fold/sets.h"
 #endif
 
-enum { WF_NARROW = 8 };
+enum { WF_NARROW = 8, WF_TURN_COLUMNS = 128 };
+/* Prefetching only costs time in a smaller input. */
+enum { WF_CACHED_BYTES = 8 << 20 };
 
 typedef struct wf_strip {
     int64_t begin, segment; /* its first item, and that one's segment */
@@ -49,13 +51,15 @@ WF_INLINE bool wf_takes_on(wf_layout *left, wf_strip strip) {
 typedef struct wf_reader {
     wf_cursor cursor;
     int64_t horizon;
+    bool prefetches;
     int64_t placed_top; /* the strip's row that `placed` begins with, or -1 if its rows are not read from there */
     wf_placed placed;
     wf_copies copies;
 } wf_reader;
 
 /* For the strips up to `last`. */
-WF_INLINE void wf_start_reader(const wf_state *s, wf_reader *reader, wf_strip last) {
+WF_INLINE void wf_start_reader(const wf_state *s, wf_reader *reader, const wf_layout *layout, wf_strip last) {
+    reader->prefetches = wf_in_is_dense(s) && layout->count > WF_CACHED_BYTES / WF_ITEM_BYTES;
     reader->cursor = wf_new_cursor(s);
     reader->placed_top = -1;
     reader->horizon = last.begin + last.rows * last.pitch;
@@ -65,7 +69,7 @@ WF_INLINE void wf_start_reader(const wf_state *s, wf_reader *reader, wf_strip la
 WF_INLINE void wf_start_reader_of_units(const wf_state *s, wf_reader *reader, const wf_layout *layout, int64_t first,
                                         int64_t end) {
     const int64_t affordable = layout->budget / ((layout->rows + 1) * layout->strip) + 1;
-    wf_start_reader(s, reader, wf_strip_at(layout, wf_least(end, first + affordable) - 1));
+    wf_start_reader(s, reader, layout, wf_strip_at(layout, wf_least(end, first + affordable) - 1));
 }
 
 /* Of a sliced array: narrows a strip to the columns that can be read where they lie, if that is worth it. */
@@ -135,10 +139,17 @@ WF_OUTLINE void wf_join_rows(wf_state_pointer s, wf_item *restrict left, const w
 WF_OUTLINE void wf_fold_down(wf_state_pointer s, wf_reader *reader, wf_strip strip, bool starts,
                              wf_item *restrict totals) {
     if (strip.width >= WF_NARROW || !wf_is_in_one_view(s, reader, strip)) {
-        WF_VECTOR_LOOP
-        for (int64_t row = 0; row < strip.rows; row++)
-            wf_add_row(s, wf_view_row(s, reader, strip, row), strip.begin + row * strip.pitch, strip.width,
-                       starts && !row, totals);
+        /* A few rows take short turns, so that all of them come from memory at once. */
+        const bool takes_turns = reader->prefetches && strip.rows < 4 && wf_is_one_view(s);
+        for (int64_t j = 0, n; j < strip.width; j += n) {
+            n = takes_turns ? wf_least(strip.width - j, WF_TURN_COLUMNS) : strip.width;
+            WF_VECTOR_LOOP
+            for (int64_t row = 0, i = strip.begin + j; row < strip.rows; row++, i += strip.pitch) {
+                if (takes_turns)
+                    wf_prefetch(s, i, (int)n);
+                wf_add_row(s, wf_view_after(wf_view_row(s, reader, strip, row), j), i, n, starts && !row, totals + j);
+            }
+        }
         return;
     }
     const wf_view view = wf_view_strip(s, reader, strip);
