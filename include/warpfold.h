@@ -493,7 +493,13 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_SEGMENTED_ARG_SORT = 34,
     WF_ALGORITHM_SEGMENTED_TOP_K = 35,
     WF_ALGORITHM_LINEAR_RECURRENCE = 36,
-    WF_ALGORITHM_QUANTILE = 37
+    WF_ALGORITHM_QUANTILE = 37,
+    WF_ALGORITHM_SET_UNION = 38,
+    WF_ALGORITHM_SET_INTERSECTION = 39,
+    WF_ALGORITHM_SET_DIFFERENCE = 40,
+    WF_ALGORITHM_SET_SYMMETRIC_DIFFERENCE = 41,
+    WF_ALGORITHM_SEGMENTED_LOWER_BOUND = 42,
+    WF_ALGORITHM_SEGMENTED_UPPER_BOUND = 43
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -734,6 +740,38 @@ typedef struct wf_partition_args {
 } wf_partition_args;
 #define WF_PARTITION sizeof(wf_partition_args), WF_ALGORITHM_PARTITION
 WF_API wf_status wf_partition(wf_context *context, const wf_partition_args *args);
+
+/* Operations on the sorted sequences `in` and `other`, which are ordered and typed as for wf_merge. The k-th item with
+ * some key in one is paired with the k-th in the other, if there is one. The results are, in order:
+ *
+ *     union                   all of `in`, and the unpaired items of `other`
+ *     intersection            the paired items of `in`
+ *     difference              the unpaired items of `in`
+ *     symmetric difference    the unpaired items of both
+ *
+ * The second and third do not read `other_values`, which may be NULL. An input that is not sorted is a fault. */
+typedef struct wf_set_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *other WF_ZEROED;
+    const wf_iter *out WF_ZEROED; /* optional if there are values */
+    const wf_iter *out_count WF_ZEROED;
+    const wf_iter *in_values WF_ZEROED;
+    const wf_iter *other_values WF_ZEROED;
+    const wf_iter *out_values WF_ZEROED;
+    const wf_op *less WF_ZEROED;
+    const wf_op *key WF_ZEROED;
+    int64_t descending WF_ZEROED;
+    int64_t truncate WF_ZEROED;
+} wf_set_args;
+#define WF_SET_UNION sizeof(wf_set_args), WF_ALGORITHM_SET_UNION
+#define WF_SET_INTERSECTION sizeof(wf_set_args), WF_ALGORITHM_SET_INTERSECTION
+#define WF_SET_DIFFERENCE sizeof(wf_set_args), WF_ALGORITHM_SET_DIFFERENCE
+#define WF_SET_SYMMETRIC_DIFFERENCE sizeof(wf_set_args), WF_ALGORITHM_SET_SYMMETRIC_DIFFERENCE
+WF_API wf_status wf_set_union(wf_context *context, const wf_set_args *args);
+WF_API wf_status wf_set_intersection(wf_context *context, const wf_set_args *args);
+WF_API wf_status wf_set_difference(wf_context *context, const wf_set_args *args);
+WF_API wf_status wf_set_symmetric_difference(wf_context *context, const wf_set_args *args);
 
 /* out_index[0] is the position of the first item that passes, or -1. The search stops soon after it. */
 typedef struct wf_find_args {
@@ -984,6 +1022,23 @@ typedef struct wf_segmented_top_k_args {
 } wf_segmented_top_k_args;
 #define WF_SEGMENTED_TOP_K sizeof(wf_segmented_top_k_args), WF_ALGORITHM_SEGMENTED_TOP_K
 WF_API wf_status wf_segmented_top_k(wf_context *context, const wf_segmented_top_k_args *args);
+
+/* The segments are those of `sorted`, each in order by itself. `in` and `out_index` are a row of `k` for each segment,
+ * or for columns, matrices of `k` rows. */
+typedef struct wf_segmented_bound_args {
+    WF_ARGS_HEADER;
+    const wf_iter *sorted WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;
+    int64_t k WF_ZEROED;
+    const wf_op *less WF_ZEROED;
+    int64_t descending WF_ZEROED;
+} wf_segmented_bound_args;
+#define WF_SEGMENTED_LOWER_BOUND sizeof(wf_segmented_bound_args), WF_ALGORITHM_SEGMENTED_LOWER_BOUND
+#define WF_SEGMENTED_UPPER_BOUND sizeof(wf_segmented_bound_args), WF_ALGORITHM_SEGMENTED_UPPER_BOUND
+WF_API wf_status wf_segmented_lower_bound(wf_context *context, const wf_segmented_bound_args *args);
+WF_API wf_status wf_segmented_upper_bound(wf_context *context, const wf_segmented_bound_args *args);
 
 /* out[i] = a[i] * out[i - 1] + b[i], over the whole input or in each of `segments`, where init[0] or inits[s] stands
  * before the first. Without either, the first result is its `b`. The length of `b` is the count, and `out` may be `a`

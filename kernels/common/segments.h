@@ -37,7 +37,7 @@ WF_INLINE wf_segment wf_segment_at(const wf_state *s, int64_t r, int64_t count) 
     return wf_segment_between(s, r, wf_load_begin(s, r), wf_load_end(s, r), count);
 }
 
-#if defined(WF_VALUE_BYTES) && WF_VALUE_BYTES
+#if defined(WF_VALUE_BYTES) && WF_VALUE_BYTES && !WF_HAS_OTHER
 /* The value of item i, which lies in the segment from `begin`. Narrow positions wrap, and so still come out right. */
 WF_INLINE wf_value wf_load_value_from(const wf_state *s, int64_t i, int64_t begin) {
     wf_value value = wf_load_value(s, i);

@@ -36,12 +36,13 @@ _LATE_MODULES = {
     "_algorithms.groups": ("group_reduce",),
     "_algorithms.histograms": ("histogram",),
     "_algorithms.keyed": ("reduce_by_index", "reduce_by_key", "scan_by_key"),
+    "_algorithms.merges": ("merge", "set_difference", "set_intersection", "set_symmetric_difference", "set_union"),
     "_algorithms.quantiles": ("median", "quantile"),
     "_algorithms.ranges": ("adjacent_difference", "copy_ranges", "repeat"),
     "_algorithms.recurrence": ("linear_recurrence",),
     "_algorithms.searches": ("lower_bound", "upper_bound"),
     "_algorithms.selection": ("find", "partition", "run_length_encode", "select", "unique_consecutive"),
-    "_algorithms.sorts": ("argsort", "merge", "sort"),
+    "_algorithms.sorts": ("argsort", "sort"),
     "_algorithms.top_k": ("top_k",),
     "_runtime.settings": ("configure", "describe_device", "set_log_function", "tune"),
 }
@@ -51,12 +52,13 @@ if _typing.TYPE_CHECKING:
     from warpfold._algorithms.groups import group_reduce
     from warpfold._algorithms.histograms import histogram
     from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
+    from warpfold._algorithms.merges import merge, set_difference, set_intersection, set_symmetric_difference, set_union
     from warpfold._algorithms.quantiles import median, quantile
     from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
     from warpfold._algorithms.recurrence import linear_recurrence
     from warpfold._algorithms.searches import lower_bound, upper_bound
     from warpfold._algorithms.selection import find, partition, run_length_encode, select, unique_consecutive
-    from warpfold._algorithms.sorts import argsort, merge, sort
+    from warpfold._algorithms.sorts import argsort, sort
     from warpfold._algorithms.top_k import top_k
     from warpfold._runtime.settings import configure, describe_device, set_log_function, tune
 else:
@@ -121,7 +123,11 @@ __all__ = [
     "scan",
     "scan_by_key",
     "select",
+    "set_difference",
+    "set_intersection",
     "set_log_function",
+    "set_symmetric_difference",
+    "set_union",
     "sort",
     "synchronize",
     "top_k",

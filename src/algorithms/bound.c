@@ -1,8 +1,10 @@
-/* Lower and upper bound. */
+/* Lower and upper bound, in a whole sequence or in segments. */
 #include "algorithms/order.h"
+#include "algorithms/segments.h"
 #include "describe/promotion.h"
 #include "describe/scaled.h"
 #include "engines/sort.h"
+#include "support/numbers.h"
 
 /* Where no number holds both, as for i64 and f64, the key is a number like the sorted ones, and the side of it on which
  * a sought one lies (generate/neighbours.c). So a probe costs little more than in a search of one type. */
@@ -114,4 +116,60 @@ wf_status wf_lower_bound(wf_context *context, const wf_bound_args *args) {
 
 wf_status wf_upper_bound(wf_context *context, const wf_bound_args *args) {
     return wfi_call(&upper_bound_algorithm, context, args);
+}
+
+static wf_status lower_segmented(wf_scope *scope, const void *raw, wfi_job *job) {
+    const wf_segmented_bound_args *args = raw;
+    wf_bound_args flat = {WF_LOWER_BOUND,         .in = args->in,
+                          .sorted = args->sorted, .out_index = args->out_index,
+                          .less = args->less,     .descending = args->descending};
+    if (args->algorithm == WF_ALGORITHM_SEGMENTED_UPPER_BOUND)
+        flat.algorithm = WF_ALGORITHM_UPPER_BOUND;
+    WFI_TRY(wfi_by_columns(scope, args->segments, args->segments->length, &flat.sorted));
+    WFI_TRY(wfi_by_columns(scope, args->segments, args->k, &flat.in));
+    WFI_TRY(wfi_by_columns(scope, args->segments, args->k, &flat.out_index));
+    WFI_TRY(wfi_lower_segmented(scope, &flat, wfi_as_rows(scope, args->segments), NULL, job));
+    job->order.k = args->k;
+    return WF_OK;
+}
+
+static int64_t segmented_results(const void *raw) {
+    return wfi_one_for_each_segment(raw) * ((const wf_segmented_bound_args *)raw)->k;
+}
+
+static wf_status check_segmented(const void *raw, const wfi_count *count) {
+    const wf_segmented_bound_args *args = raw;
+    const int64_t most = WF_MAX_COUNT / wfi_max(args->segments->count.capacity, 1);
+    if (args->k < 0 || args->k > most)
+        return wfi_refuse("{'k'} is %ld, but must be from 0 to %ld, for at most 2^48 results", args->k, most);
+    return wfi_check_holds("out_index", args->out_index, wfi_min(args->segments->length, count->capacity));
+}
+
+#define SEGMENTED_BOUND(id_, name_)                                                                          \
+    {                                                                                                        \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_bound_args),                         \
+        .parameters = {WFI_REQUIRED(wf_segmented_bound_args, sorted, WFI_SEQUENCE_IN),                       \
+                       WFI_REQUIRED(wf_segmented_bound_args, segments, WFI_SEGMENTATION),                    \
+                       WFI_REQUIRED(wf_segmented_bound_args, in, WFI_RESULTS_IN),                            \
+                       WFI_REQUIRED(wf_segmented_bound_args, out_index, WFI_SEQUENCE_OUT),                   \
+                       WFI_OPTIONAL(wf_segmented_bound_args, k, WFI_LAUNCH_NUMBER),                          \
+                       WFI_OPTIONAL(wf_segmented_bound_args, less, WFI_OPERATOR),                            \
+                       WFI_OPTIONAL(wf_segmented_bound_args, descending, WFI_FLAG)},                         \
+        .engines = WFI_ENGINES(segmented_search), .lower = lower_segmented, .out_length = segmented_results, \
+        .check_count = check_segmented                                                                       \
+    }
+
+static const wfi_algorithm segmented_lower_bound_algorithm =
+    SEGMENTED_BOUND(WF_ALGORITHM_SEGMENTED_LOWER_BOUND, "segmented_lower_bound");
+WFI_REGISTER(segmented_lower_bound_algorithm)
+static const wfi_algorithm segmented_upper_bound_algorithm =
+    SEGMENTED_BOUND(WF_ALGORITHM_SEGMENTED_UPPER_BOUND, "segmented_upper_bound");
+WFI_REGISTER(segmented_upper_bound_algorithm)
+
+wf_status wf_segmented_lower_bound(wf_context *context, const wf_segmented_bound_args *args) {
+    return wfi_call(&segmented_lower_bound_algorithm, context, args);
+}
+
+wf_status wf_segmented_upper_bound(wf_context *context, const wf_segmented_bound_args *args) {
+    return wfi_call(&segmented_upper_bound_algorithm, context, args);
 }

@@ -19,7 +19,7 @@ wf_status wfi_by_columns(wf_scope *scope, const wf_segments *segments, int64_t r
 /* Refuses an array of positions too narrow for the longest segment that there could be. */
 wf_status wfi_check_holds_positions(const wf_iter *out_index, const wf_segments *segments, const wfi_count *count);
 
-/* For wfi_algorithm.out_length. The arguments of all begin with `in` and `segments`. */
+/* For wfi_algorithm.out_length. The arguments of all begin with the input that is cut, and `segments`. */
 int64_t wfi_one_for_each_segment(const void *args);
 
 #define WFI_SEGMENTED_INPUT(args) \

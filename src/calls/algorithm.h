@@ -9,6 +9,7 @@ typedef enum wfi_role {
     WFI_SPARE,        /* an array as long, which may be written and read */
     WFI_OTHER_IN,     /* a second sequence; the length of the first with this role is the other count */
     WFI_ROOM_OUT,     /* an iterator of any length, written as far as that or `out_length` allows */
+    WFI_RESULTS_IN,   /* an iterator read at the position of every result, as far as `out_length` */
     WFI_VALUE_IN,     /* an iterator whose first item is read */
     WFI_VALUE_OUT,    /* an iterator whose first item is written */
     WFI_OPERATOR,
@@ -28,7 +29,7 @@ static inline bool wfi_takes_description(wfi_role role) {
 }
 
 static inline bool wfi_reads_iterator(wfi_role role) {
-    return role == WFI_SEQUENCE_IN || role == WFI_OTHER_IN || role == WFI_VALUE_IN;
+    return role == WFI_SEQUENCE_IN || role == WFI_OTHER_IN || role == WFI_RESULTS_IN || role == WFI_VALUE_IN;
 }
 
 typedef struct wfi_parameter {

@@ -156,6 +156,7 @@ int64_t wfi_touched_length(const wfi_request *request, int parameter) {
     case WFI_ROOM_OUT:
         return wfi_min(request->out_length, ((const wf_iter *)request->arguments[parameter])->count.capacity);
     case WFI_SEQUENCE_OUT:
+    case WFI_RESULTS_IN:
         return request->out_length;
     case WFI_OTHER_IN:
         return request->other_count.capacity;
@@ -191,7 +192,7 @@ static wf_status check_lengths_of(const wfi_request *request, bool outputs) {
     for (int i = 0; i < request->parameter_count; i++) {
         const wfi_role role = request->algorithm->parameters[i].role;
         if (request->arguments[i] && wfi_takes_iterator(role) &&
-            (role == WFI_SEQUENCE_OUT || role == WFI_ROOM_OUT) == outputs)
+            (role == WFI_SEQUENCE_OUT || role == WFI_ROOM_OUT || role == WFI_RESULTS_IN) == outputs)
             WFI_TRY(check_length(request, i));
     }
     return WF_OK;

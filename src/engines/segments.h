@@ -11,3 +11,5 @@ extern const wfi_engine wfi_segmented_scan_cpu, wfi_segmented_scan_cuda;
 extern const wfi_engine wfi_segmented_sort_cpu, wfi_segmented_sort_cuda;
 /* Stores the values of each segment's first k keys, from r * k on. Past its length the position is -1. */
 extern const wfi_engine wfi_segmented_top_k_cpu, wfi_segmented_top_k_cuda;
+/* store_value(i, the bound of load(i) in segment i / k of the other input). The count is that of the other input. */
+extern const wfi_engine wfi_segmented_search_cpu, wfi_segmented_search_cuda;

@@ -65,6 +65,11 @@ typedef struct wfi_binning {
     bool f32_edges, f32_steps; /* even edges are rounded to f32, and also computed in it */
 } wfi_binning;
 
+/* Which items a set operation keeps. Of a pair, only that of `in` can stay. */
+typedef struct wfi_set_keeping {
+    bool pairs, unpaired_in, unpaired_other;
+} wfi_set_keeping;
+
 /* What only one engine reads. Each may select a kernel, so it must come from arguments in the kernel's key. */
 typedef struct wfi_options {
     struct {
@@ -87,6 +92,7 @@ typedef struct wfi_options {
         wf_kind item;
     } quantile;
     wfi_binning histogram;
+    wfi_set_keeping set;
 } wfi_options;
 
 enum { WFI_MAX_EXTRAS = 8, WFI_MAX_LAUNCH_STATE_BYTES = WF_MAX_STATE_BYTES + sizeof(wf_faults) };

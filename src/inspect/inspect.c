@@ -36,7 +36,9 @@ static wf_status inspect(wfi_probe *probe, const wfi_job *job, const wfi_count *
         WFI_TRY(wfi_inspect_order(probe, order->less, &in));
     if (!order->other)
         return WF_OK;
-    const wfi_population other = {"the second input", order->other, job->item, .count = order->other->count};
+    const wfi_population other = {"the second input", order->other, job->item,
+                                  job->segmenting.segments ? *count : order->other->count,
+                                  .segmenting = job->segmenting};
     return wfi_inspect_order(probe, order->less, &other);
 }
 

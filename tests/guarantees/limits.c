@@ -31,7 +31,8 @@ static disguise long_winded(const row *of, int excess) {
 
 static bool reads_twice(const row *of) {
     return of->algorithm == WF_ALGORITHM_MERGE || of->algorithm == WF_ALGORITHM_LOWER_BOUND ||
-           of->algorithm == WF_ALGORITHM_UPPER_BOUND;
+           of->algorithm == WF_ALGORITHM_UPPER_BOUND ||
+           (of->algorithm >= WF_ALGORITHM_SET_UNION && of->algorithm <= WF_ALGORITHM_SEGMENTED_UPPER_BOUND);
 }
 
 /* The input alone is within the limit even when the call is past it. */

@@ -92,6 +92,7 @@ def test_sorts_merges_and_searches_agree_on_nans(device):
     halves = [wf.sort(device.array(each), less=less) for each in (host[:4], host[4:])]
     merged = wf.merge(*halves, less=less)
     assert_array_equal(device.host(merged), expected)
+    assert device.host(wf.upper_bound(merged, device.array(np.array([-3, 9])), less=less)).tolist() == [5, 6]
 
     out, found = device.array(host), device.array(np.zeros(8, np.uintp))
     compute.merge_sort(d_in_keys=out, d_out_keys=out, op=less, num_items=8)

@@ -94,6 +94,7 @@ CALLS = {
     "median": lambda d: wf.median(d.x),
     "top_k": lambda d: wf.top_k(d.x, d.n),
     "merge": lambda d: wf.merge(d.rising, d.rising),
+    "set_union": lambda d: wf.set_union(d.rising, d.rising),
     "search": lambda d: wf.lower_bound(d.rising, d.k),
     "select": lambda d: wf.select(d.x, lambda v: v > 2),
     "mask": lambda d: wf.select(d.x, d.mask, out=d.out, out_count=d.tally),

@@ -119,9 +119,41 @@ def test_a_falling_member_is_compared_across_reals_and_complex_numbers(device):
     same(device, wf.lower_bound((device.array(held), 0), (x, 0), descending=(True, False)), [0, 2, 3, 5, 6])
 
 
+def by_rows(held, x, side):
+    expected = np.empty(x.shape, "i8")
+    for at in np.ndindex(x.shape[:-1]):
+        expected[at] = held[at].searchsorted(x[at], side)
+    return expected
+
+
+def test_each_row_is_sought_in_its_own(library):
+    for rows, length, k in [
+        ((7,), 90, 31),
+        ((3, 50), 9, 1),
+        ((2,), 700, 5000),
+        ((0,), 4, 4),
+        ((2,), 0, 3),
+        ((2,), 3, 0),
+    ]:
+        held = np.sort(RANDOM.integers(-50, 50, (*rows, length), "i4"))
+        x = RANDOM.integers(-60, 60, (*rows, k), "i4")
+        same(library, wf.lower_bound(library.array(held), library.array(x)), by_rows(held, x, "left"))
+
+
+def test_rows_of_views_with_a_key_and_another_type(device):
+    held, x = np.sort(SOUGHT[:, :40], axis=0), RANDOM.normal(0, 50, (9, 40))
+    got = wf.upper_bound(device.array(held).T, device.array(x).T, key=lambda v: v // 10, dtype="u1")
+    same(device, got, by_rows(held.T // 10, x.T, "right").astype("u1"))
+
+
 def test_refusals():
-    with pytest.raises(ValueError, match="sorted must be 1-D"):
-        wf.lower_bound(SOUGHT, 1)
+    for x in (1, SORTED, SOUGHT[:3], SOUGHT[None]):
+        with pytest.raises(ValueError, match="x needs a row for each"):
+            wf.lower_bound(SOUGHT, x)
+    with pytest.raises(ValueError, match="count needs sorted to be 1-D"):
+        wf.lower_bound(SOUGHT, SOUGHT, count=3)
+    with pytest.raises(ValueError, match="must have an axis"):
+        wf.lower_bound(np.array(3), 1)
     with pytest.raises(TypeError, match="cannot be compared"):
         wf.lower_bound(SORTED, (1, 2))
     with pytest.raises(ValueError, match="count="):

@@ -38,6 +38,8 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_segmented_top_k_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_linear_recurrence_args), header + 7 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_quantile_args), header + 6 * sizeof(void *) + 2 * sizeof(int64_t));
+    CHECK_INT(sizeof(wf_set_args), header + 9 * sizeof(void *) + 2 * sizeof(int64_t));
+    CHECK_INT(sizeof(wf_segmented_bound_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_bit_range), 2 * sizeof(int32_t));
 }
 
@@ -76,7 +78,7 @@ TEST(a_struct_needs_its_macro) {
                 "algorithm");
     CHECK_FAILS(wf_lower_bound(test_context(), UPPER_BOUND(.in = args.in, .sorted = args.in, .out_index = args.out)),
                 WF_ERROR_ARGUMENT, "algorithm");
-    const uint32_t unknown[] = {0, WF_ALGORITHM_QUANTILE + 1, 1000, UINT32_MAX};
+    const uint32_t unknown[] = {0, WF_ALGORITHM_SEGMENTED_UPPER_BOUND + 1, 1000, UINT32_MAX};
     for (int i = 0; i < COUNT_OF(unknown); i++) {
         args.algorithm = unknown[i];
         CHECK_REFUSED(&args, "algorithm");
@@ -86,7 +88,7 @@ TEST(a_struct_needs_its_macro) {
 }
 
 TEST(every_algorithm_has_its_number_and_requires_its_input) {
-    for (uint32_t algorithm = WF_ALGORITHM_SELECT; algorithm <= WF_ALGORITHM_QUANTILE; algorithm++) {
+    for (uint32_t algorithm = WF_ALGORITHM_SELECT; algorithm <= WF_ALGORITHM_SEGMENTED_UPPER_BOUND; algorithm++) {
         test_note("algorithm %u", algorithm);
         const wf_select_args nothing_set = {.size = sizeof nothing_set, .algorithm = algorithm};
         CHECK_REFUSED(&nothing_set, "is NULL");

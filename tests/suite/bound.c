@@ -31,6 +31,61 @@ CARD_CASE(upper_c128, at_some_counts(number_order(WF_KIND_C128), check_upper, SE
 EXTRA_CASE(lower_structs_of_20_bytes, at_some_counts(struct_of_20_bytes(), check_lower, SEVERAL_TILES / 3))
 CARD_CASE(upper_records_of_64_kib, at_some_counts(record_order(WF_MAX_ITEM_BYTES), check_upper, 150))
 
+/* Runs of sought numbers that rise slowly, rise fast, stand still, fall and jump about, from below 0 to past `most`. */
+static int32_t *sought_in_runs(int64_t count, int64_t most) {
+    int32_t *sought = test_alloc(count * sizeof *sought);
+    for (int64_t i = 0, x = 0; i < count;) {
+        const int64_t kind = random_below(5), pace = kind == 0 ? 3 : kind == 1 ? most / 300 + 2 : 1;
+        x = random_below(2) ? x : random_below(most + 20) - 10;
+        for (int64_t left = random_below(1500); left && i < count; left--) {
+            x = kind == 4 ? random_below(most + 20) - 10 : kind == 3 ? x - 1 : x + random_below(pace);
+            sought[i++] = (int32_t)x;
+        }
+        x %= most + 20;
+    }
+    return sought;
+}
+
+/* Item i of the sequence is i / 3, so the bounds have a formula. */
+static void check_runs(int64_t count, int64_t held, int misalignment) {
+    const int mark = test_mark();
+    test_note("%ld sought among %ld, which start at item %d", count, held, misalignment);
+    int32_t *items = test_alloc((held + misalignment) * sizeof *items);
+    for (int64_t i = -misalignment; i < held; i++)
+        items[i + misalignment] = (int32_t)(i / 3);
+    const int32_t *sought = sought_in_runs(count, held / 3);
+    const array *index = output(WF_I64, count);
+    RUN_ONCE(LOWER_BOUND(.in = input(WF_I32, sought, count)->iter, .out_index = index->iter,
+                         .sorted = slice(input(WF_I32, items, held + misalignment), misalignment, held)));
+    int64_t *expected = test_alloc(count * sizeof *expected);
+    for (int64_t i = 0; i < count; i++)
+        expected[i] = sought[i] < 0 ? 0 : 3L * sought[i] < held ? 3L * sought[i] : held;
+    CHECK_HOLDS(index, expected, count);
+    test_unwind(mark);
+}
+
+TEST(items_that_are_partly_in_order) {
+    for (int64_t held = 1; held < 500000; held = 3 * held + random_below(4))
+        check_runs(SEVERAL_TILES, held, random_below(3) == 0);
+}
+
+/* Enough of both for a GPU to make an index. */
+TEST(many_items_among_millions) {
+    check_runs(by_device(1 << 18, 1 << 18, 3000001), 4200003, 0);
+}
+
+/* A GPU that finds its sample of the items in order makes no index. Some are out of order all the same. */
+TEST(nearly_sorted_items_among_computed_ones) {
+    const int64_t count = 1 << 18, held = 1 << 22;
+    int64_t *sought = test_alloc(count * sizeof *sought);
+    for (int64_t i = 0; i < count; i++)
+        sought[i] = i % 4096 == 77 ? random_below(held) : 15 * i;
+    const array *cells = updated(WF_I64, NULL, count + 1);
+    RUN_ONCE(
+        LOWER_BOUND(.in = input(WF_I64, sought, count)->iter, .sorted = indices(held), .out_index = ledger(cells)));
+    check_ledger(cells, sought, count);
+}
+
 TEST(among_no_items_and_among_equal_ones) {
     const array *x = input(WF_U32, VALUES(uint32_t, 0, 1, 2, 5, UINT32_MAX)), *index = output(WF_I64, 5);
     RUN(UPPER_BOUND(.in = x->iter, .sorted = slice(x, 0, 0), .out_index = index->iter));

@@ -185,9 +185,13 @@ static void check_one_fall(const wf_type *type, int64_t count) {
         keys[(second * count + at) * words] -= 5;
         overwrite(both, keys, 2 * count);
         keys[(second * count + at) * words] += 5;
-        CHECK_FAULT(MERGE(.in = slice(both, 0, count), .other = slice(both, count, other_count), .out = out),
-                    WF_FAULT_UNSORTED, second ? "the second input" : "the first input");
-        CHECK_INT(wf_last_failure().value, at);
+        const wf_iter *in = slice(both, 0, count), *other = slice(both, count, other_count);
+        const void *calls[] = {MERGE(.in = in, .other = other, .out = out),
+                               SET_UNION(.in = in, .other = other, .out = out, .out_count = output(WF_I64, 1)->iter)};
+        for (int i = 0; i < COUNT_OF(calls); i++) {
+            CHECK_FAULT(calls[i], WF_FAULT_UNSORTED, second ? "the second input" : "the first input");
+            CHECK_INT(wf_last_failure().value, at);
+        }
         test_unwind(mark);
     }
 }

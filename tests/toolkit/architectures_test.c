@@ -57,6 +57,11 @@ static void check_ordering_families(int arch) {
         {"merge sort", &(wf_sort_args){WF_SORT, .in = doubles, .out = doubles, .less = less}},
         {"merge", &(wf_merge_args){WF_MERGE, .in = floats, .other = floats, .out = floats}},
         {"bound", &(wf_bound_args){WF_LOWER_BOUND, .in = floats, .sorted = floats, .out_index = halves}},
+        {"bound in rows",
+         &(wf_segmented_bound_args){WF_SEGMENTED_LOWER_BOUND, .sorted = floats, .in = floats, .out_index = halves,
+                                    .segments = wf_row_segments(test_scope(), 0, 0)}},
+        {"union", &(wf_set_args){WF_SET_UNION, .in = floats, .other = floats, .out = floats,
+                                 .out_count = wf_discard(test_scope())}},
         {"top-k", &(wf_top_k_args){WF_TOP_K, .in = floats, .out = floats}},
     };
     log_capture();

@@ -156,6 +156,19 @@ TEST(quantile) {
                                   &(wf_quantile_args){WF_QUANTILE, .in = floats, .out = floats, .q = &(double){0}});
 }
 
+TEST(searches_and_sets) {
+    wf_context *card = pretend_card(90);
+    const wf_iter *floats = some_array(WF_F32), *words = some_array(WF_U32), *positions = some_array(WF_I64);
+    check_no_stack(card, &(wf_bound_args){WF_LOWER_BOUND, .in = floats, .sorted = floats, .out_index = positions});
+    check_no_stack(card,
+                   &(wf_segmented_bound_args){WF_SEGMENTED_LOWER_BOUND, .sorted = floats, .in = floats,
+                                              .out_index = positions, .segments = wf_row_segments(test_scope(), 0, 0)});
+    wf_set_args set = {WF_SET_UNION, .in = words, .other = words, .out = words, .out_count = positions};
+    check_no_stack(card, &set);
+    set.in_values = set.other_values = set.out_values = words;
+    check_no_stack(card, &set);
+}
+
 TEST(a_stack_would_be_noticed) {
     const wf_op *indexed = wf_unary(test_scope(), WF_I32, "f", WF_I32,
                                     "int f(int x) { volatile int local[64]; local[x & 63] = x; return local[7]; }");

@@ -1,42 +1,62 @@
-/* Binary searches. All take the same number of steps, so a thread runs several at once, to hide their loads. */
-#include "kernels/cuda/block/grid.cuh"
-#include "kernels/cuda/sort/sort_launch.h"
+/* Lower and upper bounds in a whole sequence. */
+#include "kernels/cuda/sort/search_launch.h"
+#include "kernels/cuda/sort/search_routes.cuh"
 
-WF_INLINE bool wf_passes(const wf_state *s, int64_t at, const wf_item &sought) {
-#ifdef WF_OTHER_PLAIN
-    const wf_item &held = *(const wf_item *)(s->WF_OTHER_PLAIN.data + at * s->WF_OTHER_PLAIN.stride);
-#else
-    const wf_item held = wf_load_other(s, at);
-#endif
-    return WF_UPPER ? !wf_less(s, &sought, &held) : wf_less(s, &held, &sought);
+#if WF_HAS_TREE
+/* For a warp: whether a sample of the sought items is in order, both between neighbours and from afar. An index and a
+ * tall tree would then go unused. Every warp of both launches comes to the same answer. */
+WF_INLINE bool wf_seem_sorted(const wf_state *s, int64_t count) {
+    if (count < 64)
+        return false;
+    const int64_t at = count / 32 * wf_lane();
+    const wf_compared own = wf_compared_of(wf_load(s, at)), next = wf_compared_of(wf_load(s, at + 1));
+    const wf_compared far = wf_compared_of(wf_load(s, at + count / 32 - 1));
+    const wf_compared previous = wf_key_of_lane(far, wf_lane() - 1);
+    return !wf_ballot(wf_precedes(s, next, own) | wf_precedes(s, far, next) |
+                      (wf_lane() && wf_precedes(s, own, previous)));
 }
 
-WF_KERNEL(wf_search, WF_THREADS, 0, wf_search_launch) {
-    enum { TILE = WF_THREADS * WF_GRAIN };
-    const wf_state *s = &state;
-    const int64_t count = wf_resolve_count(launch.count), held = wf_resolve_count(launch.other_count);
+WF_KERNEL(wf_make_index, WF_THREADS, 0, wf_search_launch) {
+    wf_admit_next_launch();
+    if (wf_seem_sorted(&state, wf_resolve_count(launch.count)))
+        return;
+    const int64_t leaves = wf_resolve_count(launch.sorted_count) >> launch.leaf_shift;
     WF_NO_UNROLL
-    for (int64_t first = (int64_t)wf_block() * TILE + wf_thread(); first < count;
-         first += (int64_t)wf_blocks() * TILE) {
-        wf_item sought[WF_GRAIN];
-        int64_t passed[WF_GRAIN];
-        WF_UNROLL
-        for (int k = 0; k < WF_GRAIN; k++) {
-            sought[k] = wf_load(s, first + k * WF_THREADS < count ? first + k * WF_THREADS : first);
-            passed[k] = 0;
-        }
-        /* The answer is from `passed` to `passed + open`. */
-        WF_NO_UNROLL
-        for (int64_t open = held; open; open /= 2) {
-            const int64_t step = open - open / 2;
-            WF_UNROLL
-            for (int k = 0; k < WF_GRAIN; k++)
-                passed[k] += wf_passes(s, passed[k] + step - 1, sought[k]) ? step : 0;
-        }
-        WF_UNROLL
-        for (int k = 0; k < WF_GRAIN; k++) {
-            if (first + k * WF_THREADS < count)
-                wf_store_value(s, first + k * WF_THREADS, passed[k]);
-        }
+    for (int64_t leaf = (int64_t)wf_block() * WF_THREADS + wf_thread(); leaf < leaves;
+         leaf += (int64_t)wf_blocks() * WF_THREADS)
+        ((wf_item *)launch.index)[leaf] = wf_sorted_items_of(&state)[((leaf + 1) << launch.leaf_shift) - 1];
+}
+
+/* For too few sought items to repay a tree. */
+WF_KERNEL(wf_search_few, WF_FEW_THREADS, 0, wf_search_launch) {
+    const wf_state *s = &state;
+    const int64_t thread = (int64_t)wf_block() * WF_FEW_THREADS + wf_thread(), count = wf_resolve_count(launch.count);
+    if (!count)
+        return;
+    const int64_t i = wf_at_most(thread >> launch.team_shift, count - 1);
+    const int64_t bound = wf_bound_by_team(s, wf_sorted_items_of(s), wf_resolve_count(launch.sorted_count),
+                                           wf_compared_of(wf_load(s, i)), launch.team_shift);
+    if (thread == i << launch.team_shift)
+        wf_store_value(s, i, bound);
+}
+#endif
+
+/* Its blocks stay for the whole launch. */
+WF_KERNEL(wf_search, WF_THREADS, 1, wf_search_launch) {
+    enum { SHORT_TREE_LEVELS = 10 }; /* a node for each thread */
+    const wf_state *s = &state;
+    wf_await_earlier_launch();
+    const int64_t count = wf_resolve_count(launch.count), length = wf_resolve_count(launch.sorted_count);
+    int levels = launch.tree_levels;
+    const char *index = launch.index;
+#if WF_HAS_TREE
+    if ((index || (levels > SHORT_TREE_LEVELS && length >> levels)) && wf_seem_sorted(s, count)) {
+        levels = wf_within(levels, SHORT_TREE_LEVELS);
+        index = NULL;
     }
+#endif
+    const wf_sequence sorted = wf_open_sequence(wf_sorted_items_of(s), length, index, launch.leaf_shift, levels);
+    /* Neighbouring shares go to different blocks, so a few tiles still spread over the card. */
+    wf_search_share(s, sorted, 0, count, (int64_t)wf_warp() * wf_blocks() + wf_block(),
+                    (int64_t)wf_blocks() * WF_WARPS);
 }

@@ -95,11 +95,7 @@ typedef struct wf_gather_launch {
 #endif
 } wf_gather_launch;
 
-/* ---- Searching and top-k ---- */
-
-typedef struct wf_search_launch {
-    wf_count count, other_count;
-} wf_search_launch;
+/* ---- Top-k ---- */
 
 enum { WF_RANKING_TEAM = 16 }; /* lanes for each item, where top-k has few */
 

@@ -1,4 +1,4 @@
-"""Sorts and merge."""
+"""Sorts."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from warpfold import _native
 from warpfold._algorithms.orders import order_of
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import I64
-from warpfold._calls import ordering, promotion
+from warpfold._calls import promotion
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     Count,
@@ -23,12 +23,11 @@ from warpfold._calls.annotations import (
     Source,
     Stream,
 )
-from warpfold._calls.arguments import pair
 from warpfold._calls.call import NEW, Call, outputs
-from warpfold._calls.inputs import Input, row, take_together
+from warpfold._calls.inputs import Input, take_together
 from warpfold._calls.segments import Cut, Output, is_cut
 from warpfold._iterators.operands import zip_shortest
-from warpfold._native import Array, Iter
+from warpfold._native import Iter
 
 _NOWHERE = _native.constant(I64, b"\xff" * I64.size)
 
@@ -51,7 +50,7 @@ def _reordered(
     return (out_keys, out_values), key_sink, value_sink or _native.discard()
 
 
-def _as_values(items: Iter | None, values: Iter | None) -> Iter | None:
+def as_values(items: Iter | None, values: Iter | None) -> Iter | None:
     """The C library takes one key, so under two the items travel with the values."""
     members = [each for each in (items, values) if each is not None]
     return zip_shortest(members) if len(members) > 1 else next(iter(members), None)
@@ -90,8 +89,8 @@ def sort(
     result, key_sink, value_sink = _reordered(call, out, keys.items.length, keys, carried, cut)
     moved = None if carried is None else carried.items
     if order.ascending is not None:
-        moved = _as_values(key_sink and keys.items, moved)
-        key_sink, value_sink = None, _as_values(key_sink, value_sink)
+        moved = as_values(key_sink and keys.items, moved)
+        key_sink, value_sink = None, as_values(key_sink, value_sink)
         order.take_keys(keys)
     fields = order.fields() | {"in_values": moved, "out": key_sink, "out_values": value_sink}
     if cut is None:
@@ -137,50 +136,4 @@ def argsort(
         call.run(_native.ARG_SORT, in_=keys.items, out_index=sink, **order.fields())
     else:
         cut.run(_native.SEGMENTED_ARG_SORT, out_index=sink, **order.fields())
-    return result
-
-
-def _unite(first: Input, second: Input) -> None:
-    if first.type is second.type and isinstance(first.source, Array) and isinstance(second.source, Array):
-        return
-    kind = ordering.common(first.type, second.type, exact=True)
-    for each in (first, second):
-        each.items, each.type = ordering.converted(each.items, each.type, kind), kind
-
-
-@algorithm
-def merge(
-    call: Call,
-    a: Source,
-    b: Source,
-    *,
-    values: tuple[Source, Source] | None = None,
-    descending: Descending = False,
-    key: Operator | None = None,
-    less: Operator | None = None,
-    out: Sink | None = None,
-    count: tuple[Count | None, Count | None] | None = None,
-    device: Device | None = None,
-    stream: Stream | None = None,
-) -> Result:
-    """What `sort` would give for `a` followed by `b`, both already in that order. `values` and `count` are pairs."""
-    first, second = row(a, "a"), row(b, "b")
-    _unite(first, second)
-    first_values = second_values = None
-    if values is not None:
-        first_values, second_values = (row(each, "values") for each in pair(values, "values", "a's, b's"))
-        _unite(first_values, second_values)
-    counts = (None, None) if count is None else pair(count, "count", "a's, b's")
-    take_together(counts[0], keys=first, values=first_values)
-    take_together(counts[1], keys=second, values=second_values)
-    call.open([first, second, first_values, second_values], count, device, stream)
-    order = order_of(call, key, less, descending)
-    result, key_sink, value_sink = _reordered(call, out, first.items.length + second.items.length, first, first_values)
-    carried: tuple[Any, ...] = first_values and first_values.items, second_values and second_values.items, value_sink
-    if order.ascending is not None:
-        moved = key_sink and first.items, key_sink and second.items, key_sink
-        carried, key_sink = tuple(map(_as_values, moved, carried)), None
-        order.take_keys(first, second)
-    fields = order.fields() | dict(zip(("in_values", "other_values", "out_values"), carried, strict=True))
-    call.run(_native.MERGE, in_=first.items, other=second.items, out=key_sink, **fields)
     return result

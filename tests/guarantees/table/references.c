@@ -126,6 +126,57 @@ void serial_upper_bound(arrays a) {
     count_below(a, 1);
 }
 
+/* The segments of the sorted numbers share out the items. */
+static void count_below_in_segments(arrays a, float margin) {
+    const int64_t k = a.count / a.segments;
+    for (int64_t i = 0; i < a.segments * k; i++) {
+        a.positions[i] = 0;
+        for (int64_t at = a.offsets[i / k]; at < a.offsets[i / k + 1] && a.sorted[at] < a.items[i] + margin; at++)
+            a.positions[i]++;
+    }
+}
+
+void serial_segmented_lower_bound(arrays a) {
+    count_below_in_segments(a, 0);
+}
+
+void serial_segmented_upper_bound(arrays a) {
+    count_below_in_segments(a, 1);
+}
+
+enum { FIRST_ALONE = 1, SECOND_ALONE = 2, PAIRED = 4 };
+
+/* The sets are the sorted numbers without their last third, and without their first. */
+static void walk_sets(arrays a, int kept) {
+    const int64_t first_end = a.count - a.count / 3;
+    *a.total = 0;
+    for (int64_t i = 0, j = a.count / 3; i < first_end || j < a.count;) {
+        const int kind = j == a.count || (i < first_end && a.sorted[i] < a.sorted[j]) ? FIRST_ALONE
+                         : i == first_end || a.sorted[j] < a.sorted[i]                ? SECOND_ALONE
+                                                                                      : PAIRED;
+        if (kind & kept)
+            a.out[(*a.total)++] = a.sorted[kind == SECOND_ALONE ? j : i];
+        i += kind != SECOND_ALONE;
+        j += kind != FIRST_ALONE;
+    }
+}
+
+void serial_set_union(arrays a) {
+    walk_sets(a, FIRST_ALONE | SECOND_ALONE | PAIRED);
+}
+
+void serial_set_intersection(arrays a) {
+    walk_sets(a, PAIRED);
+}
+
+void serial_set_difference(arrays a) {
+    walk_sets(a, FIRST_ALONE);
+}
+
+void serial_set_symmetric_difference(arrays a) {
+    walk_sets(a, FIRST_ALONE | SECOND_ALONE);
+}
+
 /* Gives the position of the greatest item that comes after `previous` in descending order, or -1. */
 static int64_t next_greatest(arrays a, int64_t previous) {
     int64_t best = -1;

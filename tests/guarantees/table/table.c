@@ -68,7 +68,8 @@ static const wf_iter *multiples(const call *c, int64_t step) {
 #define SUM .op = PLUS, .init = zero_if_needed(c)
 #define REAL(value) wf_constant(c->scope, WF_F32, &(float){value})
 #define SEGMENTS c->data.segments
-#define RAGGED .in = ITEMS, .segments = wf_offset_segments(c->scope, integers(c, c->data.offsets, SEGMENTS + 1))
+#define OFFSETS wf_offset_segments(c->scope, integers(c, c->data.offsets, SEGMENTS + 1))
+#define RAGGED .in = ITEMS, .segments = OFFSETS
 #define MATRIX .in = ITEMS, .segments = wf_column_segments(c->scope, 1, COUNT / COLUMNS, COLUMNS)
 
 DESCRIBE(reduce, wf_reduce_args, .in = ITEMS, .out = OUT(1), SUM)
@@ -84,6 +85,8 @@ DESCRIBE(comparator_sort, wf_sort_args, .in = ITEMS, .out = OUT(COUNT), .less = 
 DESCRIBE(arg_sort, wf_arg_sort_args, .in = ITEMS, .out_index = POSITIONS(COUNT))
 DESCRIBE(merge, wf_merge_args, .in = SORTED, .other = reading(c, c->data.sorted, COUNT / 2), .out = OUT(2 * COUNT))
 DESCRIBE(bound, wf_bound_args, .in = ITEMS, .sorted = SORTED, .out_index = POSITIONS(COUNT))
+DESCRIBE(sets, wf_set_args, .in = reading(c, c->data.sorted, COUNT - COUNT / 3), .out = OUT(COUNT), .out_count = TOTAL,
+         .other = reading(c, c->data.sorted + COUNT / 3, COUNT - COUNT / 3))
 DESCRIBE(top_k, wf_top_k_args, .in = ITEMS, .out_index = POSITIONS(TOP), .k = COUNT < TOP ? COUNT : TOP)
 DESCRIBE(median, wf_quantile_args, .in = ITEMS, .out = OUT(1))
 DESCRIBE(selection, wf_select_args, .in = ITEMS, .out = OUT(COUNT), .out_count = TOTAL, .flags = SMALL_NUMBERS)
@@ -109,6 +112,8 @@ DESCRIBE(ragged_scan, wf_segmented_scan_args, RAGGED, .out = OUT(COUNT), SUM)
 DESCRIBE(ragged_sort, wf_segmented_sort_args, RAGGED, .out = OUT(COUNT))
 DESCRIBE(ragged_arg_sort, wf_segmented_arg_sort_args, RAGGED, .out_index = POSITIONS(COUNT))
 DESCRIBE(ragged_top_k, wf_segmented_top_k_args, RAGGED, .out_index = POSITIONS(SEGMENTS * TOP), .k = TOP)
+DESCRIBE(ragged_bound, wf_segmented_bound_args, .sorted = SORTED, .segments = OFFSETS, .in = ITEMS,
+         .out_index = POSITIONS(COUNT), .k = COUNT / SEGMENTS)
 DESCRIBE(column_reduce, wf_segmented_reduce_args, MATRIX, .out = OUT(COLUMNS), SUM)
 DESCRIBE(column_scan, wf_segmented_scan_args, MATRIX, .out = OUT(COUNT), SUM)
 
@@ -134,6 +139,10 @@ const row table[] = {
     ROW(merge, MERGE, merge, ANY),
     ROW(lower_bound, LOWER_BOUND, bound, ANY),
     ROW(upper_bound, UPPER_BOUND, bound, ANY),
+    ROW(set_union, SET_UNION, sets, ANY),
+    ROW(set_intersection, SET_INTERSECTION, sets, ANY),
+    ROW(set_difference, SET_DIFFERENCE, sets, ANY),
+    ROW(set_symmetric_difference, SET_SYMMETRIC_DIFFERENCE, sets, ANY),
     ROW(top_k, TOP_K, top_k, KEY),
     ROW(quantile, QUANTILE, median, NUMBER),
     ROW(select, SELECT, selection, ANY),
@@ -161,6 +170,8 @@ const row table[] = {
     ROW(segmented_sort, SEGMENTED_SORT, ragged_sort, ANY),
     ROW(segmented_arg_sort, SEGMENTED_ARG_SORT, ragged_arg_sort, ANY),
     ROW(segmented_top_k, SEGMENTED_TOP_K, ragged_top_k, KEY),
+    ROW(segmented_lower_bound, SEGMENTED_LOWER_BOUND, ragged_bound, ANY),
+    ROW(segmented_upper_bound, SEGMENTED_UPPER_BOUND, ragged_bound, ANY),
     {0},
 };
 

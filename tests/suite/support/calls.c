@@ -87,6 +87,18 @@ static wf_status call_by_name(const void *args) {
         return wf_quantile(context, args);
     case WF_ALGORITHM_LINEAR_RECURRENCE:
         return wf_linear_recurrence(context, args);
+    case WF_ALGORITHM_SET_UNION:
+        return wf_set_union(context, args);
+    case WF_ALGORITHM_SET_INTERSECTION:
+        return wf_set_intersection(context, args);
+    case WF_ALGORITHM_SET_DIFFERENCE:
+        return wf_set_difference(context, args);
+    case WF_ALGORITHM_SET_SYMMETRIC_DIFFERENCE:
+        return wf_set_symmetric_difference(context, args);
+    case WF_ALGORITHM_SEGMENTED_LOWER_BOUND:
+        return wf_segmented_lower_bound(context, args);
+    case WF_ALGORITHM_SEGMENTED_UPPER_BOUND:
+        return wf_segmented_upper_bound(context, args);
     default:
         return wf_run(context, args);
     }

@@ -7,6 +7,8 @@
 #define MERGE(...) (&(wf_merge_args){WF_MERGE, __VA_ARGS__})
 #define LOWER_BOUND(...) (&(wf_bound_args){WF_LOWER_BOUND, __VA_ARGS__})
 #define UPPER_BOUND(...) (&(wf_bound_args){WF_UPPER_BOUND, __VA_ARGS__})
+#define SET_UNION(...) (&(wf_set_args){WF_SET_UNION, __VA_ARGS__})
+#define SET_INTERSECTION(...) (&(wf_set_args){WF_SET_INTERSECTION, __VA_ARGS__})
 #define TOP_K(...) (&(wf_top_k_args){WF_TOP_K, __VA_ARGS__})
 
 /* The fields of a sort, arg-sort or merge that give the order `o`, but for `bits`. */

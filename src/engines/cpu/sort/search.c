@@ -1,4 +1,6 @@
-/* The search engine on the CPU: threads draw ranges of the sought keys. */
+/* The search engine on the CPU. */
+#include "engines/cpu/sort/search.h"
+
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
@@ -7,34 +9,39 @@
 
 enum { TILE = 1024 };
 
-typedef struct search_setup {
-    void (*search_range)(const void *state, int64_t begin, int64_t end, int64_t sorted_count);
-} search_setup;
+typedef struct search_job {
+    const wfi_run *run;
+    int64_t sought_count, sorted_count;
+} search_job;
 
-static wf_status bind(wf_context *context, wfi_program *program) {
+wf_status wfi_cpu_bind_search(wf_context *context, wfi_program *program) {
     (void)context;
-    search_setup *setup = program->setup;
+    wfi_cpu_search *setup = program->setup;
     return wfi_cpu_find_entry(program, "wf_search_range", &setup->search_range);
 }
 
 static void search_tile(void *argument, int64_t index) {
-    const wfi_run *run = argument;
-    const search_setup *setup = run->program->setup;
-    setup->search_range(run->state, index * TILE, wfi_min((index + 1) * TILE, run->count.capacity),
-                        run->other_count.capacity);
+    const search_job *job = argument;
+    const wfi_cpu_search *setup = job->run->program->setup;
+    setup->search_range(job->run->state, index * TILE, wfi_min((index + 1) * TILE, job->sought_count),
+                        job->sorted_count, job->run->job->order.k);
+}
+
+wf_status wfi_cpu_run_search(const wfi_run *run, int64_t sought_count, int64_t sorted_count) {
+    const int64_t tasks = wfi_divide_up(sought_count, TILE);
+    const int threads = (int)wfi_clamp(tasks / 2, 1, wfi_cpu_threads(run->context));
+    wfi_cpu_log_launch(run, "wf_search_range", tasks, threads, TILE);
+    wfi_pool_for(threads, tasks, search_tile, &(search_job){run, sought_count, sorted_count});
+    return WF_OK;
 }
 
 static wf_status run_search(const wfi_run *run) {
-    const int64_t tasks = wfi_divide_up(run->count.capacity, TILE);
-    const int threads = (int)wfi_clamp(tasks / 2, 1, wfi_cpu_threads(run->context));
-    wfi_cpu_log_launch(run, "wf_search_range", tasks, threads, TILE);
-    wfi_pool_for(threads, tasks, search_tile, (void *)run);
-    return WF_OK;
+    return wfi_cpu_run_search(run, run->count.capacity, run->other_count.capacity);
 }
 
 const wfi_engine wfi_search_cpu = {
     .kernel = "kernels/cpu/sort/search.c",
-    .setup_bytes = sizeof(search_setup),
-    .bind = bind,
+    .setup_bytes = sizeof(wfi_cpu_search),
+    .bind = wfi_cpu_bind_search,
     .run = run_search,
 };

@@ -1,0 +1,119 @@
+/* Binary searches of global memory. All take the same number of steps, so a thread runs several at once, to
+ * hide their loads. */
+#pragma once
+#include "kernels/cuda/block/grid.cuh"
+#include "kernels/cuda/sort/compared.cuh"
+
+WF_INLINE int64_t wf_at_most(int64_t x, int64_t most) {
+    return x < most ? x : most;
+}
+
+/* Whether the bound of `sought` lies after `held`. */
+WF_INLINE bool wf_passes(const wf_state *s, const wf_compared &sought, const wf_compared &held) {
+    return WF_UPPER ? !wf_precedes(s, sought, held) : wf_precedes(s, held, sought);
+}
+
+/* The items of an array, which are compared where they lie. */
+template <class STRIDE> struct wf_strided_items {
+    const char *data;
+    STRIDE stride;
+
+    const wf_item &operator[](STRIDE i) const {
+        return *(const wf_item *)(data + (int64_t)i * stride);
+    }
+    wf_strided_items from(int64_t first) const {
+        return {data + first * stride, stride};
+    }
+    /* Likewise for `length` items at 32-bit positions, each of whose addresses takes one instruction. */
+    bool has_nearby(int64_t length) const {
+        return length <= UINT32_MAX && stride == (uint32_t)stride;
+    }
+    wf_strided_items<uint32_t> nearby(int64_t first) const {
+        return {(const char *)wf_opaque((uintptr_t)(data + first * stride)), (uint32_t)stride};
+    }
+    /* The address of the first item if packs can be loaded; else NULL. */
+    const wf_item *packs() const {
+        return WF_PACK > 1 && stride == sizeof(wf_item) && (uintptr_t)data % 16 == 0 ? (const wf_item *)data : NULL;
+    }
+};
+
+typedef wf_strided_items<int64_t> wf_stored_items;
+
+#ifdef WF_OTHER_PLAIN
+typedef wf_stored_items wf_sorted_items;
+
+WF_INLINE wf_sorted_items wf_sorted_items_of(const wf_state *s) {
+    return {s->WF_OTHER_PLAIN.data, s->WF_OTHER_PLAIN.stride};
+}
+#else
+struct wf_sorted_items {
+    const wf_state *s;
+    int64_t origin;
+
+    wf_item operator[](int64_t i) const {
+        return wf_load_other(s, origin + i);
+    }
+    wf_sorted_items from(int64_t first) const {
+        return {s, origin + first};
+    }
+    bool has_nearby(int64_t length) const {
+        return length <= UINT32_MAX;
+    }
+    wf_sorted_items nearby(int64_t first) const {
+        return from(first);
+    }
+    const wf_item *packs() const {
+        return NULL;
+    }
+};
+
+WF_INLINE wf_sorted_items wf_sorted_items_of(const wf_state *s) {
+    return {s, 0};
+}
+#endif
+
+/* Advances each of `passed` by up to `open` steps of `unit` items. `key_at(position)` gives a key of the sequence. */
+template <int SEARCHES, class POSITION, class KEY_AT>
+WF_INLINE void wf_bisect_by(const wf_state *s, POSITION open, int unit, const wf_compared *sought, POSITION *passed,
+                            KEY_AT key_at) {
+    WF_NO_UNROLL
+    for (; open; open >>= 1) {
+        const POSITION step = (open - (open >> 1)) * unit;
+        WF_UNROLL
+        for (int k = 0; k < SEARCHES; k++) {
+            const POSITION probe = passed[k] + step;
+            passed[k] = wf_passes(s, sought[k], key_at(probe - 1)) ? probe : passed[k];
+        }
+    }
+}
+
+#define WF_KEY_AT(item) [&](auto at) -> decltype(auto) { return wf_compared_of(item); }
+
+/* The bounds among the first `length` items. */
+template <int SEARCHES, class ITEMS, class POSITION>
+WF_INLINE void wf_bisect(const wf_state *s, const ITEMS &items, POSITION length, const wf_compared *sought,
+                         POSITION *passed) {
+    WF_UNROLL
+    for (int k = 0; k < SEARCHES; k++)
+        passed[k] = 0;
+    wf_bisect_by<SEARCHES>(s, length, 1, sought, passed, WF_KEY_AT(items[at]));
+}
+
+/* For a warp, in which each team of 2^team_shift lanes seeks one key. A team's probes are all in flight together, so a
+ * call with lanes to spare makes fewer trips to memory. */
+WF_INLINE int64_t wf_bound_by_team(const wf_state *s, const wf_sorted_items &items, int64_t length,
+                                   const wf_compared &sought, int team_shift) {
+    int64_t low = 0, high = length;
+    if (!team_shift) {
+        wf_bisect<1>(s, items, length, &sought, &low);
+        return low;
+    }
+    const int size = 1 << team_shift, member = wf_lane() & (size - 1);
+    const uint32_t team = ~0U >> (32 - size) << (wf_lane() - member);
+    while (wf_ballot(low < high)) {
+        const int64_t step = ((high - low) >> team_shift) + 1, probe = low + (member + 1) * step - 1;
+        low += wf_popcount(team & wf_ballot(probe < high && wf_passes(s, sought, wf_compared_of(items[probe])))) * step;
+        high = wf_at_most(low + step - 1, high);
+    }
+    return low;
+}
