@@ -11,11 +11,18 @@
 /* Where no grouping shows and no vectors help, a thread has no use for tiles. */
 #define WF_NEEDS_NO_TILES (WF_EXACT && !WF_SCANS_VECTORS && !WF_PACKS_ND_ARRAYS && WF_ITEM_BYTES <= 8)
 
+/* A built-in's step is so short that the loop's own instructions count. */
+#if WF_OP_IS_BUILTIN && WF_ITEM_IS_NUMBER
+#define WF_SCAN_LOOP _Pragma("GCC unroll 4")
+#else
+#define WF_SCAN_LOOP WF_VECTOR_LOOP
+#endif
+
 WF_INLINE void wf_scan_few(const wf_state *s, int64_t n) {
     wf_item sum = WF_HAS_INIT ? wf_init(s) : wf_load(s, 0);
     if (!WF_HAS_INIT)
         wf_store(s, 0, sum);
-    WF_VECTOR_LOOP
+    WF_SCAN_LOOP
     for (int64_t i = !WF_HAS_INIT; i < n; i++) {
         const wf_item next = wf_extend_prefix(s, sum, wf_load(s, i));
         wf_store(s, i, WF_EXCLUSIVE ? sum : next);
@@ -38,7 +45,7 @@ WF_OUTLINE void wf_scan_short_rows(wf_state_pointer s, int64_t r, int64_t end, i
         const wf_view view = wf_view_of(s, first, count, &copies, 0);
         for (int64_t row = 0; row < count; row += n, r++) {
             wf_item sum = results[row] = WF_HAS_INIT ? (wf_init)(s, r) : wf_seen(s, view, first, row);
-            WF_VECTOR_LOOP
+            WF_SCAN_LOOP
             for (int64_t j = row + !WF_HAS_INIT; j < row + n; j++) {
                 const wf_item next = wf_extend_prefix(s, sum, wf_seen(s, view, first, j));
                 results[j] = WF_EXCLUSIVE ? sum : next;
