@@ -83,6 +83,17 @@ def test_a_key_gives_the_comparators_order(device, text):
     assert_array_equal(device.host(wf.argsort(columns, less=less)), in_plain_python(plain, RECORDS))
 
 
+def test_a_merge_compares_as_the_sort_does(device):
+    def less(a, b):
+        return (a[2] // 2, -a[1], a[0] + a[2]) < (b[2] // 2, -b[1], b[0] + b[2])
+
+    host = [RECORDS["x"].copy(), np.where(RECORDS["y"] == 1, np.nan, RECORDS["y"]), RECORDS["z"].copy()]
+    parts = slice(150), slice(150, None), slice(None)
+    first, second, whole = (wf.sort(tuple(device.array(each[part]) for each in host), less=less) for part in parts)
+    for got, expected in zip(wf.merge(first, second, less=less), whole, strict=True):
+        assert_array_equal(device.host(got), device.host(expected))
+
+
 def test_sorts_merges_and_searches_agree_on_nans(device):
     def less(a, b):
         return abs(a) < abs(b)

@@ -50,15 +50,20 @@ class Order:
         else:
             raise TypeError("descending has a direction for each member of a key, but less compares whole keys")
 
-    def see_through(self, less: Any, descending: Descending, key: Type) -> bool:
+    def see_through(self, less: Any, descending: Descending, key: Type, compares: bool = False) -> bool:
         """In place of `order_by`, if the comparator is the built-in order of a further key."""
-        found = ordering.disguised(less, key)
+        found = ordering.disguised(less, key, compares=compares)
         if found is None or not isinstance(directions := key_maps.directions(descending, key), bool):
             return False
         further, reverses = found
         self.call.reach(further)
         self.descending = directions != reverses
-        self.key, self.ascending = (further, None) if self.key is None else (self.key, further)
+        if compares:
+            self.less = further
+        elif self.key is None:
+            self.key = further
+        else:
+            self.ascending = further
         return True
 
     def take_keys(self, *inputs: Input) -> None:
@@ -72,10 +77,10 @@ class Order:
         return {"key": self.key, "less": self.less, "descending": self.descending}
 
 
-def order_of(call: Call, key: Any, less: Any, descending: Descending) -> Order:
-    """For the call's first input."""
+def order_of(call: Call, key: Any, less: Any, descending: Descending, compares: bool = True) -> Order:
+    """For the call's first input. Where an algorithm `compares` anyway, a key would only be more to move."""
     order = Order(call)
     kind = order.key_by(key, call.inputs[0].type, only_orders=less is None)
-    if not order.see_through(less, descending, kind):
+    if not order.see_through(less, descending, kind, compares):
         order.order_by(less, descending, kind)
     return order

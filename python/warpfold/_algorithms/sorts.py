@@ -27,9 +27,17 @@ from warpfold._calls.call import NEW, Call, outputs
 from warpfold._calls.inputs import Input, take_together
 from warpfold._calls.segments import Cut, Output, is_cut
 from warpfold._iterators.operands import zip_shortest
-from warpfold._native import Iter
+from warpfold._native import CPU, Iter
 
+_LEAST_RADIX_ROW = 256
 _NOWHERE = _native.constant(I64, b"\xff" * I64.size)
+
+
+def _compares(cut: Cut | None) -> bool:
+    """Whether the rows are so short that a GPU sorts them by comparing."""
+    if cut is None or cut.number is not None or cut.call.device == CPU:
+        return False
+    return cut.shape[cut.along[0]] < _LEAST_RADIX_ROW
 
 
 def _moved(call: Call, out: Any, length: int, items: Input, cut: Cut | None) -> Output:
@@ -82,10 +90,10 @@ def sort(
     keys, carried = Input(x), None if values is None else Input(values)
     take_together(count, keys=keys, values=carried)
     call.open([keys, carried], count, device, stream)
-    order = order_of(call, key, less, descending)
     shape, cutting = carried.shape if carried and keys.shape is None else keys.shape, (axis, offsets, num_segments)
     source = keys.source if carried is None else (keys.source, carried.source)
     cut = Cut(call, cutting, out) if is_cut(source, shape, cutting) else None
+    order = order_of(call, key, less, descending, _compares(cut))
     result, key_sink, value_sink = _reordered(call, out, keys.items.length, keys, carried, cut)
     moved = None if carried is None else carried.items
     if order.ascending is not None:
@@ -121,9 +129,9 @@ def argsort(
     keys = Input(x)
     keys.take(count)
     call.open([keys], count, device, stream)
-    order, target = order_of(call, key, less, descending), NEW if out is None else out
     cutting = axis, offsets, num_segments
     cut = Cut(call, cutting, out) if is_cut(keys.source, keys.shape, cutting) else None
+    order, target = order_of(call, key, less, descending, _compares(cut)), NEW if out is None else out
     if cut is None:
         result, sink = call.output(target, (keys.items.length,), I64, keys, dtype)
     else:

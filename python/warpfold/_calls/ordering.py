@@ -31,12 +31,15 @@ def comparator(
 
 
 def disguised(
-    less: Any, item: Type, result: Type | None = None, dialect: Dialect = PYTHON
+    less: Any, item: Type, result: Type | None = None, dialect: Dialect = PYTHON, compares: bool = False
 ) -> tuple[Op | None, bool] | None:
-    """The fields `key` and `descending` that give the order of a Python comparator, if any do."""
+    """The fields `key` and `descending` that give the order of a Python comparator, if any do.
+
+    If it `compares`, `less` in place of `key`. That differs from the given one only in having a place for NaNs.
+    """
     if item.size > _MOST_KEYED_BYTES or not is_translated(less):
         return None
-    return specialise_as_key(less, item, result, dialect)
+    return specialise_as_key(less, item, result, dialect, compares)
 
 
 def keyed(items: Iter, kind: Type, compared: Type, key: Op | None) -> Iter:

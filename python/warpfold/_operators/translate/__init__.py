@@ -79,12 +79,15 @@ def specialise(
 
 
 def specialise_as_key(
-    less: Any, item: Type, result: Type | None, dialect: Dialect
+    less: Any, item: Type, result: Type | None, dialect: Dialect, compares: bool
 ) -> tuple[_native.Op | None, bool] | None:
-    """The key whose built-in order is the comparator's, and whether it descends. The item itself needs no operator."""
+    """The key whose built-in order is the comparator's, and whether it descends. The item itself needs no operator.
+
+    If it `compares`, the operator is a comparator of two items by that key.
+    """
     given = value_of(less)
-    key = "comparator", _hint(given), item, result, dialect
-    op, descending = _read(key, (less,), lambda program: program.comparator_key(given, item, result, dialect))
+    key = "comparator", _hint(given), item, result, dialect, compares
+    op, descending = _read(key, (less,), lambda program: program.comparator_key(given, item, result, dialect, compares))
     return None if descending is None else (op, descending)
 
 

@@ -17,6 +17,7 @@ from warpfold._operators.translate.builder import Builder
 from warpfold._operators.translate.flatten import Flat, flatten
 from warpfold._operators.translate.ir import (
     COMPARISONS,
+    FALSE,
     FREE,
     INT,
     LIMITS,
@@ -27,6 +28,7 @@ from warpfold._operators.translate.ir import (
     holds,
     is_integer,
     narrowest,
+    nodes_of,
 )
 from warpfold._operators.translate.ranges import Ranges
 from warpfold._operators.translate.unused import remove_unused, sources
@@ -165,13 +167,17 @@ def _stored(w: Builder, member: Node, ranges: Ranges) -> list[Node]:
     return [w.emit("ge", BOOL, member, constant(0)), w.cast(rest, word)]
 
 
+def _as_computed(w: Builder, real: Node) -> Node:
+    return real if real.type is F64 else w.cast(real, F32)
+
+
 def _reversed(w: Builder, x: Node) -> Node:
     if x.type is BOOL:
         return w.negation(x)
     if x.type in LIMITS:
         wrap = Wrap(U128 if x.type.size > 8 else U64)
         return w.cast(w.emit("sub", INT, constant(sum(LIMITS[x.type])), x, detail=wrap), x.type)
-    work = x if x.type is F64 else w.cast(x, F32)
+    work = _as_computed(w, x)
     return w.emit("neg", work.type, work)
 
 
@@ -201,3 +207,42 @@ def key_of_comparator(graph: Graph, item: Type) -> Key | None:
     w.leave(key)
     remove_unused(w.graph)
     return Key(w.graph, key.type, descending)
+
+
+def _is_before(w: Builder, a: Node, b: Node) -> Node:
+    if is_integer(a.type):
+        return w.emit("lt", BOOL, a, b)
+    a, b = (_as_computed(w, each) for each in (a, b))
+    return w.either(w.emit("lt", BOOL, a, b), w.both(w.emit("eq", BOOL, a, a), w.emit("ne", BOOL, b, b)))
+
+
+def _key_parts(w: Builder, key: Graph, parameter: Node) -> tuple[Node, ...]:
+    """Adds the steps that find the key of `parameter`."""
+
+    @cache
+    def copy(node: Node) -> Node:
+        if node.op == "parameter":
+            return parameter
+        args = tuple(map(copy, node.args))
+        return (
+            Node(node.op, node.type, args, node.detail)
+            if node.op in FREE
+            else w.emit(node.op, node.type, *args, detail=node.detail)
+        )
+
+    *steps, end = nodes_of(key)
+    for step in steps:
+        copy(step)
+    made = copy(end.args[0])
+    return made.args if made.op == "pack" else (made,)
+
+
+def comparator_of_key(key: Graph, item: Type) -> Graph:
+    """The built-in order of the keys, NaNs included, as a function of two items."""
+    w, result = Builder(), FALSE
+    firsts, seconds = (_key_parts(w, key, Node("parameter", item, (), position)) for position in (0, 1))
+    for a, b in zip(reversed(firsts), reversed(seconds), strict=True):
+        result = w.either(_is_before(w, a, b), w.both(w.negation(_is_before(w, b, a)), result))
+    w.leave(result)
+    remove_unused(w.graph)
+    return w.graph

@@ -193,9 +193,9 @@ def operator(function: object, parameters: tuple[Type, ...], result: Type | None
     return program.reader(routine, routine.result)
 
 
-def comparator_key(function: object, item: Type, result: Type | None, dialect: Dialect) -> Reader:
+def comparator_key(function: object, item: Type, result: Type | None, dialect: Dialect, compares: bool) -> Reader:
     """The reader gives a key and whether it descends. The first is None for the item itself, and both for no key."""
-    from warpfold._operators.translate.comparators import key_of_comparator  # few operators compare
+    from warpfold._operators.translate.comparators import comparator_of_key, key_of_comparator  # few operators compare
 
     program = Program("function", dialect)
     captures, routine = program.captures, Routine(program, "function", (item, item))
@@ -204,7 +204,10 @@ def comparator_key(function: object, item: Type, result: Type | None, dialect: D
     key = key_of_comparator(routine.w.graph, item) if routine.graph and routine.result is BOOL else None
     if key is None or not key.graph:
         return captures.reader(captures.name((None, key and key.descending)))
-    routine.parameters, routine.result, routine.graph = (item,), key.type, _lowered(key.graph)
+    if compares:
+        routine.graph = _lowered(comparator_of_key(key.graph, item))
+    else:
+        routine.parameters, routine.result, routine.graph = (item,), key.type, _lowered(key.graph)
     return program.reader(routine, key.descending)
 
 
