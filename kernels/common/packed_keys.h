@@ -56,14 +56,14 @@ static inline wf_layout lay_out(wf_spans spans) {
     layout.words = (bits + 63) / 64;
     for (int w = 0; w < WORDS; w++) {
         layout.counts[w] = bits > 64 * w ? spans.count : 0;
-        layout.counts_again[w] = 0;
+        layout.counts_again[w] = layout.edges[w] = 0;
     }
     return layout;
 }
 #endif
 
 #ifdef PACK_WORDS
-/* Writes only the words that are needed, in the order of their sorts. */
+/* Writes only the words that are needed. */
 static inline void pack_words(const wf_packing *to, uint32_t i, wf_images images) {
     const wf_layout *layout = to->layout;
     if (!layout->words) {
@@ -73,10 +73,9 @@ static inline void pack_words(const wf_packing *to, uint32_t i, wf_images images
     for (int m = 0; m < MEMBERS; m++)
         images.of[m] = (images.of[m] - layout->least[m]) >> layout->dropped_bits[m];
     for (int w = 0; w < WORDS && w < layout->words; w++) {
-        const int32_t end = 64 * (to->last_first ? layout->words - w : w + 1);
         uint64_t word = 0;
         for (int m = 0; m < MEMBERS; m++) {
-            const int32_t shift = end - layout->places[m];
+            const int32_t shift = 64 * (w + 1) - layout->places[m];
             word |= shift >= 64 || shift <= -64 ? 0 : shift >= 0 ? images.of[m] << shift : images.of[m] >> -shift;
         }
         to->words[w][i] = word;
@@ -86,7 +85,8 @@ static inline void pack_words(const wf_packing *to, uint32_t i, wf_images images
 #endif
 
 #ifdef CHECK_TIE
-/* After the sort by word 0. Whoever finds a tie that a later word breaks the other way stores the same counts. */
+/* After the sort by word 0. Whoever finds a tie that a later word breaks the other way stores the same counts. The
+ * first is of the places where a run may have an edge, and the others are of the later words' sorts. */
 static inline void check_tie(const wf_packing *at, uint32_t i, uint64_t sorted_word) {
     volatile int64_t *counts_again = at->layout->counts_again;
     if (!i || at->sorted_words[i - 1] != sorted_word || counts_again[0])
@@ -97,6 +97,22 @@ static inline void check_tie(const wf_packing *at, uint32_t i, uint64_t sorted_w
         own = at->words[w][at->positions[i]];
     }
     for (int w = 0; w < WORDS && own < earlier; w++)
-        counts_again[w] = at->layout->counts[w];
+        counts_again[w] = at->layout->counts[w] + !w;
+}
+#endif
+
+#ifdef IS_EDGE
+/* Whether a run of equal first words begins or ends before item `i`. */
+static inline bool is_edge(const wf_packing *at, uint32_t i) {
+    return !i || i == at->layout->counts[0] || at->sorted_words[i - 1] != at->sorted_words[i];
+}
+#endif
+
+#ifdef NOTE_EDGES
+/* The sort by a word that is not needed gets no segments. */
+static inline int64_t note_edges(const wf_packing *at, int64_t edges) {
+    for (int w = 1; w < WORDS && w < at->layout->words; w++)
+        at->layout->edges[w] = edges;
+    return edges;
 }
 #endif

@@ -1,6 +1,6 @@
 /* A reduce finds the span of each member, and those are packed into as few 64-bit words as they need. Positions are
- * sorted by the first word, which mostly tells the keys apart. If not, they are sorted again by each word, from the
- * last to the first. One gather then moves the items.
+ * sorted by the first word, which mostly tells the keys apart. If not, those that tie are sorted by the other
+ * words. One gather then moves the items.
  *
  * The host lists every step that the type could need, and the device gives the needless ones a count of 0. */
 #include "algorithms/packed_sort.h"
@@ -14,7 +14,7 @@
 enum { MOST_MEMBERS = 8, MOST_MOVED_BYTES = 128, WORD_BITS = 64 };
 enum { ENTRY_BYTES = sizeof(uint64_t) + sizeof(uint32_t) }; /* a word with its position */
 
-enum { COUNTS, COUNTS_AGAIN }; /* the first fields of the layout, each with one for every word */
+enum { COUNTS, COUNTS_AGAIN, EDGES }; /* the first fields of the layout */
 
 typedef struct packed_sort {
     wfi_composer *composer;
@@ -105,55 +105,73 @@ static wf_status find_layout(const packed_sort *sort) {
                                       .op = wf_commutative(scope, join), .init = wf_constant(scope, spans, no_items)});
 }
 
-/* A sort takes words[0] and `unsorted` to `sorted_words` and `positions`, so one kernel serves them all. */
+/* The first sort takes words[0] and `unsorted` to `sorted_words` and `positions`. */
 typedef struct arrays {
     const wf_iter *positions, *unsorted, *sorted_words, *words[MOST_MEMBERS];
 } arrays;
 
-/* Calls the function `name` of packed_keys.h on each item of `in`, with its number. */
-static wf_status for_each(const packed_sort *sort, const arrays *all, const char *section, const char *name,
-                          const wf_iter *in, bool last_first) {
+/* Gives `op` a wf_packing as its state. */
+static const wf_op *with_arrays(const packed_sort *sort, const arrays *all, const wf_op *op) {
     wf_scope *scope = sort->scope;
     const wf_type *to_positions = wf_pointer(scope, WF_U32), *to_words = wf_pointer(scope, WF_U64);
-    const wf_field fields[] = {{"last_first", WF_I64, 0},      {"layout", wf_pointer(scope, sort->layout->type), 0},
-                               {"positions", to_positions, 0}, {"unsorted", to_positions, 0},
-                               {"sorted_words", to_words, 0},  {"words", to_words, sort->words}};
-    struct {
-        int64_t last_first;
-        const void *layout, *positions, *unsorted, *sorted_words, *words[MOST_MEMBERS];
-    } state = {last_first,
-               wfi_array_data(sort->layout),
-               wfi_array_data(all->positions),
-               wfi_array_data(all->unsorted),
-               wfi_array_data(all->sorted_words),
-               {0}};
+    const wf_field fields[] = {{"layout", wf_pointer(scope, sort->layout->type), 0},
+                               {"positions", to_positions, 0},
+                               {"unsorted", to_positions, 0},
+                               {"sorted_words", to_words, 0},
+                               {"words", to_words, sort->words}};
+    const void *addresses[4 + MOST_MEMBERS] = {wfi_array_data(sort->layout), wfi_array_data(all->positions),
+                                               wfi_array_data(all->unsorted), wfi_array_data(all->sorted_words)};
     for (int w = 0; w < sort->words; w++)
-        state.words[w] = wfi_array_data(all->words[w]);
+        addresses[4 + w] = wfi_array_data(all->words[w]);
+    return wf_with_state(scope, op, wf_struct(scope, "wf_packing", fields, WFI_COUNT(fields)), addresses);
+}
+
+/* Calls the function `name` of packed_keys.h on each item of `in`, with its number. */
+static wf_status for_each(const packed_sort *sort, const arrays *all, const char *section, const char *name,
+                          const wf_iter *in) {
     WFI_TRY(wf_check(in));
-    const wf_op *op = wf_with_state(scope, packing_op(sort, section, NULL, name, WF_U32, in->type),
-                                    wf_struct(scope, "wf_packing", fields, WFI_COUNT(fields)), &state);
-    const wf_iter *numbered = wf_zip2(scope, wf_counting(scope, WF_U32, NULL, NULL), in);
+    const wf_op *op = with_arrays(sort, all, packing_op(sort, section, NULL, name, WF_U32, in->type));
+    const wf_iter *numbered = wf_zip2(sort->scope, wf_counting(sort->scope, WF_U32, NULL, NULL), in);
     return wfi_step(sort->composer, &(wf_for_each_args){WF_FOR_EACH, .in = numbered, .op = op});
 }
 
-/* `iter`, with the length that one of the layout's counts has for that word. */
-static const wf_iter *counted(const packed_sort *sort, const wf_iter *iter, int field, int word) {
-    const int64_t *counts = (const int64_t *)(wfi_array_data(sort->layout) + sort->layout->type->fields[field].offset);
-    return wfi_with_count(sort->scope, iter,
-                          (wfi_count){sort->composer->count.capacity, counts + word, 0, WF_KIND_I64});
+static const int64_t *count_in(const packed_sort *sort, int field) {
+    return (const int64_t *)(wfi_array_data(sort->layout) + sort->layout->type->fields[field].offset);
 }
 
-static wf_status sort_by_word(const packed_sort *sort, const arrays *all, int field, int word) {
+static const wf_iter *counted(const packed_sort *sort, const wf_iter *iter, const int64_t *count, int64_t capacity) {
+    return wfi_with_count(sort->scope, iter, (wfi_count){capacity, count, 0, WF_KIND_I64});
+}
+
+/* Each run of equal first words is a segment, and is sorted by each later word, from the last on. */
+static wf_status break_ties(const packed_sort *sort, const arrays *all) {
+    wfi_composer *composer = sort->composer;
     wf_scope *scope = sort->scope;
-    if (word) {
-        const wf_iter *so_far = counted(sort, all->positions, field, word);
-        const wf_iter *next = wf_permutation(scope, wfi_without_length(scope, all->words[word]), so_far);
-        WFI_TRY(wfi_step(sort->composer, &(wf_transform_args){WF_TRANSFORM, .in = wf_zip2(scope, next, so_far),
-                                                              .out = wf_zip2(scope, all->words[0], all->unsorted)}));
+    const int64_t capacity = composer->count.capacity, *counts = count_in(sort, COUNTS_AGAIN),
+                  *edges = count_in(sort, EDGES);
+    WFI_TRY(for_each(sort, all, "CHECK_TIE", "check_tie",
+                     counted(sort, all->sorted_words, count_in(sort, COUNTS) + 1, capacity)));
+
+    const wf_iter *offsets = wfi_temporary(composer, WF_U32, capacity + 1);
+    const wf_iter *places = counted(sort, wf_counting(scope, WF_U32, NULL, NULL), counts, capacity + 1);
+    const wf_op *is_edge = with_arrays(sort, all, packing_op(sort, "IS_EDGE", WF_BOOL, "is_edge", WF_U32, NULL));
+    const wf_op *note_edges =
+        with_arrays(sort, all, packing_op(sort, "NOTE_EDGES", WF_I64, "note_edges", WF_I64, NULL));
+    const wf_iter *edge_count = wf_output_map(scope, wf_array(scope, edges, WF_I64, 1), note_edges);
+    WFI_TRY(wfi_step(composer, &(wf_select_args){WF_SELECT, .in = places, .cond = is_edge, .out = offsets,
+                                                 .out_count = edge_count}));
+
+    for (int w = sort->words - 1; w > 0; w--) {
+        const wf_segments *runs = wf_offset_segments(scope, counted(sort, offsets, edges + w, capacity + 1));
+        const wf_iter *so_far = counted(sort, all->positions, counts + w, capacity);
+        const wf_iter *word = wf_permutation(scope, wfi_without_length(scope, all->words[w]), so_far);
+        WFI_TRY(wfi_step(composer, &(wf_transform_args){WF_TRANSFORM, .in = word, .out = all->words[0]}));
+        WFI_TRY(wfi_step(composer, &(wf_segmented_sort_args){
+                                       WF_SEGMENTED_SORT, .in = counted(sort, all->words[0], counts + w, capacity),
+                                       .segments = runs, .out = all->words[0], .in_values = all->positions,
+                                       .out_values = all->positions}));
     }
-    return wfi_step(sort->composer,
-                    &(wf_sort_args){WF_SORT, .in = counted(sort, all->words[0], field, word), .out = all->sorted_words,
-                                    .in_values = all->unsorted, .out_values = all->positions});
+    return WF_OK;
 }
 
 static wf_status add_array(const packed_sort *sort, const wf_type *type, const wf_iter **array) {
@@ -170,15 +188,11 @@ static wf_status sort_positions(const packed_sort *sort, const wf_iter *position
         WFI_TRY(add_array(sort, WF_U32, &all.unsorted));
         WFI_TRY(add_array(sort, WF_U64, &all.sorted_words));
     }
-    WFI_TRY(for_each(sort, &all, "PACK_WORDS", "pack_words", sort->images, false));
-    WFI_TRY(sort_by_word(sort, &all, COUNTS, 0));
-    if (sort->words == 1)
-        return WF_OK;
-    WFI_TRY(for_each(sort, &all, "CHECK_TIE", "check_tie", counted(sort, all.sorted_words, COUNTS, 1), false));
-    WFI_TRY(for_each(sort, &all, "PACK_WORDS", "pack_words", counted(sort, sort->images, COUNTS_AGAIN, 0), true));
-    for (int w = 0; w < sort->words; w++)
-        WFI_TRY(sort_by_word(sort, &all, COUNTS_AGAIN, w));
-    return WF_OK;
+    WFI_TRY(for_each(sort, &all, "PACK_WORDS", "pack_words", sort->images));
+    const wf_iter *first_words = counted(sort, all.words[0], count_in(sort, COUNTS), sort->composer->count.capacity);
+    WFI_TRY(wfi_step(sort->composer, &(wf_sort_args){WF_SORT, .in = first_words, .out = all.sorted_words,
+                                                     .in_values = all.unsorted, .out_values = positions}));
+    return sort->words > 1 ? break_ties(sort, &all) : WF_OK;
 }
 
 /* `items`, `values`, or a zip of the two, as the job has them. */
@@ -212,10 +226,13 @@ wf_status wfi_sort_packed(wfi_composer *composer, const void *args) {
     wf_scope *scope = composer->scope;
     const wfi_job *job = composer->job;
     packed_sort sort = {composer, scope, job, (int)wfi_member_count(job->item), words_of(job->item), NULL, NULL};
-    const wf_field fields[] = {
-        [COUNTS] = {"counts", WF_I64, sort.words}, [COUNTS_AGAIN] = {"counts_again", WF_I64, sort.words},
-        {"least", WF_U64, sort.members},           {"dropped_bits", WF_I32, sort.members},
-        {"places", WF_I32, sort.members},          {"words", WF_I32, 0}};
+    const wf_field fields[] = {[COUNTS] = {"counts", WF_I64, sort.words},
+                               [COUNTS_AGAIN] = {"counts_again", WF_I64, sort.words},
+                               [EDGES] = {"edges", WF_I64, sort.words},
+                               {"least", WF_U64, sort.members},
+                               {"dropped_bits", WF_I32, sort.members},
+                               {"places", WF_I32, sort.members},
+                               {"words", WF_I32, 0}};
     sort.layout = wfi_temporary(composer, wf_struct(scope, "wf_layout", fields, WFI_COUNT(fields)), 1);
     sort.images = wf_map(scope, wfi_with_count(scope, job->in, composer->count),
                          wfi_member_images(scope, job->item, job->order.descending));
