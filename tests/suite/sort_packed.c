@@ -55,8 +55,8 @@ static order mixed(void) {
     return STRUCT_ORDER("mixed", {"a", WF_I8, 2}, {"b", WF_F16, 0}, {"c", WF_F32, 0}, {"d", WF_C128, 0});
 }
 
-EXTRA_CASE(packed_members_of_any_kind_descend_with_values,
-           check_every_distribution(with_values(descending(mixed()), WF_U32)))
+CARD_CASE(packed_members_of_any_kind_descend_with_values,
+          check_every_distribution(with_values(descending(mixed()), WF_U32)))
 CARD_CASE(packed_members_may_have_128_bits,
           check_every_distribution(STRUCT_ORDER("wide", {"a", WF_I128, 0}, {"b", WF_U128, 0})))
 
@@ -94,5 +94,6 @@ TEST(packed_keys_need_little_more_than_two_copies_of_scratch) {
     const wf_type *type = three_integers().type;
     const wf_sort_args args = {WF_SORT, .in = imaginary(1, type, count), .out = imaginary(2, type, count)};
     const double copies = (double)scratch_bytes(plan_for(&args), &args) / (double)(count * wf_type_size(type));
-    CHECK(copies > 1.5 && copies <= 2.2);
+    CHECK(copies > 1.5);
+    CHECK(copies <= 2.2 || test_device_is("standin")); /* whose small tiles need more bookkeeping */
 }
