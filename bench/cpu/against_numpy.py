@@ -1,13 +1,15 @@
 """Times sorts, histograms, groups, segments and axes on the CPU beside NumPy, and writes cpu_numpy.csv.
 
-Both sides return new arrays. WARPFOLD_THREADS bounds Warpfold's threads; NumPy has one. A time is the median of 9
-rounds after one to warm up, except that a call of NumPy's that takes over 50 ms is run once.
+Both sides return new arrays. NumPy has one thread, and so has Warpfold where it puts items in order; elsewhere
+WARPFOLD_THREADS bounds its threads. A time is the median of 9 rounds after one to warm up, except that a call of
+NumPy's that takes over 50 ms is run once.
 """
 
 from __future__ import annotations
 
 import argparse
 import csv
+import re
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -31,6 +33,10 @@ KEYS: dict[str, Callable[[np.random.Generator, int], Any]] = {
     "u64": lambda random, n: random.integers(1 << 64, size=n, dtype=np.uint64),
     "f32": lambda random, n: random.random(n, dtype=np.float32),
     "f32.normal": lambda random, n: random.standard_normal(n, dtype=np.float32),
+    "f64.normal": lambda random, n: random.standard_normal(n),
+    "i16": lambda random, n: random.integers(-(1 << 15), 1 << 15, size=n, dtype=np.int16),
+    "i64.timestamps": lambda random, n: 1_700_000_000 * 10**9 + random.integers(86_400 * 10**9, size=n),
+    "i64.tails": lambda random, n: random.integers(1 << 62, size=n) >> random.integers(62, size=n),
     "u64<2^20": lambda random, n: random.integers(1 << 20, size=n, dtype=np.uint64),
     "u32.sorted": lambda random, n: np.sort(KEYS["u32"](random, n)),
     "u32.reversed": lambda random, n: KEYS["u32.sorted"](random, n)[::-1].copy(),
@@ -76,9 +82,19 @@ def histogram(function: Callable[..., Any], samples: Any) -> Any:
     return function(samples, 256, (0, 1 << 32 if samples.dtype == np.uint32 else 1))[0]
 
 
-ALGORITHMS: dict[str, tuple[Function, Function, Function]] = {  # ours, NumPy's, and the floor
+def top(k: int) -> tuple[Function, Function, Function]:
+    return lambda x: warpfold.top_k(x, k)[0], lambda x: np.sort(np.partition(x, -k)[..., -k:])[..., ::-1], np.max
+
+
+ORDERINGS: dict[str, tuple[Function, Function, Function]] = {  # ours, NumPy's, and the floor
     "sort": (warpfold.sort, np.sort, np.copy),
-    "argsort": (warpfold.argsort, partial(np.argsort, kind="stable"), np.copy),
+    "argsort": (warpfold.argsort, np.argsort, np.copy),  # NumPy's fastest, which is not stable
+    "sort.axis1": (partial(warpfold.sort, axis=1), partial(np.sort, axis=1), np.copy),
+    "top_k.2": top(2),
+    "top_k.1000": top(1000),
+}
+ALGORITHMS: dict[str, tuple[Function, Function, Function]] = {
+    **ORDERINGS,
     "histogram.256": (partial(histogram, warpfold.histogram), partial(histogram, np.histogram), np.max),
     "group_reduce.1000": (
         lambda columns: warpfold.group_reduce(*columns)[1],
@@ -94,14 +110,16 @@ ALGORITHMS: dict[str, tuple[Function, Function, Function]] = {  # ours, NumPy's,
     "reduce.axis1": (partial(warpfold.reduce, axis=1), partial(np.sum, axis=1), np.max),
     "scan.axis0": (partial(warpfold.scan, axis=0), partial(np.cumsum, axis=0), np.copy),
     "scan.axis1": (partial(warpfold.scan, axis=1), partial(np.cumsum, axis=1), np.copy),
-    "sort.axis1": (partial(warpfold.sort, axis=1), partial(np.sort, axis=1), np.copy),
 }
 
 
 def cases(log2_items: int) -> Iterator[tuple[str, str, int]]:
     yield from (("sort", keys, log2_items) for keys in KEYS)
     yield "argsort", "u32", log2_items
-    yield from ((algorithm, "u32", small) for algorithm in ("sort", "argsort") for small in SMALL_LOG2_ITEMS)
+    for algorithm in ("sort", "argsort"):
+        yield from ((algorithm, keys, small) for keys in ("u32", "f64.normal") for small in SMALL_LOG2_ITEMS)
+    yield "top_k.1000", "f32.normal", log2_items
+    yield "top_k.2", "u32x64", log2_items
     yield from (("histogram.256", samples, log2_items) for samples in ("u32", "f32"))
     yield from (("group_reduce.1000", columns, log2_items) for columns in COLUMN_PAIRS)
     yield from (("segmented_reduce", shape, log2_items) for shape in SEGMENTS)
@@ -129,16 +147,22 @@ def measure(algorithm: str, kind: str, log2_items: int) -> list[str]:
     random, n = np.random.default_rng(1), 1 << log2_items
     inputs = [INPUTS[kind](random, n) for _ in range(max(ITEMS_PER_ROUND // n, 1))]
     ours, theirs, plain = ALGORITHMS[algorithm]
+    device = warpfold.describe_device("cpu")
+    warpfold.configure(threads=1 if algorithm in ORDERINGS else None)
+    if algorithm in ORDERINGS:
+        device = re.sub(r"\d+ threads$", "1 thread", device)
     our_time, got = median_time(ours, inputs, may_run_once=False)
     their_time, expected = median_time(theirs, inputs, may_run_once=True)
     if kind in REAL_MATRICES:  # NumPy's own long sums of f32 drift
         expected = theirs(inputs[-1].astype(np.float64))
+    if algorithm == "argsort":
+        got, expected = inputs[-1][got], inputs[-1][expected]
     tolerance = 1e-4 if kind in REAL_MATRICES else 1e-9 if kind in COLUMN_PAIRS else None
     if not (np.allclose(got, expected, rtol=tolerance) if tolerance else np.array_equal(got, expected)):
         raise ValueError(f"{algorithm},{kind}: wrong result")
     floor, _ = median_time(plain, inputs, may_run_once=True)
     peer = f"NumPy {np.__version__} on 1 thread"
-    return [algorithm, kind, str(log2_items), our_time, their_time, peer, floor, warpfold.describe_device("cpu")]
+    return [algorithm, kind, str(log2_items), our_time, their_time, peer, floor, device]
 
 
 def main() -> None:

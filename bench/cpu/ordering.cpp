@@ -1,14 +1,19 @@
 // Sort, merge, search and top-k beside the standard library: its parallel mode on OpenMP, and its parallel policy on
-// oneTBB. Sorts keep their input, so a peer that works in place begins with a copy. Keys are random bits.
+// oneTBB. Sorts in the built-in order stand beside IPS4o. Sorts keep their input, so a peer that works in place begins
+// with a copy. Keys are random bits, unless their row says otherwise.
 #include "bench.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <parallel/algorithm>
 #include <random>
 
 #ifdef HAVE_TBB
 #include <execution>
+#endif
+#ifdef HAVE_IPS4O
+#include <ips4o.hpp>
 #endif
 
 namespace {
@@ -58,6 +63,22 @@ template <class T> std::vector<Contender> sort_peers(const std::vector<T> &in, s
     return peers;
 }
 
+template <class T> std::vector<Contender> number_peers(const std::vector<T> &in, std::vector<T> &out) {
+#ifdef HAVE_IPS4O
+    if (!is_small(in.size()))
+        return {{"IPS4o", [&] {
+                     __gnu_parallel::transform(in.begin(), in.end(), out.begin(), [](T item) { return item; });
+                     ips4o::parallel::sort(out.begin(), out.end());
+                 }}};
+#endif
+    return sort_peers(in, out);
+}
+
+// Above 0, and below 1.
+double fraction(uint64_t bits) {
+    return (double)(bits >> 12 | 1) * 0x1p-52;
+}
+
 class Ordering : Bench {
   public:
     using Bench::Bench;
@@ -65,12 +86,13 @@ class Ordering : Bench {
     void run() {
         const wf_field fields[] = {{"key", WF_U64}, {"rest", WF_U64, 7}};
         const wf_type *record = wf_struct(scope, "record", fields, 2);
-        sort_row<uint32_t>("merge_sort", "u32", WF_U32, n, "bool f(uint32_t a, uint32_t b) { return a < b; }");
-        sort_row<uint64_t>("merge_sort", "u64", WF_U64, n, "bool f(uint64_t a, uint64_t b) { return a < b; }");
-        sort_row<Record>("merge_sort", "64B", record, is_small(n) ? n : n / 16,
-                         "bool f(record a, record b) { return a.key < b.key; }");
-        if (is_small(n)) // against_numpy.py has the stronger peer for large ones
-            sort_row<uint32_t>("radix_sort", "u32", WF_U32, n, nullptr);
+        merge_sort_row<uint32_t>("u32", WF_U32, n, "bool f(uint32_t a, uint32_t b) { return a < b; }");
+        merge_sort_row<uint64_t>("u64", WF_U64, n, "bool f(uint64_t a, uint64_t b) { return a < b; }");
+        merge_sort_row<Record>("64B", record, is_small(n) ? n : n / 16,
+                               "bool f(record a, record b) { return a.key < b.key; }");
+        number_row("u32", WF_U32, [](uint64_t bits) { return (uint32_t)bits; });
+        if (!is_small(n))
+            further_number_rows();
         if (wanted("merge", "u32"))
             merge_row();
         if (wanted("lower_bound", "u32"))
@@ -80,18 +102,39 @@ class Ordering : Bench {
     }
 
   private:
+    void further_number_rows() {
+        number_row("u64", WF_U64, [](uint64_t bits) { return bits; });
+        number_row("f64.exponential", WF_F64, [](uint64_t bits) { return -std::log(fraction(bits)); });
+        number_row("u64.few", WF_U64, [](uint64_t bits) { return (bits >> 60) * 0x9E3779B97F4A7C15; });
+        number_row("u64.zipf", WF_U64, [](uint64_t bits) { return (uint64_t)(1 / fraction(bits)); });
+    }
+
+    template <class Draw> void number_row(const char *keys, const wf_type *type, Draw key_from_bits) {
+        if (!wanted("radix_sort", keys))
+            return;
+        const std::vector<uint64_t> bits = random_bits<uint64_t>(n, 1);
+        std::vector<decltype(key_from_bits(0))> in(n), out(n);
+        __gnu_parallel::transform(bits.begin(), bits.end(), in.begin(), key_from_bits);
+        wf_sort_args args = {WF_SORT};
+        args.in = array(in, type);
+        args.out = array(out, type);
+        const int64_t bytes = n * sizeof in[0];
+        check_and_measure({"radix_sort", keys, n, bytes, bytes, {}, number_peers(in, out)}, &args,
+                          [&] { return same(out, sorted(in)); });
+    }
+
     template <class T>
-    void sort_row(const char *name, const char *type_name, const wf_type *type, int64_t items, const char *less) {
-        if (!wanted(name, type_name))
+    void merge_sort_row(const char *type_name, const wf_type *type, int64_t items, const char *less) {
+        if (!wanted("merge_sort", type_name))
             return;
         const std::vector<T> in = random_bits<T>(items, 1);
         std::vector<T> out(items);
         wf_sort_args args = {WF_SORT};
         args.in = array(in, type);
         args.out = array(out, type);
-        args.less = less ? wf_comparator(scope, type, "f", less) : nullptr;
+        args.less = wf_comparator(scope, type, "f", less);
         const int64_t bytes = items * sizeof(T);
-        check_and_measure({name, type_name, items, bytes, bytes, {}, sort_peers(in, out)}, &args,
+        check_and_measure({"merge_sort", type_name, items, bytes, bytes, {}, sort_peers(in, out)}, &args,
                           [&] { return same(out, sorted(in)); });
     }
 
