@@ -182,7 +182,9 @@ typedef struct wfi_workload {
     bool has_bits;
     bool drops_keys;               /* their output is a discard */
     bool plain_keys, plain_values; /* each of their inputs and outputs is an unhinted array of their own type */
-    bool countable;                /* keys alone, which their whole images determine: integers or bools */
+    bool real_keys;
+    bool numbers_alone; /* integers or reals without values, ordered by their whole images */
+    bool countable;     /* keys alone, which their whole images determine: integers or bools */
 } wfi_workload;
 
 /* What a scan's tile holds: the input before it is converted to the accumulator, and the results once they are

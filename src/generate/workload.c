@@ -119,8 +119,10 @@ static void measure_ordering(const wfi_job *job, wfi_workload *workload) {
     workload->drops_keys = job->out->traits.kind == WFI_DISCARD;
     workload->plain_keys = all_plain(job->in, order->other, job->out, job->item);
     workload->plain_values = all_plain(order->in_values, order->other_values, order->out_values, order->value);
-    workload->countable =
-        workload->image_bits && !order->value && !order->has_bits && job->item->family & (WFI_BOOLEAN | WFI_INTEGER);
+    const bool keys_alone = workload->image_bits && !order->value && !order->has_bits;
+    workload->real_keys = job->item->family & WFI_REAL;
+    workload->numbers_alone = keys_alone && job->item->family & (WFI_INTEGER | WFI_REAL);
+    workload->countable = keys_alone && job->item->family & (WFI_BOOLEAN | WFI_INTEGER);
 }
 
 wfi_workload wfi_workload_of(const wfi_job *job) {

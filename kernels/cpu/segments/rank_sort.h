@@ -7,7 +7,14 @@
 #define WF_RANKS (WF_IMAGE_BITS && WF_IMAGE_BITS <= 64)
 
 #if WF_RANKS
-enum { WF_RANK_LANES = 64 / sizeof(wf_image), WF_MOST_RANKED = 6 * WF_RANK_LANES, WF_FEW_RANKED = 4 };
+#include "kernels/cpu/sort/method.h"
+
+enum {
+    WF_RANK_LANES = 64 / sizeof(wf_image),
+    WF_MOST_RANKED =
+        WF_PACKS_WORDS && WF_WORD_LANES > 4 ? 32 : 6 * WF_RANK_LANES, /* past which the next method is faster */
+    WF_FEW_RANKED = 4
+};
 
 /* Signed, as AVX2's comparisons are. */
 typedef __typeof__(__builtin_choose_expr(sizeof(wf_image) == 4, 0, 0L)) wf_rank;
@@ -37,6 +44,7 @@ WF_OUTLINE void wf_rank_sort(wf_buffer from, wf_buffer to, int n) {
         wf_rank each[WF_MOST_RANKED];
         wf_ranks vectors[2 * WF_MOST_RANKED / WF_RANK_LANES];
     } images, lesser;
+    WF_VECTOR_LOOP
     for (int i = 0; i < n; i++)
         images.each[i] = wf_signed_image(wf_keys(from)[i]);
     for (int v = 0; v * WF_RANK_LANES < 2 * n; v += 2) {

@@ -27,16 +27,35 @@ __extension__ typedef unsigned __int128 wf_wide_image;
 typedef struct wf_survey {
     wf_wide_image least, greatest;
     bool sorted;
+    bool falling; /* each key is less than the one before it */
 } wf_survey;
 
-/* An image's bucket is (image - least) >> shift, clamped to those from 0 to `last`. */
+/* An image's bucket is (image - least) >> shift, clamped to those from 0 to `last`. With `bucket_of`, that
+ * number is instead a range, up to `last_range`, and the table gives its bucket. */
 typedef struct wf_buckets {
     wf_wide_image mask, least;
     int shift, last;
     int batch; /* the entries of a bucket that are written together: 0, or a power of two */
+    int last_range;
+    const uint16_t *bucket_of;
 } wf_buckets;
 
-enum { WF_MAX_BUCKETS = 1024, WF_SAMPLES = 256 };
+enum { WF_MAX_BUCKETS = 1024, WF_SAMPLES = 256, WF_SAMPLES_A_BUCKET = 32 };
+
+/* The numbers whose codes lie within these bounds; see number_codes.h. */
+typedef struct wf_code_bucket {
+    int64_t least, greatest;
+    bool settled; /* their keys are equal */
+} wf_code_bucket;
+
+/* Buckets in order, for all codes. There may be twice as many as were wanted, and WF_FURTHER_BUCKETS more. */
+typedef struct wf_splitters {
+    wf_code_bucket *buckets;
+    int count;
+    bool may_rise, may_fall; /* all the way, as the sample does */
+} wf_splitters;
+
+enum { WF_FURTHER_BUCKETS = 5 };
 
 /* Each kernel sets the calls that its engine makes. `s` is the state, and ranges run from `begin` to `end`. */
 typedef struct wf_order_kernel {
@@ -48,8 +67,18 @@ typedef struct wf_order_kernel {
     void (*merge_sort)(const void *s, wf_buffer from, wf_buffer other, int64_t n, bool into_other);
     int64_t (*split)(const void *s, wf_buffer from, const wf_piece *piece, int64_t taken);
     void (*merge)(const void *s, wf_buffer from, const wf_piece *piece, wf_buffer to);
-    /* radix_sort.h, partition.h */
-    void (*radix_sort)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, const wf_wide_image *mask);
+    /* number_sort.h, number_tiles.h: in place of the next group, for numbers alone on a processor with vectors */
+    bool (*sort_numbers)(const void *s, const char *from, int64_t n, void *to, void *saved);
+    bool (*copy_if_rising)(const void *numbers, void *copy, int64_t n, bool overlaps);
+    bool (*reverse_if_falling)(const void *numbers, void *copy, int64_t n, bool overlaps);
+    void (*choose_splitters)(const void *s, const char *from, int64_t count, int wanted, void *room,
+                             wf_splitters *splitters);
+    void (*cut_tile)(const void *s, const char *from, int64_t begin, int64_t n, const wf_splitters *splitters,
+                     void *codes, void *saved, int64_t *ends);
+    void (*sort_codes)(void *codes, int64_t n, int64_t least, int64_t greatest);
+    void (*decode)(const void *codes, void *numbers, int64_t n);
+    /* entry_sort.h, buckets.h */
+    void (*sort_entries)(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, const wf_wide_image *mask);
     void (*sample)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
                    wf_wide_image *images);
     void (*survey)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
@@ -59,7 +88,8 @@ typedef struct wf_order_kernel {
     void (*scatter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets, int64_t *next,
                     wf_buffer to, wf_buffer slots);
     /* top_k.c */
-    wf_wide_image (*estimate)(const void *s, int64_t count, int samples, int rank, wf_buffer kept, wf_buffer temporary);
+    void (*estimate)(const void *s, int64_t count, int64_t k, wf_buffer kept, wf_buffer temporary, int64_t room,
+                     wf_wide_image *limit);
     int64_t (*filter)(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *limit, int64_t k,
                       wf_buffer kept, wf_buffer temporary, int64_t room);
     void (*pad)(const void *s, int64_t begin, int64_t end);

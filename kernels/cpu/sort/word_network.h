@@ -78,6 +78,18 @@ WF_INLINE void wf_transpose_words(wf_word_vector *rows, int height) {
 }
 #endif
 
+/* Any lanes past the first `n` words hold the greatest. */
+WF_INLINE void wf_sort_rows(wf_word_vector *rows, int n, int height) {
+    wf_sort_columns(rows, height);
+#if WF_WORD_LANES > 1
+    const int columns = height > 1 ? WF_WORD_LANES : n;
+    WF_ROLLED
+    for (int width = 1; width < columns; width *= 2)
+        wf_merge_columns(rows, height, (wf_word)width);
+    wf_transpose_words(rows, height);
+#endif
+}
+
 /* The words fill more than half of the rows. */
 WF_INLINE void wf_sort_in_rows(const wf_word *from, wf_word *to, int n, int height) {
     wf_word_vector rows[WF_NETWORK_ROWS];
@@ -87,14 +99,7 @@ WF_INLINE void wf_sort_in_rows(const wf_word *from, wf_word *to, int n, int heig
         rows[row] = row < height / 2 ? wf_load_words(from + at)
                                      : wf_load_first_words(from + at, n - (int)at, wf_every_lane(WF_GREATEST_WORD));
     }
-    wf_sort_columns(rows, height);
-#if WF_WORD_LANES > 1
-    const int columns = height > 1 ? WF_WORD_LANES : n;
-    WF_ROLLED
-    for (int width = 1; width < columns; width *= 2)
-        wf_merge_columns(rows, height, (wf_word)width);
-    wf_transpose_words(rows, height);
-#endif
+    wf_sort_rows(rows, n, height);
     WF_UNROLLED
     for (int row = 0; row < height; row++) {
         const int64_t at = (int64_t)row * WF_WORD_LANES;

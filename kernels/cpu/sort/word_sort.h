@@ -3,7 +3,13 @@
 #include "kernels/cpu/sort/word_network.h"
 #include "kernels/cpu/sort/word_partition.h"
 
-enum { WF_PIVOT_SAMPLES = 4 * WF_WORD_LANES, WF_LEAST_SAMPLED_WORDS = 64 * WF_PIVOT_SAMPLES };
+enum {
+    WF_PIVOT_SAMPLES = 4 * WF_WORD_LANES,
+    WF_LEAST_SAMPLED_WORDS = 64 * WF_PIVOT_SAMPLES,
+    /* Bounds this far apart are counted. Wider vectors partition faster than that. */
+    WF_LEAST_COUNTED_SPAN = 8,
+    WF_MOST_COUNTED_SPAN = WF_WORD_LANES > 8 ? 0 : 2047
+};
 
 /* Words that are yet to be sorted among themselves. */
 typedef struct wf_word_range {
@@ -15,6 +21,36 @@ typedef struct wf_word_range {
 
 WF_INLINE wf_word_range wf_range_of(wf_word *words, int64_t n, wf_word least, wf_word greatest) {
     return (wf_word_range){words, n, least, greatest, 2 * (64 - wf_leading_zeros64((uint64_t)n))};
+}
+
+WF_INLINE uint64_t wf_span_between(wf_word least, wf_word greatest) {
+    return (wf_unsigned_word)(greatest - least);
+}
+
+WF_INLINE bool wf_repays_counting(const wf_word_range *range) {
+    const uint64_t span = wf_span_between(range->least, range->greatest);
+    return span >= WF_LEAST_COUNTED_SPAN && span <= WF_MOST_COUNTED_SPAN && (int64_t)span <= range->n &&
+           range->n <= UINT32_MAX;
+}
+
+WF_OUTLINE void wf_count_and_refill(const wf_word_range *range) {
+    uint32_t counts[WF_MOST_COUNTED_SPAN + 1];
+    const wf_word least = range->least;
+    const uint64_t span = wf_span_between(least, range->greatest);
+    wf_word *words = range->words;
+    memset(counts, 0, (span + 1) * sizeof *counts);
+    WF_ROLLED
+    for (int64_t i = 0, n = range->n; i < n; i++)
+        counts[wf_span_between(least, words[i])]++;
+    for (uint64_t step = 0; step <= span; step++) {
+        const wf_word_vector same = wf_every_lane((wf_word)(least + step));
+        int64_t left = counts[step];
+        WF_ROLLED
+        for (; left > WF_WORD_LANES; left -= WF_WORD_LANES, words += WF_WORD_LANES)
+            wf_store_words(words, same);
+        wf_store_first_words(words, (int)left, same);
+        words += left;
+    }
 }
 
 WF_INLINE wf_word wf_median_word(wf_word a, wf_word b, wf_word c) {
@@ -38,7 +74,7 @@ WF_OUTLINE void wf_tighten_bounds(wf_word_range *range) {
     range->greatest = ends[2 * WF_WORD_LANES - 1];
 }
 
-/* The median of a sample. One without variety hints that all words are equal, which their bounds then show. */
+/* The median of a sample. One with little variety hints at close bounds, which are then worth finding. */
 WF_INLINE wf_word wf_guess_median(wf_word_range *range) {
     const wf_word *words = range->words;
     wf_word sample[WF_PIVOT_SAMPLES < 3 ? 3 : WF_PIVOT_SAMPLES];
@@ -59,7 +95,8 @@ WF_INLINE wf_word wf_guess_median(wf_word_range *range) {
         sample[i] = words[i * step + (int64_t)((wf_u128)random * (uint64_t)step >> 64)];
     }
     wf_sort_by_network(sample, sample, WF_PIVOT_SAMPLES);
-    if (sample[0] == sample[WF_PIVOT_SAMPLES - 1])
+    const uint64_t span = wf_span_between(sample[0], sample[WF_PIVOT_SAMPLES - 1]);
+    if (span <= WF_MOST_COUNTED_SPAN && span <= wf_span_between(range->least, range->greatest) / 4)
         wf_tighten_bounds(range);
     return sample[WF_PIVOT_SAMPLES / 2];
 }
@@ -78,6 +115,10 @@ WF_OUTLINE bool wf_split_range(wf_word_range *range, wf_word_range *upper) {
         range->guesses-- > 0 ? wf_guess_median(range) : (wf_word)((range->least >> 1) + (range->greatest >> 1));
     if (range->least == range->greatest)
         return false;
+    if (wf_repays_counting(range)) {
+        wf_count_and_refill(range);
+        return false;
+    }
     pivot -= pivot == range->greatest;
     const int64_t lows = wf_partition_words(range->words, range->n, pivot);
     *upper =

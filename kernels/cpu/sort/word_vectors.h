@@ -43,7 +43,7 @@ WF_INLINE wf_unsigned_word wf_unsigned_of(wf_word word) {
 
 #if defined(__AVX512BW__) && (WF_WORD_BYTES > 2 || defined(__AVX512VBMI2__))
 #define WF_WORD_VECTOR_BYTES 64
-#elif defined(__AVX2__) && WF_WORD_BYTES == 4
+#elif defined(__AVX2__) && WF_WORD_BYTES > 2
 #define WF_WORD_VECTOR_BYTES 32
 #else
 #define WF_WORD_VECTOR_BYTES WF_WORD_BYTES
@@ -51,6 +51,7 @@ WF_INLINE wf_unsigned_word wf_unsigned_of(wf_word word) {
 #define WF_WORD_LANES (WF_WORD_VECTOR_BYTES / WF_WORD_BYTES)
 
 typedef wf_word wf_word_vector __attribute__((vector_size(WF_WORD_VECTOR_BYTES)));
+typedef int32_t wf_int32_vector __attribute__((vector_size(32)));
 typedef uint32_t wf_lane_set; /* a bit for each lane */
 
 WF_INLINE wf_word_vector wf_every_lane(wf_word word) {
@@ -88,9 +89,30 @@ WF_INLINE wf_lane_set wf_first_lanes(int64_t n) {
 #define WF_PARTED_6(x) WF_PARTED_5((x) | 5U << 8), WF_PARTED_5((x) << 4 | 5)
 #define WF_PARTED_7(x) WF_PARTED_6((x) | 6U << 4), WF_PARTED_6((x) << 4 | 6)
 static const wf_unsigned_word wf_parted_lanes[256] = {WF_PARTED_7(7U), WF_PARTED_7(7U)};
+#elif WF_WORD_LANES == 4
+/* Likewise, with both halves of each lane. */
+#define WF_PARTED_1(x) (x) | 0x10 << 24, (x) << 8 | 0x10
+#define WF_PARTED_2(x) WF_PARTED_1((x) | 0x32 << 16), WF_PARTED_1((x) << 8 | 0x32)
+#define WF_PARTED_3(x) WF_PARTED_2((x) | 0x54 << 8), WF_PARTED_2((x) << 8 | 0x54)
+static const int32_t wf_parted_halves[16] = {WF_PARTED_3(0x76), WF_PARTED_3(0x76)};
 #endif
 
-#if WF_WORD_LANES > 1
+#if WF_WORD_LANES == 4
+/* AVX2 has none of the next three for words of 64 bits. */
+WF_INLINE wf_word_vector wf_lesser_words(wf_word_vector a, wf_word_vector b) {
+    return a ^ ((a ^ b) & (a > b));
+}
+
+WF_INLINE wf_word_vector wf_greater_words(wf_word_vector a, wf_word_vector b) {
+    return b ^ ((a ^ b) & (a > b));
+}
+
+WF_INLINE wf_word_vector wf_pick_lanes(wf_word_vector lanes, wf_word_vector words) {
+    const wf_word_vector low = (lanes & 3) << 1;
+    return (wf_word_vector)__builtin_ia32_permvarsi256((wf_int32_vector)words,
+                                                       (wf_int32_vector)(low | (low + 1) << 32));
+}
+#elif WF_WORD_LANES > 1
 #define WF_WORD_INSTRUCTION(name, instruction)                                             \
     WF_INLINE wf_word_vector name(wf_word_vector a, wf_word_vector b) {                    \
         wf_word_vector result;                                                             \
@@ -154,22 +176,33 @@ WF_INLINE wf_word_vector wf_interleaved_words(wf_word_vector a, wf_word_vector b
 
 #elif WF_WORD_VECTOR_BYTES == 32
 
+#if WF_WORD_BYTES == 4
+#define WF_SIGNS_OF "vmovmskps"
+#define WF_UNPACKED "dq"
+#else
+#define WF_SIGNS_OF "vmovmskpd"
+#define WF_UNPACKED "qdq"
+#endif
+
 WF_INLINE wf_lane_set wf_lanes_at_most(wf_word_vector a, wf_word_vector b) {
-    typedef float reals __attribute__((vector_size(32)));
-    return __builtin_ia32_movmskps256((reals)(a > b)) ^ 0xFF;
+    wf_lane_set greater;
+    __asm__(WF_SIGNS_OF " %1, %0" : "=r"(greater) : "x"(a > b));
+    return greater ^ wf_first_lanes(WF_WORD_LANES);
 }
 
 WF_INLINE wf_word_vector wf_load_first_words(const wf_word *from, int n, wf_word_vector rest) {
     const wf_word_vector lanes = wf_lane_numbers() < n;
-    return __builtin_ia32_maskloadd256((const wf_word_vector *)from, lanes) | (rest & ~lanes);
+    return (wf_word_vector)__builtin_ia32_maskloadd256((const wf_int32_vector *)from, (wf_int32_vector)lanes) |
+           (rest & ~lanes);
 }
 
 WF_INLINE void wf_store_first_words(wf_word *to, int n, wf_word_vector words) {
-    __builtin_ia32_maskstored256((wf_word_vector *)to, wf_lane_numbers() < n, words);
+    __builtin_ia32_maskstored256((wf_int32_vector *)to, (wf_int32_vector)(wf_lane_numbers() < n),
+                                 (wf_int32_vector)words);
 }
 
 WF_INLINE wf_word_vector wf_greater_words_at(wf_word bit, wf_word_vector a, wf_word_vector b) {
-    return wf_lesser_words(a, b) ^ ((a ^ b) & ((wf_lane_numbers() & bit) != 0));
+    return a ^ ((a ^ b) & ((a > b) ^ ((wf_lane_numbers() & bit) != 0)));
 }
 
 WF_INLINE void wf_order_words(wf_word_vector *a, wf_word_vector *b) {
@@ -180,8 +213,8 @@ WF_INLINE void wf_order_words(wf_word_vector *a, wf_word_vector *b) {
 
 WF_INLINE wf_word_vector wf_interleaved_words(wf_word_vector a, wf_word_vector b, int half) {
     wf_word_vector low, high, result;
-    __asm__("vpunpckldq %2, %1, %0" : "=x"(low) : "x"(a), "x"(b));
-    __asm__("vpunpckhdq %2, %1, %0" : "=x"(high) : "x"(a), "x"(b));
+    __asm__("vpunpckl" WF_UNPACKED " %2, %1, %0" : "=x"(low) : "x"(a), "x"(b));
+    __asm__("vpunpckh" WF_UNPACKED " %2, %1, %0" : "=x"(high) : "x"(a), "x"(b));
     if (half)
         __asm__("vperm2i128 $0x31, %2, %1, %0" : "=x"(result) : "x"(low), "x"(high));
     else
@@ -224,6 +257,10 @@ WF_INLINE void wf_order_words(wf_word_vector *a, wf_word_vector *b) {
 WF_INLINE wf_word_vector wf_parted_words(wf_word_vector words, wf_lane_set lanes) {
 #if WF_WORD_LANES == 1
     return words;
+#elif WF_WORD_LANES == 4
+    const wf_int32_vector halves =
+        ((wf_int32_vector){0} + wf_parted_halves[lanes]) >> (wf_int32_vector){0, 4, 8, 12, 16, 20, 24, 28};
+    return (wf_word_vector)__builtin_ia32_permvarsi256((wf_int32_vector)words, halves);
 #elif WF_WORD_LANES == 8
     return wf_pick_lanes(wf_every_lane((wf_word)wf_parted_lanes[lanes]) >> wf_lane_numbers() * 4, words);
 #else

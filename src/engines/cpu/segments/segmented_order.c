@@ -116,7 +116,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 }
 
 static void tune_sort(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
-    (void)target, (void)workload, (void)setup;
+    wfi_order_tune(target, workload, setup, defines);
     wfi_text_add(defines, "#define WF_WINDOWED\n");
 }
 

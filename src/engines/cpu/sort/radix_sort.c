@@ -1,5 +1,5 @@
-/* The radix sort on the CPU. All threads split the entries into buckets that fit in a core's caches, and then each
- * sorts whole buckets. A bucket that would hold the others up is split again by all. The result is unique, so the
+/* The sort of entries by their images. All threads split the entries into buckets that fit in a core's caches, and then
+ * each sorts whole buckets. A bucket that would hold the others up is split again by all. The result is unique, so the
  * division of the work is free to follow the number of threads. */
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
@@ -8,10 +8,11 @@
 #include "support/numbers.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 enum {
     UNSPLIT_BYTES = 256 << 10, /* one thread sorts this much */
-    BUCKET_BYTES = 32 << 10,   /* aimed at, while there are buckets enough */
+    BUCKET_BYTES = 16 << 10,   /* aimed at, while there are buckets enough */
     THREAD_BYTES = 64 << 10,
     BATCHED_BYTES = 8 << 20, /* from which entries are written in batches, past the caches */
     BATCH_BYTES = 256,
@@ -21,6 +22,8 @@ enum {
     BUCKET_STRIDE = 37,
     TASKS_PER_THREAD = 4,
     MAX_TASKS = 256,
+    FINER_BITS = 6,     /* by which ranges are cut further, for reals */
+    SAMPLES_A_SPAN = 4, /* of the ranges that share buckets evenly */
     SAMPLED_LEVELS = 4, /* past these, every key is surveyed, which bounds the depth */
     STARTS_BYTES = (WF_MAX_BUCKETS + 1) * sizeof(int64_t)
 };
@@ -31,9 +34,10 @@ typedef struct radix_sort {
     wf_wide_image mask;
     int64_t entry_bytes;
     int threads;
-    int64_t most_alone; /* entries that are left to one thread */
-    int64_t *counts;    /* for each task and bucket */
-    char *rooms;        /* temporary buffers that stay in the threads' caches */
+    int64_t most_alone;  /* entries that are left to one thread */
+    int64_t *counts;     /* for each task and bucket */
+    uint16_t *bucket_of; /* each range, where those are finer than buckets */
+    char *rooms;         /* temporary buffers that stay in the threads' caches */
 } radix_sort;
 
 /* One level: entries from `begin` to `end`, on their way between two buffers. */
@@ -59,10 +63,17 @@ static int64_t rooms_bytes(const wfi_sorter *sorter) {
     return wfi_round_up((512 << 10) + data_bytes(sorter) / 32, WFI_SCRATCH_ALIGNMENT);
 }
 
+static int64_t ranges_bytes(const wfi_sorter *sorter) {
+    const int64_t most = (WF_MAX_BUCKETS << FINER_BITS) * (int64_t)sizeof(uint16_t);
+    return wfi_round_up(wfi_min(data_bytes(sorter) / 16, most), WFI_SCRATCH_ALIGNMENT);
+}
+
 /* A level that surveys takes all but one of LEAST_BUCKET_BITS off the range of the images. */
 int64_t wfi_radix_working_bytes(const wfi_sorter *sorter) {
     const int64_t levels = SAMPLED_LEVELS + 1 + sorter->run->program->workload.image_bits / (LEAST_BUCKET_BITS - 1);
-    return data_bytes(sorter) > UNSPLIT_BYTES ? counts_bytes(sorter) + rooms_bytes(sorter) + levels * STARTS_BYTES : 0;
+    return data_bytes(sorter) > UNSPLIT_BYTES
+               ? counts_bytes(sorter) + ranges_bytes(sorter) + rooms_bytes(sorter) + levels * STARTS_BYTES
+               : 0;
 }
 
 static int width_of(wf_wide_image x) {
@@ -112,8 +123,9 @@ static void choose_buckets(radix_level *level, const wf_survey *survey) {
     const int last = (int)((survey->greatest >> shift) - first);
     const int batch =
         wfi_floor_power_of_two(wfi_min(level->room_entries / (last + 1), BATCH_BYTES / level->sort->sorter->key_bytes));
+    /* The rooms of 2^32 entries, which must be batched, hold a batch for each bucket and thread. */
     const bool batched = data_bytes(level->sort->sorter) >= BATCHED_BYTES && batch >= LEAST_BATCH;
-    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, batched ? batch : 0};
+    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, .batch = batched ? batch : 0};
 }
 
 /* Of the sampled images in a bucket, or of all of them if that is -1. */
@@ -142,6 +154,45 @@ static int crowded_bucket(const wf_buckets *chosen, const wf_wide_image *images,
     return crowded;
 }
 
+/* Whether some bucket has much more of the sample than its share, which `buckets` lists. */
+static bool is_skewed(const wf_buckets *chosen, const int *buckets) {
+    int16_t held[WF_MAX_BUCKETS] = {0};
+    const int limit = 2 * SAMPLES_A_SPAN + 3 * WF_SAMPLES / (chosen->last + 1);
+    for (int j = 0; j < WF_SAMPLES; j++)
+        if (buckets[j] >= 0 && ++held[buckets[j]] > limit)
+            return true;
+    return false;
+}
+
+static int compare_ints(const void *a, const void *b) {
+    return *(const int *)a - *(const int *)b;
+}
+
+/* For reals, which crowd into the ranges of a few exponents. Ranges become finer than buckets, and every span of them
+ * that has a few of the sample gets as many buckets as the others. */
+static void even_out_buckets(radix_level *level, const wf_wide_image *images) {
+    wf_buckets *chosen = &level->buckets;
+    const int spans = WF_SAMPLES / SAMPLES_A_SPAN, buckets = chosen->last + 1, ranges = buckets << FINER_BITS;
+    if (ranges * (int64_t)sizeof(uint16_t) > ranges_bytes(level->sort->sorter))
+        return;
+    chosen->shift -= FINER_BITS;
+    int sampled[WF_SAMPLES];
+    for (int j = 0; j < WF_SAMPLES; j++) {
+        const wf_wide_image range = images[j] < chosen->least ? 0 : (images[j] - chosen->least) >> chosen->shift;
+        sampled[j] = range < (wf_wide_image)ranges ? (int)range : ranges - 1;
+    }
+    qsort(sampled, WF_SAMPLES, sizeof *sampled, compare_ints);
+    for (int bucket = 0, range = 0; bucket < buckets; bucket++) {
+        const int span = (bucket + 1) * spans / buckets, part = (bucket + 1) * spans % buckets;
+        const int low = span < spans ? sampled[span * SAMPLES_A_SPAN] : ranges;
+        const int high = span + 1 < spans ? sampled[(span + 1) * SAMPLES_A_SPAN] : ranges;
+        for (const int end = low + (high - low) * part / buckets; range < end; range++)
+            level->sort->bucket_of[range] = (uint16_t)bucket;
+    }
+    chosen->last_range = ranges - 1;
+    chosen->bucket_of = level->sort->bucket_of;
+}
+
 /* False if the sample shows no disorder. While one bucket would hold most keys, the buckets close in on those, and
  * leave the rest to the two at the ends. */
 static bool choose_by_sample(radix_level *level) {
@@ -164,6 +215,9 @@ static bool choose_by_sample(radix_level *level) {
             range.greatest++;
         choose_buckets(level, &range);
     }
+    if (sorter->run->program->workload.real_keys && level->buckets.shift > FINER_BITS &&
+        is_skewed(&level->buckets, buckets))
+        even_out_buckets(level, images);
     return true;
 }
 
@@ -248,10 +302,10 @@ static void sort_bucket(const radix_level *level, int turn, wf_buffer room) {
     const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
     if (n > level->sort->most_alone)
         return;
-    sorter->kernel->radix_sort(wfi_buffer_after(sorter, level->to, begin),
-                               n <= level->room_entries ? room
-                                                        : wfi_buffer_after(sorter, opposite(sorter, level->to), begin),
-                               wfi_buffer_after(sorter, sorter->home, begin), n, &level->sort->mask);
+    sorter->kernel->sort_entries(
+        wfi_buffer_after(sorter, level->to, begin),
+        n <= level->room_entries ? room : wfi_buffer_after(sorter, opposite(sorter, level->to), begin),
+        wfi_buffer_after(sorter, sorter->home, begin), n, &level->sort->mask);
     wfi_deliver_range(sorter, begin, begin + n);
 }
 
@@ -303,7 +357,7 @@ void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
     wfi_cpu_log_launch(run, "wf_kernel", threads, threads, count / threads);
     if (bytes <= UNSPLIT_BYTES) {
         copy_home(sorter, sorter->in, 0, count);
-        sorter->kernel->radix_sort(sorter->home, sorter->away, sorter->home, count, &mask);
+        sorter->kernel->sort_entries(sorter->home, sorter->away, sorter->home, count, &mask);
         wfi_deliver_range(sorter, 0, count);
         return;
     }
@@ -314,7 +368,8 @@ void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
                              .threads = threads,
                              .most_alone = alone_bytes / (bytes / count),
                              .counts = (int64_t *)sorter->working,
-                             .rooms = sorter->working + counts_bytes(sorter)};
+                             .bucket_of = (uint16_t *)(sorter->working + counts_bytes(sorter)),
+                             .rooms = sorter->working + counts_bytes(sorter) + ranges_bytes(sorter)};
     sort_together(
         &(radix_level){&sort, sorter->in, first, 0, count, .starts = (int64_t *)(sort.rooms + rooms_bytes(sorter))});
 }
@@ -325,7 +380,7 @@ static wfi_sorter sorter_in(const wfi_run *run, wfi_arena *arena) {
     return sorter;
 }
 
-static size_t scratch_bytes(const wfi_run *run) {
+size_t wfi_radix_sort_scratch_bytes(const wfi_run *run) {
     wfi_arena arena = {0};
     sorter_in(run, &arena);
     return arena.used;
@@ -337,14 +392,6 @@ static void sort_input(const wfi_run *run, wfi_arena *arena) {
     wfi_deliver_rest(&sorter);
 }
 
-static wf_status run_sort(const wfi_run *run) {
-    return run->count.capacity ? wfi_with_scratch(run, sort_input) : WF_OK;
+wf_status wfi_sort_by_radix(const wfi_run *run) {
+    return wfi_with_scratch(run, sort_input);
 }
-
-const wfi_engine wfi_radix_sort_cpu = {
-    .kernel = "kernels/cpu/sort/radix.c",
-    .setup_bytes = sizeof(wfi_order_setup),
-    .bind = wfi_order_bind,
-    .scratch_bytes = scratch_bytes,
-    .run = run_sort,
-};

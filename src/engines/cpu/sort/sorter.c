@@ -8,14 +8,22 @@
 
 enum { DELIVERY_BYTES = 128 << 10 };
 
+void wfi_order_tune(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
+    (void)target, (void)setup;
+    const int bytes = workload->item_bytes;
+    const bool fill_words = workload->numbers_alone && (bytes == 2 || bytes == 4 || bytes == 8);
+    wfi_define_int(defines, "WF_NUMBERS_ALONE", fill_words);
+    wfi_define_int(defines, "WF_REAL_KEYS", workload->real_keys);
+    wfi_define_int(defines, "WF_WORD_BYTES", fill_words ? bytes : 8);
+}
+
 wf_status wfi_order_bind(wf_context *context, wfi_program *program) {
     (void)context;
     wfi_order_setup *setup = program->setup;
     return wfi_cpu_find_entry(program, "wf_kernel", &setup->kernel);
 }
 
-/* Where the run's items lie, if `iter` is a dense array. */
-static char *dense_items(const wfi_run *run, const wf_iter *iter, const wf_type *type) {
+char *wfi_dense_items(const wfi_run *run, const wf_iter *iter, const wf_type *type) {
     char *data = wfi_dense_data(iter, type);
     return data ? data + wfi_origin_of(run) * (int64_t)type->size : NULL;
 }
@@ -29,8 +37,8 @@ wfi_sorter wfi_sorter_of(const wfi_run *run) {
                         .count = run->count.capacity,
                         .key_bytes = workload->gathers_keys ? 0 : workload->item_bytes,
                         .carried_bytes = gathers ? workload->index_bytes : workload->value_bytes,
-                        .in = {dense_items(run, job->in, job->item),
-                               gathers ? NULL : dense_items(run, job->order.in_values, job->order.value)},
+                        .in = {wfi_dense_items(run, job->in, job->item),
+                               gathers ? NULL : wfi_dense_items(run, job->order.in_values, job->order.value)},
                         .delivers_early = !gathers};
 }
 
@@ -69,7 +77,8 @@ static void place_for_gather(wfi_sorter *sorter, wfi_arena *arena, wf_buffer out
 wfi_sorter wfi_sorter_in(const wfi_run *run, wfi_arena *arena) {
     const wfi_job *job = run->job;
     const wfi_ordering *order = &job->order;
-    const wf_buffer out = {dense_items(run, job->out, job->item), dense_items(run, order->out_values, order->value)};
+    const wf_buffer out = {wfi_dense_items(run, job->out, job->item),
+                           wfi_dense_items(run, order->out_values, order->value)};
     const wf_buffer spare = {wfi_dense_data(order->spare, job->item),
                              wfi_dense_data(order->spare_values, order->value)};
     wfi_sorter sorter = wfi_sorter_of(run);
@@ -126,9 +135,3 @@ void wfi_deliver_rest(const wfi_sorter *sorter) {
         wfi_pool_for(threads, tasks, gather_tile, &(gather_job){sorter, tile, .staging = true});
     wfi_pool_for(threads, tasks, gather_tile, &(gather_job){sorter, tile, .staging = false});
 }
-
-static const wfi_engine *choose_sort(const wfi_workload *workload) {
-    return workload->image_bits ? &wfi_radix_sort_cpu : &wfi_merge_sort_cpu;
-}
-
-const wfi_engine wfi_sort_cpu = {.choose = choose_sort};

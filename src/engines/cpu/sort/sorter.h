@@ -18,17 +18,21 @@ typedef struct wfi_sorter {
     char *working;       /* for the engine's own use */
 } wfi_sorter;
 
-/* The `setup` of all these engines, or its first member, and their `bind`. */
+/* The `setup` of all these engines, or its first member, their `bind`, and the `tune` of those for images. */
 typedef struct wfi_order_setup {
     const wf_order_kernel *kernel;
 } wfi_order_setup;
 
+void wfi_order_tune(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines);
 wf_status wfi_order_bind(wf_context *context, wfi_program *program);
 
 static inline const wf_order_kernel *wfi_order_kernel(const wfi_run *run) {
     const wfi_order_setup *setup = run->program->setup;
     return setup->kernel;
 }
+
+/* Where the run's items lie, if `iter` is a dense array. */
+char *wfi_dense_items(const wfi_run *run, const wf_iter *iter, const wf_type *type);
 
 /* Has no buffers yet. */
 wfi_sorter wfi_sorter_of(const wfi_run *run);
@@ -47,4 +51,10 @@ void wfi_deliver_rest(const wfi_sorter *sorter);
 int64_t wfi_radix_working_bytes(const wfi_sorter *sorter);
 void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first);
 
-extern const wfi_engine wfi_radix_sort_cpu, wfi_merge_sort_cpu;
+/* The two whole sorts in the built-in order, of at least one item. */
+size_t wfi_radix_sort_scratch_bytes(const wfi_run *run);
+wf_status wfi_sort_by_radix(const wfi_run *run);
+size_t wfi_number_sort_scratch_bytes(const wfi_run *run);
+wf_status wfi_sort_numbers(const wfi_run *run);
+
+extern const wfi_engine wfi_merge_sort_cpu;

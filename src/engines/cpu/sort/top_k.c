@@ -6,10 +6,7 @@
 #include "engines/cpu/sort/sorter.h"
 #include "support/numbers.h"
 
-#include <math.h>
-
-enum { MAX_TASKS = 64, LEAST_SHARE = 32 << 10, SLACK = 512, MAX_SAMPLES = 4096, MAX_PRUNED_ROOM = 1 << 30 };
-enum { LEAST_SAMPLES = 64, LEAST_SAMPLED = 512 }; /* fewer samples would give a limit that keeps most keys */
+enum { MAX_TASKS = 64, LEAST_SHARE = 32 << 10, SLACK = 512, MAX_PRUNED_ROOM = 1 << 30 };
 
 typedef struct top_k_job {
     wfi_sorter sorter;
@@ -27,7 +24,6 @@ static top_k_job job_in(const wfi_run *run, wfi_arena *arena) {
     sorter->count = count + MAX_TASKS;
     if (pruned_room <= MAX_PRUNED_ROOM)
         sorter->count = wfi_min(sorter->count, job.tasks * pruned_room);
-    job.room = sorter->count / job.tasks;
     sorter->home = (wf_buffer){wfi_take_staggered(arena, sorter->count * sorter->key_bytes),
                                wfi_take_staggered(arena, sorter->count * sorter->carried_bytes)};
     sorter->away = (wf_buffer){wfi_take_staggered(arena, sorter->count * sorter->key_bytes),
@@ -41,18 +37,6 @@ static size_t scratch_bytes(const wfi_run *run) {
     wfi_arena arena = {0};
     job_in(run, &arena);
     return arena.used;
-}
-
-static wf_wide_image estimate_limit(const top_k_job *job, int64_t k) {
-    const wfi_sorter *sorter = &job->sorter;
-    const int64_t count = sorter->run->count.capacity;
-    const int64_t wanted = wfi_max(count / 64, count < LEAST_SAMPLED ? 0 : LEAST_SAMPLES);
-    const int samples = (int)wfi_min(wfi_min(wanted, sorter->count), MAX_SAMPLES);
-    const double expected = (double)k / (double)count * samples;
-    const int rank = (int)(expected + 4 * sqrt(expected)) + 3;
-    return rank < samples
-               ? sorter->kernel->estimate(sorter->run->state, count, samples, rank, sorter->home, sorter->away)
-               : ~(wf_wide_image)0;
 }
 
 static void filter_share(void *argument, int64_t task) {
@@ -87,8 +71,14 @@ static void top_k(const wfi_run *run, wfi_arena *arena) {
     wfi_sorter *sorter = &job.sorter;
     const int64_t k = wfi_min(run->job->order.k, run->count.capacity);
     const int threads = (int)wfi_min(job.tasks, wfi_cpu_threads(run->context));
+    job.tasks = threads; /* and no more, since each room touches pages of its own */
+    job.room = sorter->count / job.tasks;
+    if (sorter->count < run->count.capacity + MAX_TASKS)
+        job.room = wfi_min(job.room, MAX_PRUNED_ROOM);
     wfi_cpu_log_launch(run, "wf_kernel", job.tasks, threads, run->count.capacity / job.tasks);
-    if (filter(&job, threads, estimate_limit(&job, k)) < k)
+    wf_wide_image limit;
+    sorter->kernel->estimate(run->state, run->count.capacity, k, sorter->home, sorter->away, sorter->count, &limit);
+    if (filter(&job, threads, limit) < k)
         filter(&job, threads, ~(wf_wide_image)0);
     wfi_pool_for(threads, job.tasks, collect_share, &job);
     sorter->in = sorter->away;
@@ -109,6 +99,7 @@ static wf_status run_top_k(const wfi_run *run) {
 const wfi_engine wfi_top_k_cpu = {
     .kernel = "kernels/cpu/sort/top_k.c",
     .setup_bytes = sizeof(wfi_order_setup),
+    .tune = wfi_order_tune,
     .bind = wfi_order_bind,
     .scratch_bytes = scratch_bytes,
     .run = run_top_k,

@@ -4,13 +4,22 @@
 #include "kernels/cpu/block/stream.h"
 #include "kernels/cpu/sort/entries.h"
 #include "kernels/cpu/sort/order_calls.h"
-#include "kernels/cpu/sort/radix_sort.h"
+#include "kernels/cpu/sort/samples.h"
 
-/* One key from each stretch of `step`, at uneven places so that no period in the keys hides from it. */
-WF_OUTLINE wf_item wf_sampled_key(const void *s, wf_buffer from, int64_t begin, int64_t step, int j) {
-    const uint64_t mixed = (j + 1) * 0x9E3779B97F4A7C15U, scrambled = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15U;
-    const int64_t i = begin + j * step + (int64_t)((wf_u128)scrambled * (uint64_t)step >> 64);
-    return from.keys ? wf_keys(from)[i] : wf_load(s, i);
+enum { WF_IMAGE_ROW = 16, WF_GROUP = 4, WF_NEAR_BYTES = 384 << 10 };
+
+/* Of at most a block of keys. The last is repeated to the end of a row, and the count with those is given: loops over
+ * whole rows have no remainder, and compile in a third of the time. */
+WF_OUTLINE int wf_find_images(const wf_item *keys, int n, wf_image mask, wf_image *restrict images) {
+    const int padded = (n + WF_IMAGE_ROW - 1) & -WF_IMAGE_ROW;
+    const wf_image last = wf_image_of(keys[n - 1]) & mask;
+    WF_VECTOR_LOOP
+    for (int64_t j = 0; j < WF_IMAGE_ROW; j++)
+        images[padded - WF_IMAGE_ROW + j] = last;
+    WF_VECTOR_LOOP
+    for (int j = 0; j < n; j++)
+        images[j] = wf_image_of(keys[j]) & mask;
+    return padded;
 }
 
 static void wf_sample(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
@@ -19,42 +28,48 @@ static void wf_sample(const void *s, wf_buffer from, int64_t begin, int64_t end,
         images[j] = wf_image_of(wf_sampled_key(s, from, begin, (end - begin) / WF_SAMPLES, j)) & *mask;
 }
 
-static void wf_take_survey(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *range,
-                           wf_survey *survey) {
-    const wf_image mask = (wf_image)*range;
-    wf_image least = mask, greatest = 0, fallen = 0, images[WF_BLOCK + 1];
+WF_OUTLINE void wf_take_survey(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *range,
+                               wf_survey *survey) {
+    wf_image least = ~(wf_image)0, greatest = 0, images[WF_IMAGE_ROW + WF_BLOCK], *block = images + WF_IMAGE_ROW;
     wf_item room[WF_BLOCK];
-    images[0] = 0;
+    int64_t falls = 0;
+    block[-1] = 0;
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
-        const wf_item *keys = wf_view_keys(s, from, i, n, room);
+        const int padded = wf_find_images(wf_view_keys(s, from, i, n, room), n, (wf_image)*range, block);
+        wf_image fallen = 0;
         WF_VECTOR_LOOP
-        for (int j = 0; j < n; j++)
-            images[j + 1] = wf_image_of(keys[j]) & mask;
-        WF_VECTOR_LOOP
-        for (int j = 0; j < n; j++) {
-            const wf_image image = images[j + 1];
-            least = image < least ? image : least;
-            greatest = image > greatest ? image : greatest;
-            fallen |= image < images[j];
+        for (int64_t j = 0; j < (padded & -WF_IMAGE_ROW); j++) {
+            least = block[j] < least ? block[j] : least;
+            greatest = block[j] > greatest ? block[j] : greatest;
+            fallen += block[j] < block[j - 1];
         }
-        images[0] = images[n];
+        falls += (int64_t)fallen;
+        block[-1] = block[n - 1];
     }
-    *survey = (wf_survey){least, greatest, !fallen};
+    *survey = (wf_survey){least, greatest, !falls, falls == end - begin - 1};
 }
 
 WF_OUTLINE void wf_find_buckets(const wf_item *keys, int n, const wf_buckets *buckets, uint32_t *restrict found) {
-    const wf_image mask = (wf_image)buckets->mask, least = (wf_image)buckets->least, last = buckets->last;
+    const wf_image mask = (wf_image)buckets->mask, least = (wf_image)buckets->least;
+    const uint16_t *bucket_of = buckets->bucket_of;
+    const wf_image last = bucket_of ? buckets->last_range : buckets->last;
     const int shift = buckets->shift;
     WF_VECTOR_LOOP
     for (int j = 0; j < n; j++) {
         const wf_image image = wf_image_of(keys[j]) & mask, bucket = ((image > least ? image : least) - least) >> shift;
         found[j] = (uint32_t)(bucket < last ? bucket : last);
     }
+    if (!bucket_of)
+        return;
+    WF_VECTOR_LOOP
+    for (int j = 0; j < n; j++)
+        found[j] = bucket_of[found[j]];
 }
 
-static void wf_count_buckets(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
-                             int64_t *counts) {
+/* Of under 2^32 entries. Wider counts would crowd the first cache. */
+WF_OUTLINE void wf_count_buckets(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
+                                 uint32_t *counts) {
     wf_item room[WF_BLOCK];
     uint32_t found[WF_BLOCK];
     memset(counts, 0, (buckets->last + 1) * sizeof *counts);
@@ -64,6 +79,60 @@ static void wf_count_buckets(const void *s, wf_buffer from, int64_t begin, int64
 #pragma GCC unroll 4
         for (int j = 0; j < n; j++)
             counts[found[j]]++;
+    }
+}
+
+static void wf_count(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
+                     int64_t *counts) {
+    uint32_t some[WF_MAX_BUCKETS];
+    memset(counts, 0, (buckets->last + 1) * sizeof *counts);
+    for (; begin < end; begin += INT32_MAX) {
+        wf_count_buckets(s, from, begin, wf_least(begin + INT32_MAX, end), buckets, some);
+        WF_VECTOR_LOOP
+        for (int bucket = 0; bucket <= buckets->last; bucket++)
+            counts[bucket] += some[bucket];
+    }
+}
+
+/* Takes the places of a group before it stores any. Where buckets repeat, the processor learns to hold each counter's
+ * load until it knows the addresses of all stores before it. */
+WF_INLINE void wf_place_group(wf_buffer from, const uint32_t *found, int n, uint32_t *next, wf_buffer to, bool far) {
+    uint32_t places[WF_GROUP];
+    for (int j = 0; j < n; j++)
+        places[j] = next[found[j]]++;
+    for (int j = 0; j < n; j++)
+        wf_put(to, places[j], wf_get(from, j));
+    for (int j = 0; far && j < n; j++) {
+        __builtin_prefetch(wf_after(to, places[j]).keys + WF_LINE_BYTES, 1);
+        if (WF_CARRIES)
+            __builtin_prefetch(wf_after(to, places[j]).carried + WF_LINE_BYTES, 1);
+    }
+}
+
+/* Whether two buffers of `n` entries outgrow the second cache. */
+WF_INLINE bool wf_are_far(int64_t n) {
+    return n * (WF_KEY_BYTES + WF_CARRIED_BYTES) > WF_NEAR_BYTES;
+}
+
+/* Each of a block of entries goes to the `next` place of its bucket. */
+WF_OUTLINE void wf_place_block(wf_buffer from, const uint32_t *found, int n, uint32_t *next, wf_buffer to, bool far) {
+    int j = 0;
+    for (; j + WF_GROUP <= n; j += WF_GROUP)
+        wf_place_group(wf_after(from, j), found + j, WF_GROUP, next, to, far);
+    WF_VECTOR_LOOP
+    for (; j < n; j++)
+        wf_place_group(wf_after(from, j), found + j, 1, next, to, false);
+}
+
+WF_OUTLINE void wf_scatter_directly(const void *s, wf_buffer from, int64_t begin, int64_t end,
+                                    const wf_buckets *buckets, uint32_t *next, wf_buffer to, bool far) {
+    wf_block room;
+    uint32_t found[WF_BLOCK];
+    for (int64_t i = begin; i < end; i += WF_BLOCK) {
+        const int n = (int)wf_least(end - i, WF_BLOCK);
+        const wf_buffer block = wf_view(s, from, i, n, &room);
+        wf_find_buckets(wf_keys(block), n, buckets, found);
+        wf_place_block(block, found, n, next, to, far);
     }
 }
 
@@ -120,10 +189,19 @@ WF_INLINE void wf_collect_group(wf_buffer from, const uint32_t *found, int n, in
     }
 }
 
-/* An entry goes to the `next` place of its bucket, through `slots` if the buckets have a batch. */
+/* An entry goes to the `next` place of its bucket, through `slots` if the buckets have a batch. They must, for
+ * 2^32 entries or more. */
 static void wf_scatter(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_buckets *buckets,
                        int64_t *next, wf_buffer to, wf_buffer slots) {
     const int64_t batch = buckets->batch;
+    if (!batch) {
+        uint32_t places[WF_MAX_BUCKETS];
+        WF_VECTOR_LOOP
+        for (int bucket = 0; bucket <= buckets->last; bucket++)
+            places[bucket] = (uint32_t)next[bucket];
+        wf_scatter_directly(s, from, begin, end, buckets, places, to, false);
+        return;
+    }
     const wf_outlet keys = wf_outlet_to(to.keys, slots.keys, WF_KEY_BYTES, batch);
     const wf_outlet carried = wf_outlet_to(to.carried, slots.carried, WF_CARRIED_BYTES, batch);
     wf_block room;
@@ -134,26 +212,17 @@ static void wf_scatter(const void *s, wf_buffer from, int64_t begin, int64_t end
         const int n = (int)wf_least(end - i, WF_BLOCK);
         const wf_buffer block = wf_view(s, from, i, n, &room);
         wf_find_buckets(wf_keys(block), n, buckets, found);
-        for (int j = 0; !batch && j < n; j++)
-            wf_put(to, next[found[j]]++, wf_get(block, j));
-        int j = batch ? 0 : n;
+        int j = 0;
         for (; j + WF_GROUP <= n; j += WF_GROUP)
             wf_collect_group(wf_after(block, j), found + j, WF_GROUP, next, first, &keys, &carried);
+        WF_VECTOR_LOOP
         for (; j < n; j++)
             wf_collect_group(wf_after(block, j), found + j, 1, next, first, &keys, &carried);
     }
-    for (int bucket = 0; batch && bucket <= buckets->last; bucket++) {
+    for (int bucket = 0; bucket <= buckets->last; bucket++) {
         wf_flush(&keys, bucket, first[bucket], next[bucket]);
         if (WF_CARRIES)
             wf_flush(&carried, bucket, first[bucket], next[bucket]);
     }
     wf_stream_fence();
 }
-
-static void wf_sort_bucket(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, const wf_wide_image *mask) {
-    wf_radix_sort(from, temporary, to, n, (wf_image)*mask);
-}
-
-#define WF_RADIX_CALLS                                                                           \
-    WF_ENTRY_CALLS, .radix_sort = wf_sort_bucket, .sample = wf_sample, .survey = wf_take_survey, \
-                    .count = wf_count_buckets, .scatter = wf_scatter

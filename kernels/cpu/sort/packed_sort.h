@@ -1,0 +1,118 @@
+/* One thread's sort of entries where words of 64 bits have vectors. A word holds the leading bits in which an image can
+ * differ from the others, and below them its entry's position. So no two are equal, and the sort is stable. Entries
+ * that are too many for that are first split into buckets, which is all that a narrow range of images needs. */
+#pragma once
+#include "kernels/cpu/sort/buckets.h"
+#include "kernels/cpu/sort/entries.h"
+#include "kernels/cpu/sort/order_calls.h"
+#include "kernels/cpu/sort/runs.h"
+#include "kernels/cpu/sort/word_sort.h"
+
+/* Keys that are as wide as words lend them their place in the result. Other words lie on the stack. */
+#define WF_PACKS_IN_PLACE (sizeof(wf_item) == sizeof(wf_word) && _Alignof(wf_item) == _Alignof(wf_word))
+
+enum {
+    WF_POSITION_BITS = WF_PACKS_IN_PLACE ? 15 : 12,
+    WF_MOST_PACKED = 1 << WF_POSITION_BITS,
+    WF_LEADING_BITS = 62 - WF_POSITION_BITS, /* spares the sign, and a bit for rounding the least image down */
+    WF_BUCKET_BITS = 10,
+    WF_DIGIT_BITS = 11
+};
+
+typedef wf_image wf_image_vector __attribute__((vector_size(WF_WORD_LANES * sizeof(wf_image))));
+
+/* By (image >> shift) - base. Gives whether any of those are equal, if bits were dropped. `to` is not `from`. */
+WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mask, int shift, wf_image base) {
+    wf_word on_stack[WF_PACKS_IN_PLACE ? WF_NETWORK_WORDS : WF_MOST_PACKED] WF_ALIGNED(WF_WORD_VECTOR_BYTES);
+    wf_word *words = WF_PACKS_IN_PLACE && n > WF_NETWORK_WORDS ? (wf_word *)to.keys : on_stack;
+    wf_image_vector images[WF_BLOCK / WF_WORD_LANES];
+    WF_ROLLED
+    for (int i = 0; i < n; i += WF_WORD_LANES) {
+        if (i % WF_BLOCK == 0)
+            wf_find_images(wf_keys(from) + i, (int)wf_least(n - i, WF_BLOCK), mask, (wf_image *)images);
+        const wf_word_vector leading =
+            __builtin_convertvector((images[(unsigned)i % WF_BLOCK / WF_WORD_LANES] >> shift) - base, wf_word_vector);
+        wf_store_first_words(words + i, n - i, leading << WF_POSITION_BITS | (wf_lane_numbers() + i));
+    }
+    if (n <= WF_NETWORK_WORDS)
+        wf_sort_by_network(words, words, n);
+    else
+        wf_sort_words(words, n);
+    bool tied = false;
+    wf_word previous = -1;
+    WF_ROLLED
+    for (int i = 0; i < n; i++) {
+        wf_word word = words[i];
+        __asm__("" : "+r"(word)); /* a vector's gather is slower */
+        wf_put(to, i, wf_get(from, word & (WF_MOST_PACKED - 1)));
+        tied |= WF_IMAGE_BITS > WF_LEADING_BITS && (uint64_t)(word ^ previous) < WF_MOST_PACKED;
+        previous = word;
+    }
+    return tied && shift;
+}
+
+/* `ends` gets where each bucket does. `to` is not `from`. */
+WF_OUTLINE void wf_split_entries(wf_buffer from, wf_buffer to, int64_t n, const wf_buckets *buckets, uint32_t *ends) {
+    wf_count_buckets(NULL, from, 0, n, buckets, ends);
+    uint32_t sum = 0;
+#pragma GCC unroll 4
+    for (uint32_t *end = ends, *last = ends + buckets->last; end <= last; end++) {
+        const uint32_t count = *end;
+        *end = sum;
+        sum += count;
+    }
+    wf_scatter_directly(NULL, from, 0, n, buckets, ends, to, wf_are_far(n));
+}
+
+/* By one digit, or by the `low_bits` and then the rest. */
+WF_OUTLINE void wf_sort_by_counting(wf_buffer from, wf_buffer other, wf_buffer to, int64_t n, wf_image mask,
+                                    const wf_survey *survey, int low_bits) {
+    uint32_t ends[(1 << WF_DIGIT_BITS) + 1];
+    const wf_image low = wf_bits_below(low_bits), least = (wf_image)survey->least & ~low;
+    const int last = (int)(((wf_image)survey->greatest - least) >> low_bits);
+    if (low_bits)
+        wf_split_entries(from, other, n, &(wf_buckets){mask & low, 0, 0, (int)low}, ends);
+    wf_split_entries(low_bits ? other : from, low_bits ? from : other, n, &(wf_buckets){mask, least, low_bits, last},
+                     ends);
+    wf_move(to, low_bits ? from : other, n);
+}
+
+/* Neighbouring buckets are sorted together while they fit the network. */
+WF_OUTLINE void wf_sort_by_buckets(wf_buffer from, wf_buffer other, wf_buffer to, int64_t n, wf_image mask,
+                                   const wf_survey *survey) {
+    uint32_t ends[1 << WF_BUCKET_BITS];
+    const wf_image span = (wf_image)(survey->greatest - survey->least);
+    const int shift = wf_width(span) - (int)wf_least(wf_width(n) - 4, WF_BUCKET_BITS), last = (int)(span >> shift);
+    wf_split_entries(from, other, n, &(wf_buckets){mask, survey->least, shift, last}, ends);
+    for (int64_t bucket = 0, begin = 0; begin < n; begin = ends[bucket++]) {
+        while (bucket < last && ends[bucket + 1] - begin <= WF_NETWORK_WORDS)
+            bucket++;
+        wf_sort_entries(wf_after(other, begin), wf_after(from, begin), wf_after(to, begin), ends[bucket] - begin, mask);
+    }
+}
+
+WF_OUTLINE void wf_sort_entries(wf_buffer from, wf_buffer temporary, wf_buffer to, int64_t n, wf_image mask) {
+    const wf_buffer other = from.keys == to.keys ? temporary : to;
+    wf_survey survey = {0, wf_bits_below(WF_IMAGE_BITS), n < 2};
+    if (n > (WF_IMAGE_BITS > WF_LEADING_BITS ? 1 : WF_NETWORK_WORDS))
+        wf_take_survey(NULL, from, 0, n, &(wf_wide_image){mask}, &survey);
+    const wf_image span = (wf_image)(survey.greatest - survey.least);
+    const int bits = wf_width(span), digit_bits = (int)wf_least(wf_width(n), WF_DIGIT_BITS);
+    if (survey.sorted) {
+        wf_move(to, from, n);
+    } else if (survey.falling) {
+        wf_reverse_entries(from, to, n);
+    } else if (n > WF_NETWORK_WORDS && bits <= digit_bits) {
+        wf_sort_by_counting(from, other, to, n, mask, &survey, 0);
+    } else if (n > 4L * WF_NETWORK_WORDS && bits <= 2 * wf_least(wf_width(n) - 3, WF_DIGIT_BITS)) {
+        wf_sort_by_counting(from, other, to, n, mask, &survey, bits / 2);
+    } else if (n > WF_MOST_PACKED) {
+        wf_sort_by_buckets(from, other, to, n, mask, &survey);
+    } else {
+        const int shift = wf_width((wf_wide_image)span >> WF_LEADING_BITS);
+        const bool tied = wf_sort_packed(from, other, (int)n, mask, shift, (wf_image)survey.least >> shift);
+        if (tied)
+            wf_sort_tied_runs(other, from, n, mask, mask & wf_bits_below(shift));
+        wf_move(to, other, n);
+    }
+}
