@@ -29,6 +29,7 @@ enum {
 static double drawn_value(int shape, int64_t i, int64_t n) {
     const double sign = random_below(2) ? 1 : -1, spread = sign * (double)random_below(30000);
     const double tie = random_below(2) ? sign * 0.0 : copysign(nan(random_below(2) ? "0x7000000000000" : "0"), sign);
+    const int64_t middle = n / 2, rising = (i - middle) * 30000 / n;
     switch (shape) {
     case MANY_TIES:
         return random_below(3) ? spread : tie;
@@ -41,13 +42,13 @@ static double drawn_value(int shape, int64_t i, int64_t n) {
     case HEAVY_TAIL:
         return (double)(random_below(1LL << 62) >> random_below(62));
     case RISING:
-        return (double)((i - n / 2) * 30000 / n);
+        return (double)rising;
     case FALLING:
-        return (double)((n / 2 - i) * 30000 / n);
+        return (double)-rising;
     case FALLING_PAST_BOTH_ZEROS:
-        return i > n / 2 ? -(double)((i - n / 2) * 30000 / n) : (double)((n / 2 - i) * 30000 / n);
+        return i > middle ? -(double)rising : (double)-rising;
     case ONE_OUT_OF_PLACE: /* where two threads' shares meet */
-        return i == n / 2 ? -1 : (double)(i * 30000 / n);
+        return i == middle ? -30000 : (double)rising;
     default:
         return spread;
     }
@@ -119,7 +120,16 @@ static void check_sort(numbers kind, const sample *all, int64_t n) {
     }
 }
 
-static void check_on_threads(numbers kind) {
+static void check_arg_sort(numbers kind, const sample *all, int64_t n) {
+    wf_scope *s = test_scope();
+    int32_t *positions = device_buffer((size_t)n * sizeof *positions);
+    const wf_arg_sort_args args = {WF_ARG_SORT, .in = wf_array(s, all->items, kind.type, n),
+                                   .out_index = wf_array(s, positions, WF_I32, n), .descending = kind.descending};
+    CHECK_OK(wf_arg_sort(test_context(), &args));
+    CHECK_ITEMS(positions, all->positions, n, sizeof *positions);
+}
+
+static void check_on_threads(numbers kind, void (*check)(numbers kind, const sample *all, int64_t n)) {
     static const char *const thread_counts[] = {"1", "2", "16"};
     const int64_t n = 600000 / (int64_t)wf_type_size(kind.type) + 4;
     for (int shape = 0; shape < SHAPES; shape++) {
@@ -128,17 +138,21 @@ static void check_on_threads(numbers kind) {
         for (int k = 0; k < COUNT_OF(thread_counts); k++) {
             test_note("shape %d, %s threads", shape, thread_counts[k]);
             test_set(WF_SETTING_THREADS, thread_counts[k]);
-            check_sort(kind, &all, n);
+            check(kind, &all, n);
         }
         test_unwind(mark);
     }
 }
 
 TEST(threads_change_no_sort_of_numbers) {
-    check_on_threads((numbers){WF_F32, false});
-    check_on_threads((numbers){WF_F64, true});
-    check_on_threads((numbers){WF_I64, false});
-    check_on_threads((numbers){WF_I16, true});
+    check_on_threads((numbers){WF_F32, false}, check_sort);
+    check_on_threads((numbers){WF_F64, true}, check_sort);
+    check_on_threads((numbers){WF_I64, false}, check_sort);
+    check_on_threads((numbers){WF_I16, true}, check_sort);
+}
+
+TEST(threads_change_no_arg_sort_of_reals) {
+    check_on_threads((numbers){WF_F64, false}, check_arg_sort);
 }
 
 /* Of the whole as one row, whose kernel also holds the flat ones. */
