@@ -167,6 +167,8 @@ TEST(searches_and_sets) {
     check_no_stack(card, &set);
     set.in_values = set.other_values = set.out_values = words;
     check_no_stack(card, &set);
+    set.algorithm = WF_ALGORITHM_SET_INTERSECTION;
+    check_no_stack(card, &set);
 }
 
 TEST(a_stack_would_be_noticed) {

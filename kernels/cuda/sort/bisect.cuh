@@ -72,22 +72,29 @@ WF_INLINE wf_sorted_items wf_sorted_items_of(const wf_state *s) {
 }
 #endif
 
-/* Advances each of `passed` by up to `open` steps of `unit` items. `key_at(position)` gives a key of the sequence. */
-template <int SEARCHES, class POSITION, class KEY_AT>
-WF_INLINE void wf_bisect_by(const wf_state *s, POSITION open, int unit, const wf_compared *sought, POSITION *passed,
-                            KEY_AT key_at) {
+/* Advances each of `passed` by up to `open` steps of `unit` items. If the whole warp takes as many steps, a barrier
+ * keeps a step's loads together, which the compiler would otherwise await one by one to spare registers. */
+template <int SEARCHES, bool WHOLE_WARP, class ITEMS, class POSITION>
+WF_INLINE void wf_advance(const wf_state *s, const ITEMS &items, POSITION open, int unit, const wf_compared *sought,
+                          POSITION *passed) {
     WF_NO_UNROLL
     for (; open; open >>= 1) {
         const POSITION step = (open - (open >> 1)) * unit;
-        WF_UNROLL
-        for (int k = 0; k < SEARCHES; k++) {
-            const POSITION probe = passed[k] + step;
-            passed[k] = wf_passes(s, sought[k], key_at(probe - 1)) ? probe : passed[k];
+        if constexpr (SEARCHES == 1) { /* a wide item is compared where it lies */
+            *passed += wf_passes(s, *sought, wf_compared_of(items[*passed + step - 1])) ? step : 0;
+        } else {
+            wf_item held[SEARCHES];
+            WF_UNROLL
+            for (int k = 0; k < SEARCHES; k++)
+                held[k] = items[passed[k] + step - 1];
+            if (WHOLE_WARP)
+                wf_sync_warp();
+            WF_UNROLL
+            for (int k = 0; k < SEARCHES; k++)
+                passed[k] += wf_passes(s, sought[k], wf_compared_of(held[k])) ? step : 0;
         }
     }
 }
-
-#define WF_KEY_AT(item) [&](auto at) -> decltype(auto) { return wf_compared_of(item); }
 
 /* The bounds among the first `length` items. */
 template <int SEARCHES, class ITEMS, class POSITION>
@@ -96,7 +103,7 @@ WF_INLINE void wf_bisect(const wf_state *s, const ITEMS &items, POSITION length,
     WF_UNROLL
     for (int k = 0; k < SEARCHES; k++)
         passed[k] = 0;
-    wf_bisect_by<SEARCHES>(s, length, 1, sought, passed, WF_KEY_AT(items[at]));
+    wf_advance<SEARCHES, false>(s, items, length, 1, sought, passed);
 }
 
 /* For a warp, in which each team of 2^team_shift lanes seeks one key. A team's probes are all in flight together, so a

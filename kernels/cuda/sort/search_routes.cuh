@@ -60,13 +60,10 @@ WF_INLINE void wf_descend(const wf_state *s, const wf_tree &tree, const wf_compa
 WF_INLINE void wf_count_in_packs(const wf_state *s, const wf_item *items, int64_t length, const wf_compared *sought,
                                  int64_t *passed) {
     if constexpr (WF_PACK > 1) {
-        const int64_t whole = length & -WF_PACK;
         wf_run<wf_item, WF_PACK> packs[WF_GRAIN];
         WF_UNROLL
-        for (int k = 0; k < WF_GRAIN; k++) {
-            passed[k] = wf_at_most(passed[k], whole - WF_PACK);
+        for (int k = 0; k < WF_GRAIN; k++)
             packs[k].read(items + passed[k]);
-        }
         bool reaches_end = false;
         WF_UNROLL
         for (int k = 0; k < WF_GRAIN; k++) {
@@ -78,7 +75,7 @@ WF_INLINE void wf_count_in_packs(const wf_state *s, const wf_item *items, int64_
             reaches_end |= within == WF_PACK;
         }
         WF_NO_UNROLL
-        for (int64_t i = whole; WF_RARELY(reaches_end) && i < length; i++) {
+        for (int64_t i = length & -WF_PACK; WF_RARELY(reaches_end) && i < length; i++) {
             WF_UNROLL
             for (int k = 0; k < WF_GRAIN; k++)
                 passed[k] += wf_passes(s, sought[k], wf_compared_of(items[i]));
@@ -86,21 +83,19 @@ WF_INLINE void wf_count_in_packs(const wf_state *s, const wf_item *items, int64_
     }
 }
 
-/* Finds each bound among the `span` numbers from its `passed`. Both are multiples of WF_PACK, unless the span is 1. */
+/* Finds each bound among the `span` numbers from its `passed`. Both are multiples of WF_PACK, unless the span is 1. A
+ * span that would pass the end starts earlier instead. */
 template <class ITEMS>
 WF_INLINE void wf_search_spans(const wf_state *s, const ITEMS &items, int64_t length, int64_t span,
                                const wf_compared *sought, int64_t *passed) {
-    if (span > 1) {
-        const wf_item *packs = length >= WF_PACK ? items.packs() : NULL;
-        /* The last span may pass the end, so its probes stop there. */
-        wf_bisect_by<WF_GRAIN>(s, (packs ? span / WF_PACK : span) - 1, packs ? WF_PACK : 1, sought, passed,
-                               WF_KEY_AT(items[wf_at_most(at, length - 1)]));
-        if (packs)
-            wf_count_in_packs(s, packs, length, sought, passed);
-    }
+    const wf_item *packs = span > 1 && length >= WF_PACK ? items.packs() : NULL;
+    const int64_t end = packs ? length & -WF_PACK : length, probed = wf_at_most(packs ? span : span - 1, end);
     WF_UNROLL
     for (int k = 0; k < WF_GRAIN; k++)
-        passed[k] = wf_at_most(passed[k], length);
+        passed[k] = wf_at_most(passed[k], end - probed);
+    wf_advance<WF_GRAIN, true>(s, items, packs ? probed / WF_PACK - 1 : probed, packs ? WF_PACK : 1, sought, passed);
+    if (packs)
+        wf_count_in_packs(s, packs, length, sought, passed);
 }
 
 /* A sequence, and the ways into it. */

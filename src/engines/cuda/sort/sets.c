@@ -5,7 +5,9 @@
 
 /* Swept on an H200 with 4-byte keys. A thread's cut costs as much as a dozen steps, so long shares do best. */
 enum { THREADS = 192, RESIDENT = 5, THREAD_BYTES = 148, MOST_GRAIN = 37, LEAST_GRAIN = 3 };
-enum { MOST_STAGED_BYTES = 32, MOST_HELD_BYTES = 16, LEAST_RESIDENT = 3 };
+enum { MOST_STAGED_BYTES = 32, LEAST_RESIDENT = 3 };
+/* Values up to this size wait in registers during the look-back, in at most so many for each thread. */
+enum { MOST_HELD_BYTES = 16, THREAD_REGISTERS = 27 };
 
 typedef struct sets_setup {
     wfi_chain chain; /* of one grain */
@@ -15,8 +17,10 @@ typedef struct sets_setup {
 
 /* Odd, which keeps the threads of a warp on different banks. */
 static int choose_grain(const wfi_target *target, int staged_bytes, int held_bytes) {
-    const int widest = staged_bytes > held_bytes ? staged_bytes : held_bytes;
-    int grain = widest ? wfi_odd_at_most(wfi_min(THREAD_BYTES / widest, MOST_GRAIN)) : LEAST_GRAIN;
+    if (!staged_bytes)
+        return LEAST_GRAIN;
+    const int64_t for_values = held_bytes ? THREAD_REGISTERS / wfi_divide_up(held_bytes, 4) : MOST_GRAIN;
+    int grain = wfi_odd_at_most(wfi_min(wfi_min(THREAD_BYTES / staged_bytes, for_values), MOST_GRAIN));
     while (grain > LEAST_GRAIN &&
            LEAST_RESIDENT * wf_set_shared_bytes(THREADS, grain, staged_bytes) > target->shared_bytes)
         grain -= 2;
