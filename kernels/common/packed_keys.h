@@ -53,9 +53,11 @@ static inline wf_layout lay_out(wf_spans spans) {
     }
     for (int m = 0; m < MEMBERS; m++)
         layout.places[m] += bits < 64 ? 64 - bits : 0;
+    layout.packed = bits <= 64 * WORDS ? spans.count : 0;
+    layout.unpacked = spans.count - layout.packed;
     layout.words = (bits + 63) / 64;
     for (int w = 0; w < WORDS; w++) {
-        layout.counts[w] = bits > 64 * w ? spans.count : 0;
+        layout.counts[w] = bits > 64 * w ? layout.packed : 0;
         layout.counts_again[w] = layout.edges[w] = 0;
     }
     return layout;

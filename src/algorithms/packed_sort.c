@@ -14,7 +14,7 @@
 enum { MOST_MEMBERS = 8, MOST_MOVED_BYTES = 128, WORD_BITS = 64 };
 enum { ENTRY_BYTES = sizeof(uint64_t) + sizeof(uint32_t) }; /* a word with its position */
 
-enum { COUNTS, COUNTS_AGAIN, EDGES }; /* the first fields of the layout */
+enum { COUNTS, COUNTS_AGAIN, EDGES, PACKED, UNPACKED }; /* the first fields of the layout */
 
 typedef struct packed_sort {
     wfi_composer *composer;
@@ -39,9 +39,8 @@ static int words_of(const wf_type *key) {
 
 /* Whether the words, the positions, a sort's scratch and `further_bytes` for each item fit in 2.2 copies of the data.
  */
-static bool has_room(const wfi_job *job, size_t further_bytes) {
-    const size_t bytes =
-        (size_t)words_of(job->item) * sizeof(uint64_t) + sizeof(uint32_t) + ENTRY_BYTES * 3 / 2 + further_bytes;
+static bool has_room(const wfi_job *job, int words, size_t further_bytes) {
+    const size_t bytes = (size_t)words * sizeof(uint64_t) + sizeof(uint32_t) + ENTRY_BYTES * 3 / 2 + further_bytes;
     return 10 * bytes <= 22 * (job->item->size + (job->order.value ? job->order.value->size : 0));
 }
 
@@ -51,17 +50,25 @@ static bool can_pack(const wfi_job *job) {
     if (job->item->size <= WF_MAX_RADIX_KEY_BYTES || order->less || order->spare || order->spare_values)
         return false;
     const size_t moved_bytes = (moves_items(job) ? job->item->size : 0) + (order->value ? order->value->size : 0);
-    return moved_bytes <= MOST_MOVED_BYTES && wfi_member_count(job->item) <= MOST_MEMBERS && has_room(job, 0);
+    return moved_bytes <= MOST_MOVED_BYTES && wfi_member_count(job->item) <= MOST_MEMBERS &&
+           has_room(job, words_of(job->item), 0);
 }
 
-/* Each word costs launches, needed or not, and the gather costs about as much as a sort. Measured on an H200. */
+/* A GPU's merge sort needs no gather for narrow items. It then beats the steps wherever those must break ties, and so
+ * gets all keys that need a second word. */
+static bool packs_one_word(const wfi_job *job, const wfi_target *target) {
+    return target->kind == WFI_CUDA && !moves_only_positions(job) && !job->order.gathers_values &&
+           !job->order.gathers_keys;
+}
+
+/* The counts are those from which the steps cost little where they gain nothing, on an H200 and on one x86 core. */
 bool wfi_packing_pays(const void *args, const wfi_job *job, const wfi_target *target, int64_t count) {
     (void)args;
     if (count > UINT32_MAX || !can_pack(job))
         return false;
     if (target->kind == WFI_CPU)
         return count >= 1 << 14;
-    return count >= (int64_t)words_of(job->item) << (moves_only_positions(job) ? 19 : 20);
+    return count >= (packs_one_word(job, target) ? 1 << 23 : words_of(job->item) << 20);
 }
 
 /* The function `name` of packed_keys.h, which the define `section` selects. */
@@ -143,6 +150,11 @@ static const wf_iter *counted(const packed_sort *sort, const wf_iter *iter, cons
     return wfi_with_count(sort->scope, iter, (wfi_count){capacity, count, 0, WF_KIND_I64});
 }
 
+/* `iter`, with the length that one of the layout's counts has. */
+static const wf_iter *those(const packed_sort *sort, const wf_iter *iter, int field) {
+    return counted(sort, iter, count_in(sort, field), sort->composer->count.capacity);
+}
+
 /* Each run of equal first words is a segment, and is sorted by each later word, from the last on. */
 static wf_status break_ties(const packed_sort *sort, const arrays *all) {
     wfi_composer *composer = sort->composer;
@@ -184,14 +196,14 @@ static wf_status sort_positions(const packed_sort *sort, const wf_iter *position
     for (int w = 0; !w || w < sort->words; w++)
         WFI_TRY(add_array(sort, WF_U64, &all.words[w]));
     all.sorted_words = all.words[0];
-    if (has_room(sort->job, ENTRY_BYTES)) { /* a sort in place may take one more pass */
+    if (has_room(sort->job, sort->words, ENTRY_BYTES)) { /* a sort in place may take one more pass */
         WFI_TRY(add_array(sort, WF_U32, &all.unsorted));
         WFI_TRY(add_array(sort, WF_U64, &all.sorted_words));
     }
-    WFI_TRY(for_each(sort, &all, "PACK_WORDS", "pack_words", sort->images));
-    const wf_iter *first_words = counted(sort, all.words[0], count_in(sort, COUNTS), sort->composer->count.capacity);
-    WFI_TRY(wfi_step(sort->composer, &(wf_sort_args){WF_SORT, .in = first_words, .out = all.sorted_words,
-                                                     .in_values = all.unsorted, .out_values = positions}));
+    WFI_TRY(for_each(sort, &all, "PACK_WORDS", "pack_words", those(sort, sort->images, PACKED)));
+    WFI_TRY(wfi_step(sort->composer,
+                     &(wf_sort_args){WF_SORT, .in = those(sort, all.words[0], COUNTS), .out = all.sorted_words,
+                                     .in_values = all.unsorted, .out_values = positions}));
     return sort->words > 1 ? break_ties(sort, &all) : WF_OK;
 }
 
@@ -212,23 +224,39 @@ static wf_status gather(const packed_sort *sort, const wf_iter *positions) {
     WFI_TRY(wf_check(from));
     if (!moves_only_positions(job)) {
         const wf_iter *copy = wfi_temporary(composer, from->type, composer->count.capacity);
-        WFI_TRY(wfi_step(composer, &(wf_transform_args){WF_TRANSFORM, .out = copy,
-                                                        .in = wfi_with_count(scope, from, composer->count)}));
+        WFI_TRY(wfi_step(composer, &(wf_transform_args){WF_TRANSFORM, .out = copy, .in = those(sort, from, PACKED)}));
         from = wfi_without_length(scope, copy);
     }
-    const wf_iter *in_order = wf_permutation(scope, from, wfi_with_count(scope, positions, composer->count));
+    const wf_iter *in_order = wf_permutation(scope, from, those(sort, positions, PACKED));
     return wfi_step(composer, &(wf_transform_args){WF_TRANSFORM, .in = in_order,
                                                    .out = moved(sort, job->out, job->order.out_values)});
+}
+
+static wf_status sort_and_gather(const packed_sort *sort) {
+    const wf_iter *positions;
+    WFI_TRY(add_array(sort, WF_U32, &positions));
+    const size_t mark = wfi_mark_temporaries(sort->composer);
+    WFI_TRY(sort_positions(sort, positions));
+    wfi_drop_temporaries(sort->composer, mark);
+    return gather(sort, positions);
 }
 
 wf_status wfi_sort_packed(wfi_composer *composer, const void *args) {
     (void)args;
     wf_scope *scope = composer->scope;
     const wfi_job *job = composer->job;
-    packed_sort sort = {composer, scope, job, (int)wfi_member_count(job->item), words_of(job->item), NULL, NULL};
+    packed_sort sort = {composer,
+                        scope,
+                        job,
+                        (int)wfi_member_count(job->item),
+                        packs_one_word(job, composer->target) ? 1 : words_of(job->item),
+                        NULL,
+                        NULL};
     const wf_field fields[] = {[COUNTS] = {"counts", WF_I64, sort.words},
                                [COUNTS_AGAIN] = {"counts_again", WF_I64, sort.words},
                                [EDGES] = {"edges", WF_I64, sort.words},
+                               [PACKED] = {"packed", WF_I64, 0},
+                               [UNPACKED] = {"unpacked", WF_I64, 0},
                                {"least", WF_U64, sort.members},
                                {"dropped_bits", WF_I32, sort.members},
                                {"places", WF_I32, sort.members},
@@ -240,10 +268,12 @@ wf_status wfi_sort_packed(wfi_composer *composer, const void *args) {
     WFI_TRY(wf_check(sort.images));
     WFI_TRY(find_layout(&sort));
 
-    const wf_iter *positions;
-    WFI_TRY(add_array(&sort, WF_U32, &positions));
     const size_t mark = wfi_mark_temporaries(composer);
-    WFI_TRY(sort_positions(&sort, positions));
+    WFI_TRY(sort_and_gather(&sort));
     wfi_drop_temporaries(composer, mark);
-    return gather(&sort, positions);
+    if (sort.words == words_of(job->item))
+        return WF_OK;
+    return wfi_step(composer, &(wf_sort_args){WF_SORT, .in = those(&sort, job->in, UNPACKED), .out = job->out,
+                                              .in_values = job->order.in_values, .out_values = job->order.out_values,
+                                              .descending = job->order.descending});
 }

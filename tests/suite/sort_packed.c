@@ -1,7 +1,7 @@
 /* Sorts of enough keys of several members that those are packed into words. */
 #include "sorts.h"
 
-#define ENOUGH (by_device(0, 1 << 14, 4 << 20) + 7)
+#define ENOUGH (by_device(0, 1 << 14, 8 << 20) + 7)
 
 static order three_integers(void) {
     return STRUCT_ORDER("three", {"a", WF_I64, 0}, {"b", WF_U64, 0}, {"c", WF_I64, 0});
@@ -94,6 +94,6 @@ TEST(packed_keys_need_little_more_than_two_copies_of_scratch) {
     const wf_type *type = three_integers().type;
     const wf_sort_args args = {WF_SORT, .in = imaginary(1, type, count), .out = imaginary(2, type, count)};
     const double copies = (double)scratch_bytes(plan_for(&args), &args) / (double)(count * wf_type_size(type));
-    CHECK(copies > 1.5);
+    CHECK(copies > 1.3);
     CHECK(copies <= 2.2 || test_device_is("standin")); /* whose small tiles need more bookkeeping */
 }
