@@ -87,7 +87,8 @@ wf_status wfi_step(wfi_composer *composer, const void *args) {
         steps->first = step;
     steps->last = step;
 
-    WFI_TRY(wfi_request_open(&step->request, algorithm, args));
+    /* A job that compares has been checked for what its outputs keep, by lengths that its parts no longer have. */
+    WFI_TRY(wfi_request_open_saved(&step->request, algorithm, args, composer->job->order.compares));
     keep_bits(step);
     WFI_TRY(check_step(&step->request, steps->purpose));
     return step->request.has_steps ? wfi_list_steps(steps, &step->request) : WF_OK;
