@@ -144,7 +144,7 @@ typedef struct wf_outlet {
     int64_t phase;        /* the place in a slot of element 0 */
 } wf_outlet;
 
-WF_INLINE wf_outlet wf_outlet_to(char *to, char *slots, int64_t bytes, int64_t batch) {
+WF_OUTLINE wf_outlet wf_outlet_to(char *to, char *slots, int64_t bytes, int64_t batch) {
     int64_t phase = 0;
     while (phase < batch && ((uintptr_t)to - phase * bytes) % WF_LINE_BYTES)
         phase++;
@@ -167,25 +167,16 @@ WF_OUTLINE void wf_flush(const wf_outlet *outlet, int64_t bucket, int64_t first,
         wf_stream_bytes(to, from, bytes);
 }
 
-WF_INLINE void wf_collect(const wf_outlet *outlet, size_t bytes, int64_t bucket, const int64_t *first, int64_t at,
-                          const void *element) {
-    const int64_t place = wf_place_in_slot(outlet, at);
-    memcpy(outlet->slots + (bucket * outlet->batch + place) * bytes, element, bytes);
-    if (__builtin_expect(place == outlet->batch - 1, 0))
-        wf_flush(outlet, bucket, first[bucket], at + 1);
-}
-
-/* As wf_place_group, into the slots. */
-WF_INLINE void wf_collect_group(wf_buffer from, const uint32_t *found, int n, int64_t *next, const int64_t *first,
-                                const wf_outlet *keys, const wf_outlet *carried) {
-    int64_t places[WF_GROUP];
-    for (int j = 0; j < n; j++)
-        places[j] = next[found[j]]++;
-#pragma GCC unroll 4
-    for (int j = 0; j < n; j++) {
-        wf_collect(keys, WF_KEY_BYTES, found[j], first, places[j], wf_keys(from) + j);
-        if (WF_CARRIES)
-            wf_collect(carried, WF_CARRIED_BYTES, found[j], first, places[j], wf_carrieds(from) + j);
+/* One column of a block, whose elements have `bytes` each. */
+WF_INLINE void wf_collect(const wf_outlet *outlet, size_t bytes, const char *column, int n, const uint32_t *found,
+                          const int64_t *places, const int64_t *first) {
+    const wf_outlet own = *outlet;
+    WF_VECTOR_LOOP
+    for (int64_t j = 0; j < n; j++) {
+        const int64_t place = wf_place_in_slot(&own, places[j]);
+        memcpy(own.slots + (found[j] * own.batch + place) * bytes, column + j * bytes, bytes);
+        if (__builtin_expect(place == own.batch - 1, 0))
+            wf_flush(outlet, found[j], first[found[j]], places[j] + 1);
     }
 }
 
@@ -206,18 +197,18 @@ static void wf_scatter(const void *s, wf_buffer from, int64_t begin, int64_t end
     const wf_outlet carried = wf_outlet_to(to.carried, slots.carried, WF_CARRIED_BYTES, batch);
     wf_block room;
     uint32_t found[WF_BLOCK];
-    int64_t first[WF_MAX_BUCKETS];
+    int64_t places[WF_BLOCK], first[WF_MAX_BUCKETS];
     memcpy(first, next, (buckets->last + 1) * sizeof *next);
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         const wf_buffer block = wf_view(s, from, i, n, &room);
         wf_find_buckets(wf_keys(block), n, buckets, found);
-        int j = 0;
-        for (; j + WF_GROUP <= n; j += WF_GROUP)
-            wf_collect_group(wf_after(block, j), found + j, WF_GROUP, next, first, &keys, &carried);
         WF_VECTOR_LOOP
-        for (; j < n; j++)
-            wf_collect_group(wf_after(block, j), found + j, 1, next, first, &keys, &carried);
+        for (int j = 0; j < n; j++)
+            places[j] = next[found[j]]++;
+        wf_collect(&keys, WF_KEY_BYTES, block.keys, n, found, places, first);
+        if (WF_CARRIES)
+            wf_collect(&carried, WF_CARRIED_BYTES, block.carried, n, found, places, first);
     }
     for (int bucket = 0; bucket <= buckets->last; bucket++) {
         wf_flush(&keys, bucket, first[bucket], next[bucket]);
