@@ -21,7 +21,10 @@ enum {
 
 typedef wf_image wf_image_vector __attribute__((vector_size(WF_WORD_LANES * sizeof(wf_image))));
 
-/* By (image >> shift) - base. Gives whether any of those are equal, if bits were dropped. `to` is not `from`. */
+#define WF_GREATEST_LEADING ((wf_word)1 << WF_LEADING_BITS)
+
+/* By (image >> shift) - base, or WF_GREATEST_LEADING if that is less. Gives whether the shift may have left different
+ * keys tied. `to` is not `from`. */
 WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mask, int shift, wf_image base) {
     wf_word on_stack[WF_PACKS_IN_PLACE ? WF_NETWORK_WORDS : WF_MOST_PACKED] WF_ALIGNED(WF_WORD_VECTOR_BYTES);
     wf_word *words = WF_PACKS_IN_PLACE && n > WF_NETWORK_WORDS ? (wf_word *)to.keys : on_stack;
@@ -30,8 +33,11 @@ WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mas
     for (int i = 0; i < n; i += WF_WORD_LANES) {
         if (i % WF_BLOCK == 0)
             wf_find_images(wf_keys(from) + i, (int)wf_least(n - i, WF_BLOCK), mask, (wf_image *)images);
-        const wf_word_vector leading =
+        const wf_word_vector whole =
             __builtin_convertvector((images[(unsigned)i % WF_BLOCK / WF_WORD_LANES] >> shift) - base, wf_word_vector);
+        /* Differences past 2^63 are negative words. */
+        const wf_word_vector leading =
+            wf_lesser_words(whole ^ WF_LEAST_WORD, wf_every_lane(WF_GREATEST_LEADING ^ WF_LEAST_WORD)) ^ WF_LEAST_WORD;
         wf_store_first_words(words + i, n - i, leading << WF_POSITION_BITS | (wf_lane_numbers() + i));
     }
     if (n <= WF_NETWORK_WORDS)
@@ -39,16 +45,44 @@ WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mas
     else
         wf_sort_words(words, n);
     bool tied = false;
-    wf_word previous = -1;
+    uint64_t earlier_word = ~0UL, earlier_bits = 0;
     WF_ROLLED
     for (int i = 0; i < n; i++) {
-        wf_word word = words[i];
+        uint64_t word = (uint64_t)words[i], bits = 0;
         __asm__("" : "+r"(word)); /* a vector's gather is slower */
-        wf_put(to, i, wf_get(from, word & (WF_MOST_PACKED - 1)));
-        tied |= WF_IMAGE_BITS > WF_LEADING_BITS && (uint64_t)(word ^ previous) < WF_MOST_PACKED;
-        previous = word;
+        const wf_entry entry = wf_get(from, (int64_t)(word % WF_MOST_PACKED));
+        wf_put(to, i, entry);
+        memcpy(&bits, &entry.key, wf_least(sizeof bits, WF_KEY_BYTES));
+        tied |= ((word ^ earlier_word) < WF_MOST_PACKED) & (bits != earlier_bits || WF_KEY_BYTES > sizeof bits);
+        earlier_word = word;
+        earlier_bits = bits;
     }
-    return tied && shift;
+    return WF_IMAGE_BITS > WF_LEADING_BITS && tied && shift;
+}
+
+WF_INLINE bool wf_lies_near(wf_buffer entries, int64_t i, wf_image mask, wf_image least) {
+    return (wf_image_of(wf_keys(entries)[i]) & mask) - least < (uint64_t)WF_GREATEST_LEADING;
+}
+
+/* Under a heavy tail, most images differ only in the bits that would be dropped. So if they seem to lie near the least,
+ * those are sorted by all their bits first. `to` is not `from`. */
+WF_INLINE void wf_sort_by_words(wf_buffer from, wf_buffer to, int n, wf_image mask, const wf_survey *survey) {
+    const wf_image least = (wf_image)survey->least;
+    const int shift = WF_IMAGE_BITS > WF_LEADING_BITS ? wf_width((survey->greatest - least) >> WF_LEADING_BITS) : 0;
+    if (shift && wf_lies_near(from, n / 4, mask, least) + wf_lies_near(from, n / 2, mask, least) +
+                         wf_lies_near(from, n - 1 - n / 4, mask, least) >=
+                     2) {
+        wf_sort_packed(from, to, n, mask, 0, least);
+        int near = n;
+        while (!wf_lies_near(to, near - 1, mask, least))
+            near--;
+        n -= near;
+        from = wf_after(from, near);
+        to = wf_after(to, near);
+        wf_move(from, to, n);
+    }
+    if (wf_sort_packed(from, to, n, mask, shift, least >> shift))
+        wf_sort_tied_runs(to, from, n, mask, mask & wf_bits_below(shift));
 }
 
 /* `ends` gets where each bucket does. `to` is not `from`. */
@@ -109,10 +143,7 @@ WF_OUTLINE void wf_sort_entries(wf_buffer from, wf_buffer temporary, wf_buffer t
     } else if (n > WF_MOST_PACKED) {
         wf_sort_by_buckets(from, other, to, n, mask, &survey);
     } else {
-        const int shift = wf_width((wf_wide_image)span >> WF_LEADING_BITS);
-        const bool tied = wf_sort_packed(from, other, (int)n, mask, shift, (wf_image)survey.least >> shift);
-        if (tied)
-            wf_sort_tied_runs(other, from, n, mask, mask & wf_bits_below(shift));
+        wf_sort_by_words(from, other, (int)n, mask, &survey);
         wf_move(to, other, n);
     }
 }
