@@ -174,3 +174,8 @@ def test_an_operator_on_reals_meets_every_item_in_order(dtype):
             x[:place], x[place:] = 0, np.arange(1, length - place + 1)
             assert wf.reduce(x, lambda a, b: a if a != 0 else b) == 1
         assert wf.reduce(np.ones(length, dtype), lambda a, b: a + b + 1) == 2 * length - 1
+
+
+def test_a_scan_in_place_keeps_the_items_whose_pages_it_touches_first():
+    x = np.ones(2**22 + 1, "i8")
+    assert_array_equal(wf.scan(x, out=x), np.arange(1, len(x) + 1))

@@ -31,6 +31,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 
 static wf_status run_scan(const wfi_run *run) {
     _Alignas(WF_MAX_ALIGNMENT) char carry[WF_MAX_ACCUMULATOR_BYTES];
+    wfi_cpu_fault_in_output(run);
     wfi_cpu_run_chain(run, run->program->setup, carry);
     return WF_OK;
 }

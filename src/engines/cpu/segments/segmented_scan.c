@@ -55,6 +55,8 @@ static wf_status run_scan(const wfi_run *run) {
     /* A chain reads its strip twice, so two threads in one do the work of one. */
     if (run->program->workload.segment_kind == WFI_COLUMNS)
         wfi_cut_into_strips(&walk, setup->strip_width, wfi_min(walk.layout.rows / BLOCK_ROWS, walk.threads) / 2);
+    if (run->program->workload.segment_kind != WFI_RAGGED)
+        wfi_cpu_fault_in_output(run);
     return run->count.capacity ? wfi_walk_units(&walk) : WF_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "cpu/cpu.h"
 #include "cpu/module.h"
+#include "cpu/pool.h"
 #include "support/log.h"
 #include "support/numbers.h"
 #include "support/settings.h"
@@ -41,6 +42,20 @@ void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *def
 
 bool wfi_cpu_output_is_large(const wfi_run *run) {
     return (double)run->count.capacity * run->program->workload.out_bytes >= LARGE_OUTPUT_BYTES;
+}
+
+/* The output may be the input, so the byte keeps its value. A plain read would map the shared page of zeros first. */
+static void touch_page(void *first, int64_t page) {
+    __atomic_fetch_add((volatile char *)first + page * WFI_HUGE_PAGE_BYTES, 0, __ATOMIC_RELAXED);
+}
+
+void wfi_cpu_fault_in_output(const wfi_run *run) {
+    if (!wfi_cpu_output_is_large(run))
+        return;
+    const wf_iter *out = run->job->out;
+    char *data = out->type ? wfi_dense_data(out, out->type) : NULL;
+    const int64_t pages = data ? run->count.capacity * (int64_t)out->type->size / WFI_HUGE_PAGE_BYTES : 0;
+    wfi_pool_for(wfi_cpu_threads_for(run, pages), pages, touch_page, data);
 }
 
 void wfi_cpu_log_launch(const wfi_run *run, const char *kernel, int64_t tasks, int threads, int64_t tile) {

@@ -17,4 +17,8 @@ void wfi_cpu_define_block(const wfi_workload *workload, int block, wfi_text *def
 /* Whether the output is too large to stay in the caches. */
 bool wfi_cpu_output_is_large(const wfi_run *run);
 
+/* For an engine that writes an item of `out` for each of the input, with its threads close together. In new memory they
+ * would all wait for the same huge page to be cleared, so this first lets each touch others. */
+void wfi_cpu_fault_in_output(const wfi_run *run);
+
 void wfi_cpu_log_launch(const wfi_run *run, const char *kernel, int64_t tasks, int threads, int64_t tile);
