@@ -127,7 +127,31 @@ WF_INLINE void wf_fold_quarters(const wf_state *s, wf_reader *reader, wf_strip l
     }
 }
 
+#if WF_SEEKS_QUARTERS && WF_NUMBER_IS_REAL
+/* Where few items would be left to vectors, since the operator itself branches on every item. */
+WF_INLINE bool wf_seek_in_small_leaf(const wf_state *s, wf_reader *reader, wf_strip leaf, wf_item *totals) {
+    const bool is_narrow = leaf.width < WF_SOUGHT_LANES;
+    if (leaf.width >= WF_SLIM || leaf.rows >= (is_narrow ? 16 : 4) || !wf_is_in_one_view(s, reader, leaf))
+        return false;
+    const wf_view view = wf_view_strip(s, reader, leaf);
+    if (is_narrow) {
+        for (int64_t j = 0; j < leaf.width; j++)
+            totals[j] = wf_best_of_few(s, wf_soughts_of(s, view, 0, 0, NULL) + j, leaf.rows, leaf.pitch);
+        return true;
+    }
+    wf_view views[4]; /* a row may be seen twice */
+    for (int k = 0; k < 4; k++)
+        views[k] = wf_view_after(view, wf_least(k, leaf.rows - 1) * leaf.pitch);
+    wf_add_quarters(s, views, leaf.begin, 0, leaf.width, true, totals);
+    return true;
+}
+#else
+#define wf_seek_in_small_leaf(s, reader, leaf, totals) false
+#endif
+
 WF_OUTLINE void wf_fold_leaf(wf_state_pointer s, wf_reader *reader, wf_strip leaf, wf_item *restrict totals) {
+    if (wf_seek_in_small_leaf(s, reader, leaf, totals))
+        return;
     const int64_t quarter = WF_QUARTERS ? leaf.rows / 4 : 0;
     if (wf_is_placed(reader))
         wf_fold_placed_quarters(s, reader, leaf, quarter, totals);
