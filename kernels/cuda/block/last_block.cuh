@@ -5,9 +5,10 @@
 /* For each of `threads` threads. The last sees all that the others have written, or seen written. */
 WF_INLINE bool wf_arrives_last(uint32_t *finished, uint32_t threads) {
     wf_fence();
-    const uint32_t earlier = wf_atomic_add_u32(finished, 1);
-    wf_fence();
-    return earlier == threads - 1;
+    const bool is_last = wf_atomic_add_u32(finished, 1) == threads - 1;
+    if (is_last)
+        wf_fence();
+    return is_last;
 }
 
 /* For each of `warps` whole warps. */

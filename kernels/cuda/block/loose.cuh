@@ -1,21 +1,30 @@
-/* Packs of arrays that need not be dense or aligned, N-d arrays among them. Each array of each pack takes the widest
- * loads that its address allows. Whatever must wait for a load is left to `settled`, so that many packs are in flight.
- */
+/* Packs of arrays that need not be dense or aligned, N-d arrays among them. Each array of a batch takes the widest
+ * loads that its addresses allow. Whatever must wait for a load is left to `settled`, so that many packs are in flight.
+ * A warp that loads in two ways pays for both, so its lanes choose together. */
 #pragma once
+
+/* Packs from any index. */
+struct wf_pack_walk {
+    int64_t first, step;
+    int items;     /* of each pack: at most WF_PACK */
+    bool is_wide;  /* the arrays are, and each pack is whole and at a multiple of WF_PACK */
+    int64_t count; /* that the arrays have at least */
+};
 
 template <class T> WF_INLINE bool wf_is_whole_run(const char *at, int64_t stride, int items) {
     return items == WF_PACK && stride == sizeof(T) && (uintptr_t)at % wf_run<T, WF_PACK>::ALIGNMENT == 0;
 }
 
-/* `fetch_wide` gives false if the items must be gathered one by one, as those of this width then cheaply are. */
+/* `fetch_dense` takes adjacent items at any alignment, and may read up to OVERREAD bytes past them. */
 template <class T, int HINT, bool IS_NARROW = sizeof(T) <= 2 && sizeof(T) * WF_PACK % 8 == 0> struct wf_loose {
+    enum { OVERREAD = 0 };
     wf_run<T, WF_PACK> run;
 
-    bool fetch_wide(const char *at, int64_t stride, int items, const char *) {
-        const bool is_whole = WF_PACK > 1 && wf_is_whole_run<T>(at, stride, items);
-        if (is_whole)
-            run.template read<HINT>(at);
-        return is_whole;
+    void fetch_whole(const char *at) {
+        run.template read<HINT>(at);
+    }
+    void fetch_dense(const char *at, int items) {
+        gather(items, [&](int j) { return at + j * sizeof(T); });
     }
     template <class PLACE> void gather(int items, PLACE place_of) {
         WF_UNROLL
@@ -33,23 +42,20 @@ template <class T, int HINT, bool IS_NARROW = sizeof(T) <= 2 && sizeof(T) * WF_P
  * are often gathered instead, and each item then waits in a word of its own if the registers allow. */
 template <class T, int HINT> struct wf_loose<T, HINT, true> {
     enum { WORDS = sizeof(T) * WF_PACK / 4, SPREADS = WF_PACKS_ND_ARRAYS && WF_PACK <= 8, IS_SPREAD = -1 };
+    enum { OVERREAD = 7 };
     uint32_t words[SPREADS ? WF_PACK : WORDS + 2];
     int skipped_bytes; /* or IS_SPREAD */
 
     static void place(uint32_t *packed, int j, uint32_t bits) {
         packed[j * sizeof(T) / 4] |= bits << j * sizeof(T) % 4 * 8;
     }
-    /* No word reaches `end`, where the array may end. */
-    bool fetch_wide(const char *at, int64_t stride, int items, const char *end) {
+    void fetch_whole(const char *at) {
+        wf_run<uint32_t, WORDS> run;
+        run.template read<HINT>(at);
+        memcpy(words, &run, sizeof run);
+    }
+    void fetch_dense(const char *at, int items) {
         const int bytes = items * (int)sizeof(T);
-        if (wf_is_whole_run<T>(at, stride, items)) {
-            wf_run<uint32_t, WORDS> run;
-            run.template read<HINT>(at);
-            memcpy(words, &run, sizeof run);
-            return true;
-        }
-        if (stride != sizeof(T) || at + bytes + 7 > end)
-            return false;
         skipped_bytes = (int)((uintptr_t)at % 8);
         const wf_word<8>::type *pairs = (const wf_word<8>::type *)(at - skipped_bytes);
         WF_UNROLL
@@ -59,7 +65,6 @@ template <class T, int HINT> struct wf_loose<T, HINT, true> {
             const wf_word<8>::type pair = wf_load_word<HINT>(pairs + k / 2);
             memcpy(&words[k], &pair, sizeof pair);
         }
-        return true;
     }
     template <class PLACE> void gather(int items, PLACE place_of) {
         skipped_bytes = SPREADS ? IS_SPREAD : 0;
@@ -94,11 +99,51 @@ template <class T, int HINT> struct wf_loose<T, HINT, true> {
     }
 };
 
-template <class LOOSE>
-WF_INLINE void wf_fetch_array(LOOSE *loose, const wf_array_state &array, int64_t i, int items, int64_t bytes) {
-    const char *at = array.data + i * array.stride;
-    if (!loose->fetch_wide(at, array.stride, items, array.data + bytes))
-        loose->gather(items, [&](int j) { return at + j * array.stride; });
+/* Calls visit(b) for the first `wanted` of a batch, which are at least one. */
+template <int BATCH, class VISIT> WF_INLINE void wf_for_wanted(int wanted, VISIT visit) {
+    WF_UNROLL
+    for (int b = 0; b < BATCH; b++) {
+        if (b == 0 || b < wanted)
+            visit(b);
+    }
+}
+
+/* Packs of adjacent items. Gives false if a word would reach `end`, where the array may end. */
+template <int BATCH, class T, int HINT>
+WF_INLINE bool wf_fetch_adjacent(wf_loose<T, HINT> *loose, const char *const *at, int wanted, int items,
+                                 const char *end) {
+    enum { OVERREAD = wf_loose<T, HINT>::OVERREAD };
+    uintptr_t any_bits = 0;
+    WF_UNROLL
+    for (int b = 0; b < BATCH; b++)
+        any_bits |= (uintptr_t)at[b];
+    if (WF_PACK > 1 && wf_running_lanes_agree(items == WF_PACK && any_bits % wf_run<T, WF_PACK>::ALIGNMENT == 0)) {
+        wf_for_wanted<BATCH>(wanted, [&](int b) { loose[b].fetch_whole(at[b]); });
+        return true;
+    }
+    bool has_room = true;
+    wf_for_wanted<BATCH>(wanted, [&](int b) { has_room &= !OVERREAD || at[b] <= end - items * sizeof(T) - OVERREAD; });
+    if (has_room)
+        wf_for_wanted<BATCH>(wanted, [&](int b) { loose[b].fetch_dense(at[b], items); });
+    return has_room;
+}
+
+template <int BATCH, class LOOSE>
+WF_INLINE void wf_gather_strided(LOOSE *loose, const char *const *at, int wanted, int items, int64_t stride) {
+    wf_for_wanted<BATCH>(wanted, [&](int b) { loose[b].gather(items, [&](int j) { return at[b] + j * stride; }); });
+}
+
+template <int BATCH, class T, int HINT>
+WF_INLINE void wf_fetch_array(wf_loose<T, HINT> *loose, const wf_array_state &array, const wf_pack_walk &walk,
+                              int wanted) {
+    const char *at[BATCH];
+    WF_UNROLL
+    for (int b = 0; b < BATCH; b++)
+        at[b] = array.data + walk.first * array.stride + b * (walk.step * array.stride);
+    if (WF_PACK > 1 && array.stride == sizeof(T) &&
+        wf_fetch_adjacent<BATCH>(loose, at, wanted, walk.items, array.data + walk.count * sizeof(T)))
+        return;
+    wf_gather_strided<BATCH>(loose, at, wanted, walk.items, array.stride);
 }
 
 /* In some loops the compiler would cut a plain store of a wide word into several. */
@@ -119,29 +164,44 @@ template <class T> WF_INLINE void wf_scatter_run(char *at, int64_t stride, const
 }
 
 #if WF_PACKS_ND_ARRAYS
-/* How many of the items from i lie along the innermost axis, up to WF_PACK. */
-WF_INLINE int wf_items_in_run(const wf_nd_state *nd, const wf_outer_axis *axes, int64_t i) {
-    const uint64_t position = (uint64_t)(nd->origin + i),
-                   left = (wf_steps_before(axes, position) + 1) * nd->run - position;
-    return left < WF_PACK ? (int)left : WF_PACK;
+#include "kernels/cuda/block/nd_view.cuh"
+
+/* A pack lies in one run or two, unless they are tiny. */
+template <int BATCH, class T, int HINT>
+WF_INLINE void wf_fetch_nd_array(wf_loose<T, HINT> *loose, const wf_nd_view &view, const wf_pack_walk &walk,
+                                 int wanted) {
+    const int64_t stride = view.array->stride;
+    const char *at[BATCH];
+    int in_first[BATCH];
+    view.locate<BATCH>(walk.first, walk.step, at, in_first);
+    bool is_unbroken = true;
+    wf_for_wanted<BATCH>(wanted, [&](int b) { is_unbroken &= in_first[b] >= walk.items; });
+    if (WF_PACK == 1 || wf_running_lanes_agree(is_unbroken)) {
+        if (WF_PACK > 1 && stride == sizeof(T) &&
+            wf_fetch_adjacent<BATCH>(loose, at, wanted, walk.items, (const char *)view.nd->end))
+            return;
+        return wf_gather_strided<BATCH>(loose, at, wanted, walk.items, stride);
+    }
+    wf_for_wanted<BATCH>(wanted, [&](int b) {
+        const int64_t i = walk.first + b * walk.step;
+        if (WF_PACK > 2 && view.nd->run < WF_PACK - 1)
+            return loose[b].gather(walk.items, [&](int j) { return view.address(i + j); });
+        const char *second = at[b];
+        if (in_first[b] < walk.items)
+            second = view.address(i + in_first[b]) - in_first[b] * stride;
+        loose[b].gather(walk.items, [&](int j) { return (j < in_first[b] ? at[b] : second) + j * stride; });
+    });
 }
 
-/* A pack lies in one run or two, unless they are tiny. Where most warps have a pack that lies in two, all gather, since
- * a warp that loads in both ways pays for both. */
-template <class LOOSE>
-WF_INLINE void wf_fetch_nd_array(LOOSE *loose, const wf_array_state *array, const wf_nd_state *nd,
-                                 const wf_outer_axis *axes, int outer_axes, int64_t i, int items) {
-    const auto address = [&](int j) { return wf_nd_address(array, nd, axes, outer_axes, i + j); };
-    if (WF_PACK == 1 || (WF_PACK > 2 && nd->run < WF_PACK - 1))
-        return loose->gather(items, address);
-    const int in_first = wf_items_in_run(nd, axes, i);
-    const char *first = address(0), *second = first;
-    if (in_first < items)
-        second = address(in_first) - in_first * array->stride;
-    else if ((nd->run >= 32 * WF_PACK || nd->run % WF_PACK == 0) &&
-             loose->fetch_wide(first, array->stride, items, (const char *)nd->end))
-        return;
-    loose->gather(items, [&](int j) { return (j < in_first ? first : second) + j * array->stride; });
+template <class T> WF_INLINE void wf_scatter_nd_run(const wf_nd_view &view, int64_t i, const wf_run<T, WF_PACK> &run) {
+    const char *at;
+    int in_first;
+    view.locate<1>(i, 0, &at, &in_first);
+    if (in_first >= WF_PACK)
+        return wf_scatter_run((char *)at, view.array->stride, run);
+    WF_UNROLL
+    for (int j = 0; j < WF_PACK; j++)
+        *(T *)view.address(i + j) = run[j];
 }
 
 #define WF_FOR_ND_ARRAYS(arrays, row) arrays(row)
@@ -149,36 +209,28 @@ WF_INLINE void wf_fetch_nd_array(LOOSE *loose, const wf_array_state *array, cons
 #define WF_FOR_ND_ARRAYS(arrays, row)
 #endif
 
-struct wf_loose_pack {
-#define WF_LOOSE_MEMBER(name, type, hint) wf_loose<type, hint> name;
-    WF_IN_ARRAYS(WF_LOOSE_MEMBER)
-    WF_FOR_ND_ARRAYS(WF_IN_ND_ARRAYS, WF_LOOSE_MEMBER)
-};
-
-/* Starts to load 1 to WF_PACK items from i into a pack of zeros. The arrays have at least `count` items. */
-WF_INLINE void wf_fetch_loose(const wf_state *s, int64_t i, int items, int64_t count, wf_loose_pack *loose) {
-#define WF_FETCH_LOOSE(name, type, hint) wf_fetch_array(&loose->name, s->name, i, items, count * sizeof(type));
-#define WF_FETCH_ND(name, type, hint) wf_fetch_nd_array(&loose->name, WF_ND_ARRAY(s, name), i, items);
+/* Loads the first `wanted` packs of a batch, which are at least one. */
+template <int BATCH>
+WF_INLINE void wf_fetch_loose(const wf_state *s, const wf_pack_walk &walk, int wanted, wf_in_pack *packs) {
+#define WF_FETCH_LOOSE(name, type, hint)   \
+    wf_loose<type, hint> name[BATCH] = {}; \
+    wf_fetch_array<BATCH>(name, s->name, walk, wanted);
+#define WF_FETCH_ND(name, type, hint)      \
+    wf_loose<type, hint> name[BATCH] = {}; \
+    wf_fetch_nd_array<BATCH>(name, {WF_ND_ARRAY(s, name)}, walk, wanted);
+#define WF_SETTLE(name, type, hint) packs[b].name = name[b].settled();
     WF_IN_ARRAYS(WF_FETCH_LOOSE)
     WF_FOR_ND_ARRAYS(WF_IN_ND_ARRAYS, WF_FETCH_ND)
-}
-
-WF_INLINE void wf_settle(const wf_loose_pack &loose, wf_in_pack *pack) {
-#define WF_SETTLE(name, type, hint) pack->name = loose.name.settled();
-    WF_IN_ARRAYS(WF_SETTLE)
-    WF_FOR_ND_ARRAYS(WF_IN_ND_ARRAYS, WF_SETTLE)
+    WF_UNROLL
+    for (int b = 0; b < BATCH; b++) {
+        WF_IN_ARRAYS(WF_SETTLE)
+        WF_FOR_ND_ARRAYS(WF_IN_ND_ARRAYS, WF_SETTLE)
+    }
 }
 
 WF_INLINE void wf_flush_loose(const wf_state *s, int64_t i, const wf_out_pack *pack) {
 #define WF_FLUSH_LOOSE(name, type, hint) wf_scatter_run(s->name.data + i * s->name.stride, s->name.stride, pack->name);
-#define WF_FLUSH_ND(name, type, hint)                                                       \
-    if (wf_items_in_run(&s->name##_nd, s->name##_axes, i) == WF_PACK) {                     \
-        wf_scatter_run(wf_nd_address(WF_ND_ARRAY(s, name), i), s->name.stride, pack->name); \
-    } else {                                                                                \
-        WF_UNROLL                                                                           \
-        for (int j = 0; j < WF_PACK; j++)                                                   \
-            *(type *)wf_nd_address(WF_ND_ARRAY(s, name), i + j) = pack->name[j];            \
-    }
+#define WF_FLUSH_ND(name, type, hint) wf_scatter_nd_run({WF_ND_ARRAY(s, name)}, i, pack->name);
     WF_OUT_ARRAYS(WF_FLUSH_LOOSE)
     WF_FOR_ND_ARRAYS(WF_OUT_ND_ARRAYS, WF_FLUSH_ND)
 }

@@ -17,24 +17,14 @@ WF_INLINE bool wf_out_is_wide(const wf_state *s) {
 /* Only loads, so that several fetches are in flight before an operator needs one. */
 WF_INLINE void wf_fetch(const wf_state *s, int64_t i, wf_in_pack *pack) {
 #if WF_PACKS_ND_ARRAYS
-    wf_loose_pack loose = {};
-    wf_fetch_loose(s, i, WF_PACK, i + WF_PACK, &loose);
-    wf_settle(loose, pack);
+    wf_fetch_loose<1>(s, {i, 0, WF_PACK, false, i + WF_PACK}, 1, pack);
 #else
 #define WF_FETCH(name, type, hint) pack->name.read<hint>((type *)s->name.data + i);
     WF_IN_ARRAYS(WF_FETCH)
 #endif
 }
 
-/* Packs from any index. */
-struct wf_pack_walk {
-    int64_t first, step;
-    int items;     /* of each pack: at most WF_PACK */
-    bool is_wide;  /* the arrays are, and each pack is whole and at a multiple of WF_PACK */
-    int64_t count; /* that the arrays have at least */
-};
-
-/* The first `wanted` packs of a batch, all in flight together. */
+/* The first `wanted` packs of a batch, which are at least one, all in flight together. */
 template <int BATCH>
 WF_INLINE void wf_fetch_batch(const wf_state *s, const wf_pack_walk &walk, int wanted, wf_in_pack packs[BATCH]) {
     if (!WF_PACKS_ND_ARRAYS && !WF_RARELY(!walk.is_wide)) {
@@ -44,15 +34,7 @@ WF_INLINE void wf_fetch_batch(const wf_state *s, const wf_pack_walk &walk, int w
                 wf_fetch(s, walk.first + b * walk.step, &packs[b]);
         }
     } else if constexpr (WF_USES_PACKS) {
-        wf_loose_pack loose[BATCH] = {};
-        WF_UNROLL
-        for (int b = 0; b < BATCH; b++) {
-            if (b < wanted)
-                wf_fetch_loose(s, walk.first + b * walk.step, walk.items, walk.count, &loose[b]);
-        }
-        WF_UNROLL
-        for (int b = 0; b < BATCH; b++)
-            wf_settle(loose[b], &packs[b]);
+        wf_fetch_loose<BATCH>(s, walk, wanted, packs);
     }
 }
 

@@ -96,11 +96,15 @@ WF_INLINE void wf_finish_load(const wf_state *s, int64_t first, int loaded, int 
     wf_sync_warp();
 }
 
-WF_INLINE void wf_store_pack(const wf_state *s, int64_t i, const wf_staged *from, bool is_backward) {
+WF_INLINE wf_staged_pack wf_read_results(const wf_staged *from) {
     wf_staged_pack results;
     WF_UNROLL_BY(wf_staged_pack::WORDS <= 64 ? wf_staged_pack::WORDS : 1)
     for (int w = 0; w < wf_staged_pack::WORDS; w++)
         results.words[w] = wf_load_uncut((const wf_staged_pack::word *)from + w);
+    return results;
+}
+
+WF_INLINE void wf_store_pack(const wf_state *s, int64_t i, const wf_staged_pack &results, bool is_backward) {
     wf_out_pack out;
     WF_UNROLL
     for (int j = 0; j < WF_PACK; j++)
@@ -124,7 +128,7 @@ WF_INLINE int wf_store_wide(const wf_state *s, int64_t first, int items, const w
     wf_sync_warp();
     WF_NO_UNROLL
     for (int k = wf_lane() * WF_PACK; WF_USES_PACKS && k < packs * WF_PACK; k += 32 * WF_PACK)
-        wf_store_pack(s, first + k, part + k, false);
+        wf_store_pack(s, first + k, wf_read_results(part + k), false);
     return packs * WF_PACK;
 #endif
 }

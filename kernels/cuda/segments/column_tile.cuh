@@ -203,7 +203,7 @@ WF_INLINE void wf_store_packs(const wf_state *s, const wf_column_scan_launch &la
     wf_visit_trails<WF_PACK>(launch, tile, packed, launch.pack_stride, [&](wf_trail trail) {
         WF_UNROLL_BY(2)
         for (; WF_USES_PACKS && trail.steps > 0; trail.advance(launch.pack_stride, 1))
-            wf_store_pack(s, trail.index, trail.staged, is_backward);
+            wf_store_pack(s, trail.index, wf_read_results(trail.staged), is_backward);
     });
 }
 
