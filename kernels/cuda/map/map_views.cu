@@ -3,13 +3,17 @@
 #include "kernels/cuda/block/packs.cuh"
 #include "kernels/cuda/map/map_views_launch.h"
 
+WF_INLINE int64_t operator/(int64_t x, const wf_divisor &divisor) {
+    return (int64_t)((wf_u128)(2 * (uint64_t)x) * divisor.reciprocal >> 64);
+}
+
 /* The first item of a thread's pack; past the count if it has none. A pack belongs to the row in which it begins. */
 WF_INLINE int64_t wf_pack_of(const wf_map_views_launch &launch, int64_t thread) {
     if (!launch.row_items)
         return thread * WF_PACK;
-    const uint64_t patch = (uint64_t)thread >> (launch.across_shift + launch.down_shift);
-    const int64_t band = (int64_t)(patch / (uint64_t)launch.row_patches), place = patch - band * launch.row_patches;
-    const int64_t row = (band << launch.down_shift) + (thread >> launch.across_shift & ((1 << launch.down_shift) - 1));
+    const int64_t line = thread >> launch.across_shift, patch = line / launch.down;
+    const int64_t band = patch / launch.row_patches, place = patch - band * launch.row_patches.value;
+    const int64_t row = line - (patch - band) * launch.down.value;
     const int64_t begin = row * launch.row_items, first_pack = (int64_t)((uint64_t)(begin + WF_PACK - 1) / WF_PACK);
     const int64_t i =
         (first_pack + (place << launch.across_shift) + (thread & ((1 << launch.across_shift) - 1))) * WF_PACK;

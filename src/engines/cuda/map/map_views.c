@@ -7,8 +7,8 @@
 
 /* A block that takes its packs in order already spans many rows that are shorter than LEAST_ROW_PACKS. */
 enum { THREADS = 256, MOST_PACK_ITEMS = 8, LEAST_ROW_PACKS = 4, WARP_SHIFT = 5 };
-/* A patch is at most 32 rows of at least 4 packs. */
-enum { MOST_DOWN_SHIFT = 5, LEAST_ACROSS_SHIFT = 2 };
+/* A patch is at most 32 rows of at least 4 packs. One or two bands of patches share the rows evenly. */
+enum { MOST_DOWN = 32, LEAST_ACROSS_SHIFT = 2 };
 
 typedef struct views_setup {
     int pack_items;
@@ -33,6 +33,10 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     return wfi_cuda_find_kernel(context, program->module, "wf_map_views", THREADS, 0, &setup->map);
 }
 
+static wf_divisor divisor_of(int64_t value) {
+    return (wf_divisor){value, (uint64_t)(INT64_MAX / value) + 1};
+}
+
 static wf_map_views_launch launch_of(const wfi_run *run) {
     const int pack_items = ((const views_setup *)run->program->setup)->pack_items;
     const int64_t count = run->count.capacity;
@@ -41,11 +45,17 @@ static wf_map_views_launch launch_of(const wfi_run *run) {
     if (row_items <= (int64_t)LEAST_ROW_PACKS * pack_items || row_items >= count)
         return launch;
     const int64_t rows = wfi_divide_up(count, row_items);
+    const int64_t bands = wfi_divide_up(rows, MOST_DOWN);
+    const int64_t down = bands > 2 ? MOST_DOWN : wfi_divide_up(rows, bands);
+    const int across_shift = (int)wfi_max(WARP_SHIFT - wfi_ceil_log2(down), LEAST_ACROSS_SHIFT);
+    const int64_t row_patches = wfi_divide_up(row_items, pack_items << across_shift);
+    if (bands * row_patches > INT64_MAX / wfi_max(row_patches, down * down))
+        return launch; /* too many to divide */
     launch.row_items = row_items;
-    launch.down_shift = (int32_t)wfi_min(wfi_ceil_log2(rows), MOST_DOWN_SHIFT);
-    launch.across_shift = (int32_t)wfi_max(WARP_SHIFT - launch.down_shift, LEAST_ACROSS_SHIFT);
-    launch.row_patches = wfi_divide_up(row_items, pack_items << launch.across_shift);
-    launch.threads = wfi_round_up(rows, 1 << launch.down_shift) * launch.row_patches << launch.across_shift;
+    launch.down = divisor_of(down);
+    launch.across_shift = across_shift;
+    launch.row_patches = divisor_of(row_patches);
+    launch.threads = bands * down * row_patches << across_shift;
     return launch;
 }
 
