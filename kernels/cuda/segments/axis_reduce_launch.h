@@ -16,6 +16,7 @@ typedef struct wf_row_reduce_launch {
     int64_t rows, length;
     int64_t piece_items;  /* that one warp takes of a row */
     int32_t sharer_shift; /* the threads of a block that share a row, as a power of two */
+    uint32_t full_blocks; /* of tiny rows, whose threads take several. Those of later blocks take one. */
     wf_parts parts;
 } wf_row_reduce_launch;
 

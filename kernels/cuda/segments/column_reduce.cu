@@ -49,7 +49,12 @@ WF_INLINE wf_strip_totals wf_fold_rows(const wf_state *s, const wf_column_reduce
                                        int64_t row, int row_step, int64_t bottom) {
     wf_pack_walk walk = {strip.first + row * launch.columns, row_step * launch.columns, strip.columns,
                          wf_in_is_wide(s) && launch.columns % WF_PACK == 0, launch.items};
-    wf_subtotal subtotals[WF_PACK] = {};
+    /* Subtotals are seldom touched, so they leave the registers to the loads if shared memory has room. */
+    wf_subtotal wide_subtotals[WF_SHARES_SUBTOTALS ? 1 : WF_PACK] = {};
+    const auto subtotal = [&](int j) {
+        return WF_SHARES_SUBTOTALS ? (wf_subtotal *)wf_shared_memory() + j * WF_THREADS + wf_thread()
+                                   : &wide_subtotals[j];
+    };
     WF_NO_UNROLL
     for (bool has_begun = false; row < bottom; has_begun = true, row += WF_STINT_ROWS * row_step) {
         const int span = wf_within(bottom - row, WF_STINT_ROWS * row_step);
@@ -69,12 +74,14 @@ WF_INLINE wf_strip_totals wf_fold_rows(const wf_state *s, const wf_column_reduce
                     running[j].enter(s, done || b, x, done + b * row_step);
                 });
         }
-        wf_for_columns(strip, [&](int j) {
-            wf_enter_subtotal(s, &subtotals[j], has_begun, running[j].result(row + running[j].number));
-        });
+        wf_strip_totals stint = {};
+        wf_for_columns(strip, [&](int j) { stint.of[j] = running[j].result(row + running[j].number); });
+        if (!has_begun && row + span == bottom)
+            return stint;
+        wf_for_columns(strip, [&](int j) { wf_enter_subtotal(s, subtotal(j), has_begun, stint.of[j]); });
     }
     wf_strip_totals totals = {};
-    wf_for_columns(strip, [&](int j) { totals.of[j] = wf_subtotal_value(s, &subtotals[j]); });
+    wf_for_columns(strip, [&](int j) { totals.of[j] = wf_subtotal_value(s, subtotal(j)); });
     return totals;
 }
 

@@ -8,39 +8,44 @@
 #include "kernels/cuda/segments/teams.cuh"
 
 #if WF_IN_PART(1)
-/* The first load of each row brings its other items into L1. */
+/* Rows that lie a block's width apart. The first load of each brings its other items into L1. */
+template <int ROWS> WF_INLINE void wf_reduce_own_rows(const wf_state *s, int64_t lead, int length) {
+    wf_running running[ROWS] = {};
+    const auto enter = [&](int k, bool has_begun) {
+        wf_item items[ROWS];
+        WF_UNROLL
+        for (int r = 0; r < ROWS; r++)
+            items[r] = wf_load(s, (lead + r * WF_THREADS) * length + k);
+        WF_UNROLL
+        for (int r = 0; r < ROWS; r++)
+            running[r].enter(s, has_begun, items[r], k);
+    };
+    if (length)
+        enter(0, false);
+    WF_NO_UNROLL
+    for (int k = 1; k < length; k++)
+        enter(k, true);
+    WF_UNROLL
+    for (int r = 0; r < ROWS; r++) {
+        const int64_t row = lead + r * WF_THREADS, begin = row * length;
+        wf_store_reduced(s, row, begin, 1, length, running[r].result(begin + running[r].number));
+    }
+}
+
 WF_KERNEL(wf_reduce_tiny_rows, WF_THREADS, 0, wf_row_reduce_launch) {
     const wf_state *s = &state;
-    const int length = (int)launch.length;
-    const int64_t lead = (int64_t)wf_block() * WF_THREADS * WF_TINY_ROWS_AT_ONCE + wf_thread();
-    const int own = wf_within((launch.rows - lead + WF_THREADS - 1) / WF_THREADS, WF_TINY_ROWS_AT_ONCE);
-    wf_running running[WF_TINY_ROWS_AT_ONCE] = {};
-    WF_NO_UNROLL
-    for (int k = 0; k < length; k++) {
-        wf_item items[WF_TINY_ROWS_AT_ONCE];
-        WF_UNROLL
-        for (int r = 0; r < WF_TINY_ROWS_AT_ONCE; r++) {
-            if (r < own)
-                items[r] = wf_load(s, lead * length + (r * WF_THREADS * length + k));
-        }
-        WF_UNROLL
-        for (int r = 0; r < WF_TINY_ROWS_AT_ONCE; r++) {
-            if (r < own)
-                running[r].enter(s, k, items[r], k);
-        }
-    }
-    WF_UNROLL
-    for (int r = 0; r < WF_TINY_ROWS_AT_ONCE; r++) {
-        const int64_t row = lead + r * WF_THREADS, begin = row * length;
-        if (r < own)
-            wf_store_reduced(s, row, begin, 1, length, running[r].result(begin + running[r].number));
-    }
+    const int64_t first = (int64_t)wf_block() * WF_THREADS + wf_thread();
+    if (wf_block() < launch.full_blocks)
+        return wf_reduce_own_rows<WF_TINY_ROWS_AT_ONCE>(
+            s, (int64_t)wf_block() * WF_THREADS * WF_TINY_ROWS_AT_ONCE + wf_thread(), (int)launch.length);
+    const int64_t row = first + (int64_t)launch.full_blocks * WF_THREADS * (WF_TINY_ROWS_AT_ONCE - 1);
+    if (row < launch.rows)
+        wf_reduce_own_rows<1>(s, row, (int)launch.length);
 }
 #endif
 
 #if WF_IN_PART(0)
-/* For a warp: gives the first lane of each team the fold of its `items` from `first`. A team smaller than the warp has
- * no more than one round of them. */
+/* For a warp: gives the first lane of each team the fold of its `items` from `first`. */
 WF_INLINE wf_item wf_fold_piece(const wf_state *s, const wf_row_reduce_launch &launch, int64_t first, int64_t items,
                                 int team) {
     const int member = wf_lane() & (team - 1), round = team * WF_LANE_ITEMS;
@@ -49,7 +54,8 @@ WF_INLINE wf_item wf_fold_piece(const wf_state *s, const wf_row_reduce_launch &l
                          wf_in_is_wide(s) && launch.length % WF_PACK == 0, launch.rows * launch.length};
     wf_item total = {};
     WF_NO_UNROLL
-    for (bool has_begun = false; !has_begun || items > 0; has_begun = true, items -= round, walk.first += round) {
+    for (bool has_begun = false; !has_begun || (WF_COMMUTATIVE ? items > 0 : wf_ballot(items > 0));
+         has_begun = true, items -= round, walk.first += round) {
         const int share = wf_lane_share(wf_within(items, round), member, team);
         wf_item x = {};
         if (share)

@@ -1,6 +1,7 @@
 /* A team is a power of two of adjacent lanes. */
 #pragma once
 #include "kernels/common/subtotals.h"
+#include "kernels/cuda/block/loose.cuh"
 #include "kernels/cuda/block/warp.cuh"
 
 /* For a warp. The first `holders` members of each team have an item, and the first gets their fold. */
@@ -20,10 +21,13 @@ WF_INLINE wf_item wf_fold_totals(const wf_state *s, const wf_item *totals, int c
     const int share = (count + 31) / 32, own = wf_within(count - wf_lane() * share, share);
     totals += wf_lane() * share;
     wf_subtotal subtotal = {};
-    if (own)
-        wf_begin_subtotal(&subtotal, totals[0]);
-    WF_UNROLL_BY(WF_ITEM_BYTES <= 16 ? 8 : 1)
-    for (int j = 1; j < own; j++)
-        wf_extend_subtotal(s, &subtotal, totals[j]);
+    /* Each batch waits once for L2. */
+    enum { BATCH = WF_ITEM_BYTES > 16 || WF_SUBTOTAL_LEVELS > 1 ? 1 : WF_ITEM_BYTES <= 4 ? 32 : 128 / WF_ITEM_BYTES };
+    WF_NO_UNROLL
+    for (int done = 0; done < own; done += BATCH) {
+        wf_item batch[BATCH] = {};
+        wf_for_wanted<BATCH>(own - done, [&](int b) { batch[b] = totals[done + b]; });
+        wf_for_wanted<BATCH>(own - done, [&](int b) { wf_enter_subtotal(s, &subtotal, done || b, batch[b]); });
+    }
     return wf_fold_team(s, wf_subtotal_value(s, &subtotal), wf_popcount(wf_ballot(own)), 32);
 }

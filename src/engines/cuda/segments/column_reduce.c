@@ -34,13 +34,17 @@ static void tune(const wfi_target *target, const wfi_workload *given, void *raw,
     setup->threads = workload.item_bytes <= 128 ? 256 : 32;
     setup->strip_columns = columns;
     setup->batch_rows = wfi_floor_power_of_two(wfi_min(batch_items / columns, MOST_BATCH_ROWS));
-    setup->shared_bytes = setup->threads / 2 * columns * workload.item_bytes;
+    const int subtotals_bytes = columns * workload.subtotal_bytes;
+    const bool shares_subtotals = subtotals_bytes <= THREAD_BYTES;
+    setup->shared_bytes =
+        shares_subtotals ? setup->threads * subtotals_bytes : setup->threads / 2 * columns * workload.item_bytes;
     setup->wave_blocks = MULTIPROCESSORS * resident;
     const wfi_block block = {.threads = setup->threads,
                              .pack_items = columns,
                              .grain = setup->batch_rows,
                              .packed_bytes = workload.in_bytes + workload.out_bytes};
     wfi_cuda_define_block(&workload, block, defines);
+    wfi_define_int(defines, "WF_SHARES_SUBTOTALS", shares_subtotals);
     wfi_define_int(defines, "WF_RESIDENT", workload.item_bytes <= 16 ? resident : 0);
 }
 

@@ -1,9 +1,12 @@
 /* Launches kernels/cuda/segments/row_reduce.cu. */
 #include "engines/cuda/segments/axis_reduce.h"
 
+/* A team grows to LINE_LANES, which read a whole line at once, and further once each lane would have TEAM_ROUNDS. The
+ * rows of a warp thus share its fixed costs. */
+enum { LINE_LANES = 8, TEAM_ROUNDS = 4 };
 /* More warps share a row once each would have SHARING_ROUNDS. Blocks share a longer one in parts of PART_ROUNDS, so
  * that a few rows fill the card. */
-enum { SHARING_ROUNDS = 8, PART_ROUNDS = 4, MOST_PARTS = 1024 };
+enum { SHARING_ROUNDS = 8, PART_ROUNDS = 4, MOST_PARTS = 512 };
 enum { MOST_GRAIN = 4, MOST_LANE_ITEMS = 32, MOST_TINY_ITEMS = 8 };
 
 typedef struct rows_setup {
@@ -55,11 +58,16 @@ static size_t scratch_bytes(const wfi_run *run) {
     return wfi_scratch_total(need_of(run));
 }
 
+static int64_t sharers_of(const rows_setup *setup, int64_t length) {
+    const int64_t lanes = wfi_divide_up(length, setup->lane_items);
+    if (lanes > 32 * SHARING_ROUNDS)
+        return wfi_min(wfi_divide_up(lanes, SHARING_ROUNDS), setup->threads);
+    return wfi_clamp(wfi_divide_up(lanes, TEAM_ROUNDS), wfi_min(lanes, LINE_LANES), 32);
+}
+
 static void share_out(const wfi_run *run, wf_row_reduce_launch *launch) {
     const rows_setup *setup = run->program->setup;
-    const int64_t lanes = wfi_divide_up(launch->length, setup->lane_items);
-    const int64_t wanted = lanes <= 32 ? lanes : wfi_clamp(wfi_divide_up(lanes, SHARING_ROUNDS), 32, setup->threads);
-    launch->sharer_shift = wfi_ceil_log2(wanted);
+    launch->sharer_shift = wfi_ceil_log2(sharers_of(setup, launch->length));
     const int64_t warps = wfi_divide_up(1 << launch->sharer_shift, 32);
     launch->piece_items = wfi_round_up(wfi_divide_up(launch->length, warps * most_parts(run)), 32L * setup->pack_items);
     launch->parts.count = (int32_t)wfi_divide_up(launch->length, warps * launch->piece_items);
@@ -71,7 +79,10 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
                                    .length = run->job->segmenting.segments->length,
                                    .parts = {.finished = call->scratch, .totals = call->room}};
     if (launch.length <= wfi_min(setup->pack_items, MOST_TINY_ITEMS)) {
-        const wfi_grid grid = {.blocks = wfi_divide_up(launch.rows, (int64_t)setup->threads * WF_TINY_ROWS_AT_ONCE)};
+        const int64_t block_rows = (int64_t)setup->threads * WF_TINY_ROWS_AT_ONCE;
+        const int64_t full_blocks = launch.rows / block_rows;
+        const wfi_grid grid = {.blocks = full_blocks + wfi_divide_up(launch.rows % block_rows, setup->threads)};
+        launch.full_blocks = (uint32_t)full_blocks;
         return wfi_cuda_launch(call, setup->tiny_rows, grid, &launch, run->state);
     }
     share_out(run, &launch);

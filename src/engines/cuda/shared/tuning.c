@@ -16,7 +16,8 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_MAP,              90,  ANY, false,   128,    0,    32,    0,     0,    0,     0,     0,         0,    0},
     {WFI_TUNED_MAP,               0,  ANY, false,   256,    0,    32,    0,     0,    0,     0,     0,         0,    0},
 
-    {WFI_TUNED_REDUCE,            0,   16, false,   512,    2,    64,    0,     0,    0,   512,     0,         0,    0},
+    {WFI_TUNED_REDUCE,            0,    8, false,   512,    2,    64,    0,     0,    0,   512,     0,         0,    0},
+    {WFI_TUNED_REDUCE,            0,   16, false,   512,    2,    64,    0,     0,    0,   256,     0,         0,    0},
     {WFI_TUNED_REDUCE,            0,  128, false,   256,    1,    64,    0,     0,    0,   256,     0,         0,    0},
     {WFI_TUNED_REDUCE,            0,  ANY, false,    32,    1,    64,    0,     0,    0,   128,     0,         0,    0},
 
