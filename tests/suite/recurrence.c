@@ -100,6 +100,55 @@ TEST(one_factor_down_columns) {
     CHECK_HOLDS(out, VALUES(float, 4, 8, 6, 4, 7, 2));
 }
 
+/* Small whole numbers as f32 or bf16, after `skipped` items. */
+static void *reals_of(const wf_type *type, const int8_t *numbers, int64_t count, int64_t skipped) {
+    const size_t bytes = wf_type_size(type);
+    char *reals = memset(test_alloc((skipped + count) * bytes), POISON, skipped * bytes);
+    for (int64_t i = 0; i < count; i++) {
+        const float real = numbers[i];
+        memcpy(reals + (skipped + i) * bytes, (const char *)&real + sizeof real - bytes, bytes);
+    }
+    return reals;
+}
+
+/* A GPU steps through so many lines one item at a time. With factors of 1 and -1 no step is forgotten, and the terms
+ * lead to small odd states, which are exact in any grouping. */
+static void check_many_lines(const wf_type *type, int64_t matrices, int64_t steps, int64_t columns) {
+    const int64_t lines = matrices * columns, count = lines * steps;
+    const wf_segments *segments = columns == 1 ? wf_row_segments(test_scope(), lines, steps)
+                                               : wf_column_segments(test_scope(), matrices, steps, columns);
+    int8_t *factors = random_bytes(count), *terms = random_bytes(count), *starts = random_bytes(lines);
+    int8_t *states = test_alloc(count);
+    for (int64_t line = 0; line < lines; line++)
+        starts[line] %= 16;
+    const array *inits = input(type, reals_of(type, starts, lines, 0), lines);
+    for (int form = 0; form < 3; form++) {
+        const int64_t reverse = form == 1, skipped = form == 2;
+        test_note("reverse %ld, misaligned by %ld", reverse, skipped);
+        for (int64_t line = 0; line < lines; line++) {
+            int8_t h = starts[line];
+            for (int64_t t = 0; t < steps; t++) {
+                const int64_t i = (line / columns * steps + (reverse ? steps - 1 - t : t)) * columns + line % columns;
+                factors[i] = factors[i] < 0 ? -1 : 1;
+                states[i] = (int8_t)(terms[i] % 32 * 2 + 1);
+                terms[i] = (int8_t)(states[i] - factors[i] * h);
+                h = states[i];
+            }
+        }
+        const array *a = input(type, reals_of(type, factors, count, skipped), skipped + count);
+        const array *b = updated(type, reals_of(type, terms, count, skipped), skipped + count);
+        const wf_iter *in_place = slice(b, skipped, count);
+        RUN_ONCE(RECURRENCE(.a = slice(a, skipped, count), .b = in_place, .segments = segments, .out = in_place,
+                            .inits = inits->iter, .reverse = reverse));
+        CHECK_HOLDS(b, reals_of(type, states, count, skipped), skipped + count);
+    }
+}
+
+CASE(many_rows, check_many_lines(WF_F32, 4070, 264, 1))
+CASE(many_columns, check_many_lines(WF_F32, 64, 261, 40))
+CARD_CASE(many_rows_of_bf16, check_many_lines(WF_BF16, 4100, 1000, 1))
+CARD_CASE(many_columns_of_bf16, check_many_lines(WF_BF16, 3, 1001, 1384))
+
 static void check_accumulator(const wf_type *a, const wf_type *b, const wf_type *out, const wf_type *expected) {
     const wf_type *chosen = NULL;
     CHECK_OK(wf_accumulator_type(RECURRENCE(.a = no_items(a), .b = no_items(b), .out = no_items(out)), &chosen));

@@ -53,6 +53,14 @@ TEST(scans_keep_to_registers) {
     CHECK_INT(scan(card, WF_F32, columns()), 0);
 }
 
+TEST(recurrences_keep_to_registers) {
+    wf_context *card = pretend_card(90);
+    const wf_iter *x = some_array(WF_BF16);
+    CHECK_INT(stack_bytes(card, &(wf_linear_recurrence_args){WF_LINEAR_RECURRENCE, .a = x, .b = x, .out = x,
+                                                             .segments = columns()}),
+              0);
+}
+
 TEST(a_sort_and_a_top_k_keep_to_registers) {
     wf_context *card = pretend_card(90);
     CHECK(sort(card) <= sort_stack_bytes());

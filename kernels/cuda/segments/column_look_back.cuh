@@ -15,7 +15,7 @@ WF_INLINE int wf_band_digit(const wf_column_scan_launch &launch, uint32_t band, 
 /* In shared memory: a row of the totals of a level. The first row then becomes their fold. */
 WF_INLINE wf_item *wf_level_row(const wf_column_scan_launch &launch, int level, int row) {
     return (wf_item *)(wf_shared_memory() + launch.prefixes_offset) +
-           ((level << launch.radix_bits) - level + row) * launch.width.value;
+           ((level << launch.radix_bits) - level + row) * wf_width_of(launch).value;
 }
 
 /* As those of block/slots.cuh, but a band's slots are interleaved a word at a time. */
@@ -61,8 +61,8 @@ struct wf_column_slot {
 /* For the block. Folds the totals that precede the tile on each level from `low` up to `high`. */
 WF_INLINE void wf_fold_band_levels(const wf_state *s, const wf_column_scan_launch &launch, const wf_column_tile &tile,
                                    int low, int high) {
-    const int radix = 1 << launch.radix_bits, width = launch.width.value;
-    const int rank = wf_thread() / launch.width, line = wf_thread() - rank * width;
+    const int radix = 1 << launch.radix_bits, width = wf_width_of(launch).value;
+    const int rank = wf_thread() / wf_width_of(launch), line = wf_thread() - rank * width;
     const bool takes_part = rank < radix && line < tile.lines;
     /* The ranks take turns at the totals, from the oldest. */
     WF_NO_UNROLL

@@ -22,7 +22,8 @@ struct wf_column_stretch {
 /* Stretches are numbered as they lie, which keeps a warp's on different banks. */
 WF_INLINE wf_column_stretch wf_column_stretch_at(const wf_column_scan_launch &launch, const wf_column_tile &tile,
                                                  int number) {
-    const int width = launch.width.value, across = number / launch.width, column = number - across * width;
+    const int width = wf_width_of(launch).value, across = number / wf_width_of(launch),
+              column = number - across * width;
     const int matrix = across / launch.stretches, rank = across - matrix * launch.stretches.value;
     const int row = rank * launch.stretch_rows.value, line = matrix * width + column;
     return {tile.staged + (matrix * launch.band_rows + row) * width + matrix * launch.padding + column,
@@ -76,7 +77,7 @@ WF_INLINE const wf_item *wf_fold_stretches(const wf_state *s, const wf_column_sc
                                            const wf_column_tile &tile) {
     const wf_column_stretch own = wf_column_stretch_at(launch, tile, wf_thread());
     if (own.rows)
-        wf_stretch_totals(launch, own.rank)[own.line] = wf_fold_rows(s, own, launch.width.value);
+        wf_stretch_totals(launch, own.rank)[own.line] = wf_fold_rows(s, own, wf_width_of(launch).value);
     wf_sync_block();
     const int last = (tile.rows - 1) / launch.stretch_rows;
     const int group = wf_thread() / launch.lines, line = wf_thread() - group * launch.lines.value;
@@ -118,14 +119,22 @@ WF_INLINE void wf_scan_rows(const wf_state *s, const wf_column_scan_launch &laun
         }
     }
     const wf_item init = WF_HAS_INIT ? wf_init(s, tile.segment + stretch.line) : nothing;
-    wf_visit_rows<WF_ROWS_AT_ONCE>(stretch, 0, launch.width.value, [&](const wf_staged &x, wf_staged *place) {
-        const wf_item through = own + wf_staged_item(s, x);
-        wf_item sum = WF_EXCLUSIVE ? own : through;
-        for (const wf_item addend : addends)
-            sum = addend + sum;
-        *place = wf_staged_result(s, init + sum);
-        own = through;
-    });
+    const auto scan_with = [&](int levels) {
+        wf_visit_rows<WF_ROWS_AT_ONCE>(stretch, 0, wf_width_of(launch).value,
+                                       [&](const wf_staged &x, wf_staged *place) {
+                                           const wf_item through = own + wf_staged_item(s, x);
+                                           wf_item sum = WF_EXCLUSIVE ? own : through;
+                                           WF_UNROLL
+                                           for (int level = 0; level < levels; level++)
+                                               sum = addends[level] + sum;
+                                           *place = wf_staged_result(s, init + sum);
+                                           own = through;
+                                       });
+    };
+    if (!tile.band) /* whose other addends are nothing */
+        scan_with(WF_STRETCH_LEVELS);
+    else
+        scan_with(WF_STRETCH_LEVELS + WF_USUAL_BAND_LEVELS);
 }
 #else
 WF_INLINE void wf_scan_rows(const wf_state *s, const wf_column_scan_launch &launch, const wf_column_tile &tile,
@@ -151,11 +160,12 @@ WF_INLINE void wf_scan_rows(const wf_state *s, const wf_column_scan_launch &laun
         before = wf_staged_item(s, wf_staged(*stretch.top));
         *stretch.top = wf_staged_result(s, before);
     }
-    wf_visit_rows<WF_ROWS_AT_ONCE>(stretch, !has_before, launch.width.value, [&](const wf_staged &x, wf_staged *place) {
-        const wf_item through = wf_extend_prefix(s, before, wf_staged_item(s, x));
-        *place = wf_staged_result(s, WF_EXCLUSIVE ? before : through);
-        before = through;
-    });
+    wf_visit_rows<WF_ROWS_AT_ONCE>(stretch, !has_before, wf_width_of(launch).value,
+                                   [&](const wf_staged &x, wf_staged *place) {
+                                       const wf_item through = wf_extend_prefix(s, before, wf_staged_item(s, x));
+                                       *place = wf_staged_result(s, WF_EXCLUSIVE ? before : through);
+                                       before = through;
+                                   });
 }
 #endif
 

@@ -9,6 +9,15 @@ WF_INLINE int operator/(int x, const wf_small_divisor &divisor) {
     return (int)((uint64_t)(2 * (uint32_t)x) * divisor.reciprocal >> 32);
 }
 
+/* For rows these are constants, which saves arithmetic at every item. */
+WF_INLINE wf_small_divisor wf_width_of(const wf_column_scan_launch &launch) {
+    return WF_LINES_ARE_ROWS ? wf_small_divisor{1, 1U << 31} : launch.width;
+}
+
+WF_INLINE int64_t wf_gap_of(const wf_column_scan_launch &launch) {
+    return WF_LINES_ARE_ROWS ? 0 : launch.gap;
+}
+
 /* Splits off the lowest digit of a number below 2^31, in the base of the cut's pieces. */
 WF_INLINE uint32_t wf_take_piece(uint32_t *number, const wf_cut &cut) {
     const uint32_t given = *number;
@@ -34,9 +43,9 @@ struct wf_column_tile {
 WF_INLINE wf_column_tile wf_column_tile_at(const wf_column_scan_launch &launch, uint32_t number) {
     const uint32_t strip = wf_take_piece(&number, launch.strips), stack = wf_take_piece(&number, launch.stacks);
     const int64_t matrix_column = (uint64_t)stack * (uint32_t)launch.tile_matrices * launch.columns;
-    const int64_t column = (uint64_t)strip * (uint32_t)launch.width.value;
+    const int64_t column = (uint64_t)strip * (uint32_t)wf_width_of(launch).value;
     const int matrices = wf_piece_size(launch.stacks, stack, launch.tile_matrices);
-    const int width = wf_piece_size(launch.strips, strip, launch.width.value);
+    const int width = wf_piece_size(launch.strips, strip, wf_width_of(launch).value);
     wf_column_tile tile;
     tile.band = number;
     tile.first =
@@ -44,8 +53,8 @@ WF_INLINE wf_column_tile wf_column_tile_at(const wf_column_scan_launch &launch, 
     tile.segment = matrix_column + column;
     tile.rows = wf_piece_size(launch.bands, tile.band, launch.band_rows);
     tile.lines = matrices * width;
-    tile.positions = matrices * tile.rows * launch.width.value;
-    tile.run_length = launch.gap ? width : launch.run.value;
+    tile.positions = matrices * tile.rows * wf_width_of(launch).value;
+    tile.run_length = wf_gap_of(launch) ? width : launch.run.value;
     /* Packs are then aligned in shared memory where they are in the arrays. */
     tile.staged = (wf_staged *)(wf_shared_memory() + launch.staged_offset) + (tile.first & (WF_PACK - 1));
     return tile;
@@ -55,12 +64,13 @@ WF_INLINE wf_column_tile wf_column_tile_at(const wf_column_scan_launch &launch, 
 WF_INLINE void wf_prefetch_tile(const wf_state *s, const wf_column_scan_launch &launch, const wf_column_tile &tile) {
     const auto prefetch = [&](const wf_array_state &array, int item_bytes) {
         const int line_items = (128 + item_bytes - 1) / item_bytes;
-        const int step = launch.gap ? wf_within(launch.run.value, line_items) : line_items;
+        const int step = wf_gap_of(launch) ? wf_within(launch.run.value, line_items) : line_items;
         WF_NO_UNROLL
         for (int at = wf_thread() * step; at < tile.positions; at += WF_THREADS * step) {
             const int run = at / launch.run;
             if (at - run * launch.run.value < tile.run_length)
-                wf_prefetch_line(array.data + (tile.first + (uint32_t)at + (uint32_t)run * launch.gap) * array.stride);
+                wf_prefetch_line(array.data +
+                                 (tile.first + (uint32_t)at + (uint32_t)run * wf_gap_of(launch)) * array.stride);
         }
     };
 #define WF_PREFETCH_DENSE(name, type, hint)                                  \
@@ -97,7 +107,7 @@ WF_INLINE void wf_visit_trails(const wf_column_scan_launch &launch, const wf_col
     for (int at = span.begin + wf_thread() * ITEMS; at < stop; at += WF_THREADS * ITEMS) {
         const int run = at / launch.run;
         if (at - run * launch.run.value < tile.run_length)
-            visit(wf_trail{tile.first + (uint32_t)at + (uint32_t)run * launch.gap,
+            visit(wf_trail{tile.first + (uint32_t)at + (uint32_t)run * wf_gap_of(launch),
                            tile.staged + at + run * launch.padding, (span.end - 1 - at) / stride.positions + 1});
     }
 }
@@ -179,15 +189,49 @@ template <int BATCH> WF_INLINE void wf_load_items(const wf_state *s, const wf_st
 #endif
 }
 
+#if WF_HAS_ASYNC_COPY && WF_COPIES_ND_ARRAY
+WF_INLINE void wf_copy_nd_items(const wf_nd_view &view, const wf_stride &stride, wf_trail trail) {
+    enum { BATCH = 4, WIDTH = wf_widest_word(WF_GIVEN_ALIGNMENT) };
+    const char *at[BATCH];
+    int in_run[BATCH];
+    view.locate<1>(trail.index, 0, at, in_run);
+    if ((trail.steps - 1) * stride.index < in_run[0]) {
+        WF_UNROLL_BY(2)
+        for (; trail.steps > 0; trail.advance(stride, 1), at[0] += stride.index * view.array->stride)
+            wf_copy_staged<1, WIDTH>(trail.staged, at[0]);
+    }
+    WF_NO_UNROLL
+    for (; trail.steps > 0; trail.advance(stride, BATCH)) {
+        view.locate<BATCH>(trail.index, stride.index, at, in_run);
+        wf_for_wanted<BATCH>(trail.steps,
+                             [&](int b) { wf_copy_staged<1, WIDTH>(trail.staged + b * stride.staged, at[b]); });
+    }
+}
+#endif
+
 /* For the block. */
 WF_INLINE void wf_load_tile(const wf_state *s, const wf_column_scan_launch &launch, const wf_column_tile &tile) {
+#if WF_HAS_ASYNC_COPY && WF_COPIES_ND_ARRAY
+#define WF_COPY_ND(name, type, hint)                                                                    \
+    if (hint == WF_CACHE_DEFAULT) {                                                                     \
+        wf_visit_trails<1>(launch, tile, {0, tile.positions}, launch.item_stride, [&](wf_trail trail) { \
+            wf_copy_nd_items({WF_ND_ARRAY(s, name)}, launch.item_stride, trail);                        \
+        });                                                                                             \
+        wf_finish_copies();                                                                             \
+        return wf_sync_block();                                                                         \
+    }
+    WF_IN_ND_ARRAYS(WF_COPY_ND)
+#endif
     if (launch.has_packs && wf_loads_packs(s)) {
         const wf_span packed = wf_packed_span(tile);
+        /* The edge is on its way while the packs are. */
+        const int edge = wf_edge_position(packed);
+        const bool has_edge = WF_PACK > 1 && edge < tile.positions;
+        const wf_staged at_edge = has_edge ? wf_load_staged(s, tile.first + edge) : wf_staged();
         wf_visit_trails<WF_PACK>(launch, tile, packed, launch.pack_stride,
                                  [&](wf_trail trail) { wf_load_packs(s, launch, trail); });
-        const int edge = wf_edge_position(packed);
-        if (WF_PACK > 1 && edge < tile.positions)
-            wf_load_items<1>(s, launch.item_stride, {tile.first + edge, tile.staged + edge, 1});
+        if (has_edge)
+            tile.staged[edge] = at_edge;
     } else {
         wf_visit_trails<1>(launch, tile, {0, tile.positions}, launch.item_stride,
                            [&](wf_trail trail) { wf_load_items<WF_ITEM_BATCH>(s, launch.item_stride, trail); });
@@ -197,9 +241,24 @@ WF_INLINE void wf_load_tile(const wf_state *s, const wf_column_scan_launch &laun
     wf_sync_block();
 }
 
+#if WF_HAS_BULK_COPY && defined(WF_STAGED_FOR) && WF_PACK * WF_STAGED_BYTES % 16 == 0
+#define WF_STORES_IN_BULK 1
+#else
+#define WF_STORES_IN_BULK 0
+#endif
+
 WF_INLINE void wf_store_packs(const wf_state *s, const wf_column_scan_launch &launch, const wf_column_tile &tile,
                               wf_span packed) {
     const bool is_backward = wf_out_is_backward(s);
+#if WF_STORES_IN_BULK
+    if (!wf_gap_of(launch) && !launch.padding &&
+        wf_is_whole_run<wf_staged>(s->WF_STAGED_FOR.data, s->WF_STAGED_FOR.stride, WF_PACK)) {
+        if (wf_thread() == WF_THREADS - 1 && packed.begin < packed.end)
+            wf_bulk_store((wf_staged *)s->WF_STAGED_FOR.data + tile.first + packed.begin, tile.staged + packed.begin,
+                          (packed.end - packed.begin) * WF_STAGED_BYTES);
+        return;
+    }
+#endif
     wf_visit_trails<WF_PACK>(launch, tile, packed, launch.pack_stride, [&](wf_trail trail) {
         WF_UNROLL_BY(2)
         for (; WF_USES_PACKS && trail.steps > 0; trail.advance(launch.pack_stride, 1))
@@ -209,6 +268,9 @@ WF_INLINE void wf_store_packs(const wf_state *s, const wf_column_scan_launch &la
 
 /* For the block. */
 WF_INLINE void wf_store_tile(const wf_state *s, const wf_column_scan_launch &launch, const wf_column_tile &tile) {
+#if WF_STORES_IN_BULK
+    wf_bulk_store_fence();
+#endif
     wf_sync_block();
     if (launch.has_packs && (wf_out_is_wide(s) || wf_out_is_backward(s))) {
         const wf_span packed = wf_packed_span(tile);

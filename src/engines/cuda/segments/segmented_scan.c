@@ -95,7 +95,9 @@ static const wfi_engine *choose(const wfi_workload *workload) {
         .run = run_scan,
         .needs_disjoint = wfi_refuses_overlaps,
     };
-    return workload->segment_kind == WFI_RAGGED ? &ragged : &wfi_column_scan_cuda;
+    if (workload->segment_kind == WFI_RAGGED)
+        return &ragged;
+    return wfi_scans_steps(workload) ? &wfi_serial_scan_cuda : &wfi_column_scan_cuda;
 }
 
 const wfi_engine wfi_segmented_scan_cuda = {.choose = choose};
