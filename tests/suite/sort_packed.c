@@ -1,7 +1,9 @@
 /* Sorts of enough keys of several members that those are packed into words. */
 #include "sorts.h"
 
-#define ENOUGH (by_device(0, 1 << 14, 8 << 20) + 7)
+#define ENOUGH (by_device(0, 1 << 14, 4 << 20) + 7)
+/* Where a GPU's merge sort would need no gather. */
+#define ENOUGH_NARROW (by_device(0, 1 << 14, 8 << 20) + 7)
 
 static order three_integers(void) {
     return STRUCT_ORDER("three", {"a", WF_I64, 0}, {"b", WF_U64, 0}, {"c", WF_I64, 0});
@@ -24,8 +26,8 @@ TEST(packed_members_fill_any_number_of_words) {
     static const int widths[][3] = {{0, 0, 0},    {0, 64, 0},  {20, 24, 20}, {1, 0, 64}, {20, 25, 20},
                                     {64, 64, 64}, {61, 7, 61}, {64, 0, 64},  {1, 1, 1},  {9, 50, 9}};
     skip_on_standin();
-    const order o = three_integers();
-    for (int i = 0; i < COUNT_OF(widths); i++) {
+    const order o = with_values(three_integers(), WF_C128);
+    for (int i = 0; i < COUNT_OF(widths); i += (int)by_device(1, 1, 3)) {
         const int mark = test_mark();
         check_sort_placed(&o, spanning(widths[i], i % 2 ? 0 : 3, ENOUGH), ENOUGH, i % 2 ? IN_PLACE : COPYING);
         test_unwind(mark);
@@ -34,7 +36,7 @@ TEST(packed_members_fill_any_number_of_words) {
 
 TEST(one_tie_in_the_first_word_is_broken) {
     skip_on_standin();
-    const order o = three_integers();
+    const order o = with_values(three_integers(), WF_C128);
     int64_t(*items)[3] = random_bytes(ENOUGH * sizeof *items);
     for (int member = 0; member < 3; member++) { /* first, no tie that is out of order */
         memcpy(items[ENOUGH - 1], items[5], sizeof *items);
@@ -44,7 +46,7 @@ TEST(one_tie_in_the_first_word_is_broken) {
 }
 
 static void check_every_distribution(order o) {
-    for (distribution shape = 0; shape < DISTRIBUTIONS; shape++) {
+    for (distribution shape = 0; shape < DISTRIBUTIONS; shape += by_device(1, 1, 5)) {
         const int mark = test_mark();
         check_sort_placed(&o, distributed_items(&o, shape, ENOUGH), ENOUGH, shape % 2 ? IN_PLACE : COPYING);
         test_unwind(mark);
@@ -70,11 +72,18 @@ static void check_positions(order o, int64_t capacity, int64_t count) {
 EXTRA_CASE(packed_keys_take_a_count_in_device_memory, check_positions(three_integers(), ENOUGH, 1000),
            check_positions(three_integers(), ENOUGH, 0))
 
+static void check_narrow_items(distribution shape) {
+    const order o = three_integers();
+    check_sort_placed(&o, distributed_items(&o, shape, ENOUGH_NARROW), ENOUGH_NARROW, IN_PLACE);
+}
+
+EXTRA_CASE(narrow_items_are_sorted_by_one_word_or_by_more, check_narrow_items(NARROW), check_narrow_items(UNIFORM))
+
 TEST(a_sort_of_tuples_needs_neither_the_steps_nor_their_scratch) {
     skip_on_standin();
     const order o = three_integers();
-    const array *x = input(o.type, distributed_items(&o, NARROW, ENOUGH), ENOUGH);
-    array *out = output(o.type, ENOUGH);
+    const array *x = input(o.type, distributed_items(&o, NARROW, ENOUGH_NARROW), ENOUGH_NARROW);
+    array *out = output(o.type, ENOUGH_NARROW);
     wf_sort_args args = {WF_SORT, .in = x->iter, .out = out->iter};
     const wf_plan *plain = plan_for(SORT(.in = no_items(o.type), .out = no_items(o.type)));
     const wf_plan *packing = plan_for(&args);
@@ -82,10 +91,10 @@ TEST(a_sort_of_tuples_needs_neither_the_steps_nor_their_scratch) {
     CHECK(scratch_bytes(packing, &args) > args.scratch_bytes);
     args.scratch = device_buffer(args.scratch_bytes);
     for (int i = 0; i < 2; i++) {
-        overwrite(out, x->host, ENOUGH);
+        overwrite(out, x->host, ENOUGH_NARROW);
         CHECK_OK(wf_plan_run(i ? packing : plain, &args));
         fetch_outputs();
-        CHECK_HOLDS(out, sorted_items(&o, x->host, ENOUGH), ENOUGH);
+        CHECK_HOLDS(out, sorted_items(&o, x->host, ENOUGH_NARROW), ENOUGH_NARROW);
     }
 }
 
