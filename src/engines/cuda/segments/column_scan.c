@@ -59,6 +59,13 @@ static bool copies_nd_array(const wfi_workload *workload) {
            workload->nd.in_bytes == workload->item_bytes && workload->staged_bytes == workload->item_bytes;
 }
 
+/* Loads that bypass the registers leave room for one block more, which the compiler would not find for an N-d array. */
+static int resident_blocks(const wfi_workload *workload) {
+    if (workload->item_bytes > 16)
+        return 0;
+    return RESIDENT + (copies_nd_array(workload) && workload->item_bytes == 4);
+}
+
 static void tune(const wfi_target *target, const wfi_workload *given, void *raw, wfi_text *defines) {
     wfi_column_setup *setup = raw;
     const wfi_workload packing = wfi_packing_nd_arrays(given, defines), *workload = &packing;
@@ -92,7 +99,8 @@ static void tune(const wfi_target *target, const wfi_workload *given, void *raw,
     wfi_define_int(defines, "WF_LINES_ARE_ROWS", workload->segment_kind == WFI_ROWS);
     wfi_define_int(defines, "WF_COPIES_ND_ARRAY", copies_nd_array(given));
     wfi_define_int(defines, "WF_PREFETCHES", setup->prefetch_bytes > 0);
-    wfi_define_int(defines, "WF_RESIDENT", workload->item_bytes > 16 ? 0 : is_roomy ? STEPS_RESIDENT : RESIDENT);
+    wfi_define_int(defines, "WF_RESIDENT",
+                   is_roomy && workload->item_bytes <= 16 ? STEPS_RESIDENT : resident_blocks(given));
 }
 
 static wf_status bind(wf_context *context, wfi_program *program) {
