@@ -1,29 +1,21 @@
 /* Lower and upper bounds in segments, each of which has `k` sought items. */
 #include "kernels/common/segments.h"
+#include "kernels/cuda/sort/bisect.cuh"
 #include "kernels/cuda/sort/search_launch.h"
-#include "kernels/cuda/sort/search_routes.cuh"
 
 WF_INLINE wf_segment wf_searched_segment(const wf_state *s, const wf_segmented_search_launch &launch, int64_t r) {
     return wf_segment_at(s, r, wf_resolve_count(launch.sorted_count));
 }
 
-/* For few sought items, in all or in each segment. */
+/* For few sought items, in all or in each segment, and for wide keys. */
 WF_KERNEL(wf_search_few, WF_FEW_THREADS, 0, wf_segmented_search_launch) {
-    const wf_state *s = &state;
-    const int64_t count = wf_resolve_count(launch.segments) * launch.k;
-    WF_NO_UNROLL
-    for (int64_t lead = (int64_t)wf_block() * WF_FEW_THREADS; lead < count << launch.team_shift;
-         lead += (int64_t)wf_blocks() * WF_FEW_THREADS) {
-        const int64_t thread = lead + wf_thread(), i = wf_at_most(thread >> launch.team_shift, count - 1);
-        const wf_segment segment = wf_searched_segment(s, launch, i / launch.k);
-        const int64_t bound = wf_bound_by_team(s, wf_sorted_items_of(s).from(segment.begin), segment.length,
-                                               wf_compared_of(wf_load(s, i)), launch.team_shift);
-        if (thread == i << launch.team_shift)
-            wf_store_value(s, i, bound);
-    }
+    wf_search_by_teams(&state, wf_resolve_count(launch.segments) * launch.k, launch.team_shift,
+                       [&](int64_t i) { return wf_searched_segment(&state, launch, i / launch.k); });
 }
 
 #if WF_HAS_TREE
+#include "kernels/cuda/sort/search_routes.cuh"
+
 /* Stores the bounds of the sought items from `first`, `step` apart, that come before `end`. */
 template <class ITEMS, class POSITION>
 WF_INLINE void wf_search_in_step(const wf_state *s, const ITEMS &items, POSITION length, int64_t first, int64_t step,

@@ -3,6 +3,7 @@
 #pragma once
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/sort/compared.cuh"
+#include "kernels/cuda/sort/search_launch.h"
 
 WF_INLINE int64_t wf_at_most(int64_t x, int64_t most) {
     return x < most ? x : most;
@@ -123,4 +124,20 @@ WF_INLINE int64_t wf_bound_by_team(const wf_state *s, const wf_sorted_items &ite
         high = wf_at_most(low + step - 1, high);
     }
     return low;
+}
+
+/* For a grid of WF_FEW_THREADS: stores the bounds of `count` sought items. `part_for(i)` gives the `begin` and `length`
+ * of what item i is sought in. */
+template <class PART_FOR>
+WF_INLINE void wf_search_by_teams(const wf_state *s, int64_t count, int team_shift, PART_FOR part_for) {
+    WF_NO_UNROLL
+    for (int64_t lead = (int64_t)wf_block() * WF_FEW_THREADS; lead < count << team_shift;
+         lead += (int64_t)wf_blocks() * WF_FEW_THREADS) {
+        const int64_t thread = lead + wf_thread(), i = wf_at_most(thread >> team_shift, count - 1);
+        const auto part = part_for(i);
+        const int64_t bound = wf_bound_by_team(s, wf_sorted_items_of(s).from(part.begin), part.length,
+                                               wf_compared_of(wf_load(s, i)), team_shift);
+        if (thread == i << team_shift)
+            wf_store_value(s, i, bound);
+    }
 }

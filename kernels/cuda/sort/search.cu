@@ -1,8 +1,16 @@
 /* Lower and upper bounds in a whole sequence. */
+#include "kernels/cuda/sort/bisect.cuh"
 #include "kernels/cuda/sort/search_launch.h"
-#include "kernels/cuda/sort/search_routes.cuh"
+
+/* For too few sought items to repay a tree, and for wide keys. */
+WF_KERNEL(wf_search_few, WF_FEW_THREADS, 0, wf_search_launch) {
+    const struct { int64_t begin, length; } whole = {0, wf_resolve_count(launch.sorted_count)};
+    wf_search_by_teams(&state, wf_resolve_count(launch.count), launch.team_shift, [&](int64_t) { return whole; });
+}
 
 #if WF_HAS_TREE
+#include "kernels/cuda/sort/search_routes.cuh"
+
 /* For a warp: whether a sample of the sought items is in order, both between neighbours and from afar. An index and a
  * tall tree would then go unused. Every warp of both launches comes to the same answer. */
 WF_INLINE bool wf_seem_sorted(const wf_state *s, int64_t count) {
@@ -27,20 +35,6 @@ WF_KERNEL(wf_make_index, WF_THREADS, 0, wf_search_launch) {
         ((wf_item *)launch.index)[leaf] = wf_sorted_items_of(&state)[((leaf + 1) << launch.leaf_shift) - 1];
 }
 
-/* For too few sought items to repay a tree. */
-WF_KERNEL(wf_search_few, WF_FEW_THREADS, 0, wf_search_launch) {
-    const wf_state *s = &state;
-    const int64_t thread = (int64_t)wf_block() * WF_FEW_THREADS + wf_thread(), count = wf_resolve_count(launch.count);
-    if (!count)
-        return;
-    const int64_t i = wf_at_most(thread >> launch.team_shift, count - 1);
-    const int64_t bound = wf_bound_by_team(s, wf_sorted_items_of(s), wf_resolve_count(launch.sorted_count),
-                                           wf_compared_of(wf_load(s, i)), launch.team_shift);
-    if (thread == i << launch.team_shift)
-        wf_store_value(s, i, bound);
-}
-#endif
-
 /* Its blocks stay for the whole launch. */
 WF_KERNEL(wf_search, WF_THREADS, 1, wf_search_launch) {
     enum { SHORT_TREE_LEVELS = 10 }; /* a node for each thread */
@@ -49,14 +43,13 @@ WF_KERNEL(wf_search, WF_THREADS, 1, wf_search_launch) {
     const int64_t count = wf_resolve_count(launch.count), length = wf_resolve_count(launch.sorted_count);
     int levels = launch.tree_levels;
     const char *index = launch.index;
-#if WF_HAS_TREE
     if ((index || (levels > SHORT_TREE_LEVELS && length >> levels)) && wf_seem_sorted(s, count)) {
         levels = wf_within(levels, SHORT_TREE_LEVELS);
         index = NULL;
     }
-#endif
     const wf_sequence sorted = wf_open_sequence(wf_sorted_items_of(s), length, index, launch.leaf_shift, levels);
     /* Neighbouring shares go to different blocks, so a few tiles still spread over the card. */
     wf_search_share(s, sorted, 0, count, (int64_t)wf_warp() * wf_blocks() + wf_block(),
                     (int64_t)wf_blocks() * WF_WARPS);
 }
+#endif

@@ -24,15 +24,13 @@ struct wf_tree {
 
 /* For the block. */
 template <class ITEMS> WF_INLINE wf_tree wf_plant_tree(const ITEMS &items, int64_t length, int levels) {
-    levels = WF_HAS_TREE && length ? levels : 0;
+    levels = length ? levels : 0;
     const wf_tree tree = {levels, length >> levels ? ((length >> levels) / WF_PACK + 1) * WF_PACK : 1};
-    if constexpr (WF_HAS_TREE) {
-        WF_UNROLL_BY(WF_GRAIN)
-        for (int k = 1 + wf_thread(); k < 1 << levels; k += WF_THREADS)
-            ((wf_compared *)wf_shared_memory())[(k + (1 << levels)) >> (wf_trailing_zeros32(k) + 1)] =
-                wf_compared_of(items[wf_at_most(k * tree.spacing, length) - 1]);
-        wf_sync_block();
-    }
+    WF_UNROLL_BY(WF_GRAIN)
+    for (int k = 1 + wf_thread(); k < 1 << levels; k += WF_THREADS)
+        ((wf_compared *)wf_shared_memory())[(k + (1 << levels)) >> (wf_trailing_zeros32(k) + 1)] =
+            wf_compared_of(items[wf_at_most(k * tree.spacing, length) - 1]);
+    wf_sync_block();
     return tree;
 }
 
@@ -44,7 +42,7 @@ WF_INLINE void wf_descend(const wf_state *s, const wf_tree &tree, const wf_compa
     for (int k = 0; k < WF_GRAIN; k++)
         at[k] = NODE_BYTES;
     WF_UNROLL_BY(2)
-    for (int level = WF_HAS_TREE ? tree.levels : 0; level; level--) {
+    for (int level = tree.levels; level; level--) {
         WF_UNROLL
         for (int k = 0; k < WF_GRAIN; k++) {
             const bool passes = wf_passes(s, sought[k], *(const wf_compared *)(wf_shared_memory() + at[k]));
@@ -110,7 +108,7 @@ struct wf_sequence {
 /* For the block. `index` has the last of every 2^leaf_shift items, or is NULL. */
 WF_INLINE wf_sequence wf_open_sequence(const wf_sorted_items &items, int64_t length, const char *index, int leaf_shift,
                                        int tree_levels) {
-    const wf_stored_items leaves = {WF_HAS_TREE && length ? index : NULL, sizeof(wf_item)};
+    const wf_stored_items leaves = {length ? index : NULL, sizeof(wf_item)};
     return {items, length, leaves, leaf_shift,
             leaves.data ? wf_plant_tree(leaves, length >> leaf_shift, tree_levels)
                         : wf_plant_tree(items, length, tree_levels)};
@@ -137,7 +135,6 @@ struct wf_stretch {
     int64_t low, high;
 };
 
-#if WF_HAS_TREE
 WF_INLINE wf_compared wf_key_of_lane(const wf_compared &key, int lane) {
     uint32_t words[(sizeof key + 3) / 4] = {};
     memcpy(words, &key, sizeof key);
@@ -185,14 +182,21 @@ WF_INLINE bool wf_search_stretch(const wf_state *s, const wf_sequence &sorted, c
     if (!sorted.items.has_nearby(stretch.high - stretch.low))
         return false;
     uint32_t offsets[WF_GRAIN];
-    wf_bisect<WF_GRAIN>(s, sorted.items.nearby(stretch.low), (uint32_t)(stretch.high - stretch.low), sought, offsets);
+    const auto items = sorted.items.nearby(stretch.low);
+    const uint32_t width = (uint32_t)(stretch.high - stretch.low);
+    if (WF_GRAIN == 4 && width > 8 * WF_TILE) { /* sparse items share no lines, and run faster two at a time */
+        WF_UNROLL
+        for (int k = 0; k + 1 < WF_GRAIN; k += 2)
+            wf_bisect<2>(s, items, width, sought + k, offsets + k);
+    } else {
+        wf_bisect<WF_GRAIN>(s, items, width, sought, offsets);
+    }
     WF_UNROLL
     for (int k = 0; k < WF_GRAIN; k++)
         passed[k] = stretch.low + offsets[k];
     *latest = {stretch.low, stretch.low + wf_shuffle_word(offsets[WF_GRAIN - 1], 31)};
     return true;
 }
-#endif
 
 /* A short tile repeats its last item, which keeps it in order. */
 WF_INLINE void wf_load_sought(const wf_state *s, int64_t first, int items, wf_compared *sought) {
@@ -228,19 +232,15 @@ WF_INLINE void wf_search_share(const wf_state *s, const wf_sequence &sorted, int
     const int64_t share = ((end - begin - 1) / (warps * WF_TILE) + 1) * WF_TILE;
     begin += warp * share;
     end = wf_at_most(begin + share, end);
-#if WF_HAS_TREE
     const bool seeks_stretches = sorted.index.data || sorted.tree.spacing > 1;
     wf_stretch latest = {0, 0};
-#endif
     WF_NO_UNROLL
     for (int64_t first = begin; first < end; first += WF_TILE) {
         const int items = (int)wf_at_most(end - first, WF_TILE);
         wf_compared sought[WF_GRAIN];
         int64_t passed[WF_GRAIN];
         wf_load_sought(s, first, items, sought);
-#if WF_HAS_TREE
         if (!seeks_stretches || !wf_search_stretch(s, sorted, sought, passed, &latest))
-#endif
             wf_search_scattered(s, sorted, sought, passed);
         wf_store_bounds(s, first, items, passed);
     }

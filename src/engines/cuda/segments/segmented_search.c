@@ -3,8 +3,9 @@
 #include "engines/segments.h"
 #include "support/numbers.h"
 
-/* From this many sought items in each segment, a tree repays a block for planting it. */
-enum { LEAST_FOR_A_TREE = 2048 };
+/* Sought items in each segment. With fewer than the first, threads that took several would read and write parts of
+ * sectors. From the second, a tree repays a block for planting it. */
+enum { LEAST_FOR_SHARING = 32, LEAST_FOR_A_TREE = 2048 };
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     wfi_search_setup *setup = program->setup;
@@ -12,7 +13,7 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     if (!setup->most_levels)
         return WF_OK;
     WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_search_short", WF_FEW_THREADS, 0, &setup->search_short));
-    return wfi_cuda_find_kernel(context, program->module, "wf_search_long", setup->threads,
+    return wfi_cuda_find_kernel(context, program->module, "wf_search_long", WFI_TREE_THREADS,
                                 wfi_search_tree_bytes(setup, setup->most_levels), &setup->search);
 }
 
@@ -20,7 +21,7 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const wfi_search_setup *setup = run->program->setup;
     const int64_t k = run->job->order.k, segments = run->other_count.capacity;
     wf_segmented_search_launch launch = {wfi_cuda_count(&run->count), wfi_cuda_count(&run->other_count), .k = k};
-    if (!setup->most_levels || k < setup->grain || wfi_search_is_small(setup, segments * k)) {
+    if (!setup->most_levels || k < LEAST_FOR_SHARING || wfi_search_is_small(setup, segments * k)) {
         const wfi_grid teams = wfi_search_teams(setup, segments * k, &launch.team_shift);
         return wfi_cuda_launch(call, setup->search_few, teams, &launch, run->state);
     }

@@ -6,7 +6,7 @@
 
 /* These sizes were measured on an H200. The rest of a multiprocessor's memory is better spent as L1 than on the tree.
  */
-enum { THREADS = 1024, WIDE_KEY_THREADS = 256, THREAD_BYTES = 32, MOST_GRAIN = 4 };
+enum { THREAD_BYTES = 32, MOST_GRAIN = 4 };
 enum { MOST_NODE_BYTES = 32, MOST_TREE_BYTES = 128 << 10 };
 /* An index must stay in L2, and repays its launch only for many items among many. */
 enum {
@@ -25,12 +25,11 @@ void wfi_tune_search(const wfi_target *target, const wfi_workload *workload, voi
     const int bits = workload->image_bits, bytes = workload->item_bytes;
     setup->node_bytes = !bits ? bytes : bits <= 32 ? 4 : bits <= 64 ? 8 : 16;
     const bool has_tree = setup->node_bytes <= MOST_NODE_BYTES;
-    setup->threads = has_tree ? THREADS : WIDE_KEY_THREADS;
     setup->grain = (int)wfi_clamp(THREAD_BYTES / setup->node_bytes, 1, MOST_GRAIN);
     setup->pack_items = bytes == 4 || bytes == 8 ? 16 / bytes : 1;
     if (has_tree)
         setup->most_levels = wfi_floor_log2(wfi_min(MOST_TREE_BYTES, target->shared_bytes) / setup->node_bytes);
-    const wfi_block block = {.threads = setup->threads, .pack_items = setup->pack_items, .grain = setup->grain};
+    const wfi_block block = {.threads = WFI_TREE_THREADS, .pack_items = setup->pack_items, .grain = setup->grain};
     wfi_cuda_define_block(workload, block, defines);
     wfi_define_int(defines, "WF_HAS_TREE", has_tree);
 }
@@ -61,7 +60,7 @@ wfi_grid wfi_search_trees(const wfi_search_setup *setup, int64_t count, int64_t 
                           int32_t *levels) {
     const int tile = 32 * setup->grain;
     const int64_t blocks = wfi_min(wfi_divide_up(count, tile), setup->search->resident_blocks);
-    const int64_t most_nodes = wfi_max(wfi_min(count / blocks, tree_count), setup->threads);
+    const int64_t most_nodes = wfi_max(wfi_min(count / blocks, tree_count), WFI_TREE_THREADS);
     const int affordable = (int)wfi_min(setup->most_levels, wfi_floor_log2(most_nodes));
     *levels =
         bits_of(length) <= affordable ? bits_of(length) : (int)wfi_min(affordable, bits_of(length / setup->pack_items));
@@ -70,11 +69,11 @@ wfi_grid wfi_search_trees(const wfi_search_setup *setup, int64_t count, int64_t 
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     wfi_search_setup *setup = program->setup;
-    if (setup->most_levels) {
-        WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_make_index", setup->threads, 0, &setup->make_index));
-        WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_search_few", WF_FEW_THREADS, 0, &setup->search_few));
-    }
-    return wfi_cuda_find_kernel(context, program->module, "wf_search", setup->threads,
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_search_few", WF_FEW_THREADS, 0, &setup->search_few));
+    if (!setup->most_levels)
+        return WF_OK;
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_make_index", WFI_TREE_THREADS, 0, &setup->make_index));
+    return wfi_cuda_find_kernel(context, program->module, "wf_search", WFI_TREE_THREADS,
                                 wfi_search_tree_bytes(setup, setup->most_levels), &setup->search);
 }
 
@@ -96,14 +95,14 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const wfi_search_setup *setup = run->program->setup;
     const int64_t count = run->count.capacity, length = run->other_count.capacity, room = index_room(run);
     wf_search_launch launch = {.count = wfi_cuda_count(&run->count), .sorted_count = wfi_cuda_count(&run->other_count)};
-    if (setup->most_levels && wfi_search_is_small(setup, count)) {
+    if (!setup->most_levels || wfi_search_is_small(setup, count)) {
         const wfi_grid teams = wfi_search_teams(setup, count, &launch.team_shift);
         return wfi_cuda_launch(call, setup->search_few, teams, &launch, run->state);
     }
     if (room) {
         launch.index = call->room;
         launch.leaf_shift = bits_of(length / (room + 1));
-        const int64_t blocks = wfi_divide_up(length >> launch.leaf_shift, setup->threads);
+        const int64_t blocks = wfi_divide_up(length >> launch.leaf_shift, WFI_TREE_THREADS);
         const wfi_grid indexing = {.blocks = wfi_min(blocks, setup->make_index->resident_blocks)};
         WFI_TRY(wfi_cuda_launch(call, setup->make_index, indexing, &launch, run->state));
     }

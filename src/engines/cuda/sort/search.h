@@ -3,8 +3,10 @@
 #include "engines/cuda/shared/launch.h"
 #include "kernels/cuda/sort/search_launch.h"
 
+enum { WFI_TREE_THREADS = 1024 };
+
 typedef struct wfi_search_setup {
-    int threads, grain, pack_items;
+    int grain, pack_items;
     int node_bytes, most_levels;     /* of the tree; no levels for wide keys, which get no index either */
     wfi_kernel *search, *search_few; /* with a tree and without */
     wfi_kernel *make_index;          /* of a whole sequence */
