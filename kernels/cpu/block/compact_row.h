@@ -10,15 +10,32 @@ typedef union wf_marks {
 } wf_marks;
 
 WF_INLINE wf_mask wf_mask_of(const wf_marks *marks) {
+#if defined(__AVX2__) && WF_ROW == 32
+    typedef char bytes __attribute__((vector_size(32)));
+    bytes all;
+    memcpy(&all, marks, sizeof all);
+    return (wf_mask)__builtin_ia32_pmovmskb256(-all);
+#else
     wf_mask mask = 0;
     for (int k = 0; 8 * k < WF_ROW; k++) /* the product brings bit 8 j to bit 56 + j */
         mask |= (wf_mask)(marks->words[k] * 0x0102040810204080 >> 56) << 8 * k;
     return mask;
+#endif
 }
 
-#ifdef __AVX2__
 typedef int wf_words __attribute__((vector_size(32)));
 
+/* wf_compact_vector takes one vector of items that are each `width` words. */
+#ifdef __AVX512VL__
+WF_INLINE void wf_compact_vector(char *to, const char *from, wf_mask mask, int width) {
+    typedef long long pairs __attribute__((vector_size(32)));
+    wf_words words;
+    memcpy(&words, from, sizeof words);
+    words = width == 1 ? __builtin_ia32_compresssi256_mask(words, words, (uint8_t)mask)
+                       : (wf_words)__builtin_ia32_compressdi256_mask((pairs)words, (pairs)words, (uint8_t)mask);
+    memcpy(to, &words, sizeof words);
+}
+#elif defined(__AVX2__)
 /* Entry m lists the places of the set bits of m, four bits each, lowest first. Each level decides one bit. */
 #define WF_PLACES_1(x) x, (x) << 4
 #define WF_PLACES_2(x) WF_PLACES_1(x), WF_PLACES_1((x) << 4 | 1)
@@ -29,7 +46,6 @@ typedef int wf_words __attribute__((vector_size(32)));
 #define WF_PLACES_7(x) WF_PLACES_6(x), WF_PLACES_6((x) << 4 | 6)
 static const int wf_places[256] = {WF_PLACES_7(0), WF_PLACES_7(7)};
 
-/* Of one vector of items that are each `width` words. */
 WF_INLINE void wf_compact_vector(char *to, const char *from, wf_mask mask, int width) {
     const wf_words lane = {0, 1, 2, 3, 4, 5, 6, 7};
     const wf_words place = ((wf_words){0} + wf_places[mask]) >> lane / width * 4;
