@@ -45,7 +45,7 @@ typedef struct wfi_offer {
     int count;
 } wfi_offer;
 
-enum { WFI_MAX_SOURCE_PARTS = 4 };
+enum { WFI_MAX_SOURCE_PARTS = 5 };
 
 typedef struct wfi_source {
     const char *name; /* of the algorithm */

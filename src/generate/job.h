@@ -180,9 +180,10 @@ typedef struct wfi_workload {
     int image_bits;                                /* as WF_IMAGE_BITS */
     bool gathers_keys, gathers_values;
     bool has_bits;
+    bool values_count;             /* they come from a counting iterator */
     bool drops_keys;               /* their output is a discard */
     bool plain_keys, plain_values; /* each of their inputs and outputs is an unhinted array of their own type */
-    bool real_keys;
+    bool real_keys, integer_keys;
     bool numbers_alone; /* integers or reals without values, ordered by their whole images */
     bool countable;     /* keys alone, which their whole images determine: integers or bools */
 } wfi_workload;

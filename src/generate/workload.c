@@ -116,11 +116,13 @@ static void measure_ordering(const wfi_job *job, wfi_workload *workload) {
     workload->gathers_keys = order->gathers_keys;
     workload->gathers_values = order->gathers_values;
     workload->has_bits = order->has_bits;
+    workload->values_count = order->in_values && order->in_values->traits.kind == WFI_COUNTING;
     workload->drops_keys = job->out->traits.kind == WFI_DISCARD;
     workload->plain_keys = all_plain(job->in, order->other, job->out, job->item);
     workload->plain_values = all_plain(order->in_values, order->other_values, order->out_values, order->value);
     const bool keys_alone = workload->image_bits && !order->value && !order->has_bits;
     workload->real_keys = job->item->family & WFI_REAL;
+    workload->integer_keys = job->item->family & WFI_INTEGER;
     workload->numbers_alone = keys_alone && job->item->family & (WFI_INTEGER | WFI_REAL);
     workload->countable = keys_alone && job->item->family & (WFI_BOOLEAN | WFI_INTEGER);
 }

@@ -34,7 +34,7 @@ CASE(pairs_in_every_distribution, check_distributions(radix_pairs()))
 EXTRA_CASE(u64_in_every_distribution, check_distributions(number_order(WF_KIND_U64)))
 EXTRA_CASE(f32_in_every_distribution, check_distributions(number_order(WF_KIND_F32)))
 
-/* ---- Every kind of number. Without values, narrow integers are counted and not moved. ---- */
+/* ---- Every kind of number. Without values, narrow numbers are counted and not moved. ---- */
 
 CASE(i8_descending, check_distributions(descending(number_order(WF_KIND_I8))))
 CASE(u16, check_type(number_order(WF_KIND_U16)))
@@ -46,6 +46,8 @@ EXTRA_CASE(i32_descending, check_type(descending(number_order(WF_KIND_I32))))
 CARD_CASE(i64, check_type(number_order(WF_KIND_I64)))
 EXTRA_CASE(i128, check_type(number_order(WF_KIND_I128)))
 CARD_CASE(u128_descending, check_type(descending(number_order(WF_KIND_U128))))
+CARD_CASE(f16_is_counted, in_every_distribution(number_order(WF_KIND_F16), check_sort, 2100001))
+CARD_CASE(bf16_is_counted, in_every_distribution(descending(number_order(WF_KIND_BF16)), check_sort, 2100001))
 EXTRA_CASE(f16, check_type(number_order(WF_KIND_F16)))
 EXTRA_CASE(bf16_descending, check_type(descending(number_order(WF_KIND_BF16))))
 CASE(f32_descending, check_type(descending(number_order(WF_KIND_F32))))

@@ -133,6 +133,24 @@ WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
     asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(address), "l"(word) : "memory");
 }
 
+/* Whoever acquires the sum also sees what this thread has written, or seen written. */
+WF_INLINE void wf_release_add(uint64_t *address, uint64_t amount) {
+    asm volatile("red.release.gpu.global.add.u64 [%0], %1;" ::"l"(address), "l"(amount) : "memory");
+}
+
+/* Both that and an acquire. Gives the old value. */
+WF_INLINE uint64_t wf_arrive(uint64_t *address, uint64_t amount) {
+    uint64_t word;
+    asm volatile("atom.acq_rel.gpu.global.add.u64 %0, [%1], %2;" : "=l"(word) : "l"(address), "l"(amount) : "memory");
+    return word;
+}
+
+WF_INLINE uint64_t wf_acquire_word(const uint64_t *address) {
+    uint64_t word;
+    asm volatile("ld.acquire.gpu.global.u64 %0, [%1];" : "=l"(word) : "l"(address) : "memory");
+    return word;
+}
+
 /* Fills an empty record, which is in host memory. The look is a cached load, so that a multiprocessor crosses the bus
  * only for its first few faults. Threads that find the record empty together each store all of it at once. */
 WF_INLINE void wf_note_first(bool happened, wf_fault_record *record, uint64_t what, int64_t value) {
@@ -307,6 +325,11 @@ WF_INLINE void wf_bulk_load(void *shared, const void *global, uint32_t bytes, ui
                  ".global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(wf_shared_address(shared)),
                  "l"(global), "r"(bytes), "r"(wf_shared_address(barrier))
                  : "memory");
+}
+
+/* Comes between seeing that other blocks of this launch have written something, and loading that in bulk. */
+WF_INLINE void wf_bulk_load_fence(void) {
+    asm volatile("fence.proxy.async.global;" ::: "memory");
 }
 
 WF_INLINE void wf_close_loads(uint64_t *barrier) {

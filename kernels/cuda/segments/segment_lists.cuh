@@ -4,10 +4,12 @@
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/lengths.cuh"
 #include "kernels/cuda/segments/segment_sort_launch.h"
-#include "kernels/cuda/sort/sort_launch.h"
+#include "kernels/cuda/sort/medium_list.cuh"
+#ifdef WF_LISTS_FOR_PASSES
+#include "kernels/cuda/sort/long_segments.cuh"
+#endif
 
-enum { WF_SHORT_ITEMS = 32 * WF_LANE_GRAIN, WF_TILE_ITEMS = WF_THREADS * WF_GRAIN, WF_LENGTH_SHIFT = 48 };
-static_assert(WF_TILE_ITEMS >> (64 - WF_LENGTH_SHIFT) == 0, "a medium segment must fit a word");
+enum { WF_SHORT_ITEMS = 32 * WF_LANE_GRAIN };
 static_assert(WF_LISTS <= WF_MOST_LISTS, "layout");
 
 WF_INLINE wf_list_lengths *wf_lengths_of(const wf_segment_sort_launch &launch) {
@@ -18,15 +20,11 @@ WF_INLINE int wf_passes_of(int64_t length) {
     return wf_merge_passes(length, WF_TILE_ITEMS, WF_MERGE_WAYS);
 }
 
-/* For a warp, whose lanes agree. */
-WF_INLINE int64_t wf_reserve(const wf_segment_sort_launch &launch, int list, int64_t wanted) {
-    return wf_shuffle_length(wf_lane() ? 0 : (int64_t)wf_atomic_add_u64(&wf_lengths_of(launch)->of[list], wanted), 0);
-}
-
 /* For a warp, whose lanes agree. Segments that overlap may find no room, and are then listed as empty. */
 WF_INLINE void wf_list_tiles(const wf_segment_sort_launch &launch, wf_segment segment) {
     const int64_t tiles = (uint64_t)(segment.length + WF_TILE_ITEMS - 1) / WF_TILE_ITEMS;
-    const int64_t first = wf_reserve(launch, WF_LIST_OF_TILES, tiles), room = launch.rooms[WF_LIST_OF_TILES] - first;
+    const int64_t first = wf_reserve(&wf_lengths_of(launch)->of[WF_LIST_OF_TILES], tiles),
+                  room = launch.rooms[WF_LIST_OF_TILES] - first;
     wf_segment_tile *list = (wf_segment_tile *)launch.lists[WF_LIST_OF_TILES];
     if (!wf_lane())
         wf_atomic_max_u32(&wf_lengths_of(launch)->passes, wf_passes_of(segment.length));
@@ -43,15 +41,18 @@ WF_INLINE void wf_list_segments(const wf_segment_sort_launch &launch, wf_segment
     for (uint32_t mediums = wf_ballot(is_medium); mediums;) {
         const int list = (int)wf_shuffle_word(own_list, wf_trailing_zeros32(mediums));
         const uint32_t alike = wf_ballot(is_medium && own_list == list);
-        const int64_t at = wf_reserve(launch, list, wf_popcount(alike)) + wf_popcount(alike & ((1U << wf_lane()) - 1));
-        if (alike >> wf_lane() & 1 && at < launch.rooms[list])
-            ((uint64_t *)launch.lists[list])[at] = own.begin | (uint64_t)own.length << WF_LENGTH_SHIFT;
+        wf_list_mediums(wf_medium_list_of(&launch, list), alike, {own.begin, (int)own.length, WF_SOURCE});
         mediums ^= alike;
     }
     WF_NO_UNROLL
     for (uint32_t longs = wf_ballot(own.length > WF_TILE_ITEMS); longs; longs &= longs - 1) {
         const int lane = wf_trailing_zeros32(longs);
-        wf_list_tiles(launch, {wf_shuffle_length(own.begin, lane), wf_shuffle_length(own.length, lane)});
+        const wf_segment segment = {wf_shuffle_length(own.begin, lane), wf_shuffle_length(own.length, lane)};
+#ifdef WF_LISTS_FOR_PASSES
+        wf_list_long(launch.longs, segment.begin, segment.length, WF_SOURCE);
+#else
+        wf_list_tiles(launch, segment);
+#endif
     }
 }
 
@@ -66,8 +67,8 @@ WF_INLINE wf_segment_tile wf_listed_at(const wf_segment_sort_launch &launch, int
         return {at / launch.row_tiles * launch.row_length, launch.row_length, at % launch.row_tiles};
     if (list == WF_LIST_OF_TILES)
         return ((const wf_segment_tile *)launch.lists[list])[at];
-    const uint64_t word = ((const uint64_t *)launch.lists[list])[at];
-    return {(int64_t)(word & ((1UL << WF_LENGTH_SHIFT) - 1)), (int64_t)(word >> WF_LENGTH_SHIFT), 0};
+    const wf_medium medium = ((const wf_medium *)launch.lists[list])[at];
+    return {medium.begin, medium.length, 0};
 }
 
 WF_INLINE int wf_count_of(const wf_segment_tile &tile) {

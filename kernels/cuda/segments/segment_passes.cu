@@ -34,7 +34,6 @@ WF_INLINE wf_tile_pass wf_pass_of(const wf_state *s, const wf_segment_sort_launc
                   left < run * WF_MERGE_WAYS ? left : run * WF_MERGE_WAYS,
                   tile.index * WF_TILE_ITEMS - before,
                   run,
-                  run,
                   pass.launch.ways};
     return pass;
 }

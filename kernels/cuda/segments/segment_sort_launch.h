@@ -3,7 +3,7 @@
  * A segment is short if a warp sorts it, medium if it fits a tile, else long. */
 #pragma once
 #include "kernels/cuda/block/launch.h"
-#include "kernels/cuda/sort/sort_launch.h"
+#include "kernels/cuda/sort/radix_launch.h"
 
 /* The first list has the tiles of long segments. The next has the medium segments that fill more than half a tile, and
  * each further one those half as long. */
@@ -27,7 +27,7 @@ typedef struct wf_segment_sort_launch {
     char *begins; /* optional: for the gather, the begin of each item's segment */
 
     /* Rows are not written to lists. They count as filling the one for their length, and the others have no room. */
-    void *lists[WF_MOST_LISTS]; /* a medium segment is a word: its begin, with its length above that */
+    void *lists[WF_MOST_LISTS];
     uint32_t rooms[WF_MOST_LISTS];
     int64_t row_length;
     uint32_t row_tiles;
@@ -38,7 +38,15 @@ typedef struct wf_segment_sort_launch {
     uint64_t *crossings;
     uint32_t *disordered;
     int32_t pass;
+
+    wf_long_segments longs; /* in place of the first list, where radix passes sort the long segments */
 } wf_segment_sort_launch;
+
+static inline wf_medium_list wf_medium_list_of(const wf_segment_sort_launch *launch, int list) {
+    const wf_medium_list made = {(wf_medium *)launch->lists[list],
+                                 ((wf_list_lengths *)launch->scratch.zeroed)->of + list, launch->rooms[list]};
+    return made;
+}
 
 static inline int wf_merge_passes(int64_t length, int tile, int ways) {
     int passes = 0;

@@ -119,7 +119,7 @@ WF_INLINE void wf_merge_pieces(const wf_inputs &in, wf_piece a, wf_piece b, int 
 WF_INLINE wf_entry wf_get_entry(const wf_inputs &in, const wf_columns &from, int64_t i) {
     wf_entry entry;
 #if WF_HAS_KEY
-    entry.key = wf_get<wf_entry_keys>(in, from.keys, i);
+    entry.key = wf_get<wf_keys>(in, from.keys, i);
 #endif
 #if WF_HAS_PAYLOAD
     entry.payload = wf_get<wf_payloads>(in, from.payloads, i);
@@ -129,7 +129,7 @@ WF_INLINE wf_entry wf_get_entry(const wf_inputs &in, const wf_columns &from, int
 
 WF_INLINE void wf_put_entry(const wf_state *s, const wf_columns &to, int64_t i, const wf_entry &entry) {
 #if WF_HAS_KEY
-    wf_put<wf_entry_keys>(s, to.keys, i, entry.key);
+    wf_put<wf_keys>(s, to.keys, i, entry.key);
 #endif
 #if WF_HAS_PAYLOAD
     wf_put<wf_payloads>(s, to.payloads, i, entry.payload);
@@ -164,13 +164,13 @@ WF_INLINE void wf_load_entries(const wf_inputs &in, const wf_columns &from, int6
 
 /* Whether wf_stage_entry may be used, which is faster than loading. */
 WF_INLINE bool wf_can_stage(const wf_columns &from) {
-    return WF_HAS_ASYNC_COPY && WF_HAS_KEY && alignof(wf_entry_keys::type) >= 4 && from.keys;
+    return WF_HAS_ASYNC_COPY && WF_HAS_KEY && alignof(wf_keys::type) >= 4 && from.keys;
 }
 
 /* The entry is in its place after wf_finish_copies. */
 WF_INLINE void wf_stage_entry(const wf_inputs &in, const wf_columns &from, int64_t i, wf_entry *place) {
 #if WF_HAS_KEY
-    wf_start_copy(&place->key, (const wf_entry_keys::type *)from.keys + i);
+    wf_start_copy(&place->key, (const wf_keys::type *)from.keys + i);
 #endif
 #if WF_HAS_PAYLOAD
     if (from.payloads)

@@ -13,6 +13,14 @@ struct wf_inputs {
 #endif
 };
 
+WF_INLINE wf_inputs wf_inputs_from(const wf_state *s, int64_t segment_begin) {
+#ifdef WF_SORTS_SEGMENTS
+    return {s, 0, segment_begin};
+#else
+    return {s};
+#endif
+}
+
 /* This thread's number in a team of one, a warp or the block. */
 #define WF_MEMBER_OF(team) ((team) == WF_THREADS ? wf_thread() : wf_thread() & ((team)-1))
 

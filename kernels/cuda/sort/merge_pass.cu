@@ -15,7 +15,7 @@ WF_INLINE wf_range wf_range_of(const wf_merge_launch &launch, const wf_group &gr
     const int64_t *split = launch.splits + tile * WF_MERGE_WAYS + index;
     if (index >= launch.ways)
         return {};
-    wf_range range = {split[0], group.skipped + tile_entries < group.total() ? split[WF_MERGE_WAYS] : way.end};
+    wf_range range = {split[0], group.skipped + tile_entries < group.count ? split[WF_MERGE_WAYS] : way.end};
     if (WF_RARELY(*launch.disordered)) {
         const int64_t first = group.begin + group.skipped;
         range.begin = first > way.begin ? first : way.begin;
@@ -26,8 +26,8 @@ WF_INLINE wf_range wf_range_of(const wf_merge_launch &launch, const wf_group &gr
     return range;
 }
 
-WF_INLINE bool wf_tile_is_wanted(const wf_merge_launch &launch, const wf_group &group) {
-    return group.skipped < group.total() && group.skipped < launch.kept;
+WF_INLINE bool wf_tile_is_wanted(const wf_group &group) {
+    return group.skipped < group.count;
 }
 
 WF_INLINE void wf_prefetch_piece(const wf_merge_launch &launch, const wf_group &group, int64_t tile, int index) {
@@ -71,7 +71,7 @@ WF_INLINE int wf_load_pieces(const wf_merge_launch &launch, const wf_group &grou
 #elif WF_HAS_KEY
         WF_UNROLL_BY(2)
         for (int k = wf_thread(); k < entries; k += WF_THREADS) {
-            wf_start_copy(&piece[k].key, (const wf_entry_keys::type *)from.keys + first + k);
+            wf_start_copy(&piece[k].key, (const wf_keys::type *)from.keys + first + k);
             wf_start_copy(&piece[k].payload, (const wf_payloads::type *)from.payloads + first + k);
         }
 #endif
@@ -190,12 +190,12 @@ WF_KERNEL(wf_merge_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
     const wf_group group = wf_group_of(&state, launch, wf_block());
     if (wf_thread() < WF_MERGE_WAYS)
         launch.crossings[(size_t)wf_block() * WF_MERGE_WAYS + wf_thread()] = 0;
-    if (!wf_tile_is_wanted(launch, group))
+    if (!wf_tile_is_wanted(group))
         return;
     wf_merge_tile(launch, group, wf_block(), [&](int way) {
         const int64_t ahead = wf_block() + WF_PREFETCH_TILES;
         const wf_group later = wf_group_of(&state, launch, ahead);
-        if (wf_tile_is_wanted(launch, later))
+        if (wf_tile_is_wanted(later))
             wf_prefetch_piece(launch, later, ahead, way);
     });
     const int64_t first = (int64_t)wf_block() * WF_THREADS * launch.grain;

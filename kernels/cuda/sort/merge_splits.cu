@@ -13,7 +13,7 @@ struct wf_range {
 struct wf_group {
     wf_inputs in;
     int64_t begin, count, skipped;
-    int64_t run, kept;
+    int64_t run;
     int ways;
 
     wf_range way(int index) const {
@@ -21,17 +21,7 @@ struct wf_group {
         return {index ? in.first_count : 0, index ? count : in.first_count};
 #else
         const int64_t from = index < ways && index * run < count ? index * run : count;
-        return {begin + from, begin + (count - from < kept ? count : from + kept)};
-#endif
-    }
-
-    /* The entries of all ways. */
-    int64_t total(void) const {
-#if WF_HAS_OTHER
-        return count;
-#else
-        const int64_t rest = count & (run - 1);
-        return (count >> wf_trailing_zeros64(run)) * kept + (rest < kept ? rest : kept);
+        return {begin + from, begin + (count - from < run ? count : from + run)};
 #endif
     }
 };
@@ -42,9 +32,7 @@ WF_INLINE wf_group wf_group_of(const wf_state *s, const wf_merge_launch &launch,
     return {{s, count}, 0, count + wf_resolve_count(launch.other_count), first};
 #else
     const int64_t most = launch.run * launch.ways, begin = first & -most, left = count > begin ? count - begin : 0;
-    return {{s, count},    begin,      left < most ? left : most,
-            first - begin, launch.run, launch.kept < launch.run ? launch.kept : launch.run,
-            launch.ways};
+    return {{s, count}, begin, left < most ? left : most, first - begin, launch.run, launch.ways};
 #endif
 }
 
@@ -170,7 +158,7 @@ WF_KERNEL(wf_find_splits, WF_SPLIT_THREADS, 0, wf_merge_launch) {
         wf_zero_stale<WF_SPLIT_THREADS>(launch.scratch);
     const int64_t tile = (int64_t)wf_block() * (WF_SPLIT_THREADS / 32) + wf_warp();
     const wf_group group = wf_group_of(&state, launch, tile);
-    if (group.skipped >= group.total() || group.skipped > launch.kept)
+    if (group.skipped >= group.count)
         return;
     wf_split_or_flag(launch, group, tile);
 }

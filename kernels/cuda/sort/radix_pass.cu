@@ -1,88 +1,46 @@
-/* One pass of a least-significant-digit radix sort, after Onesweep (Adinets and Merrill, 2022): a block ranks a tile,
- * looks back for where each of its bins goes, and stores it. Blocks draw tiles by ticket until none is left, so one
- * waits only for blocks that already run, and a pass with nothing to do costs one wave. */
-#include "kernels/cuda/block/grid.cuh"
+/* The passes of a least-significant-digit radix sort, after Onesweep (Adinets and Merrill, 2022): a block ranks a tile,
+ * looks back for where each of its bins goes, and stores it. */
 #include "kernels/cuda/block/staging.cuh"
-#include "kernels/cuda/sort/digits.cuh"
-#include "kernels/cuda/sort/keys_and_values.cuh"
-#include "kernels/cuda/sort/radix_rank.cuh"
 #include "kernels/cuda/sort/radix_status.cuh"
+#include "kernels/cuda/sort/radix_steps.cuh"
 #include "kernels/cuda/sort/radix_tile.cuh"
-#include "kernels/cuda/sort/sort_launch.h"
 
-/* What this launch does. It lives in shared memory, since the keys need the registers. */
-struct wf_pass {
-    int64_t count;
-    int from, to; /* stops of the route */
-    wf_digit digit;
-    int place; /* -1 for a copy */
-    uint32_t tiles, ticket;
-    uint32_t largest_bin; /* 0 unless it holds over 1/32 of a tile */
-    uint32_t round;       /* tiles done */
-    uint32_t warp_totals[WF_BINS / 32];
-    uint64_t load_barriers[WF_WARPS];
-};
-static_assert(sizeof(wf_pass) <= WF_RADIX_HEADER_BYTES, "layout");
-
-WF_INLINE wf_digit wf_digit_at(const wf_radix_launch &launch, int place) {
-    const int shift = launch.begin_bit + place * WF_DIGIT_BITS;
-    if (place < 0 || shift >= launch.end_bit)
-        return {0, 0};
-    return {(uint32_t)shift, (1U << wf_within(launch.end_bit - shift, WF_DIGIT_BITS)) - 1};
+/* Within its segment. */
+WF_INLINE uint32_t wf_tile_index(const wf_step *step) {
+    return step->ticket - step->first_ticket;
 }
 
-/* For a warp. There is a step for each place that varies, and perhaps a copy. */
-WF_INLINE void wf_plan_pass(const wf_radix_launch &launch, wf_pass *pass) {
-    const wf_radix_summary *summary = (const wf_radix_summary *)launch.scratch.zeroed;
-    uint32_t varying = summary ? wf_ballot(summary->varies[wf_lane()]) : 1;
-    const int places = wf_popcount(varying);
-    /* Steps write to the two buffers in turn, and the last to the sink. If the first would write over the source, a
-     * copy at the end moves each to the other buffer. A copy alone may write over it, as may the sort of a single
-     * tile, which has no summary. */
-    const bool needs_copy = !places || (summary && (places - 1) % 2 == launch.source_buffer);
-    const int steps = places + needs_copy;
-    WF_NO_UNROLL
-    for (int done = 0; done < launch.pass; done++)
-        varying &= varying - 1;
-    if (wf_lane())
-        return;
-    const int later = steps - 1 - launch.pass;
-    pass->from = launch.pass ? wf_stop_before(later + 1) : WF_SOURCE;
-    pass->to = wf_stop_before(later);
-    pass->count = wf_resolve_count(launch.count);
-    pass->tiles = later < 0 ? 0 : (uint32_t)wf_radix_tiles(pass->count, launch.rows);
-    pass->round = 0;
-    pass->place = varying ? wf_trailing_zeros32(varying) : -1;
-    pass->digit = wf_digit_at(launch, pass->place);
+WF_INLINE uint64_t *wf_status_of(const wf_radix_launch &launch, const wf_step *step) {
+    return launch.status + (size_t)(step->segment.first_tile + wf_tile_index(step)) * WF_BINS + wf_thread();
 }
 
 /* Turns the warps' counts into their starts, a thread for each bin, and publishes the tile's counts. */
-WF_INLINE void wf_place_bins(const wf_radix_launch &launch, wf_pass *pass, wf_bin *bins, uint32_t *counters) {
+WF_INLINE void wf_place_bins(const wf_radix_launch &launch, wf_step *step, wf_bin *bins, uint32_t *counters) {
     const int bin = wf_thread();
     uint32_t total = 0, through = 0;
     if (bin < WF_BINS) {
         WF_UNROLL
-        for (int warp = 0; warp < WF_WARPS; warp++)
+        for (int warp = 0; warp < WF_PASS_WARPS; warp++)
             total += counters[warp * WF_BINS + bin];
-        if (pass->ticket)
-            wf_post_word(wf_own_status(launch, pass->ticket), (uint64_t)total << WF_STATUS_SHIFT | wf_pass_tag(launch));
+        if (wf_tile_index(step))
+            wf_post_word(wf_status_of(launch, step), (uint64_t)total << WF_STATUS_SHIFT | wf_stamp_of(step->number));
         through = wf_warp_sum_through(total);
         if (wf_lane() == 31)
-            pass->warp_totals[bin / 32] = through;
+            step->warp_totals[bin / 32] = through;
         if (!bin)
-            pass->largest_bin = 0;
+            step->largest_bin = 0;
     }
     wf_sync_block();
     if (bin < WF_BINS) {
         WF_UNROLL
         for (int warp = 0; warp < WF_BINS / 32 - 1; warp++)
-            through += warp < bin / 32 ? pass->warp_totals[warp] : 0;
+            through += warp < bin / 32 ? step->warp_totals[warp] : 0;
         uint32_t start = through - total;
         bins[bin] = {0, (int)start, (int)through};
-        if (total > (uint32_t)launch.rows * WF_WARPS)
-            wf_atomic_max_u32(&pass->largest_bin, total);
+        if (total > (uint32_t)launch.rows * WF_PASS_WARPS)
+            wf_atomic_max_u32(&step->largest_bin, total);
         WF_UNROLL
-        for (int warp = 0; warp < WF_WARPS; warp++) {
+        for (int warp = 0; warp < WF_PASS_WARPS; warp++) {
             const uint32_t count = counters[warp * WF_BINS + bin];
             counters[warp * WF_BINS + bin] = start;
             start += count;
@@ -92,24 +50,24 @@ WF_INLINE void wf_place_bins(const wf_radix_launch &launch, wf_pass *pass, wf_bi
 }
 
 /* For a thread of each bin. Looking back this late finds the earlier tiles' counts already published. */
-WF_INLINE void wf_locate_bin(const wf_radix_launch &launch, const wf_pass *pass, uint32_t tile, wf_bin *bin) {
-    const wf_radix_summary *summary = (const wf_radix_summary *)launch.scratch.zeroed;
-    uint64_t *status = wf_own_status(launch, tile), before = 0;
-    if (tile)
-        before = wf_count_before(status, wf_pass_tag(launch));
-    else if (pass->place >= 0)
-        before = summary->starts[pass->place][wf_thread()];
-    wf_post_word(status, (before + bin->end - bin->begin) << WF_STATUS_SHIFT | wf_pass_tag(launch) | WF_IS_PREFIX);
-    bin->shift = before - bin->begin;
+WF_INLINE void wf_locate_bin(const wf_radix_launch &launch, const wf_step *step, wf_bin *bin) {
+    uint64_t *status = wf_status_of(launch, step), before = 0;
+    const uint32_t stamp = wf_stamp_of(step->number), count = bin->end - bin->begin;
+    if (wf_tile_index(step)) {
+        before = wf_count_before(status, stamp);
+    } else if (step->place >= 0) {
+        before = wf_start_at(launch.segments, step->segment.number, step->place, wf_thread());
+    }
+    wf_post_word(status, (before + count) << WF_STATUS_SHIFT | stamp | WF_IS_PREFIX);
+    /* Segments that overlap change each other's keys after they were counted, but must stay within the arrays. */
+    const uint64_t most = step->segment.length - count;
+    bin->shift = step->segment.begin + (before < most ? before : most) - bin->begin;
 }
 
-WF_INLINE uint32_t wf_draw_ticket(const wf_radix_launch &launch) {
-    return wf_atomic_add_u32(&((wf_radix_summary *)launch.scratch.zeroed)->tickets[launch.pass], 1);
-}
-
-WF_INLINE void wf_prefetch_tile(const wf_radix_launch &launch, const wf_pass *pass, int64_t first, int tile_entries) {
-    const wf_columns from = launch.route.stops[pass->from];
-    const int entries = wf_within(pass->count - first, tile_entries);
+WF_INLINE void wf_prefetch_tile(const wf_radix_launch &launch, const wf_step *step, int64_t first, int tile_entries) {
+    const wf_columns from = launch.route.stops[step->from];
+    const int64_t end = launch.segments.listed ? step->segment.begin + step->segment.length : launch.count.capacity;
+    const int entries = wf_within(end - first, tile_entries);
     if (from.keys)
         wf_prefetch_bytes(from.keys + first * WF_ITEM_BYTES, entries * WF_ITEM_BYTES);
 #if WF_HAS_PAYLOAD
@@ -119,84 +77,90 @@ WF_INLINE void wf_prefetch_tile(const wf_radix_launch &launch, const wf_pass *pa
 #endif
 }
 
-#if WF_IN_PART(1)
-/* Without scratch, one block sorts alone, and goes through every place before it stores. */
-WF_KERNEL(wf_radix_pass, WF_THREADS, WF_RESIDENT, wf_radix_launch) {
-    const wf_state *s = &state;
-    const bool alone = !launch.scratch.zeroed;
-    const int tile_entries = launch.rows * WF_THREADS, own_first = wf_warp() * launch.rows * 32;
-    wf_pass *pass = (wf_pass *)wf_shared_memory();
-    wf_bin *bins = (wf_bin *)(wf_shared_memory() + WF_RADIX_HEADER_BYTES);
-    uint32_t *counters = (uint32_t *)(bins + WF_BINS), *own_counters = counters + wf_warp() * WF_BINS;
-    wf_radix_tile tile = {(wf_item *)(counters + WF_WARPS * WF_BINS)};
+/* For the block. Starts to load the tile, and gives its number of entries. */
+WF_INLINE int wf_stage_tile(const wf_state *s, const wf_radix_launch &launch, wf_step *step, const wf_radix_tile &tile,
+                            int own_first) {
+    const int tile_entries = launch.segments.tile_entries;
+    const int64_t skipped = (int64_t)wf_tile_index(step) * tile_entries, first = step->segment.begin + skipped;
+    const int entries = wf_within(step->segment.length - skipped, tile_entries);
+    const int own_entries = wf_within(entries - own_first, launch.rows * 32);
+    const wf_columns from = launch.route.stops[step->from];
+    const wf_inputs in = wf_inputs_from(s, step->segment.begin);
+    uint64_t *barrier = &step->load_barriers[wf_warp()];
+    wf_stage<wf_keys>(in, tile.keys + own_first, from.keys, first + own_first, own_entries, barrier);
 #if WF_HAS_PAYLOAD
-    tile.payloads = (wf_payloads::type *)(tile.keys + tile_entries);
+    wf_stage<wf_payloads>(in, tile.payloads + own_first, from.payloads, first + own_first, own_entries, barrier);
 #endif
-    uint64_t *barrier = &pass->load_barriers[wf_warp()];
+    if (WF_PASS_PREFETCH_TILES && wf_thread() == 0)
+        wf_prefetch_tile(launch, step, first + WF_PASS_PREFETCH_TILES * tile_entries, tile_entries);
 #if WF_HAS_BULK_COPY
     if (wf_lane() == 0)
-        wf_make_load_barrier(barrier);
+        wf_close_loads(barrier);
+#endif
+    return entries;
+}
+
+/* For a warp. */
+WF_INLINE void wf_await_stretch(wf_step *step) {
+    wf_finish_copies();
+#if WF_HAS_BULK_COPY
+    wf_await_loads(&step->load_barriers[wf_warp()], step->taken);
+#endif
+    wf_sync_warp();
+}
+
+/* For the block. */
+template <class DIGIT> WF_INLINE void wf_pass_tile(const wf_state *s, const wf_radix_launch &launch, wf_step *step) {
+    const int own_first = wf_warp() * launch.rows * 32;
+    wf_bin *bins = (wf_bin *)(wf_shared_memory() + WF_RADIX_HEADER_BYTES);
+    uint32_t *counters = (uint32_t *)(bins + WF_BINS), *own_counters = counters + wf_warp() * WF_BINS;
+    wf_radix_tile tile = {(wf_item *)(counters + WF_PASS_WARPS * WF_BINS)};
+#if WF_HAS_PAYLOAD
+    tile.payloads = (wf_payloads::type *)(tile.keys + launch.segments.tile_entries);
+#endif
+    const int own_entries = wf_within(wf_stage_tile(s, launch, step, tile, own_first) - own_first, launch.rows * 32);
+    WF_UNROLL
+    for (int k = wf_lane(); k < WF_BINS / 4; k += 32)
+        ((wf_word<16>::type *)own_counters)[k] = wf_word<16>::type();
+    wf_await_stretch(step);
+
+    wf_stretch own = {}; /* or what a short stretch leaves unset would be live around the loop */
+    wf_take_and_count(&own, tile, own_first, own_entries, DIGIT{step->digit}, own_counters);
+    wf_sync_block();
+    wf_place_bins(launch, step, bins, counters);
+    const int &entries = bins[WF_BINS - 1].end;
+    if (step->largest_bin != (uint32_t)entries)
+        wf_rank(own, tile, DIGIT{step->digit}, own_counters);
+    if (wf_thread() < WF_BINS)
+        wf_locate_bin(launch, step, &bins[wf_thread()]);
+    wf_sync_block();
+    wf_store_tile(s, launch.route.stops[step->to], DIGIT{step->digit}, !step->largest_bin, tile, entries, bins);
+    /* A ticket drawn any sooner would keep later tiles waiting for this one's counts. */
+    if (wf_thread() == WF_PASS_THREADS - 1) {
+        step->ticket = wf_draw_ticket(launch);
+        step->taken++;
+    }
+}
+
+template <class DIGIT> WF_INLINE void wf_take_steps(const wf_state *s, const wf_radix_launch &launch) {
+    wf_step *step = (wf_step *)wf_shared_memory();
+#if WF_HAS_BULK_COPY
+    if (wf_lane() == 0)
+        wf_make_load_barrier(&step->load_barriers[wf_thread() / 32]);
 #endif
     /* The tickets were zeros before the sort's first kernel began, so they need not wait for the one before this. */
     if (wf_thread() == 32)
-        pass->ticket = alone ? 0 : wf_draw_ticket(launch);
+        step->ticket = wf_draw_ticket(launch);
     wf_await_earlier_launch();
     wf_admit_next_launch();
-    if (wf_warp() == 0)
-        wf_plan_pass(launch, pass);
-    wf_sync_block();
+    if (!wf_thread())
+        wf_begin_steps(launch, step);
+    while (wf_has_tile(launch, step))
+        wf_pass_tile<DIGIT>(s, launch, step);
+}
 
-    WF_NO_UNROLL
-    while (pass->ticket < pass->tiles) {
-        const uint32_t index = pass->ticket;
-        const int64_t first = (int64_t)index * tile_entries;
-        const int entries = wf_within(pass->count - first, tile_entries);
-        const int own_entries = wf_within(entries - own_first, launch.rows * 32);
-        const wf_columns from = launch.route.stops[pass->from];
-        wf_stage<wf_keys>(s, tile.keys + own_first, from.keys, first + own_first, own_entries, barrier);
-#if WF_HAS_PAYLOAD
-        wf_stage<wf_payloads>(s, tile.payloads + own_first, from.payloads, first + own_first, own_entries, barrier);
-#endif
-        if (WF_PREFETCH_TILES && wf_thread() == 0)
-            wf_prefetch_tile(launch, pass, first + WF_PREFETCH_TILES * tile_entries, tile_entries);
-#if WF_HAS_BULK_COPY
-        if (wf_lane() == 0)
-            wf_close_loads(barrier);
-#endif
-        WF_NO_UNROLL
-        for (int place = pass->place;;) {
-            WF_UNROLL
-            for (int k = wf_lane(); k < WF_BINS / 4; k += 32)
-                ((wf_word<16>::type *)own_counters)[k] = wf_word<16>::type();
-#if WF_HAS_BULK_COPY
-            wf_await_loads(barrier, pass->round);
-#else
-            wf_finish_copies();
-#endif
-            wf_sync_warp();
-            wf_stretch own = {}; /* or what a short stretch leaves unset would be live around the loops */
-            wf_take_and_count(&own, tile, own_first, own_entries, pass->digit, own_counters);
-            wf_sync_block();
-            wf_place_bins(launch, pass, bins, counters);
-            if (pass->largest_bin != (uint32_t)entries)
-                wf_rank(own, tile, pass->digit, own_counters);
-            if (!alone || ++place >= wf_places(launch))
-                break;
-            wf_sync_block();
-            if (wf_thread() == 0)
-                pass->digit = wf_digit_at(launch, place);
-            wf_sync_block();
-        }
-        if (wf_thread() < WF_BINS && !alone)
-            wf_locate_bin(launch, pass, index, &bins[wf_thread()]);
-        wf_sync_block();
-        wf_store_tile(s, launch.route.stops[pass->to], pass->digit, !alone && !pass->largest_bin, tile, entries, bins);
-        /* A ticket drawn any sooner would keep later tiles waiting for this one's counts. */
-        if (wf_thread() == WF_THREADS - 1) {
-            pass->ticket = alone ? 1 : wf_draw_ticket(launch);
-            pass->round++;
-        }
-        wf_sync_block();
-    }
+#if WF_IN_PART(1)
+WF_KERNEL(wf_radix_pass, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_radix_launch) {
+    wf_take_steps<wf_digit>(&state, launch);
 }
 #endif

@@ -4,7 +4,9 @@
 #pragma once
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/sort/keys_and_values.cuh"
-#include "kernels/cuda/sort/sort_launch.h"
+#include "kernels/cuda/sort/radix_launch.h"
+
+enum { WF_PASS_WARPS = WF_PASS_THREADS / 32 };
 
 struct wf_digit {
     uint32_t shift, mask;
@@ -29,7 +31,7 @@ struct wf_row_group {
 #endif
 };
 
-enum { WF_GROUPS = WF_GRAIN / WF_ROW_GROUP, WF_GROUP_ENTRIES = 32 * WF_ROW_GROUP };
+enum { WF_GROUPS = WF_PASS_ROWS / WF_ROW_GROUP, WF_GROUP_ENTRIES = 32 * WF_ROW_GROUP };
 
 /* A short stretch is aligned to the end of its last group, so that only the first has entries to skip. */
 struct wf_stretch {
@@ -37,7 +39,8 @@ struct wf_stretch {
     wf_row_group groups[WF_GROUPS];
 };
 
-WF_INLINE void wf_take_and_count(wf_stretch *own, const wf_radix_tile &tile, int first, int entries, wf_digit digit,
+template <class DIGIT>
+WF_INLINE void wf_take_and_count(wf_stretch *own, const wf_radix_tile &tile, int first, int entries, DIGIT digit,
                                  uint32_t *counters) {
     own->skipped = -entries & (WF_GROUP_ENTRIES - 1);
     own->count = (entries + own->skipped) / WF_GROUP_ENTRIES;
@@ -65,8 +68,8 @@ WF_INLINE void wf_take_and_count(wf_stretch *own, const wf_radix_tile &tile, int
 
 /* `counters` hold where the warp's next entry of each digit goes. Taking the place from the atomic's result would need
  * no ballots, but is stable only if lanes are served in order, which CUDA does not promise. */
-template <bool SKIPS>
-WF_INLINE void wf_rank_group(const wf_row_group &group, int skipped, const wf_radix_tile &tile, wf_digit digit,
+template <bool SKIPS, class DIGIT>
+WF_INLINE void wf_rank_group(const wf_row_group &group, int skipped, const wf_radix_tile &tile, DIGIT digit,
                              uint32_t *counters) {
     const uint32_t lower_lanes = (1U << wf_lane()) - 1;
     const int ones = ~(int)(digit.mask >> WF_DIGIT_BITS);
@@ -100,10 +103,11 @@ template <int FROM, int TO> WF_INLINE void wf_pick_group(const wf_stretch &own, 
     }
 }
 
-WF_INLINE void wf_rank(const wf_stretch &own, const wf_radix_tile &tile, wf_digit digit, uint32_t *counters) {
+template <class DIGIT>
+WF_INLINE void wf_rank(const wf_stretch &own, const wf_radix_tile &tile, DIGIT digit, uint32_t *counters) {
     if (own.count)
         wf_rank_group<true>(own.groups[0], own.skipped, tile, digit, counters);
-#if WF_GRAIN <= 24
+#if WF_PASS_ROWS <= 24
     WF_UNROLL
 #else
     WF_NO_UNROLL

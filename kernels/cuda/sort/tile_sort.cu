@@ -78,7 +78,7 @@ WF_KERNEL(wf_sort_tiles, WF_THREADS, WF_RESIDENT, wf_merge_launch) {
         wf_header()->pieces[0] = {WF_TILE_OFFSET, count};
         const int64_t ahead = (int64_t)WF_PREFETCH_TILES * tile_entries;
         if (WF_HAS_KEY && launch.from.keys && ahead) {
-            enum { BYTES = sizeof(wf_entry_keys::type) };
+            enum { BYTES = sizeof(wf_keys::type) };
             wf_prefetch_bytes(launch.from.keys + (first + ahead) * BYTES,
                               wf_within(left - ahead, tile_entries) * BYTES);
         }

@@ -11,7 +11,7 @@
 enum {
     WARP = 32,
     MOST_SLOTS = MULTIPROCESSORS * MOST_RESIDENT_BLOCKS,
-    MAX_ASYNC_LOADS = 1 << 14, /* of one block */
+    MAX_ASYNC_LOADS = 1 << 16, /* of one block */
     FRUITLESS_PAUSES = 20000
 };
 

@@ -102,6 +102,19 @@ WF_INLINE void wf_post_word(uint64_t *address, uint64_t word) {
     *address = word;
 }
 
+WF_INLINE uint64_t wf_arrive(uint64_t *address, uint64_t amount) {
+    wf_machine->publish();
+    return (*address += amount) - amount;
+}
+
+WF_INLINE void wf_release_add(uint64_t *address, uint64_t amount) {
+    wf_arrive(address, amount);
+}
+
+WF_INLINE uint64_t wf_acquire_word(const uint64_t *address) {
+    return wf_peek_word(address);
+}
+
 /* Others may run between the two words, since the pair is not indivisible. */
 WF_INLINE void wf_peek_words(const uint64_t *address, uint64_t *first, uint64_t *second) {
     wf_machine->check_bulk(address, 16);
@@ -195,6 +208,8 @@ WF_INLINE void wf_bulk_load(void *shared, const void *global, uint32_t bytes, ui
     for (uint32_t at = 0; at < bytes; at += 16)
         wf_machine->async_load((char *)shared + at, (const char *)global + at, 16);
 }
+
+WF_INLINE void wf_bulk_load_fence(void) {}
 
 WF_INLINE void wf_close_loads(uint64_t *) {}
 

@@ -1,4 +1,4 @@
-/* The segmented sort: the launches of segment_passes.c, and those that gather wide items. */
+/* The segmented merge sort: the launches of segment_passes.c, and those that gather wide items. */
 #include "engines/cuda/segments/segment_passes.h"
 #include "engines/segments.h"
 #include "support/numbers.h"
@@ -10,7 +10,7 @@ typedef struct sort_setup {
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *raw, wfi_text *defines) {
     sort_setup *setup = raw;
-    setup->sort = wfi_tune_segment_sort(target, workload, wfi_entry_sizes_of(workload), defines);
+    setup->sort = wfi_tune_short_sort(target, workload, 0, defines);
     wfi_define_gather(workload, defines);
 }
 
@@ -68,7 +68,7 @@ static wf_status run_sort(const wfi_run *run) {
     return wfi_longest_segment(run) ? wfi_run_launches(run, lay_out(run, (wfi_arena){0}).need, queue) : WF_OK;
 }
 
-const wfi_engine wfi_segmented_sort_cuda = {
+const wfi_engine wfi_segmented_merge_sort_cuda = {
     .kernel = "kernels/cuda/segments/segmented_sort.cu",
     .further_parts = 2,
     .setup_bytes = sizeof(sort_setup),
@@ -78,3 +78,12 @@ const wfi_engine wfi_segmented_sort_cuda = {
     .run = run_sort,
     .needs_disjoint = wfi_refuses_overlaps,
 };
+
+/* Keys past 64 bits would need more passes than merging does. */
+static const wfi_engine *choose(const wfi_workload *workload) {
+    const bool has_few_digits = workload->image_bits && workload->image_bits <= 64;
+    return has_few_digits && !workload->gathers_values ? &wfi_segmented_radix_sort_cuda
+                                                       : &wfi_segmented_merge_sort_cuda;
+}
+
+const wfi_engine wfi_segmented_sort_cuda = {.choose = choose};

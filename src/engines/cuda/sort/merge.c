@@ -36,7 +36,6 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     wf_merge_launch launch = {.count = wfi_cuda_count(&run->count),
                               .other_count = wfi_cuda_count(&run->other_count),
                               .scratch = call->scratch,
-                              .kept = INT64_MAX,
                               .grain = wfi_merge_grain(&setup->merging, total(run)),
                               .ways = 2};
     wfi_arena room = {call->room, 0};

@@ -38,7 +38,7 @@ static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
     const sort_setup *setup = run->program->setup;
     wf_merge_launch launch = {.count = wfi_cuda_count(&run->count)};
     const wfi_reordering reordering = lay_out(run, &(wfi_arena){call->room, 0}, &launch);
-    WFI_TRY(wfi_queue_merge_sort(call, run, &setup->merging, launch, &reordering.route, run->count.capacity));
+    WFI_TRY(wfi_queue_merge_sort(call, run, &setup->merging, launch, &reordering.route));
     return wfi_queue_gather(call, run, setup->gather, &reordering);
 }
 

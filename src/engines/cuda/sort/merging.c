@@ -134,7 +134,7 @@ static int ways_for(const wfi_merging *merging, int64_t count, int64_t tiles) {
 }
 
 wf_status wfi_queue_merge_sort(wfi_cuda_call *call, const wfi_run *run, const wfi_merging *merging,
-                               wf_merge_launch launch, const wf_route *route, int64_t kept) {
+                               wf_merge_launch launch, const wf_route *route) {
     const int64_t count = launch.count.capacity;
     launch.grain = wfi_merge_grain(merging, count);
     const wfi_grid grid = tile_grid(merging, launch.grain, count);
@@ -142,7 +142,6 @@ wf_status wfi_queue_merge_sort(wfi_cuda_call *call, const wfi_run *run, const wf
     int levels = wfi_ceil_log2(grid.blocks);
     int passes = (int)wfi_divide_up(levels, wfi_floor_log2(ways_for(merging, count, grid.blocks)));
     launch.run = grid.tile;
-    launch.kept = wfi_round_up(kept, grid.tile);
     launch.from = route->stops[WF_SOURCE];
     launch.to = route->stops[wf_stop_before(passes)];
     WFI_TRY(wfi_cuda_launch(call, merging->sort_tiles, grid, &launch, run->state));

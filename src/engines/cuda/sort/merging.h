@@ -1,4 +1,4 @@
-/* The merge sort's kernels, as merge sort, merge, top-k and their segmented forms use them. */
+/* The merge sort's kernels, as merge sort, merge and the segmented sort use them. */
 #pragma once
 #include "engines/cuda/sort/reorder.h"
 
@@ -39,6 +39,6 @@ void wfi_lay_out_splits(const wfi_merging *merging, int64_t count, wfi_arena *ro
 /* The two launches that merge runs, for `count` entries at most. */
 wf_status wfi_queue_merge_pass(wfi_cuda_call *call, const wfi_run *run, const wfi_merging *merging,
                                const wf_merge_launch *launch, int64_t count);
-/* `launch` has its count and its splits. Only the first `kept` entries are sure to reach the sink. */
+/* `launch` has its count and its splits. */
 wf_status wfi_queue_merge_sort(wfi_cuda_call *call, const wfi_run *run, const wfi_merging *merging,
-                               wf_merge_launch launch, const wf_route *route, int64_t kept);
+                               wf_merge_launch launch, const wf_route *route);

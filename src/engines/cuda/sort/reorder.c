@@ -26,11 +26,6 @@ wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload) {
     return sizes;
 }
 
-wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload) {
-    const int image_bytes = (1 << wfi_ceil_log2(wfi_max(workload->image_bits, 32))) / 8;
-    return (wfi_entry_sizes){image_bytes, image_bytes, workload->index_bytes, workload->index_bytes};
-}
-
 static char *spare_or_scratch(const wf_iter *spare, const wf_type *type, int64_t count, wfi_arena *arena) {
     char *dense = wfi_dense_data(spare, type);
     return dense ? dense : wfi_arena_take(arena, count * (int64_t)type->size);
@@ -91,6 +86,19 @@ wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool ta
         }
     }
     return made;
+}
+
+char *wfi_idle_keys(const wfi_run *run, wfi_arena *arena) {
+    const wfi_job *job = run->job;
+    const bool may_use_out = !run->aliasing.out_is_in && wfi_dense_data(job->out, job->item);
+    const wf_iter *spare = run->aliasing.spare_is_in ? NULL : job->order.spare;
+    return spare_or_scratch(may_use_out ? job->out : spare, job->item, run->count.capacity, arena);
+}
+
+bool wfi_is_sink(const wfi_workload *workload, const wf_route *route, int stop) {
+    const wf_columns at = route->stops[stop], sink = route->stops[WF_SINK];
+    const bool has_keys = workload->drops_keys || (at.keys && at.keys == sink.keys);
+    return has_keys && (!workload->value_bytes || (at.payloads && at.payloads == sink.payloads));
 }
 
 /* Between plain arrays the threads share out words; otherwise each takes whole items. */

@@ -10,8 +10,6 @@ typedef struct wfi_entry_sizes {
 } wfi_entry_sizes;
 
 wfi_entry_sizes wfi_entry_sizes_of(const wfi_workload *workload);
-/* As in kernels/cuda/sort/image_entries.cuh. */
-wfi_entry_sizes wfi_top_k_entry_sizes(const wfi_workload *workload);
 
 typedef struct wfi_reordering {
     wf_route route;
@@ -22,6 +20,11 @@ typedef struct wfi_reordering {
 
 /* For `count` entries. The route has buffers only if it `takes_steps`, more than one. */
 wfi_reordering wfi_lay_out_reordering(const wfi_run *run, int64_t count, bool takes_steps, wfi_arena *arena);
+
+/* An array of keys that is none of the input: the spare, the output, or scratch. */
+char *wfi_idle_keys(const wfi_run *run, wfi_arena *arena);
+/* Whether entries at that stop of the route are where they must end. */
+bool wfi_is_sink(const wfi_workload *workload, const wf_route *route, int stop);
 
 void wfi_define_gather(const wfi_workload *workload, wfi_text *defines);
 /* These two do nothing for a job that gathers nothing. */
