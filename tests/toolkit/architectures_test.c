@@ -53,6 +53,7 @@ static void check_ordering_families(int arch) {
     } families[] = {
         {"radix sort",
          &(wf_sort_args){WF_SORT, .in = floats, .out = floats, .in_values = halves, .out_values = halves}},
+        {"bucket sort", &(wf_sort_args){WF_SORT, .in = some_array(WF_I64), .out = some_array(WF_I64)}},
         {"counting sort", &(wf_sort_args){WF_SORT, .in = halves, .out = halves}},
         {"merge sort", &(wf_sort_args){WF_SORT, .in = doubles, .out = doubles, .less = less}},
         {"merge", &(wf_merge_args){WF_MERGE, .in = floats, .other = floats, .out = floats}},
@@ -60,8 +61,6 @@ static void check_ordering_families(int arch) {
         {"bound in rows",
          &(wf_segmented_bound_args){WF_SEGMENTED_LOWER_BOUND, .sorted = floats, .in = floats, .out_index = halves,
                                     .segments = wf_row_segments(test_scope(), 0, 0)}},
-        {"union", &(wf_set_args){WF_SET_UNION, .in = floats, .other = floats, .out = floats,
-                                 .out_count = wf_discard(test_scope())}},
         {"top-k", &(wf_top_k_args){WF_TOP_K, .in = floats, .out = floats}},
     };
     log_capture();
@@ -70,6 +69,9 @@ static void check_ordering_families(int arch) {
         CHECK_OK(wf_run(card, families[i].args));
     }
     CHECK_INT(log_count(LOG_COMPILE), COUNT_OF(families));
+    test_note("union, which stores its count even without items");
+    CHECK_OK(try_plan(card, &(wf_set_args){WF_SET_UNION, .in = floats, .other = floats, .out = floats,
+                                           .out_count = wf_discard(test_scope())}));
 }
 
 static void check_range_families(int arch) {

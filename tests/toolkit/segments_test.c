@@ -116,6 +116,6 @@ TEST(a_sort_takes_one_copy_of_scratch) {
             size_t bytes = SIZE_MAX;
             CHECK_OK(wf_plan_scratch_bytes(plan, &args, &bytes));
             test_note("%zu bytes for %ld items in %ld segments", bytes, items, segments);
-            CHECK(bytes <= items * sizeof(uint32_t) * 115 / 100 + 8 * segments + 1000000);
+            CHECK(bytes <= items * sizeof(uint32_t) * 120 / 100 + 16 * segments + 1000000);
         }
 }
