@@ -5,7 +5,7 @@
 
 /* Sought items in each segment. With fewer than the first, threads that took several would read and write parts of
  * sectors. From the second, a tree repays a block for planting it. */
-enum { LEAST_FOR_SHARING = 32, LEAST_FOR_A_TREE = 2048 };
+enum { LEAST_FOR_SHARING = 8, LEAST_FOR_A_TREE = 2048 };
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     wfi_search_setup *setup = program->setup;
