@@ -29,14 +29,16 @@ WF_INLINE int64_t wf_rest_of_bucket(wf_bit_choice choice, int loose_bits, const 
 /* For a warp. Lists each lane's part of a segment, if that is not empty, in the list for its length. */
 WF_INLINE void wf_list_part(const wf_cut_launch &launch, int64_t begin, int64_t length, int source, int loose_bits) {
     const wf_medium medium = {begin, (int)length, (int16_t)source, (int16_t)loose_bits};
-    const uint32_t any = wf_ballot(length > 0), past_usual = wf_ballot(length > launch.usual_entries);
-    const uint32_t longs = wf_ballot(length > launch.passes.most_bucket_entries);
-    if (any != past_usual)
-        wf_list_mediums(launch.usual, any ^ past_usual, medium);
-    if (past_usual != longs)
-        wf_list_mediums(launch.large, past_usual ^ longs, medium);
+    uint32_t left = wf_ballot(length > 0);
     WF_NO_UNROLL
-    for (uint32_t left = longs; left; left &= left - 1) {
+    for (int list = 0; list < WF_BUCKET_LISTS; list++) {
+        const uint32_t fitting = left & wf_ballot(length <= launch.most_entries[list]);
+        if (fitting)
+            wf_list_mediums(launch.mediums[list], fitting, medium);
+        left ^= fitting;
+    }
+    WF_NO_UNROLL
+    for (; left; left &= left - 1) {
         const int lane = wf_trailing_zeros32(left);
         wf_list_long(launch.longs, wf_shuffle_length(begin, lane), wf_shuffle_length(length, lane),
                      (int)wf_shuffle_word(source, lane));
@@ -81,7 +83,7 @@ WF_KERNEL(wf_cut_buckets, WF_CUT_THREADS, 1, wf_cut_launch) {
     const int64_t end = !has_key || wf_lane() == 31 ? begin : next < 0 ? segment.length : next < begin ? begin : next;
     /* What does not fit is cut after this bucket. The rest is shorter than the distance between two cuts. */
     int64_t middle = end;
-    if (end - begin > launch.usual_entries && own < end)
+    if (end - begin > launch.most_entries[0] && own < end)
         middle = own + 1 + wf_rest_of_bucket(passes.bits, loose_bits, key, 1, end - 1 - own);
 
     /* A block that must find the extent for itself also sees whether the keys are in order. */

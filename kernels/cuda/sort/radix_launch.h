@@ -41,6 +41,7 @@ enum { WF_BLOCK_SORT_HEADER_BYTES = 1792, WF_BLOCK_SORT_SPARE_BYTES = 16 };
 /* ---- Long segments ---- */
 
 enum { WF_DIGIT_BITS = 8, WF_BINS = 1 << WF_DIGIT_BITS, WF_MOST_PLACES = 16 };
+enum { WF_BUCKET_LISTS = 3 };   /* each for blocks of one size */
 enum { WF_LOOK_BACK_ROWS = 8 }; /* of status words before those of the first tile, so that reading ahead is safe */
 
 /* What is known of a segment. It starts as zeros. */
@@ -57,7 +58,7 @@ typedef struct wf_findings {
 typedef struct wf_radix_progress {
     uint32_t tickets[2];         /* of the passes by places, and by magnitudes */
     uint32_t steps, has_buckets; /* the most of any segment */
-    uint64_t listed_segments, listed_tiles, listed_mediums[2];
+    uint64_t listed_segments, listed_tiles, listed_mediums[WF_BUCKET_LISTS];
     uint64_t apart[16];                          /* keeps polls from delaying tickets */
     uint64_t finished_tiles[WF_MOST_PLACES + 1]; /* of each step */
 } wf_radix_progress;
@@ -101,9 +102,10 @@ typedef struct wf_radix_launch {
 /* Lists the buckets of the segments of `passes`. */
 typedef struct wf_cut_launch {
     wf_radix_launch passes;
-    wf_medium_list usual, large; /* the second for single buckets past `usual_entries` */
+    wf_medium_list mediums[WF_BUCKET_LISTS]; /* all but the first are for single buckets */
+    int32_t most_entries[WF_BUCKET_LISTS];   /* of a segment in each; they never fall */
     wf_long_segments longs;
-    int32_t usual_entries, tile_cuts;
+    int32_t tile_cuts;
 } wf_cut_launch;
 
 /* A pass's shared memory is a header, 16 bytes for each bin, each warp's counters, the keys and the payloads. */

@@ -110,10 +110,11 @@ WF_INLINE void wf_await_stretch(wf_step *step) {
 }
 
 /* For the block. */
-template <class DIGIT> WF_INLINE void wf_pass_tile(const wf_state *s, const wf_radix_launch &launch, wf_step *step) {
-    const int own_first = wf_warp() * launch.rows * 32;
+template <class DIGIT>
+WF_INLINE void wf_pass_tile(const wf_state *s, const wf_radix_launch &launch, wf_step *step, int warp) {
+    const int own_first = warp * launch.rows * 32;
     wf_bin *bins = (wf_bin *)(wf_shared_memory() + WF_RADIX_HEADER_BYTES);
-    uint32_t *counters = (uint32_t *)(bins + WF_BINS), *own_counters = counters + wf_warp() * WF_BINS;
+    uint32_t *counters = (uint32_t *)(bins + WF_BINS), *own_counters = counters + warp * WF_BINS;
     wf_radix_tile tile = {(wf_item *)(counters + WF_PASS_WARPS * WF_BINS)};
 #if WF_HAS_PAYLOAD
     tile.payloads = (wf_payloads::type *)(tile.keys + launch.segments.tile_entries);
@@ -140,6 +141,7 @@ template <class DIGIT> WF_INLINE void wf_pass_tile(const wf_state *s, const wf_r
         step->ticket = wf_draw_ticket(launch);
         step->taken++;
     }
+    wf_sync_block();
 }
 
 template <class DIGIT> WF_INLINE void wf_take_steps(const wf_state *s, const wf_radix_launch &launch) {
@@ -155,8 +157,10 @@ template <class DIGIT> WF_INLINE void wf_take_steps(const wf_state *s, const wf_
     wf_admit_next_launch();
     if (!wf_thread())
         wf_begin_steps(launch, step);
+    wf_sync_block();
+    const int warp = wf_warp();
     while (wf_has_tile(launch, step))
-        wf_pass_tile<DIGIT>(s, launch, step);
+        wf_pass_tile<DIGIT>(s, launch, step, warp);
 }
 
 #if WF_IN_PART(1)

@@ -48,7 +48,7 @@ WF_INLINE void wf_take_and_count(wf_stretch *own, const wf_radix_tile &tile, int
     WF_UNROLL
     for (int index = 0; index < WF_GROUPS; index++) {
         if (index >= own->count)
-            break;
+            continue; /* after a break, the compiler zeroes all later groups anew at each */
         wf_row_group *group = &own->groups[index];
         WF_UNROLL
         for (int row = 0; row < WF_ROW_GROUP; row++) {

@@ -64,9 +64,8 @@ WF_INLINE void wf_begin_steps(const wf_radix_launch &launch, wf_step *step) {
     step->number = step->awaited = 0;
 }
 
-/* For one thread, after a barrier. Moves on to the step and segment of the ticket, or of a later one that has work.
- * Inlined, it would cost the tiles registers. */
-WF_OUTLINE void wf_follow_ticket(const wf_radix_launch &launch, wf_step *step) {
+/* For one thread, after a barrier. Moves on to the step and segment of the ticket, or of a later one that has work. */
+WF_INLINE void wf_follow_ticket(const wf_radix_launch &launch, wf_step *step) {
     uint64_t *finished = launch.segments.progress->finished_tiles;
     WF_NO_UNROLL
     for (;; step->passed_over++, step->ticket = wf_draw_ticket(launch)) {
@@ -97,9 +96,8 @@ WF_OUTLINE void wf_follow_ticket(const wf_radix_launch &launch, wf_step *step) {
     step->awaited = step->number;
 }
 
-/* For the block, once it has a new ticket: whether that leads to a tile. */
+/* For the block, once all see a new ticket: whether that leads to a tile. */
 WF_INLINE bool wf_has_tile(const wf_radix_launch &launch, wf_step *step) {
-    wf_sync_block();
     if (step->ticket < step->end_ticket)
         return true;
     wf_sync_block();

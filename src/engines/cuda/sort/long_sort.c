@@ -2,7 +2,7 @@
 
 #include "support/numbers.h"
 
-enum { LEAST_BUCKETED_BITS = 40, CUT_THREADS = 64, USUAL_RESIDENT_BLOCKS = 3 };
+enum { LEAST_BUCKETED_BITS = 40, CUT_THREADS = 64 };
 
 /* With fewer, a launch that is seldom needed costs more than it saves: the survey, those for magnitudes, and that of
  * large blocks. On an H200 this is four million. */
@@ -38,11 +38,6 @@ static void set_route(const wfi_run *run, const wf_route *route, wf_radix_launch
         launch->is_sink[stop] = wfi_is_sink(&run->program->workload, route, stop);
 }
 
-static wf_medium_list lay_out_mediums(int64_t most, wf_radix_progress *progress, int list, wfi_arena *room) {
-    return (wf_medium_list){wfi_arena_take(room, most * (int64_t)sizeof(wf_medium)),
-                            progress ? progress->listed_mediums + list : NULL, most};
-}
-
 static bool has_spare(const wfi_run *run) {
     return run->job->order.spare || run->job->order.spare_values;
 }
@@ -55,27 +50,30 @@ static bool makes_buckets(const wfi_run *run, const wfi_long_sort *sort) {
     return sort->has_buckets && wfi_bit_choice(run).width >= LEAST_BUCKETED_BITS && (are_small || !has_spare(run));
 }
 
-/* Several usual blocks on a multiprocessor hide each other's waits. Large ones can save a pass, and they save scratch,
- * which matters with a spare: fewer buckets can be too long for them. Without those, the usual ones are larger. */
+/* The lists are for blocks of which a multiprocessor holds three, two and one. More hide each other's waits better. The
+ * largest can save a pass, and they save scratch, which matters with a spare: fewer buckets can be too long for them. A
+ * short input has only the middle size. */
 static void lay_out_buckets(const wfi_run *run, const wfi_long_sort *sort, int64_t segments, wfi_long_layout *made,
                             wfi_arena *room, wfi_arena *zeroed) {
     wf_cut_launch *cuts = &made->cuts;
-    const wfi_target *target = &run->context->target;
-    const int64_t count = run->count.capacity;
-    const int64_t few = has_spare(run) ? 0 : many_entries(run);
-    const int large = sort->blocks.most_entries, half = wfi_block_entries(target, &sort->blocks, 2);
-    const int usual = wfi_block_entries(target, &sort->blocks, USUAL_RESIDENT_BLOCKS);
-    cuts->usual_entries = count >= few ? usual : half;
-    cuts->tile_cuts = (int32_t)wfi_divide_up(cuts->passes.segments.tile_entries, cuts->usual_entries);
-    cuts->passes.may_use_magnitudes = sort->passes.has_magnitudes && count >= many_entries(run);
-    cuts->passes.most_bucket_entries = count >= few ? large : half;
-
     wf_radix_progress *progress = cuts->passes.segments.progress;
+    const int64_t count = run->count.capacity, few = has_spare(run) ? 0 : many_entries(run);
+    int sizes[WF_BUCKET_LISTS];
+    for (int list = 0; list < WF_BUCKET_LISTS; list++)
+        sizes[list] = wfi_block_entries(&run->context->target, &sort->blocks, WF_BUCKET_LISTS - list);
     const int64_t most_cuts = wfi_most_pass_tiles(&sort->passes, count, segments) *
-                              wfi_divide_up((int64_t)sort->passes.threads * sort->passes.most_rows, usual);
-    cuts->usual = lay_out_mediums(2 * most_cuts, progress, 0, room);
-    cuts->large = lay_out_mediums(count >= few ? count / usual : 0, progress, 1, room);
-    const int64_t most_longs = wfi_max(wfi_min(count, few) / half, count / large);
+                              wfi_divide_up((int64_t)sort->passes.threads * sort->passes.most_rows, sizes[0]);
+    for (int list = 0; list < WF_BUCKET_LISTS; list++) {
+        const int64_t single_buckets = list && count >= few ? count / sizes[list - 1] : 0;
+        const int64_t most = list ? single_buckets : 2 * most_cuts + 2L * WF_MOST_PLACES;
+        cuts->most_entries[list] = sizes[count >= few ? list : 1];
+        cuts->mediums[list] = (wf_medium_list){wfi_arena_take(room, most * (int64_t)sizeof(wf_medium)),
+                                               progress ? progress->listed_mediums + list : NULL, most};
+    }
+    cuts->tile_cuts = (int32_t)wfi_divide_up(cuts->passes.segments.tile_entries, cuts->most_entries[0]);
+    cuts->passes.may_use_magnitudes = sort->passes.has_magnitudes && count >= many_entries(run);
+    cuts->passes.most_bucket_entries = cuts->most_entries[WF_BUCKET_LISTS - 1];
+    const int64_t most_longs = wfi_max(wfi_min(count, few) / sizes[1], count / sizes[WF_BUCKET_LISTS - 1]);
     made->long_buckets = wfi_lay_out_long_list(run, &sort->passes, most_longs, room, zeroed);
     cuts->longs = made->long_buckets.segments;
 }
@@ -99,13 +97,6 @@ wfi_long_layout wfi_lay_out_long_sort(const wfi_run *run, const wfi_long_sort *s
     return made;
 }
 
-static wf_status queue_mediums(wfi_cuda_call *call, const wfi_run *run, const wfi_long_sort *sort,
-                               const wf_cut_launch *cuts, wf_medium_list list, int longest) {
-    wf_block_sort_launch launch = wfi_block_sort_launch(run, &cuts->passes.route);
-    launch.list = list;
-    return list.room ? wfi_queue_block_sort(call, run, &sort->blocks, launch, longest) : WF_OK;
-}
-
 wf_status wfi_queue_long_sort(wfi_cuda_call *call, const wfi_run *run, const wfi_long_sort *sort,
                               wfi_long_layout *layout) {
     wf_cut_launch *cuts = &layout->cuts;
@@ -118,7 +109,10 @@ wf_status wfi_queue_long_sort(wfi_cuda_call *call, const wfi_run *run, const wfi
     const wfi_grid grid = {.blocks = wfi_divide_up(cut_count, CUT_THREADS / 32 * 31),
                            .overlaps = run->count.capacity < many_entries(run)};
     WFI_TRY(wfi_cuda_launch(call, sort->cut, grid, cuts, run->state));
-    WFI_TRY(queue_mediums(call, run, sort, cuts, cuts->usual, cuts->usual_entries));
-    WFI_TRY(queue_mediums(call, run, sort, cuts, cuts->large, sort->blocks.most_entries));
+    wf_block_sort_launch blocks = wfi_block_sort_launch(run, &cuts->passes.route);
+    for (int list = 0; list < WF_BUCKET_LISTS && cuts->mediums[list].room; list++) {
+        blocks.list = cuts->mediums[list];
+        WFI_TRY(wfi_queue_block_sort(call, run, &sort->blocks, blocks, cuts->most_entries[list]));
+    }
     return wfi_queue_radix_passes(call, run, &sort->passes, &layout->long_buckets);
 }
