@@ -1069,8 +1069,9 @@ typedef enum wf_quantile_method {
 
 /* out[j] is the quantile q[j] of `in`, whose items are bools, reals, or integers of up to 64 bits. With `segments`,
  * that of segment s is out[j * number of segments + s]. Without `q`, the one result is the median. Items that fail the
- * condition of `cond` and `flags` are skipped. A NaN among the others gives NaN. So do no items, which is a fault where
- * the result must be an integer item. Linear, midpoint and the median need a real `out` (docs/top-k.md). */
+ * condition of `cond` and `flags` are skipped. The result is NaN if any other item is NaN, or if
+ * there is no item. If it must be an integer item, having none is a fault instead. Linear, midpoint and the median need
+ * a real `out` (docs/top-k.md). */
 typedef struct wf_quantile_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;
@@ -1081,6 +1082,8 @@ typedef struct wf_quantile_args {
     int64_t method WF_ZEROED; /* a wf_quantile_method */
     const wf_op *cond WF_ZEROED;
     const wf_iter *flags WF_ZEROED;
+    int64_t is_sorted WF_ZEROED; /* not zero: each segment is trusted to ascend, as after wf_sort; no condition */
+    int64_t q_bits WF_ZEROED;    /* 16 or 32: ranks are computed in f16 or f32, as NumPy does for such a q */
 } wf_quantile_args;
 #define WF_QUANTILE sizeof(wf_quantile_args), WF_ALGORITHM_QUANTILE
 WF_API wf_status wf_quantile(wf_context *context, const wf_quantile_args *args);

@@ -9,9 +9,19 @@ typedef struct wf_quantile_place {
     double weight;
 } wf_quantile_place;
 
+WF_INLINE float wf_as_half(float x) {
+    return wf_f16_to_f32(wf_f32_to_f16(x));
+}
+
+/* NumPy multiplies in the precision of q, which can move the rank to another item. */
+WF_INLINE double wf_rank_of_quantile(double q, int q_bits, int64_t last) {
+    const double rounded = q_bits == 32 ? (float)last * (float)q : wf_as_half(wf_as_half((float)last) * (float)q);
+    return q_bits && rounded <= (double)last ? rounded : (double)last * q;
+}
+
 /* Among `count` items. Without any, the last rank is before the first. */
-WF_INLINE wf_quantile_place wf_place_of_quantile(double q, int method, int64_t count) {
-    const double exact = count ? (double)(count - 1) * q : 0;
+WF_INLINE wf_quantile_place wf_place_of_quantile(double q, int q_bits, int method, int64_t count) {
+    const double exact = count ? wf_rank_of_quantile(q, q_bits, count - 1) : 0;
     const int64_t below = (int64_t)exact;
     const double weight = exact - (double)below;
     const bool is_nearer_above = weight > 0.5 || (weight == 0.5 && below % 2);
@@ -73,4 +83,16 @@ WF_INLINE void wf_store_no_quantile(const wf_state *s, int64_t i, int method, in
         wf_store_between(s, i, NAN);
     else
         wf_fault(&s->faults, WF_FAULT_NO_ITEMS, 0, segment);
+}
+
+/* Of `length` items that ascend, and lie `step` apart. Any NaN is the last. */
+WF_INLINE void wf_store_quantile_of_sorted(const wf_state *s, int64_t i, double q, int q_bits, int method,
+                                           int64_t segment, int64_t first, int64_t length, int64_t step) {
+    if (!length || (WF_ITEM_IS_REAL && isnan((double)WF_NUMBER_OF(wf_load(s, first + (length - 1) * step))))) {
+        wf_store_no_quantile(s, i, method, segment);
+        return;
+    }
+    const wf_quantile_place place = wf_place_of_quantile(q, q_bits, method, length);
+    wf_store_quantile(s, i, method, place.weight, wf_load(s, first + place.ranks.first * step),
+                      wf_load(s, first + place.ranks.last * step));
 }

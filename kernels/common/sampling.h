@@ -9,13 +9,16 @@ typedef struct wf_ranks {
 /* With so many standard deviations to spare, a bound misses less than once in ten million calls. */
 #define WF_SAFE_DEVIATIONS 5.3f
 
+static inline uint32_t wf_scrambled(uint32_t number) {
+    number = (number + 1) * 0x9e3779b1U;
+    number = (number ^ number >> 15) * 0x85ebca77U;
+    return (number ^ number >> 13) * 0xc2b2ae3dU;
+}
+
 /* A sample has one item from each `stride` consecutive ones. Its place among them varies, so that no period in the data
- * can mislead it. Each `seed` gives another sample. */
-static inline int64_t wf_sampled_position(int64_t sample, int64_t stride, uint32_t seed) {
-    uint32_t hash = ((uint32_t)sample + seed * 0x632be5abU + 1) * 0x9e3779b1U;
-    hash = (hash ^ hash >> 15) * 0x85ebca77U;
-    hash = (hash ^ hash >> 13) * 0xc2b2ae3dU;
-    return sample * stride + (int64_t)((uint64_t)hash * (uint32_t)stride >> 32);
+ * can mislead it. */
+static inline int64_t wf_sampled_position(int64_t sample, int64_t stride) {
+    return sample * stride + (int64_t)((uint64_t)wf_scrambled((uint32_t)sample) * (uint32_t)stride >> 32);
 }
 
 /* For a count of samples with this variance. The second term covers the long tail of a small count. */

@@ -1,7 +1,9 @@
 /* Quantiles and the median, of the whole input or of each segment. */
 #include "algorithms/order.h"
 #include "algorithms/segments.h"
+#include "calls/composer.h"
 #include "engines/ranks.h"
+#include "support/numbers.h"
 
 _Static_assert((int)WF_QUANTILE_LINEAR == WF_TAKES_LINEAR && (int)WF_QUANTILE_LOWER == WF_TAKES_LOWER &&
                    (int)WF_QUANTILE_HIGHER == WF_TAKES_HIGHER && (int)WF_QUANTILE_NEAREST == WF_TAKES_NEAREST &&
@@ -10,8 +12,8 @@ _Static_assert((int)WF_QUANTILE_LINEAR == WF_TAKES_LINEAR && (int)WF_QUANTILE_LO
 
 static wfi_quantiles quantiles_of(const wf_quantile_args *args) {
     static const double half = 0.5;
-    return args->q ? (wfi_quantiles){args->q, args->q_count, (int)args->method}
-                   : (wfi_quantiles){&half, 1, WF_TAKES_MEDIAN};
+    return args->q ? (wfi_quantiles){args->q, args->q_count, (int)args->method, args->is_sorted, (int)args->q_bits}
+                   : (wfi_quantiles){&half, 1, WF_TAKES_MEDIAN, args->is_sorted, 0};
 }
 
 /* NULL unless it is an array. */
@@ -66,6 +68,10 @@ static wf_status check_quantiles(const wf_quantile_args *args) {
                           most);
     if (args->method < WF_QUANTILE_LINEAR || args->method > WF_QUANTILE_MIDPOINT)
         return wfi_refuse("{'method'} is %ld, which is no wf_quantile_method", args->method);
+    if (args->q_bits && args->q_bits != 16 && args->q_bits != 32)
+        return wfi_refuse("{'q_bits'} is %ld, but must be 0, 16 or 32", args->q_bits);
+    if (args->is_sorted && (args->cond || args->flags))
+        return wfi_refuse("{'is_sorted'} is set, so there can be no {'cond'} or {'flags'}");
     for (int64_t j = 0; j < args->q_count; j++)
         if (!(args->q[j] >= 0 && args->q[j] <= 1))
             return wfi_refuse("{'q'} holds %.17g, but quantiles must be in the range [0, 1]", args->q[j]);
@@ -83,6 +89,33 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return WF_OK;
 }
 
+/* Each quantile costs about a tenth of a sort. Ranges are left alone, since they may overlap. */
+static bool sorting_pays(const void *raw, const wfi_job *job, const wfi_target *target, int64_t count) {
+    enum { MOST_SELECTED = 12, LEAST_SORTED_ON_CPU = 1 << 16 };
+    (void)job;
+    const wf_quantile_args *args = raw;
+    const wf_segments *cut = args->segments;
+    if (args->q_count <= MOST_SELECTED || args->is_sorted || args->cond || args->flags || count > UINT32_MAX)
+        return false;
+    if (cut && cut->kind == WFI_RAGGED && !cut->must_rise)
+        return false;
+    return target->kind != WFI_CPU || wfi_min(cut ? cut->length : count, count) > LEAST_SORTED_ON_CPU;
+}
+
+static wf_status sort_first(wfi_composer *composer, const void *raw) {
+    const wf_quantile_args args = *(const wf_quantile_args *)raw;
+    const wf_iter *room = wfi_temporary(composer, args.in->type, composer->count.capacity);
+    const wf_iter *sorted = wfi_with_count(composer->scope, room, composer->count);
+    if (args.segments)
+        WFI_TRY(wfi_step(composer, &(wf_segmented_sort_args){WF_SEGMENTED_SORT, .in = args.in,
+                                                             .segments = args.segments, .out = sorted}));
+    else
+        WFI_TRY(wfi_step(composer, &(wf_sort_args){WF_SORT, .in = args.in, .out = sorted}));
+    return wfi_step(composer, &(wf_quantile_args){WF_QUANTILE, .in = sorted, .segments = args.segments, .out = args.out,
+                                                  .q = args.q, .q_count = args.q_count, .method = args.method,
+                                                  .is_sorted = true, .q_bits = args.q_bits});
+}
+
 static const wfi_algorithm quantile_algorithm = {
     .id = WF_ALGORITHM_QUANTILE,
     .name = "quantile",
@@ -94,9 +127,13 @@ static const wfi_algorithm quantile_algorithm = {
                    WFI_OPTIONAL(wf_quantile_args, q_count, WFI_LAUNCH_NUMBER),
                    WFI_OPTIONAL(wf_quantile_args, method, WFI_LAUNCH_NUMBER),
                    WFI_OPTIONAL(wf_quantile_args, cond, WFI_OPERATOR),
-                   WFI_OPTIONAL(wf_quantile_args, flags, WFI_SEQUENCE_IN)},
+                   WFI_OPTIONAL(wf_quantile_args, flags, WFI_SEQUENCE_IN),
+                   WFI_OPTIONAL(wf_quantile_args, is_sorted, WFI_LAUNCH_NUMBER),
+                   WFI_OPTIONAL(wf_quantile_args, q_bits, WFI_LAUNCH_NUMBER)},
     .engines = WFI_ENGINES(quantile),
     .lower = lower,
+    .compose = sort_first,
+    .prefers_steps = sorting_pays,
     .out_length = out_length,
     .check_count = check_count,
 };

@@ -1,4 +1,5 @@
 #include "algorithms/order.h"
+#include "algorithms/top_k_by_sort.h"
 #include "engines/sort.h"
 
 static wf_status check_outputs(const wf_scope *scope, const wf_top_k_args *args) {
@@ -54,6 +55,8 @@ static const wfi_algorithm top_k_algorithm = {
                    WFI_OPTIONAL(wf_top_k_args, smallest, WFI_FLAG)},
     .engines = WFI_ENGINES(top_k),
     .lower = lower,
+    .compose = wfi_top_k_by_sort,
+    .prefers_steps = wfi_top_k_sorting_pays,
     .out_length = out_length,
     .check_count = check_count,
 };

@@ -86,7 +86,8 @@ static void word_cause(wf_failure fault) {
         break;
     case WF_FAULT_NO_ITEMS:
         if (fault.algorithm == WF_ALGORITHM_QUANTILE)
-            wfi_reword_error("row or segment %ld has no items, and its quantile cannot be NaN, since it is an integer",
+            wfi_reword_error("row or segment %ld has no items, and its quantile cannot be NaN, since it is an integer: "
+                             "use a method that interpolates, and write {'q'} as a float",
                              value);
         else
             wfi_reword_error("no item passes for some result, which then needs an initial value, {'init'}, since the "

@@ -36,6 +36,8 @@ typedef struct wfi_quantiles {
     const double *q;
     int64_t count;
     int method; /* as in kernels/common/quantile_methods.h */
+    bool is_sorted;
+    int q_bits; /* as the argument */
 } wfi_quantiles;
 
 /* How a kernel uses an extra called `name`, and what the prelude defines for it. All get WF_HAS_NAME. An iterator's

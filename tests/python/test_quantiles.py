@@ -41,8 +41,9 @@ def test_ties_and_sorted_input(device, n):
 
 def test_many_quantiles(device):
     q = RANDOM.random((7, 11))
-    for shape, axis in ((100_000,), None), ((30, 700), 1), ((700, 3), 0):
+    for shape, axis in ((100_000,), None), ((30, 700), 1), ((70_000, 3), 0):
         x = RANDOM.standard_normal(shape)
+        x.flat[5] = np.nan if axis is not None else 0
         same(device, wf.quantile(device.array(x), q, axis), np.quantile(x, q, axis))
 
 
@@ -57,6 +58,14 @@ def test_the_types_are_numpys(device, dtype):
     weak = device.host(wf.quantile(there, 0.3))
     assert weak.dtype == ("f4" if dtype == "f4" else "f8")
     assert_allclose(weak, np.quantile(x.astype("f8"), 0.3), rtol=2e-7)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4"])
+def test_a_narrow_q_gives_ranks_in_its_own_precision(device, dtype):
+    x = np.arange(11.0)
+    for q in np.array([0.05, 0.1, 0.7], dtype), np.linspace(0, 1, 21, dtype=dtype):
+        for method in METHODS:
+            same(device, wf.quantile(device.array(x), q, method=method), np.quantile(x, q, method=method))
 
 
 def test_halves_and_bools(device):
@@ -109,7 +118,7 @@ def test_count_and_out(device):
 def test_no_items(device):
     same(device, wf.median(device.array(np.zeros((2, 0))), 1), [np.nan, np.nan])
     same(device, wf.quantile(device.array(np.zeros(0, "i8")), 0.5), np.nan)
-    with pytest.raises(ValueError, match="row or segment 0 has no items"):
+    with pytest.raises(ValueError, match=r"row or segment 0 has no items.* as a float"):
         wf.quantile(device.array(np.zeros(0, "i8")), 0.5, method="lower")
         wf.synchronize()
 
@@ -123,9 +132,13 @@ def test_refusals():
         wf.quantile(x, 0.5, method="hazen")
     with pytest.raises(TypeError, match="q must be a real number"):
         wf.quantile(x, "half")
+    with pytest.raises(TypeError, match="not one number"):
+        wf.median(np.float64(3))
+    with pytest.raises(TypeError, match=r"k must be an integer, not 2\.0"):
+        wf.top_k(x, 2.0)
     with pytest.raises(TypeError, match="x must hold real numbers"):
         wf.median(x * 1j)
-    with pytest.raises(TypeError, match="same_kind"):
+    with pytest.raises(TypeError, match=r"'same_kind' does not cast to that$"):
         wf.median(x, out=np.zeros((), "i8"))
     with pytest.raises(ValueError, match="out has the shape"):
         wf.quantile(x.reshape(2, 2), [0.5], 1, out=np.zeros(2))

@@ -37,7 +37,7 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_segmented_arg_sort_args), header + 6 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_top_k_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_linear_recurrence_args), header + 7 * sizeof(void *) + sizeof(int64_t));
-    CHECK_INT(sizeof(wf_quantile_args), header + 6 * sizeof(void *) + 2 * sizeof(int64_t));
+    CHECK_INT(sizeof(wf_quantile_args), header + 6 * sizeof(void *) + 4 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_set_args), header + 9 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_bound_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_bit_range), 2 * sizeof(int32_t));

@@ -93,14 +93,14 @@ TEST(of_the_items_that_pass) {
 }
 
 TEST(a_misleading_sample_costs_only_time) {
-    enum { COUNT = 270001 };
-    uint32_t *items = random_words(COUNT, 1 << 30);
-    check_skipping(items, COUNT);
-    set_sampled(items, COUNT, 32, 1U << 31);
-    check_skipping(items, COUNT);
-    set_sampled(items, COUNT, 32, 0);
-    set_sampled(items, COUNT / 2, 32, 1U << 31);
-    check_skipping(items, COUNT);
+    const int64_t count = by_device(40001, 270001, 270001);
+    uint32_t *items = random_words(count, 1 << 30);
+    check_skipping(items, count);
+    set_sampled(items, count, 32, 1U << 31);
+    check_skipping(items, count);
+    set_sampled(items, count, 32, 0);
+    set_sampled(items, count / 2, 32, 1U << 31);
+    check_skipping(items, count);
 }
 
 TEST(the_median_and_a_nan) {
@@ -110,6 +110,36 @@ TEST(the_median_and_a_nan) {
     CHECK_REAL(ITEMS(float, out)[0], 3);
     CHECK_REAL(ITEMS(float, out)[1], NAN);
     CHECK_REAL(ITEMS(float, out)[2], NAN);
+}
+
+TEST(many_quantiles_come_from_a_sort) {
+    enum { MANY_Q = 33, COUNT = 32 * 2049 + 1 };
+    double q[MANY_Q], expected[2 * MANY_Q];
+    uint32_t *items = test_alloc(COUNT * sizeof *items);
+    for (int i = 0; i < COUNT; i++)
+        items[i] = COUNT - 1 - i;
+    for (int j = 0; j < MANY_Q; j++) {
+        q[j] = j / 32.0;
+        expected[2 * j] = NAN;
+        expected[2 * j + 1] = j * 2049;
+    }
+    const array *out = output(WF_F64, 2 * MANY_Q);
+    CHECK_OK(
+        wf_quantile(test_context(), QUANTILE(.in = input(WF_U32, items, COUNT)->iter, .segments = OFFSETS(0, 0, COUNT),
+                                             .out = out->iter, .q = q, .q_count = MANY_Q)));
+    fetch_outputs();
+    check_results(out, expected);
+}
+
+TEST(a_capacity_past_32_bits) {
+    skip_without_real_card();
+    const wf_op *item = wf_unary(test_scope(), WF_U8, "item", WF_I64, "uint8_t item(int64_t i) { return i % 200; }");
+    const array *out = output(WF_F64, 1);
+    CHECK_OK(
+        wf_quantile(test_context(), QUANTILE(.in = first_of(wf_map(test_scope(), indices(5000000000), item), 300000),
+                                             .out = out->iter)));
+    fetch_outputs();
+    CHECK_REAL(ITEMS(double, out)[0], 99.5);
 }
 
 TEST(a_count_of_segments_in_device_memory_leaves_the_results_in_their_places) {
@@ -160,4 +190,4 @@ static void check_scratch(const wf_type *type) {
 }
 
 CASE(scratch_is_under_a_tenth_of_a_long_input, check_scratch(WF_U32))
-CARD_CASE(and_of_other_widths, check_scratch(WF_U8), check_scratch(WF_F16), check_scratch(WF_F64))
+CARD_CASE(and_of_other_widths, skip_on_standin(), check_scratch(WF_U8), check_scratch(WF_F16), check_scratch(WF_F64))

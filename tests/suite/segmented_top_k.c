@@ -65,6 +65,7 @@ TEST(k_from_none_to_past_the_longest) {
 CASE(smallest_f32_of_rows, try_rows(PICKS(NULL, number_order(WF_KIND_F32), -1), MANY_TO_CUT))
 CASE(fifty_of_long_rows, try_cut(PICKS(NULL, number_order(WF_KIND_F32), 50),
                                  row_cut(by_device(3, 5, 256), by_device(40000, 131072, 131072))))
+CARD_CASE(most_of_long_rows, try_cut(PICKS(NULL, number_order(WF_KIND_F32), 35000), row_cut(3, 40001)))
 EXTRA_CASE(i16_of_columns, try_columns(PICKS(NULL, descending(number_order(WF_KIND_I16)), -1), MANY_TO_CUT / 4))
 
 static void check_type(order o, int64_t items) {

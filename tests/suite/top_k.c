@@ -74,16 +74,33 @@ TEST(the_best_lie_together) {
 
 /* On a GPU many blocks filter so many items, and the survivors of the largest k are merged. */
 TEST(a_long_input_whatever_its_sample_holds) {
-    enum { COUNT = 270001, STRIDE = 128 };
+    enum { STRIDE = 64 };
+    const int64_t count = by_device(20011, 270001, 270001);
+    const order o = largest_words();
+    uint32_t *items = test_alloc(count * sizeof *items);
+    for (int64_t i = 0; i < count; i++)
+        items[i] = count + random_below(50000);
+    check_ks(&o, items, count, VALUES(int64_t, 3, 3000, 17000));
+    set_sampled(items, count, STRIDE, 1U << 31);
+    check_ks(&o, items, count, VALUES(int64_t, count / 60, by_device(4200, 17000, 17000)));
+    set_sampled(items, count, STRIDE, 0);
+    check_ks(&o, items, count, VALUES(int64_t, 3));
+}
+
+/* So long that a GPU's sample is kept in groups, which the runs must not crowd. */
+TEST(a_few_of_several_sorted_runs) {
+    enum { COUNT = 300007 };
     const order o = largest_words();
     uint32_t *items = test_alloc(COUNT * sizeof *items);
     for (int64_t i = 0; i < COUNT; i++)
-        items[i] = COUNT + random_below(50000);
-    check_ks(&o, items, COUNT, VALUES(int64_t, 3, 5000, 20000));
-    set_sampled(items, COUNT, STRIDE, 1U << 31);
-    check_ks(&o, items, COUNT, VALUES(int64_t, 3000, 17000));
-    set_sampled(items, COUNT, STRIDE, 0);
-    check_ks(&o, items, COUNT, VALUES(int64_t, 3));
+        items[i] = i % (COUNT / 4);
+    check_ks(&o, items, COUNT, VALUES(int64_t, 1, 300));
+}
+
+TEST(a_large_share_of_a_long_input) {
+    skip_without_real_card();
+    const order o = largest_words();
+    check_ks(&o, distributed_items(&o, ZIPF, 1100003), 1100003, VALUES(int64_t, 200000, 300000, 1100003));
 }
 
 static void check_counts_in_device_memory(int64_t length) {
@@ -109,6 +126,17 @@ static void check_counts_in_device_memory(int64_t length) {
 TEST(past_a_count_in_device_memory_come_minus_one_and_zeros) {
     check_counts_in_device_memory(SEVERAL_TILES);
     check_counts_in_device_memory(1003);
+}
+
+TEST(a_capacity_past_32_bits) {
+    enum { COUNT = 50021, K = 300 };
+    const wf_op *item = wf_unary(test_scope(), WF_U32, "item", WF_I64, "uint32_t item(int64_t i) { return i % 1000; }");
+    const array *index = output(WF_I64, K);
+    CHECK_OK(wf_top_k(test_context(), TOP_K(.in = first_of(wf_map(test_scope(), indices(5000000000), item), COUNT),
+                                            .out_index = index->iter, .k = K)));
+    fetch_outputs();
+    for (int i = 0; i < K; i++)
+        CHECK_INT(ITEMS(int64_t, index)[i], i % 50 * 1000 + 999 - i / 50);
 }
 
 TEST(positions_alone_are_written_once_and_never_read) {

@@ -15,7 +15,7 @@ typedef struct wf_subject {
 } wf_subject;
 
 WF_INLINE wf_quantile_place wf_place_in(const wf_subject *subject, int64_t j, int64_t present) {
-    return wf_place_of_quantile(subject->call->q[j], subject->call->method, present);
+    return wf_place_of_quantile(subject->call->q[j], subject->call->q_bits, subject->call->method, present);
 }
 
 /* `words` are those of the place's two ranks, or NULL if there is no result. */
@@ -71,7 +71,7 @@ WF_INLINE void wf_place_windows(const wf_subject *subject, int64_t j, wf_filter 
     wf_word *words = subject->crew->room;
     wf_census census = {0};
     for (int i = 0; i < drawn; i++)
-        words[i] = wf_word_at(filter->s, filter->first + wf_sampled_position(i, stride, 0) * filter->step, &census);
+        words[i] = wf_word_at(filter->s, filter->first + wf_sampled_position(i, stride) * filter->step, &census);
     const int samples = drawn - (int)census.skipped;
     for (int w = 0; w < filter->count; w++) {
         const wf_ranks guess = wf_ranks_in_sample(wf_place_in(subject, j + w, subject->length).ranks, subject->length,
@@ -134,6 +134,13 @@ WF_OUTLINE void wf_select_in_windows(const wf_subject *subject) {
     }
 }
 
+WF_INLINE void wf_pick_from_sorted(const wf_subject *subject) {
+    const wf_quantile_call *call = subject->call;
+    for (int64_t j = 0; j < call->quantiles; j++)
+        wf_store_quantile_of_sorted(call->state, j * call->most_segments + subject->segment, call->q[j], call->q_bits,
+                                    call->method, subject->segment, subject->first, subject->length, call->step);
+}
+
 WF_ENTRY bool wf_quantiles_of(const wf_quantile_call *call, const wf_quantile_crew *crew, int64_t first, int64_t end) {
     bool passed_over = false;
     for (int64_t r = first; r < end; r++) {
@@ -143,7 +150,9 @@ WF_ENTRY bool wf_quantiles_of(const wf_quantile_call *call, const wf_quantile_cr
         subject.first = WF_OF_COLUMNS ? wf_top_of_column(r, segment.length, call->step) : segment.begin;
         subject.length = segment.length;
 #endif
-        if (subject.length < crew->shortest || subject.length > crew->longest)
+        if (call->is_sorted)
+            wf_pick_from_sorted(&subject);
+        else if (subject.length < crew->shortest || subject.length > crew->longest)
             passed_over = true;
         else if (subject.length <= WF_LONGEST_COPIED)
             wf_select_in_copy(&subject);

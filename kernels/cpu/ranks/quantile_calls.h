@@ -12,7 +12,8 @@ typedef struct wf_quantile_call {
     int64_t most_segments; /* whatever a count in memory says; the results of two quantiles lie this far apart */
     const double *q;
     int64_t quantiles;
-    int method;
+    int q_bits, method;
+    bool is_sorted;
     void (*pool_for)(int threads, int64_t tasks, void (*task)(void *argument, int64_t index), void *argument);
 } wf_quantile_call;
 

@@ -12,10 +12,8 @@
 
 #if WF_POSITION_BYTES == 4
 typedef uint32_t wf_position;
-#define wf_atomic_add_position wf_atomic_add_u32
 #else
 typedef uint64_t wf_position;
-#define wf_atomic_add_position wf_atomic_add_u64
 #endif
 
 struct WF_ALIGNED(WF_ENTRY_BYTES < 16 ? 8 : 16) wf_entry {
@@ -41,6 +39,13 @@ WF_INLINE bool wf_precedes(const wf_entry &a, const wf_entry &b) {
 #endif
 }
 
+WF_INLINE wf_entry wf_entry_before(const wf_entry *list, int at, int end) {
+    wf_entry entry = wf_no_entry();
+    if (at < end)
+        entry = list[at];
+    return entry;
+}
+
 /* By members, which keeps both in registers. */
 WF_INLINE wf_entry wf_either(bool first, const wf_entry &a, const wf_entry &b) {
     return {first ? a.position : b.position, first ? a.image : b.image};
@@ -52,6 +57,23 @@ template <class NUMBER> WF_INLINE NUMBER wf_shuffle_number(NUMBER x, int lane) {
     for (int shift = 0; shift < 8 * (int)sizeof x; shift += 32)
         shuffled |= (NUMBER)wf_shuffle_word((uint32_t)(x >> shift), lane) << shift;
     return shuffled;
+}
+
+/* For a warp, whose teams are a power of two of consecutive lanes. */
+WF_INLINE wf_entry wf_first_in_team(wf_entry entry, int team) {
+#if WF_ENTRY_BYTES == 8 && defined(WF_HAS_WARP_FOLDS)
+    if (team == 32) {
+        const uint32_t image = ~wf_warp_max(~entry.image);
+        return {~wf_warp_max(entry.image == image ? ~entry.position : 0), image};
+    }
+#endif
+    WF_NO_UNROLL
+    for (int distance = 1; distance < team; distance *= 2) {
+        const wf_entry rival = {wf_shuffle_number(entry.position, wf_lane() ^ distance),
+                                wf_shuffle_number(entry.image, wf_lane() ^ distance)};
+        entry = wf_either(wf_precedes(rival, entry), rival, entry);
+    }
+    return entry;
 }
 
 /* a + b, and 1 more if x is above the limit. */
@@ -88,28 +110,6 @@ WF_INLINE int64_t wf_split_off(int64_t *number, int64_t divisor) {
 /* A quantile must know of every NaN, where top-k only orders them. */
 WF_INLINE bool wf_spoils_result(wf_image image) {
     return WF_SEEKS_NANS && image == ~(wf_image)0 >> (8 * sizeof(wf_image) - WF_IMAGE_BITS);
-}
-
-/* A segment of the input, or some of its entries in memory, in any order. */
-struct wf_source {
-    const wf_entry *entries;
-    int64_t begin, length;
-    int64_t step; /* from one item of a column to the next */
-};
-
-WF_INLINE int64_t wf_index_in(const wf_source &segment, int64_t position) {
-    return segment.begin + position * (WF_OF_COLUMNS ? segment.step : 1);
-}
-
-/* It does not exist if the item is skipped. */
-WF_INLINE wf_entry wf_entry_of_item(const wf_state *s, const wf_source &segment, int64_t position) {
-    const int64_t i = wf_index_in(segment, position);
-    const wf_item item = wf_load(s, i);
-    return wf_either(wf_is_present(s, i, item), {(wf_position)position, wf_image_of(item)}, wf_no_entry());
-}
-
-WF_INLINE wf_entry wf_entry_at(const wf_state *s, const wf_source &source, int64_t i) {
-    return source.entries ? source.entries[i] : wf_entry_of_item(s, source, i);
 }
 
 /* The entries from `low` to `high`, both included. */

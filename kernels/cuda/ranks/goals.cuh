@@ -1,8 +1,8 @@
 /* What is sought in each segment, and how it is stored. */
 #pragma once
 #include "kernels/common/sampling.h"
-#include "kernels/cuda/ranks/entries.cuh"
 #include "kernels/cuda/ranks/selection_launch.h"
+#include "kernels/cuda/ranks/sources.cuh"
 #ifdef WF_HAS_BEGIN
 #include "kernels/common/segments.h"
 #else
@@ -33,38 +33,73 @@ WF_INLINE wf_goal wf_goal_at(const wf_state *s, const wf_selection_launch &launc
 }
 
 WF_INLINE wf_source wf_items_of(const wf_selection_launch &launch, const wf_goal &goal) {
-    return {NULL, goal.begin, goal.length, launch.step};
+    return {{}, goal.length, goal.begin, launch.step};
 }
 
 #if WF_FINDS_QUANTILES
 /* `present` counts the items that are not skipped. Without any, the last rank is before the first. */
 WF_INLINE wf_ranks wf_wanted_ranks(const wf_selection_launch &launch, const wf_goal &goal, int64_t present) {
-    return wf_place_of_quantile(launch.q[goal.quantile], launch.method, present).ranks;
+    return wf_place_of_quantile(launch.q[goal.quantile], launch.q_bits, launch.method, present).ranks;
 }
 
+WF_INLINE int64_t wf_result_of(const wf_selection_launch &launch, const wf_goal &goal) {
+    return launch.first_result + goal.quantile * launch.segments.capacity + goal.segment;
+}
+
+/* Either zero comes back as +0.0. */
+WF_INLINE wf_item wf_item_of(wf_image image) {
+#if WF_ITEM_IS_REAL
+    const wf_image sign = (wf_image)1 << (WF_IMAGE_BITS - 1);
+    const wf_stored_image bits = (wf_stored_image)(image & sign ? image ^ sign : ~image);
+    wf_item item;
+    memcpy(&item, &bits, sizeof item);
+    return item;
+#else
+    return (wf_item)(image - wf_image_of(0));
+#endif
+}
+
+/* The entries do not exist if there is no result. */
 WF_INLINE void wf_store_goal(const wf_state *s, const wf_selection_launch &launch, const wf_goal &goal, int64_t present,
-                             bool has_nan, const wf_entry &lower, const wf_entry &upper) {
-    const int64_t i = launch.first_result + goal.quantile * launch.segments.capacity + goal.segment;
-    if (has_nan || lower.position >= goal.length || upper.position >= goal.length)
+                             const wf_entry &lower, const wf_entry &upper) {
+    const int64_t i = wf_result_of(launch, goal);
+    if (!wf_exists(upper))
         return wf_store_no_quantile(s, i, launch.method, goal.segment);
-    const double weight = wf_place_of_quantile(launch.q[goal.quantile], launch.method, present).weight;
-    const wf_source items = wf_items_of(launch, goal);
-    wf_store_quantile(s, i, launch.method, weight, wf_load(s, wf_index_in(items, lower.position)),
-                      wf_load(s, wf_index_in(items, upper.position)));
+    const double weight = wf_place_of_quantile(launch.q[goal.quantile], launch.q_bits, launch.method, present).weight;
+    wf_store_quantile(s, i, launch.method, weight, wf_item_of(lower.image), wf_item_of(upper.image));
 }
 #else
 WF_INLINE wf_ranks wf_wanted_ranks(const wf_selection_launch &launch, const wf_goal &, int64_t present) {
     return {0, (launch.k < present ? launch.k : present) - 1};
 }
 
-/* Pads the output where the entry does not exist. */
-WF_INLINE void wf_store_ranked(const wf_state *s, const wf_selection_launch &launch, const wf_goal &goal, int64_t rank,
-                               const wf_entry &entry) {
+/* It is padding if the entry does not exist. */
+WF_INLINE wf_value wf_result_for(const wf_state *s, const wf_goal &goal, const wf_entry &entry) {
     const bool exists = entry.position < (uint64_t)goal.length;
     wf_value value = {};
     if (exists)
         value = wf_load_value(s, goal.begin + entry.position);
     value.field_0 = exists ? (int64_t)entry.position : -1;
-    wf_store_value(s, goal.segment * launch.k + rank, value);
+    return value;
+}
+
+/* For a block: `results` from `rank` on, of which the list has the first `listed`. Small items are gathered together.
+ */
+WF_INLINE void wf_store_list(const wf_state *s, const wf_selection_launch &launch, const wf_goal &goal, int64_t rank,
+                             const wf_entry *list, int listed, int results, int threads) {
+    enum { AT_ONCE = WF_VALUE_BYTES <= 16 ? 3 : 1 };
+    const int64_t first = goal.segment * launch.k + rank;
+    WF_NO_UNROLL
+    for (int done = wf_thread(); done < results; done += AT_ONCE * threads) {
+        wf_value values[AT_ONCE];
+        WF_UNROLL
+        for (int j = 0; j < AT_ONCE; j++)
+            values[j] = wf_result_for(s, goal, wf_entry_before(list, done + j * threads, listed));
+        WF_UNROLL
+        for (int j = 0; j < AT_ONCE; j++) {
+            if (done + j * threads < results)
+                wf_store_value(s, first + done + j * threads, values[j]);
+        }
+    }
 }
 #endif

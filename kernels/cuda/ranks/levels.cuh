@@ -1,5 +1,5 @@
 /* Goals that many blocks filter before one selects. Each level takes bounds from a sample of what the one before it
- * kept, and keeps the entries between them in its room. A level that missed, or overflowed, is passed over. */
+ * kept, and keeps the entries between them in its room. A level that misses, or overflows, ends that. */
 #pragma once
 #include "kernels/cuda/ranks/goals.cuh"
 
@@ -16,59 +16,80 @@ struct wf_slots {
 };
 
 WF_INLINE wf_filtered *wf_record(const wf_selection_launch &launch, const wf_slots &slots, int level) {
-    return (wf_filtered *)(launch.records + (slots.first * WF_MOST_LEVELS + level) * WF_FILTERED_BYTES);
+    return (wf_filtered *)(launch.levels[level].records + slots.first * WF_FILTERED_BYTES);
 }
 
-WF_INLINE wf_source wf_room_of(const wf_selection_launch &launch, const wf_slots &slots, int level) {
-    const int64_t each = launch.room_entries[level];
-    return {(const wf_entry *)launch.rooms[level] + slots.first * each, 0, slots.count * each};
+/* All of the room. A quantile's has positions only for its sample. */
+WF_INLINE wf_source wf_room_of(const wf_selection_launch &launch, const wf_slots &slots, int level,
+                               bool with_positions = !WF_FINDS_QUANTILES) {
+    const wf_level &own = launch.levels[level];
+    return {{(wf_stored_image *)own.images + slots.first * own.slot_images,
+             with_positions ? (wf_position *)own.positions + slots.first * own.slot_positions : NULL},
+            slots.count * (with_positions ? own.slot_positions : own.slot_images)};
 }
 
 /* What is left to select from. */
 struct wf_remainder {
     wf_source source;
     int64_t before;  /* entries of the segment that precede the source's */
-    int64_t present; /* in the segment; -1 if that is not known yet */
+    int64_t present; /* in the segment, if the source is stored */
     bool has_nan;
 };
 
 WF_INLINE wf_remainder wf_remainder_of(const wf_selection_launch &launch, const wf_goal &goal, const wf_slots &slots) {
-    wf_remainder left = {wf_items_of(launch, goal), 0, WF_SKIPS && goal.length ? -1 : goal.length, false};
+    wf_remainder left = {wf_items_of(launch, goal), 0, goal.length, false};
     WF_NO_UNROLL
     for (int level = 0; slots.count && level < launch.level; level++) {
         const wf_filtered *record = wf_record(launch, slots, level);
         if (!level) {
-            left.present = goal.length - (WF_SKIPS ? (int64_t)record->skipped : 0);
+            left.present -= WF_SKIPS ? (int64_t)record->skipped : 0;
             left.has_nan = WF_SEEKS_NANS && record->has_nan;
         }
         const wf_ranks wanted = wf_wanted_ranks(launch, goal, left.present);
         const wf_source room = wf_room_of(launch, slots, level);
-        const int64_t before = left.before + (int64_t)record->before, kept = (int64_t)record->kept;
-        if (kept <= room.length && before <= wanted.first && wanted.last < before + kept) {
-            left.source = {room.entries, 0, kept};
-            left.before = before;
-        }
+        const int64_t before = WF_FINDS_QUANTILES ? left.before + (int64_t)record->before : 0,
+                      kept = (int64_t)record->kept;
+        if (!kept || kept > room.length || before > wanted.first || wanted.last >= before + kept)
+            break;
+        left.source = {room.stored, kept};
+        left.before = before;
     }
     return left;
 }
 
+/* Among the source's entries, of which `present` exist. */
+WF_INLINE wf_ranks wf_wanted_of_remainder(const wf_selection_launch &launch, const wf_goal &goal,
+                                          const wf_remainder &left, int64_t present) {
+    const wf_ranks ranks = wf_wanted_ranks(launch, goal, left.source.stored.images ? left.present : present);
+    return {ranks.first - left.before, ranks.last - left.before};
+}
+
+/* Of the launch's level. One that is not needed keeps nothing. */
+WF_INLINE bool wf_needs_level(const wf_selection_launch &launch, const wf_remainder &left) {
+    const bool follows_miss = launch.level && !left.source.stored.images;
+    return left.source.length > (launch.level ? launch.most_items[WF_LISTS - 1] : 0) && !follows_miss && !left.has_nan;
+}
+
 /* The sample of the launch's level, which borrows its room. */
 struct wf_sample {
-    wf_source entries;
-    int64_t stride;
+    wf_source entries; /* one for each group */
+    int64_t drawn, stride;
 };
 
 WF_INLINE wf_sample wf_sample_of(const wf_selection_launch &launch, const wf_slots &slots, int64_t length) {
-    wf_source room = wf_room_of(launch, slots, launch.level);
-    const int64_t sparsest =
-        wf_quotient(length, room.length < launch.most_samples ? room.length : launch.most_samples) + 1;
-    const int64_t stride = sparsest < launch.least_stride ? launch.least_stride : sparsest;
-    room.length = wf_quotient(length, stride);
-    return {room, stride};
+    const wf_level &level = launch.levels[launch.level];
+    const wf_source room = wf_room_of(launch, slots, launch.level, true);
+    /* The host knows how long a segment may be, but only how long its remainders are likely to be. */
+    const int64_t most = launch.level && room.length < level.most_samples ? room.length : level.most_samples;
+    const int64_t sparsest = wf_quotient(length, most) + 1;
+    const int64_t stride = sparsest < level.least_stride ? level.least_stride : sparsest;
+    const int64_t drawn = wf_quotient(length, stride);
+    const int64_t groups = WF_FINDS_QUANTILES ? drawn : 1L << wf_group_bits(wf_quotient(launch.k, stride), drawn);
+    return {{room.stored, groups < drawn ? groups : drawn}, drawn, stride};
 }
 
-WF_INLINE int64_t wf_ragged_pieces(const wf_selection_launch &launch, int64_t length) {
-    return ((length - 1) >> launch.piece_shift) + 1;
+WF_INLINE int64_t wf_ragged_pieces(int64_t length) {
+    return (length + WF_PIECE_ITEMS - 1) / WF_PIECE_ITEMS;
 }
 
 /* One of the `count` pieces of a goal that is filtered. Which entries a piece stands for is up to each kernel. */
@@ -95,7 +116,7 @@ WF_INLINE wf_piece wf_piece_at(const wf_state *s, const wf_selection_launch &lau
     if (listed.goal < 0)
         return {};
     const wf_goal goal = wf_goal_at(s, launch, listed.goal);
-    const int64_t count = wf_ragged_pieces(launch, goal.length);
+    const int64_t count = wf_ragged_pieces(goal.length);
     return {goal, {listed.first, count}, number - listed.first, count};
 }
 
@@ -113,5 +134,6 @@ WF_INLINE void wf_visit_pieces(const wf_state *s, const wf_selection_launch &lau
 
 /* Whether the entries are sorted by merge.cu, and not slab by slab. */
 WF_INLINE bool wf_is_merged(const wf_selection_launch &launch, const wf_remainder &left) {
-    return launch.merges && left.source.entries && left.source.length > WF_MERGE_THREADS * WF_THREAD_ENTRIES;
+    return !WF_FINDS_QUANTILES && launch.merges && left.source.stored.images &&
+           left.source.length > WF_MERGE_THREADS * WF_THREAD_ENTRIES;
 }

@@ -30,13 +30,6 @@ template <int N, int STEP = 0> WF_INLINE void wf_sort_registers(wf_entry (&own)[
     }
 }
 
-WF_INLINE wf_entry wf_entry_before(const wf_entry *list, int at, int end) {
-    wf_entry entry = wf_no_entry();
-    if (at < end)
-        entry = list[at];
-    return entry;
-}
-
 /* The entries from `rank` on in the merge of two runs, which meet at `middle`. */
 WF_INLINE void wf_merge_share(const wf_entry *list, int begin, int middle, int end, int rank,
                               wf_entry (&own)[WF_THREAD_ENTRIES]) {

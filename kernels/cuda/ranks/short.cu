@@ -8,13 +8,14 @@
 WF_INLINE void wf_list_goal(const wf_selection_launch &launch, bool is_listed, int64_t number, int64_t length) {
     wf_listing *listing = (wf_listing *)launch.scratch.zeroed;
     const int64_t pieces =
-        is_listed && launch.slots && length >= launch.least_filtered ? wf_ragged_pieces(launch, length) : 0;
+        is_listed && launch.slots && length > launch.most_items[WF_LISTS - 1] ? wf_ragged_pieces(length) : 0;
     const int64_t first = pieces ? (int64_t)wf_atomic_add_u64(&listing->pieces, pieces) : 0;
     const bool is_filtered = pieces && first + pieces <= launch.slots;
     if (is_listed) {
-        const int list = length > launch.most_for_small_blocks;
+        const int list = (length > launch.most_items[0]) + (length > launch.most_items[1]);
         const int64_t at = (int64_t)wf_atomic_add_u64(&listing->lengths[list], 1);
-        launch.listed[list ? launch.segments.capacity - 1 - at : at] = is_filtered ? ~first : number;
+        if (at < launch.list_room) /* which only offsets that fall can pass */
+            launch.listed[list * launch.list_room + at] = is_filtered ? ~first : number;
     }
     WF_NO_UNROLL
     for (uint32_t pending = wf_ballot(pieces); pending; pending &= pending - 1) {
@@ -26,22 +27,6 @@ WF_INLINE void wf_list_goal(const wf_selection_launch &launch, bool is_listed, i
         for (int64_t i = piece.first + wf_lane(); i < end && i < launch.slots; i += 32)
             launch.listed_pieces[i] = piece;
     }
-}
-
-WF_INLINE wf_entry wf_first_in_team(wf_entry entry, int team) {
-#if WF_ENTRY_BYTES == 8 && defined(WF_HAS_WARP_FOLDS)
-    if (team == 32) {
-        const uint32_t image = ~wf_warp_max(~entry.image);
-        return {~wf_warp_max(entry.image == image ? ~entry.position : 0), image};
-    }
-#endif
-    WF_NO_UNROLL
-    for (int distance = 1; distance < team; distance *= 2) {
-        const wf_entry rival = {wf_shuffle_number(entry.position, wf_lane() ^ distance),
-                                wf_shuffle_number(entry.image, wf_lane() ^ distance)};
-        entry = wf_either(wf_precedes(rival, entry), rival, entry);
-    }
-    return entry;
 }
 
 WF_INLINE uint32_t wf_sum_in_team(uint32_t x, int team) {
@@ -97,7 +82,7 @@ WF_INLINE void wf_select_in_team(const wf_state *s, const wf_selection_launch &l
         upper = wf_either(rank == (int)wanted.last, first, upper);
     }
     if (!member && length >= 0)
-        wf_store_goal(s, launch, goal, counts & 0xffff, counts >> 16, lower, upper);
+        wf_store_goal(s, launch, goal, counts & 0xffff, lower, wf_either(counts >> 16, wf_no_entry(), upper));
 #else
     /* The members hold consecutive results, and store them together. */
     WF_NO_UNROLL
@@ -108,7 +93,7 @@ WF_INLINE void wf_select_in_team(const wf_state *s, const wf_selection_launch &l
         for (int rank = 0; rank < taken; rank++)
             held = wf_either(rank == member, take_first(), held);
         if (done + member < launch.k && length >= 0)
-            wf_store_ranked(s, launch, goal, done + member, held);
+            wf_store_value(s, goal.segment * launch.k + done + member, wf_result_for(s, goal, held));
     }
 #endif
 }

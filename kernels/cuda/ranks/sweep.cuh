@@ -1,19 +1,54 @@
 /* One read of a source, which counts the entries before some bounds and keeps those within them. Arithmetic limits it
  * sooner than memory does. So a thread only notes a bit for each entry, and reads again the few that it keeps. */
 #pragma once
-#include "kernels/common/sampling.h"
 #include "kernels/cuda/block/packs.cuh"
-#include "kernels/cuda/ranks/entries.cuh"
+#include "kernels/cuda/ranks/selection_launch.h"
+#include "kernels/cuda/ranks/sources.cuh"
 
 /* The threads that share a sweep, in whole warps. */
 struct wf_crew {
     int64_t warp, warps;
 };
 
-/* What a keeper's `reserve(n)`, which is for a warp, gives for n more entries. Those past its length are dropped. */
+/* Entries past its length are dropped. */
 struct wf_room {
-    wf_entry *entries;
+    wf_stored stored;
     int length;
+};
+
+/* A warp collects entries in shared memory, so that it seldom needs the counter that all share. */
+struct wf_keeper {
+    enum { STAGED = WF_STAGED_BYTES_EACH / (WF_FINDS_QUANTILES ? sizeof(wf_image) : sizeof(wf_entry)) };
+    wf_source room;
+    uint64_t *kept;
+    wf_stored_image *stage_images;
+    int staged;
+
+    wf_stored stage() const {
+        return {stage_images, WF_FINDS_QUANTILES ? NULL : (wf_position *)(stage_images + STAGED)};
+    }
+    wf_room reserve_in_room(int count) const {
+        const int64_t first = wf_shuffle_length(wf_lane() ? 0 : (int64_t)wf_atomic_add_u64(kept, count), 0);
+        const int length = wf_within(room.length - first, count);
+        return {wf_stored_from(room.stored, length ? first : 0), length};
+    }
+    void flush() {
+        wf_sync_warp();
+        const wf_room reserved = reserve_in_room(staged);
+        WF_NO_UNROLL
+        for (int i = wf_lane(); i < reserved.length; i += 32)
+            wf_put_entry(reserved.stored, i, wf_get_entry(stage(), i));
+        staged = 0;
+        wf_sync_warp();
+    }
+    wf_room reserve(int count) {
+        if (count > STAGED)
+            return reserve_in_room(count);
+        if (staged + count > STAGED)
+            flush();
+        staged += count;
+        return {wf_stored_from(stage(), staged - count), count};
+    }
 };
 
 /* Bit j is about entry j of a thread's batch. */
@@ -21,12 +56,12 @@ struct wf_verdicts {
     uint32_t early, late, absent;
 };
 
-/* Without HAS_LOW, the low bound is ignored. */
-template <bool HAS_LOW, class KEEPER> struct wf_sweeper {
+struct wf_sweeper {
+    enum { HAS_LOW = WF_FINDS_QUANTILES };
     const wf_state *s;
     wf_bounds bounds;
     wf_crew crew;
-    KEEPER keeper;
+    wf_keeper keeper;
     uint32_t before, skipped; /* that this thread has met */
     bool has_nan;
 
@@ -51,7 +86,7 @@ template <bool HAS_LOW, class KEEPER> struct wf_sweeper {
         for (int taken = 0; lanes; kept &= kept - 1, lanes = wf_ballot(kept)) {
             const int at = taken + wf_popcount(lanes & ((1U << wf_lane()) - 1));
             if (kept && at < room.length)
-                room.entries[at] = entry_of(wf_trailing_zeros32(kept));
+                wf_put_entry(room.stored, at, entry_of(wf_trailing_zeros32(kept)));
             taken += wf_popcount(lanes);
         }
     }
@@ -68,7 +103,7 @@ template <bool HAS_LOW, class KEEPER> struct wf_sweeper {
     void sweep_tile(const wf_source &segment, wf_position position, int from, int to) {
         constexpr bool HAS_PACKS = WF_USES_PACKS && !WF_OF_COLUMNS;
         const int64_t first = wf_index_in(segment, position);
-        const auto index_of = [&](int j) { return wf_index_in({NULL, first, 0, segment.step}, offset_of(j)); };
+        const auto index_of = [&](int j) { return wf_index_in({{}, 0, first, segment.step}, offset_of(j)); };
         wf_in_pack fetched[WF_GRAIN];
         if (HAS_PACKS)
             wf_fetch_batch<WF_GRAIN>(s, {index_of(0), 32 * WF_PACK, WF_PACK, wf_in_is_wide(s), first + TILE}, WF_GRAIN,
@@ -110,8 +145,8 @@ template <bool HAS_LOW, class KEEPER> struct wf_sweeper {
         });
     }
 
-    /* At least a tile of items, in whole packs from position `head`. The last tile overlaps the one before it, and one
-     * that holds the position of a bound is read once for each side. */
+    /* None or at least a tile of items, in whole packs from position `head`. The last tile overlaps the one before it,
+     * and one that holds the position of a bound is read once for each side. */
     void sweep_tiles(const wf_source &segment, int head, wf_position count) {
         int from = 0;
         WF_NO_UNROLL
@@ -132,61 +167,39 @@ template <bool HAS_LOW, class KEEPER> struct wf_sweeper {
         }
     }
 
-    void sweep_entries(const wf_entry *entries, int64_t count) {
-        enum { EACH = 64 / sizeof(wf_entry) };
+    /* Entries `index_of(0)` to `index_of(count - 1)` of the source. */
+    template <class INDEX> void sweep_singly(const wf_source &source, wf_position count, INDEX index_of) {
+        enum { EACH = 4 };
         WF_NO_UNROLL
-        for (int64_t done = crew.warp * 32 * EACH; done < count; done += crew.warps * 32 * EACH) {
-            const wf_entry *own = entries + done + wf_lane();
-            const int loaded = (wf_within(count - done, 32 * EACH) - wf_lane() + 31) / 32;
-            wf_entry batch[EACH] = {};
-            WF_UNROLL
-            for (int j = 0; j < EACH; j++) {
-                if (j < loaded)
-                    batch[j] = own[32 * j];
+        for (int64_t done = crew.warp * 32 * EACH; done < (int64_t)count; done += crew.warps * 32 * EACH) {
+            const int loaded = (wf_within((int64_t)count - done, 32 * EACH) - wf_lane() + 31) / 32;
+            const auto own_index = [&](int j) {
+                return index_of((wf_position)done + (j < loaded ? 32 * j + wf_lane() : 0));
+            };
+            wf_entry entries[EACH];
+            if (source.stored.images) {
+                WF_UNROLL
+                for (int j = 0; j < EACH; j++)
+                    entries[j] = wf_get_entry(source.stored, own_index(j));
+            } else {
+                WF_UNROLL
+                for (int j = 0; j < EACH; j++)
+                    entries[j] = wf_entry_of_item(s, source, own_index(j));
             }
             wf_verdicts verdicts = {};
             WF_UNROLL
             for (int j = 0; j < EACH; j++)
-                judge(batch[j], 1U << j, &verdicts);
-            settle(verdicts, (1U << loaded) - 1, [&](int j) { return own[32 * j]; });
+                judge(entries[j], 1U << j, &verdicts);
+            settle(verdicts, (1U << loaded) - 1, [&](int j) { return wf_entry_at(s, source, own_index(j)); });
         }
     }
 
-    /* Entries `index_of(0)` to `index_of(count - 1)` of the source. */
-    template <class INDEX> void sweep_singly(const wf_source &source, wf_position count, INDEX index_of) {
-        WF_NO_UNROLL
-        for (int64_t done = 64 * crew.warp; done < (int64_t)count; done += 64 * crew.warps) {
-            const int loaded = (wf_within((int64_t)count - done, 64) - wf_lane() + 31) / 32;
-            const wf_position own = (wf_position)done + wf_lane();
-            const wf_position i = index_of(loaded ? own : 0), j = index_of(loaded > 1 ? own + 32 : 0);
-            wf_entry first, second;
-            if (source.entries)
-                first = source.entries[i], second = source.entries[j];
-            else
-                first = wf_entry_of_item(s, source, i), second = wf_entry_of_item(s, source, j);
-            wf_verdicts verdicts = {};
-            judge(first, 1, &verdicts);
-            judge(second, 2, &verdicts);
-            settle(verdicts, (1U << loaded) - 1, [&](int is_second) { return wf_either(is_second, second, first); });
-        }
-    }
-
-    /* All of the source, or with a `stride` above 1, a sample. */
-    void sweep(const wf_source &source, wf_position stride, uint32_t seed) {
+    void sweep(const wf_source &source) {
         const int head = WF_OF_COLUMNS ? 0 : (int)(-source.begin & (WF_PACK - 1));
-        wf_position singles = (wf_position)source.length, tiled = 0;
-        if (stride > 1) {
-            singles = (wf_position)wf_quotient(singles, stride);
-        } else if (source.entries) {
-            return sweep_entries(source.entries, source.length);
-        } else if (singles >= head + TILE) {
-            tiled = (singles - head) & -WF_PACK;
-            singles -= tiled;
-            sweep_tiles(source, head, tiled);
-        }
-        sweep_singly(source, singles, [&](wf_position number) {
-            return stride > 1 ? (wf_position)wf_sampled_position(number, stride, seed)
-                              : number + (number < head ? 0 : tiled);
-        });
+        const bool has_tiles = !source.stored.images && source.length >= head + TILE;
+        const wf_position tiled = has_tiles ? (wf_position)(source.length - head) & -WF_PACK : 0;
+        sweep_tiles(source, head, tiled);
+        sweep_singly(source, (wf_position)source.length - tiled,
+                     [&](wf_position number) { return number + (number < head ? 0 : tiled); });
     }
 };

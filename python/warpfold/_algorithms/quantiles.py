@@ -16,12 +16,15 @@ from warpfold._calls.annotations import Axis, Condition, Count, Device, Integer,
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.folding import Folded
 from warpfold._calls.segments import Reducing
+from warpfold._iterators import operands
+from warpfold._native import Array
 from warpfold._runtime.tracing import fixed, recorded
 
 Method = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 Quantiles = float | np.floating[Any] | Sequence[float] | np.ndarray[Any, Any]
 
 _METHODS = ("linear", "lower", "higher", "nearest", "midpoint")  # in the order of wf_quantile_method
+_NARROW_BITS = {"float16": 16, "float32": 32}
 _REALS = (F16, BF16, F32, F64)
 
 
@@ -37,7 +40,7 @@ def _read(q: Any) -> tuple[int, tuple[Shape, str, bool]]:
     try:
         given = np.asarray(q)
     except TypeError as error:
-        raise TypeError("q must be on the host, since reading it from a GPU would wait: pass q.tolist()") from error
+        raise TypeError("q must be on the host, in a dtype that NumPy has: pass q.tolist()") from error
     if given.dtype.kind not in "biuf":
         raise TypeError(f"q must be a real number, or a sequence or array of them, not {q!r}")
     doubles = given.astype(np.float64, order="C")
@@ -57,6 +60,12 @@ def _interpolated_type(item: Type, q_dtype: np.dtype[Any] | None = None) -> Type
 def _run(folded: Folded, out: Any, kind: Type, leading: Shape, **fields: Any) -> Any:
     """`leading` are the axes of the result that come before those of the segments."""
     call, cut, values = folded.call, folded.cut, folded.call.inputs[0]
+    given = None if out is None else operands.as_output(out)
+    if isinstance(given, Array) and promotion.FAMILY.get(given.type, promotion.FAMILY[kind]) < promotion.FAMILY[kind]:
+        raise TypeError(
+            f"out stores {promotion.describe(given.type)}, but the result is {promotion.describe(kind)}, "
+            "which NumPy's rule 'same_kind' does not cast to that"
+        )
     call.check_out(out, kind)
     if cut is None:
         result, sink = folded.one_result(out, kind, kind, leading)
@@ -66,6 +75,13 @@ def _run(folded: Folded, out: Any, kind: Type, leading: Shape, **fields: Any) ->
         fields["segments"] = cut.segments
     call.run(_native.QUANTILE, in_=values.items, out=sink, **fields, **folded.where.fields())
     return result
+
+
+def _items(x: Source) -> Source:
+    """Other algorithms take a number for an endless constant, of which a quantile makes no sense."""
+    if isinstance(x, (int, float, np.generic)):
+        raise TypeError("x must be an array or an iterator, not one number")
+    return x
 
 
 def _item_type(call: Call) -> Type:
@@ -101,7 +117,15 @@ def quantile(
     if method not in _METHODS:
         raise ValueError(f"method is {method!r}, but must be one of {', '.join(map(repr, _METHODS))}")
     folded = Folded(
-        call, x, where, (axis, offsets, num_segments), Reducing.asked(keepdims, True), out, count, device, stream
+        call,
+        _items(x),
+        where,
+        (axis, offsets, num_segments),
+        Reducing.asked(keepdims, True),
+        out,
+        count,
+        device,
+        stream,
     )
     item, read = _item_type(call), _read(q)
     shape, dtype, is_weak = fixed(read[1])
@@ -111,7 +135,10 @@ def quantile(
     kind = _interpolated_type(item, None if is_weak else np.dtype(dtype)) if interpolates else item
     if method == "midpoint" and not is_weak and np.dtype(dtype).kind != "f":
         kind = F64
-    return _run(folded, out, kind, shape, q=read[0], q_count=size_of(shape), method=_METHODS.index(method))
+    q_bits = _NARROW_BITS.get(np.dtype(dtype).name, 0)
+    return _run(
+        folded, out, kind, shape, q=read[0], q_count=size_of(shape), method=_METHODS.index(method), q_bits=q_bits
+    )
 
 
 @algorithm
@@ -131,6 +158,14 @@ def median(
 ) -> Result:
     """As `numpy.median`: the middle item, or the mean of the middle two. The other arguments are `quantile`'s."""
     folded = Folded(
-        call, x, where, (axis, offsets, num_segments), Reducing.asked(keepdims, True), out, count, device, stream
+        call,
+        _items(x),
+        where,
+        (axis, offsets, num_segments),
+        Reducing.asked(keepdims, True),
+        out,
+        count,
+        device,
+        stream,
     )
     return _run(folded, out, _interpolated_type(_item_type(call)), ())

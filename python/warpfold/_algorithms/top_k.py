@@ -44,7 +44,11 @@ def top_k(
 
     Each row along `axis` gives `k`. So does each segment, padded with zeros and the index -1.
     """
-    keys, k = Input(x), index(k)
+    try:
+        k = index(k)
+    except TypeError:
+        raise TypeError(f"k must be an integer, not {k!r}") from None
+    keys = Input(x)
     keys.take(count)
     call.open([keys], count, device, stream)
     order, outs = Order(call), outputs(out, "values", "indices")

@@ -8,5 +8,5 @@
 /* Gives `value` to the items of the sample that takes one of each `stride`. */
 static inline void set_sampled(uint32_t *items, int64_t count, int64_t stride, uint32_t value) {
     for (int64_t i = 0; i < count / stride; i++)
-        items[wf_sampled_position(i, stride, 0)] = value + (uint32_t)i;
+        items[wf_sampled_position(i, stride)] = value + (uint32_t)i;
 }

@@ -53,7 +53,9 @@ static void lay_out(const wfi_run *run, wfi_arena *arena, quantile_job *job) {
     const quantile_setup *setup = run->program->setup;
     const wf_segments *cut = run->job->segmenting.segments;
     const wfi_quantiles *asked = &run->job->quantiles;
-    const int64_t count = run->count.capacity, longest = cut ? wfi_min(cut->length, count) : count;
+    const int64_t count = run->count.capacity, longest = asked->is_sorted ? 0
+                                                         : cut            ? wfi_min(cut->length, count)
+                                                                          : count;
     const int64_t segments = cut ? run->other_count.capacity : 1;
     const int threads = wfi_cpu_threads(run->context);
     job->setup = setup;
@@ -64,7 +66,9 @@ static void lay_out(const wfi_run *run, wfi_arena *arena, quantile_job *job) {
                                    .most_segments = cut ? cut->count.capacity : 1,
                                    .q = asked->q,
                                    .quantiles = asked->count,
+                                   .q_bits = asked->q_bits,
                                    .method = asked->method,
+                                   .is_sorted = asked->is_sorted,
                                    .pool_for = wfi_pool_for};
     job->threads = (int)wfi_clamp((count + segments) / LEAST_WORK, 1, wfi_min(segments, threads));
     job->tasks = wfi_min(segments, (int64_t)job->threads * TASKS_EACH);

@@ -7,96 +7,148 @@
 #include "kernels/common/sampling.h"
 
 /* A team takes the ranks one by one, so a block is sooner done with many. */
-enum { MOST_TEAM_RANKS = 96 };
-/* One block reads a segment faster than a filter is set up, unless it is long. */
-enum { LEAST_FILTERED_AMONG_FEW = 1 << 18, LEAST_FILTERED = 1 << 20, LEAST_FILTERED_TWICE = 1 << 17 };
-/* Each slab sweeps the whole source, so past this k the entries are merged instead. */
-enum { MOST_SLABBED = 1 << 14 };
-enum { PIECE_SHIFT = 16, MERGED_PIECE_SHIFT = 13, MOST_FOR_SMALL_BLOCKS = 8192, SAMPLE_BYTES = 128 << 10 };
-/* Blocks of so many threads hide each other's serial phases. Larger ones are for a card that would be idle. */
-enum { BUSY_THREADS = 256, LEAST_THREAD_ITEMS = 8 };
+enum { MOST_TEAM_RANKS = 128 };
+/* Blocks grow on a card that would be idle, while each thread has this many entries. */
+enum { LEAST_THREAD_ENTRIES = 8 };
+/* Of samples. Each item of one costs a sector of the input, where a later level reads from the cache. A dense one saves
+ * room, of which quantiles need much, and so do ragged segments, since all may be short. */
+enum { SPARSE_STRIDE = 128, USUAL_STRIDE = 64, DENSE_STRIDE = 32, LATER_STRIDE = 8 };
+enum { GROUPED_SAMPLES = 4, LATER_SHARE = 2 }; /* for each entry that a block holds, and the inverse */
+/* Among so many rows, a filter that keeps a small share is faster than bisection, from a quarter of the usual length.
+ */
+enum { MANY_ROWS = 128, SMALL_SHARE = 16 };
 
-int wfi_selecting_threads(const wfi_selection *setup, int64_t tasks, int64_t length, int64_t wanted, bool is_central) {
-    int threads = setup->least_threads;
-    for (; threads < setup->most_threads; threads *= 2) {
-        const int64_t capacity = (int64_t)threads * setup->thread_entries, held = (int64_t)threads * setup->held;
-        /* About so many unwanted entries pass the bounds from a sample. */
-        const double stride = 1.5 * (double)length / (double)capacity;
-        const double excess = is_central ? 4 * sqrt(stride * (double)length) : 8 * stride;
-        const bool is_full = capacity < wfi_min(length, wanted * 3 / 2 + (length > held ? (int64_t)excess : 0));
-        const bool is_busy = threads < BUSY_THREADS && length > held;
-        const bool has_idle = 2 * tasks * threads <= (int64_t)setup->card_blocks * setup->most_threads;
-        if (!is_full && !is_busy && !(has_idle && (int64_t)threads * LEAST_THREAD_ITEMS < length))
-            break;
-    }
-    return threads;
-}
-
-/* Holds the sample of a source, and nearly always what its bounds let through. It never falls as the length grows. */
-static int64_t room_for(const wf_selection_launch *launch, int64_t length) {
-    const double stride = fmax(launch->least_stride, (double)length / launch->most_samples + 1);
-    const float wanted = (float)((double)wfi_min(launch->k, length) / stride),
-                samples = (float)((double)length / stride);
-    const double room = launch->k ? wf_room_between(wanted + wf_margin(wanted, WF_SAFE_DEVIATIONS), stride)
-                                  : wf_room_around_rank(samples, stride);
-    return wfi_min(length, (int64_t)fmax(samples + 1, room));
+int wfi_selecting_threads(const wfi_selection *setup, int64_t tasks, int64_t length, int64_t listed) {
+    const int64_t card_threads = (int64_t)setup->select_in_blocks->resident_blocks * setup->most_threads;
+    int64_t threads = 32;
+    while (threads < setup->most_threads &&
+           (threads * setup->held < length || threads * setup->thread_entries < listed ||
+            (2 * tasks * threads <= card_threads && threads * LEAST_THREAD_ENTRIES < length)))
+        threads *= 2;
+    return (int)threads;
 }
 
 static void cut_slabs(const wfi_selection *setup, wfi_selection_route *route) {
     wf_selection_launch *launch = &route->launch;
     const int capacity = setup->most_threads * setup->thread_entries;
-    const int most = route->longest <= capacity ? capacity : capacity / 2;
+    const int most = route->most_left[0] <= capacity ? capacity : capacity / 2;
     launch->slabs = wfi_max(wfi_divide_up(launch->k, most), 1);
     launch->slab_ranks = (int32_t)wfi_max(wfi_divide_up(launch->k, launch->slabs), 1);
 }
 
-static void plan_filters(const wfi_run *run, int64_t segments, wfi_selection_route *route) {
+/* The blocks of a list hold a segment's images, and sort either a slab or all of it. */
+static void size_lists(const wfi_run *run, wfi_selection_route *route) {
     const wfi_selection *setup = run->program->setup;
     wf_selection_launch *launch = &route->launch;
-    const bool are_few = !route->is_ragged && segments <= wfi_most_filtered_rows(setup);
-    launch->merges = launch->k > MOST_SLABBED;
-    launch->least_filtered = launch->merges ? MOST_SLABBED : are_few ? LEAST_FILTERED_AMONG_FEW : LEAST_FILTERED;
-    if (route->longest < launch->least_filtered)
+    for (int list = 0; list < WF_LISTS; list++) {
+        const int threads = route->list_threads[list] =
+            (int)wfi_max(setup->most_threads >> 2 * (WF_LISTS - 1 - list), 32);
+        const int held = threads * setup->held, sorted = threads * setup->thread_entries;
+        launch->most_items[list] =
+            list == WF_LISTS - 1 || wfi_most_listed(held, launch->slab_ranks) <= sorted ? held : sorted;
+    }
+    /* Wide positions halve what a block holds. It reads the rest again, rather than have the filters' room double. */
+    if (setup->position_bytes > wfi_max(setup->image_bytes, 4))
+        launch->most_items[WF_LISTS - 1] *= 2;
+    if (!route->is_ragged || route->is_short)
         return;
-    /* A block's registers hold the usual sample. A quantile's room takes about 6.3 / sqrt(samples) entries for each
-     * item, so narrow items need more samples to keep it under a tenth of their size. */
-    const int widening = setup->entry_bytes / run->program->workload.item_bytes;
-    launch->least_stride = setup->finds_quantiles ? 32 : 128;
-    const int usual = SAMPLE_BYTES / (int)wfi_max(run->program->workload.image_bits / 8, 4);
-    launch->most_samples = (int32_t)wfi_max(usual, setup->finds_quantiles ? 4096 * widening * widening : 0);
-    launch->piece_shift = launch->merges ? MERGED_PIECE_SHIFT : PIECE_SHIFT;
-
-    const int64_t piece = (int64_t)1 << launch->piece_shift, count = run->count.capacity;
-    const int64_t length = route->is_ragged ? launch->least_filtered : route->longest;
-    const int64_t slots_of_goal = route->is_ragged ? wfi_divide_up(length, piece) : 1;
-    const int64_t first_room = room_for(launch, length);
-    const bool is_long = route->is_ragged || first_room >= LEAST_FILTERED_TWICE;
-    route->levels = setup->finds_quantiles && is_long ? 2 : 1;
-    launch->slots = route->is_ragged ? count / piece + wfi_min(segments, count / launch->least_filtered) : segments;
-    launch->room_entries[0] = wfi_divide_up(first_room, slots_of_goal);
-    if (launch->merges)
-        launch->room_entries[1] = launch->room_entries[0];
-    else if (route->levels == 2)
-        launch->room_entries[1] = wfi_divide_up(room_for(launch, first_room), slots_of_goal);
+    const int64_t disjoint = run->count.capacity / (32L * setup->lane_entries);
+    launch->list_room =
+        wfi_min(launch->segments.capacity, run->job->segmenting.segments->must_rise ? disjoint : INT64_MAX);
 }
 
-wfi_selection_route wfi_route_selection(const wfi_run *run, int64_t segments) {
+/* What a level's bounds let through, all but surely. It never falls as the length grows. The factor covers loose
+ * bounds, and samples that share a group. */
+static int64_t most_kept(const wf_level *level, int64_t k, int64_t length) {
+    const double stride = fmax(level->least_stride, (double)length / level->most_samples + 1);
+    const float wanted = (float)((double)wfi_min(k, length) / stride);
+    const double room = k ? wf_room_between(wanted + wf_margin(wanted, WF_SAFE_DEVIATIONS), stride)
+                          : wf_room_around_rank((float)((double)length / stride), stride);
+    return wfi_min(length, (int64_t)(room * (1 + 2.5 / WF_LOOSENESS)));
+}
+
+/* The most entries that a sample leaves. */
+static int64_t most_sampled(const wf_level *level, int64_t k, int64_t length) {
+    const int64_t drawn = wfi_min(length / level->least_stride, level->most_samples) + 1;
+    return k ? wfi_min(drawn, 1L << wf_group_bits(k / level->least_stride, drawn)) : drawn;
+}
+
+/* A block of `held` entries should hold the sample, or its groups. Only the first level needs the most. */
+static void size_samples(wfi_selection_route *route, int held) {
+    wf_selection_launch *launch = &route->launch;
+    const int64_t k = launch->k;
+    const int grouped = GROUPED_SAMPLES * held;
+    const int of_rows = launch->segments.capacity >= MANY_ROWS ? SPARSE_STRIDE : USUAL_STRIDE;
+    const int first_stride = k && !route->is_ragged ? of_rows : DENSE_STRIDE;
+    for (int level = 0; level < WF_MOST_LEVELS; level++) {
+        wf_level *own = &launch->levels[level];
+        own->least_stride = level ? LATER_STRIDE : first_stride;
+        own->most_samples = level ? held / LATER_SHARE : held;
+        if (k && !level && 1L << wf_group_bits(k / own->least_stride, grouped) <= held)
+            own->most_samples = grouped;
+    }
+}
+
+/* Gives the levels what a goal of this length needs, in so many slots. */
+static void make_room(wfi_selection_route *route, int64_t length, int64_t slots) {
+    wf_selection_launch *launch = &route->launch;
+    const int most_levels = launch->merges ? 1 : WF_MOST_LEVELS;
+    for (int level = 0; level < most_levels && (!level || length > launch->most_items[WF_LISTS - 1]); level++) {
+        wf_level *own = &launch->levels[level];
+        const int64_t samples = most_sampled(own, launch->k, length);
+        length = most_kept(own, launch->k, length);
+        own->slot_images = wfi_max(own->slot_images, wfi_divide_up(wfi_max(length, samples), slots));
+        own->slot_positions =
+            launch->k ? own->slot_images : wfi_max(own->slot_positions, wfi_divide_up(samples, slots));
+        route->most_sampled[level] = wfi_max(route->most_sampled[level], samples);
+        route->most_left[level + 1] = wfi_max(route->most_left[level + 1], length);
+        route->levels = (int)wfi_max(route->levels, level + 1);
+    }
+}
+
+static void plan_filters(const wfi_run *run, wfi_selection_route *route) {
+    wf_selection_launch *launch = &route->launch;
+    const int64_t longest = route->most_left[0], held = launch->most_items[WF_LISTS - 1],
+                  segments = launch->segments.capacity;
+    const bool keeps_little =
+        !route->is_ragged && launch->k && launch->k <= longest / SMALL_SHARE && segments >= MANY_ROWS;
+    if (longest <= (keeps_little ? held / 4 : held))
+        return;
+    launch->merges = launch->k > held / 2; /* more might not fit a block, even after filtering */
+    /* The blocks that find bounds are all of one size, and most ragged segments need no large one. */
+    size_samples(route, (int)(route->is_ragged ? held / 4 : held));
+    if (route->is_ragged) {
+        launch->slots = run->count.capacity / WF_PIECE_ITEMS + wfi_min(segments, run->count.capacity / held);
+        /* Each step gives the fewest slots that some lengths have the room of the longest of them. */
+        for (int64_t slots = held / WF_PIECE_ITEMS + 1; (slots - 1) * WF_PIECE_ITEMS < longest; slots += slots / 4 + 1)
+            make_room(route, (slots + slots / 4) * WF_PIECE_ITEMS, slots);
+    } else {
+        launch->slots = segments;
+        make_room(route, longest, 1);
+    }
+    if (launch->merges)
+        launch->levels[1] = launch->levels[0];
+}
+
+wfi_selection_route wfi_route_selection(const wfi_run *run) {
     const wfi_selection *setup = run->program->setup;
     const wf_segments *cut = run->job->segmenting.segments;
     const int64_t count = run->count.capacity, k = setup->finds_quantiles ? 0 : run->job->order.k;
     wfi_selection_route route = {
         .is_ragged = cut && cut->kind == WFI_RAGGED,
-        .longest = cut ? wfi_min(cut->length, count) : count,
+        .most_left = {run->job->quantiles.is_sorted ? 0
+                      : cut                         ? wfi_min(cut->length, count)
+                                                    : count},
         .launch = {.count = wfi_cuda_count(&run->count),
                    .segments = cut ? wfi_cuda_count(&run->other_count) : (wf_count){.capacity = 1},
                    .k = k,
                    .step = cut ? cut->step : 1,
                    .quantiles = 1}};
-    route.is_short = route.longest <= 32L * setup->lane_entries && (route.is_ragged || k <= MOST_TEAM_RANKS);
+    route.is_short = route.most_left[0] <= 32L * setup->lane_entries && (route.is_ragged || k <= MOST_TEAM_RANKS);
+    if (route.is_short && !route.is_ragged)
+        return route;
     cut_slabs(setup, &route);
-    const int small_capacity = WFI_SMALL_BLOCK_THREADS * setup->thread_entries;
-    const bool small_can_sample = route.launch.slab_ranks <= small_capacity / 2;
-    route.launch.most_for_small_blocks = small_can_sample ? MOST_FOR_SMALL_BLOCKS : small_capacity;
-    plan_filters(run, segments, &route);
+    size_lists(run, &route);
+    plan_filters(run, &route);
     return route;
 }

@@ -5,12 +5,20 @@
 #include "engines/segments.h"
 #include "engines/sort.h"
 #include "support/numbers.h"
+
 #include <string.h>
 
-enum { THREADS = 128, RESIDENT = 8, MERGE_THREADS = 256, MOST_THREADS = 1024, LEAST_LIST_ENTRIES = 256 };
+enum { THREADS = 128, RESIDENT = 8, MERGE_THREADS = 256, MOST_THREADS = 1024 };
 /* A thread of a sweep holds at most so many items, or bytes of them. */
 enum { SWEPT_ITEMS = 32, SWEPT_BYTES = 64 };
-enum { WANTED_WARPS = 1 << 14, FILTER_WAVES = 1, RAGGED_WAVES = 8, MERGE_WAVES = 64 };
+enum { STAGE_BYTES = THREADS / 32 * WF_STAGED_BYTES_EACH };
+/* A filter that misses leaves the last block the whole row, so that block grows with the row, by one entry in so many.
+ */
+enum { ROW_PER_HELD = 256 };
+/* A warp takes fewer short segments until there are this many warps. */
+enum { WANTED_WARPS = 1 << 14 };
+/* The most waves of blocks in a grid. */
+enum { FILTER_WAVES = 8, RAGGED_WAVES = 8, MERGE_WAVES = 64 };
 
 static int list_bytes(const wfi_selection *setup, int threads) {
     return WF_LIST_OFFSET(setup->entry_bytes) + threads * setup->thread_entries * setup->entry_bytes;
@@ -23,7 +31,8 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     setup->lane_entries = setup->entry_bytes <= 16 ? 8 : 4;
     setup->thread_entries = 64 / setup->entry_bytes + 1;
     setup->held = 256 / setup->entry_bytes;
-    setup->least_threads = 1 << wfi_ceil_log2(wfi_max(wfi_divide_up(LEAST_LIST_ENTRIES, setup->thread_entries), 32));
+    setup->image_bytes = workload->image_bits > 16 ? image_bytes : workload->image_bits > 8 ? 2 : 1;
+    setup->position_bytes = workload->index_bytes;
     setup->most_threads = MOST_THREADS;
     while (setup->most_threads > THREADS && list_bytes(setup, setup->most_threads) > target->shared_bytes)
         setup->most_threads /= 2;
@@ -59,10 +68,6 @@ static int short_bytes(const wfi_selection *setup) {
     return THREADS * setup->lane_entries * setup->entry_bytes;
 }
 
-static int stage_bytes(const wfi_selection *setup) {
-    return THREADS / 32 * WF_STAGED_ENTRIES * setup->entry_bytes;
-}
-
 static wf_status bind(wf_context *context, wfi_program *program) {
     wfi_selection *setup = program->setup;
     void *module = program->module;
@@ -70,24 +75,26 @@ static wf_status bind(wf_context *context, wfi_program *program) {
         wfi_cuda_find_kernel(context, module, "wf_select_short", THREADS, short_bytes(setup), &setup->select_short));
     WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_select_in_blocks", setup->most_threads,
                                  list_bytes(setup, setup->most_threads), &setup->select_in_blocks));
-    setup->card_blocks = setup->select_in_blocks->resident_blocks;
+    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_find_bounds", setup->most_threads, list_bytes(setup, 0),
+                                 &setup->find_bounds));
     WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_draw_samples", THREADS, 0, &setup->draw_samples));
-    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_filter", THREADS, stage_bytes(setup), &setup->filter));
+    WFI_TRY(wfi_cuda_find_kernel(context, module, "wf_filter", THREADS, STAGE_BYTES, &setup->filter));
     if (setup->finds_quantiles)
-        return WF_OK;
+        return wfi_cuda_find_kernel(context, module, "wf_pick_from_sorted", THREADS, 0, &setup->pick_from_sorted);
     return wfi_cuda_find_kernel(context, module, "wf_merge_kept", setup->merge_threads,
                                 list_bytes(setup, setup->merge_threads), &setup->merge_kept);
 }
 
 static void lay_out(const wfi_selection *setup, wfi_selection_route *route, wfi_arena *arena) {
     wf_selection_launch *launch = &route->launch;
-    if (route->is_ragged && !route->is_short) {
-        launch->listed = wfi_arena_take(arena, launch->segments.capacity * (int64_t)sizeof *launch->listed);
+    launch->listed = wfi_arena_take(arena, WF_LISTS * launch->list_room * (int64_t)sizeof *launch->listed);
+    if (route->is_ragged)
         launch->listed_pieces = wfi_arena_take(arena, launch->slots * (int64_t)sizeof *launch->listed_pieces);
+    for (wf_level *level = launch->levels; level < launch->levels + WF_MOST_LEVELS && level->slot_images; level++) {
+        level->records = wfi_arena_take(arena, launch->slots * WF_FILTERED_BYTES);
+        level->images = wfi_arena_take(arena, launch->slots * level->slot_images * setup->image_bytes);
+        level->positions = wfi_arena_take(arena, launch->slots * level->slot_positions * setup->position_bytes);
     }
-    launch->records = wfi_arena_take(arena, launch->slots * WF_MOST_LEVELS * WF_FILTERED_BYTES);
-    for (int level = 0; level < WF_MOST_LEVELS; level++)
-        launch->rooms[level] = wfi_arena_take(arena, launch->slots * launch->room_entries[level] * setup->entry_bytes);
 }
 
 /* The launches of one call. */
@@ -104,7 +111,7 @@ static int64_t goal_count(const queuing *q) {
 
 static wf_status queue_short(queuing *q) {
     wf_selection_launch *launch = &q->route.launch;
-    const int64_t lanes = wfi_divide_up(wfi_max(q->route.longest, launch->k), q->setup->lane_entries);
+    const int64_t lanes = wfi_divide_up(wfi_max(q->route.most_left[0], launch->k), q->setup->lane_entries);
     const int teams = q->route.is_ragged ? 1 : 32 >> wfi_min(wfi_ceil_log2(lanes), 5);
     launch->batch = (int32_t)wfi_clamp(wfi_floor_power_of_two(wfi_min(goal_count(q) / WANTED_WARPS, 32)), teams, 32);
     const wfi_grid grid = {.blocks = wfi_divide_up(goal_count(q), (int64_t)launch->batch * (THREADS / 32)),
@@ -113,13 +120,12 @@ static wf_status queue_short(queuing *q) {
 }
 
 /* `tasks` is an upper bound for ragged segments, whose blocks are therefore kept to a few waves. */
-static wf_status queue_blocks(queuing *q, int64_t tasks, int threads) {
-    const wfi_selection *setup = q->setup;
-    wfi_kernel kernel = *setup->select_in_blocks;
+static wf_status queue_blocks(queuing *q, const wfi_kernel *largest, int64_t tasks, int threads, int shared_bytes) {
+    wfi_kernel kernel = *largest;
     q->route.launch.threads = kernel.threads = threads;
-    const int64_t wave = (int64_t)setup->card_blocks * setup->most_threads / threads;
+    const int64_t wave = (int64_t)largest->resident_blocks * largest->threads / threads;
     const wfi_grid grid = {.blocks = wfi_min(tasks, q->route.is_ragged ? RAGGED_WAVES * wave : INT32_MAX),
-                           .shared_bytes = list_bytes(setup, threads),
+                           .shared_bytes = shared_bytes,
                            .overlaps = true};
     return wfi_cuda_launch(q->call, &kernel, grid, &q->route.launch, q->run->state);
 }
@@ -130,31 +136,31 @@ static wf_status queue_pieces(queuing *q, const wfi_kernel *kernel, int shared_b
     wf_selection_launch *launch = &q->route.launch;
     const int64_t most_blocks = waves * kernel->resident_blocks;
     launch->pieces = wfi_clamp(most_blocks / launch->slots, 1, wfi_divide_up(entries, least_entries));
-    const int64_t blocks = q->route.is_ragged ? launch->slots : launch->slots * launch->pieces;
-    const wfi_grid grid = {.blocks = wfi_min(blocks, most_blocks), .shared_bytes = shared_bytes, .overlaps = true};
+    const int64_t blocks = q->route.is_ragged ? wfi_min(launch->slots, most_blocks) : launch->slots * launch->pieces;
+    const wfi_grid grid = {.blocks = blocks, .shared_bytes = shared_bytes, .overlaps = true};
     return wfi_cuda_launch(q->call, kernel, grid, launch, q->run->state);
 }
 
-/* The most entries that a goal has left after the levels so far, unless one of them missed. */
 static int64_t most_left(const queuing *q) {
-    const wf_selection_launch *launch = &q->route.launch;
-    return launch->level && !q->route.is_ragged ? launch->room_entries[launch->level - 1] : q->route.longest;
+    return q->route.most_left[q->route.launch.level];
 }
 
 static wf_status queue_level(queuing *q) {
     const wfi_selection *setup = q->setup;
     wf_selection_launch *launch = &q->route.launch;
-    const int64_t entries = most_left(q), samples = wfi_min(entries / launch->least_stride + 1, launch->most_samples);
-    WFI_TRY(queue_pieces(q, setup->draw_samples, 0, samples, THREADS, RAGGED_WAVES));
+    const wf_level *level = &launch->levels[launch->level];
+    const int64_t entries = most_left(q), samples = q->route.most_sampled[launch->level];
+    const int64_t drawn = wfi_min(entries / level->least_stride + 1, level->most_samples);
+    WFI_TRY(queue_pieces(q, setup->draw_samples, 0, drawn, THREADS, FILTER_WAVES));
 
-    launch->finds_bounds = true;
-    launch->pieces = setup->finds_quantiles ? 2 : 1;
-    const int64_t tasks = q->route.is_ragged ? launch->slots : launch->slots * launch->pieces;
-    WFI_TRY(queue_blocks(q, tasks, wfi_selecting_threads(setup, q->route.is_ragged ? 1 : tasks, samples, 1, true)));
-    launch->finds_bounds = false;
+    launch->list = WF_LISTS - 1;
+    const int64_t tasks = (q->route.is_ragged ? launch->list_room : launch->slots) * (setup->finds_quantiles ? 2 : 1);
+    WFI_TRY(queue_blocks(q, setup->find_bounds, tasks, wfi_selecting_threads(setup, tasks, samples, 0),
+                         list_bytes(setup, 0)));
 
-    const int block_items = launch->level ? 4 * THREADS : THREADS / 32 * setup->warp_items;
-    return queue_pieces(q, setup->filter, stage_bytes(setup), entries, block_items, FILTER_WAVES);
+    /* Blocks of one goal share its counters, and those of different ones may be unevenly long. */
+    const int block_entries = launch->level ? 8 * THREADS : 2 * THREADS / 32 * setup->warp_items;
+    return queue_pieces(q, setup->filter, STAGE_BYTES, entries, block_entries, wfi_min(launch->slots, FILTER_WAVES));
 }
 
 static wf_status queue_merges(queuing *q) {
@@ -170,25 +176,21 @@ static wf_status queue_merges(queuing *q) {
 static wf_status queue_results(queuing *q) {
     const wfi_selection *setup = q->setup;
     wf_selection_launch *launch = &q->route.launch;
-    const int64_t tasks = goal_count(q) * launch->slabs;
     if (!q->route.is_ragged) {
-        const bool is_central = setup->finds_quantiles || launch->slabs > 1;
-        /* A filter that misses leaves its block the whole segment. */
-        const int threads = launch->level
-                                ? setup->most_threads
-                                : wfi_selecting_threads(setup, tasks, q->route.longest, launch->slab_ranks, is_central);
-        return queue_blocks(q, tasks, threads);
+        const int64_t tasks = goal_count(q) * launch->slabs;
+        const int64_t length = wfi_max(most_left(q), q->route.most_left[0] / ROW_PER_HELD);
+        const int64_t listed = wfi_most_listed(q->route.most_left[0], setup->finds_quantiles ? 2 : launch->slab_ranks);
+        const int threads = wfi_selecting_threads(setup, tasks, length, listed);
+        return queue_blocks(q, setup->select_in_blocks, tasks, threads, list_bytes(setup, threads));
     }
-    launch->list = 0;
-    WFI_TRY(queue_blocks(q, tasks, WFI_SMALL_BLOCK_THREADS));
-    if (q->route.longest <= launch->most_for_small_blocks)
-        return WF_OK;
-    launch->list = 1;
-    const int64_t average = wfi_max(launch->count.capacity / launch->segments.capacity, launch->most_for_small_blocks);
-    const int64_t most_tasks = wfi_min(tasks, launch->count.capacity / average * launch->slabs);
-    const int needed = wfi_selecting_threads(setup, most_tasks, wfi_max(average, 1 << 15), launch->slab_ranks,
-                                             setup->finds_quantiles || launch->slabs > 1);
-    return queue_blocks(q, tasks, needed);
+    for (launch->list = 0; launch->list < WF_LISTS; launch->list++) {
+        const int threads = q->route.list_threads[launch->list];
+        WFI_TRY(queue_blocks(q, setup->select_in_blocks, launch->list_room * launch->slabs, threads,
+                             list_bytes(setup, threads)));
+        if (q->route.most_left[0] <= launch->most_items[launch->list])
+            break;
+    }
+    return WF_OK;
 }
 
 static wf_status queue_goals(queuing *q) {
@@ -207,26 +209,22 @@ static int64_t segment_count(const wfi_run *run) {
     return run->job->segmenting.segments ? run->other_count.capacity : 1;
 }
 
-static wfi_scratch_need need_for(const wfi_run *run, int64_t segments) {
-    wfi_selection_route route = wfi_route_selection(run, segments);
+static wfi_scratch_need need_for(const wfi_run *run) {
+    wfi_selection_route route = wfi_route_selection(run);
     wfi_arena arena = {0};
     lay_out(run->program->setup, &route, &arena);
     return (wfi_scratch_need){route.is_ragged && !route.is_short ? sizeof(wf_listing) : 0, arena.used};
 }
 
 static queuing begin_queuing(wfi_cuda_call *call, const wfi_run *run) {
-    queuing q = {call, run, run->program->setup, wfi_route_selection(run, segment_count(run))};
+    queuing q = {call, run, run->program->setup, wfi_route_selection(run)};
     lay_out(q.setup, &q.route, &(wfi_arena){call->room, 0});
     q.route.launch.scratch = call->scratch;
     return q;
 }
 
-/* A few rows may be filtered where more of them would not be. */
 static size_t scratch_bytes(const wfi_run *run) {
-    const wfi_selection *setup = run->program->setup;
-    const int64_t segments = segment_count(run), few = wfi_min(segments, wfi_most_filtered_rows(setup));
-    return (size_t)wfi_max((int64_t)wfi_scratch_total(need_for(run, segments)),
-                           (int64_t)wfi_scratch_total(need_for(run, few)));
+    return wfi_scratch_total(need_for(run));
 }
 
 static wf_status queue_top_k(wfi_cuda_call *call, const wfi_run *run) {
@@ -236,7 +234,12 @@ static wf_status queue_top_k(wfi_cuda_call *call, const wfi_run *run) {
 
 static wf_status run_top_k(const wfi_run *run) {
     const int64_t segments = segment_count(run);
-    return run->job->order.k && segments ? wfi_run_launches(run, need_for(run, segments), queue_top_k) : WF_OK;
+    return run->job->order.k && segments ? wfi_run_launches(run, need_for(run), queue_top_k) : WF_OK;
+}
+
+static wf_status queue_picks(const queuing *q) {
+    const wfi_grid grid = {.blocks = wfi_divide_up(goal_count(q), THREADS)};
+    return wfi_cuda_launch(q->call, q->setup->pick_from_sorted, grid, &q->route.launch, q->run->state);
 }
 
 /* Lists and rooms serve one quantile at a time. */
@@ -246,6 +249,7 @@ static wf_status queue_quantiles(wfi_cuda_call *call, const wfi_run *run) {
     wf_selection_launch *launch = &q.route.launch;
     const bool lists = q.route.is_ragged && !q.route.is_short;
     const int most = lists || q.route.levels ? 1 : WF_MOST_QUANTILES;
+    launch->q_bits = asked->q_bits;
     launch->method = asked->method;
     for (int64_t j = 0; j < asked->count; j += most) {
         launch->quantiles = (int32_t)wfi_min(asked->count - j, most);
@@ -253,15 +257,14 @@ static wf_status queue_quantiles(wfi_cuda_call *call, const wfi_run *run) {
         memcpy(launch->q, asked->q + j, (size_t)launch->quantiles * sizeof *launch->q);
         if (j && lists)
             WFI_TRY(wfi_cuda_zero(call, launch->scratch.zeroed, sizeof(wf_listing)));
-        WFI_TRY(queue_goals(&q));
+        WFI_TRY(asked->is_sorted ? queue_picks(&q) : queue_goals(&q));
     }
     return WF_OK;
 }
 
 static wf_status run_quantiles(const wfi_run *run) {
     const int64_t segments = segment_count(run);
-    return run->job->quantiles.count && segments ? wfi_run_launches(run, need_for(run, segments), queue_quantiles)
-                                                 : WF_OK;
+    return run->job->quantiles.count && segments ? wfi_run_launches(run, need_for(run), queue_quantiles) : WF_OK;
 }
 
 #define SELECTING(tune_goals, run_goals)                                                                       \
