@@ -15,9 +15,11 @@ static wf_status copy_args(wfi_request *request, const void *args) {
         return wfi_refuse("'args' is NULL");
     if (header->size < sizeof *header || header->size > MAX_ARGS_BYTES || header->size % sizeof(void *))
         return wfi_refuse("'size' is %u: begin the arguments with the algorithm's macro", header->size);
-    if (header->algorithm != (uint32_t)request->algorithm->id)
-        return wfi_refuse("'algorithm' is %u, not %d: the arguments are another algorithm's", header->algorithm,
-                          request->algorithm->id);
+    if (header->algorithm != (uint32_t)request->algorithm->id) {
+        const wfi_algorithm *other = wfi_algorithm_of(header->algorithm);
+        return wfi_refuse("'algorithm' is %u, not %d: the arguments begin with the macro of %s", header->algorithm,
+                          request->algorithm->id, other ? other->name : "no algorithm");
+    }
     for (size_t at = known; at < header->size; at++)
         if (((const char *)args)[at])
             return wfi_refuse("the arguments set an unknown field, at byte %zu of a 'size' of %u: they need a later "

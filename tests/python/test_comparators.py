@@ -52,10 +52,17 @@ def test_a_plain_comparison_needs_no_key(dtype):
         assert recognised(less, dtype) == ("item", True), less.__doc__
 
 
+def test_a_comparator_that_is_true_of_ties_means_the_strict_order():
+    x = np.array([3, 1, 4, 1, 5, 3])
+    assert wf.argsort(x, less=lambda a, b: a <= b).tolist() == [1, 3, 0, 5, 2, 4]
+    assert wf.argsort(x, less=lambda a, b: a % 3 >= b % 3).tolist() == [4, 1, 2, 3, 0, 5]
+    assert wf.set_intersection(np.array([1, 1, 2]), np.array([1, 2]), less=lambda a, b: a <= b).tolist() == [1, 2]
+
+
 def test_what_is_no_order_of_a_key_stays_a_comparator():
-    text = """a[0] <= b[0]; a[0] < b[2]; a[0] < b[0] + 1; a[0] != b[0]; a[0] < a[2]; False
+    text = """True; a[0] < b[2]; a[0] < b[0] + 1; a[0] != b[0]; a[0] < a[2]; False
         a[0] < b[0] or a[1] < b[1]; a[0] < b[0] and a[1] < b[1]; a[1] < b[1] or b[1] != b[1]
-        a[0] * b[2] < b[0] * a[2]; (a[0], b[1]) <= (b[0], a[1])
+        a[0] * b[2] < b[0] * a[2]
         a[1] * 0.0 < b[1] * -0.0; t[a[2]] < u[b[2]]
         a[0] < b[0] or a[0] == b[0] and t[a[2]] < t[b[2]]; a[0] * k < b[0] * m"""
     for less in expressions("a, b", text, t=TABLE, u=TABLE.copy(), k=2, m=2):

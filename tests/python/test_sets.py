@@ -87,5 +87,5 @@ def test_faults_and_refusals(device):
         wf.set_union(A[:6].reshape(2, 3), A)
     with pytest.raises(TypeError, match="values must be the tuple"):
         wf.set_difference(A, B, values=A)
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match="b's values too"):
         wf.set_union(A, B, values=(A, None))

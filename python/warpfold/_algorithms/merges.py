@@ -39,6 +39,8 @@ class _Inputs:
             of_a, of_b = pair(values, "values", "a's, b's")
             self.first_values = row(of_a, "values")
             if which not in _KEEP_FROM_FIRST:
+                if of_b is None:
+                    raise TypeError("values needs b's values too, since results come from both inputs")
                 self.second_values = row(of_b, "values")
                 _unite(self.first_values, self.second_values)
         counts = (None, None) if count is None else pair(count, "count", "a's, b's")

@@ -2,7 +2,8 @@
 
 A member of the key is any `f` for which the comparator compares `f(a)` with `f(b)`. The first is the one whose order
 decides the result, whatever else holds; the second decides where the first ties, and so on; and where all tie, the
-result must be false. That covers tuples, chains of `if`, and `and` with `or` alike.
+result must be known. That covers tuples, chains of `if`, and `and` with `or` alike. A comparator that is true of ties,
+such as `a <= b`, can only mean the strict order.
 """
 
 from __future__ import annotations
@@ -135,7 +136,7 @@ def _outcome(result: Node, tests: Mapping[Node, _Test], orders: Mapping[Node, in
 def _members(result: Node, tests: Mapping[Node, _Test]) -> dict[Node, bool] | None:
     """The most significant first, each with whether it descends."""
     found: dict[Node, bool] = {}
-    while _outcome(result, tests, ties := dict.fromkeys(found, 0)) != 0:
+    while _outcome(result, tests, ties := dict.fromkeys(found, 0)) is None:
         for member in {test.member for test in tests.values()} - found.keys():
             outcomes = [_outcome(result, tests, ties | {member: order}) for order in (-1, 1)]
             if outcomes in ([1, 0], [0, 1]):
