@@ -1,6 +1,7 @@
 /* Sort, arg-sort and top-k of each segment. Columns become rows, through permutations. */
 #include "algorithms/column_sort.h"
 #include "algorithms/segments.h"
+#include "algorithms/top_k_by_sort.h"
 
 static wf_status lower_rows(wf_scope *scope, const void *flat, const wf_segments *segments, const char *position,
                             wfi_job *job) {
@@ -115,6 +116,8 @@ static const wfi_algorithm segmented_top_k_algorithm = {
                    WFI_OPTIONAL(wf_segmented_top_k_args, smallest, WFI_FLAG)},
     .engines = WFI_ENGINES(segmented_top_k),
     .lower = lower_top_k,
+    .compose = wfi_top_k_by_sort,
+    .prefers_steps = wfi_top_k_sorting_pays,
     .out_length = top_k_results,
     .check_count = check_top_k,
 };
