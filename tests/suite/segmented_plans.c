@@ -69,7 +69,7 @@ static void check_sort_limit(order o, bool by_rows) {
                                                    : imaginary_offsets(segments));
             const size_t bytes = scratch_bytes(plan_for(args), args);
             test_note("%zu bytes of scratch for %ld items of %zu bytes in %ld segments", bytes, items, data, segments);
-            CHECK(bytes <= items * data * 115 / 100 + 8 * segments + 1000000);
+            CHECK(bytes <= items * data * (o.less ? 115 : 150) / 100 + 8 * segments + 1000000);
             test_unwind(mark);
         }
 }

@@ -106,7 +106,8 @@ WF_INLINE void wf_part_by_pivots(const wf_block_tile &tile, wf_own_words &spots,
     wf_sync_block();
     wf_change_own_words(tile, spots, [&](uint32_t spot, int index) {
         const uint32_t slot = tile.slots()[spot >> WF_FRACTION_BITS];
-        const wf_image own = tile.bits_at(index), pivot = tile.bits_at(slot >> WF_START_SHIFT & WF_INDEX_MASK);
+        const wf_image own = tile.bits_at(tile.held(index)),
+                       pivot = tile.bits_at(slot & mark ? slot >> WF_START_SHIFT & WF_INDEX_MASK : 0);
         const uint32_t as_equal = (1 << (WF_FRACTION_BITS - 2)) + (index * per_index >> 8);
         const uint32_t fraction = own == pivot ? as_equal : wf_fraction_beside(own, pivot);
         return slot & mark ? (spot & ~WF_FRACTION_MASK) | fraction : spot;
@@ -156,9 +157,10 @@ WF_INLINE wf_binned wf_order_by_bins(const wf_block_tile &tile, wf_image least, 
     const uint32_t scale = (uint32_t)((float)limit / (float)wf_head_of(span | 1, zeros) * 4294963200.0F);
     wf_own_words spots = {};
     wf_change_own_words(tile, spots, [&](uint32_t, int index) {
-        /* Past the end lies anything, and so it may where segments overlap. */
-        const uint32_t spot = (uint32_t)((uint64_t)wf_head_of(tile.bits_at(index) - least, zeros) * scale >> 32);
-        const uint32_t held = spot < limit ? spot : limit - 1;
+        /* Segments that overlap can put keys in each other's buckets. */
+        const uint32_t spot =
+            (uint32_t)((uint64_t)wf_head_of(tile.bits_at(tile.held(index)) - least, zeros) * scale >> 32);
+        const uint32_t held = !WF_HAS_BUCKETS || spot < limit ? spot : limit - 1;
         const uint32_t as_pad = index < tile.count ? 0 : limit + ((uint32_t)(index - tile.count) << WF_FRACTION_BITS);
         return held > as_pad ? held : as_pad;
     });
