@@ -11,6 +11,7 @@ TEST(the_first_segment_need_not_start_at_zero) {
 CASE(u32_in_every_shape, try_every_shape(WORDS))
 CASE(u32_with_bad_offsets, try_bad_offsets(WORDS))
 CASE(u32_of_overlapping_ranges_stay_in_bounds, try_overlapping_ranges(WORDS))
+CARD_CASE(i64_of_overlapping_ranges_stay_in_bounds, try_overlapping_ranges(SORTS(WF_I32, number_order(WF_KIND_I64))))
 EXTRA_CASE(u32_of_rows, try_rows(WORDS, MANY_TO_CUT))
 CARD_CASE(u32_of_columns, try_columns(WORDS, MANY_TO_CUT))
 CARD_CASE(millions_of_u32, try_millions_of_items(WORDS))
