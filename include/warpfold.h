@@ -1083,7 +1083,7 @@ typedef struct wf_quantile_args {
     const wf_op *cond WF_ZEROED;
     const wf_iter *flags WF_ZEROED;
     int64_t is_sorted WF_ZEROED; /* not zero: each segment is trusted to ascend, as after wf_sort; no condition */
-    int64_t q_bits WF_ZEROED;    /* 16 or 32: ranks are computed in f16 or f32, as NumPy does for such a q */
+    int64_t q_bits WF_ZEROED;    /* 32: ranks are computed in f32, as NumPy does for such a q */
 } wf_quantile_args;
 #define WF_QUANTILE sizeof(wf_quantile_args), WF_ALGORITHM_QUANTILE
 WF_API wf_status wf_quantile(wf_context *context, const wf_quantile_args *args);

@@ -9,13 +9,9 @@ typedef struct wf_quantile_place {
     double weight;
 } wf_quantile_place;
 
-WF_INLINE float wf_as_half(float x) {
-    return wf_f16_to_f32(wf_f32_to_f16(x));
-}
-
 /* NumPy multiplies in the precision of q, which can move the rank to another item. */
 WF_INLINE double wf_rank_of_quantile(double q, int q_bits, int64_t last) {
-    const double rounded = q_bits == 32 ? (float)last * (float)q : wf_as_half(wf_as_half((float)last) * (float)q);
+    const double rounded = (float)last * (float)q;
     return q_bits && rounded <= (double)last ? rounded : (double)last * q;
 }
 

@@ -68,8 +68,8 @@ static wf_status check_quantiles(const wf_quantile_args *args) {
                           most);
     if (args->method < WF_QUANTILE_LINEAR || args->method > WF_QUANTILE_MIDPOINT)
         return wfi_refuse("{'method'} is %ld, which is no wf_quantile_method", args->method);
-    if (args->q_bits && args->q_bits != 16 && args->q_bits != 32)
-        return wfi_refuse("{'q_bits'} is %ld, but must be 0, 16 or 32", args->q_bits);
+    if (args->q_bits && args->q_bits != 32)
+        return wfi_refuse("{'q_bits'} is %ld, but must be 0 or 32", args->q_bits);
     if (args->is_sorted && (args->cond || args->flags))
         return wfi_refuse("{'is_sorted'} is set, so there can be no {'cond'} or {'flags'}");
     for (int64_t j = 0; j < args->q_count; j++)

@@ -12,7 +12,8 @@ KEYS = np.array([31, 11, 22, 41])
 
 
 def not_after(a, b):
-    return a % 10 <= b % 10
+    """A plain `<=` of keys would be read as `<`."""
+    return a % 10 - b % 10 < 1
 
 
 def test_a_discounted_sum_is_refused_as_a_scan_but_not_as_a_recurrence(device, checking):

@@ -60,12 +60,14 @@ def test_the_types_are_numpys(device, dtype):
     assert_allclose(weak, np.quantile(x.astype("f8"), 0.3), rtol=2e-7)
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4"])
-def test_a_narrow_q_gives_ranks_in_its_own_precision(device, dtype):
+@pytest.mark.parametrize(("dtype", "precision"), [("f2", "f8"), ("f4", "f4")])
+def test_only_a_float32_q_gives_ranks_in_its_own_precision(device, dtype, precision):
+    """NumPy before 2.6 computes those of a float16 q in float16."""
     x = np.arange(11.0)
     for q in np.array([0.05, 0.1, 0.7], dtype), np.linspace(0, 1, 21, dtype=dtype):
         for method in METHODS:
-            same(device, wf.quantile(device.array(x), q, method=method), np.quantile(x, q, method=method))
+            expected = np.quantile(x, q.astype(precision), method=method)
+            same(device, wf.quantile(device.array(x), q, method=method), expected)
 
 
 def test_halves_and_bools(device):

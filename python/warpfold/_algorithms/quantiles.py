@@ -24,7 +24,6 @@ Method = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 Quantiles = float | np.floating[Any] | Sequence[float] | np.ndarray[Any, Any]
 
 _METHODS = ("linear", "lower", "higher", "nearest", "midpoint")  # in the order of wf_quantile_method
-_NARROW_BITS = {"float16": 16, "float32": 32}
 _REALS = (F16, BF16, F32, F64)
 
 
@@ -135,7 +134,7 @@ def quantile(
     kind = _interpolated_type(item, None if is_weak else np.dtype(dtype)) if interpolates else item
     if method == "midpoint" and not is_weak and np.dtype(dtype).kind != "f":
         kind = F64
-    q_bits = _NARROW_BITS.get(np.dtype(dtype).name, 0)
+    q_bits = 32 if np.dtype(dtype) == np.float32 else 0
     return _run(
         folded, out, kind, shape, q=read[0], q_count=size_of(shape), method=_METHODS.index(method), q_bits=q_bits
     )
