@@ -1,5 +1,5 @@
-/* The kernels of a segmented sort: a warp sorts a short segment, a block a medium one, and passes merge the tiles of
- * long ones. */
+/* The kernels of a segmented merge sort: a warp sorts a short segment, a block a medium one, and passes merge the tiles
+ * of long ones. */
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/segments/segment_passes.cu"
 #include "kernels/cuda/segments/segment_sort_launch.h"

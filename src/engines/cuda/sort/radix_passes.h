@@ -16,7 +16,7 @@ typedef struct wfi_radix_passes {
 wfi_radix_passes wfi_tune_radix_passes(const wfi_target *target, const wfi_workload *workload, wfi_text *defines);
 wf_status wfi_bind_radix_passes(wf_context *context, const wfi_program *program, wfi_radix_passes *passes);
 
-/* Each of these gives a launch whose route is still to be set. The rows are `count` entries in all. */
+/* Each of these gives a launch whose route and status words are still to be set. */
 wf_radix_launch wfi_lay_out_long_rows(const wfi_run *run, const wfi_radix_passes *passes, int64_t rows, wfi_arena *room,
                                       wfi_arena *zeroed);
 wf_radix_launch wfi_lay_out_long_list(const wfi_run *run, const wfi_radix_passes *passes, int64_t most_segments,
