@@ -884,7 +884,8 @@ WF_API wf_status wf_copy_ranges(wf_context *context, const wf_copy_ranges_args *
 
 /* For each b below the length of `out`, a wf_reduce of the items whose index is b, in order, with the same bits on
  * every run. An index outside `out` is a fault. A result without items is `init` or a built-in's identity. With
- * neither it is zeros, and only `out_lengths` tells it from a result of zero.
+ * neither it is zeros, and only `out_lengths` tells it from a result of zero. The length of `out` may be a count in
+ * device memory, which `out_lengths` may share.
  *
  * While results * (accumulator bytes + 4) <= WF_MAX_TABLE_BYTES it folds into tables. With more results it sorts, which
  * takes scratch in proportion to the items. A plan can do that only if the `out` that it was made with is so long. */

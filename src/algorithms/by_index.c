@@ -33,7 +33,7 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
 static bool outgrows_table(const wfi_job *job) {
     const int64_t bins = job->out->count.capacity;
     const int64_t bin_bytes = (int64_t)(wfi_unscaled_type(job->item)->size + sizeof(uint32_t));
-    return bins != WF_ENDLESS && bins > WF_MAX_TABLE_BYTES / bin_bytes;
+    return bins != WF_ENDLESS && !job->out->count.address && bins > WF_MAX_TABLE_BYTES / bin_bytes;
 }
 
 /* The result that each index names, or `bins` if it names none. */
@@ -101,6 +101,7 @@ static const wfi_algorithm reduce_by_index_algorithm = {
                    WFI_OPTIONAL(wf_reduce_by_index_args, accumulator, WFI_TYPE_CHOICE),
                    WFI_OPTIONAL(wf_reduce_by_index_args, drop, WFI_FLAG),
                    WFI_OPTIONAL(wf_reduce_by_index_args, negative_from_end, WFI_FLAG)},
+    .counts_results = true,
     .engines = WFI_ENGINES(by_index),
     .lower = lower,
     .compose = reduce_by_sorting,

@@ -61,6 +61,8 @@ typedef struct wfi_algorithm {
     wfi_parameter parameters[WFI_MAX_PARAMETERS + 1];
     bool in_place; /* a sequence may be written over one that is read and comes before it in the table, item for item */
     bool takes_endless; /* the first parameter may be endless, and the count is then WF_MAX_COUNT */
+    bool
+        counts_results; /* the length of the first WFI_SEQUENCE_OUT is the other count, so it may be in device memory */
     const wfi_engine *engines[WFI_DEVICE_KINDS];
     /* Applies the algorithm's rules of typing. The job depends only on what selects a kernel in `args`, which have
      * passed the table's checks; any new descriptions go in `scope`. The job comes empty but for `order.index`, which

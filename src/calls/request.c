@@ -107,6 +107,10 @@ static wf_status apply_types(wfi_request *request) {
     return WF_OK;
 }
 
+static bool has_other_count(const wfi_algorithm *algorithm, wfi_role role) {
+    return role == WFI_OTHER_IN || (role == WFI_SEQUENCE_OUT && algorithm->counts_results);
+}
+
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
     return wfi_request_open_saved(request, algorithm, args, false);
 }
@@ -134,7 +138,7 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
                                       : (wfi_digest){.low = argument != NULL};
         if (!count && argument)
             request->count = ((const wf_iter *)argument)->count;
-        if (parameter->role == WFI_OTHER_IN && argument && !has_other) {
+        if (has_other_count(algorithm, parameter->role) && argument && !has_other) {
             request->other_count = ((const wf_iter *)argument)->count;
             has_other = true;
         }
@@ -183,8 +187,10 @@ static wf_status check_length(const wfi_request *request, int index) {
         return wfi_refuse_argument(WF_ARGUMENT_TOO_SHORT, parameter->name, needed,
                                    "{'%s'} has length %ld, but needs %ld", parameter->name, iter->count.capacity,
                                    needed);
-    const bool follows_count = role < WFI_ROOM_OUT && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length);
-    const wfi_count *count = role == WFI_OTHER_IN ? &request->other_count : &request->count;
+    const bool follows_other = has_other_count(request->algorithm, role);
+    const bool follows_count =
+        follows_other || (role < WFI_ROOM_OUT && !(role == WFI_SEQUENCE_OUT && request->algorithm->out_length));
+    const wfi_count *count = follows_other ? &request->other_count : &request->count;
     if (iter->count.address && !(follows_count && wfi_same_counter(&iter->count, count)))
         return wfi_refuse("the length of {'%s'} is a count in device memory, so it may be too short", parameter->name);
     return WF_OK;

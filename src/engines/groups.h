@@ -7,7 +7,7 @@
  * exclusive, and may be in place. Its extras are in select.h. */
 extern const wfi_engine wfi_by_key_cpu, wfi_by_key_cuda;
 
-/* store(b, the fold of init and every load(i) whose load_bin(i) is b), for each b below the output's length. */
+/* store(b, the fold of init and every load(i) whose load_bin(i) is b), for each b below the other count. */
 extern const wfi_engine wfi_by_index_cpu, wfi_by_index_cuda;
 enum { WFI_BIN, WFI_BIN_LENGTH };
 

@@ -111,6 +111,23 @@ TEST(scratch_is_bounded_and_grows_with_the_count) {
     }
 }
 
+TEST(the_results_may_be_counted_in_device_memory) {
+    const array *out = output(WF_I32, 40000), *lengths = output(WF_I64, 40000);
+    array *results = updated(WF_I64, VALUES(int64_t, 3));
+    wf_reduce_by_index_args *args =
+        BY_INDEX(.in = input(WF_I32, VALUES(int32_t, 5, 7, 3))->iter,
+                 .indices = input(WF_I64, VALUES(int64_t, -1, 0, 2))->iter,
+                 .out = wf_take_counted(test_scope(), out->iter, results->iter), .op = wf_builtin(WF_MINIMUM),
+                 .out_lengths = wf_take_counted(test_scope(), lengths->iter, results->iter), .negative_from_end = 1);
+    RUN(args);
+    CHECK_HOLDS(out, VALUES(int32_t, 7, INT32_MAX, 3));
+    CHECK_HOLDS(lengths, VALUES(int64_t, 1, 0, 2));
+    for (int64_t too_few = 0; too_few < 3; too_few += 2) {
+        overwrite(results, &too_few, 1);
+        CHECK_FAULT(args, WF_FAULT_RESULT_INDEX, "of 'indices' is out of range");
+    }
+}
+
 TEST(refusals) {
     const wf_iter *in = indices(300), *out = output(WF_I64, 4)->iter;
     CHECK_REFUSED(BY_INDEX(.in = in, .out = out, .op = PLUS, .indices = CONSTANT(WF_F32, float, 0)), "not an integer");

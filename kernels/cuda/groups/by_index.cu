@@ -153,9 +153,10 @@ WF_KERNEL(wf_fill_tables, WF_THREADS, WF_RESIDENT, wf_by_index_launch) {
     wf_admit_next_launch();
     const int64_t count = wf_resolve_count(launch.count), parts = wf_table_parts(&launch.tables, count);
     const int part = (int)(wf_block() / launch.slices), least = (int)(wf_block() % launch.slices) * launch.slice;
-    if (part >= parts)
+    const int64_t results = wf_resolve_count(launch.results);
+    if (part >= parts || (least && least >= results))
         return;
-    const int warp = wf_warp(), bins = wf_within(launch.tables.bins - least, launch.slice);
+    const int warp = wf_warp(), bins = wf_within(results - least, launch.slice);
     const int64_t share = (count / (parts * WF_WARPS) / 32 + 1) * 32;
     int64_t first = ((int64_t)part * WF_WARPS + warp) * share;
     int left = wf_within(count - first, (int)share);
@@ -173,7 +174,7 @@ WF_KERNEL(wf_fill_tables, WF_THREADS, WF_RESIDENT, wf_by_index_launch) {
 
     WF_NO_UNROLL
     for (; left > 0; left -= BATCH) {
-        wf_rows rows = wf_read_rows(s, first, left, fetched, (uint32_t)launch.tables.bins);
+        wf_rows rows = wf_read_rows(s, first, left, fetched, (uint32_t)results);
         first += BATCH;
         wf_fetch_rows(s, first, left - BATCH, fetched);
         WF_UNROLL
@@ -211,7 +212,7 @@ WF_KERNEL(wf_fold_tables, WF_THREADS, 0, wf_by_index_launch) {
     const wf_state *s = &state;
     wf_await_earlier_launch();
     const int bin = (int)wf_block() * WF_WARPS + wf_warp(), bins = (int)launch.tables.bins, lane = wf_lane();
-    if (bin >= bins)
+    if (bin >= wf_resolve_count(launch.results))
         return;
     const int parts = (int)wf_table_parts(&launch.tables, wf_resolve_count(launch.count));
     wf_subtotal subtotal = {};

@@ -4,7 +4,7 @@
 #include "kernels/cuda/block/launch.h"
 
 typedef struct wf_by_index_launch {
-    wf_count count;
+    wf_count count, results;
     wf_tables tables;
     char *scratch;
     int32_t slice, slices; /* a warp's table holds one slice of the bins */

@@ -34,14 +34,20 @@ static wf_status bind(wf_context *context, wfi_program *program) {
 
 static wf_tables tables_of(const wfi_run *run) {
     const wfi_workload *workload = &run->program->workload;
-    const int64_t bins = run->job->out->count.capacity;
-    return (wf_tables){bins, wf_table_bytes(bins, workload->subtotal_bytes),
-                       (int32_t)wfi_max(LEAST_PART, ITEMS_PER_BIN * bins), MOST_PARTS, workload->extra_bytes[WFI_BIN]};
+    const int64_t bins = run->other_count.capacity;
+    return (wf_tables){bins, wf_table_bytes(wfi_max(bins, 1), workload->subtotal_bytes),
+                       (int32_t)wfi_clamp(ITEMS_PER_BIN * bins, LEAST_PART, INT32_MAX), MOST_PARTS,
+                       workload->extra_bytes[WFI_BIN]};
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
     const wf_tables tables = tables_of(run);
-    return tables.bins ? (size_t)(wf_table_parts(&tables, run->count.capacity) * tables.table_bytes) : 0;
+    const int64_t parts = wf_table_parts(&tables, run->count.capacity);
+    /* Fewer results may have more tables. */
+    const int64_t most = (7 << 19) + run->count.capacity * tables.index_bytes / 64;
+    return run->job->out->count.capacity
+               ? (size_t)wfi_max(parts * tables.table_bytes, run->other_count.address ? most : 0)
+               : 0;
 }
 
 static void fill_part(void *argument, int64_t part) {

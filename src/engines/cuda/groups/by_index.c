@@ -75,7 +75,8 @@ static wf_by_index_launch launch_of(const wfi_run *run) {
                               .least_part = (int32_t)wfi_max(LEAST_PART, (int64_t)ITEMS_PER_BIN * slice),
                               .most_parts = (int32_t)(WAVE * wfi_min(fitting, setup->resident_blocks) / slices),
                               .index_bytes = program->workload.extra_bytes[WFI_BIN]};
-    return (wf_by_index_launch){wfi_cuda_count(&run->count), tables, NULL, slice, slices, -1};
+    return (wf_by_index_launch){
+        wfi_cuda_count(&run->count), wfi_cuda_count(&run->other_count), tables, NULL, slice, slices, -1};
 }
 
 static wfi_scratch_need need_of(const wfi_run *run) {
