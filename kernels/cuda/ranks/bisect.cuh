@@ -200,7 +200,7 @@ WF_INLINE wf_bisected wf_bisect(const wf_state *s, const wf_source &source, bool
         const bool splits_high = high_is_loose && high.least < high.greatest;
         if (splits_high || (low_is_loose && low.least < low.greatest)) {
             const wf_held from = splits_high ? high.least : low.least, to = splits_high ? high.greatest : low.greatest;
-            pivot = from + (to - from) / 2;
+            pivot = high.rank ? from + (to - from) / 2 : from; /* the first rank has the least */
             continue;
         }
         pivot = ~(wf_held)0;

@@ -1,10 +1,10 @@
 /* Nearly sorts a medium segment, by spreading it over about as many bins as it has entries.
  *
  * An entry's spot is its bin and a fraction, and never falls as (key, index) rises. It starts as a linear function of
- * the key. While some bin is crowded, each bin is stretched in proportion to its count. Every other stretching takes
- * new fractions from a pivot of the bin: the logarithm of the distance to it, or for its equals their index. So two
- * stretchings narrow a crowded bin's keys severalfold whatever they are, and few tiles need more than that. Atomics
- * decide only how long this takes, never the result. */
+ * the key, or of its logarithm under a heavy tail. While some bin is crowded, each bin is stretched in proportion to
+ * its count. Every other stretching takes new fractions from a pivot of the bin: the logarithm of the distance to it,
+ * or for its equals their index. So two stretchings narrow a crowded bin's keys severalfold whatever they are, and few
+ * tiles need more than that. Atomics decide only how long this takes, never the result. */
 #pragma once
 #include "kernels/cuda/sort/block_tile.cuh"
 
@@ -73,16 +73,17 @@ WF_INLINE uint32_t wf_find_bin_starts(const wf_block_tile &tile) {
     return largest;
 }
 
+/* The place of the leading one, then the digits after it, in 32 bits. It never falls as `x` rises. */
+WF_INLINE uint32_t wf_logarithm_of(wf_image x) {
+    enum { PLACE_BITS = WF_IMAGE_WORDS == 4 ? 7 : 4 + WF_IMAGE_WORDS };
+    const int zeros = wf_leading_zeros(x | 1);
+    return (uint32_t)(32 * WF_IMAGE_WORDS - 1 - zeros) << (32 - PLACE_BITS) | wf_head_of(x, zeros) << 1 >> PLACE_BITS;
+}
+
 /* The keys on either side of the pivot get a quarter of the fractions each. */
 WF_INLINE uint32_t wf_fraction_beside(wf_image own, wf_image pivot) {
-    enum {
-        QUARTER_BITS = WF_FRACTION_BITS - 2,
-        DIGITS = QUARTER_BITS - (WF_IMAGE_WORDS == 4 ? 7 : 4 + WF_IMAGE_WORDS)
-    };
-    const wf_image distance = own < pivot ? pivot - own : own - pivot;
-    const int zeros = wf_leading_zeros(distance | 1);
-    const uint32_t logarithm =
-        (32 * WF_IMAGE_WORDS - 1 - zeros) << DIGITS | wf_head_of(distance, zeros) << 1 >> (32 - DIGITS);
+    enum { QUARTER_BITS = WF_FRACTION_BITS - 2 };
+    const uint32_t logarithm = wf_logarithm_of(own < pivot ? pivot - own : own - pivot) >> (32 - QUARTER_BITS);
     return own < pivot ? (1 << QUARTER_BITS) - 1 - logarithm : (3 << QUARTER_BITS) + logarithm;
 }
 
@@ -149,23 +150,35 @@ struct wf_binned {
     bool ties_are_equal; /* words that agree but for their indices have equal keys */
 };
 
+/* For a warp. Whether three quarters of a sample, which is the same in every warp, lie in the lowest 64th of the span.
+ */
+WF_INLINE bool wf_has_heavy_tail(const wf_block_tile &tile, wf_image least, wf_image span) {
+    return wf_popcount(wf_ballot(tile.bits_at(wf_lane() * tile.count / 32) - least < span / 64)) >= 24;
+}
+
 /* For the block, with empty bins. The keys lie within `span` of `least`. */
 WF_INLINE wf_binned wf_order_by_bins(const wf_block_tile &tile, wf_image least, wf_image span, bool expects_repeats) {
     const int zeros = wf_leading_zeros(span | 1), first_pad_bin = tile.capacity() - (tile.padded() - tile.count);
+    const bool takes_logarithms =
+        !expects_repeats && span >= (wf_image)first_pad_bin && wf_has_heavy_tail(tile, least, span);
+    const int spare_bits = wf_leading_zeros32(wf_logarithm_of(span) | 1);
+    const auto measure = [&](wf_image x) {
+        return takes_logarithms ? wf_logarithm_of(x) << spare_bits : wf_head_of(x, zeros);
+    };
     /* The factor falls short of 2^32 by more than the roundings can add. */
     const uint32_t limit = (uint32_t)first_pad_bin << WF_FRACTION_BITS;
-    const uint32_t scale = (uint32_t)((float)limit / (float)wf_head_of(span | 1, zeros) * 4294963200.0F);
+    const uint32_t scale = (uint32_t)((float)limit / (float)measure(span | 1) * 4294963200.0F);
     wf_own_words spots = {};
     wf_change_own_words(tile, spots, [&](uint32_t, int index) {
         /* Segments that overlap can put keys in each other's buckets. */
-        const uint32_t spot =
-            (uint32_t)((uint64_t)wf_head_of(tile.bits_at(tile.held(index)) - least, zeros) * scale >> 32);
+        const uint32_t spot = (uint32_t)((uint64_t)measure(tile.bits_at(tile.held(index)) - least) * scale >> 32);
         const uint32_t held = !WF_HAS_BUCKETS || spot < limit ? spot : limit - 1;
         const uint32_t as_pad = index < tile.count ? 0 : limit + ((uint32_t)(index - tile.count) << WF_FRACTION_BITS);
         return held > as_pad ? held : as_pad;
     });
-    wf_binned made = {0, span < (wf_image)first_pad_bin << (WF_WORD_START_SHIFT - WF_INDEX_BITS - 1)};
-    bool wants_pivots = expects_repeats || span < (wf_image)first_pad_bin, has_pivots = false;
+    wf_binned made = {0,
+                      !takes_logarithms && span < (wf_image)first_pad_bin << (WF_WORD_START_SHIFT - WF_INDEX_BITS - 1)};
+    bool wants_pivots = expects_repeats || takes_logarithms || span < (wf_image)first_pad_bin, has_pivots = false;
     WF_NO_UNROLL
     for (int round = 0;;) {
         if (!has_pivots) {

@@ -170,6 +170,7 @@ WF_KERNEL(wf_sort_in_blocks, WF_MOST_BLOCK_THREADS, 1, wf_block_sort_launch) {
 #if WF_HAS_BULK_COPY
     if (!wf_thread())
         wf_make_load_barrier(wf_block_tile::load_barrier());
+    wf_sync_warp();
 #endif
     wf_await_earlier_launch();
     wf_admit_next_launch();

@@ -6,7 +6,7 @@
 enum { LINE_LANES = 8, TEAM_ROUNDS = 4 };
 /* More warps share a row once each would have SHARING_ROUNDS. Blocks share a longer one in parts of PART_ROUNDS, so
  * that a few rows fill the card. */
-enum { SHARING_ROUNDS = 8, PART_ROUNDS = 4, MOST_PARTS = 512 };
+enum { SHARING_ROUNDS = 8, PART_ROUNDS = 4, MOST_PARTS = 1024 };
 enum { MOST_GRAIN = 4, MOST_LANE_ITEMS = 32, MOST_TINY_ITEMS = 8 };
 
 typedef struct rows_setup {

@@ -47,7 +47,7 @@ static const wfi_tuning tunings[] = {
     {WFI_TUNED_SEGMENTED_SORT,    0,  ANY, false,   128,    4,   128,   32,     0,    0,     0,     0,         0,    4},
 
     {WFI_TUNED_MERGE,             0,  ANY,  true,   256,    2,   256,   16,   256,    0,     0,     0,         0,    2},
-    {WFI_TUNED_MERGE,            90,    8, false,   256,    3,   256,   16,   256,    0,     0,     0,   4 << 20,    2},
+    {WFI_TUNED_MERGE,            90,    8, false,   256,    3,   256,   16,   256,    0,     0,     0,   8 << 20,    2},
     {WFI_TUNED_MERGE,             0,  ANY, false,   256,    2,   128,   16,   256,    0,     0,     0,         0,    2},
 
     {WFI_TUNED_SELECT,            0,   32, false,   256,    0,   192,    0,   256,    0,     0,    64, 256 << 10,    0},
