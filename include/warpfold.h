@@ -318,7 +318,16 @@ typedef enum wf_builtin_kind {
     WF_IDENTITY = 18,
     WF_NEGATE = 19,
     WF_MINIMUM = 20,
-    WF_MAXIMUM = 21
+    WF_MAXIMUM = 21,
+    /* The aggregates are only for folds. Each has its result, and in brackets that of no items. */
+    WF_AGGREGATE_COUNT = 22,     /* i64 [0] */
+    WF_AGGREGATE_MEAN = 23,      /* f64, or c128 [NaN] */
+    WF_AGGREGATE_FIRST = 24,     /* the item, as `accumulator` if that is given [NaN in reals, 0 elsewhere] */
+    WF_AGGREGATE_LAST = 25,      /* likewise; the only one that takes an `init` */
+    WF_AGGREGATE_VARIANCE = 26,  /* f64: the mean of |item - mean|^2 [NaN] */
+    WF_AGGREGATE_DEVIATION = 27, /* its square root */
+    WF_AGGREGATE_ARG_MIN = 28,   /* i64, as wf_arg_min: the position in `in`, or in a segment from its start [-1] */
+    WF_AGGREGATE_ARG_MAX = 29
 } wf_builtin_kind;
 
 /* Lives for ever, and takes the type of its operands, which must agree. Comparisons and the logical ones give bool.
@@ -327,6 +336,9 @@ WF_API const wf_op *wf_builtin(wf_builtin_kind kind);
 /* The same, with its operands first converted to `operand`. The sum, product, minimum, maximum and the three bitwise
  * operators also take a struct without array fields, such as the type of a zip, and apply to each field. */
 WF_API const wf_op *wf_builtin_on(wf_scope *scope, wf_builtin_kind kind, const wf_type *operand);
+/* Several operators or aggregates, for one pass of a fold. Each takes its own field of a struct, such as a zip's, or
+ * all take the same number; so too with `init` and `accumulator`. The result is a struct with a field for each. */
+WF_API const wf_op *wf_joined(wf_scope *scope, const wf_op *const *members, int member_count);
 
 /* `source` is C that defines `result name(parameters...)`, and any helpers, typedefs and macros; the library defines
  * the structs and supplies <math.h>, bit counts and atomics (docs/operators.md). A NULL `result` is void. */

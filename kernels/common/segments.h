@@ -51,9 +51,12 @@ WF_INLINE wf_value wf_load_value_from(const wf_state *s, int64_t i, int64_t begi
 #ifdef WF_HAS_INIT
 /* The result of segment r, whose items lie `step` apart from `begin`. `total` is their fold, if there are any. */
 WF_INLINE wf_item wf_reduced(const wf_state *s, int64_t r, int64_t begin, int64_t step, bool has_items, wf_item total) {
+    /* A position is -1 if every item was skipped. */
+#define WF_COUNT_FROM_BEGIN(position) (position) = has_items && (position) >= 0 ? ((position)-begin) / step : -1;
 #ifdef WF_POSITION_IN
-    /* It is -1 if every item was skipped. */
-    WF_POSITION_IN(total) = has_items && WF_POSITION_IN(total) >= 0 ? (WF_POSITION_IN(total) - begin) / step : -1;
+    WF_COUNT_FROM_BEGIN(WF_POSITION_IN(total))
+#elif defined(WF_AGGREGATED_POSITIONS)
+    WF_AGGREGATED_POSITIONS(WF_COUNT_FROM_BEGIN, total)
 #endif
     if (!has_items)
         return wf_init(s, r);

@@ -22,6 +22,19 @@ static PyObject *first_extreme(PyObject *Py_UNUSED(module), PyObject *is_least) 
     return made ? node_finish(made, wfi_builtin_op(is_least == Py_True ? WFI_FIRST_MINIMUM : WFI_FIRST_MAXIMUM)) : NULL;
 }
 
+static PyObject *joined(PyObject *Py_UNUSED(module), PyObject *const *parts, Py_ssize_t count) {
+    const wf_op *members[WF_MAX_MEMBERS];
+    if (!fits_members(count, "joined operators"))
+        return NULL;
+    for (Py_ssize_t i = 0; i < count; i++) {
+        if (!is_a(parts[i], op_class))
+            return NULL;
+        members[i] = described(parts[i]);
+    }
+    node_object *made = node_begin(op_class, parts, count);
+    return made ? node_finish(made, wf_joined(&made->scope, count ? members : NULL, (int)count)) : NULL;
+}
+
 static PyObject *describe_function(PyObject *result_type, const char *name, PyObject *types, const char *source) {
     const wf_type *result;
     if (!to_optional_type(result_type, &result))
@@ -111,12 +124,14 @@ static PyObject *is_in(PyObject *self, PyObject *keys) {
     return found < 0 ? NULL : PyBool_FromLong(found);
 }
 
+TRACEABLE(joined, "joined")
 TRACEABLE(with_state, "with_state")
 TRACEABLE_ONE(node_writes_to, "writes_to")
 
 PyMethodDef op_functions[] = {
     {"first_extreme", first_extreme, METH_O, NULL},
     {"builtin", METHOD(builtin), METH_FASTCALL, NULL},
+    {"joined", METHOD(traceable_joined), METH_FASTCALL, NULL},
     {"function", function, METH_VARARGS, NULL},
     {"overlaps", METHOD(overlaps), METH_FASTCALL, NULL},
     {0},

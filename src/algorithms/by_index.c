@@ -2,15 +2,15 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
 #include "calls/composer.h"
+#include "describe/aggregates.h"
 #include "describe/scaled.h"
 #include "engines/groups.h"
 #include "generate/include.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
-    (void)scope;
     const wf_reduce_by_index_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
-    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+    WFI_TRY(wfi_choose_accumulator(scope, job, args->accumulator));
     job->options.by_index.drops = args->drop;
     job->options.by_index.negative_from_end = args->negative_from_end;
     WFI_TRY(wfi_add_integers(&job->extras[WFI_BIN], "bin", "indices", args->indices));
@@ -76,7 +76,8 @@ static wf_status reduce_by_sorting(wfi_composer *composer, const void *raw) {
     WFI_TRY(
         wfi_step(composer, &(wf_bound_args){WF_LOWER_BOUND, .in = every_key, .sorted = sorted, .out_index = offsets}));
 
-    const wf_iter *items = wf_permutation(scope, wfi_without_length(scope, args->in), positions);
+    const wf_iter *items = wf_permutation(
+        scope, wfi_without_length(scope, wfi_with_positions(scope, args->op, args->in, NULL)), positions);
     const wf_segments *segments = wfi_needing_no_init(scope, wf_offset_segments(scope, offsets));
     WFI_TRY(wfi_step(composer, &(wf_segmented_reduce_args){WF_SEGMENTED_REDUCE, .in = items, .segments = segments,
                                                            .out = args->out, .op = args->op, .init = args->init,

@@ -20,7 +20,7 @@ static wf_status add_run_outputs(const wf_scope *scope, wfi_job *job, const char
 static wf_status lower_reduce(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_reduce_by_key_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
-    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+    WFI_TRY(wfi_choose_accumulator(scope, job, args->accumulator));
     WFI_TRY(add_keys(job, args->keys, args->equal));
     job->truncates = args->truncate;
     return add_run_outputs(scope, job, "out_keys", args->out_keys, args->out_count);
@@ -31,11 +31,10 @@ static wf_status check_reduce(const void *raw, const wfi_count *count) {
 }
 
 static wf_status lower_scan(wf_scope *scope, const void *raw, wfi_job *job) {
-    (void)scope;
     const wf_scan_by_key_args *args = raw;
     const bool exclusive = args->algorithm == WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init, .exclusive = exclusive};
-    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+    WFI_TRY(wfi_choose_accumulator(scope, job, args->accumulator));
     WFI_TRY(add_keys(job, args->keys, args->equal));
     return exclusive ? wfi_check_has_start(args->op, args->init, "an exclusive scan") : WF_OK;
 }

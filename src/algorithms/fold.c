@@ -1,5 +1,7 @@
 #include "algorithms/fold.h"
 
+#include "algorithms/aggregates.h"
+#include "describe/aggregates.h"
 #include "describe/promotion.h"
 
 static wf_status check_operator(const wf_op *op) {
@@ -63,35 +65,43 @@ const wf_type *wfi_widened_for_sums(const wf_type *number, const wf_iter *out) {
 }
 
 /* For a built-in that declares no type. */
-static const wf_type *inferred_accumulator(const wfi_job *job) {
-    const wf_type *type = job->in->type;
+static const wf_type *inferred_accumulator(const wfi_fold_types *fold) {
+    const wf_type *type = fold->item;
     if (!is_number(type))
         return type;
-    if (job->init && is_number(job->init->type))
-        type = wfi_common_type(type, job->init->type);
-    const int kind = job->op->builtin->kind;
-    return kind == WF_PLUS || kind == WF_MULTIPLIES ? wfi_widened_for_sums(type, job->out) : type;
+    if (is_number(fold->init))
+        type = wfi_common_type(type, fold->init);
+    const int kind = fold->op->builtin->kind;
+    return fold->out && (kind == WF_PLUS || kind == WF_MULTIPLIES) ? wfi_widened_for_sums(type, fold->out) : type;
 }
 
-static const wf_type *accumulator_for(const wfi_job *job, const wf_type *asked) {
-    if (job->op->builtin && job->op->builtin->gives_bool)
+static const wf_type *accumulator_for(const wfi_fold_types *fold) {
+    if (fold->op->builtin && fold->op->builtin->gives_bool)
         return WF_BOOL;
-    if (asked)
-        return asked;
-    const wf_type *declared = wfi_op_result(job->op, NULL);
-    return declared ? declared : inferred_accumulator(job);
+    if (fold->asked)
+        return fold->asked;
+    const wf_type *declared = wfi_op_result(fold->op, NULL);
+    return declared ? declared : inferred_accumulator(fold);
 }
 
-wf_status wfi_choose_accumulator(wfi_job *job, const wf_type *asked) {
-    WFI_TRY(check_operator(job->op));
-    const wf_type *item = wfi_computing_type(accumulator_for(job, asked));
-    job->item = job->accumulator = item;
+wf_status wfi_accumulator_for(const wfi_fold_types *fold, const wf_type **accumulator) {
+    WFI_TRY(check_operator(fold->op));
+    const wf_type *held = *accumulator = wfi_computing_type(accumulator_for(fold));
+    if (wfi_check_call(fold->op, (const wf_type *[]){held, held}, 2) != WF_OK ||
+        wfi_check_conversion(wfi_op_result(fold->op, held), held) != WF_OK)
+        return wfi_refuse("{'op'} does not suit the accumulator: %s", wf_last_error());
+    return WF_OK;
+}
+
+wf_status wfi_choose_accumulator(wf_scope *scope, wfi_job *job, const wf_type *asked) {
+    const wfi_fold_types fold = {job->op, wfi_without_position(job->in->type), job->init ? job->init->type : NULL,
+                                 asked, job->out};
+    WFI_TRY(wfi_has_partial_type(job->op) ? wfi_choose_partial_type(scope, job, &fold)
+                                          : wfi_accumulator_for(&fold, &job->item));
+    const wf_type *item = job->accumulator = job->item;
     if (item->size > WF_MAX_ACCUMULATOR_BYTES)
         return wfi_refuse("the accumulator, {%s}, has %zu bytes, past the limit of %d", item->name, item->size,
                           WF_MAX_ACCUMULATOR_BYTES);
-    if (wfi_check_call(job->op, (const wf_type *[]){item, item}, 2) != WF_OK ||
-        wfi_check_conversion(wfi_op_result(job->op, item), item) != WF_OK)
-        return wfi_refuse("{'op'} does not suit the accumulator: %s", wf_last_error());
     WFI_TRY(wfi_check_enters("in", job->in->type, item));
     if (job->init)
         WFI_TRY(wfi_check_enters("init", job->init->type, item));
@@ -99,7 +109,7 @@ wf_status wfi_choose_accumulator(wfi_job *job, const wf_type *asked) {
 }
 
 wf_status wfi_check_has_start(const wf_op *op, const wf_iter *init, const char *needed_by) {
-    if (init || op->builtin)
+    if (init || wfi_has_identity(op))
         return WF_OK;
     return wfi_refuse("%s needs an initial value, {'init'}, since operator '{%s}' has no known identity", needed_by,
                       wfi_op_name(op));

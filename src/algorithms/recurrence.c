@@ -95,7 +95,8 @@ static wf_status take_in(const char *argument, const wf_iter *iter, const wf_typ
     return asked ? wfi_check_enters(argument, iter->type, asked) : WF_OK;
 }
 
-static wf_status choose_type(const void *raw, const wf_type **accumulator) {
+static wf_status choose_type(wf_scope *scope, const void *raw, const wf_type **accumulator) {
+    (void)scope;
     const wf_linear_recurrence_args *args = raw;
     const wf_type *asked = args->accumulator, *common = args->b->type;
     const wf_iter *start;

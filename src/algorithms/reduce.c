@@ -24,7 +24,7 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
         job->out = wf_discard(scope);
         WFI_TRY(wf_check(job->out));
     }
-    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+    WFI_TRY(wfi_choose_accumulator(scope, job, args->accumulator));
 
     const wf_op *op = args->op;
     if (op->builtin && op->builtin->kind == WF_PLUS && job->item->family == WFI_FLOAT &&
@@ -41,7 +41,8 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_reduce_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
-    WFI_TRY(args->reproducible ? lower_reproducible(scope, args, job) : wfi_choose_accumulator(job, args->accumulator));
+    WFI_TRY(args->reproducible ? lower_reproducible(scope, args, job)
+                               : wfi_choose_accumulator(scope, job, args->accumulator));
     return wfi_skip_failing(scope, args->cond, args->flags, job);
 }
 

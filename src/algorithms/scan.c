@@ -7,7 +7,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const bool exclusive = args->algorithm == WF_ALGORITHM_EXCLUSIVE_SCAN;
     *job = (wfi_job){
         .in = args->in, .out = args->out, .op = args->op, .init = args->init, .scans = true, .exclusive = exclusive};
-    WFI_TRY(wfi_choose_accumulator(job, args->accumulator));
+    WFI_TRY(wfi_choose_accumulator(scope, job, args->accumulator));
     WFI_TRY(wfi_skip_failing(scope, args->cond, args->flags, job));
     return exclusive ? wfi_check_has_start(args->op, args->init, "an exclusive scan") : WF_OK;
 }

@@ -1,5 +1,5 @@
 /* Reduce, arg-min and arg-max of each segment. */
-#include "algorithms/fold.h"
+#include "algorithms/aggregates.h"
 #include "algorithms/segments.h"
 #include "algorithms/skipping.h"
 
@@ -11,7 +11,7 @@ static wf_status lower_reduce(wf_scope *scope, const void *raw, wfi_job *job) {
     WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
     WFI_TRY(wfi_lower_segmented(scope, &flat, args->segments, NULL, job));
     job->segmenting.own_inits = args->inits;
-    return WF_OK;
+    return wfi_count_positions_in_segments(args->in, job);
 }
 
 static wf_status check_reduce(const void *raw, const wfi_count *count) {

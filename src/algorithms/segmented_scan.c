@@ -1,3 +1,4 @@
+#include "algorithms/aggregates.h"
 #include "algorithms/segments.h"
 #include "algorithms/skipping.h"
 
@@ -32,6 +33,7 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     WFI_TRY(wfi_choose_init(args->init, args->inits, &flat.init));
     WFI_TRY(wfi_lower_segmented(scope, &flat, args->segments, NULL, job));
     job->segmenting.own_inits = args->inits;
+    WFI_TRY(wfi_count_positions_in_segments(args->in, job));
     return args->reverse ? reverse(scope, args->segments, job) : WF_OK;
 }
 

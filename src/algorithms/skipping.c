@@ -3,18 +3,21 @@
 #include "algorithms/skipping.h"
 
 #include "algorithms/extras.h"
+#include "describe/aggregates.h"
 
 static bool seeks_position(const wf_op *op) {
     return op->builtin && wfi_is_first_extreme(op->builtin);
 }
 
 /* The limits of one type are no identity for a minimum or maximum that compares in another. */
-static bool has_identity(const wfi_job *job) {
-    const wf_op *op = job->op;
+static bool has_identity(const wf_op *op, const wf_type *held) {
     if (!op->builtin)
         return false;
+    for (int i = 0; i < op->member_count; i++)
+        if (!has_identity(op->members[i], held->fields[i].type))
+            return false;
     const bool is_extreme = op->builtin->kind == WF_MINIMUM || op->builtin->kind == WF_MAXIMUM;
-    return !is_extreme || wfi_same_type(wfi_op_parameter(op, 0, job->item), job->item);
+    return !is_extreme || wfi_same_type(wfi_op_parameter(op, 0, held), held);
 }
 
 /* The input's own type where that has the identity too, so that a scan can stage narrow items. */
@@ -57,10 +60,10 @@ wf_status wfi_skip_failing(wf_scope *scope, const wf_op *cond, const wf_iter *fl
         return WF_OK;
     WFI_TRY(wf_check(job->in));
     WFI_TRY(wf_check(job->out));
-    const wf_type *item = seeks_position(job->op) ? job->in->type->fields[0].type : job->in->type;
+    const wf_type *item = seeks_position(job->op) ? job->in->type->fields[0].type : wfi_without_position(job->in->type);
     wfi_extra unused;
     WFI_TRY(wfi_add_test(&unused, "passes", "cond", cond, flags ? flags->type : item));
-    WFI_TRY((has_identity(job) ? skip_by_identity : skip_by_marking)(scope, cond, flags, job));
+    WFI_TRY((has_identity(job->op, job->item) ? skip_by_identity : skip_by_marking)(scope, cond, flags, job));
     WFI_TRY(wf_check(job->in));
     return wf_check(job->out);
 }

@@ -69,7 +69,7 @@ typedef struct wfi_algorithm {
      * is ignored unless the job compares. */
     wf_status (*lower)(wf_scope *scope, const void *args, wfi_job *job);
     /* A composite's rules of typing, which give its accumulator if it has one. */
-    wf_status (*choose_type)(const void *args, const wf_type **accumulator);
+    wf_status (*choose_type)(wf_scope *scope, const void *args, const wf_type **accumulator);
     /* Lists the steps, by calls/composer.h. */
     wf_status (*compose)(wfi_composer *composer, const void *args);
     /* It may go by lengths. A plan has the steps' kernels only if this holds for the arguments that it was made from.

@@ -19,7 +19,10 @@ wf_status wf_check_args(const void *args) {
 static wf_status accumulator_of(const wfi_request *request, const wf_type **type) {
     for (int i = 0; i < request->parameter_count; i++) {
         if (request->algorithm->parameters[i].role == WFI_TYPE_CHOICE) {
-            *type = wfi_unscaled_type(request->job.accumulator ? request->job.accumulator : request->job.item);
+            const wf_type *held = request->job.accumulator ? request->job.accumulator : request->job.item;
+            if (held && held->partial_of)
+                return wfi_refuse("the accumulator of {%s} is the library's own", held->name);
+            *type = held ? wfi_unscaled_type(held) : NULL;
             return WF_OK;
         }
     }

@@ -100,7 +100,7 @@ static wf_status apply_types(wfi_request *request) {
     if (!algorithm->lower) {
         request->job = (wfi_job){0};
         request->has_steps = true;
-        return algorithm->choose_type(&request->args, &request->job.item);
+        return algorithm->choose_type(&request->scope, &request->args, &request->job.item);
     }
     WFI_TRY(wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity));
     request->has_steps = algorithm->outgrows_engines && algorithm->outgrows_engines(&request->job);

@@ -32,8 +32,17 @@ static const wf_op builtins[WFI_BUILTIN_KINDS] = {
     BUILTIN(WF_NEGATE, 1, .operands = WFI_NUMBER),
     BUILTIN(WF_MINIMUM, 2, WFI_ORDERED, .folds = true),
     BUILTIN(WF_MAXIMUM, 2, WFI_ORDERED, .folds = true),
+    BUILTIN(WF_AGGREGATE_COUNT, 2, .aggregates = ANY),
+    BUILTIN(WF_AGGREGATE_MEAN, 2, .aggregates = WFI_NUMBER),
+    BUILTIN(WF_AGGREGATE_FIRST, 2, .aggregates = ANY),
+    BUILTIN(WF_AGGREGATE_LAST, 2, .aggregates = ANY),
+    BUILTIN(WF_AGGREGATE_VARIANCE, 2, .aggregates = WFI_NUMBER),
+    BUILTIN(WF_AGGREGATE_DEVIATION, 2, .aggregates = WFI_NUMBER),
+    BUILTIN(WF_AGGREGATE_ARG_MIN, 2, .aggregates = WFI_ORDERED),
+    BUILTIN(WF_AGGREGATE_ARG_MAX, 2, .aggregates = WFI_ORDERED),
     BUILTIN(WFI_FIRST_MINIMUM, 2, WFI_STRUCT, .folds = true),
     BUILTIN(WFI_FIRST_MAXIMUM, 2, WFI_STRUCT, .folds = true),
+    [WFI_JOINED] = {.builtin = &(const wfi_builtin){.kind = WFI_JOINED, .name = "wf_joined", .arity = 2}},
 };
 
 const wf_op *wfi_builtin_op(int kind) {
@@ -42,10 +51,12 @@ const wf_op *wfi_builtin_op(int kind) {
 
 const wf_op *wf_builtin(wf_builtin_kind kind) {
     static const wfi_failed unknown = {{.class = WFI_FAILURE}, WF_ERROR_ARGUMENT, "wf_builtin: unknown kind"};
-    return (unsigned)kind <= WF_MAXIMUM ? &builtins[kind] : (const void *)&unknown;
+    return (unsigned)kind < WFI_FIRST_MINIMUM ? &builtins[kind] : (const void *)&unknown;
 }
 
 wf_status wfi_check_builtin_operand(const wfi_builtin *builtin, const wf_type *operand) {
+    if (!builtin->operands)
+        return wfi_refuse("{%s} is only for folds, and takes their items as they are", builtin->name);
     return builtin->operands & operand->family
                ? WF_OK
                : wfi_refuse("{%s} does not apply to {%s}", builtin->name, operand->name);

@@ -1,8 +1,9 @@
 #pragma once
 #include "describe/type.h"
 
-/* Built-ins of the library's own, on a struct of a value and its i64 position. They follow wf_builtin_kind. */
-enum { WFI_FIRST_MINIMUM = WF_MAXIMUM + 1, WFI_FIRST_MAXIMUM, WFI_BUILTIN_KINDS };
+/* Built-ins of the library's own, which follow wf_builtin_kind: two on a struct of a value and its i64 position, and
+ * that of every wf_joined. */
+enum { WFI_FIRST_MINIMUM = WF_AGGREGATE_ARG_MAX + 1, WFI_FIRST_MAXIMUM, WFI_JOINED, WFI_BUILTIN_KINDS };
 
 typedef struct wfi_builtin {
     int kind;
@@ -10,8 +11,17 @@ typedef struct wfi_builtin {
     int arity;
     unsigned operands; /* the wfi_family bits that it takes */
     bool gives_bool;
-    bool folds; /* associative and commutative, with an identity */
+    bool folds;          /* associative and commutative, with an identity */
+    unsigned aggregates; /* of an aggregate, which has no operands: the families of its items */
 } wfi_builtin;
+
+static inline bool wfi_is_aggregate(int kind) {
+    return kind >= WF_AGGREGATE_COUNT && kind <= WF_AGGREGATE_ARG_MAX;
+}
+
+static inline bool wfi_is_arg_aggregate(int kind) {
+    return kind == WF_AGGREGATE_ARG_MIN || kind == WF_AGGREGATE_ARG_MAX;
+}
 
 static inline bool wfi_is_first_extreme(const wfi_builtin *builtin) {
     return builtin->kind == WFI_FIRST_MINIMUM || builtin->kind == WFI_FIRST_MAXIMUM;

@@ -5,6 +5,21 @@ const char *wfi_op_name(const wf_op *op) {
     return op->builtin ? op->builtin->name : op->function->name;
 }
 
+bool wfi_has_identity(const wf_op *op) {
+    for (int i = 0; i < op->member_count; i++)
+        if (!wfi_has_identity(op->members[i]))
+            return false;
+    return op->builtin;
+}
+
+bool wfi_commutes(const wf_op *op) {
+    for (int i = 0; i < op->member_count; i++)
+        if (!wfi_commutes(op->members[i]))
+            return false;
+    return op->builtin ? op->builtin->kind != WF_AGGREGATE_FIRST && op->builtin->kind != WF_AGGREGATE_LAST
+                       : op->commutative;
+}
+
 int wfi_op_arity(const wf_op *op) {
     return op->builtin ? op->builtin->arity : op->function->parameter_count;
 }

@@ -51,6 +51,26 @@ const wf_op *wf_builtin_on(wf_scope *scope, wf_builtin_kind kind, const wf_type 
     return new_op(scope, __func__, &(wf_op){.builtin = open->builtin, .operand = operand}, NULL);
 }
 
+const wf_op *wf_joined(wf_scope *scope, const wf_op *const *members, int member_count) {
+    if (member_count < 1 || member_count > WF_MAX_MEMBERS)
+        WFI_REJECT("%d members are outside the limits of 1 and %d", member_count, WF_MAX_MEMBERS);
+    if (!members)
+        WFI_REJECT("'members' is NULL");
+    for (int i = 0; i < member_count; i++) {
+        const wf_op *member = members[i];
+        WFI_VET(member, WFI_OP);
+        if (member->member_count)
+            WFI_REJECT("member %d is itself a join", i);
+    }
+    wf_op *op = wfi_node_new(scope, WFI_OP, sizeof *op, 0, (const void *const *)members, member_count, NULL);
+    if (op) {
+        op->builtin = wfi_builtin_op(WFI_JOINED)->builtin;
+        op->members = (const wf_op *const *)op->node.children;
+        op->member_count = member_count;
+    }
+    return wfi_node_finish(scope, __func__, op, (wfi_digest){.low = WFI_JOINED << 2});
+}
+
 static const wf_op *new_function(wf_scope *scope, const char *constructor, const wf_type *result, const char *name,
                                  const wf_type *const *parameters, int count, const char *source) {
     const size_t name_bytes = strlen(name) + 1, source_bytes = source ? strlen(source) + 1 : 0;
@@ -171,6 +191,8 @@ const wf_op *wf_commutative(wf_scope *scope, const wf_op *op) {
     WFI_VET(op, WFI_OP);
     if (wfi_op_arity(op) != 2)
         WFI_REJECT("'{%s}' does not take two parameters", wfi_op_name(op));
+    if (op->member_count)
+        WFI_REJECT("a join commutes if its members do: declare that of them");
     wf_op model = model_of(op);
     model.commutative = true;
     return new_op(scope, __func__, &model, NULL);

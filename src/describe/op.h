@@ -26,7 +26,18 @@ struct wf_op {
     bool commutative;
     const wfi_ltoir *const *modules;
     int module_count;
+    const wf_op *const *members; /* of a join, and its only children */
+    int member_count;
 };
+
+/* Whether it is an aggregate or a join: see describe/aggregates.h. */
+static inline bool wfi_has_partial_type(const wf_op *op) {
+    return op->builtin && !op->builtin->operands;
+}
+
+/* These two are for the operator of a fold. */
+bool wfi_has_identity(const wf_op *op);
+bool wfi_commutes(const wf_op *op);
 
 const char *wfi_op_name(const wf_op *op);
 int wfi_op_arity(const wf_op *op);

@@ -109,6 +109,12 @@ static const void *read_zip(const reading *from) {
     return wf_zip(from->scope, (const wf_iter *const *)members, count);
 }
 
+static const void *read_joined(const reading *from) {
+    const void *members[WF_MAX_MEMBERS];
+    const int count = get_parts(from, members);
+    return wf_joined(from->scope, (const wf_op *const *)members, count);
+}
+
 static const void *read_pair(const reading *from, wfi_record_kind kind) {
     wf_scope *scope = from->scope;
     const void *first = get_part(from), *second = get_part(from);
@@ -132,6 +138,8 @@ static const void *read_record(const reading *from, wfi_record_kind kind) {
         return read_builtin(from);
     case WFI_RECORD_FUNCTION:
         return read_function(from);
+    case WFI_RECORD_JOINED:
+        return read_joined(from);
     case WFI_RECORD_ARRAY:
         return read_hint(from, wf_array(scope, NULL, get_part(from), 0));
     case WFI_RECORD_ND_ARRAY:

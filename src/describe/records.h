@@ -25,7 +25,8 @@ typedef enum wfi_record_kind {
     WFI_RECORD_RANGES = 16,
     WFI_RECORD_ROWS = 17,
     WFI_RECORD_COLUMNS = 18,
-    WFI_RECORD_ND_ARRAY = 19
+    WFI_RECORD_ND_ARRAY = 19,
+    WFI_RECORD_JOINED = 20
 } wfi_record_kind;
 
 /* The descriptions written or read so far. A zeroed one is empty. */

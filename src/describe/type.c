@@ -1,5 +1,6 @@
 #include "describe/type.h"
 
+#include "describe/aggregates.h"
 #include "describe/names.h"
 #include "describe/scaled.h"
 #include "support/numbers.h"
@@ -102,6 +103,8 @@ static const wf_type *new_struct(wf_scope *scope, const char *constructor, const
                            wfi_refuse("{%s} has %zu bytes, past the limit of %d", name, type->size, WF_MAX_ITEM_BYTES));
     type->name = zip_name;
     wfi_digest traits = has_names ? keep_names(type, name, fields) : (wfi_digest){0};
+    if (!has_names && name != zip_name) /* a join's, which must not pass for a zip's */
+        traits = wfi_hash(traits, type->name = name, strlen(name));
     traits.low ^= type->alignment;
     for (int i = 0; i < count; i++)
         if (fields[i].length)
@@ -133,6 +136,10 @@ const wf_type *wfi_zip_type(wf_scope *scope, const wf_type *const *members, int 
     for (int i = 0; i < count; i++)
         fields[i] = (wf_field){.type = members[i]};
     return new_struct(scope, "wf_zip", zip_name, fields, count, 1);
+}
+
+const wf_type *wfi_unchecked_struct(wf_scope *scope, const char *name, const wf_field *fields, int count) {
+    return new_struct(scope, "wf_struct", name, fields, count, 1);
 }
 
 const wf_type *wfi_with_field_types(wf_scope *scope, const wf_type *type, const wf_type *const *field_types) {
@@ -214,6 +221,10 @@ static wf_status check_fields(const wf_type *from, const wf_type *to) {
 wf_status wfi_check_conversion(const wf_type *from, const wf_type *to) {
     if (from == to)
         return WF_OK;
+    if (to->partial_of && !wfi_same_type(from, to))
+        return wfi_check_lift(from, to);
+    if (wfi_is_aggregate(from->partial_of) && !to->partial_of)
+        from = wfi_aggregate_result(from);
     from = wfi_unscaled_type(from);
     to = wfi_unscaled_type(to);
     if (wfi_same_type(from, to) || (from->family & WFI_ORDERED && to->family & WFI_NUMBER) ||

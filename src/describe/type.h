@@ -35,6 +35,8 @@ struct wf_type {
     const wf_type *target;
     const wfi_field *fields;
     int field_count;
+    int partial_of;     /* the kind of built-in whose partial type it is, or 0: see describe/aggregates.h */
+    bool is_positioned; /* as from wfi_with_positions */
 };
 
 static inline bool wfi_same_type(const wf_type *a, const wf_type *b) {
@@ -45,6 +47,8 @@ static inline bool wfi_same_type(const wf_type *a, const wf_type *b) {
 const wf_type *wfi_computing_type(const wf_type *type);
 /* The struct that a zip reads. */
 const wf_type *wfi_zip_type(wf_scope *scope, const wf_type *const *members, int count);
+/* As wf_struct, for fields that are the library's own, and may have no names. */
+const wf_type *wfi_unchecked_struct(wf_scope *scope, const char *name, const wf_field *fields, int count);
 /* A struct whose fields have the names and lengths of those of `type`, but these types. */
 const wf_type *wfi_with_field_types(wf_scope *scope, const wf_type *type, const wf_type *const *field_types);
 wf_status wfi_check_conversion(const wf_type *from, const wf_type *to);

@@ -38,6 +38,12 @@ static void write_type(const wfi_records *records, const wf_type *type, wfi_text
 
 static void write_op(const wfi_records *records, const wf_op *op, wfi_text *wire) {
     const wfi_function *function = op->function;
+    if (op->member_count) {
+        wfi_put_number(wire, WFI_RECORD_JOINED);
+        wfi_put_number(wire, (uint64_t)op->member_count);
+        put_children(records, &op->node, op->member_count, wire);
+        return;
+    }
     if (function) {
         wfi_put_number(wire, WFI_RECORD_FUNCTION);
         wfi_put_string(wire, function->name);

@@ -57,7 +57,7 @@ static const char *const complex_text[WFI_BUILTIN_KINDS] = {
 };
 
 /* A total order on (value, position), so the result does not depend on the order of operands. */
-static void write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, wfi_text *body) {
+void wfi_write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, wfi_text *body) {
     const wf_type *value = pair->fields[0].type, *computing = wfi_computing_type(value);
     const wfi_name widen = wfi_converter(prelude, value, computing);
     const char beats = builtin->kind == WFI_FIRST_MINIMUM ? '<' : '>';
@@ -68,6 +68,14 @@ static void write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin
                   "    const bool better = !(x %c= y) & (x == x), worse = !(y %c= x) & (y == y);\n"
                   "    return better | (!worse & ((uint64_t)b.field_1 < (uint64_t)a.field_1)) ? b : a;",
                   beats, beats);
+}
+
+/* Its position is -1, which is compared as unsigned and loses any tie. */
+void wfi_write_losing_extreme(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, const char *name,
+                              wfi_text *body) {
+    const wf_op *extreme = wf_builtin(builtin->kind == WFI_FIRST_MINIMUM ? WF_MINIMUM : WF_MAXIMUM);
+    wfi_text_addf(body, "const %s %s = {%s(), -1};\n    ", wfi_type_name(prelude, pair).text, name,
+                  wfi_identity_function(prelude, extreme->builtin, pair->fields[0].type).text);
 }
 
 static void write_each_field(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *type, wfi_text *body) {
@@ -103,10 +111,12 @@ static void write_body(wfi_prelude *prelude, const wfi_builtin *builtin, const w
     const int kind = builtin->kind;
     if (kind == WF_IDENTITY)
         wfi_text_add(body, "return a;");
+    else if (wfi_is_aggregate(kind))
+        wfi_write_aggregate_merge(prelude, type, body);
     else if (wfi_is_scaled(type))
         write_scaled_product(prelude, type, body);
     else if (wfi_is_first_extreme(builtin))
-        write_first_extreme(prelude, builtin, type, body);
+        wfi_write_first_extreme(prelude, builtin, type, body);
     else if (type->family == WFI_STRUCT)
         write_each_field(prelude, builtin, type, body);
     else if (type->family == WFI_HALF)
@@ -145,7 +155,9 @@ wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin,
     const bool extreme = kind == WF_MINIMUM || kind == WF_MAXIMUM;
     const wfi_name type = wfi_type_name(prelude, operand);
     wfi_text body = {0};
-    if (wfi_is_first_extreme(builtin))
+    if (wfi_is_aggregate(kind))
+        wfi_write_aggregate_identity(prelude, operand, &body);
+    else if (wfi_is_first_extreme(builtin))
         wfi_text_addf(&body, "%s y = {%s(0), -1};\n    return y;", type.text,
                       wfi_converter(prelude, WF_I32, operand->fields[0].type).text);
     else if (operand->field_count && !wfi_is_scaled(operand))

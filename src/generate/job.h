@@ -29,6 +29,7 @@ typedef struct wfi_segmenting {
     bool own_inits;              /* `init` has an item for each */
     bool mirrored;               /* `in` and `out` were reversed, but the offsets were not */
     const char *position;        /* follows an item or value to name the position that it holds; NULL for none */
+    bool has_own_positions;      /* its arg-min and arg-max aggregates count from a segment's start */
 } wfi_segmenting;
 
 /* Which quantiles a job asks for. They select no kernel. */

@@ -42,11 +42,9 @@ static void emit_init(wfi_prelude *prelude, const wfi_job *job, wfi_placed init)
                                          : "return %s(%s(s, %s, false, NULL, 0));",
                       wfi_converter(prelude, job->init->type, type).text, read.text,
                       job->segmenting.own_inits ? "segment" : "0");
-    } else if (job->op->builtin && !job->marks_absence) {
-        const wf_type *result = wfi_op_result(job->op, job->item);
-        const wfi_name identity = wfi_identity_function(prelude, job->op->builtin, result);
-        wfi_text_addf(&body, "return %s(%s());", wfi_converter(prelude, result, job->item).text, identity.text);
-    } else { /* a call that would need this is refused, unless it marks it as absent */
+    } else if (!job->marks_absence) {
+        wfi_text_addf(&body, "return %s();", wfi_empty_function(prelude, job->op, job->item).text);
+    } else {
         wfi_text_add(&body, "wf_item y;\n    memset(&y, 0, sizeof y);\n    return y;");
     }
     wfi_define(prelude, &body, "WF_INLINE wf_item wf_init(const wf_state *s%s)",
@@ -88,7 +86,7 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
                   "#define WF_HAS_INIT %d\n#define WF_EXCLUSIVE %d\n#define WF_COMMUTATIVE %d\n#define WF_EXACT %d\n"
                   "#define WF_ITEM_IS_NUMBER %d\n#define WF_OP_IS_BUILTIN %d\n#define WF_OP_IS_PLUS %d\n",
                   job->init || job->exclusive, job->exclusive, workload.commutative, workload.exact,
-                  (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, op->builtin != NULL, plus);
+                  (job->item->family & (WFI_INTEGER | WFI_FLOAT)) != 0, wfi_has_identity(op), plus);
     wfi_text_addf(&prelude->functions,
                   "#define WF_SUMS_REALS %d\n#define WF_DRIFTS %d\n#define WF_SUBTOTAL_LEVELS %d\n"
                   "#define WF_SUBTOTAL_BYTES %d\n#define WF_MULTIPLIES_REALS %d\n",
@@ -103,11 +101,25 @@ static void emit_fold(wfi_prelude *prelude, const wfi_job *job, const wfi_placed
                       direct && (op->builtin->kind == WF_MINIMUM || op->builtin->kind == WF_MAXIMUM));
 }
 
-static void emit_segmenting(wfi_prelude *prelude, const wfi_segmenting *segmenting) {
+/* Adds a row for each position that an aggregate holds in `path`. */
+static void list_positions(const wf_type *type, const char *path, wfi_text *text) {
+    if (wfi_is_arg_aggregate(type->partial_of))
+        wfi_text_addf(text, " ROW(%s.field_1)", path);
+    for (int i = 0; type->partial_of == WFI_JOINED && i < type->field_count; i++)
+        list_positions(type->fields[i].type, wfi_format_name("%s.field_%d", path, i).text, text);
+}
+
+static void emit_segmenting(wfi_prelude *prelude, const wfi_job *job) {
+    const wfi_segmenting *segmenting = &job->segmenting;
     wfi_text_addf(&prelude->functions, "#define WF_RAGGED %d\n#define WF_MIRRORED %d\n#define WF_OWN_INITS %d\n",
                   segmenting->segments->kind == WFI_RAGGED, segmenting->mirrored, segmenting->own_inits);
     if (segmenting->position)
         wfi_text_addf(&prelude->functions, "#define WF_POSITION_IN(x) (x)%s\n", segmenting->position);
+    if (segmenting->has_own_positions) {
+        wfi_text_add(&prelude->functions, "#define WF_AGGREGATED_POSITIONS(ROW, x)");
+        list_positions(job->accumulator, job->marks_absence ? "(x).value" : "(x)", &prelude->functions);
+        wfi_text_add(&prelude->functions, "\n");
+    }
 }
 
 static void add_pack(wfi_text *text, const char *side, const wfi_pack_rows *rows, const char *type) {
@@ -141,7 +153,7 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
     if (job->order.compares)
         wfi_emit_ordering(prelude, job, parts);
     if (job->segmenting.segments)
-        emit_segmenting(prelude, &job->segmenting);
+        emit_segmenting(prelude, job);
 
     wfi_add_supplied(prelude, text);
     if (prelude->device == WFI_CUDA) /* a base would take the first item of an initialiser */

@@ -216,7 +216,9 @@ wfi_name wfi_caller(wfi_prelude *prelude, wfi_placed placed, const wf_type *iter
         wfi_text_addf(&body, "%s p%d = %s(a%d);\n    ", wfi_type_name(prelude, parameter).text, i,
                       wfi_converter(prelude, arguments[i], parameter).text, i);
     }
-    if (op->builtin) {
+    if (op->member_count) {
+        wfi_write_joined_call(prelude, placed, first, &body);
+    } else if (op->builtin) {
         wfi_text_addf(&body, "return %s",
                       wfi_builtin_function(prelude, op->builtin, wfi_op_parameter(op, 0, first)).text);
         write_arguments(NULL, "", count, &body);

@@ -107,6 +107,21 @@ void wfi_convert_to_neighbour(wfi_prelude *prelude, const wf_type *from, const w
 wfi_name wfi_builtin_function(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *operand);
 /* `operand name(void)`, for a built-in that folds. */
 wfi_name wfi_identity_function(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *operand);
+/* The body of an arg-min or arg-max on such a `pair`, and a statement that declares the pair which never wins. */
+void wfi_write_first_extreme(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, wfi_text *body);
+void wfi_write_losing_extreme(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *pair, const char *name,
+                              wfi_text *body);
+
+/* ---- aggregates.c ---- */
+
+/* The bodies of converters, of the functions of builtins.c, and of the caller of a join. */
+void wfi_convert_to_partial(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body);
+void wfi_convert_from_aggregate(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body);
+void wfi_write_aggregate_merge(wfi_prelude *prelude, const wf_type *partial, wfi_text *body);
+void wfi_write_aggregate_identity(wfi_prelude *prelude, const wf_type *partial, wfi_text *body);
+void wfi_write_joined_call(wfi_prelude *prelude, wfi_placed placed, const wf_type *type, wfi_text *body);
+/* `type name(void)`, the fold of no items: the identity of `op`, or zeros where it has none. */
+wfi_name wfi_empty_function(wfi_prelude *prelude, const wf_op *op, const wf_type *type);
 
 /* ---- operators.c ---- */
 

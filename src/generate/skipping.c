@@ -11,9 +11,9 @@ static void write_test(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
         type = wfi_child_iter(iter, WFI_SKIPPING_FLAGS)->type;
         tested = wfi_format_name("%s(s, i, packed, pack, j)",
                                  wfi_reader(prelude, wfi_placed_child(placed, WFI_SKIPPING_FLAGS), in_pack).text);
-    } else if (fold && wfi_is_first_extreme(fold->builtin)) {
+    } else if (type->is_positioned || (fold && wfi_is_first_extreme(fold->builtin))) {
+        tested = wfi_format_name("x.%s", wfi_field_name(type, 0).text);
         type = type->fields[0].type;
-        tested = wfi_format_name("x.field_0");
     }
     const wfi_placed cond = wfi_placed_child(placed, WFI_SKIPPING_COND);
     if (cond.description) {
@@ -33,7 +33,7 @@ static wfi_name chooser(wfi_prelude *prelude, const wf_type *type) {
     wfi_text body = {0};
     if (type->field_count) {
         for (int i = 0; i < type->field_count; i++) {
-            const wfi_name field = wfi_field_name(type, i);
+            const wfi_name field = wfi_each_element(type, i, &body);
             wfi_text_addf(&body, "a.%s = %s(first, a.%s, b.%s);\n    ", field.text,
                           chooser(prelude, type->fields[i].type).text, field.text, field.text);
         }
@@ -53,18 +53,19 @@ static wfi_name chooser(wfi_prelude *prelude, const wf_type *type) {
     return name;
 }
 
-/* Declares `skipped`, which changes no result. Its position is -1, which is compared as unsigned and loses any tie. */
-static void write_skipped(wfi_prelude *prelude, const wfi_builtin *builtin, const wf_type *type, wfi_text *body) {
-    wfi_text_addf(body, "const %s skipped = ", wfi_type_name(prelude, type).text);
+/* Declares `skipped`, which changes no result. */
+static void write_skipped(wfi_prelude *prelude, const wf_op *fold, const wf_type *type, wfi_text *body) {
+    const wfi_builtin *builtin = fold->builtin;
     if (wfi_is_first_extreme(builtin)) {
-        const wf_op *extreme = wf_builtin(builtin->kind == WFI_FIRST_MINIMUM ? WF_MINIMUM : WF_MAXIMUM);
-        wfi_text_addf(body, "{%s(), -1};\n    ",
-                      wfi_identity_function(prelude, extreme->builtin, type->fields[0].type).text);
+        wfi_write_losing_extreme(prelude, builtin, type, "skipped", body);
         return;
     }
     const wfi_name negate =
         builtin->kind == WF_PLUS ? wfi_builtin_function(prelude, wf_builtin(WF_NEGATE)->builtin, type) : (wfi_name){""};
-    wfi_text_addf(body, "%s(%s());\n    ", negate.text, wfi_identity_function(prelude, builtin, type).text);
+    const wfi_name identity =
+        fold->member_count ? wfi_empty_function(prelude, fold, type) : wfi_identity_function(prelude, builtin, type);
+    wfi_text_addf(body, "const %s skipped = %s(%s());\n    ", wfi_type_name(prelude, type).text, negate.text,
+                  identity.text);
 }
 
 void wfi_read_skipping(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
@@ -79,7 +80,7 @@ void wfi_read_skipping(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wf
                       wfi_converter(prelude, given, iter->type->fields[0].type).text);
         return;
     }
-    write_skipped(prelude, fold->builtin, iter->type, body);
+    write_skipped(prelude, fold, iter->type, body);
     wfi_text_addf(body, "return %s(passes, %s(x), skipped);", chooser(prelude, iter->type).text,
                   wfi_converter(prelude, given, iter->type).text);
 }

@@ -162,7 +162,11 @@ wfi_name wfi_converter(wfi_prelude *prelude, const wf_type *from, const wf_type 
     if (known)
         return name;
     wfi_text body = {0};
-    if (wfi_is_scaled(from))
+    if (to->partial_of)
+        wfi_convert_to_partial(prelude, from, to, &body);
+    else if (wfi_is_aggregate(from->partial_of))
+        wfi_convert_from_aggregate(prelude, from, to, &body);
+    else if (wfi_is_scaled(from))
         convert_from_scaled(prelude, from, to, &body);
     else if (wfi_is_scaled(to))
         convert_to_scaled(prelude, from, to, &body);

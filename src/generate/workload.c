@@ -74,17 +74,40 @@ static void measure_numbers(const wfi_job *job, bool direct, wfi_workload *workl
     workload->fold.gives_totals = direct && !job->scans;
 }
 
+static bool is_direct(const wf_op *op, const wf_type *held) {
+    return op->builtin && (!op->operand || wfi_same_type(op->operand, held));
+}
+
+/* As WF_EXACT. */
+static bool is_exact(const wf_op *op, const wf_type *held) {
+    for (int i = 0; i < op->member_count; i++)
+        if (!is_exact(op->members[i], held->fields[i].type))
+            return false;
+    if (!is_direct(op, held) || !wfi_commutes(op))
+        return false;
+    return op->member_count || narrowest_real(held) == INT_MAX || wfi_is_first_extreme(op->builtin) ||
+           wfi_is_arg_aggregate(op->builtin->kind);
+}
+
+/* As WF_DRIFTS. */
+static bool drifts(const wf_op *op, const wf_type *held) {
+    for (int i = 0; i < op->member_count; i++)
+        if (drifts(op->members[i], held->fields[i].type))
+            return true;
+    return (!op->builtin || op->builtin->kind == WF_PLUS) && narrowest_real(held) < (int)sizeof(double);
+}
+
 static void measure_fold(const wfi_job *job, wfi_workload *workload) {
     const wfi_builtin *builtin = job->op->builtin;
     const wf_type *item = job->item;
-    const bool direct = builtin && (!job->op->operand || wfi_same_type(job->op->operand, item));
+    const bool direct = is_direct(job->op, item);
     const bool adds = builtin && builtin->kind == WF_PLUS;
-    const int real_bytes = narrowest_real(item);
-    workload->commutative = builtin || job->op->commutative;
-    workload->exact = direct && (real_bytes == INT_MAX || wfi_is_first_extreme(builtin));
-    workload->rounds = !workload->exact && real_bytes != INT_MAX;
+    const wf_type *held = job->marks_absence ? job->accumulator : item;
+    workload->commutative = wfi_commutes(job->op);
+    workload->exact = !job->marks_absence && is_exact(job->op, item);
+    workload->rounds = !workload->exact && narrowest_real(item) != INT_MAX;
     workload->sums_reals = direct && adds && item->family & WFI_REAL;
-    workload->drifts = (adds || !builtin) && real_bytes < (int)sizeof(double);
+    workload->drifts = drifts(job->op, held);
 
     measure_numbers(job, direct, workload);
 

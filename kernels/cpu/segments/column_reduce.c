@@ -183,7 +183,7 @@ WF_OUTLINE void wf_fold_strip(wf_state_pointer s, wf_reader *reader, wf_strip st
 }
 
 WF_OUTLINE void wf_store_strip(wf_state_pointer s, const wf_strip *restrict strip, const wf_item *restrict totals) {
-#if !defined(WF_POSITION_IN) || WF_SEEKS_POSITION
+#if !(defined(WF_POSITION_IN) || defined(WF_AGGREGATED_POSITIONS)) || WF_SEEKS_POSITION
     const int64_t first = strip->segment, width = strip->width;
     if (!WF_HAS_INIT && strip->rows && wf_out_is_dense(s)) {
         wf_store_row(s, first, wf_out_at(s, first), totals, (int)width);

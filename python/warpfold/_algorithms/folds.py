@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from warpfold import _native
-from warpfold._calls import arguments, trial
+from warpfold._calls import aggregates, arguments, trial
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     Axis,
@@ -24,7 +26,6 @@ from warpfold._calls.arguments import flag
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.folding import Folded
 from warpfold._calls.segments import Reducing
-from warpfold._operators.binding import builtin_kind
 
 _SCANS = {False: _native.INCLUSIVE_SCAN, True: _native.EXCLUSIVE_SCAN}
 _SEGMENTED_SCANS = {False: _native.SEGMENTED_INCLUSIVE_SCAN, True: _native.SEGMENTED_EXCLUSIVE_SCAN}
@@ -34,7 +35,7 @@ _SEGMENTED_SCANS = {False: _native.SEGMENTED_INCLUSIVE_SCAN, True: _native.SEGME
 def reduce(
     call: Call,
     x: Source,
-    op: Operator = "add",
+    op: Operator | Sequence[Operator] = "add",
     init: Value | None = None,
     axis: Axis | None = None,
     *,
@@ -57,7 +58,7 @@ def reduce(
     rounded once, so it has the same bits in any order and on any device.
     """
     reproducible = flag(reproducible, "reproducible")
-    reducing = Reducing.asked(keepdims, commutes=builtin_kind(op) is not None)
+    reducing = Reducing.asked(keepdims, commutes=aggregates.takes_any_order(op))
     folded = Folded(call, x, where, (axis, offsets, num_segments), reducing, out, count, device, stream)
     cut, values, target = folded.cut, call.inputs[0], NEW if out is None else out
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
@@ -86,7 +87,7 @@ def reduce(
 def scan(
     call: Call,
     x: Source,
-    op: Operator = "add",
+    op: Operator | Sequence[Operator] = "add",
     init: Value | None = None,
     axis: Integer | None = None,
     exclusive: bool = False,

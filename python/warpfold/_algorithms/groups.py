@@ -11,7 +11,6 @@ from warpfold._algorithms import key_maps
 from warpfold._algorithms.key_box import Box, has_box
 from warpfold._arrays.item_types import I64
 from warpfold._calls import arguments, trial
-from warpfold._calls.aggregates import Aggregate, aggregate, extremes, joined_type, passes, read_extremes
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     AnyArray,
@@ -28,6 +27,7 @@ from warpfold._calls.annotations import (
 from warpfold._calls.call import NEW, Call, outputs
 from warpfold._calls.counted import Counting
 from warpfold._calls.inputs import Input, take_together
+from warpfold._calls.limits import Aggregate, aggregate, extremes, joined_type, passes, read_extremes
 from warpfold._iterators.operands import zip_shortest
 from warpfold._native import Array, Iter
 from warpfold._operators.binding import builtin_kind

@@ -15,7 +15,7 @@ from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BF16, F16, F32, F64, I64, I128, U64, Type
 from warpfold._arrays.layout import POSITIONS
 from warpfold._calls import promotion
-from warpfold._calls.aggregates import limits
+from warpfold._calls.limits import limits
 from warpfold._native import Array, Iter, Op
 from warpfold._runtime import forks
 from warpfold._runtime.tracing import recorded

@@ -13,7 +13,6 @@ from warpfold._algorithms.histogram_bins import EvenBins, comparable_edges, even
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, Type
 from warpfold._calls import accumulators, arguments, casting, promotion
-from warpfold._calls.aggregates import extremes, map_numbers, numbers_in, read_extremes
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     Bins,
@@ -29,6 +28,7 @@ from warpfold._calls.annotations import (
 from warpfold._calls.arguments import flag
 from warpfold._calls.call import NEW, Call, outputs
 from warpfold._calls.inputs import Input, row, take_together
+from warpfold._calls.limits import extremes, map_numbers, numbers_in, read_extremes
 from warpfold._iterators import IteratorBase, operands
 from warpfold._native import ENDLESS, Array, Iter
 from warpfold._runtime.tracing import index, recorded

@@ -12,8 +12,8 @@ from warpfold import _native
 from warpfold._arrays.item_types import BOOL, I64, Type
 from warpfold._arrays.layout import POSITIONS, size_of
 from warpfold._calls import promotion
-from warpfold._calls.aggregates import limits, map_numbers, numbers_in
 from warpfold._calls.arguments import pair
+from warpfold._calls.limits import limits, map_numbers, numbers_in
 from warpfold._native import Iter
 from warpfold._operators.binding import bind
 from warpfold._runtime.tracing import index, recorded

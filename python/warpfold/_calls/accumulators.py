@@ -11,7 +11,6 @@ import numpy as np
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BOOL, C64, C128, F32, F64, I64, U64, Type
 from warpfold._calls import casting, promotion
-from warpfold._calls.inputs import Input
 from warpfold._calls.promotion import FAMILY, INTEGER, REAL, WIDE, WIDENING, computing, describe
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
@@ -29,6 +28,26 @@ class Folding(NamedTuple):
     op: Op
     held: Type  # the accumulator
     made: Type  # of a new result
+
+
+class Asked(NamedTuple):
+    """What decides a fold's types, besides its operator. Three are the user's arguments."""
+
+    item: Type
+    source: Operand
+    sink: Operand | None
+    init: Any
+    dtype: Any
+    accumulator: Any
+    device: int | None
+
+
+class Member(NamedTuple):
+    """One of several operators that share a fold."""
+
+    op: Any
+    folding: Folding
+    place: int | None  # of the member of the items that it takes; None for the whole
 
 
 _NOT_ASSOCIATIVE = frozenset(map(OpKind, range(OpKind.MINUS, OpKind.LOGICAL_AND))) - {OpKind.MULTIPLIES}
@@ -255,11 +274,9 @@ def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None
     return (bound, held, kind) if result is None or result is held else (bound, result, result)
 
 
-def folding(
-    values: Input, sink: Operand | None, device: int | None, op: Any, init: Any, dtype: Any, accumulator: Any
-) -> Folding:
+def folding(op: Any, given: Asked) -> Folding:
     """Lowers the arguments that every reduce and scan has."""
-    item = values.type
+    item, source, sink, init, dtype, accumulator, device = given
     made, asked = (None if each is None else promotion.named_type(each) for each in (dtype, accumulator))
     if item.members and builtin_kind(op) is not None:
         made, asked = (each if each is None or each.fields else _like_members(each, item) for each in (made, asked))
@@ -269,5 +286,5 @@ def folding(
     if sink is not None and stored is not (made or natural):
         casting.check_out(sink, made or natural, (asked or item,), bound)
     elif asked is None and natural is not item and (natural is U64 or natural.members):
-        natural = casting.for_library(natural, item, values.source)
+        natural = casting.for_library(natural, item, source)
     return Folding(bound, held, made or natural)

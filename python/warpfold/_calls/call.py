@@ -13,7 +13,7 @@ from warpfold._arrays import libraries
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.layout import Axes, Shape
 from warpfold._arrays.sketches import Sketch
-from warpfold._calls import accumulators, arguments, casting, promotion, trial
+from warpfold._calls import accumulators, aggregates, arguments, casting, promotion, trial
 from warpfold._calls.annotations import Count, Device, Stream
 from warpfold._calls.inputs import Input
 from warpfold._iterators import operands
@@ -69,6 +69,7 @@ class Call:
         "has_data",
         "has_spare",
         "inputs",
+        "members",
         "ranks",
         "stream",
         "trace",
@@ -79,6 +80,7 @@ class Call:
         self.trace, self.has_data = trace, has_data
         self.ranks: Collective | None = None  # the other processes that hold parts of the inputs
         self.inputs: list[Input] = []
+        self.members: list[accumulators.Member] = []  # of the latest fold, if it has several operators
         self.count: Count | None = None
         self.has_spare = False  # whether outputs may be longer than the results
         self.asked: int | None = None
@@ -153,7 +155,8 @@ class Call:
 
     def fold(self, values: Input, out: Any, op: Any, init: Any, dtype: Any, accumulator: Any) -> accumulators.Folding:
         sink = None if out is NEW else operands.as_output(out)
-        folding = accumulators.folding(values, sink, self.device, op, init, dtype, accumulator)
+        asked = accumulators.Asked(values.type, values.source, sink, init, dtype, accumulator, self.device)
+        folding, self.members = aggregates.folding(op, asked)
         self.reach(folding.op)
         return folding
 
@@ -165,8 +168,19 @@ class Call:
 
     def try_operator(self, fold: trial.Fold, items: Iter, sink: Iter | None) -> None:
         """Has the trial of associativity come before the runs that follow, until the operator has passed it."""
-        if trial.applies_to(fold.op, fold.bound) and not self.trace.apply_method(fold.bound, "is_in", trial.settled):
-            self.trace.effect(trial.check, fold, items, sink, self.device, self.stream)
+        folds = [
+            fold._replace(
+                op=each.op,
+                bound=each.folding.op,
+                held=each.folding.held,
+                init=fold.init[number] if isinstance(fold.init, tuple) else fold.init,
+                member=each.place,
+            )
+            for number, each in enumerate(self.members)
+        ]
+        for own in folds or [fold]:
+            if trial.applies_to(own.op, own.bound) and not self.trace.apply_method(own.bound, "is_in", trial.settled):
+                self.trace.effect(trial.check, own, items, sink, self.device, self.stream)
 
     # Running
 

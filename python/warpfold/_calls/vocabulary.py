@@ -12,7 +12,7 @@ from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import PRIMITIVES
-from warpfold._operators.binding import OpKind, name_of
+from warpfold._operators.binding import AGGREGATES, OpKind, name_of
 from warpfold._runtime import forks
 
 _BUILT_INS = {f"WF_{name}": kind for name, kind in OpKind.__members__.items()}
@@ -20,6 +20,8 @@ _BUILT_INS = {f"WF_{name}": kind for name, kind in OpKind.__members__.items()}
 _SHARED = {
     **{each.kind: each.name for each in PRIMITIVES},
     **{term: name_of(kind) for term, kind in _BUILT_INS.items()},
+    **{term: name for name, (_, term) in AGGREGATES.items()},
+    "wf_joined": "a tuple of operators",
     "constructor": "",
     "NULL": "None",
     "wf_zip": "tuple",

@@ -24,6 +24,7 @@ from warpfold._runtime import caches, forks
 from warpfold._runtime.tracing import Transparent, class_of, fixed, recorded, value_of
 
 __all__ = [
+    "AGGREGATES",
     "COperator",
     "OpKind",
     "Operator",
@@ -91,6 +92,17 @@ _SPELLINGS: dict[OpKind, tuple[object, ...]] = {
     OpKind.NEGATE: ("neg", operator.neg, np.negative),
     OpKind.MINIMUM: ("min", min, np.minimum),
     OpKind.MAXIMUM: ("max", max, np.maximum),
+}
+# The aggregates, which only folds take, with their numbers and names in C.
+AGGREGATES = {
+    "count": (22, "WF_AGGREGATE_COUNT"),
+    "mean": (23, "WF_AGGREGATE_MEAN"),
+    "first": (24, "WF_AGGREGATE_FIRST"),
+    "last": (25, "WF_AGGREGATE_LAST"),
+    "var": (26, "WF_AGGREGATE_VARIANCE"),
+    "std": (27, "WF_AGGREGATE_DEVIATION"),
+    "argmin": (28, "WF_AGGREGATE_ARG_MIN"),
+    "argmax": (29, "WF_AGGREGATE_ARG_MAX"),
 }
 _KINDS = {spelling: kind for kind, spellings in _SPELLINGS.items() for spelling in spellings}
 _NAMESAKES: dict[str | None, OpKind] = {
@@ -286,8 +298,13 @@ def bind(
     if isinstance(op, (COperator, RawOp)):
         return op._bind(parameters, result)
     if isinstance(op, str):
+        if fixed(op) in AGGREGATES:
+            raise ValueError(f"{op!r} is an aggregate, which only the reduces and scans of warpfold take")
         names = ", ".join(each for each in _KINDS if isinstance(each, str))
-        raise ValueError(f"no operator is named {op!r}: the names are {names}; for C source use warpfold.COperator")
+        raise ValueError(
+            f"no operator is named {op!r}: the names are {names}, and for folds {', '.join(AGGREGATES)}; for C source "
+            "use warpfold.COperator"
+        )
     if _is_numbas(op):
         return _bind_by_numba(op, parameters, result, device, None)
     if is_translated(op):

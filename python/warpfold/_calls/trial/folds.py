@@ -60,6 +60,7 @@ class Fold(NamedTuple):
     init_shape: Shape = ()  # of one value for each group
     passing: Passing | None = None
     any_order: bool = False
+    member: int | None = None  # of the items, if the operator takes only that
 
 
 # The operators that have passed, by either key of an Op, which are the same for a lambda that is made anew.

@@ -16,7 +16,7 @@ from warpfold._calls import arguments, promotion
 from warpfold._calls.trial.folds import Bins, Fold, Keys, Offsets, Passing, Rows
 from warpfold._calls.trial.functions import OnHost
 from warpfold._calls.trial.items import Positions, Reader, Unreadable
-from warpfold._calls.trial.leaves import Columns, Value, converted, decode, rows_of
+from warpfold._calls.trial.leaves import Columns, Value, converted, decode, leaves_of, rows_of
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
 from warpfold._native import Array
@@ -134,7 +134,7 @@ def _passes(fold: Fold, passing: Passing, reader: Reader, positions: Sequence[in
     kind = operands.read(fold.source, operands.shape_of(fold.source))[1]
     if isinstance(passing.cond, (COperator, RawOp)):  # only a kernel could tell
         raise Unreadable
-    return [each == (True,) for each in reader.applied(passing.cond, kind, BOOL, _read(fold, reader, positions))]
+    return [each == (True,) for each in reader.applied(passing.cond, kind, BOOL, _read_whole(fold, reader, positions))]
 
 
 def _groups(fold: Fold, reader: Reader) -> list[Group]:
@@ -165,9 +165,19 @@ def _stretches(fold: Fold, groups: list[Group]) -> Iterator[tuple[int | None, Se
             yield None, positions[-max(min(len(positions) // 4, _SEARCHED_ITEMS), _RUN_LENGTH) :]
 
 
-def _read(fold: Fold, reader: Reader, positions: Sequence[int]) -> Columns:
+def _read_whole(fold: Fold, reader: Reader, positions: Sequence[int]) -> Columns:
     array = np.arange(positions.start, positions.stop, positions.step) if isinstance(positions, range) else positions
     return reader.read(fold.source, operands.shape_of(fold.source), np.asarray(array, np.int64))
+
+
+def _read(fold: Fold, reader: Reader, positions: Sequence[int]) -> Columns:
+    """What the operator takes of the items."""
+    columns = _read_whole(fold, reader, positions)
+    if fold.member is None:
+        return columns
+    members = operands.read(fold.source, operands.shape_of(fold.source))[1].members
+    *before, own = (len(leaves_of(kind)) for kind in members[: fold.member + 1])
+    return columns[sum(before) :][:own]
 
 
 def _is_dense(source: Operand) -> bool:
