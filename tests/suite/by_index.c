@@ -105,7 +105,7 @@ TEST(scratch_is_bounded_and_grows_with_the_count) {
         for (int64_t count = 0; count < WF_MAX_COUNT; count += count / 2 + 1) {
             args.in = wf_take(test_scope(), in, count);
             const size_t bytes = scratch_bytes(plan, &args);
-            CHECK(before <= bytes && bytes < 4000000 + (size_t)count / 50);
+            CHECK(before <= bytes && bytes < 4000000 + (size_t)count / 2);
             before = bytes;
         }
     }

@@ -160,7 +160,7 @@ TEST(scratch_is_small_and_grows_with_the_count) {
         for (int64_t count = 1; count < 1L << 40; count *= 3) {
             args.in = wf_strided(test_scope(), x->data, WF_U32, count, 0);
             const size_t bytes = scratch_bytes(plan, &args);
-            CHECK(bytes >= fewer && bytes < (size_t)(count * 4 / 50 + 4000000));
+            CHECK(bytes >= fewer && bytes < (size_t)(count * 10 + bins[j] * 8 + 4000000));
             fewer = bytes;
         }
     }

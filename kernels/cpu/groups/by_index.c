@@ -1,88 +1,154 @@
-/* Reduce by index: each part of the input is folded into a table of its own, and the tables in order. */
+/* Reduce by index: the steps that engines/cpu/groups/tables.c puts together. An item is loaded only if its index names
+ * a result. */
 #include "kernels/common/bin_of.h"
-#include "kernels/common/index_tables.h"
-#include "kernels/common/subtotals.h"
-#include "kernels/cpu/block/arrays.h"
+#include "kernels/cpu/groups/bin_table.h"
+#include "kernels/cpu/groups/partition.h"
 
-#ifdef WF_HAS_LENGTH
-enum { WF_COUNTS = 1 };
+enum { WF_BLOCK = 64, WF_EIGHTH = WF_BLOCK / WF_STAND_INS };
+
+/* What a record holds of its item. */
+#if WF_CARRIES_POSITIONS
+typedef uint32_t wf_carried;
+#define wf_carry(s, tile_begin, k) (uint32_t)(k)
+#define wf_item_carried(s, tile_begin, carried) wf_load(s, (tile_begin) + (carried))
 #else
-enum { WF_COUNTS = 0 }; /* a length need not be true, which saves a store */
+typedef wf_item wf_carried;
+#define wf_carry(s, tile_begin, k) wf_load(s, (tile_begin) + (k))
+#define wf_item_carried(s, tile_begin, carried) (carried)
 #endif
-enum { WF_STEP = 16 };
+enum { WF_RECORD_BYTES = sizeof(uint16_t) + sizeof(wf_carried) };
 
-/* Some subtotals can start empty, and tell whether they still are. That spares testing a length for each item. */
-#if WF_SUMS_REALS
-/* -0.0 changes no sum. An item of -0.0 leaves it looking empty, and so must be counted. */
-#define WF_STARTS_EMPTY true
-#define wf_clear(subtotal) (*(subtotal) = -0.0)
-#define wf_shows_items(subtotal) (wf_f64_bits(*(subtotal)) != wf_f64_bits(-0.0))
-#define wf_would_not_show(x) (__builtin_memcmp(&(x), &(wf_item){-0.0F}, sizeof(x)) == 0)
-#elif WF_SUBTOTAL_LEVELS > 1
-#define WF_STARTS_EMPTY true
-#define wf_clear(subtotal) ((subtotal)->entries = 0)
-#define wf_shows_items(subtotal) ((subtotal)->entries != 0)
-#define wf_would_not_show(x) false
-#else
-#define WF_STARTS_EMPTY false
-#define wf_clear(subtotal) (void)0
-#define wf_shows_items(subtotal) false
-#define wf_would_not_show(x) false
-#endif
-
-WF_INLINE void wf_enter(const wf_state *s, wf_subtotal *restrict subtotals, uint32_t *restrict lengths, uint64_t bin,
-                        wf_item x) {
-    if (WF_STARTS_EMPTY || __builtin_expect(lengths[bin] != 0, 1)) {
-        wf_extend_subtotal(s, &subtotals[bin], x);
-        if (WF_COUNTS || __builtin_expect(wf_would_not_show(x), 0))
-            lengths[bin]++;
-    } else {
-        wf_begin_subtotal(&subtotals[bin], x);
-        lengths[bin] = 1;
-    }
+WF_INLINE int64_t wf_place_of(const wf_state *s, wf_bin given, int64_t bins) {
+    const uint64_t bin = wf_bin_of(s, given, bins);
+    return bin < (uint64_t)bins ? (int64_t)bin : WF_NO_BIN;
 }
 
-WF_ENTRY void wf_fill_table(wf_state_pointer s, int64_t begin, int64_t end, int64_t bins, char *table) {
-    wf_subtotal *subtotals = (wf_subtotal *)table;
-    uint32_t *lengths = (uint32_t *)(table + wf_lengths_offset(bins, WF_SUBTOTAL_BYTES));
-    memset(lengths, 0, bins * sizeof *lengths);
-    for (int64_t bin = 0; bin < bins; bin++)
-        wf_clear(&subtotals[bin]);
-    int64_t i = begin;
-    for (; wf_in_is_dense(s) && i + WF_STEP <= end; i += WF_STEP) {
-        const wf_in_pack in = wf_in_at(s, i);
-        wf_prefetch(s, i, WF_STEP);
+/* The bins of the `n` items from `i`, at most a block. */
+WF_OUTLINE void wf_place_block(wf_state_pointer s, int64_t i, int n, int64_t bins, int64_t *restrict places) {
+    if (n < WF_BLOCK || !wf_in_is_dense(s)) {
+        WF_VECTOR_LOOP
+        for (int k = 0; k < n; k++)
+            places[k] = wf_place_of(s, wf_load_bin(s, i + k), bins);
+        return;
+    }
+    const wf_in_pack in = wf_in_at(s, i);
+    wf_prefetch(s, i, WF_BLOCK);
+    int64_t signs = 0;
+    WF_VECTOR_LOOP
+    for (int k = 0; k < WF_BLOCK; k++) {
+        places[k] = (int64_t)wf_load_bin_packed(s, i + k, &in, k);
+        signs |= places[k] | (bins - 1 - places[k]);
+    }
+    if (signs < 0)
+        for (int k = 0; k < WF_BLOCK; k++)
+            places[k] = wf_place_of(s, (wf_bin)places[k], bins);
+}
+
+static void wf_clear(const void *state, char *memory, int64_t bins) {
+    wf_clear_bins(state, wf_table_at(memory, bins), 0, bins + WF_SPARE_BINS);
+}
+
+WF_OUTLINE void wf_join_stand_ins(wf_state_pointer s, char *memory, int64_t bins, int64_t hot) {
+    const wf_table table = wf_table_at(memory, bins);
+    for (int eighth = 0; eighth < WF_STAND_INS; eighth++)
+        wf_join(s, table, hot, table, wf_stand_in(bins, eighth));
+    wf_clear_bins(s, table, wf_stand_in(bins, 0), wf_stand_in(bins, WF_STAND_INS));
+}
+
+static void wf_enter_items(const void *restrict state, char *memory, int64_t bins, int64_t begin, int64_t end) {
+    wf_state_pointer s = state;
+    const wf_table table = wf_table_at(memory, bins);
+    for (int64_t i = begin; i < end; i += WF_BLOCK) {
+        const int n = (int)wf_least(end - i, WF_BLOCK);
+        int64_t places[WF_BLOCK];
+        wf_place_block(s, i, n, bins, places);
+        const int64_t hot = n < WF_BLOCK ? WF_NO_BIN : wf_hot_bin(places[0], places[n / 2], places[n - 1]);
+        if (hot != WF_NO_BIN)
+            for (int k = 0; k < WF_BLOCK; k++)
+                places[k] = wf_divert(places[k], hot, bins, k / WF_EIGHTH);
 #pragma GCC unroll 4
-        for (int j = 0; j < WF_STEP; j++) {
-            const uint64_t bin = wf_bin_of(s, wf_load_bin_packed(s, i + j, &in, j), bins);
-            if (__builtin_expect(bin < (uint64_t)bins, 1))
-                wf_enter(s, subtotals, lengths, bin, wf_load_packed(s, i + j, &in, j));
-        }
-    }
-    for (; i < end; i++) {
-        const uint64_t bin = wf_bin_of(s, wf_load_bin(s, i), bins);
-        if (bin < (uint64_t)bins)
-            wf_enter(s, subtotals, lengths, bin, wf_load(s, i));
+        for (int k = 0; k < n; k++)
+            if (__builtin_expect(places[k] >= 0, true))
+                wf_enter(s, table, places[k], wf_load(s, i + k));
+        if (hot != WF_NO_BIN)
+            wf_join_stand_ins(s, memory, bins, hot);
     }
 }
 
-WF_ENTRY void wf_fold_tables(wf_state_pointer s, const char *tables, int64_t parts, int64_t bins) {
-    for (int64_t bin = 0; bin < bins; bin++) {
-        wf_subtotal total;
-        wf_begin_subtotal(&total, wf_init(s));
-        int64_t length = 0;
-        for (int64_t part = 0; part < parts; part++) {
-            const char *table = tables + part * wf_table_bytes(bins, WF_SUBTOTAL_BYTES);
-            const wf_subtotal *own = (const wf_subtotal *)table + bin;
-            const uint32_t *lengths = (const uint32_t *)(table + wf_lengths_offset(bins, WF_SUBTOTAL_BYTES));
-            const uint32_t more = WF_COUNTS ? lengths[bin] : lengths[bin] || wf_shows_items(own);
-            if (more)
-                wf_enter_subtotal(s, &total, length || WF_HAS_INIT, wf_subtotal_value(s, own));
-            length += more;
+WF_INLINE void wf_scatter(const wf_state *s, int64_t begin, int64_t k, int64_t place, int bits, char *records,
+                          uint32_t *cursors, int64_t lane) {
+    if (__builtin_expect(place < 0, false))
+        return;
+    const wf_carried carried = wf_carry(s, begin, k);
+    const int64_t at = (*wf_cursor_of(cursors, place, bits, lane))++;
+    wf_write_record(records + at * WF_RECORD_BYTES, place & ((1 << bits) - 1), &carried, sizeof carried);
+}
+
+static void wf_partition_tile(const void *restrict state, const wf_bucketed *partition, int64_t index,
+                              int64_t *places) {
+    wf_state_pointer s = state;
+    const int64_t begin = index * partition->tile_items;
+    const int64_t n = wf_least(partition->items - begin, partition->tile_items);
+    const int bits = partition->bucket_bits;
+    const wf_tile tile = wf_tile_at(partition, index, WF_RECORD_BYTES);
+    for (int64_t k = 0; k < n; k += WF_BLOCK) {
+        wf_prefetch_to_write(tile.records + k * WF_RECORD_BYTES, (int64_t)WF_BLOCK * WF_RECORD_BYTES);
+        wf_place_block(s, begin + k, (int)wf_least(n - k, WF_BLOCK), partition->bins, places + k);
+    }
+    uint32_t *cursors = wf_find_cursors(partition, tile, places, n);
+    WF_FOR_EACH_PLACE(k, lane, n, wf_scatter(s, begin, k, places[k], bits, tile.records, cursors, lane))
+}
+
+static void wf_enter_bucket(const void *restrict state, char *memory, const wf_bucketed *partition, int64_t bucket,
+                            int64_t begin, int64_t end) {
+    wf_state_pointer s = state;
+    const int64_t bins = (int64_t)1 << partition->bucket_bits;
+    const wf_table table = wf_table_at(memory, bins);
+    for (int64_t tile = begin; tile < end; tile++) {
+        const wf_records records = wf_visit_tile(partition, bucket, tile, end, WF_RECORD_BYTES, 1);
+        for (int64_t done = 0; done < records.count; done += WF_BLOCK) {
+            const char *record = records.first + done * WF_RECORD_BYTES;
+            const int n = (int)wf_least(records.count - done, WF_BLOCK);
+            const int64_t hot = n < WF_BLOCK ? WF_NO_BIN : wf_hot_place(record, n, WF_RECORD_BYTES);
+            for (int k = 0; k < n; k++, record += WF_RECORD_BYTES) {
+                wf_carried carried;
+                wf_read_carried(record, &carried, sizeof carried);
+                wf_enter(s, table, wf_divert(wf_place_in(record), hot, bins, k / WF_EIGHTH),
+                         wf_item_carried(s, tile * partition->tile_items, carried));
+            }
+            if (hot != WF_NO_BIN)
+                wf_join_stand_ins(s, memory, bins, hot);
         }
-        wf_store(s, bin, wf_subtotal_value(s, &total));
+    }
+}
+
+static void wf_store_bins(const void *restrict state, const wf_tables *tables, int64_t begin, int64_t end) {
+    wf_state_pointer s = state;
+    const wf_table table = wf_table_at(tables->first, tables->bins);
+    for (int64_t part = 1; part < tables->count; part++) {
+        const wf_table later = wf_table_at(tables->first + part * tables->stride, tables->bins);
+        WF_INDEPENDENT
+        for (int64_t bin = begin; bin < end; bin++)
+            wf_join(s, table, bin, later, bin);
+    }
+    const int64_t first = tables->first_result;
+    for (int64_t bin = begin; bin < end; bin++) {
+        wf_store(s, first + bin, wf_result(s, table, bin));
 #ifdef WF_HAS_LENGTH
-        wf_store_length(s, bin, length);
+        wf_store_length(s, first + bin, table.slots[bin].length);
 #endif
     }
 }
+
+WF_ENTRY const wf_table_calls wf_tables_kernel = {
+    .bin_bytes = sizeof(wf_slot) + WF_MARK_BYTES,
+    .records_per_item = 1,
+    .record_bytes = WF_RECORD_BYTES,
+    .least_part = 16384,
+    .in_any_order = WF_EXACT,
+    .clear = wf_clear,
+    .enter_items = wf_enter_items,
+    .partition = wf_partition_tile,
+    .enter_bucket = wf_enter_bucket,
+    .store = wf_store_bins,
+};
