@@ -14,6 +14,8 @@ struct wfi_composer {
     int64_t out_length;
 
     struct wfi_steps *steps;
+    struct wfi_listed_step *before_route; /* while one is open, as is the next */
+    const wf_iter *route_taken;
 };
 
 /* A dense array in the call's scratch, which holds anything at first, and lasts until this composite's last step. It
@@ -30,3 +32,9 @@ wf_status wfi_step(wfi_composer *composer, const void *args);
 
 /* For a choice of route by length: `is_chosen`, but true for a plan, which must hold the kernels of every route. */
 bool wfi_takes_route(const wfi_composer *composer, bool is_chosen);
+
+/* The steps between these two are a route that the data choose. It is taken unless `taken`, an array of one i64 that
+ * an earlier step writes, is 0. A CPU skips the others, and compiles them only to measure a caller's scratch. A GPU
+ * runs every route, so one that is not taken must also have counts of 0. */
+void wfi_begin_route(wfi_composer *composer, const wf_iter *taken);
+void wfi_end_route(wfi_composer *composer);

@@ -31,7 +31,20 @@ typedef struct composite_call {
     size_t scratch_bytes; /* of the temporaries and the steps together */
     wfi_queue queue;
     bool has_begun;
+    bool defers_routes; /* a route gets its programs, and scratch of its own, once it is taken */
 } composite_call;
+
+/* The steps from `first` and before `end`. */
+typedef struct step_range {
+    wfi_listed_step *first, *end;
+} step_range;
+
+/* The first step from `step` on that is in no deferred route. */
+static wfi_listed_step *next_sure(const composite_call *call, step_range range, wfi_listed_step *step) {
+    while (step != range.end && step->taken && call->defers_routes)
+        step = step->route_last->next;
+    return step;
+}
 
 static wf_status find_program(composite_call *call, wfi_listed_step *step) {
     if (!call->planned)
@@ -40,13 +53,26 @@ static wf_status find_program(composite_call *call, wfi_listed_step *step) {
     return step->program ? WF_OK : wfi_refuse("the plan has no kernel for these lengths: make one from such arguments");
 }
 
-static wf_status build_at_once(composite_call *call) {
+static wf_status build_at_once(composite_call *call, step_range range) {
     const wfi_request *requests[32];
     int count = 0;
-    for (const wfi_listed_step *step = call->steps.first; step && count < WFI_COUNT(requests); step = step->next)
-        if (!step->request.has_steps)
+    for (wfi_listed_step *step = range.first; step != range.end; step = next_sure(call, range, step->next))
+        if (!step->request.has_steps && count < WFI_COUNT(requests))
             requests[count++] = &step->request;
-    return wfi_build_at_once(&call->acquired, call->context, requests, count);
+    return call->planned ? WF_OK : wfi_build_at_once(&call->acquired, call->context, requests, count);
+}
+
+/* Raises `*bytes` to where the scratch of any of them ends. */
+static wf_status find_programs(composite_call *call, step_range range, size_t *bytes) {
+    for (wfi_listed_step *step = range.first; step != range.end; step = next_sure(call, range, step->next)) {
+        if (step->request.has_steps)
+            continue;
+        WFI_TRY(find_program(call, step));
+        step->scratch_bytes = wfi_program_scratch_bytes(call->context, step->program, &step->request);
+        if (step->scratch_at + step->scratch_bytes > *bytes)
+            *bytes = step->scratch_at + step->scratch_bytes;
+    }
+    return WF_OK;
 }
 
 /* Lists the steps anew, each with its program, and measures the scratch. */
@@ -55,18 +81,11 @@ static wf_status prepare(composite_call *call, wfi_purpose purpose, void *scratc
     wfi_free_steps(steps);
     *steps = (wfi_steps){.purpose = purpose, .target = &call->context->target, .scratch = scratch};
     WFI_TRY(wfi_list_steps(steps, call->request));
-    if (!call->planned && !call->acquired.count)
-        WFI_TRY(build_at_once(call));
+    const step_range all = {steps->first, NULL};
+    if (!call->acquired.count)
+        WFI_TRY(build_at_once(call, all));
     call->scratch_bytes = steps->most_temporary_bytes;
-    for (wfi_listed_step *step = steps->first; step; step = step->next) {
-        if (step->request.has_steps)
-            continue;
-        WFI_TRY(find_program(call, step));
-        step->scratch_bytes = wfi_program_scratch_bytes(call->context, step->program, &step->request);
-        if (step->scratch_at + step->scratch_bytes > call->scratch_bytes)
-            call->scratch_bytes = step->scratch_at + step->scratch_bytes;
-    }
-    return WF_OK;
+    return find_programs(call, all, &call->scratch_bytes);
 }
 
 wf_status wfi_steps_scratch_bytes(wf_context *context, wfi_request *request, const wfi_program_set *planned,
@@ -97,12 +116,12 @@ wf_status wfi_take_preferred_steps(wf_context *context, wfi_request *request, co
     return WF_OK;
 }
 
-static wf_status run_step(const composite_call *call, wfi_listed_step *step) {
+static wf_status run_step(const composite_call *call, wfi_listed_step *step, char *scratch) {
     wfi_request *request = &step->request;
     wfi_args_header *header = &request->args.header;
     header->stream = call->queue.stream;
-    if (call->queue.scratch && step->scratch_bytes) {
-        header->scratch = (char *)call->queue.scratch + step->scratch_at;
+    if (scratch && step->scratch_bytes) {
+        header->scratch = scratch + step->scratch_at;
         header->scratch_bytes = step->scratch_bytes;
     }
     request->called = call->request->called;
@@ -113,15 +132,50 @@ static wf_status run_step(const composite_call *call, wfi_listed_step *step) {
     return status;
 }
 
+static wf_status run_range(composite_call *call, step_range range, char *scratch);
+
+typedef struct route_call {
+    composite_call *call;
+    step_range range;
+    wfi_queue queue;
+} route_call;
+
+static wf_status run_in_own_scratch(void *argument) {
+    const route_call *route = argument;
+    return run_range(route->call, route->range, route->queue.scratch);
+}
+
+static wf_status run_deferred(composite_call *call, step_range range) {
+    for (wfi_listed_step *step = range.first; step != range.end; step = step->next)
+        step->scratch_at = 0;
+    size_t bytes = 0;
+    WFI_TRY(build_at_once(call, range));
+    WFI_TRY(find_programs(call, range, &bytes));
+    route_call route = {.call = call, .range = range};
+    return call->context->backend->with_scratch(call->context, &route.queue, bytes, run_in_own_scratch, &route);
+}
+
+static wf_status run_range(composite_call *call, step_range range, char *scratch) {
+    for (wfi_listed_step *step = range.first; step != range.end; step = step->next) {
+        if (step->taken && (call->defers_routes || !*step->taken)) {
+            const bool is_taken = *step->taken;
+            step->taken = NULL;
+            if (is_taken)
+                WFI_TRY(run_deferred(call, (step_range){step, step->route_last->next}));
+            step = step->route_last;
+        } else if (step->program) {
+            WFI_TRY(run_step(call, step, scratch));
+        }
+    }
+    return WF_OK;
+}
+
 static wf_status run_in_scratch(void *argument) {
     composite_call *call = argument;
     call->has_begun = true;
     if (call->steps.most_temporary_bytes) /* only now do they have addresses */
         WFI_TRY(prepare(call, WFI_FOR_CALL, call->queue.scratch));
-    for (wfi_listed_step *step = call->steps.first; step; step = step->next)
-        if (step->program)
-            WFI_TRY(run_step(call, step));
-    return WF_OK;
+    return run_range(call, (step_range){call->steps.first, NULL}, call->queue.scratch);
 }
 
 static wf_status run(composite_call *call) {
@@ -138,6 +192,7 @@ static wf_status run(composite_call *call) {
 wf_status wfi_run_steps(wf_context *context, wfi_request *request, const wfi_program_set *planned) {
     wf_faults faults = {0};
     composite_call call = {.context = context, .request = request, .planned = planned, .queue.faults = &faults};
+    call.defers_routes = !request->args.header.scratch;
     const wf_status status = run(&call);
     wfi_free_steps(&call.steps);
     wfi_release_programs(&call.acquired);

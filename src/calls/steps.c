@@ -37,6 +37,19 @@ bool wfi_takes_route(const wfi_composer *composer, bool is_chosen) {
     return is_chosen || composer->steps->purpose == WFI_FOR_PLAN;
 }
 
+void wfi_begin_route(wfi_composer *composer, const wf_iter *taken) {
+    composer->before_route = composer->steps->last;
+    composer->route_taken = taken;
+}
+
+void wfi_end_route(wfi_composer *composer) {
+    wfi_listed_step *first = composer->before_route->next;
+    if (!first || composer->target->kind != WFI_CPU || wf_check(composer->route_taken) != WF_OK)
+        return;
+    first->taken = wf_iter_data(composer->route_taken);
+    first->route_last = composer->steps->last;
+}
+
 /* Gives the cause of a description that could not be made, without the step's name for it. */
 static wf_status check_descriptions(const wfi_algorithm *algorithm, const char *args) {
     for (const wfi_parameter *parameter = algorithm->parameters; parameter->name; parameter++) {
@@ -80,6 +93,7 @@ wf_status wfi_step(wfi_composer *composer, const void *args) {
     step->scratch_at = steps->temporary_bytes;
     step->program = NULL;
     step->scratch_bytes = 0;
+    step->taken = NULL;
     step->next = NULL;
     if (steps->last)
         steps->last->next = step;

@@ -14,6 +14,8 @@ typedef struct wfi_listed_step {
     size_t scratch_at;   /* past the temporaries that are alive */
     wfi_cached *program; /* for whoever runs the steps to set, as is the next */
     size_t scratch_bytes;
+    const int64_t *taken;               /* if it begins a route that the host can skip, as in wfi_begin_route */
+    struct wfi_listed_step *route_last; /* of that */
     struct wfi_listed_step *next;
 } wfi_listed_step;
 
