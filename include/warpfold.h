@@ -511,7 +511,9 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_SET_DIFFERENCE = 40,
     WF_ALGORITHM_SET_SYMMETRIC_DIFFERENCE = 41,
     WF_ALGORITHM_SEGMENTED_LOWER_BOUND = 42,
-    WF_ALGORITHM_SEGMENTED_UPPER_BOUND = 43
+    WF_ALGORITHM_SEGMENTED_UPPER_BOUND = 43,
+    WF_ALGORITHM_GROUP_REDUCE = 44,
+    WF_ALGORITHM_DISTINCT = 45
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -915,6 +917,49 @@ typedef struct wf_reduce_by_index_args {
 } wf_reduce_by_index_args;
 #define WF_REDUCE_BY_INDEX sizeof(wf_reduce_by_index_args), WF_ALGORITHM_REDUCE_BY_INDEX
 WF_API wf_status wf_reduce_by_index(wf_context *context, const wf_reduce_by_index_args *args);
+
+/* A group is the items whose keys are equal in the built-in order, wherever they lie, except that all complex NaNs are
+ * equal too. Groups come in that order, each named by its first key. Their number goes to out_count[0], and their
+ * outputs may have any length, as those of wf_select may (docs/groups.md). */
+
+/* A wf_reduce of the items of each group, in order. The length of `keys` is the count. Any `init` enters every group.
+ * Without `in`, `op` and `out`, only keys and lengths are found. An item that fails the condition, or whose key is out
+ * of range, is dropped with its key. */
+typedef struct wf_group_reduce_args {
+    WF_ARGS_HEADER;
+    const wf_iter *keys WF_ZEROED;
+    const wf_iter *in WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
+    const wf_iter *out_keys WF_ZEROED; /* optional */
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *out_lengths WF_ZEROED; /* optional: how many items each had */
+    const wf_iter *out_count WF_ZEROED;
+    /* Optional, for keys of integers: a range for each member, with both ends. Each is a wf_constant of the keys' type,
+     * or a zip of constants. */
+    const wf_iter *least_key WF_ZEROED;
+    const wf_iter *greatest_key WF_ZEROED;
+    int64_t truncate WF_ZEROED;
+} wf_group_reduce_args;
+#define WF_GROUP_REDUCE sizeof(wf_group_reduce_args), WF_ALGORITHM_GROUP_REDUCE
+WF_API wf_status wf_group_reduce(wf_context *context, const wf_group_reduce_args *args);
+
+/* The groups of `in`, whose items are their own keys. Only `out_count` is needed. */
+typedef struct wf_distinct_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *out_index WF_ZEROED;   /* for each group, the position of its first item */
+    const wf_iter *out_inverse WF_ZEROED; /* for each item, the number of its group; it needs room for all */
+    const wf_iter *out_lengths WF_ZEROED;
+    const wf_iter *out_count WF_ZEROED;
+    int64_t truncate WF_ZEROED;
+} wf_distinct_args;
+#define WF_DISTINCT sizeof(wf_distinct_args), WF_ALGORITHM_DISTINCT
+WF_API wf_status wf_distinct(wf_context *context, const wf_distinct_args *args);
 
 /* out[b] is the number of items in bin b, or the sum of their weights. The length of `out` is the number of bins, which
  * divide the range from lower[0] to upper[0] evenly, or else lie between `edges`, which ascend and are one more. A bin

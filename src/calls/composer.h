@@ -29,6 +29,8 @@ void wfi_drop_temporaries(wfi_composer *composer, size_t mark);
 /* Adds a call of any algorithm. Its stream and scratch are left zero. The composite's own checks must leave a step
  * nothing to refuse, since that message would name the step's arguments. */
 wf_status wfi_step(wfi_composer *composer, const void *args);
+/* The same for an algorithm that only serves as a step, and so is not registered. */
+wf_status wfi_inner_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args);
 
 /* For a choice of route by length: `is_chosen`, but true for a plan, which must hold the kernels of every route. */
 bool wfi_takes_route(const wfi_composer *composer, bool is_chosen);

@@ -38,7 +38,7 @@ wf_status wfi_add_program(wfi_program_set *set, wf_context *context, const wfi_r
     return hold(set, key, program);
 }
 
-enum { MOST_AT_ONCE = 8 };
+enum { MOST_AT_ONCE = 16 };
 
 /* A program that is built on a thread of its own, with all that belongs to the caller's thread. */
 typedef struct build {

@@ -83,9 +83,13 @@ static wf_status check_step(wfi_request *request, wfi_purpose purpose) {
 }
 
 wf_status wfi_step(wfi_composer *composer, const void *args) {
-    wfi_steps *steps = composer->steps;
     const wfi_algorithm *algorithm;
     WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
+    return wfi_inner_step(composer, algorithm, args);
+}
+
+wf_status wfi_inner_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args) {
+    wfi_steps *steps = composer->steps;
     WFI_TRY(check_descriptions(algorithm, args));
     wfi_listed_step *step = malloc(sizeof *step);
     if (!step)

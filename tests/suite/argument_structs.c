@@ -29,6 +29,8 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_repeat_args), header + 4 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_copy_ranges_args), header + 5 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_reduce_by_index_args), header + 7 * sizeof(void *) + 2 * sizeof(int64_t));
+    CHECK_INT(sizeof(wf_group_reduce_args), header + 13 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_distinct_args), header + 6 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_histogram_args), header + 6 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_reduce_args), header + 9 * sizeof(void *));
     CHECK_INT(sizeof(wf_segmented_arg_extreme_args), header + 6 * sizeof(void *));

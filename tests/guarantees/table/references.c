@@ -256,6 +256,28 @@ void serial_reduce_by_key(arrays a) {
     }
 }
 
+/* ---- Groups ---- */
+
+void serial_distinct(arrays a) {
+    *a.total = 0;
+    for (int64_t key = 0; key < LENGTHS; key++) {
+        bool occurs = false;
+        for (int64_t i = 0; i < a.count; i++)
+            occurs |= a.lengths[i] == key;
+        if (occurs)
+            a.positions[(*a.total)++] = key;
+    }
+}
+
+void serial_group_reduce(arrays a) {
+    serial_distinct(a);
+    for (int64_t group = 0; group < *a.total; group++) {
+        a.out[group] = 0;
+        for (int64_t i = 0; i < a.count; i++)
+            a.out[group] += a.lengths[i] == a.positions[group] ? a.items[i] : 0;
+    }
+}
+
 /* ---- Ranges and bins ---- */
 
 void serial_adjacent_difference(arrays a) {

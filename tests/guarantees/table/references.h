@@ -13,6 +13,7 @@ reference serial_segmented_lower_bound, serial_segmented_upper_bound;
 reference serial_select, serial_partition, serial_find, serial_unique, serial_run_length_encode;
 reference serial_reduce_by_key, serial_inclusive_scan_by_key, serial_exclusive_scan_by_key;
 reference serial_adjacent_difference, serial_repeat, serial_copy_ranges, serial_reduce_by_index, serial_histogram;
+reference serial_group_reduce, serial_distinct;
 reference serial_segmented_reduce, serial_segmented_arg_min, serial_segmented_arg_max;
 reference serial_segmented_inclusive_scan, serial_segmented_exclusive_scan;
 reference serial_segmented_sort, serial_segmented_arg_sort, serial_segmented_top_k;

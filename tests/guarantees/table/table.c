@@ -104,6 +104,9 @@ DESCRIBE(copy_ranges, wf_copy_ranges_args, .in = reading(c, c->data.items, COUNT
          .lengths = SMALL_NUMBERS, .in_offsets = multiples(c, 1), .out_offsets = multiples(c, 2))
 DESCRIBE(by_index, wf_reduce_by_index_args, .in = ITEMS, .out = OUT(LENGTHS), SUM, .indices = SMALL_NUMBERS)
 DESCRIBE(long_by_index, wf_reduce_by_index_args, .in = ITEMS, .out = OUT(PAST_A_TABLE), SUM, .indices = SMALL_NUMBERS)
+DESCRIBE(group_reduce, wf_group_reduce_args, .keys = SMALL_NUMBERS, .in = ITEMS, SUM, .out = OUT(COUNT),
+         .out_keys = POSITIONS(COUNT), .out_count = TOTAL)
+DESCRIBE(distinct, wf_distinct_args, .in = SMALL_NUMBERS, .out = POSITIONS(COUNT), .out_count = TOTAL)
 DESCRIBE(histogram, wf_histogram_args, .in = ITEMS, .out = POSITIONS(BINS), .lower = REAL(-BINNED),
          .upper = REAL(BINNED))
 DESCRIBE(ragged_reduce, wf_segmented_reduce_args, RAGGED, .out = OUT(SEGMENTS), SUM)
@@ -159,6 +162,8 @@ const row table[] = {
     ROW(reduce_by_index, REDUCE_BY_INDEX, by_index, ACCUMULATOR),
     {"sorted_by_index", long_by_index, serial_sorted_by_index, WF_ALGORITHM_REDUCE_BY_INDEX, ACCUMULATOR,
      .is_slow = true},
+    {"group_reduce", group_reduce, serial_group_reduce, WF_ALGORITHM_GROUP_REDUCE, ACCUMULATOR, .is_slow = true},
+    {"distinct", distinct, serial_distinct, WF_ALGORITHM_DISTINCT, NUMBER, .is_slow = true},
     ROW(histogram, HISTOGRAM, histogram, NUMBER),
     ROW(segmented_reduce, SEGMENTED_REDUCE, ragged_reduce, ACCUMULATOR),
     ROW(column_reduce, SEGMENTED_REDUCE, column_reduce, ACCUMULATOR),

@@ -63,6 +63,10 @@ static wf_status call_by_name(const void *args) {
         return wf_repeat(context, args);
     case WF_ALGORITHM_COPY_RANGES:
         return wf_copy_ranges(context, args);
+    case WF_ALGORITHM_GROUP_REDUCE:
+        return wf_group_reduce(context, args);
+    case WF_ALGORITHM_DISTINCT:
+        return wf_distinct(context, args);
     case WF_ALGORITHM_REDUCE_BY_INDEX:
         return wf_reduce_by_index(context, args);
     case WF_ALGORITHM_HISTOGRAM:

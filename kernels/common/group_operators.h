@@ -1,0 +1,47 @@
+/* The operators of src/algorithms/group_keys.c that do not depend on a key's fields. A define selects one, and
+ * key_codes.h comes first where WF_MEMBERS is defined. */
+
+#ifdef WF_MEMBERS
+/* Numbering finds the box on the device, unless the host knows it. */
+WF_INLINE const wf_key_box *box_of(const wf_slots *slots) {
+    return slots->numbering ? &((const wf_numbering *)slots->numbering)->box : (const wf_key_box *)slots->box;
+}
+#endif
+
+#ifdef SLOT_OF
+static inline uint32_t slot_of(const wf_slots *slots, wf_images images) {
+    return (uint32_t)wf_code_of(box_of(slots), images.of);
+}
+#endif
+
+#ifdef KEY_OF
+WF_INLINE void find_images(const wf_slots *slots, uint32_t slot, uint64_t *images) {
+    const bool is_hashed = slots->numbering && ((const wf_numbering *)slots->numbering)->hashed_slots;
+    wf_decode(box_of(slots), is_hashed ? slots->codes[slot] : slot, images);
+}
+#endif
+
+#ifdef SLOT_IF
+static inline uint32_t slot_if(uint32_t slot, bool passes) {
+    return passes ? slot : ~0U;
+}
+#endif
+
+#ifdef FIRST_OR_ZERO
+/* An empty slot has the identity of a minimum, but its key may be read all the same. */
+static inline int64_t first_or_zero(int64_t first) {
+    return first >> 62 ? 0 : first;
+}
+#endif
+
+#ifdef POSITION_BEFORE
+static inline int64_t position_before(int64_t i) {
+    return i ? i - 1 : 0;
+}
+#endif
+
+#ifdef ADD_GROUPS
+static inline int64_t add_groups(int64_t *const *others, int64_t groups) {
+    return groups + **others;
+}
+#endif

@@ -1,0 +1,67 @@
+#include "algorithms/group_numbering.h"
+
+#include "algorithms/extras.h"
+#include "algorithms/member_images.h"
+#include "engines/numbering.h"
+#include "support/numbers.h"
+
+/* Not public, but a kernel's key needs one that no other algorithm has. */
+enum { NUMBERING_ID = WFI_ALGORITHM_IDS - 1 };
+
+typedef struct device_limits {
+    int64_t least_items;
+    int64_t ranged_slots, hashed_slots;
+} device_limits;
+
+/* On a GPU, the steps that are not needed cost as much as sorting a million keys, and the hash table must fit L2. */
+static device_limits limits_for(const wfi_target *target) {
+    if (target->kind == WFI_CUDA)
+        return (device_limits){1 << 22, 1 << 28, 1 << 21};
+    return (device_limits){1 << 16, 1 << 28, 1 << 21};
+}
+
+static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
+    (void)scope;
+    const wfi_numbering_args *args = raw;
+    *job = (wfi_job){.item = args->images->type, .in = args->images, .out = args->ranged_slots};
+    WFI_TRY(wfi_add_output(&job->extras[WFI_NUMBERING], "numbering_word", "numbering", args->numbering, WF_I64));
+    WFI_TRY(wfi_add_output(&job->extras[WFI_BUCKET], "bucket", "buckets", args->buckets, WF_U32));
+    WFI_TRY(wfi_add_output(&job->extras[WFI_FOUND_CODE], "found_code", "found_codes", args->found_codes, WF_U64));
+    return wfi_add_output(&job->extras[WFI_FOUND_BUCKET], "found_bucket", "found_buckets", args->found_buckets, WF_U32);
+}
+
+static const wfi_algorithm numbering_algorithm = {
+    .id = (wf_algorithm)NUMBERING_ID,
+    .name = "number_keys",
+    .args_bytes = sizeof(wfi_numbering_args),
+    .parameters = {WFI_REQUIRED(wfi_numbering_args, images, WFI_SEQUENCE_IN),
+                   WFI_REQUIRED(wfi_numbering_args, numbering, WFI_ROOM_OUT),
+                   WFI_REQUIRED(wfi_numbering_args, buckets, WFI_SEQUENCE_OUT),
+                   WFI_REQUIRED(wfi_numbering_args, found_codes, WFI_ROOM_OUT),
+                   WFI_REQUIRED(wfi_numbering_args, found_buckets, WFI_ROOM_OUT),
+                   WFI_REQUIRED(wfi_numbering_args, ranged_slots, WFI_ROOM_OUT)},
+    .engines = {NULL, NULL},
+    .lower = lower,
+};
+
+bool wfi_can_number(const wfi_target *target, const wf_type *key) {
+    return numbering_algorithm.engines[target->kind] && wfi_member_count(key) <= WF_MOST_KEY_MEMBERS;
+}
+
+bool wfi_numbering_pays(const wfi_composer *composer) {
+    return composer->count.capacity >= limits_for(composer->target).least_items;
+}
+
+/* The slots' results take at most half as much as the input. */
+wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, size_t item_bytes, size_t slot_bytes) {
+    const device_limits most = limits_for(composer->target);
+    const int64_t slots = composer->count.capacity / 2 / wfi_divide_up((int64_t)slot_bytes, (int64_t)item_bytes);
+    return (wfi_numbering_limits){wfi_clamp(slots, 1, most.ranged_slots),
+                                  wfi_floor_power_of_two(wfi_clamp(slots / 4, 64, most.hashed_slots))};
+}
+
+wf_status wfi_number_keys(wfi_composer *composer, wfi_numbering_args args) {
+    args.size = sizeof args;
+    args.algorithm = NUMBERING_ID;
+    return wfi_inner_step(composer, &numbering_algorithm, &args);
+}

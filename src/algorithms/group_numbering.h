@@ -1,0 +1,25 @@
+/* The step that numbers keys, as engines/numbering.h describes. */
+#pragma once
+#include "calls/composer.h"
+#include "kernels/common/key_codes.h"
+
+typedef struct wfi_numbering_limits {
+    int64_t ranged_slots, hashed_slots;
+} wfi_numbering_limits;
+
+bool wfi_can_number(const wfi_target *target, const wf_type *key);
+/* Whether there are so many items that it costs little beside sorting them. */
+bool wfi_numbering_pays(const wfi_composer *composer);
+/* The most slots of each route, where an item has `item_bytes` with its key, and a slot's results `slot_bytes`. */
+wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, size_t item_bytes, size_t slot_bytes);
+
+typedef struct wfi_numbering_args {
+    WF_ARGS_HEADER;
+    const wf_iter *images;
+    const wf_iter *numbering; /* the words of a wf_numbering */
+    const wf_iter *buckets;
+    const wf_iter *found_codes, *found_buckets; /* as long as the limit of hashed slots */
+    const wf_iter *ranged_slots;                /* a discard as long as that limit */
+} wfi_numbering_args;
+
+wf_status wfi_number_keys(wfi_composer *composer, wfi_numbering_args args);
