@@ -40,7 +40,7 @@ static const wfi_algorithm numbering_algorithm = {
                    WFI_REQUIRED(wfi_numbering_args, found_codes, WFI_ROOM_OUT),
                    WFI_REQUIRED(wfi_numbering_args, found_buckets, WFI_ROOM_OUT),
                    WFI_REQUIRED(wfi_numbering_args, ranged_slots, WFI_ROOM_OUT)},
-    .engines = {NULL, NULL},
+    .engines = {[WFI_CPU] = &wfi_numbering_cpu},
     .lower = lower,
 };
 

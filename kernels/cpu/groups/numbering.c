@@ -1,0 +1,117 @@
+/* Numbering keys: the loops over them. */
+#include "kernels/cpu/block/arrays.h"
+#include "kernels/cpu/groups/numbering_calls.h"
+
+enum { WF_BLOCK = 64, WF_CACHED_BITS = 16 };
+
+WF_INLINE bool wf_is_dense_block(const wf_state *s, int64_t n) {
+    return n == WF_BLOCK && wf_in_is_dense(s);
+}
+
+static void wf_survey(const void *restrict state, int64_t begin, int64_t end, wf_key_extremes *extremes) {
+    enum { STEP = 8 * WF_BLOCK };
+    wf_state_pointer s = state;
+    wf_item least = wf_load(s, begin), greatest = least;
+    int64_t i = begin;
+#define WF_WIDEN_EXTREMES(key)                                                        \
+    for (int m = 0; m < WF_MEMBERS; m++) {                                            \
+        least.of[m] = (key).of[m] < least.of[m] ? (key).of[m] : least.of[m];          \
+        greatest.of[m] = (key).of[m] > greatest.of[m] ? (key).of[m] : greatest.of[m]; \
+    }
+    for (; wf_in_is_dense(s) && i + STEP <= end; i += STEP) {
+        const wf_in_pack in = wf_in_at(s, i);
+        wf_prefetch(s, i, STEP);
+        WF_VECTOR_LOOP
+        for (int k = 0; k < STEP; k++) {
+            const wf_item key = wf_load_packed(s, i + k, &in, k);
+            WF_WIDEN_EXTREMES(key)
+        }
+    }
+    for (; i < end; i++) {
+        const wf_item key = wf_load(s, i);
+        WF_WIDEN_EXTREMES(key)
+    }
+    memcpy(extremes->least, least.of, sizeof least.of);
+    memcpy(extremes->greatest, greatest.of, sizeof greatest.of);
+}
+
+static bool wf_last_code(const wf_key_box *box, uint64_t *last_code) {
+    return wf_find_last_code(box, last_code);
+}
+
+WF_INLINE uint64_t wf_load_code(const wf_state *s, const wf_key_box *box, int64_t i) {
+    const wf_item key = wf_load(s, i);
+    return wf_code_of(box, key.of);
+}
+
+static void wf_sample(const void *restrict state, const wf_key_box *box, uint64_t *positions, int64_t count) {
+    for (int64_t k = 0; k < count; k++)
+        positions[k] = wf_load_code(state, box, (int64_t)positions[k]);
+}
+
+WF_INLINE void wf_read_codes(const wf_state *s, const wf_key_box *box, int64_t i, int n, uint64_t *restrict codes) {
+    if (!wf_is_dense_block(s, n)) {
+        for (int k = 0; k < WF_BLOCK; k++)
+            codes[k] = k < n ? wf_load_code(s, box, i + k) : 0;
+        return;
+    }
+    const wf_in_pack in = wf_in_at(s, i);
+    wf_prefetch(s, i, WF_BLOCK);
+    WF_VECTOR_LOOP
+    for (int k = 0; k < WF_BLOCK; k++) {
+        const wf_item key = wf_load_packed(s, i + k, &in, k);
+        codes[k] = wf_code_of(box, key.of);
+    }
+}
+
+/* Gives the code's bucket, or WF_CROWDED. */
+WF_INLINE int64_t wf_probe(wf_code_set set, uint64_t code, uint64_t home, int64_t *added) {
+    const int64_t buckets = (int64_t)1 << set.bits;
+    if (!code) {
+        *added +=
+            !__atomic_load_n(&set.codes[buckets], __ATOMIC_RELAXED) && !wf_atomic_cas_u64(&set.codes[buckets], 0, 1);
+        return buckets;
+    }
+    for (int probes = 0; probes < 2 * WF_CROWD_BUCKETS; probes++) {
+        const int64_t bucket = (int64_t)(home + probes) & (buckets - 1);
+        uint64_t held = __atomic_load_n(&set.codes[bucket], __ATOMIC_RELAXED);
+        if (!held)
+            held = wf_atomic_cas_u64(&set.codes[bucket], 0, code);
+        *added += !held;
+        if (!held || held == code)
+            return bucket;
+    }
+    return WF_CROWDED;
+}
+
+static int64_t wf_enter(const void *restrict state, const wf_key_box *restrict box, wf_code_set set, int64_t begin,
+                        int64_t end) {
+    wf_state_pointer s = state;
+    int64_t added = 0;
+    for (int64_t i = begin; i < end; i += WF_BLOCK) {
+        const int n = (int)wf_least(end - i, WF_BLOCK);
+        uint64_t codes[WF_BLOCK];
+        uint32_t buckets[WF_BLOCK];
+        wf_read_codes(s, box, i, n, codes);
+        WF_VECTOR_LOOP
+        for (int k = 0; k < WF_BLOCK; k++)
+            buckets[k] = (uint32_t)wf_home_of(codes[k], set.bits);
+        for (int k = 0; set.bits > WF_CACHED_BITS && k < n; k++)
+            __builtin_prefetch(&set.codes[buckets[k]]);
+#pragma GCC unroll 4
+        for (int k = 0; k < n; k++) {
+            if (__builtin_expect(__atomic_load_n(&set.codes[buckets[k]], __ATOMIC_RELAXED) == codes[k] && codes[k],
+                                 true))
+                continue;
+            const int64_t bucket = wf_probe(set, codes[k], buckets[k], &added);
+            if (bucket == WF_CROWDED)
+                return WF_CROWDED;
+            buckets[k] = (uint32_t)bucket;
+        }
+        for (int k = 0; k < n; k++)
+            wf_store_bucket(s, i + k, buckets[k]);
+    }
+    return added;
+}
+
+WF_ENTRY const wf_numbering_calls wf_numbering_kernel = {wf_survey, wf_last_code, wf_sample, wf_enter};
