@@ -47,7 +47,6 @@ static bool add_constants(PyObject *module) {
     } rows[] = {
         {"CPU", CPU},
         {"ENDLESS", WF_ENDLESS},
-        {"MAX_TABLE_BYTES", WF_MAX_TABLE_BYTES},
         {"FIRST_BINDING_SITE", WFI_FIRST_BINDING_SITE},
         {"ERROR_ARGUMENT", WF_ERROR_ARGUMENT},
         {"ERROR_COMPILE", WF_ERROR_COMPILE},

@@ -33,7 +33,7 @@ from warpfold._runtime.faults import synchronize
 
 # So that the import is quick, these modules wait for the first use of one of their names.
 _LATE_MODULES = {
-    "_algorithms.groups": ("group_reduce",),
+    "_algorithms.groups": ("group_reduce", "unique"),
     "_algorithms.histograms": ("histogram",),
     "_algorithms.keyed": ("reduce_by_index", "reduce_by_key", "scan_by_key"),
     "_algorithms.merges": ("merge", "set_difference", "set_intersection", "set_symmetric_difference", "set_union"),
@@ -49,7 +49,7 @@ _LATE_MODULES = {
 _DEFERRED = {name: module for module, names in _LATE_MODULES.items() for name in names}
 
 if _typing.TYPE_CHECKING:
-    from warpfold._algorithms.groups import group_reduce
+    from warpfold._algorithms.groups import group_reduce, unique
     from warpfold._algorithms.histograms import histogram
     from warpfold._algorithms.keyed import reduce_by_index, reduce_by_key, scan_by_key
     from warpfold._algorithms.merges import merge, set_difference, set_intersection, set_symmetric_difference, set_union
@@ -133,6 +133,7 @@ __all__ = [
     "top_k",
     "transform",
     "tune",
+    "unique",
     "unique_consecutive",
     "upper_bound",
 ]

@@ -15,7 +15,6 @@ from warpfold._arrays import item_types
 
 CPU: Final[int]  # -1
 ENDLESS: Final[int]
-MAX_TABLE_BYTES: Final[int]
 FIRST_BINDING_SITE: Final[int]  # lesser sites of faults are for operators in C
 ERROR_ARGUMENT: Final[int]
 ERROR_COMPILE: Final[int]

@@ -100,6 +100,8 @@ wf_status wfi_choose_partial_type(wf_scope *scope, wfi_job *job, const wfi_fold_
 }
 
 wf_status wfi_count_positions_in_segments(const wf_iter *given, wfi_job *job) {
+    if (job->accumulator->partial_of && wfi_is_first_extreme(job->op->builtin)) /* as reduce.c left it */
+        job->segmenting.position = ".field_1";
     if (!wfi_positions_sought(job->op) || given->type->is_positioned || given->type->partial_of)
         return WF_OK;
     if (job->scans)

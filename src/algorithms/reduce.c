@@ -38,11 +38,22 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
                       wfi_op_name(op), job->item->name);
 }
 
+/* The engines have faster kernels for an arg-min or arg-max that is alone, and counts its own positions. */
+static wf_status lower_as_arg_extreme(wf_scope *scope, const wf_reduce_args *args, wfi_job *job) {
+    const wf_algorithm namesake =
+        job->item->partial_of == WF_AGGREGATE_ARG_MIN ? WF_ALGORITHM_ARG_MIN : WF_ALGORITHM_ARG_MAX;
+    const wf_arg_extreme_args seeking = {sizeof seeking,         namesake,           .in = args->in,
+                                         .out_index = args->out, .cond = args->cond, .flags = args->flags};
+    return wfi_algorithm_of(namesake)->lower(scope, &seeking, job);
+}
+
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_reduce_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init};
     WFI_TRY(args->reproducible ? lower_reproducible(scope, args, job)
                                : wfi_choose_accumulator(scope, job, args->accumulator));
+    if (wfi_is_arg_aggregate(job->item->partial_of) && job->in != args->in && job->out != args->out && !args->init)
+        return lower_as_arg_extreme(scope, args, job);
     return wfi_skip_failing(scope, args->cond, args->flags, job);
 }
 

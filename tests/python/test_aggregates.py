@@ -37,6 +37,7 @@ def test_positions_count_along_an_axis(device, axis):
     x = X.reshape(130, 231)
     rows = [expected(row, np.arange(len(row))) for row in (x if axis else x.T)]
     check(device, wf.reduce(device.array(x), NAMES, axis=axis), rows)
+    assert_array_equal(device.host(wf.reduce(device.array(x), "argmax", axis=axis)), x.argmax(axis), strict=True)
 
 
 def test_by_key_and_by_index(device):

@@ -102,6 +102,8 @@ CALLS = {
     "repeat": lambda d: wf.repeat(d.x, 2),
     "by key": lambda d: wf.reduce_by_key(d.keys, d.x),
     "by index": lambda d: wf.reduce_by_index(d.keys, d.x, size=2 * d.n),
+    "groups": lambda d: wf.group_reduce(d.keys, d.x, ("count", "mean", "max"), where=d.mask, key_range=(1, 3 * d.n)),
+    "unique": lambda d: wf.unique(d.keys, return_inverse=True, return_counts=True),
     "histogram": lambda d: wf.histogram(d.x, 7, (0, 7)),
     "recurrence": lambda d: wf.linear_recurrence(d.x, d.y, d.k),
     "compute": lambda d: compute.inclusive_scan(d_in=d.x, d_out=d.out, op=compute.OpKind.PLUS, num_items=d.n),

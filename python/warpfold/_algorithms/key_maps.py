@@ -1,4 +1,4 @@
-"""Keys in C text, for orders that the built-in one does not give: a direction for each member, or one complex NaN."""
+"""Keys in C text, for orders that the built-in one does not give: a direction for each member."""
 
 from __future__ import annotations
 
@@ -82,11 +82,11 @@ def _negated(kind: Type, number: str, other: Type) -> list[tuple[Type, str]]:
     return [*parts, (F64, "0")] if other is C64 or other is C128 else parts
 
 
-def _key_function(name: str, key: Type, parts: list[tuple[Type, str]], helpers: str = "") -> tuple[Op, Type]:
+def _key_function(name: str, key: Type, parts: list[tuple[Type, str]], helpers: str) -> Op:
     made = item_types.tuple_of(kind for kind, _ in parts)
     stores = "".join(f"    y.field_{position} = {text};\n" for position, (_, text) in enumerate(parts))
     source = f"{helpers}{made.c_name} {name}({key.c_name} x) {{\n    {made.c_name} y;\n{stores}    return y;\n}}"
-    return _native.function(made, name, [key], source), made
+    return _native.function(made, name, [key], source)
 
 
 @lru_cache(maxsize=256)
@@ -104,44 +104,4 @@ def ascending(key: Type, descending: Directions, beside: Type | None = None) -> 
         for kind, word in _WORDS.items()
         if any(f"falling_{kind.kind}(" in text for _, text in parts)
     )
-    return _key_function("ascending", key, parts, "".join(helpers))[0]
-
-
-def _is_nan(number: str) -> str:
-    return f"({number}.re != {number}.re || {number}.im != {number}.im)"
-
-
-@lru_cache(maxsize=256)
-def with_one_nan(key: Type) -> Op | None:
-    """A sort by this leaves what `ties` together. None if a plain sort does: complex NaNs follow all numbers."""
-    numbers = _numbers(key, "x", False)
-    if not any(kind is C64 or kind is C128 for kind, _, _ in numbers[:-1]):
-        return None
-    parts = []
-    for kind, path, _ in numbers:
-        if kind is C64 or kind is C128:
-            parts += [(F32 if kind is C64 else F64, f"{_is_nan(path)} ? NAN : {path}.{half}") for half in ("re", "im")]
-        else:
-            parts.append((kind, path))
-    return _key_function("with_one_nan", key, parts)[0]
-
-
-def _without_halves(kind: Type) -> Type:
-    if kind.fields:
-        return item_types.struct((field.name, _without_halves(field.type), field.length) for field in kind.fields)
-    return F32 if kind is F16 or kind is BF16 else kind
-
-
-def _tie(kind: Type, a: str, b: str) -> str:
-    if kind is C64 or kind is C128:
-        return f"(({a}.re == {b}.re && {a}.im == {b}.im) || ({_is_nan(a)} && {_is_nan(b)}))"
-    return f"({a} == {b} || ({a} != {a} && {b} != {b}))" if kind is F32 or kind is F64 else f"({a} == {b})"
-
-
-@lru_cache(maxsize=1024)
-def ties(key: Type) -> Op:
-    """Holds for keys that are equal, where all NaNs are."""
-    kind = _without_halves(key)
-    tests = " && ".join(_tie(number, f"a{path}", f"b{path}") for number, path, _ in _numbers(kind, "", False))
-    source = f"bool ties({kind.c_name} a, {kind.c_name} b) {{ return {tests}; }}"
-    return _native.function(BOOL, "ties", [kind, kind], source)
+    return _key_function("ascending", key, parts, "".join(helpers))

@@ -163,7 +163,7 @@ def unique_consecutive(
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
-    """The first item of each run of equal neighbours; with `values`, `(items, values)`. `numpy.unique` sorts first.
+    """The first item of each run of equal neighbours; with `values`, `(items, values)`. `unique` sorts first.
 
     Waits for the length of the result, unless that is to go to `out_count`.
     """

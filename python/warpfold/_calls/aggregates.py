@@ -59,7 +59,8 @@ def _aggregate(name: str, asked: Asked) -> Folding:
     return Folding(_OPERATORS[name], held, made)
 
 
-def _for_each(given: Any, name: str, count: int) -> Sequence[Any]:
+def for_each(given: Any, name: str, count: int) -> Sequence[Any]:
+    """The part of an argument for each of `count` operators."""
     if not isinstance(given, tuple):
         return [given] * count
     if len(given) != count:
@@ -73,9 +74,9 @@ def _joined(ops: Sequence[Any], asked: Asked, members: list[Member]) -> Folding:
         raise TypeError(f"several operators need numbers or tuples, not {promotion.describe(item)}")
     if not count or (item.members and len(item.members) != count):
         raise ValueError(f"{count} aggregates cannot be paired with {len(item.members) or 1} columns of values")
-    sources: Sequence[Operand] = _for_each(asked.source, "values", count)
-    sinks = _for_each(asked.sink, "out", count) if isinstance(asked.sink, tuple) else [None] * count
-    options = (_for_each(getattr(asked, name), name, count) for name in ("init", "dtype", "accumulator"))
+    sources: Sequence[Operand] = for_each(asked.source, "values", count)
+    sinks = for_each(asked.sink, "out", count) if isinstance(asked.sink, tuple) else [None] * count
+    options = (for_each(getattr(asked, name), name, count) for name in ("init", "dtype", "accumulator"))
     foldings = []
     rows = zip(ops, item.members or [item] * count, sources, sinks, *options, strict=True)
     for place, (op, kind, source, sink, init, dtype, accumulator) in enumerate(rows):

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from warpfold import _native
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.layout import Shape
 from warpfold._calls.annotations import Count, Device, Stream
 from warpfold._calls.call import NEW, Call
-from warpfold._calls.inputs import Input, free_arrays, memory_order
+from warpfold._calls.inputs import Input, follow_memory
 from warpfold._calls.segments import Cut, Cutting, Output, Reducing, is_cut
 from warpfold._calls.where import Where
 
@@ -48,13 +47,5 @@ class Folded:
 
     def follow_memory(self) -> None:
         """For one sequence whose items may come in any order."""
-        inputs = self.call.inputs
-        shape = inputs[0].known_shape() if self.call.count is None else None
-        if not shape or not (arrays := free_arrays(inputs, shape)):
-            return
-        if len(shape) > 1 and (axes := memory_order(inputs, shape)):
-            for each in inputs:
-                each.walk(shape, axes)
-        if _native.runs_backwards(arrays[0]):
-            for each in inputs:
-                each.items = each.items.reverse()
+        if self.call.count is None:
+            follow_memory(self.call.inputs)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from warpfold import _native
+from warpfold._arrays import item_types
 from warpfold._arrays.layout import Axes, Shape
 from warpfold._calls import arguments
 from warpfold._calls.annotations import Count
@@ -22,6 +23,16 @@ class Input:
         self.source = operands.as_input(given)
         self.shape = operands.shape_of(self.source)
         self.items, self.type = operands.read(self.source, self.shape)
+
+    @classmethod
+    def zipped(cls, members: list[Input]) -> Input:
+        """Of inputs that have been given one length."""
+        whole = cls.__new__(cls)
+        whole.source = tuple(each.source for each in members)
+        whole.shape = next((each.shape for each in members if each.shape is not None), None)
+        whole.items = _native.zip(*[each.items for each in members])
+        whole.type = item_types.tuple_of(each.type for each in members)
+        return whole
 
     def known_shape(self) -> Shape | None:
         """Also that of the arrays which its iterators walk whole, if those have several axes and one shape."""
@@ -58,6 +69,19 @@ def memory_order(inputs: list[Input], shape: Shape) -> Axes:
     """The order that their arrays lie in, unless an iterator ties them to C order."""
     arrays = free_arrays(inputs, shape)
     return fixed(_native.shared_order(shape, *arrays)) if arrays else None
+
+
+def follow_memory(inputs: list[Input]) -> None:
+    """For whole sequences in step, whose items may come in any order."""
+    shape = inputs[0].known_shape()
+    if not shape or not (arrays := free_arrays(inputs, shape)):
+        return
+    if len(shape) > 1 and (axes := memory_order(inputs, shape)):
+        for each in inputs:
+            each.walk(shape, axes)
+    if _native.runs_backwards(arrays[0]):
+        for each in inputs:
+            each.items = each.items.reverse()
 
 
 def row(given: Any, name: str) -> Input:

@@ -85,6 +85,7 @@ _FIELDS = {
     "out_index": ("out d_out", "the result"),
     "out_keys": ("out", "the result"),
     "out_values": ("out d_out_values d_out_items d_in_values", "the result"),
+    "out_inverse": ("out", "the result"),
     "out_lengths": ("out_lengths out", "the result"),
     "out_second": ("out d_second_part_out", "the result"),
     "out_rest": ("out d_unselected_out", "the result"),

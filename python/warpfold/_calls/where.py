@@ -40,12 +40,13 @@ def _mask_for(values: Input, given: Any, has_count: bool) -> Input:
 class Where:
     """A `mask` is one of the call's inputs, and so is walked as its items are."""
 
-    __slots__ = ("bound", "cond", "mask")
+    __slots__ = ("bound", "cond", "mask", "tested")
 
     def __init__(self, where: Any, values: Input, has_count: bool) -> None:
         self.mask: Input | None = None
         self.cond: Any = None
         self.bound: Op | None = None
+        self.tested: Input | None = None
         if where is None or (isinstance(where, bool) and where):
             return
         if isinstance(where, (bool, np.bool_, IteratorBase)) or _native.is_array(where):
@@ -55,16 +56,19 @@ class Where:
         else:
             self.cond = where
 
-    def bind(self, call: Call) -> None:
-        """Once the call is open."""
+    def bind(self, call: Call, tested: Input | None = None) -> None:
+        """Once the call is open. A condition is on the first input, unless another is `tested`."""
         if self.cond is not None:
-            self.bound = condition(self.cond, call.inputs[0].type, call.device)
+            self.tested = tested
+            self.bound = condition(self.cond, (tested or call.inputs[0]).type, call.device)
             call.reach(self.bound)
 
     def fields(self) -> Fields:
-        return {"cond": self.bound, "flags": None if self.mask is None else self.mask.items}
+        return {"cond": self.bound, "flags": None if (flags := self.mask or self.tested) is None else flags.items}
 
     def for_trial(self) -> trial.Passing | None:
         if self.mask is not None:
             return trial.Passing(self.mask.source, self.mask.shape, None)
-        return None if self.cond is None else trial.Passing(None, None, self.cond)
+        return (
+            None if self.cond is None else trial.Passing(self.tested.source if self.tested else None, None, self.cond)
+        )

@@ -38,9 +38,9 @@ class Bins(NamedTuple):
 
 
 class Passing(NamedTuple):
-    """Which items enter the fold: by a mask that is broadcast to a shape, or else by a condition."""
+    """Which items enter the fold: by flags that are broadcast to a shape, or by a condition on flags or items."""
 
-    mask: Operand | None
+    flags: Operand | None
     shape: Shape | None
     cond: Any
 

@@ -129,8 +129,10 @@ def _whole_groups(fold: Fold, reader: Reader) -> list[Group]:
 
 
 def _passes(fold: Fold, passing: Passing, reader: Reader, positions: Sequence[int]) -> list[bool]:
-    if passing.mask is not None:
-        return list(reader.read(passing.mask, passing.shape, np.asarray(positions, np.int64))[0] != 0)
+    if passing.flags is not None:
+        if passing.cond is None:
+            return list(reader.read(passing.flags, passing.shape, np.asarray(positions, np.int64))[0] != 0)
+        fold = fold._replace(source=passing.flags)
     kind = operands.read(fold.source, operands.shape_of(fold.source))[1]
     if isinstance(passing.cond, (COperator, RawOp)):  # only a kernel could tell
         raise Unreadable
