@@ -109,7 +109,9 @@ wf_status wfi_choose_accumulator(wf_scope *scope, wfi_job *job, const wf_type *a
 }
 
 wf_status wfi_check_has_start(const wf_op *op, const wf_iter *init, const char *needed_by) {
-    if (init || wfi_has_identity(op))
+    for (int i = 0; i < op->member_count; i++)
+        WFI_TRY(wfi_check_has_start(op->members[i], init, needed_by));
+    if (init || op->builtin)
         return WF_OK;
     return wfi_refuse("%s needs an initial value, {'init'}, since operator '{%s}' has no known identity", needed_by,
                       wfi_op_name(op));

@@ -34,6 +34,8 @@ static wf_status lower_reproducible(wf_scope *scope, const wf_reduce_args *args,
     }
     if (!reads_exact && !writes_exact && wfi_workload_of(job).exact)
         return WF_OK;
+    if (job->item->partial_of)
+        return wfi_refuse("{'reproducible'} needs {the built-in plus}, not {%s}", wfi_op_name(op));
     return wfi_refuse("{'reproducible'} needs {the built-in plus} on {f32} or {f64}, not '{%s}' on {%s}",
                       wfi_op_name(op), job->item->name);
 }

@@ -21,7 +21,8 @@ static wf_status accumulator_of(const wfi_request *request, const wf_type **type
         if (request->algorithm->parameters[i].role == WFI_TYPE_CHOICE) {
             const wf_type *held = request->job.accumulator ? request->job.accumulator : request->job.item;
             if (held && held->partial_of)
-                return wfi_refuse("the accumulator of {%s} is the library's own", held->name);
+                return wfi_refuse("{%s} keeps its accumulator to itself, and so cannot fold across ranks either",
+                                  held->name);
             *type = held ? wfi_unscaled_type(held) : NULL;
             return WF_OK;
         }

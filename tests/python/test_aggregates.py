@@ -65,6 +65,16 @@ def test_a_scan_fills_forwards(device):
     assert_array_equal(device.host(mean), np.array([np.nan, 1, 1, 2, 2], "f4"), strict=True)
 
 
+def test_no_items_give_a_struct_of_nans_and_zeros(device):
+    rows = np.ones(3, np.dtype([("pair", "f2", (2,)), ("tag", "i2")], align=True))
+    rows["tag"] = 5, 6, 7
+    got = device.host(
+        wf.reduce(device.array(rows), "last", offsets=device.array(np.array([0, 2, 3])), where=lambda row: row.tag < 7)
+    )
+    assert_array_equal(got["pair"], [[1, 1], [np.nan, np.nan]])
+    assert got["tag"].tolist() == [6, 0]
+
+
 @pytest.mark.filterwarnings("ignore:invalid value")
 def test_dtypes_and_special_values(device):
     waves = (RANDOM.normal(size=4) + 1j * RANDOM.normal(size=4)).astype("c8")

@@ -79,7 +79,7 @@ TEST(faulty_types) {
 TEST(faulty_operators) {
     wf_scope *s = test_scope();
     const wf_op *text = wf_unary(s, WF_I32, "f", WF_I32, ""), *external = wf_external(s, NULL, "f", NULL, 0);
-    CHECK_FAULTY(wf_builtin(WF_MAXIMUM + 1), "kind");
+    CHECK_FAULTY(wf_builtin(WF_AGGREGATE_ARG_MAX + 1), "kind");
     CHECK_FAULTY(wf_builtin_on(s, WF_BIT_AND, WF_F32), "f32");
     CHECK_FAULTY(wf_builtin_on(s, WF_LESS, WF_C64), "c64");
     CHECK_FAULTY(wf_builtin_on(s, WF_PLUS, NULL), "'operand'");

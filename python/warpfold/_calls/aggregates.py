@@ -50,8 +50,6 @@ def _types(name: str, item: Type) -> tuple[Type, Type]:
 
 
 def _aggregate(name: str, asked: Asked) -> Folding:
-    if asked.init is not None and name != "last":
-        raise TypeError(f"{name} takes no init")
     held, natural = _types(name, asked.item)
     made = natural if asked.dtype is None else promotion.named_type(asked.dtype)
     if asked.sink is not None:
@@ -74,6 +72,8 @@ def _joined(ops: Sequence[Any], asked: Asked, members: list[Member]) -> Folding:
         raise TypeError(f"several operators need numbers or tuples, not {promotion.describe(item)}")
     if not count or (item.members and len(item.members) != count):
         raise ValueError(f"{count} aggregates cannot be paired with {len(item.members) or 1} columns of values")
+    if asked.init is not None and not isinstance(asked.init, tuple):
+        raise TypeError(f"init must be a tuple with a value for each of the {count} operators")
     sources: Sequence[Operand] = for_each(asked.source, "values", count)
     sinks = for_each(asked.sink, "out", count) if isinstance(asked.sink, tuple) else [None] * count
     options = (for_each(getattr(asked, name), name, count) for name in ("init", "dtype", "accumulator"))
@@ -100,5 +100,8 @@ def folding(op: Any, asked: Asked) -> tuple[Folding, list[Member]]:
     """For any `op` of a fold, with its members if it has several. An aggregate applies to each member of a tuple."""
     if asked.item.members and name_of(op) is not None:
         op = [op] * len(asked.item.members)
+    for name in map(name_of, op if is_several(op) else [op]) if asked.init is not None else ():
+        if name not in (None, "last"):
+            raise TypeError(f"{name} takes no init")
     members: list[Member] = []
     return _joined(op, asked, members) if is_several(op) else _single(op, asked), members

@@ -173,7 +173,7 @@ class Call:
                 op=each.op,
                 bound=each.folding.op,
                 held=each.folding.held,
-                init=fold.init[number] if isinstance(fold.init, tuple) else fold.init,
+                init=None if fold.init is None else fold.init[number],
                 member=each.place,
             )
             for number, each in enumerate(self.members)
