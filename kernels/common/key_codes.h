@@ -15,7 +15,7 @@ typedef struct wf_numbering {
     int64_t hashed_items, hashed_slots; /* a slot for each code that occurs */
     int64_t sorted_items;
     int64_t slots;  /* of either kind */
-    int64_t groups; /* 0, until a later step has counted the slots that have items */
+    int64_t groups; /* 0, until the sorting route has counted its own */
     wf_key_box box;
 } wf_numbering;
 

@@ -40,12 +40,12 @@ static const wfi_algorithm numbering_algorithm = {
                    WFI_REQUIRED(wfi_numbering_args, found_codes, WFI_ROOM_OUT),
                    WFI_REQUIRED(wfi_numbering_args, found_buckets, WFI_ROOM_OUT),
                    WFI_REQUIRED(wfi_numbering_args, ranged_slots, WFI_ROOM_OUT)},
-    .engines = {[WFI_CPU] = &wfi_numbering_cpu},
+    .engines = WFI_ENGINES(numbering),
     .lower = lower,
 };
 
-bool wfi_can_number(const wfi_target *target, const wf_type *key) {
-    return numbering_algorithm.engines[target->kind] && wfi_member_count(key) <= WF_MOST_KEY_MEMBERS;
+bool wfi_can_number(const wf_type *key) {
+    return wfi_member_count(key) <= WF_MOST_KEY_MEMBERS;
 }
 
 bool wfi_numbering_pays(const wfi_composer *composer) {

@@ -7,7 +7,7 @@ typedef struct wfi_numbering_limits {
     int64_t ranged_slots, hashed_slots;
 } wfi_numbering_limits;
 
-bool wfi_can_number(const wfi_target *target, const wf_type *key);
+bool wfi_can_number(const wf_type *key);
 /* Whether there are so many items that it costs little beside sorting them. */
 bool wfi_numbering_pays(const wfi_composer *composer);
 /* The most slots of each route, where an item has `item_bytes` with its key, and a slot's results `slot_bytes`. */

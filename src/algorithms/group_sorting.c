@@ -54,6 +54,7 @@ static wf_status scatter_ranks(const wfi_grouping *groups, entries sorted) {
     const wf_iter *heads =
         wf_map(scope, wf_zip2(scope, earlier, sorted.keys), wfi_group_operator(groups, WFI_KEY_DIFFERS));
     const wf_iter *out = wf_permutation(scope, wfi_without_length(scope, groups->out_inverse), sorted.carried);
+    WFI_TRY(wf_check(out));
     return wfi_step(groups->composer, &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = heads, .out = out,
                                                       .op = wf_builtin(WF_PLUS), .accumulator = sorted.carried->type});
 }

@@ -4,6 +4,8 @@
 #include "algorithms/grouping.h"
 #include "support/numbers.h"
 
+enum { NUMBERING_WORDS = sizeof(wf_numbering) / sizeof(int64_t) };
+
 typedef struct table {
     wfi_slots slots;
     const wf_iter *lengths;         /* only bools, unless they are asked for */
@@ -173,51 +175,61 @@ wf_status wfi_group_in_box(const wfi_grouping *groups, const wf_key_box *box, in
     return WF_OK;
 }
 
-/* Leaves the number of groups in the numbering, since the sorting route may yet be the one that finds them. */
-static wf_status group_in_slots(const wfi_grouping *groups, const wf_iter *words) {
+static const wf_iter *word_at(wf_scope *scope, const int64_t *address) {
+    return wf_array(scope, address, WF_I64, 1);
+}
+
+/* Numbers the keys, and takes the route that needs what that leaves behind. */
+static wf_status number_and_fill_by_buckets(const wfi_grouping *groups, const table *to, const wf_iter *codes,
+                                            int64_t most_ranged_slots) {
     wfi_composer *composer = groups->composer;
     wf_scope *scope = composer->scope;
-    const wf_numbering *numbering = wf_iter_data(words);
-    const int64_t count = composer->count.capacity;
-    const size_t item_bytes = groups->keys->type->size + (groups->in ? groups->in->type->size : 0);
-    const wfi_numbering_limits most = wfi_limits_of_numbering(composer, item_bytes, slot_bytes(groups));
-    const int64_t most_slots = wfi_max(most.ranged_slots, most.hashed_slots);
-    table filled = new_table(groups, most_slots);
-    const wf_iter *codes = wfi_temporary(composer, WF_U64, most.hashed_slots);
-    WFI_TRY(wf_check(codes));
-    filled.slots = (wfi_slots){.numbering = numbering, .codes = wf_iter_data(codes)};
-
     const size_t mark = wfi_mark_temporaries(composer);
     wfi_numbering_args found = {.images = images_of(groups),
-                                .numbering = words,
-                                .ranged_slots = wf_take(scope, wf_discard(scope), most.ranged_slots)};
-    found.buckets = wfi_temporary(composer, WF_U32, count);
-    found.found_codes = wfi_temporary(composer, WF_U64, most.hashed_slots);
-    found.found_buckets = wfi_temporary(composer, WF_U32, most.hashed_slots);
+                                .numbering = wf_array(scope, to->slots.numbering, WF_I64, NUMBERING_WORDS),
+                                .ranged_slots = wf_take(scope, wf_discard(scope), most_ranged_slots)};
+    found.buckets = wfi_temporary(composer, WF_U32, composer->count.capacity);
+    found.found_codes = wfi_temporary(composer, WF_U64, codes->count.capacity);
+    found.found_buckets = wfi_temporary(composer, WF_U32, codes->count.capacity);
     WFI_TRY(wfi_number_keys(composer, found));
-    WFI_TRY(fill_by_buckets(groups, &filled, &found, codes));
+    wfi_begin_route(composer, word_at(scope, &to->slots.numbering->hashed_items));
+    WFI_TRY(fill_by_buckets(groups, to, &found, codes));
+    wfi_end_route(composer);
     wfi_drop_temporaries(composer, mark);
-
-    WFI_TRY(fill_by_codes(groups, &filled, wfi_count_at(&numbering->ranged_items, count),
-                          wfi_count_at(&numbering->ranged_slots, most.ranged_slots)));
-    return take_groups(groups, &filled, wfi_count_at(&numbering->slots, most_slots),
-                       wf_array(scope, &numbering->groups, WF_I64, 1));
+    return WF_OK;
 }
 
 wf_status wfi_group_by_numbering(const wfi_grouping *groups) {
     wfi_composer *composer = groups->composer;
     wf_scope *scope = composer->scope;
-    const wf_iter *words = wfi_temporary(composer, WF_I64, sizeof(wf_numbering) / sizeof(int64_t));
+    const int64_t count = composer->count.capacity;
+    const size_t item_bytes = groups->keys->type->size + (groups->in ? groups->in->type->size : 0);
+    const wfi_numbering_limits most = wfi_limits_of_numbering(composer, item_bytes, slot_bytes(groups));
+    const int64_t most_slots = wfi_max(most.ranged_slots, most.hashed_slots);
+    table filled = new_table(groups, most_slots);
+    const wf_iter *words = wfi_temporary(composer, WF_I64, NUMBERING_WORDS);
+    const wf_iter *codes = wfi_temporary(composer, WF_U64, most.hashed_slots);
     WFI_TRY(wf_check(words));
-    const size_t mark = wfi_mark_temporaries(composer);
-    WFI_TRY(group_in_slots(groups, words));
-    wfi_drop_temporaries(composer, mark);
-
+    WFI_TRY(wf_check(codes));
     const wf_numbering *numbering = wf_iter_data(words);
-    const int64_t *found = &numbering->groups;
+    filled.slots = (wfi_slots){.numbering = numbering, .codes = wf_iter_data(codes)};
+    WFI_TRY(number_and_fill_by_buckets(groups, &filled, codes, most.ranged_slots));
+
+    wfi_begin_route(composer, word_at(scope, &numbering->ranged_items));
+    WFI_TRY(fill_by_codes(groups, &filled, wfi_count_at(&numbering->ranged_items, count),
+                          wfi_count_at(&numbering->ranged_slots, most.ranged_slots)));
+    wfi_end_route(composer);
+
+    const int64_t *sorted_groups = &numbering->groups;
+    wfi_grouping sorting = *groups;
+    sorting.out_count = word_at(scope, sorted_groups);
+    wfi_begin_route(composer, word_at(scope, &numbering->sorted_items));
+    WFI_TRY(wfi_group_by_sorting(&sorting, wfi_count_at(&numbering->sorted_items, count)));
+    wfi_end_route(composer);
+
+    /* This always runs, so it stores the number of groups for every route. */
     const wf_op *add =
-        wf_with_state(scope, wfi_group_operator(groups, WFI_ADD_GROUPS), wf_pointer(scope, WF_I64), &found);
-    wfi_grouping otherwise = *groups;
-    otherwise.out_count = wf_output_map(scope, groups->out_count, add);
-    return wfi_group_by_sorting(&otherwise, wfi_count_at(&numbering->sorted_items, composer->count.capacity));
+        wf_with_state(scope, wfi_group_operator(groups, WFI_ADD_GROUPS), wf_pointer(scope, WF_I64), &sorted_groups);
+    return take_groups(groups, &filled, wfi_count_at(&numbering->slots, most_slots),
+                       wf_output_map(scope, groups->out_count, add));
 }

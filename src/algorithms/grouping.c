@@ -1,7 +1,6 @@
 #include "algorithms/grouping.h"
 
 #include "algorithms/group_numbering.h"
-#include "algorithms/member_images.h"
 #include "algorithms/outputs.h"
 
 /* A box that the host knows is taken whatever the count, so that of a mere type must be small. */
@@ -34,10 +33,10 @@ wf_status wfi_compose_groups(wfi_grouping groups) {
                                         groups.least_key ? MOST_CODES_OF_RANGE : MOST_CODES_OF_TYPE, &box);
     if (codes && !groups.least_key)
         return wfi_group_in_box(&groups, &box, codes);
-    const bool can_number = wfi_can_number(composer->target, key);
+    const bool can_number = wfi_can_number(key);
     if (groups.least_key) {
         groups.passes = passes_within_range(&groups);
-        if (wfi_member_count(key) <= WF_MOST_KEY_MEMBERS && wfi_takes_route(composer, codes))
+        if (can_number && wfi_takes_route(composer, codes))
             WFI_TRY(wfi_group_in_box(&groups, &box, codes));
     }
     const bool numbers = can_number && wfi_numbering_pays(composer);

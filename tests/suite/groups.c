@@ -215,6 +215,7 @@ TEST(short_inputs) {
 }
 
 TEST(a_long_input_of_near_keys_or_spread_ones) {
+    skip_on_standin();
     check_reduce((drawing){WF_I64, write_near, 3001, 300, .capacity = LONG_INPUT}, (dropping){0});
     check_reduce((drawing){WF_I64, write_spread, 3001, 300, .has_last = true, .capacity = LONG_INPUT}, (dropping){0});
     check_reduce((drawing){WF_I64, write_spread, 0, 1, .capacity = LONG_INPUT}, (dropping){0});

@@ -259,22 +259,28 @@ void serial_reduce_by_key(arrays a) {
 /* ---- Groups ---- */
 
 void serial_distinct(arrays a) {
+    bool occurs[2 * GREATEST + 1] = {0};
+    for (int64_t i = 0; i < a.count; i++)
+        occurs[(int)a.items[i] + GREATEST] = true;
     *a.total = 0;
-    for (int64_t key = 0; key < LENGTHS; key++) {
-        bool occurs = false;
-        for (int64_t i = 0; i < a.count; i++)
-            occurs |= a.lengths[i] == key;
-        if (occurs)
-            a.positions[(*a.total)++] = key;
-    }
+    for (int item = -GREATEST; item <= GREATEST; item++)
+        if (occurs[item + GREATEST])
+            a.out[(*a.total)++] = (float)item;
 }
 
 void serial_group_reduce(arrays a) {
-    serial_distinct(a);
-    for (int64_t group = 0; group < *a.total; group++) {
-        a.out[group] = 0;
-        for (int64_t i = 0; i < a.count; i++)
-            a.out[group] += a.lengths[i] == a.positions[group] ? a.items[i] : 0;
+    *a.total = 0;
+    for (int64_t key = 0; key < LENGTHS; key++) {
+        float sum = 0;
+        bool occurs = false;
+        for (int64_t i = 0; i < a.count; i++) {
+            occurs |= a.lengths[i] == key;
+            sum += a.lengths[i] == key ? a.items[i] : 0;
+        }
+        if (occurs) {
+            a.positions[*a.total] = key;
+            a.out[(*a.total)++] = sum;
+        }
     }
 }
 

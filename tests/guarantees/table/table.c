@@ -106,7 +106,7 @@ DESCRIBE(by_index, wf_reduce_by_index_args, .in = ITEMS, .out = OUT(LENGTHS), SU
 DESCRIBE(long_by_index, wf_reduce_by_index_args, .in = ITEMS, .out = OUT(PAST_A_TABLE), SUM, .indices = SMALL_NUMBERS)
 DESCRIBE(group_reduce, wf_group_reduce_args, .keys = SMALL_NUMBERS, .in = ITEMS, SUM, .out = OUT(COUNT),
          .out_keys = POSITIONS(COUNT), .out_count = TOTAL)
-DESCRIBE(distinct, wf_distinct_args, .in = SMALL_NUMBERS, .out = POSITIONS(COUNT), .out_count = TOTAL)
+DESCRIBE(distinct, wf_distinct_args, .in = ITEMS, .out = OUT(COUNT), .out_count = TOTAL)
 DESCRIBE(histogram, wf_histogram_args, .in = ITEMS, .out = POSITIONS(BINS), .lower = REAL(-BINNED),
          .upper = REAL(BINNED))
 DESCRIBE(ragged_reduce, wf_segmented_reduce_args, RAGGED, .out = OUT(SEGMENTS), SUM)
