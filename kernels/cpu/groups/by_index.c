@@ -18,30 +18,36 @@ typedef wf_item wf_carried;
 #endif
 enum { WF_RECORD_BYTES = sizeof(uint16_t) + sizeof(wf_carried) };
 
+/* In a loop that has branches, GCC reads the state again for each item, but not a copy of it. */
+#define WF_STATE_IN_REGISTERS(name, s) \
+    const wf_state name##_copy = *(s), *const name = sizeof(wf_state) <= 256 ? &name##_copy : (s)
+
 WF_INLINE int64_t wf_place_of(const wf_state *s, wf_bin given, int64_t bins) {
     const uint64_t bin = wf_bin_of(s, given, bins);
     return bin < (uint64_t)bins ? (int64_t)bin : WF_NO_BIN;
 }
 
-/* The bins of the `n` items from `i`, at most a block. */
-WF_OUTLINE void wf_place_block(wf_state_pointer s, int64_t i, int n, int64_t bins, int64_t *restrict places) {
+/* The bins of the `n` items from `i`, at most a block. True if that is whole and dense, and has no item to skip. */
+WF_OUTLINE bool wf_place_block(wf_state_pointer s, int64_t i, int n, int64_t bins, int64_t *restrict places) {
     if (n < WF_BLOCK || !wf_in_is_dense(s)) {
         WF_VECTOR_LOOP
         for (int k = 0; k < n; k++)
             places[k] = wf_place_of(s, wf_load_bin(s, i + k), bins);
-        return;
+        return false;
     }
     const wf_in_pack in = wf_in_at(s, i);
     wf_prefetch(s, i, WF_BLOCK);
+    WF_STATE_IN_REGISTERS(own, s);
     int64_t signs = 0;
     WF_VECTOR_LOOP
     for (int k = 0; k < WF_BLOCK; k++) {
-        places[k] = (int64_t)wf_load_bin_packed(s, i + k, &in, k);
+        places[k] = (int64_t)wf_load_bin_packed(own, i + k, &in, k);
         signs |= places[k] | (bins - 1 - places[k]);
     }
     if (signs < 0)
         for (int k = 0; k < WF_BLOCK; k++)
             places[k] = wf_place_of(s, (wf_bin)places[k], bins);
+    return signs >= 0;
 }
 
 static void wf_clear(const void *state, char *memory, int64_t bins) {
@@ -61,15 +67,21 @@ static void wf_enter_items(const void *restrict state, char *memory, int64_t bin
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         int64_t places[WF_BLOCK];
-        wf_place_block(s, i, n, bins, places);
+        const bool is_plain = wf_place_block(s, i, n, bins, places);
         const int64_t hot = n < WF_BLOCK ? WF_NO_BIN : wf_hot_bin(places[0], places[n / 2], places[n - 1]);
         if (hot != WF_NO_BIN)
             for (int k = 0; k < WF_BLOCK; k++)
                 places[k] = wf_divert(places[k], hot, bins, k / WF_EIGHTH);
+        if (is_plain) {
+            const wf_in_pack in = wf_in_at(s, i);
 #pragma GCC unroll 4
-        for (int k = 0; k < n; k++)
-            if (__builtin_expect(places[k] >= 0, true))
-                wf_enter(s, table, places[k], wf_load(s, i + k));
+            for (int k = 0; k < WF_BLOCK; k++)
+                wf_enter(s, table, places[k], wf_load_packed(s, i + k, &in, k));
+        } else {
+            for (int k = 0; k < n; k++)
+                if (__builtin_expect(places[k] >= 0, true))
+                    wf_enter(s, table, places[k], wf_load(s, i + k));
+        }
         if (hot != WF_NO_BIN)
             wf_join_stand_ins(s, memory, bins, hot);
     }
@@ -96,7 +108,8 @@ static void wf_partition_tile(const void *restrict state, const wf_bucketed *par
         wf_place_block(s, begin + k, (int)wf_least(n - k, WF_BLOCK), partition->bins, places + k);
     }
     uint32_t *cursors = wf_find_cursors(partition, tile, places, n);
-    WF_FOR_EACH_PLACE(k, lane, n, wf_scatter(s, begin, k, places[k], bits, tile.records, cursors, lane))
+    WF_STATE_IN_REGISTERS(own, s);
+    WF_FOR_EACH_PLACE(k, lane, n, wf_scatter(own, begin, k, places[k], bits, tile.records, cursors, lane))
 }
 
 static void wf_enter_bucket(const void *restrict state, char *memory, const wf_bucketed *partition, int64_t bucket,

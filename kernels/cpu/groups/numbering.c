@@ -64,17 +64,20 @@ WF_INLINE void wf_read_codes(const wf_state *s, const wf_key_box *box, int64_t i
     }
 }
 
+WF_INLINE uint64_t wf_code_in(wf_code_set set, int64_t bucket) {
+    return __atomic_load_n(&set.codes[bucket], __ATOMIC_RELAXED);
+}
+
 /* Gives the code's bucket, or WF_CROWDED. */
 WF_INLINE int64_t wf_probe(wf_code_set set, uint64_t code, uint64_t home, int64_t *added) {
     const int64_t buckets = (int64_t)1 << set.bits;
     if (!code) {
-        *added +=
-            !__atomic_load_n(&set.codes[buckets], __ATOMIC_RELAXED) && !wf_atomic_cas_u64(&set.codes[buckets], 0, 1);
+        *added += !wf_code_in(set, buckets) && !wf_atomic_cas_u64(&set.codes[buckets], 0, 1);
         return buckets;
     }
     for (int probes = 0; probes < 2 * WF_CROWD_BUCKETS; probes++) {
         const int64_t bucket = (int64_t)(home + probes) & (buckets - 1);
-        uint64_t held = __atomic_load_n(&set.codes[bucket], __ATOMIC_RELAXED);
+        uint64_t held = wf_code_in(set, bucket);
         if (!held)
             held = wf_atomic_cas_u64(&set.codes[bucket], 0, code);
         *added += !held;
@@ -84,32 +87,44 @@ WF_INLINE int64_t wf_probe(wf_code_set set, uint64_t code, uint64_t home, int64_
     return WF_CROWDED;
 }
 
-static int64_t wf_enter(const void *restrict state, const wf_key_box *restrict box, wf_code_set set, int64_t begin,
-                        int64_t end) {
-    wf_state_pointer s = state;
+/* Nearly every code is at home or next door, and a branch between those would often be mispredicted. Lists the
+ * others, and gives their number. */
+WF_OUTLINE int wf_look_near(wf_code_set set, const uint64_t *codes, const uint32_t *homes, int n, uint32_t *buckets,
+                            uint8_t *missed) {
+    const uint32_t last_bucket = (1U << set.bits) - 1;
+    int misses = 0;
+#pragma GCC unroll 4
+    for (int k = 0; k < n; k++) {
+        const uint64_t code = codes[k];
+        const uint32_t near = (homes[k] + (wf_code_in(set, homes[k]) != code)) & last_bucket;
+        if (__builtin_expect(wf_code_in(set, near) != code || !code, false))
+            missed[misses++] = (uint8_t)k;
+        buckets[k] = near;
+    }
+    return misses;
+}
+
+static int64_t wf_enter(const void *restrict state, const wf_key_box *restrict box, wf_code_set set,
+                        uint32_t *restrict buckets, int64_t begin, int64_t end) {
     int64_t added = 0;
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         uint64_t codes[WF_BLOCK];
-        uint32_t buckets[WF_BLOCK];
-        wf_read_codes(s, box, i, n, codes);
+        uint32_t homes[WF_BLOCK];
+        uint8_t missed[WF_BLOCK];
+        wf_read_codes(state, box, i, n, codes);
         WF_VECTOR_LOOP
         for (int k = 0; k < WF_BLOCK; k++)
-            buckets[k] = (uint32_t)wf_home_of(codes[k], set.bits);
+            homes[k] = (uint32_t)wf_home_of(codes[k], set.bits);
         for (int k = 0; set.bits > WF_CACHED_BITS && k < n; k++)
-            __builtin_prefetch(&set.codes[buckets[k]]);
-#pragma GCC unroll 4
-        for (int k = 0; k < n; k++) {
-            if (__builtin_expect(__atomic_load_n(&set.codes[buckets[k]], __ATOMIC_RELAXED) == codes[k] && codes[k],
-                                 true))
-                continue;
-            const int64_t bucket = wf_probe(set, codes[k], buckets[k], &added);
+            __builtin_prefetch(&set.codes[homes[k]]);
+        const int misses = wf_look_near(set, codes, homes, n, buckets + i, missed);
+        for (int m = 0; m < misses; m++) {
+            const int64_t bucket = wf_probe(set, codes[missed[m]], homes[missed[m]], &added);
             if (bucket == WF_CROWDED)
                 return WF_CROWDED;
-            buckets[k] = (uint32_t)bucket;
+            buckets[i + missed[m]] = (uint32_t)bucket;
         }
-        for (int k = 0; k < n; k++)
-            wf_store_bucket(s, i + k, buckets[k]);
     }
     return added;
 }

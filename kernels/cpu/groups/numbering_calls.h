@@ -26,5 +26,6 @@ typedef struct wf_numbering_calls {
     /* Replaces each position by the code of its key. */
     void (*sample)(const void *state, const wf_key_box *box, uint64_t *positions, int64_t count);
     /* Stores the keys' buckets. Gives the number of codes that were new, or WF_CROWDED. */
-    int64_t (*enter)(const void *state, const wf_key_box *box, wf_code_set set, int64_t begin, int64_t end);
+    int64_t (*enter)(const void *state, const wf_key_box *box, wf_code_set set, uint32_t *buckets, int64_t begin,
+                     int64_t end);
 } wf_numbering_calls;

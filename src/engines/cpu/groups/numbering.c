@@ -145,7 +145,8 @@ static void enter_keys(void *argument, int64_t task) {
     if (job->gives_up)
         return;
     const int64_t begin = task * TASK_ITEMS, end = wfi_min(begin + TASK_ITEMS, job->run->count.capacity);
-    const int64_t added = job->calls->enter(job->run->state, &job->numbering->box, job->set, begin, end);
+    uint32_t *buckets = wf_iter_data(job->run->job->extras[WFI_BUCKET].description);
+    const int64_t added = job->calls->enter(job->run->state, &job->numbering->box, job->set, buckets, begin, end);
     if (added == WF_CROWDED || (added && atomic_fetch_add(&job->codes, added) + added > job->most_codes))
         job->gives_up = true;
 }
