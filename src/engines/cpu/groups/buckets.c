@@ -33,6 +33,7 @@ typedef struct buckets_job {
     int64_t *heavy;
     piece *pieces;
 
+    int threads;
     atomic_long next_worker, next_task, heavy_count;
 } buckets_job;
 
@@ -81,10 +82,28 @@ int64_t wfi_buckets_scratch_bytes(const wfi_run *run, const wf_table_calls *call
     return (int64_t)arena.used;
 }
 
+/* The next of `count` tasks, or `count`. Successive ones lie far apart: neighbours would wait for each other while
+ * the system clears their page of new memory. */
+static int64_t draw(buckets_job *job, int64_t count) {
+    const int64_t share = wfi_divide_up(count, job->threads);
+    for (int64_t drawn; (drawn = atomic_fetch_add(&job->next_task, 1)) < share * job->threads;) {
+        const int64_t task = drawn % job->threads * share + drawn / job->threads;
+        if (task < count)
+            return task;
+    }
+    return count;
+}
+
+static void share_out(buckets_job *job, int64_t threads, void (*work)(void *argument)) {
+    job->threads = (int)wfi_max(threads, 1);
+    job->next_worker = job->next_task = 0;
+    wfi_pool_share(job->threads, work, job);
+}
+
 static void partition_tiles(void *argument) {
     buckets_job *job = argument;
     int64_t *room = (int64_t *)(job->rooms + atomic_fetch_add(&job->next_worker, 1) * job->room_bytes);
-    for (int64_t tile; (tile = atomic_fetch_add(&job->next_task, 1)) < job->tiles;)
+    for (int64_t tile; (tile = draw(job, job->tiles)) < job->tiles;)
         job->calls->partition(job->run->state, &job->partition, tile, room);
 }
 
@@ -119,7 +138,7 @@ static wf_tables fill_table(const buckets_job *job, int64_t index, piece own) {
 static void finish_light_buckets(void *argument) {
     buckets_job *job = argument;
     const int64_t worker = atomic_fetch_add(&job->next_worker, 1);
-    for (int64_t bucket; (bucket = atomic_fetch_add(&job->next_task, 1)) < job->partition.buckets;) {
+    for (int64_t bucket; (bucket = draw(job, job->partition.buckets)) < job->partition.buckets;) {
         if (is_heavy(job, bucket)) {
             job->heavy[atomic_fetch_add(&job->heavy_count, 1)] = bucket;
         } else {
@@ -163,10 +182,8 @@ void wfi_tabulate_by_buckets(const wfi_run *run, const wf_table_calls *calls, in
     buckets_job job = lay_out(run, calls, bins, &(wfi_arena){.base = scratch});
     const int threads = wfi_cpu_threads_for(run, job.most_workers);
     wfi_cpu_log_launch(run, "wf_tables_kernel", job.tiles, threads, job.partition.tile_items);
-    wfi_pool_share(threads, partition_tiles, &job);
-
-    job.next_worker = job.next_task = 0;
+    share_out(&job, threads, partition_tiles);
     const int64_t useful = wfi_min((bins + run->count.capacity) / BINS_PER_THREAD, MOST_WORKERS);
-    wfi_pool_share((int)wfi_min(useful, wfi_cpu_threads(run->context)), finish_light_buckets, &job);
+    share_out(&job, wfi_min(useful, wfi_cpu_threads(run->context)), finish_light_buckets);
     finish_heavy_buckets(&job);
 }
