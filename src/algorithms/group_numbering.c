@@ -13,11 +13,12 @@ typedef struct device_limits {
     int64_t ranged_slots, hashed_slots;
 } device_limits;
 
-/* On a GPU, the steps that are not needed cost as much as sorting a million keys, and the hash table must fit L2. */
-static device_limits limits_for(const wfi_target *target) {
+/* On a GPU, the steps that are not needed cost as much as sorting a million keys, and the hash table must fit L2. A CPU
+ * sorts faster than it hashes once the table leaves its cache, and sooner if no values go with the keys. */
+static device_limits limits_for(const wfi_target *target, bool sorts_keys_alone) {
     if (target->kind == WFI_CUDA)
         return (device_limits){1 << 22, 1 << 28, 1 << 21};
-    return (device_limits){1 << 16, 1 << 28, 1 << 21};
+    return sorts_keys_alone ? (device_limits){1 << 22, 1 << 28, 1 << 15} : (device_limits){1 << 16, 1 << 28, 1 << 19};
 }
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -48,13 +49,14 @@ bool wfi_can_number(const wf_type *key) {
     return wfi_member_count(key) <= WF_MOST_KEY_MEMBERS;
 }
 
-bool wfi_numbering_pays(const wfi_composer *composer) {
-    return composer->count.capacity >= limits_for(composer->target).least_items;
+bool wfi_numbering_pays(const wfi_composer *composer, bool sorts_keys_alone) {
+    return composer->count.capacity >= limits_for(composer->target, sorts_keys_alone).least_items;
 }
 
 /* The slots' results take at most half as much as the input. */
-wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, size_t item_bytes, size_t slot_bytes) {
-    const device_limits most = limits_for(composer->target);
+wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, bool sorts_keys_alone, size_t item_bytes,
+                                             size_t slot_bytes) {
+    const device_limits most = limits_for(composer->target, sorts_keys_alone);
     const int64_t slots = composer->count.capacity / 2 / wfi_divide_up((int64_t)slot_bytes, (int64_t)item_bytes);
     return (wfi_numbering_limits){wfi_clamp(slots, 1, most.ranged_slots),
                                   wfi_floor_power_of_two(wfi_clamp(slots / 4, 64, most.hashed_slots))};

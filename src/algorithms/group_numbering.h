@@ -9,9 +9,10 @@ typedef struct wfi_numbering_limits {
 
 bool wfi_can_number(const wf_type *key);
 /* Whether there are so many items that it costs little beside sorting them. */
-bool wfi_numbering_pays(const wfi_composer *composer);
+bool wfi_numbering_pays(const wfi_composer *composer, bool sorts_keys_alone);
 /* The most slots of each route, where an item has `item_bytes` with its key, and a slot's results `slot_bytes`. */
-wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, size_t item_bytes, size_t slot_bytes);
+wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, bool sorts_keys_alone, size_t item_bytes,
+                                             size_t slot_bytes);
 
 typedef struct wfi_numbering_args {
     WF_ARGS_HEADER;

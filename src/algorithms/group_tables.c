@@ -204,7 +204,8 @@ wf_status wfi_group_by_numbering(const wfi_grouping *groups) {
     wf_scope *scope = composer->scope;
     const int64_t count = composer->count.capacity;
     const size_t item_bytes = groups->keys->type->size + (groups->in ? groups->in->type->size : 0);
-    const wfi_numbering_limits most = wfi_limits_of_numbering(composer, item_bytes, slot_bytes(groups));
+    const wfi_numbering_limits most =
+        wfi_limits_of_numbering(composer, wfi_sorts_keys_alone(groups), item_bytes, slot_bytes(groups));
     const int64_t most_slots = wfi_max(most.ranged_slots, most.hashed_slots);
     table filled = new_table(groups, most_slots);
     const wf_iter *words = wfi_temporary(composer, WF_I64, NUMBERING_WORDS);

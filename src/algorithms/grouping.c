@@ -39,7 +39,7 @@ wf_status wfi_compose_groups(wfi_grouping groups) {
         if (can_number && wfi_takes_route(composer, codes))
             WFI_TRY(wfi_group_in_box(&groups, &box, codes));
     }
-    const bool numbers = can_number && wfi_numbering_pays(composer);
+    const bool numbers = can_number && wfi_numbering_pays(composer, wfi_sorts_keys_alone(&groups));
     if (can_number && wfi_takes_route(composer, !codes && numbers))
         WFI_TRY(wfi_group_by_numbering(&groups));
     return wfi_takes_route(composer, !codes && !numbers) ? wfi_group_by_sorting(&groups, composer->count) : WF_OK;

@@ -18,6 +18,11 @@ typedef struct wfi_grouping {
     bool truncates;
 } wfi_grouping;
 
+/* Whether the sorting route would move nothing but the keys. */
+static inline bool wfi_sorts_keys_alone(const wfi_grouping *groups) {
+    return !groups->in && !groups->out_index && !groups->out_inverse;
+}
+
 /* Refuses keys without an order, and outputs that do not suit them. The names are those of the two arguments. */
 wf_status wfi_check_group_keys(const wf_scope *scope, const char *name, const wf_iter *keys, const char *out_name,
                                const wf_iter *out);

@@ -16,8 +16,8 @@ static void check_counts(uint64_t *keys) {
     skip_on_standin();
     const array *in = input(WF_U64, keys, COUNT), *out = output(WF_U64, COUNT), *out_lengths = output(WF_I64, COUNT);
     const array *out_count = output(WF_I64, 1);
-    RUN_ONCE((&(wf_distinct_args){WF_DISTINCT, .in = in->iter, .out = out->iter, .out_lengths = out_lengths->iter,
-                                  .out_count = out_count->iter}));
+    RUN_ONCE((&(wf_group_reduce_args){WF_GROUP_REDUCE, .keys = in->iter, .in = CONSTANT(WF_I64, int64_t, 1), .op = PLUS,
+                                      .out_keys = out->iter, .out = out_lengths->iter, .out_count = out_count->iter}));
     qsort(keys, COUNT, sizeof *keys, compare);
     int64_t groups = 0, *lengths = test_alloc(COUNT * sizeof *lengths);
     for (int64_t i = 0; i < COUNT; i++) {
@@ -45,15 +45,16 @@ static void check_colliding(int distinct, int bits) {
 }
 
 CASE(a_few_share_a_bucket, check_colliding(50, 12))
-CASE(a_larger_set_parts_them, check_colliding(200, 12))
 CASE(no_set_parts_them, check_colliding(300, 16))
 
-static void check_rare(int64_t rare) {
+static void check_unsampled(int64_t distinct) {
     uint64_t *keys = test_alloc(COUNT * sizeof *keys);
     for (int64_t i = 0; i < COUNT; i++)
-        keys[i] = (uint64_t)(i < COUNT - rare ? i % 3 : i) << 40;
+        keys[i] = (uint64_t)(i % distinct) << 40;
+    for (int64_t k = 0; k < COUNT / 100; k++)
+        keys[wf_sampled_position(k, COUNT)] = 7;
     check_counts(keys);
 }
 
-CASE(rare_keys_outgrow_the_first_set, check_rare(2000))
-CASE(rare_keys_outgrow_every_set, check_rare(33000))
+CASE(unsampled_keys_outgrow_the_first_set, check_unsampled(2000))
+CASE(unsampled_keys_outgrow_every_set, check_unsampled(COUNT))

@@ -18,7 +18,7 @@ def unique(inputs: Inputs, n: int) -> Row:
     return Row(
         f"unique i64 {spell_count(n)} of n/10",
         lambda: (inputs.identifiers(n // 10, n),),
-        lambda keys: wf.group_reduce(keys, None, "count")[0],
+        lambda keys: wf.unique(keys, return_counts=True)[0],
         lambda keys: torch.unique(keys, return_counts=True)[0],
         lambda keys: xp.unique(keys, return_counts=True)[0],
     )

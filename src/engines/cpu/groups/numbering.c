@@ -13,6 +13,8 @@ enum { GLANCE_ITEMS = 512, TASK_ITEMS = 16 << 10, MOST_SURVEYS = 128, TASK_BUCKE
 enum { LEAST_SAMPLES = 128, MOST_SAMPLES = 8 << 10, ITEMS_PER_SAMPLE = 128 };
 /* A slot for each code is best while the table is small, or else if this many codes or fewer go with each key. */
 enum { FEW_SLOTS = 32 << 10, SLOTS_PER_KEY = 32 };
+/* Many keys that each come less often than this are faster sorted. */
+enum { FEW_KEYS = 1024, ITEMS_PER_KEY = 32 };
 /* In so sparse a set nearly every key is found at the first probe. One that gets a quarter full is begun again. */
 enum { LEAST_BITS = 12, BUCKETS_PER_KEY = 8, GROWTH_BITS = 4 };
 
@@ -111,7 +113,7 @@ static void find_box(numbering_job *job) {
 static int64_t estimate_distinct(const numbering_job *job) {
     const int64_t count = job->run->count.capacity, slots = 2 * job->samples;
     for (int64_t k = 0; k < job->samples; k++)
-        job->sample[k] = (uint64_t)((unsigned __int128)wf_home_of((uint64_t)k + 1, 64) * (uint64_t)count >> 64);
+        job->sample[k] = wf_sampled_position(k, count);
     job->calls->sample(job->run->state, &job->numbering->box, job->sample, job->samples);
     memset(job->tallies, 0, (size_t)slots * sizeof *job->tallies);
     int64_t seen = 0, once = 0, twice = 0;
@@ -201,7 +203,7 @@ static bool try_set(numbering_job *job, int bits, int64_t most_codes) {
 
 static bool hash(numbering_job *job, int64_t estimate) {
     const int64_t most_buckets = wfi_hash_buckets(job->run->job);
-    if (estimate > most_buckets / 2)
+    if (estimate > wfi_min(wfi_max(job->run->count.capacity / ITEMS_PER_KEY, FEW_KEYS), most_buckets / 2))
         return false;
     const int most_bits = wfi_floor_log2(most_buckets);
     for (int bits = (int)wfi_max(wfi_ceil_log2(estimate * BUCKETS_PER_KEY), LEAST_BITS); bits < most_bits;
