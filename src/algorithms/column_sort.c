@@ -2,7 +2,7 @@
  * engine transposes in patches, which use them whole. */
 #include "algorithms/column_sort.h"
 
-enum { MOST_ITEM_BYTES = 16 };
+enum { MOST_ITEM_BYTES = 16, LEAST_TOP_K_ITEMS = 1 << 10 };
 
 /* An arg-sort is a sort whose `out_values` come with no `in_values`. */
 static wf_segmented_sort_args as_sort(const void *raw) {
@@ -35,11 +35,11 @@ bool wfi_transposing_pays(const void *raw, const wfi_job *job, const wfi_target 
     return count >= (target->kind == WFI_CPU ? 1 << 15 : 1 << 20);
 }
 
-/* The items of an array, column after column. */
-static const wf_iter *by_columns(wf_scope *scope, const wf_segments *columns, const wf_iter *array) {
+/* The items of an array whose matrices have `rows`, column after column. */
+static const wf_iter *by_columns(wf_scope *scope, const wf_segments *columns, int64_t rows, const wf_iter *array) {
     const int64_t width = columns->step, stride = array->node.state.words[1];
-    const int64_t shape[] = {width ? columns->count.capacity / width : 0, width, columns->length};
-    const int64_t strides[] = {columns->length * width * stride, stride, width * stride};
+    const int64_t shape[] = {width ? columns->count.capacity / width : 0, width, rows};
+    const int64_t strides[] = {rows * width * stride, stride, width * stride};
     return wf_nd_array(scope, wfi_array_data(array), array->type, WFI_COUNT(shape), shape, strides);
 }
 
@@ -52,13 +52,13 @@ wf_status wfi_sort_transposed(wfi_composer *composer, const void *raw) {
     const wf_segmented_sort_args args = as_sort(raw);
     const wf_segments *columns = args.segments,
                       *rows = wf_row_segments(scope, columns->count.capacity, columns->length);
-    const int64_t count = composer->count.capacity;
+    const int64_t count = composer->count.capacity, length = columns->length;
     const wf_iter *items = wfi_temporary(composer, args.in->type, count), *values = NULL;
-    WFI_TRY(copy(composer, by_columns(scope, columns, args.in), items));
+    WFI_TRY(copy(composer, by_columns(scope, columns, length, args.in), items));
     if (args.out_values)
         values = wfi_temporary(composer, args.in_values ? args.in_values->type : WF_U32, count);
     if (args.in_values)
-        WFI_TRY(copy(composer, by_columns(scope, columns, args.in_values), values));
+        WFI_TRY(copy(composer, by_columns(scope, columns, length, args.in_values), values));
 
     const wf_iter *out = args.out ? items : NULL;
     if (args.out_values && !args.in_values)
@@ -71,6 +71,27 @@ wf_status wfi_sort_transposed(wfi_composer *composer, const void *raw) {
                                                          .in_values = values, .out_values = values, .less = args.less,
                                                          .key = args.key, .descending = args.descending}));
     if (args.out)
-        WFI_TRY(copy(composer, items, by_columns(scope, columns, args.out)));
-    return values ? copy(composer, values, by_columns(scope, columns, args.out_values)) : WF_OK;
+        WFI_TRY(copy(composer, items, by_columns(scope, columns, length, args.out)));
+    return values ? copy(composer, values, by_columns(scope, columns, length, args.out_values)) : WF_OK;
+}
+
+bool wfi_top_k_transposing_pays(const wf_segmented_top_k_args *args, const wfi_target *target, int64_t count) {
+    return target->kind == WFI_CPU && count >= LEAST_TOP_K_ITEMS && can_transpose(args->in) &&
+           can_transpose(args->out) && can_transpose(args->out_index);
+}
+
+wf_status wfi_top_k_transposed(wfi_composer *composer, const wf_segmented_top_k_args *args) {
+    wf_scope *scope = composer->scope;
+    const wf_segments *columns = args->segments;
+    wf_segmented_top_k_args rows = *args;
+    rows.segments = wf_row_segments(scope, columns->count.capacity, columns->length);
+    rows.in = wfi_temporary(composer, args->in->type, composer->count.capacity);
+    rows.out = args->out ? wfi_temporary(composer, args->in->type, composer->out_length) : NULL;
+    rows.out_index = args->out_index ? wfi_temporary(composer, WF_I64, composer->out_length) : NULL;
+    WFI_TRY(copy(composer, by_columns(scope, columns, columns->length, args->in), rows.in));
+    WFI_TRY(wfi_step(composer, &rows));
+    if (rows.out)
+        WFI_TRY(copy(composer, rows.out, by_columns(scope, columns, args->k, args->out)));
+    return rows.out_index ? copy(composer, rows.out_index, by_columns(scope, columns, args->k, args->out_index))
+                          : WF_OK;
 }

@@ -104,6 +104,18 @@ static wf_status check_top_k(const void *raw, const wfi_count *count) {
     return wfi_check_holds_positions(args->out_index, args->segments, count);
 }
 
+static bool top_k_prefers_steps(const void *raw, const wfi_job *job, const wfi_target *target, int64_t count) {
+    const wf_segmented_top_k_args *args = raw;
+    return args->segments->kind == WFI_COLUMNS ? wfi_top_k_transposing_pays(args, target, count)
+                                               : wfi_top_k_sorting_pays(args, job, target, count);
+}
+
+static wf_status compose_top_k(wfi_composer *composer, const void *raw) {
+    const wf_segmented_top_k_args *args = raw;
+    return args->segments->kind == WFI_COLUMNS ? wfi_top_k_transposed(composer, args)
+                                               : wfi_top_k_by_sort(composer, args);
+}
+
 static const wfi_algorithm segmented_top_k_algorithm = {
     .id = WF_ALGORITHM_SEGMENTED_TOP_K,
     .name = "segmented_top_k",
@@ -116,8 +128,8 @@ static const wfi_algorithm segmented_top_k_algorithm = {
                    WFI_OPTIONAL(wf_segmented_top_k_args, smallest, WFI_FLAG)},
     .engines = WFI_ENGINES(segmented_top_k),
     .lower = lower_top_k,
-    .compose = wfi_top_k_by_sort,
-    .prefers_steps = wfi_top_k_sorting_pays,
+    .compose = compose_top_k,
+    .prefers_steps = top_k_prefers_steps,
     .out_length = top_k_results,
     .check_count = check_top_k,
 };

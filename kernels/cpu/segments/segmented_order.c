@@ -86,6 +86,10 @@ WF_INLINE int64_t wf_select(const wf_state *s, int64_t n, int64_t k, wf_buffer k
                             int64_t room) {
     const wf_wide_image none = ~(wf_wide_image)0;
     wf_wide_image limit = none;
+    if (n < 2 * wf_stripes_for(1)) {
+        wf_load_entries(s, n, kept);
+        return n;
+    }
     if (k > WF_MOST_STRIPED)
         wf_estimate(s, n, k, kept, temporary, room, &limit);
     else if (n >= 2 * wf_stripes_for(k))
@@ -97,7 +101,7 @@ WF_INLINE int64_t wf_select(const wf_state *s, int64_t n, int64_t k, wf_buffer k
 
 WF_INLINE void wf_order_segment(const wf_state *s, int64_t n, int64_t k, const wf_room *room) {
     const wf_buffer home = {room->keys[0], room->carried[0]}, away = {room->keys[1], room->carried[1]};
-    wf_sort_segment(s, n ? wf_select(s, n, k, away, home, room->entries) : 0, away, home);
+    wf_sort_segment(s, wf_select(s, n, k, away, home, room->entries), away, home);
     wf_deliver(s, home, 0, wf_least(n, k), &(wf_delivery){true, true});
     wf_pad(s, n, k);
 }
