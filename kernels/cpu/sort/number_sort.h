@@ -66,7 +66,7 @@ WF_OUTLINE void wf_sort_and_decode(wf_word_range *range) {
 
 static void wf_sort_codes(void *codes, int64_t n, int64_t least, int64_t greatest) {
     if (n <= WF_NETWORK_WORDS) {
-        wf_sort_by_network(codes, codes, (int)n);
+        wf_sort_by_network(codes, (int)n);
         wf_decode(codes, codes, n);
         return;
     }

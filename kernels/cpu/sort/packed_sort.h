@@ -33,6 +33,8 @@ WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mas
     for (int i = 0; i < n; i += WF_WORD_LANES) {
         if (i % WF_BLOCK == 0)
             wf_find_images(wf_keys(from) + i, (int)wf_least(n - i, WF_BLOCK), mask, (wf_image *)images);
+        if (WF_CARRIES) /* for the gather, whose order no prefetcher can guess */
+            __builtin_prefetch(wf_carrieds(from) + i);
         const wf_word_vector whole =
             __builtin_convertvector((images[(unsigned)i % WF_BLOCK / WF_WORD_LANES] >> shift) - base, wf_word_vector);
         /* Differences past 2^63 are negative words. */
@@ -41,7 +43,7 @@ WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mas
         wf_store_first_words(words + i, n - i, leading << WF_POSITION_BITS | (wf_lane_numbers() + i));
     }
     if (n <= WF_NETWORK_WORDS)
-        wf_sort_by_network(words, words, n);
+        wf_sort_by_network(words, n);
     else
         wf_sort_words(words, n);
     bool tied = false;
@@ -61,7 +63,7 @@ WF_OUTLINE bool wf_sort_packed(wf_buffer from, wf_buffer to, int n, wf_image mas
 }
 
 WF_INLINE bool wf_lies_near(wf_buffer entries, int64_t i, wf_image mask, wf_image least) {
-    return (wf_image_of(wf_keys(entries)[i]) & mask) - least < (uint64_t)WF_GREATEST_LEADING;
+    return wf_image_at(wf_keys(entries) + i, mask) - least < (uint64_t)WF_GREATEST_LEADING;
 }
 
 /* Under a heavy tail, most images differ only in the bits that would be dropped. So if they seem to lie near the least,

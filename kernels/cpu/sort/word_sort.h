@@ -69,7 +69,7 @@ WF_OUTLINE void wf_tighten_bounds(wf_word_range *range) {
     wf_word ends[2 * WF_WORD_LANES];
     wf_store_words(ends, least);
     wf_store_words(ends + WF_WORD_LANES, greatest);
-    wf_sort_by_network(ends, ends, 2 * WF_WORD_LANES);
+    wf_sort_by_network(ends, 2 * WF_WORD_LANES);
     range->least = ends[0];
     range->greatest = ends[2 * WF_WORD_LANES - 1];
 }
@@ -94,7 +94,7 @@ WF_INLINE wf_word wf_guess_median(wf_word_range *range) {
         random = random * 0x9E3779B97F4A7C15U + 1;
         sample[i] = words[i * step + (int64_t)((wf_u128)random * (uint64_t)step >> 64)];
     }
-    wf_sort_by_network(sample, sample, WF_PIVOT_SAMPLES);
+    wf_sort_by_network(sample, WF_PIVOT_SAMPLES);
     const uint64_t span = wf_span_between(sample[0], sample[WF_PIVOT_SAMPLES - 1]);
     if (span <= WF_MOST_COUNTED_SPAN && span <= wf_span_between(range->least, range->greatest) / 4)
         wf_tighten_bounds(range);
@@ -108,7 +108,7 @@ WF_OUTLINE bool wf_split_range(wf_word_range *range, wf_word_range *upper) {
     if (range->least == range->greatest)
         return false;
     if (range->n <= WF_NETWORK_WORDS) {
-        wf_sort_by_network(range->words, range->words, (int)range->n);
+        wf_sort_by_network(range->words, (int)range->n);
         return false;
     }
     wf_word pivot =

@@ -90,11 +90,13 @@ WF_INLINE wf_lane_set wf_first_lanes(int64_t n) {
 #define WF_PARTED_7(x) WF_PARTED_6((x) | 6U << 4), WF_PARTED_6((x) << 4 | 6)
 static const wf_unsigned_word wf_parted_lanes[256] = {WF_PARTED_7(7U), WF_PARTED_7(7U)};
 #elif WF_WORD_LANES == 4
-/* Likewise, with both halves of each lane. */
-#define WF_PARTED_1(x) (x) | 0x10 << 24, (x) << 8 | 0x10
+/* Likewise, with both halves of each lane, and so few that they can be spread over vectors. */
+#define WF_SPREAD(x) \
+    { (x), (x) >> 4, (x) >> 8, (x) >> 12, (x) >> 16, (x) >> 20, (x) >> 24, (x) >> 28 }
+#define WF_PARTED_1(x) WF_SPREAD((x) | 0x10 << 24), WF_SPREAD((x) << 8 | 0x10)
 #define WF_PARTED_2(x) WF_PARTED_1((x) | 0x32 << 16), WF_PARTED_1((x) << 8 | 0x32)
 #define WF_PARTED_3(x) WF_PARTED_2((x) | 0x54 << 8), WF_PARTED_2((x) << 8 | 0x54)
-static const int32_t wf_parted_halves[16] = {WF_PARTED_3(0x76), WF_PARTED_3(0x76)};
+static const wf_int32_vector wf_parted_halves[16] = {WF_PARTED_3(0x76), WF_PARTED_3(0x76)};
 #endif
 
 #if WF_WORD_LANES == 4
@@ -258,9 +260,7 @@ WF_INLINE wf_word_vector wf_parted_words(wf_word_vector words, wf_lane_set lanes
 #if WF_WORD_LANES == 1
     return words;
 #elif WF_WORD_LANES == 4
-    const wf_int32_vector halves =
-        ((wf_int32_vector){0} + wf_parted_halves[lanes]) >> (wf_int32_vector){0, 4, 8, 12, 16, 20, 24, 28};
-    return (wf_word_vector)__builtin_ia32_permvarsi256((wf_int32_vector)words, halves);
+    return (wf_word_vector)__builtin_ia32_permvarsi256((wf_int32_vector)words, wf_parted_halves[lanes]);
 #elif WF_WORD_LANES == 8
     return wf_pick_lanes(wf_every_lane((wf_word)wf_parted_lanes[lanes]) >> wf_lane_numbers() * 4, words);
 #else
