@@ -130,6 +130,21 @@ static const char *const clang_options[] = {
     "-fno-builtin-log10",     "-fno-builtin-log10f", "-fno-builtin-cbrt",  "-fno-builtin-cbrtf",
     "-fno-builtin-hypot",     "-fno-builtin-hypotf", "-fno-builtin-atan2", "-fno-builtin-atan2f"};
 
+/* These passes take a quarter of GCC's time, and gain nothing for a kernel that says it is tuned by hand. */
+static const char hand_tuned_mark[] = "#define WF_HAND_TUNED\n";
+static const char *const hand_tuned_options[] = {"-fno-schedule-insns2",
+                                                 "-fno-gcse",
+                                                 "-fno-tree-pre",
+                                                 "-fno-tree-slp-vectorize",
+                                                 "-fno-unswitch-loops",
+                                                 "-fno-tree-vrp",
+                                                 "-fno-expensive-optimizations",
+                                                 "-fno-rerun-cse-after-loop",
+                                                 "-fno-split-loops",
+                                                 "-fno-ipa-cp",
+                                                 "-fno-thread-jumps"};
+_Static_assert(WFI_COUNT(hand_tuned_options) + 2 <= WFI_COUNT(clang_options), "build has room for them");
+
 static wf_status build(const workspace *files, const compiler *cc, const char *const *more_options, int count) {
     const char *arguments[WFI_COUNT(options) + WFI_COUNT(clang_options) + 4] = {cc->path, "-o", files->object};
     memcpy(arguments + 3, options, sizeof options);
@@ -161,10 +176,15 @@ static wf_status ask_if_compiler_may_overread(const workspace *files, const comp
     return test_file(files->log, wfi_gcc_may_overread, may_overread);
 }
 
-static wf_status build_without_overreads(const workspace *files, const compiler *cc, const wfi_text *source) {
+static wf_status build_without_overreads(const workspace *files, const compiler *cc, const wfi_text *source,
+                                         bool hand_tuned) {
     /* A narrower call of libmvec would leave lanes idle. */
-    const char *more_options[2] = {"-mprefer-vector-width=512"};
-    const int count = wfi_has_vector_math(source->data);
+    const char *more_options[WFI_COUNT(hand_tuned_options) + 2] = {"-mprefer-vector-width=512"};
+    int count = wfi_has_vector_math(source->data);
+    if (hand_tuned) {
+        memcpy(more_options + count, hand_tuned_options, sizeof hand_tuned_options);
+        count += WFI_COUNT(hand_tuned_options);
+    }
     bool may_overread = false;
     WFI_TRY(ask_if_compiler_may_overread(files, cc, &may_overread));
     if (!may_overread)
@@ -180,6 +200,13 @@ static wf_status build_without_overreads(const workspace *files, const compiler 
     return build(files, cc, (const char *[]){"-fno-tree-loop-vectorize"}, 1);
 }
 
+/* A wrapper may hide another compiler, which refuses the options for a kernel that is tuned by hand. */
+static wf_status build_by_gcc(const workspace *files, const compiler *cc, const wfi_text *source) {
+    if (strstr(source->data, hand_tuned_mark) && build_without_overreads(files, cc, source, true) == WF_OK)
+        return WF_OK;
+    return build_without_overreads(files, cc, source, false);
+}
+
 /* Clang before 12 refuses the options for libmvec, and a later one may call a routine that this system lacks. */
 static wf_status build_by_clang(const workspace *files, const compiler *cc, const wfi_text *source) {
     if (wfi_has_vector_math(source->data) && build(files, cc, clang_options, WFI_COUNT(clang_options)) == WF_OK)
@@ -192,7 +219,7 @@ static wf_status compile_in(const workspace *files, const compiler *cc, const wf
     if (strstr(strrchr(cc->resolved, '/'), "clang"))
         WFI_TRY(build_by_clang(files, cc, source));
     else
-        WFI_TRY(build_without_overreads(files, cc, source));
+        WFI_TRY(build_by_gcc(files, cc, source));
     if (read_file(files->object, binary))
         return wfi_text_status(binary);
     /* A failed compiler leaves no object, which tells even where the ending was lost. */

@@ -12,10 +12,16 @@ static wf_status run_sort(const wfi_run *run) {
     return wfi_order_kernel(run)->sort_numbers ? wfi_sort_numbers(run) : wfi_sort_by_radix(run);
 }
 
+/* The kernel for segments includes this one, but its short loops need all of the compiler's passes. */
+static void tune(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
+    wfi_order_tune(target, workload, setup, defines);
+    wfi_text_add(defines, "#define WF_HAND_TUNED\n");
+}
+
 static const wfi_engine built_in_order = {
     .kernel = "kernels/cpu/sort/built_in_order.c",
     .setup_bytes = sizeof(wfi_order_setup),
-    .tune = wfi_order_tune,
+    .tune = tune,
     .bind = wfi_order_bind,
     .scratch_bytes = scratch_bytes,
     .run = run_sort,
