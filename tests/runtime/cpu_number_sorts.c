@@ -17,6 +17,8 @@ enum {
     MANY_TIES,
     ONLY_TIES,
     FEW_VALUES,
+    FEW_IN_CLUSTERS,
+    FEW_AND_STRAYS,
     EXTREMES,
     HEAVY_TAIL,
     RISING,
@@ -37,6 +39,11 @@ static double drawn_value(int shape, int64_t i, int64_t n) {
         return tie;
     case FEW_VALUES:
         return (double)random_below(random_below(2) ? 3 : 300);
+    case FEW_IN_CLUSTERS: /* which equal ranges cannot part */
+        return random_below(8) ? sign * (double)(20000 + random_below(12)) : tie;
+    case FEW_AND_STRAYS:
+        return random_below(100) ? sign * (double)(20000 + 2 * random_below(8))
+                                 : sign * (double)(19990 + random_below(40));
     case EXTREMES:
         return random_below(50) ? sign * INFINITY : spread;
     case HEAVY_TAIL:
@@ -153,6 +160,16 @@ TEST(threads_change_no_sort_of_numbers) {
 
 TEST(threads_change_no_arg_sort_of_reals) {
     check_on_threads((numbers){WF_F64, false}, check_arg_sort);
+}
+
+TEST(few_values_are_split_within_the_cache) {
+    const numbers kind = {WF_F64, false};
+    const int64_t n = 9001;
+    for (int shape = ONLY_TIES; shape <= EXTREMES; shape++) {
+        test_note("shape %d", shape);
+        const sample all = drawn(kind, shape, n);
+        check_arg_sort(kind, &all, n);
+    }
 }
 
 /* Of the whole as one row, whose kernel also holds the flat ones. */

@@ -22,6 +22,11 @@ WF_OUTLINE int wf_find_images(const wf_item *keys, int n, wf_image mask, wf_imag
     return padded;
 }
 
+/* For paths that are seldom taken, which would otherwise compile a copy of the image each. */
+WF_OUTLINE wf_image wf_image_at(const wf_item *key, wf_image mask) {
+    return wf_image_of(*key) & mask;
+}
+
 static void wf_sample(const void *s, wf_buffer from, int64_t begin, int64_t end, const wf_wide_image *mask,
                       wf_wide_image *images) {
     for (int j = 0; j < WF_SAMPLES; j++)
@@ -50,9 +55,31 @@ WF_OUTLINE void wf_take_survey(const void *s, wf_buffer from, int64_t begin, int
     *survey = (wf_survey){least, greatest, !falls, falls == end - begin - 1};
 }
 
+WF_OUTLINE uint32_t wf_search_bucket(const wf_few_values *few, uint64_t image) {
+    const int rank = wf_values_below(few, image);
+    return 2 * rank + (rank < few->count && few->images[rank] == image);
+}
+
+WF_INLINE void wf_find_values(const wf_item *keys, int n, wf_image mask, const wf_few_values *few,
+                              uint32_t *restrict found) {
+    wf_image images[WF_BLOCK];
+    wf_find_images(keys, n, mask, images);
+    const uint64_t multiplier = few->multiplier;
+#pragma GCC unroll 2
+    for (int j = 0; j < n; j++) {
+        const uint64_t image = (uint64_t)images[j];
+        const uint32_t rank = few->rank_at[wf_slot_of(image, multiplier)];
+        found[j] = __builtin_expect(few->images[rank] == image, 1) ? 2 * rank + 1 : wf_search_bucket(few, image);
+    }
+}
+
 WF_OUTLINE void wf_find_buckets(const wf_item *keys, int n, const wf_buckets *buckets, uint32_t *restrict found) {
     const wf_image mask = (wf_image)buckets->mask, least = (wf_image)buckets->least;
-    const uint16_t *bucket_of = buckets->bucket_of;
+    if (WF_IMAGE_BITS <= 64 && buckets->few) {
+        wf_find_values(keys, n, mask, buckets->few, found);
+        return;
+    }
+    const uint16_t *bucket_of = WF_REAL_KEYS ? buckets->bucket_of : NULL;
     const wf_image last = bucket_of ? buckets->last_range : buckets->last;
     const int shift = buckets->shift;
     WF_VECTOR_LOOP
@@ -144,7 +171,7 @@ typedef struct wf_outlet {
     int64_t phase;        /* the place in a slot of element 0 */
 } wf_outlet;
 
-WF_OUTLINE wf_outlet wf_outlet_to(char *to, char *slots, int64_t bytes, int64_t batch) {
+WF_INLINE wf_outlet wf_outlet_to(char *to, char *slots, int64_t bytes, int64_t batch) {
     int64_t phase = 0;
     while (phase < batch && ((uintptr_t)to - phase * bytes) % WF_LINE_BYTES)
         phase++;
@@ -167,17 +194,13 @@ WF_OUTLINE void wf_flush(const wf_outlet *outlet, int64_t bucket, int64_t first,
         wf_stream_bytes(to, from, bytes);
 }
 
-/* One column of a block, whose elements have `bytes` each. */
-WF_INLINE void wf_collect(const wf_outlet *outlet, size_t bytes, const char *column, int n, const uint32_t *found,
-                          const int64_t *places, const int64_t *first) {
-    const wf_outlet own = *outlet;
-    WF_VECTOR_LOOP
-    for (int64_t j = 0; j < n; j++) {
-        const int64_t place = wf_place_in_slot(&own, places[j]);
-        memcpy(own.slots + (found[j] * own.batch + place) * bytes, column + j * bytes, bytes);
-        if (__builtin_expect(place == own.batch - 1, 0))
-            wf_flush(outlet, found[j], first[found[j]], places[j] + 1);
-    }
+/* An element of `bytes`, for the place `at`. */
+WF_INLINE void wf_collect(const wf_outlet *outlet, size_t bytes, const void *element, int64_t bucket, int64_t at,
+                          const int64_t *first) {
+    const int64_t place = wf_place_in_slot(outlet, at);
+    memcpy(outlet->slots + (bucket * outlet->batch + place) * bytes, element, bytes);
+    if (__builtin_expect(place == outlet->batch - 1, 0))
+        wf_flush(outlet, bucket, first[bucket], at + 1);
 }
 
 /* An entry goes to the `next` place of its bucket, through `slots` if the buckets have a batch. They must, for
@@ -190,25 +213,26 @@ static void wf_scatter(const void *s, wf_buffer from, int64_t begin, int64_t end
         WF_VECTOR_LOOP
         for (int bucket = 0; bucket <= buckets->last; bucket++)
             places[bucket] = (uint32_t)next[bucket];
-        wf_scatter_directly(s, from, begin, end, buckets, places, to, false);
+        wf_scatter_directly(s, from, begin, end, buckets, places, to, wf_are_far(end - begin));
         return;
     }
     const wf_outlet keys = wf_outlet_to(to.keys, slots.keys, WF_KEY_BYTES, batch);
     const wf_outlet carried = wf_outlet_to(to.carried, slots.carried, WF_CARRIED_BYTES, batch);
     wf_block room;
     uint32_t found[WF_BLOCK];
-    int64_t places[WF_BLOCK], first[WF_MAX_BUCKETS];
+    int64_t first[WF_MAX_BUCKETS];
     memcpy(first, next, (buckets->last + 1) * sizeof *next);
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         const wf_buffer block = wf_view(s, from, i, n, &room);
         wf_find_buckets(wf_keys(block), n, buckets, found);
         WF_VECTOR_LOOP
-        for (int j = 0; j < n; j++)
-            places[j] = next[found[j]]++;
-        wf_collect(&keys, WF_KEY_BYTES, block.keys, n, found, places, first);
-        if (WF_CARRIES)
-            wf_collect(&carried, WF_CARRIED_BYTES, block.carried, n, found, places, first);
+        for (int64_t j = 0; j < n; j++) {
+            const int64_t bucket = found[j], at = next[bucket]++;
+            wf_collect(&keys, WF_KEY_BYTES, wf_keys(block) + j, bucket, at, first);
+            if (WF_CARRIES)
+                wf_collect(&carried, WF_CARRIED_BYTES, wf_carrieds(block) + j, bucket, at, first);
+        }
     }
     for (int bucket = 0; bucket <= buckets->last; bucket++) {
         wf_flush(&keys, bucket, first[bucket], next[bucket]);

@@ -30,14 +30,36 @@ typedef struct wf_survey {
     bool falling; /* each key is less than the one before it */
 } wf_survey;
 
+enum { WF_MOST_FEW_VALUES = 40, WF_VALUE_SLOT_BITS = 10 };
+
+/* The images that most keys have, in order, and a hash table of guesses at their ranks. The image of rank r has bucket
+ * 2 * r + 1 to itself, and any others go to the even buckets between those. */
+typedef struct wf_few_values {
+    uint64_t images[WF_MOST_FEW_VALUES], multiplier;
+    int count;
+    uint8_t rank_at[1 << WF_VALUE_SLOT_BITS];
+} wf_few_values;
+
+static inline uint64_t wf_slot_of(uint64_t image, uint64_t multiplier) {
+    return image * multiplier >> (64 - WF_VALUE_SLOT_BITS);
+}
+
+static inline int wf_values_below(const wf_few_values *few, uint64_t image) {
+    int rank = 0;
+    for (int left = few->count; left; left /= 2)
+        rank += (left + 1) / 2 & -(few->images[rank + (left - 1) / 2] < image);
+    return rank;
+}
+
 /* An image's bucket is (image - least) >> shift, clamped to those from 0 to `last`. With `bucket_of`, that
- * number is instead a range, up to `last_range`, and the table gives its bucket. */
+ * number is instead a range, up to `last_range`, and the table gives its bucket. With `few`, that decides alone. */
 typedef struct wf_buckets {
     wf_wide_image mask, least;
     int shift, last;
     int batch; /* the entries of a bucket that are written together: 0, or a power of two */
     int last_range;
     const uint16_t *bucket_of;
+    const wf_few_values *few;
 } wf_buckets;
 
 enum { WF_MAX_BUCKETS = 1024, WF_SAMPLES = 256, WF_SAMPLES_A_BUCKET = 32 };

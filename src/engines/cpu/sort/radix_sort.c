@@ -4,6 +4,7 @@
 #include "cpu/cpu.h"
 #include "cpu/pool.h"
 #include "engines/cpu/shared/launch.h"
+#include "engines/cpu/sort/few_values.h"
 #include "engines/cpu/sort/sorter.h"
 #include "support/numbers.h"
 
@@ -17,8 +18,12 @@ enum {
     BATCHED_BYTES = 8 << 20, /* from which entries are written in batches, past the caches */
     BATCH_BYTES = 256,
     LEAST_BATCH = 16,
+    MOST_UNBATCHED_BUCKETS = 32, /* that the caches follow by themselves */
+    LEAST_SAMPLED_ENTRIES = 8192,
     MAX_ALONE_BYTES = 6 << 20,
     LEAST_BUCKET_BITS = 6,
+    ONE_PASS_BITS = 8,   /* so narrow a range gets a bucket for each value */
+    LEAST_LEFT_BITS = 5, /* in a bucket: with fewer values, each count waits for the one before it */
     BUCKET_STRIDE = 37,
     TASKS_PER_THREAD = 4,
     MAX_TASKS = 256,
@@ -48,6 +53,7 @@ typedef struct radix_level {
     int64_t *starts; /* of each bucket, then the end, then the next level's */
     int depth, threads, tasks;
     wf_buckets buckets;
+    wf_few_values few;
     int64_t room_entries; /* for each thread */
 } radix_level;
 
@@ -111,21 +117,56 @@ static wf_survey survey_all(radix_level *level) {
     return all;
 }
 
-/* Buckets begin at multiples of their width, so that the bits above it never vary within one. */
-static void choose_buckets(radix_level *level, const wf_survey *survey) {
-    const int64_t bytes = (level->end - level->begin) * level->sort->entry_bytes;
-    const int64_t wanted = wfi_max(bytes / BUCKET_BYTES, 2 * TASKS_PER_THREAD * level->threads);
-    const int bits = width_of((wf_wide_image)wfi_clamp(wanted, 1 << LEAST_BUCKET_BITS, WF_MAX_BUCKETS) - 1);
-    int shift = (int)wfi_max(width_of(survey->greatest - survey->least) - bits, 0);
-    if ((survey->greatest >> shift) - (survey->least >> shift) >= 1U << bits) /* aligning took one bucket more */
+/* The rooms of 2^32 entries, which must be batched, hold a batch for each bucket and thread. */
+static int batch_for(const radix_level *level, int buckets) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    const int64_t most = wfi_min(level->room_entries / buckets, BATCH_BYTES / sorter->key_bytes);
+    return data_bytes(sorter) >= BATCHED_BYTES && most >= LEAST_BATCH ? wfi_floor_power_of_two(most) : 0;
+}
+
+/* At most 2^bits buckets. They begin at multiples of their width, so that the bits above it never vary within one. */
+static void cut_into_ranges(radix_level *level, wf_wide_image least, wf_wide_image greatest, int bits) {
+    int shift = (int)wfi_max(width_of(greatest - least) - bits, 0);
+    if ((greatest >> shift) - (least >> shift) >= 1U << bits) /* aligning took one bucket more */
         shift++;
-    const wf_wide_image first = survey->least >> shift;
-    const int last = (int)((survey->greatest >> shift) - first);
-    const int batch =
-        wfi_floor_power_of_two(wfi_min(level->room_entries / (last + 1), BATCH_BYTES / level->sort->sorter->key_bytes));
-    /* The rooms of 2^32 entries, which must be batched, hold a batch for each bucket and thread. */
-    const bool batched = data_bytes(level->sort->sorter) >= BATCHED_BYTES && batch >= LEAST_BATCH;
-    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, .batch = batched ? batch : 0};
+    const wf_wide_image first = least >> shift;
+    const int last = (int)((greatest >> shift) - first);
+    level->buckets = (wf_buckets){level->sort->mask, first << shift, shift, last, .batch = batch_for(level, last + 1)};
+}
+
+/* Enough for buckets of `bucket_bytes`, and for all threads. */
+static int bits_for(const radix_level *level, int64_t bucket_bytes) {
+    const int64_t bytes = (level->end - level->begin) * level->sort->entry_bytes;
+    const int64_t wanted = wfi_max(bytes / bucket_bytes, 2 * TASKS_PER_THREAD * level->threads);
+    return width_of((wf_wide_image)wfi_clamp(wanted, 1 << LEAST_BUCKET_BITS, WF_MAX_BUCKETS) - 1);
+}
+
+static void choose_buckets(radix_level *level, const wf_survey *survey) {
+    const int span_bits = width_of(survey->greatest - survey->least);
+    const int64_t bits =
+        wfi_clamp(span_bits - LEAST_LEFT_BITS, bits_for(level, UNSPLIT_BYTES), bits_for(level, BUCKET_BYTES));
+    cut_into_ranges(level, survey->least, survey->greatest, span_bits <= ONE_PASS_BITS ? ONE_PASS_BITS : (int)bits);
+}
+
+/* The values that share their range with the one before. */
+static int count_crowded(const wf_buckets *ranges, const wf_few_values *few) {
+    int crowded = 0;
+    for (int rank = 1; rank < few->count; rank++)
+        crowded += few->images[rank - 1] >> ranges->shift == few->images[rank] >> ranges->shift;
+    return crowded;
+}
+
+/* False unless the keys have few values. Ranges are quicker to find than those, so they serve if they part most. */
+static bool choose_by_values(radix_level *level, const wf_wide_image *images) {
+    const wf_few_values *few = &level->few;
+    if (level->sort->sorter->run->program->workload.image_bits > 64 || !wfi_list_few_values(images, &level->few))
+        return false;
+    cut_into_ranges(level, few->images[0], few->images[few->count - 1],
+                    (int)wfi_max(bits_for(level, BUCKET_BYTES), ONE_PASS_BITS));
+    const int last = 2 * few->count;
+    if (count_crowded(&level->buckets, few) > few->count / 8)
+        level->buckets = (wf_buckets){level->sort->mask, .last = last, .batch = batch_for(level, last + 1), .few = few};
+    return true;
 }
 
 /* Of the sampled images in a bucket, or of all of them if that is -1. */
@@ -193,16 +234,25 @@ static void even_out_buckets(radix_level *level, const wf_wide_image *images) {
     chosen->bucket_of = level->sort->bucket_of;
 }
 
+/* The images take the place of the counts. */
+static const wf_wide_image *take_sample(const radix_level *level) {
+    const wfi_sorter *sorter = level->sort->sorter;
+    wf_wide_image *images = (wf_wide_image *)level->sort->counts;
+    sorter->kernel->sample(sorter->run->state, level->from, level->begin, level->end, &level->sort->mask, images);
+    return images;
+}
+
 /* False if the sample shows no disorder. While one bucket would hold most keys, the buckets close in on those, and
  * leave the rest to the two at the ends. */
 static bool choose_by_sample(radix_level *level) {
-    const wfi_sorter *sorter = level->sort->sorter;
-    wf_wide_image *images = (wf_wide_image *)level->sort->counts;
+    const wfi_workload *workload = &level->sort->sorter->run->program->workload;
+    const wf_wide_image *images = take_sample(level);
     int buckets[WF_SAMPLES];
-    sorter->kernel->sample(sorter->run->state, level->from, level->begin, level->end, &level->sort->mask, images);
     wf_survey range = survey_sample(images, NULL, -1);
     if (range.sorted)
         return false;
+    if (choose_by_values(level, images))
+        return true;
     choose_buckets(level, &range);
     while (level->buckets.shift) {
         const int crowded = crowded_bucket(&level->buckets, images, buckets);
@@ -215,7 +265,8 @@ static bool choose_by_sample(radix_level *level) {
             range.greatest++;
         choose_buckets(level, &range);
     }
-    if (sorter->run->program->workload.real_keys && level->buckets.shift > FINER_BITS &&
+    /* One counting pass sorts an equal range of 16-bit reals, however full. */
+    if (workload->real_keys && workload->image_bits > 16 && level->buckets.shift > FINER_BITS &&
         is_skewed(&level->buckets, buckets))
         even_out_buckets(level, images);
     return true;
@@ -267,6 +318,13 @@ static void place_buckets(radix_level *level) {
     level->starts[level->buckets.last + 1] = at;
 }
 
+static bool needs_batches(const radix_level *level) {
+    int filled = 0;
+    for (int bucket = 0; bucket <= level->buckets.last; bucket++)
+        filled += level->starts[bucket] < level->starts[bucket + 1];
+    return filled > MOST_UNBATCHED_BUCKETS || level->end > UINT32_MAX;
+}
+
 typedef struct roomy_tasks {
     const radix_level *level;
     int tasks;
@@ -300,7 +358,7 @@ static void sort_bucket(const radix_level *level, int turn, wf_buffer room) {
     if (bucket > level->buckets.last)
         return;
     const int64_t begin = level->starts[bucket], n = level->starts[bucket + 1] - begin;
-    if (n > level->sort->most_alone)
+    if (!n || n > level->sort->most_alone)
         return;
     sorter->kernel->sort_entries(
         wfi_buffer_after(sorter, level->to, begin),
@@ -322,6 +380,16 @@ static void keep_share(void *argument, int64_t task) {
     wfi_deliver_range(level->sort->sorter, share_begin(level, task), share_begin(level, task + 1));
 }
 
+/* Leaves the buckets that are too large for one thread. */
+static void split_and_sort(radix_level *level) {
+    wfi_pool_for(level->threads, level->tasks, count_share, level);
+    place_buckets(level);
+    if (!needs_batches(level))
+        level->buckets.batch = 0;
+    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, level->tasks, .task = scatter_share});
+    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, bucket_turns(level), .task = sort_bucket});
+}
+
 static void sort_together(radix_level *level) {
     const radix_sort *sort = level->sort;
     const wfi_sorter *sorter = sort->sorter;
@@ -334,15 +402,38 @@ static void sort_together(radix_level *level) {
         return;
     }
     level->tasks = (int)wfi_min(level->tasks, counts_bytes(sorter) / (int64_t)sizeof(int64_t) / counts_pitch(level));
-    wfi_pool_for(level->threads, level->tasks, count_share, level);
-    place_buckets(level);
-    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, level->tasks, .task = scatter_share});
-    wfi_pool_share(level->threads, draw_roomy_tasks, &(roomy_tasks){level, bucket_turns(level), .task = sort_bucket});
+    split_and_sort(level);
     for (int bucket = 0; bucket <= level->buckets.last; bucket++)
         if (level->starts[bucket + 1] - level->starts[bucket] > sort->most_alone)
             sort_together(&(radix_level){sort, level->to, opposite(sorter, level->to), level->starts[bucket],
                                          level->starts[bucket + 1], level->starts + level->buckets.last + 2,
                                          .depth = level->depth + 1});
+}
+
+_Static_assert(UNSPLIT_BYTES / BUCKET_BYTES <= 1 << ONE_PASS_BITS, "the most buckets of one thread alone");
+
+/* Entries that fit the cache are split only if they have few values, and then need no working memory. */
+static void sort_alone(const wfi_sorter *sorter, wf_buffer first, wf_wide_image mask) {
+    const int64_t count = sorter->count;
+    _Alignas(wf_wide_image) int64_t counts[WF_SAMPLES * sizeof(wf_wide_image) / sizeof(int64_t)];
+    int64_t starts[(1 << ONE_PASS_BITS) + 1];
+    if (count >= LEAST_SAMPLED_ENTRIES) {
+        const radix_sort sort = {.sorter = sorter,
+                                 .mask = mask,
+                                 .entry_bytes = data_bytes(sorter) / count,
+                                 .most_alone = count,
+                                 .counts = counts,
+                                 .rooms = (char *)counts};
+        radix_level level = {&sort, sorter->in, first, 0, count, starts, .threads = 1, .tasks = 1};
+        const wf_wide_image *images = take_sample(&level);
+        if (!survey_sample(images, NULL, -1).sorted && choose_by_values(&level, images)) {
+            split_and_sort(&level);
+            return;
+        }
+    }
+    copy_home(sorter, sorter->in, 0, count);
+    sorter->kernel->sort_entries(sorter->home, sorter->away, sorter->home, count, &mask);
+    wfi_deliver_range(sorter, 0, count);
 }
 
 static wf_wide_image bits_below(int bit) {
@@ -356,9 +447,7 @@ void wfi_radix_sort(const wfi_sorter *sorter, wf_buffer first) {
     const int threads = bytes > UNSPLIT_BYTES ? (int)wfi_min(bytes / THREAD_BYTES, wfi_cpu_threads(run->context)) : 1;
     wfi_cpu_log_launch(run, "wf_kernel", threads, threads, count / threads);
     if (bytes <= UNSPLIT_BYTES) {
-        copy_home(sorter, sorter->in, 0, count);
-        sorter->kernel->sort_entries(sorter->home, sorter->away, sorter->home, count, &mask);
-        wfi_deliver_range(sorter, 0, count);
+        sort_alone(sorter, first, mask);
         return;
     }
     const int64_t alone_bytes = wfi_clamp(bytes / threads / TASKS_PER_THREAD, UNSPLIT_BYTES, MAX_ALONE_BYTES);
