@@ -12,12 +12,11 @@ static const wf_type *marked_struct(wf_scope *scope, const char *name, const wf_
     return type;
 }
 
-/* Counts that enter arithmetic are held as f64, which is exact far past WF_MAX_COUNT. */
 const wf_type *wfi_aggregate_type(wf_scope *scope, int kind, const wf_type *item) {
     const wf_type *number = item->family == WFI_COMPLEX ? WF_C128 : WF_F64;
     const wf_field count[] = {{"count", WF_I64, 0}};
     const wf_field mean[] = {{"sum", number, 0}, {"count", WF_F64, 0}};
-    const wf_field spread[] = {{"sum", number, 0}, {"count", WF_F64, 0}, {"pivot", number, 0}, {"squares", WF_F64, 0}};
+    const wf_field spread[] = {{"sum", number, 0}, {"count", WF_U64, 0}, {"pivot", number, 0}, {"squares", number, 0}};
     const wf_field end[] = {{"value", item, 0}, {"is_present", WF_BOOL, 0}};
     const wf_field extreme[] = {{"field_0", item, 0}, {"field_1", WF_I64, 0}}; /* as for WFI_FIRST_MINIMUM */
     const char *name = wfi_builtin_op(kind)->builtin->name;
@@ -47,9 +46,7 @@ const wf_type *wfi_joined_type(wf_scope *scope, const wf_type *const *members, i
 const wf_type *wfi_aggregate_result(const wf_type *partial) {
     if (wfi_is_arg_aggregate(partial->partial_of))
         return WF_I64;
-    const bool is_spread =
-        partial->partial_of == WF_AGGREGATE_VARIANCE || partial->partial_of == WF_AGGREGATE_DEVIATION;
-    return is_spread ? WF_F64 : partial->fields[0].type;
+    return wfi_is_spread(partial->partial_of) ? WF_F64 : partial->fields[0].type;
 }
 
 const wf_type *wfi_finished_type(wf_scope *scope, const wf_type *accumulator) {

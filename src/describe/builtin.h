@@ -19,6 +19,10 @@ static inline bool wfi_is_aggregate(int kind) {
     return kind >= WF_AGGREGATE_COUNT && kind <= WF_AGGREGATE_ARG_MAX;
 }
 
+static inline bool wfi_is_spread(int kind) {
+    return kind == WF_AGGREGATE_VARIANCE || kind == WF_AGGREGATE_DEVIATION;
+}
+
 static inline bool wfi_is_arg_aggregate(int kind) {
     return kind == WF_AGGREGATE_ARG_MIN || kind == WF_AGGREGATE_ARG_MAX;
 }

@@ -28,13 +28,11 @@ static void write_entering(wfi_prelude *prelude, const wf_type *from, const char
     wfi_text_addf(body, "%s.%s = %s(%s);\n    ", to, type->fields[0].name, wfi_converter(prelude, from, kept).text,
                   item);
     wfi_text_addf(body, "%s.%s = %s;\n    ", to, type->fields[1].name, wfi_is_arg_aggregate(kind) ? "x.position" : "1");
-    if (kind != WF_AGGREGATE_VARIANCE && kind != WF_AGGREGATE_DEVIATION)
+    if (!wfi_is_spread(kind))
         return;
-    /* Adding -0.0 costs nothing. An item that is not finite makes the squares NaN. */
-    wfi_text_addf(body, "%s.pivot = %s.sum;\n    %s.squares = -0.0;\n    ", to, to, to);
-    for (const char *const *part = parts_of(kept); *part; part++)
-        wfi_text_addf(body, "%s.squares += %s.sum%s - %s.sum%s;\n    %s.sum%s = -0.0;\n    ", to, to, *part, to, *part,
-                      to, *part);
+    wfi_text_addf(body, "%s.pivot = %s.sum;\n    ", to, to);
+    for (const char *const *part = parts_of(kept); *part; part++) /* adding -0.0 costs nothing */
+        wfi_text_addf(body, "%s.sum%s = %s.squares%s = -0.0;\n    ", to, *part, to, *part);
 }
 
 void wfi_convert_to_partial(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body) {
@@ -52,35 +50,66 @@ void wfi_convert_to_partial(wfi_prelude *prelude, const wf_type *from, const wf_
     wfi_text_add(body, "return y;");
 }
 
+/* A variance holds the sums of the items' distances from a pivot, and of their squares. This adds `distance` to each of
+ * those distances in one part of `of`. Squares that have overflowed stay infinite. */
+static void write_shift(const char *of, const char *part, const char *distance, wfi_text *body) {
+    wfi_text_addf(body,
+                  "{\n        const double d = %s, moved = %s.sum%s + (double)%s.count * d;\n"
+                  "        %s.squares%s += %s.squares%s == INFINITY ? 0 : d * (moved + %s.sum%s);\n"
+                  "        %s.sum%s = moved;\n    }\n    ",
+                  distance, of, part, of, of, part, of, part, of, part, of, part);
+}
+
+/* Declares `squares`, about the mean. An item that is not finite has left the sum or the pivot so, and makes it NaN. */
+static void write_squares(const wf_type *number, wfi_text *body) {
+    wfi_text_add(body, "double squares = 0;\n    ");
+    for (const char *const *part = parts_of(number); *part; part++) {
+        write_shift("x", *part, wfi_format_name("-x.sum%s / (double)x.count", *part).text, body);
+        wfi_text_addf(body, "squares += x.squares%s + 0 * x.sum%s + 0 * x.pivot%s;\n    ", *part, *part, *part);
+    }
+    wfi_text_add(body, "squares = squares < 0 ? 0 : squares;\n    ");
+}
+
 void wfi_convert_from_aggregate(wfi_prelude *prelude, const wf_type *from, const wf_type *to, wfi_text *body) {
     static const char *const results[] = {[WF_AGGREGATE_COUNT] = "x.count",
                                           [WF_AGGREGATE_MEAN] = "x.sum",
                                           [WF_AGGREGATE_FIRST] = "x.value",
                                           [WF_AGGREGATE_LAST] = "x.value",
-                                          [WF_AGGREGATE_VARIANCE] = "x.squares / x.count",
-                                          [WF_AGGREGATE_DEVIATION] = "sqrt(x.squares / x.count)",
+                                          [WF_AGGREGATE_VARIANCE] = "squares / (double)x.count",
+                                          [WF_AGGREGATE_DEVIATION] = "sqrt(squares / (double)x.count)",
                                           [WF_AGGREGATE_ARG_MIN] = "x.field_1",
                                           [WF_AGGREGATE_ARG_MAX] = "x.field_1"};
     const wf_type *result = wfi_aggregate_result(from);
+    if (wfi_is_spread(from->partial_of))
+        write_squares(from->fields[0].type, body);
     for (const char *const *part = parts_of(result); from->partial_of == WF_AGGREGATE_MEAN && *part; part++)
         wfi_text_addf(body, "x.sum%s /= x.count;\n    ", *part);
     wfi_text_addf(body, "return %s(%s);", wfi_converter(prelude, result, to).text, results[from->partial_of]);
 }
 
-/* The update of Chan, Golub and LeVeque (1979). `squares` is the sum of squared distances from the mean, and `sum` that
- * of distances from the pivot, which is one of the items: an offset that all share then costs no digits. `gap` is the
- * difference of the two means times both counts, which leaves one division. */
-static void write_spread(const wf_type *number, wfi_text *body) {
-    wfi_text_add(body, "if (b.count == 0)\n        return a;\n    if (a.count == 0)\n        return b;\n"
-                       "    const double scale = 1 / (a.count * b.count * (a.count + b.count));\n"
-                       "    double moved, gap;\n    ");
-    for (const char *const *part = parts_of(number); *part; part++)
-        wfi_text_addf(body,
-                      "moved = b.sum%s + b.count * (b.pivot%s - a.pivot%s);\n"
-                      "    gap = a.count * moved - b.count * a.sum%s;\n"
-                      "    b.squares += gap * scale * gap;\n    a.sum%s += moved;\n    ",
-                      *part, *part, *part, *part, *part);
-    wfi_text_add(body, "a.squares += b.squares;\n    a.count += b.count;\n    return a;");
+/* The side with fewer items takes the other's pivot, which needs no division. The pivot moves to the mean whenever the
+ * count passes a power of two from 16 on, so it is the mean of half the items or more. The squares about it are then at
+ * most twice those about the true mean, or 16 times at first, and little cancels whatever the offset or the outliers.
+ */
+static void write_spread(wfi_prelude *prelude, const wf_type *partial, wfi_text *body) {
+    const char *const *parts = parts_of(partial->fields[0].type);
+    wfi_text_addf(
+        body,
+        "if (b.count == 0)\n        return a;\n    if (a.count == 0)\n        return b;\n"
+        "    if (b.count > a.count) {\n        const %s fewer = a;\n        a = b;\n        b = fewer;\n    }\n"
+        "    const uint64_t before = a.count;\n    a.count += b.count;\n    ",
+        wfi_type_name(prelude, partial).text);
+    for (const char *const *part = parts; *part; part++) {
+        write_shift("b", *part, wfi_format_name("b.pivot%s - a.pivot%s", *part, *part).text, body);
+        wfi_text_addf(body, "a.sum%s += b.sum%s;\n    a.squares%s += b.squares%s;\n    ", *part, *part, *part, *part);
+    }
+    wfi_text_add(body,
+                 "if (__builtin_expect((before ^ a.count) <= (before | 15), 1))\n        return a;\n    b = a;\n    ");
+    for (const char *const *part = parts; *part; part++) {
+        wfi_text_addf(body, "a.pivot%s += a.sum%s / (double)a.count;\n    ", *part, *part);
+        write_shift("a", *part, wfi_format_name("b.pivot%s - a.pivot%s", *part, *part).text, body);
+    }
+    wfi_text_add(body, "return a;");
 }
 
 void wfi_write_aggregate_merge(wfi_prelude *prelude, const wf_type *partial, wfi_text *body) {
@@ -90,8 +119,8 @@ void wfi_write_aggregate_merge(wfi_prelude *prelude, const wf_type *partial, wfi
         wfi_write_first_extreme(prelude, extreme_sought(kind), partial, body);
     } else if (kind == WF_AGGREGATE_FIRST || kind == WF_AGGREGATE_LAST) {
         wfi_text_addf(body, "return %s ? a : b;", kind == WF_AGGREGATE_FIRST ? "a.is_present" : "!b.is_present");
-    } else if (kind == WF_AGGREGATE_VARIANCE || kind == WF_AGGREGATE_DEVIATION) {
-        write_spread(kept, body);
+    } else if (wfi_is_spread(kind)) {
+        write_spread(prelude, partial, body);
     } else {
         for (const char *const *part = parts_of(kept); kind == WF_AGGREGATE_MEAN && *part; part++)
             wfi_text_addf(body, "a.sum%s += b.sum%s;\n    ", *part, *part);

@@ -58,6 +58,14 @@ def test_positions_survive_a_long_table(device):
     assert_array_equal(got, wanted, strict=True)
 
 
+@pytest.mark.parametrize("first", [0, 1e9, 1e200, np.inf])
+def test_a_variance_survives_an_outlier_at_the_start(device, first):
+    x = np.concatenate([[first], X])
+    got = wf.reduce_by_index(device.array(np.zeros(len(x), "i8")), device.array(x), NAMES, size=1)[NAMES.index("var")]
+    with np.errstate(all="ignore"):
+        assert_allclose(device.host(got), np.var(x - 1e9), rtol=1e-12)
+
+
 def test_a_scan_fills_forwards(device):
     x = device.array(np.array([np.nan, 1, np.nan, 3, np.nan], "f4"))
     last, mean = wf.scan(x, ("last", "mean"), where=lambda v: v == v)
