@@ -15,7 +15,7 @@ static const wf_type *marked_struct(wf_scope *scope, const char *name, const wf_
 const wf_type *wfi_aggregate_type(wf_scope *scope, int kind, const wf_type *item) {
     const wf_type *number = item->family == WFI_COMPLEX ? WF_C128 : WF_F64;
     const wf_field count[] = {{"count", WF_I64, 0}};
-    const wf_field mean[] = {{"sum", number, 0}, {"count", WF_F64, 0}};
+    const wf_field mean[] = {{"sum", number, 0}, {"count", WF_I64, 0}};
     const wf_field spread[] = {{"sum", number, 0}, {"count", WF_U64, 0}, {"pivot", number, 0}, {"squares", number, 0}};
     const wf_field end[] = {{"value", item, 0}, {"is_present", WF_BOOL, 0}};
     const wf_field extreme[] = {{"field_0", item, 0}, {"field_1", WF_I64, 0}}; /* as for WFI_FIRST_MINIMUM */

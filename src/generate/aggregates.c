@@ -83,7 +83,7 @@ void wfi_convert_from_aggregate(wfi_prelude *prelude, const wf_type *from, const
     if (wfi_is_spread(from->partial_of))
         write_squares(from->fields[0].type, body);
     for (const char *const *part = parts_of(result); from->partial_of == WF_AGGREGATE_MEAN && *part; part++)
-        wfi_text_addf(body, "x.sum%s /= x.count;\n    ", *part);
+        wfi_text_addf(body, "x.sum%s /= (double)x.count;\n    ", *part);
     wfi_text_addf(body, "return %s(%s);", wfi_converter(prelude, result, to).text, results[from->partial_of]);
 }
 

@@ -40,6 +40,16 @@ def test_positions_count_along_an_axis(device, axis):
     assert_array_equal(device.host(wf.reduce(device.array(x), "argmax", axis=axis)), x.argmax(axis), strict=True)
 
 
+def test_a_lone_mean(device):
+    x = (X.reshape(10, 13, 231) * (1 + 2j)).astype("c8")
+    for axis in (None, (0, 2)):
+        assert_allclose(
+            device.host(wf.reduce(device.array(x), "mean", axis=axis)), x.mean(axis), rtol=1e-5, strict=True
+        )
+    for count, mean in [(0, np.nan), (2, 150), (3, 200)]:
+        assert_array_equal(device.host(wf.reduce(device.array(np.array([100, 200, 300])), "mean", count=count)), mean)
+
+
 def test_by_key_and_by_index(device):
     keys = RANDOM.integers(0, 40, len(X))
     got = wf.reduce_by_index(device.array(keys), device.array(X), NAMES, size=41)

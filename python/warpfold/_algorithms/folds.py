@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from warpfold import _native
+from warpfold._arrays.layout import size_of
 from warpfold._calls import aggregates, arguments, trial
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
@@ -63,12 +64,16 @@ def reduce(
     cut, values, target = folded.cut, call.inputs[0], NEW if out is None else out
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
     passing = folded.where.for_trial()
+    knows_counts = passing is None and offsets is None and not arguments.is_counter(count) and call.ranks is None
+    divides = aggregates.name_of(op) == "mean" and knows_counts and not held.members
     if cut is not None:
         if reproducible:
             raise ValueError("reproducible=True is for the sum of a whole input, without an axis or offsets")
         start, starts = cut.starts(init, held)
         result, sink = cut.each_segment(target, held, values, made)
         cut.try_operator(sink, op, bound, held, init, passing)
+        if divides and sink is not None:
+            bound, sink = aggregates.mean_by_sum(held, sink, size_of([cut.shape[each] for each in cut.along]))
         fields = {"op": bound, "init": start, "inits": starts, "accumulator": held}
         cut.run(_native.SEGMENTED_REDUCE, out=sink, **fields, **folded.where.fields())
         return result
@@ -78,6 +83,8 @@ def reduce(
     result, sink = folded.one_result(out, held, made)
     fold = trial.Fold(op, bound, held, values.source, values.items.length, init, count, passing=passing)
     call.try_operator(fold, values.items, sink)
+    if divides and sink is not None and not reproducible:
+        bound, sink = aggregates.mean_by_sum(held, sink, values.items.length)
     fields = {"op": bound, "init": start, "accumulator": held, **folded.where.fields()}
     call.run_on_all(_native.REDUCE, in_=values.items, out=sink, reproducible=reproducible, **fields)
     return result

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from warpfold import _native
-from warpfold._arrays import item_types
+from warpfold._arrays import host_values, item_types
 from warpfold._arrays.item_types import BF16, C64, C128, F16, F32, F64, I64, Type
 from warpfold._calls import accumulators, casting, promotion
 from warpfold._calls.accumulators import Asked, Folding, Member
 from warpfold._iterators.operands import Operand
-from warpfold._operators.binding import AGGREGATES, builtin_kind
+from warpfold._native import Iter, Op
+from warpfold._operators.binding import AGGREGATES, bind, builtin_kind
 from warpfold._runtime.tracing import fixed
 
 _OPERATORS = {name: _native.builtin(kind) for name, (kind, _) in AGGREGATES.items()}
@@ -55,6 +57,19 @@ def _aggregate(name: str, asked: Asked) -> Folding:
     if asked.sink is not None:
         casting.check_out(asked.sink, made, () if held is not asked.item else (held,))
     return Folding(_OPERATORS[name], held, made)
+
+
+@cache
+def _divider(total: Type) -> Op:
+    body = "x.re /= *count; x.im /= *count;" if total is C128 else "x /= *count;"
+    source = f"{total.c_name} mean(const int64_t *count, {total.c_name} x) {{ {body} return x; }}"
+    return _native.function(total, "mean", [total], source)
+
+
+def mean_by_sum(held: Type, sink: Iter, count: int) -> tuple[Op, Iter]:
+    """The operator and the output for means of `count` items each. Plain sums have the faster kernels."""
+    divider = _divider(held).with_state(I64, host_values.pack(I64, count))
+    return bind("add", (held, held), held, None)[0], sink.output_map(divider)
 
 
 def for_each(given: Any, name: str, count: int) -> Sequence[Any]:
