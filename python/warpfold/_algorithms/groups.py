@@ -59,7 +59,7 @@ def group_reduce(
     out `high`. Waits for the number of groups, unless that is to go to `out_count`.
     """
     source = Input(keys)
-    passing = Where(where, source, count is not None)
+    passing = Where(where, source, count is not None, "keys")
     columns = Columns(values, op, tests_values=passing.cond is not None)
     take_together(count, keys=source, **columns.by_name())
     call.open([source, *columns.inputs, passing.mask], count, device, stream)

@@ -16,7 +16,7 @@ from warpfold._native import Op
 from warpfold._operators.conditions import condition
 
 
-def _mask_for(values: Input, given: Any, has_count: bool) -> Input:
+def _mask_for(values: Input, given: Any, has_count: bool, name: str) -> Input:
     mask = Input(given)
     if values.is_endless():
         if not has_count and not mask.is_endless():
@@ -24,16 +24,16 @@ def _mask_for(values: Input, given: Any, has_count: bool) -> Input:
     elif mask.shape is not None:
         shape = values.whole_shape()
         if not broadcasts_to(mask.shape, shape):
-            raise ValueError(f"where has the shape {mask.shape}, which cannot be broadcast to that of x, {shape}")
+            raise ValueError(f"where has the shape {mask.shape}, which cannot be broadcast to that of {name}, {shape}")
         mask.broadcast(shape)
     elif mask.is_endless():
         mask.take(values.items.length)
     elif mask.items.length != values.items.length:
-        raise ValueError(f"where has {mask.items.length} items, but x has {values.items.length}")
+        raise ValueError(f"where has {mask.items.length} items, but {name} has {values.items.length}")
     elif (
         not has_count and len(own := mask.whole_shape()) > 1 and len(shape := values.whole_shape()) > 1 and own != shape
     ):
-        raise ValueError(f"where is an iterator of the shape {own}, but x has the shape {shape}")
+        raise ValueError(f"where is an iterator of the shape {own}, but {name} has the shape {shape}")
     return mask
 
 
@@ -42,7 +42,7 @@ class Where:
 
     __slots__ = ("bound", "cond", "mask", "tested")
 
-    def __init__(self, where: Any, values: Input, has_count: bool) -> None:
+    def __init__(self, where: Any, values: Input, has_count: bool, name: str = "x") -> None:
         self.mask: Input | None = None
         self.cond: Any = None
         self.bound: Op | None = None
@@ -50,7 +50,7 @@ class Where:
         if where is None or (isinstance(where, bool) and where):
             return
         if isinstance(where, (bool, np.bool_, IteratorBase)) or _native.is_array(where):
-            self.mask = _mask_for(values, where, has_count)
+            self.mask = _mask_for(values, where, has_count, name)
         elif isinstance(where, (list, tuple, float, np.generic)):
             raise TypeError(f"where must be an array, an iterator or a condition on the item, not {where!r}")
         else:
