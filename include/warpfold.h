@@ -102,7 +102,7 @@ enum wf_limit {
     WF_MAX_RADIX_KEY_BYTES = 16, /* for bit ranges and top-k */
     WF_MAX_ALIGNMENT = 128,
     WF_MAX_STATE_BYTES = 16384,   /* of one call: 16 for each array (32 an axis if N-d), constants and operator state */
-    WF_MAX_TABLE_BYTES = 1 << 18, /* of a reduce by index, which sorts instead if it has more results */
+    WF_MAX_TABLE_BYTES = 1 << 18, /* no longer limits anything */
     WF_MAX_SOURCE_BYTES = 1 << 20,
     WF_MAX_NAME_BYTES = 255,
     WF_MAX_MEMBERS = 256, /* fields of a struct, members of a zip, parameters of an operator */
@@ -899,10 +899,7 @@ WF_API wf_status wf_copy_ranges(wf_context *context, const wf_copy_ranges_args *
 /* For each b below the length of `out`, a wf_reduce of the items whose index is b, in order, with the same bits on
  * every run. An index outside `out` is a fault. A result without items is `init` or a built-in's identity. With
  * neither it is zeros, and only `out_lengths` tells it from a result of zero. The length of `out` may be a count in
- * device memory, which `out_lengths` may share.
- *
- * While results * (accumulator bytes + 4) <= WF_MAX_TABLE_BYTES it folds into tables. With more results it sorts, which
- * takes scratch in proportion to the items. A plan can do that only if the `out` that it was made with is so long. */
+ * device memory, which `out_lengths` may share. */
 typedef struct wf_reduce_by_index_args {
     WF_ARGS_HEADER;
     const wf_iter *in WF_ZEROED;

@@ -106,6 +106,8 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
     static const wf_bit_range set = {0}; /* as a flag, its address serves for a number too */
     const uint64_t offset = wfi_get_number(wire, UINT64_MAX);
     const void *argument = wfi_recorded(&found->records, wfi_get_number(wire, wfi_record_count(&found->records)));
+    if (offset == STEPS_OFFSET && found->algorithm->id == WF_ALGORITHM_REDUCE_BY_INDEX)
+        return WF_OK; /* earlier releases took steps for many results, which the engines now serve */
     if (offset == STEPS_OFFSET && found->algorithm->lower && found->algorithm->compose) {
         found->has_steps = true;
         return WF_OK;

@@ -109,6 +109,7 @@ typedef struct wfi_job {
     const wf_op *op;     /* (item, item) -> item, for an engine that folds */
     const wf_iter *init; /* optional */
     bool scans, exclusive;
+    bool moves_given;   /* the engine moves items before it folds them: see wfi_staging */
     bool marks_absence; /* `item` is a struct of an accumulator, `value`, and the bool `is_present` */
     bool allows_overlaps, allows_unsorted, truncates; /* as the arguments; only the first selects a kernel */
     bool never_in_place;                              /* whatever the algorithm allows */
@@ -192,7 +193,8 @@ typedef struct wfi_workload {
 } wfi_workload;
 
 /* What a scan's tile holds: the input before it is converted to the accumulator, and the results once they are
- * converted from it, if both are narrower. Otherwise, and for other jobs, both are the accumulator. */
+ * converted from it, if both are narrower. Otherwise, and for other jobs, both are the accumulator. For a job that
+ * `moves_given`, only the input counts. */
 typedef struct wfi_staging {
     const wf_type *given, *taken;
     int bytes; /* that hold either */

@@ -27,14 +27,16 @@ wfi_staging wfi_staging_of(const wfi_job *job) {
     const wf_iter *in = job->in, *out = job->out;
     const wf_type *item = job->item;
     const wfi_staging wide = {item, item, (int)item->size, false};
-    if (!job->scans || item->size > MOST_WIDENED_BYTES)
+    if (!job->moves_given && (!job->scans || item->size > MOST_WIDENED_BYTES))
         return wide;
     const wf_type *given = widens(in) ? wfi_child_iter(in, 0)->type : in->type;
     const wf_type *taken = narrows(out, item)
                                ? taken_by(wfi_child_iter(out, 0), wfi_op_result(wfi_child_op(out, 1), item))
                                : taken_by(out, item);
     const size_t alignment = given->alignment > taken->alignment ? given->alignment : taken->alignment;
-    const int64_t bytes = wfi_round_up(wfi_max((int64_t)given->size, (int64_t)taken->size), (int64_t)alignment);
+    const int64_t bytes = job->moves_given
+                              ? (int64_t)given->size
+                              : wfi_round_up(wfi_max((int64_t)given->size, (int64_t)taken->size), (int64_t)alignment);
     return bytes < wide.bytes ? (wfi_staging){given, taken, (int)bytes, true} : wide;
 }
 

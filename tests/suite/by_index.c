@@ -2,20 +2,35 @@
 
 #define BY_INDEX(...) (&(wf_reduce_by_index_args){WF_REDUCE_BY_INDEX, __VA_ARGS__})
 
-/* From the last `used` bins, with a few that are dropped. */
-static const array *random_bins(int64_t count, int64_t used, int64_t bins) {
+typedef enum spread { EVEN, IN_THE_LAST_FEW, SKEWED, RISING } spread;
+
+static int64_t draw_bin(spread how, int64_t i, int64_t count, int64_t bins) {
+    switch (how) {
+    case IN_THE_LAST_FEW:
+        return bins - 1 - random_below(bins < 3 ? bins : 3);
+    case SKEWED:
+        return random_below(1 + (bins - 1) / ((int64_t)1 << random_below(16)));
+    case RISING:
+        return i * bins / count;
+    default:
+        return random_below(bins);
+    }
+}
+
+/* With a few that are dropped. */
+static const array *random_bins(int64_t count, spread how, int64_t bins) {
     const int64_t strays[] = {-1, bins, INT64_MIN, (int64_t)1 << 32, 65536 + bins};
     int64_t *chosen = test_alloc(count * sizeof *chosen);
     for (int64_t i = 0; i < count; i++)
-        chosen[i] = random_below(50) ? bins - 1 - random_below(used) : strays[random_below(COUNT_OF(strays))];
+        chosen[i] = random_below(50) ? draw_bin(how, i, count, bins) : strays[random_below(COUNT_OF(strays))];
     return input(WF_I64, chosen, count);
 }
 
-static void check_fold(const fold *f, const void *init, int64_t count, int64_t used, int64_t bins) {
-    test_note("%ld items in %ld of %ld bins", count, used, bins);
+static void check_fold(const fold *f, const void *init, int64_t count, spread how, int64_t bins) {
+    test_note("%ld items in %ld bins, with spread %d", count, bins, how);
     const int mark = test_mark();
     const size_t bytes = f->item_bytes;
-    const array *in = fold_input(f, count + 9), *chosen = random_bins(count + 9, used, bins);
+    const array *in = fold_input(f, count + 9), *chosen = random_bins(count + 9, how, bins);
     char *totals = test_alloc(bins * bytes);
     int64_t *lengths = test_alloc(bins * sizeof *lengths);
     for (int64_t bin = 0; init && bin < bins; bin++)
@@ -40,15 +55,20 @@ static void check_fold(const fold *f, const void *init, int64_t count, int64_t u
 
 static void sweep(fold f, bool with_init) {
     const void *init = with_init ? fold_input(&f, 1)->host : NULL;
-    const int64_t most = WF_MAX_TABLE_BYTES / (f.item_bytes + 4), some = most < 1000 ? most / 2 : 1000;
     const int64_t counts[] = {0, 1, 32, 129, 4096};
     for (int i = 0; i < COUNT_OF(counts); i++)
-        check_fold(&f, init, counts[i], 5, 7);
-    check_fold(&f, init, MANY, 1, 1);
-    check_fold(&f, init, MANY + 1, 3, some);
-    check_fold(&f, init, MANY, some, some);
-    if (!test_device_is("standin"))
-        check_fold(&f, init, 3 * MANY, most, most);
+        check_fold(&f, init, counts[i], EVEN, 7);
+    check_fold(&f, init, MANY, EVEN, 1);
+    check_fold(&f, init, MANY + 1, IN_THE_LAST_FEW, 100);
+    check_fold(&f, init, 700, EVEN, 5000);
+    check_fold(&f, init, 5000, SKEWED, 3000);
+    /* On a GPU these take one pass, then one pass and slices, and then two passes. */
+    const int64_t sizes[][2] = {{by_device(9001, 70001, 300001), by_device(20000, 10000, 10000)},
+                                {by_device(5001, 70001, 70001), by_device(70000, 300000, 600000)},
+                                {by_device(40001, 200001, 3000001), by_device(600000, 1100000, 3000000)}};
+    for (int i = 0; i < COUNT_OF(sizes); i++)
+        for (spread how = EVEN; how <= RISING; how++)
+            check_fold(&f, init, sizes[i][0] + how, how, sizes[i][1]);
 }
 
 CASE(order_is_kept, sweep(affine_fold(WF_U32, 2), false))
@@ -59,12 +79,12 @@ EXTRA_CASE(sums_of_bytes, sweep(sum_fold(WF_U8), false))
 TEST(the_widest_accumulator) {
     skip_on_standin();
     const fold f = affine_fold(WF_U64, 128);
-    check_fold(&f, NULL, 40001, 200, 255);
+    check_fold(&f, NULL, 40001, EVEN, 255);
 }
 
 TEST(more_parts_than_lanes) {
     const fold f = affine_fold(WF_U32, 2);
-    check_fold(&f, NULL, by_device(75001, 3000001, 3000001), 2, 3);
+    check_fold(&f, NULL, by_device(75001, 3000001, 3000001), EVEN, 3);
 }
 
 TEST(an_empty_bin_has_the_identity) {
@@ -79,7 +99,7 @@ TEST(an_empty_bin_has_the_identity) {
 TEST(the_bits_follow_from_the_items_alone) {
     const int64_t count = MANY, bins = 37;
     const array *in = input(WF_F32, rounding_values(3 * count), 3 * count),
-                *chosen = random_bins(3 * count, bins, bins);
+                *chosen = random_bins(3 * count, EVEN, bins);
     const array *first = output(WF_F32, bins), *again = output(WF_F32, bins);
     RUN(BY_INDEX(.in = slice(in, 0, count), .out = first->iter, .op = PLUS, .drop = 1, .indices = chosen->iter));
     float *spaced = test_alloc(2 * count * sizeof *spaced);
@@ -94,19 +114,21 @@ TEST(the_bits_follow_from_the_items_alone) {
     }
 }
 
-TEST(scratch_is_bounded_and_grows_with_the_count) {
-    const wf_iter *in = CONSTANT(WF_F32, float, 1), *chosen = wf_counting(test_scope(), WF_U8, NULL, NULL);
-    wf_reduce_by_index_args args = {WF_REDUCE_BY_INDEX, .in = in, .out = no_items(WF_F32), .op = PLUS,
-                                    .indices = chosen};
+TEST(scratch_is_bounded_and_grows_with_both_counts) {
+    const wf_iter *in = CONSTANT(WF_F32, float, 1), *out = wf_discard(test_scope());
+    wf_reduce_by_index_args args = {WF_REDUCE_BY_INDEX, .in = in, .out = out, .op = PLUS,
+                                    .indices = wf_counting(test_scope(), WF_I64, NULL, NULL)};
     const wf_plan *plan = plan_for(&args);
-    for (int64_t bins = 1; bins <= WF_MAX_TABLE_BYTES / 8; bins *= 8) {
-        args.out = output(WF_F32, bins)->iter;
-        size_t before = 0;
-        for (int64_t count = 0; count < WF_MAX_COUNT; count += count / 2 + 1) {
+    size_t for_fewer_bins[100] = {0};
+    for (int64_t bins = 1; bins < (int64_t)1 << 34; bins *= 5) {
+        args.out = wf_take(test_scope(), out, bins);
+        size_t before = 0, *fewer = for_fewer_bins;
+        for (int64_t count = 0; count < WF_MAX_COUNT; count += count / 2 + 1, fewer++) {
+            test_note("%ld items in %ld bins", count, bins);
             args.in = wf_take(test_scope(), in, count);
             const size_t bytes = scratch_bytes(plan, &args);
-            CHECK(before <= bytes && bytes < 4000000 + (size_t)count / 2);
-            before = bytes;
+            CHECK(before <= bytes && *fewer <= bytes && bytes < (size_t)(4000000 + 30 * count + 12 * bins));
+            before = *fewer = bytes;
         }
     }
 }
@@ -136,20 +158,9 @@ TEST(refusals) {
 
 /* ---- More results than a table holds ---- */
 
-enum { TOO_MANY = WF_MAX_TABLE_BYTES / 8 + 1 };
+enum { TOO_MANY = 40000 };
 
-static void sweep_by_sorting(fold f, bool with_init) {
-    const void *init = with_init ? fold_input(&f, 1)->host : NULL;
-    const int64_t fewest = WF_MAX_TABLE_BYTES / (f.item_bytes + 4) + 1;
-    check_fold(&f, init, 0, 5, fewest);
-    check_fold(&f, init, MANY, 3, fewest);
-    check_fold(&f, init, MANY + 1, 1 << 15, 1 << 15);
-}
-
-CASE(sorting_keeps_the_order, sweep_by_sorting(affine_fold(WF_U32, 2), false))
-EXTRA_CASE(sorting_lets_init_enter_once, sweep_by_sorting(packed_affine_fold(WF_U64), true))
-
-TEST(sorting_reads_indices_as_tables_do) {
+TEST(a_partition_reads_indices_as_a_table_does) {
     const array *out = output(WF_I32, TOO_MANY);
     array *chosen = updated(WF_I64, VALUES(int64_t, -1, 2, -TOO_MANY, TOO_MANY - 1));
     wf_reduce_by_index_args *args = BY_INDEX(.in = input(WF_I32, VALUES(int32_t, 5, 7, 3, 9))->iter, .out = out->iter,
@@ -176,30 +187,13 @@ TEST(sorting_reads_indices_as_tables_do) {
     CHECK_FAULT(args, WF_FAULT_RESULT_INDEX, "of 'indices' is out of range");
 }
 
-TEST(sorted_sums_keep_their_digits) {
+TEST(partitioned_sums_keep_their_digits) {
     skip_on_standin();
     const int64_t count = by_device(0, 2000000, 20000000);
     const array *out = output(WF_F32, TOO_MANY);
     RUN_ONCE(BY_INDEX(.in = wf_take(test_scope(), CONSTANT(WF_F32, float, 0.1F), count), .out = out->iter, .op = PLUS,
                       .indices = wf_strided(test_scope(), input(WF_I64, VALUES(int64_t, 9))->data, WF_I64, count, 0)));
     CHECK_NEAR(ITEMS(float, out)[9], (double)count * 0.1F, 1e-6);
-}
-
-TEST(a_plan_sorts_only_if_it_was_made_for_that) {
-    const array *few = output(WF_I32, 3), *many = output(WF_I32, TOO_MANY);
-    wf_reduce_by_index_args *args =
-        BY_INDEX(.in = input(WF_I32, VALUES(int32_t, 5, 7, 3))->iter, .out = few->iter, .op = wf_builtin(WF_MINIMUM),
-                 .indices = input(WF_I64, VALUES(int64_t, 2, 0, 2))->iter);
-    const wf_plan *for_few = loaded_from(saved_from(plan_for(args)));
-    args->out = many->iter;
-    const wf_plan *for_many = loaded_from(saved_from(plan_for(args)));
-    CHECK_FAILS(wf_plan_run(for_few, args), WF_ERROR_ARGUMENT, "reduce_by_index: the plan has no kernels for an 'out'");
-    CHECK_FAILS(wf_plan_scratch_bytes(for_few, args, &(size_t){0}), WF_ERROR_ARGUMENT, "no kernels");
-    args->out = few->iter;
-    CHECK_OK(wf_plan_run(for_many, args));
-    fetch_outputs();
-    CHECK_HOLDS(few, VALUES(int32_t, 7, INT32_MAX, 3));
-    CHECK_HOLDS(many, NULL, 0);
 }
 
 TEST(huge_lengths) {

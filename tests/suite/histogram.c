@@ -19,6 +19,15 @@ TEST(any_count_in_any_number_of_bins) {
     }
 }
 
+/* A GPU partitions so many, and shares out the heavy buckets. */
+TEST(skewed_samples_in_many_bins) {
+    const int64_t count = by_device(30001, 300001, 6000001), bins = by_device(70001, 600001, 9000001);
+    uint32_t *values = test_alloc(count * sizeof *values);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (uint32_t)random_below(2 * bins >> random_below(20) | 1);
+    check_integer_bins(input(WF_U32, values, count), 0, bins, bins, false);
+}
+
 TEST(many_bytes) {
     const array *x = random_input(WF_I8, 5 * MANY);
     check_integer_bins(x, -128, 128, 256, true);
@@ -160,7 +169,7 @@ TEST(scratch_is_small_and_grows_with_the_count) {
         for (int64_t count = 1; count < 1L << 40; count *= 3) {
             args.in = wf_strided(test_scope(), x->data, WF_U32, count, 0);
             const size_t bytes = scratch_bytes(plan, &args);
-            CHECK(bytes >= fewer && bytes < (size_t)(count * 10 + bins[j] * 8 + 4000000));
+            CHECK(bytes >= fewer && bytes < (size_t)(count * 4 * 5 / 2 + bins[j] * 8 + 4000000));
             fewer = bytes;
         }
     }

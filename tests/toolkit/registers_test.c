@@ -177,3 +177,13 @@ TEST(a_stack_would_be_noticed) {
     const wf_transform_args args = {WF_TRANSFORM, .in = some_array(WF_I32), .out = some_array(WF_I32), .op = indexed};
     CHECK(stack_bytes(pretend_card(90), &args) >= 256);
 }
+
+TEST(sums_by_index) {
+    const wf_type *const types[] = {WF_F32, WF_F64};
+    wf_context *card = pretend_card(90);
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        const wf_iter *reals = some_array(types[i]);
+        check_no_stack(card, &(wf_reduce_by_index_args){WF_REDUCE_BY_INDEX, .in = reals, .out = reals,
+                                                        .op = wf_builtin(WF_PLUS), .indices = some_array(WF_I64)});
+    }
+}

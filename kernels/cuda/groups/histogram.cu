@@ -3,44 +3,18 @@
  *
  * For each channel a block has the rows of its slice, and one more that takes all other samples without a branch. The
  * lanes of a warp count in different columns of a row as far as there are any, and so in different banks. Where the
- * bins are too many for slices, samples go straight to the totals. */
+ * bins are too many for slices, samples are partitioned first, or go straight to the totals. */
 #include "kernels/common/bins.h"
 #include "kernels/common/ruler.h"
 #include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/block/last_block.cuh"
 #include "kernels/cuda/block/packs.cuh"
-#include "kernels/cuda/groups/histogram_launch.h"
-
-#if WF_HAS_WEIGHT
-typedef wf_tally wf_counter;
-#else
-typedef uint32_t wf_counter;
+#include "kernels/cuda/groups/histogram_totals.cuh"
+#if WF_PARTITIONS
+#include "kernels/cuda/groups/histogram_runs.cu"
 #endif
-enum { WF_COUNTS_BYTES = WF_SAMPLE_BYTES == 1, WF_WEIGHED = sizeof(wf_counter) == 8 };
-static_assert(sizeof(wf_ruler) <= WF_RULER_BYTES, "layout");
 
-WF_INLINE void wf_add_to(uint32_t *counter, uint32_t amount) {
-    wf_atomic_add_u32(counter, amount);
-}
-
-WF_INLINE void wf_add_to(uint64_t *counter, uint64_t amount) {
-    wf_atomic_add_u64(counter, amount);
-}
-
-WF_INLINE void wf_add_to(double *counter, double amount) {
-    wf_atomic_add_f64(counter, amount);
-}
-
-/* For any number as the bin. */
-WF_INLINE void wf_add_total(const wf_histogram_launch &launch, uint32_t bin, int channel, wf_tally amount) {
-    const int64_t at = (int64_t)bin * WF_CHANNELS + channel;
-    if (bin >= launch.bins || amount == 0)
-        return;
-    if (WF_REAL_TALLY || launch.total_bytes == sizeof(wf_tally))
-        wf_add_to((wf_tally *)launch.totals + at, amount);
-    else
-        wf_add_to((uint32_t *)launch.totals + at, (uint32_t)amount);
-}
+enum { WF_COUNTS_BYTES = WF_SAMPLE_BYTES == 1 };
 
 WF_INLINE void wf_store_totals(const wf_state *s, const wf_histogram_launch &launch, uint32_t first, uint32_t step) {
     WF_NO_UNROLL
@@ -183,6 +157,7 @@ WF_INLINE void wf_add_slice(const wf_state *s, const wf_histogram_launch &launch
     }
 }
 
+#if WF_IN_PART(0)
 WF_KERNEL(wf_count_bins, WF_THREADS, 1, wf_histogram_launch) {
     const wf_state *s = &state;
     wf_admit_next_launch();
@@ -219,3 +194,4 @@ WF_KERNEL(wf_store_bins, WF_STORE_THREADS, 0, wf_histogram_launch) {
     wf_await_earlier_launch();
     wf_store_totals(&state, launch, wf_block() * WF_STORE_THREADS + wf_thread(), wf_blocks() * WF_STORE_THREADS);
 }
+#endif

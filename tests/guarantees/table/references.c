@@ -310,7 +310,7 @@ void serial_reduce_by_index(arrays a) {
         a.out[a.lengths[i]] += a.items[i];
 }
 
-void serial_sorted_by_index(arrays a) {
+void serial_long_by_index(arrays a) {
     memset(a.out, 0, PAST_A_TABLE * sizeof *a.out);
     serial_reduce_by_index(a);
 }
