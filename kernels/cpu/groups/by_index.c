@@ -11,6 +11,10 @@ enum { WF_BLOCK = 64, WF_EIGHTH = WF_BLOCK / WF_STAND_INS };
 typedef uint32_t wf_carried;
 #define wf_carry(s, tile_begin, k) (uint32_t)(k)
 #define wf_item_carried(s, tile_begin, carried) wf_load(s, (tile_begin) + (carried))
+#elif defined(WF_STAGES_NARROW)
+typedef wf_given wf_carried;
+#define wf_carry(s, tile_begin, k) wf_read_given(s, (tile_begin) + (k), false, NULL, 0)
+#define wf_item_carried(s, tile_begin, carried) wf_widen(s, carried)
 #else
 typedef wf_item wf_carried;
 #define wf_carry(s, tile_begin, k) wf_load(s, (tile_begin) + (k))

@@ -10,7 +10,7 @@ enum { MOST_CARRIED_BYTES = 64, MOST_COPIES_OF_INPUT = 2 };
 static bool carries_positions(const wfi_workload *workload) {
     const int64_t affordable =
         MOST_COPIES_OF_INPUT * (workload->in_bytes + workload->nd.in_bytes) - (int)sizeof(uint16_t);
-    return workload->item_bytes > wfi_clamp(affordable, sizeof(uint32_t), MOST_CARRIED_BYTES);
+    return workload->staged_bytes > wfi_clamp(affordable, sizeof(uint32_t), MOST_CARRIED_BYTES);
 }
 
 static void tune(const wfi_target *target, const wfi_workload *workload, void *setup, wfi_text *defines) {
