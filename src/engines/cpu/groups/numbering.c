@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-enum { GLANCE_ITEMS = 512, TASK_ITEMS = 16 << 10, MOST_SURVEYS = 128, TASK_BUCKETS = 16 << 10 };
+enum { GLANCE_ITEMS = 512, TASK_ITEMS = 16 << 10, MOST_SURVEYS = 64, TASK_BUCKETS = 8 << 10 };
 enum { LEAST_SAMPLES = 128, MOST_SAMPLES = 8 << 10, ITEMS_PER_SAMPLE = 128 };
 /* A slot for each code is best while the table is small, or else if this many codes or fewer go with each key. */
 enum { FEW_SLOTS = 32 << 10, SLOTS_PER_KEY = 32 };
@@ -33,7 +33,7 @@ typedef struct numbering_job {
     wf_numbering *numbering;
 
     int64_t surveys;
-    wf_key_extremes *extremes;
+    wf_key_extremes extremes[MOST_SURVEYS];
     int64_t samples;
     uint64_t *sample;
     sampled_code *tallies; /* twice as many */
@@ -62,7 +62,6 @@ static numbering_job lay_out(const wfi_run *run, wfi_arena *arena) {
                          .surveys = wfi_clamp(count / TASK_ITEMS, 1, MOST_SURVEYS),
                          .samples =
                              wfi_floor_power_of_two(wfi_clamp(count / ITEMS_PER_SAMPLE, LEAST_SAMPLES, MOST_SAMPLES))};
-    job.extremes = wfi_arena_take(arena, job.surveys * (int64_t)sizeof *job.extremes);
     job.sample = wfi_arena_take(arena, job.samples * (int64_t)sizeof *job.sample);
     job.tallies = wfi_arena_take(arena, 2 * job.samples * (int64_t)sizeof *job.tallies);
     job.set.codes = wfi_arena_take(arena, (wfi_hash_buckets(run->job) + 1) * (int64_t)sizeof *job.set.codes);
@@ -78,7 +77,7 @@ static size_t scratch_bytes(const wfi_run *run) {
 /* ---- The box ---- */
 
 static void survey_share(void *argument, int64_t share) {
-    const numbering_job *job = argument;
+    numbering_job *job = argument;
     const int64_t count = job->run->count.capacity;
     job->calls->survey(job->run->state, wfi_share_begins(count, job->surveys, share),
                        wfi_share_begins(count, job->surveys, share + 1), &job->extremes[share]);
@@ -116,17 +115,18 @@ static int64_t estimate_distinct(const numbering_job *job) {
         job->sample[k] = wf_sampled_position(k, count);
     job->calls->sample(job->run->state, &job->numbering->box, job->sample, job->samples);
     memset(job->tallies, 0, (size_t)slots * sizeof *job->tallies);
-    int64_t seen = 0, once = 0, twice = 0;
     for (int64_t k = 0; k < job->samples; k++) {
         const uint64_t code = job->sample[k];
         int64_t at = (int64_t)wf_home_of(code, wfi_floor_log2(slots));
         while (job->tallies[at].times && job->tallies[at].code != code)
             at = (at + 1) & (slots - 1);
-        const int64_t times = ++job->tallies[at].times;
-        job->tallies[at].code = code;
-        seen += times == 1;
-        once += (times == 1) - (times == 2);
-        twice += (times == 2) - (times == 3);
+        job->tallies[at] = (sampled_code){code, job->tallies[at].times + 1};
+    }
+    int64_t seen = 0, once = 0, twice = 0;
+    for (int64_t at = 0; at < slots; at++) {
+        seen += job->tallies[at].times > 0;
+        once += job->tallies[at].times == 1;
+        twice += job->tallies[at].times == 2;
     }
     return seen + once * (once - 1) / (2 * (twice + 1));
 }
@@ -163,7 +163,7 @@ static void list_codes(void *argument, int64_t task) {
     numbering_job *job = argument;
     const uint64_t *codes = job->set.codes + task * TASK_BUCKETS;
     const int buckets = (int)wfi_min(TASK_BUCKETS, buckets_of(job));
-    uint16_t full[TASK_BUCKETS];
+    uint16_t full[TASK_BUCKETS] = {0};
     int count = 0;
     for (int first = 0; first < buckets; first += WF_CROWD_BUCKETS) {
         const int before = count;
