@@ -18,7 +18,7 @@ typedef struct device_limits {
 static device_limits limits_for(const wfi_target *target, bool sorts_keys_alone) {
     if (target->kind == WFI_CUDA)
         return (device_limits){1 << 22, 1 << 28, 1 << 21};
-    return sorts_keys_alone ? (device_limits){1 << 22, 1 << 28, 1 << 15} : (device_limits){1 << 16, 1 << 28, 1 << 19};
+    return sorts_keys_alone ? (device_limits){1 << 22, 1 << 16, 1 << 15} : (device_limits){1 << 16, 1 << 28, 1 << 19};
 }
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
