@@ -513,7 +513,8 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_SEGMENTED_LOWER_BOUND = 42,
     WF_ALGORITHM_SEGMENTED_UPPER_BOUND = 43,
     WF_ALGORITHM_GROUP_REDUCE = 44,
-    WF_ALGORITHM_DISTINCT = 45
+    WF_ALGORITHM_DISTINCT = 45,
+    WF_ALGORITHM_SEGMENTED_SELECT = 46
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -1077,6 +1078,22 @@ typedef struct wf_segmented_top_k_args {
 } wf_segmented_top_k_args;
 #define WF_SEGMENTED_TOP_K sizeof(wf_segmented_top_k_args), WF_ALGORITHM_SEGMENTED_TOP_K
 WF_API wf_status wf_segmented_top_k(wf_context *context, const wf_segmented_top_k_args *args);
+
+/* As wf_select, of the items in `segments`, which are rows or come from one list of offsets. `out_offsets` gets the
+ * offsets of what is left of each: 0, and then one for each segment. */
+typedef struct wf_segmented_select_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED;
+    const wf_iter *out WF_ZEROED;
+    const wf_iter *out_offsets WF_ZEROED;
+    const wf_iter *out_count WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
+    int64_t truncate WF_ZEROED;
+} wf_segmented_select_args;
+#define WF_SEGMENTED_SELECT sizeof(wf_segmented_select_args), WF_ALGORITHM_SEGMENTED_SELECT
+WF_API wf_status wf_segmented_select(wf_context *context, const wf_segmented_select_args *args);
 
 /* The segments are those of `sorted`, each in order by itself. `in` and `out_index` are a row of `k` for each segment,
  * or for columns, matrices of `k` rows. */

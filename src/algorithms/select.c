@@ -1,12 +1,14 @@
 /* Select and partition. */
-#include "engines/select.h"
+#include "algorithms/select.h"
+
 #include "algorithms/extras.h"
+#include "engines/select.h"
 
 static const wf_type *tested_type(const wf_iter *in, const wf_iter *flags) {
     return (flags ? flags : in)->type;
 }
 
-static wf_status lower_select(wf_scope *scope, const void *raw, wfi_job *job) {
+wf_status wfi_lower_select(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_select_args *args = raw;
     job->in = args->in;
     job->out = args->out;
@@ -36,7 +38,7 @@ static wf_status lower_partition(wf_scope *scope, const void *raw, wfi_job *job)
     const wf_partition_args *args = raw;
     const wf_select_args first = first_part(args);
     wfi_extra *extras = job->extras;
-    WFI_TRY(lower_select(scope, &first, job));
+    WFI_TRY(wfi_lower_select(scope, &first, job));
     WFI_TRY(wfi_add_moved_output(scope, &extras[WFI_REST], "rest", "out_rest", args->out_rest, args->in,
                                  args->in->count.capacity));
     WFI_TRY(wfi_check_paired("second_cond", args->second_cond, "out_second", args->out_second));
@@ -57,19 +59,14 @@ static wf_status check_partition(const void *raw, const wfi_count *count) {
     return wfi_check_holds("out_second_count", args->out_second_count, count->capacity);
 }
 
-#define SELECTING(args)                                                                      \
-    WFI_REQUIRED(args, in, WFI_SEQUENCE_IN), WFI_OPTIONAL(args, flags, WFI_SEQUENCE_IN),     \
-        WFI_REQUIRED(args, out, WFI_ROOM_OUT), WFI_REQUIRED(args, out_count, WFI_VALUE_OUT), \
-        WFI_OPTIONAL(args, cond, WFI_OPERATOR), WFI_OPTIONAL(args, truncate, WFI_LAUNCH_NUMBER)
-
 static const wfi_algorithm select_algorithm = {
     .id = WF_ALGORITHM_SELECT,
     .name = "select",
     .args_bytes = sizeof(wf_select_args),
-    .parameters = {SELECTING(wf_select_args)},
+    .parameters = {WFI_SELECTING(wf_select_args)},
     .in_place = true,
     .engines = WFI_ENGINES(select),
-    .lower = lower_select,
+    .lower = wfi_lower_select,
     .check_count = check_select,
 };
 WFI_REGISTER(select_algorithm)
@@ -78,7 +75,7 @@ static const wfi_algorithm partition_algorithm = {
     .id = WF_ALGORITHM_PARTITION,
     .name = "partition",
     .args_bytes = sizeof(wf_partition_args),
-    .parameters = {SELECTING(wf_partition_args), WFI_REQUIRED(wf_partition_args, out_rest, WFI_ROOM_OUT),
+    .parameters = {WFI_SELECTING(wf_partition_args), WFI_REQUIRED(wf_partition_args, out_rest, WFI_ROOM_OUT),
                    WFI_OPTIONAL(wf_partition_args, second_cond, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_partition_args, out_second, WFI_ROOM_OUT),
                    WFI_OPTIONAL(wf_partition_args, out_second_count, WFI_VALUE_OUT)},

@@ -1,5 +1,7 @@
 """select, partition, find and the runs of the everyday face, and counts that stay on the device."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -210,3 +212,25 @@ def test_counts_and_positions_that_would_mislead_are_refused():
         wf.repeat(np.zeros(1), np.array([1000]), out=np.zeros(255), out_count=np.zeros((), np.uint8))
     with pytest.raises(ValueError, match="cannot hold 300"):
         wf.group_reduce(np.zeros(300, int), None, "count", dtype="u1")
+
+
+@pytest.mark.parametrize("offsets", [[0, N], [3, 3, 40, 41, 41, 60_000], [7], list(range(0, N, 3))], ids=len)
+def test_select_within_segments(library, offsets):
+    segments = [X[begin:end] for begin, end in itertools.pairwise(offsets)]
+    kept = [each[each % 2 == 1] for each in segments]
+    x, cuts = library.array(X), library.array(np.array(offsets))
+    for cond in (odd, library.array(X % 2 == 1)):
+        items, new_offsets = wf.select(x, cond, offsets=cuts)
+        same(library, items, np.concatenate([X[:0], *kept]))
+        same(library, new_offsets, np.cumsum([0, *map(len, kept)]))
+
+
+def test_select_within_segments_in_place_and_refusals():
+    x, new_offsets, total = np.arange(9, dtype="i4"), np.zeros(3, "i4"), np.zeros(1, "i8")
+    wf.select(x, odd, offsets=[2, 6, 8], out=(x, new_offsets), out_count=total)
+    assert (x[:3].tolist(), new_offsets.tolist(), total[0]) == ([3, 5, 7], [0, 2, 3], 3)
+    for offsets, cause in [([0, 5, 2], "fall"), ([0, N + 1], "offsets"), ([-1, 2], "negative")]:
+        with pytest.raises(ValueError, match=cause):
+            wf.select(X, odd, offsets=offsets)
+    with pytest.raises(TypeError, match="one array of offsets"):
+        wf.select(X, odd, offsets=(np.array([0]), np.array([2])))

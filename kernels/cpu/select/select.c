@@ -32,6 +32,11 @@ WF_INLINE wf_key wf_key_at(const wf_state *s, const wf_view *view, int64_t i, in
 WF_INLINE void wf_compact_row(const wf_state *s, wf_tile *tile, size_t *counts, const wf_view *view, int64_t i, int n) {
     wf_item items[WF_ROW];
     wf_marks firsts = {0}, seconds = {0};
+#if WF_HAS_MARKING
+    const wf_marking marking = wf_load_marking(s, 0);
+    const int span_begin = marking.span[0] > i ? (int)wf_least(marking.span[0] - i, n) : 0;
+    const int span_end = marking.span[1] > i ? (int)wf_least(marking.span[1] - i, n) : 0;
+#endif
     WF_VECTOR_LOOP
     for (int j = 0; j < n; j++) {
         const wf_item item = items[j] = view ? wf_seen(s, *view, i, j) : wf_load(s, i + j);
@@ -42,6 +47,8 @@ WF_INLINE void wf_compact_row(const wf_state *s, wf_tile *tile, size_t *counts, 
 #endif
 #if WF_HAS_EQUAL
         firsts.at[j] = (!view && i + j == 0) || !wf_equal(s, wf_key_at(s, view, i, j - 1), key);
+#elif WF_HAS_MARKING
+        firsts.at[j] = j >= span_begin && j < span_end && wf_passes(s, key);
 #else
         firsts.at[j] = wf_passes(s, key);
 #endif
@@ -49,6 +56,9 @@ WF_INLINE void wf_compact_row(const wf_state *s, wf_tile *tile, size_t *counts, 
         seconds.at[j] = !firsts.at[j] && wf_passes_second(s, key);
 #endif
     }
+#if WF_HAS_MARKING
+    memcpy(marking.marks + i, firsts.at, n);
+#endif
     const wf_mask first = wf_mask_of(&firsts), second = wf_mask_of(&seconds), all = ~(wf_mask)0 >> (32 - n);
     const wf_mask masks[] = {[WF_OUT] = first, [WF_REST] = all & ~first & ~second, [WF_SECOND] = second};
     for (int part = 0; part < WF_PARTS; part++)

@@ -36,6 +36,11 @@ WF_INLINE wf_total wf_compact_part(const wf_state *s, const wf_part &part) {
 #ifdef WF_HAS_EQUAL
     wf_head_finder finder(s, part);
 #endif
+#ifdef WF_HAS_MARKING
+    const wf_marking marking = wf_load_marking(s, 0);
+    const auto place_of = [&](int64_t i) { return i > part.first ? wf_within(i - part.first, part.items) : 0; };
+    const int span_begin = place_of(marking.span[0]), span_end = place_of(marking.span[1]);
+#endif
     wf_visit_part(s, part, [&](const wf_cell &cell, const wf_row &row) {
         static_assert(WF_PACK == 1, "a lane has one item of a row");
         const int k = row.first;
@@ -48,6 +53,10 @@ WF_INLINE wf_total wf_compact_part(const wf_state *s, const wf_part &part) {
 #ifdef WF_HAS_EQUAL
         bool placed;
         finder.find(s, part, cell, row, &placed);
+#elif defined(WF_HAS_MARKING)
+        bool placed = holds && k >= span_begin && k < span_end && wf_passes(s, WF_CELL_KEY(0));
+        if (holds)
+            marking.marks[part.first + k] = placed;
 #else
         bool placed = holds && wf_passes(s, WF_CELL_KEY(0));
 #endif

@@ -15,6 +15,8 @@ from warpfold._calls.annotations import (
     Count,
     Device,
     DType,
+    Integer,
+    Offsets,
     Operator,
     Result,
     Sink,
@@ -25,6 +27,7 @@ from warpfold._calls.arguments import pair
 from warpfold._calls.call import NEW, Call, Fields, outputs
 from warpfold._calls.counted import Counting
 from warpfold._calls.inputs import Input, take_together
+from warpfold._calls.segments import Cut, is_cut
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Op
 from warpfold._operators.conditions import condition, equality
@@ -59,12 +62,25 @@ def _total(count: Array, capacity: int) -> int:
     return min(max(number, 0), capacity)
 
 
+def _select_in_segments(call: Call, cut: Cut, out: Any, out_count: Any, **test: Any) -> tuple[Any, Any]:
+    if cut.offsets is None or cut.number is None:
+        raise TypeError("select needs one array of offsets, not (begins, ends): gather the ranges first")
+    source, counting = call.inputs[0], Counting(call, out_count)
+    out_items, out_offsets = outputs(out, "items", "offsets")
+    room, tally = counting.room(out_items, source, source.type), counting.tally(out_count)
+    new_offsets, sink = call.output(out_offsets, (cut.number + 1,), I64, source)
+    cut.run(_native.SEGMENTED_SELECT, out=room.sink, out_offsets=sink, out_count=tally.sink, **test)
+    return counting.results(tally, room)[0], new_offsets
+
+
 @algorithm
 def select(
     call: Call,
     x: Source,
     cond: Operator | AnyArray | IteratorBase,
     *,
+    offsets: Offsets | None = None,
+    num_segments: Integer | None = None,
     out: Sink | None = None,
     out_count: AnyArray | None = None,
     count: Count | None = None,
@@ -73,13 +89,16 @@ def select(
 ) -> Result:
     """The items of `x` that pass `cond`, in order: an operator, or flags in the shape of `x`. `out=x` works in place.
 
+    With `offsets`, `(items, new_offsets)` of the segments.
     Waits for the length of the result, unless that is to go to `out_count`.
     """
     source, flags = Input(x), _flags(cond)
     take_together(count, items=source, flags=flags)
     call.open([source, flags], count, device, stream)
-    counting = Counting(call, out_count)
     tested, (op,) = _tests(call, [cond], [flags])
+    if is_cut(source.source, source.shape, cutting := (None, offsets, num_segments)):
+        return _select_in_segments(call, Cut(call, cutting, NEW), out, out_count, cond=op, flags=tested)
+    counting = Counting(call, out_count)
     room, tally = counting.room(NEW if out is None else out, source, source.type), counting.tally(out_count)
     call.run(_native.SELECT, in_=source.items, cond=op, flags=tested, out=room.sink, out_count=tally.sink)
     return counting.results(tally, room)[0]

@@ -88,6 +88,7 @@ _FIELDS = {
     "out_inverse": ("out", "the result"),
     "out_lengths": ("out_lengths out", "the result"),
     "out_second": ("out d_second_part_out", "the result"),
+    "out_offsets": ("out_offsets out", "the new offsets"),
     "out_rest": ("out d_unselected_out", "the result"),
     "out_count": ("out_count d_num_selected_out d_out_num_selected", "the number of results"),
     "out_second_count": ("out_count d_num_selected_out", "the number of results"),

@@ -363,6 +363,16 @@ void serial_segmented_arg_sort(arrays a) {
     for_each_segment(a, serial_arg_sort, AS_MANY_AS_ITEMS);
 }
 
+void serial_segmented_select(arrays a) {
+    a.positions[0] = *a.total = 0;
+    for (int64_t r = 0; r < a.segments; r++) {
+        for (int64_t i = a.offsets[r]; i < a.offsets[r + 1]; i++)
+            if (a.lengths[i])
+                a.out[(*a.total)++] = a.items[i];
+        a.positions[r + 1] = *a.total;
+    }
+}
+
 void serial_segmented_top_k(arrays a) {
     for_each_segment(a, padded_top_k, TOP);
 }

@@ -16,6 +16,6 @@ reference serial_adjacent_difference, serial_repeat, serial_copy_ranges, serial_
 reference serial_group_reduce, serial_distinct;
 reference serial_segmented_reduce, serial_segmented_arg_min, serial_segmented_arg_max;
 reference serial_segmented_inclusive_scan, serial_segmented_exclusive_scan;
-reference serial_segmented_sort, serial_segmented_arg_sort, serial_segmented_top_k;
+reference serial_segmented_sort, serial_segmented_arg_sort, serial_segmented_top_k, serial_segmented_select;
 reference serial_long_by_index, serial_linear_recurrence;
 reference serial_column_reduce, serial_column_scan;

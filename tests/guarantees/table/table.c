@@ -115,6 +115,8 @@ DESCRIBE(ragged_scan, wf_segmented_scan_args, RAGGED, .out = OUT(COUNT), SUM)
 DESCRIBE(ragged_sort, wf_segmented_sort_args, RAGGED, .out = OUT(COUNT))
 DESCRIBE(ragged_arg_sort, wf_segmented_arg_sort_args, RAGGED, .out_index = POSITIONS(COUNT))
 DESCRIBE(ragged_top_k, wf_segmented_top_k_args, RAGGED, .out_index = POSITIONS(SEGMENTS * TOP), .k = TOP)
+DESCRIBE(ragged_select, wf_segmented_select_args, RAGGED, .out = OUT(COUNT), .out_offsets = POSITIONS(SEGMENTS + 1),
+         .out_count = TOTAL, .flags = SMALL_NUMBERS)
 DESCRIBE(ragged_bound, wf_segmented_bound_args, .sorted = SORTED, .segments = OFFSETS, .in = ITEMS,
          .out_index = POSITIONS(COUNT), .k = COUNT / SEGMENTS)
 DESCRIBE(column_reduce, wf_segmented_reduce_args, MATRIX, .out = OUT(COLUMNS), SUM)
@@ -174,6 +176,7 @@ const row table[] = {
     ROW(segmented_sort, SEGMENTED_SORT, ragged_sort, ANY),
     ROW(segmented_arg_sort, SEGMENTED_ARG_SORT, ragged_arg_sort, ANY),
     ROW(segmented_top_k, SEGMENTED_TOP_K, ragged_top_k, KEY),
+    ROW(segmented_select, SEGMENTED_SELECT, ragged_select, ANY),
     ROW(segmented_lower_bound, SEGMENTED_LOWER_BOUND, ragged_bound, ANY),
     ROW(segmented_upper_bound, SEGMENTED_UPPER_BOUND, ragged_bound, ANY),
     {0},

@@ -87,6 +87,8 @@ static wf_status call_by_name(const void *args) {
         return wf_segmented_arg_sort(context, args);
     case WF_ALGORITHM_SEGMENTED_TOP_K:
         return wf_segmented_top_k(context, args);
+    case WF_ALGORITHM_SEGMENTED_SELECT:
+        return wf_segmented_select(context, args);
     case WF_ALGORITHM_QUANTILE:
         return wf_quantile(context, args);
     case WF_ALGORITHM_LINEAR_RECURRENCE:
