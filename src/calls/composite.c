@@ -76,10 +76,10 @@ static wf_status find_programs(composite_call *call, step_range range, size_t *b
 }
 
 /* Lists the steps anew, each with its program, and measures the scratch. */
-static wf_status prepare(composite_call *call, wfi_purpose purpose, void *scratch) {
+static wf_status prepare(composite_call *call, wfi_purpose purpose, void *scratch, size_t room) {
     wfi_steps *steps = &call->steps;
     wfi_free_steps(steps);
-    *steps = (wfi_steps){.purpose = purpose, .target = &call->context->target, .scratch = scratch};
+    *steps = (wfi_steps){.purpose = purpose, .target = &call->context->target, .scratch = scratch, .room = room};
     WFI_TRY(wfi_list_steps(steps, call->request));
     const step_range all = {steps->first, NULL};
     if (!call->acquired.count)
@@ -91,7 +91,7 @@ static wf_status prepare(composite_call *call, wfi_purpose purpose, void *scratc
 wf_status wfi_steps_scratch_bytes(wf_context *context, wfi_request *request, const wfi_program_set *planned,
                                   size_t *bytes) {
     composite_call call = {.context = context, .request = request, .planned = planned};
-    const wf_status status = prepare(&call, WFI_FOR_QUERY, NULL);
+    const wf_status status = prepare(&call, WFI_FOR_QUERY, NULL, 0);
     if (status == WF_OK)
         *bytes = wfi_with_room_to_align(call.scratch_bytes);
     wfi_free_steps(&call.steps);
@@ -174,12 +174,29 @@ static wf_status run_in_scratch(void *argument) {
     composite_call *call = argument;
     call->has_begun = true;
     if (call->steps.most_temporary_bytes) /* only now do they have addresses */
-        WFI_TRY(prepare(call, WFI_FOR_CALL, call->queue.scratch));
+        WFI_TRY(prepare(call, WFI_FOR_CALL, call->queue.scratch, SIZE_MAX));
     return run_range(call, (step_range){call->steps.first, NULL}, call->queue.scratch);
 }
 
+/* Prepares the call, and runs it if its temporaries fit the stack, which spares composing it again. The steps
+ * then find their own scratch, so that must be little too. */
+static __attribute__((noinline)) wf_status run_if_small(composite_call *call) {
+    enum { ROOM_BYTES = 16 << 10, LITTLE_BYTES = 64 << 10 };
+    _Alignas(WFI_SCRATCH_ALIGNMENT) char room[ROOM_BYTES];
+    WFI_TRY(prepare(call, WFI_FOR_CALL, room, sizeof room));
+    call->steps.scratch = NULL;
+    call->has_begun = call->steps.most_temporary_bytes <= sizeof room && call->scratch_bytes <= LITTLE_BYTES;
+    if (!call->has_begun)
+        return WF_OK;
+    WFI_TRY(wfi_take_queue(&call->request->args.header, 0, &call->queue));
+    return run_range(call, (step_range){call->steps.first, NULL}, NULL);
+}
+
 static wf_status run(composite_call *call) {
-    WFI_TRY(prepare(call, WFI_FOR_CALL, NULL));
+    const bool may_be_small = call->context->target.kind == WFI_CPU && !call->request->args.header.scratch;
+    WFI_TRY(may_be_small ? run_if_small(call) : prepare(call, WFI_FOR_CALL, NULL, 0));
+    if (call->has_begun)
+        return WF_OK;
     WFI_TRY(wfi_take_queue(&call->request->args.header, call->scratch_bytes, &call->queue));
     /* A lone step finds its own scratch. On a GPU that is kept zeroed, where shared scratch needs a memset. */
     if (call->steps.first == call->steps.last && !call->steps.most_temporary_bytes)

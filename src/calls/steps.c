@@ -21,7 +21,8 @@ const wf_iter *wfi_temporary(wfi_composer *composer, const wf_type *type, int64_
     steps->temporary_bytes += (size_t)wfi_round_up(length * (int64_t)type->size, WFI_SCRATCH_ALIGNMENT);
     if (steps->temporary_bytes > steps->most_temporary_bytes)
         steps->most_temporary_bytes = steps->temporary_bytes;
-    const uintptr_t base = steps->scratch ? (uintptr_t)steps->scratch : unplaced_scratch;
+    const uintptr_t base =
+        steps->scratch && steps->temporary_bytes <= steps->room ? (uintptr_t)steps->scratch : unplaced_scratch;
     return wf_array(scope, (void *)(base + at), type, length); // NOLINT(performance-no-int-to-ptr)
 }
 

@@ -23,7 +23,8 @@ typedef struct wfi_listed_step {
 typedef struct wfi_steps {
     wfi_purpose purpose;
     const wfi_target *target;
-    void *scratch; /* NULL until there is some, and temporaries then get addresses that no memory has */
+    void *scratch;
+    size_t room; /* of that; temporaries past it get addresses that no memory has */
 
     wfi_listed_step *first, *last;
     size_t temporary_bytes, most_temporary_bytes;
