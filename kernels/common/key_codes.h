@@ -14,8 +14,9 @@ typedef struct wf_numbering {
     int64_t ranged_items, ranged_slots; /* a slot for each code of the box */
     int64_t hashed_items, hashed_slots; /* a slot for each code that occurs */
     int64_t sorted_items;
-    int64_t slots;  /* of either kind */
-    int64_t groups; /* 0, until the sorting route has counted its own */
+    int64_t slots;      /* of either kind */
+    int64_t groups;     /* 0, until the sorting route has counted its own */
+    int64_t has_strays; /* 0, until the ranged route meets a key outside the box */
     wf_key_box box;
 } wf_numbering;
 

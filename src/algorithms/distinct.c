@@ -21,13 +21,12 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
 
 static wf_status compose(wfi_composer *composer, const void *raw) {
     const wf_distinct_args *args = raw;
-    const wf_iter *out_inverse = args->out_inverse ? wfi_converting(composer->scope, args->out_inverse, WF_I64) : NULL;
     return wfi_compose_groups((wfi_grouping){.composer = composer,
                                              .keys = args->in,
                                              .out_keys = args->out,
                                              .out_lengths = args->out_lengths,
                                              .out_index = args->out_index,
-                                             .out_inverse = out_inverse,
+                                             .out_inverse = args->out_inverse,
                                              .out_count = args->out_count,
                                              .truncates = args->truncate});
 }

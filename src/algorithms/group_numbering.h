@@ -8,8 +8,8 @@ typedef struct wfi_numbering_limits {
 } wfi_numbering_limits;
 
 bool wfi_can_number(const wf_type *key);
-/* Whether there are so many items that it costs little beside sorting them. */
-bool wfi_numbering_pays(const wfi_composer *composer, bool sorts_keys_alone);
+/* The count from which numbering costs little beside sorting. */
+int64_t wfi_least_numbered(const wfi_target *target, bool sorts_keys_alone);
 /* The most slots of each route, where an item has `item_bytes` with its key, and a slot's results `slot_bytes`. */
 wfi_numbering_limits wfi_limits_of_numbering(const wfi_composer *composer, bool sorts_keys_alone, size_t item_bytes,
                                              size_t slot_bytes);
@@ -23,4 +23,6 @@ typedef struct wfi_numbering_args {
     const wf_iter *ranged_slots;                /* a discard as long as that limit */
 } wfi_numbering_args;
 
-wf_status wfi_number_keys(wfi_composer *composer, wfi_numbering_args args);
+/* The ranged route's first fold goes between these two, and only after the second are the counts final. */
+wf_status wfi_begin_numbering(wfi_composer *composer, const wfi_numbering_args *args);
+wf_status wfi_finish_numbering(wfi_composer *composer, const wfi_numbering_args *args);

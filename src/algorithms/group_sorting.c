@@ -19,13 +19,34 @@ static const wf_iter *zipped(wf_scope *scope, entries all) {
     return all.carried ? wf_zip2(scope, all.keys, all.carried) : all.keys;
 }
 
+/* An array in the room that is left of `*lent` bytes at `*at`, or else a temporary. */
+static const wf_iter *borrowed(wfi_composer *composer, const wf_type *type, char **at, int64_t *lent) {
+    const int64_t count = composer->count.capacity, bytes = count * (int64_t)type->size;
+    if (!*at || bytes > *lent || (uintptr_t)*at % type->alignment)
+        return wfi_temporary(composer, type, count);
+    const wf_iter *array = wf_array(composer->scope, *at, type, count);
+    *at += bytes;
+    *lent = composer->count.address ? 0 : *lent - bytes; /* a second would lie past the items that are written */
+    return array;
+}
+
+/* The inverse is written only after the sort, so its array can be the sort's spare. */
+static entries spare_in_inverse(const wfi_grouping *groups, entries given) {
+    wfi_composer *composer = groups->composer;
+    char *at = wf_iter_data(groups->out_inverse);
+    int64_t lent = at ? composer->count.capacity * (int64_t)groups->out_inverse->type->size : 0;
+    const wf_iter *keys = borrowed(composer, given.keys->type, &at, &lent);
+    return (entries){keys, borrowed(composer, given.carried->type, &at, &lent)};
+}
+
 /* What passes is copied, and the copy is then the sort's spare. `count` becomes the number of those items. */
 static wf_status sort_entries(const wfi_grouping *groups, entries given, entries sorted, wfi_count *count) {
     wfi_composer *composer = groups->composer;
     wf_scope *scope = composer->scope;
     const wf_iter *passed = groups->passes ? wfi_temporary(composer, WF_I64, 1) : NULL;
     const size_t mark = wfi_mark_temporaries(composer);
-    entries spare = {0};
+    const bool has_complex = wfi_key_holds(groups->keys->type, WFI_COMPLEX); /* a sort by a `key` takes no spare */
+    entries spare = groups->out_inverse && !has_complex ? spare_in_inverse(groups, given) : (entries){0};
     if (passed) {
         WFI_TRY(wf_check(passed));
         spare = temporaries_like(composer, given, count->capacity);
@@ -36,8 +57,7 @@ static wf_status sort_entries(const wfi_grouping *groups, entries given, entries
         given = spare;
     }
     given = counted(scope, given, *count);
-    const wf_op *key =
-        wfi_key_holds(groups->keys->type, WFI_COMPLEX) ? wfi_group_operator(groups, WFI_WITH_ONE_NAN) : NULL;
+    const wf_op *key = has_complex ? wfi_group_operator(groups, WFI_WITH_ONE_NAN) : NULL;
     WFI_TRY(wfi_step(composer, &(wf_sort_args){WF_SORT, .in = given.keys, .out = sorted.keys, .key = key,
                                                .in_values = given.carried, .out_values = sorted.carried,
                                                .spare = spare.keys, .spare_values = spare.carried}));
@@ -53,7 +73,7 @@ static wf_status scatter_ranks(const wfi_grouping *groups, entries sorted) {
     const wf_iter *earlier = wf_permutation(scope, wfi_without_length(scope, sorted.keys), before);
     const wf_iter *heads =
         wf_map(scope, wf_zip2(scope, earlier, sorted.keys), wfi_group_operator(groups, WFI_KEY_DIFFERS));
-    const wf_iter *out = wf_permutation(scope, wfi_without_length(scope, groups->out_inverse), sorted.carried);
+    const wf_iter *out = wf_permutation(scope, wfi_without_length(scope, wfi_inverse_sink(groups)), sorted.carried);
     WFI_TRY(wf_check(out));
     return wfi_step(groups->composer, &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = heads, .out = out,
                                                       .op = wf_builtin(WF_PLUS), .accumulator = sorted.carried->type});

@@ -77,13 +77,17 @@ static wf_status fill_table(const wfi_grouping *groups, const table *to, const w
     return to->totals || !to->firsts ? wfi_step(composer, &fold) : WF_OK;
 }
 
-/* The route of a slot for each code. */
-static wf_status fill_by_codes(const wfi_grouping *groups, const table *to, wfi_count items, wfi_count slots) {
+/* The slots of the route that has one for each code. */
+static const wf_iter *codes_of(const wfi_grouping *groups, const table *in, wfi_count items) {
+    wf_scope *scope = groups->composer->scope;
+    return wf_map(scope, wfi_with_count(scope, images_of(groups), items),
+                  wfi_with_slots(scope, wfi_group_operator(groups, WFI_SLOT_OF), &in->slots));
+}
+
+/* On that route, an item's group is the number of slots with items before its own. */
+static wf_status invert_codes(const wfi_grouping *groups, const table *to, wfi_count items, wfi_count slots) {
     wfi_composer *composer = groups->composer;
     wf_scope *scope = composer->scope;
-    const wf_iter *indices = wf_map(scope, wfi_with_count(scope, images_of(groups), items),
-                                    wfi_with_slots(scope, wfi_group_operator(groups, WFI_SLOT_OF), &to->slots));
-    WFI_TRY(fill_table(groups, to, indices, slots));
     if (!groups->out_inverse)
         return WF_OK;
     const size_t mark = wfi_mark_temporaries(composer);
@@ -92,9 +96,9 @@ static wf_status fill_by_codes(const wfi_grouping *groups, const table *to, wfi_
         wf_map(scope, wfi_with_count(scope, to->lengths, slots), wf_builtin_on(scope, WF_IDENTITY, WF_BOOL));
     WFI_TRY(wfi_step(composer,
                      &(wf_scan_args){WF_EXCLUSIVE_SCAN, .in = has_items, .out = ranks, .op = wf_builtin(WF_PLUS)}));
-    const wf_iter *inverse = wf_permutation(scope, wfi_without_length(scope, ranks), indices);
+    const wf_iter *inverse = wf_permutation(scope, wfi_without_length(scope, ranks), codes_of(groups, to, items));
     WFI_TRY(wfi_step(composer, &(wf_transform_args){WF_TRANSFORM, .in = inverse,
-                                                    .out = wfi_with_count(scope, groups->out_inverse, items)}));
+                                                    .out = wfi_with_count(scope, wfi_inverse_sink(groups), items)}));
     wfi_drop_temporaries(composer, mark);
     return WF_OK;
 }
@@ -122,7 +126,7 @@ static wf_status fill_by_buckets(const wfi_grouping *groups, const table *to, co
     if (!groups->out_inverse)
         return WF_OK;
     return wfi_step(composer, &(wf_transform_args){WF_TRANSFORM, .in = indices,
-                                                   .out = wfi_with_count(scope, groups->out_inverse, items)});
+                                                   .out = wfi_with_count(scope, wfi_inverse_sink(groups), items)});
 }
 
 typedef struct columns {
@@ -166,10 +170,11 @@ static wf_status take_groups(const wfi_grouping *groups, const table *from, wfi_
 
 wf_status wfi_group_in_box(const wfi_grouping *groups, const wf_key_box *box, int64_t codes) {
     const size_t mark = wfi_mark_temporaries(groups->composer);
-    const wfi_count slots = {.capacity = codes};
+    const wfi_count items = groups->composer->count, slots = {.capacity = codes};
     table filled = new_table(groups, codes);
     filled.slots.box = *box;
-    WFI_TRY(fill_by_codes(groups, &filled, groups->composer->count, slots));
+    WFI_TRY(fill_table(groups, &filled, codes_of(groups, &filled, items), slots));
+    WFI_TRY(invert_codes(groups, &filled, items, slots));
     WFI_TRY(take_groups(groups, &filled, slots, groups->out_count));
     wfi_drop_temporaries(groups->composer, mark);
     return WF_OK;
@@ -179,9 +184,9 @@ static const wf_iter *word_at(wf_scope *scope, const int64_t *address) {
     return wf_array(scope, address, WF_I64, 1);
 }
 
-/* Numbers the keys, and takes the route that needs what that leaves behind. */
-static wf_status number_and_fill_by_buckets(const wfi_grouping *groups, const table *to, const wf_iter *codes,
-                                            int64_t most_ranged_slots) {
+/* Numbers the keys, and takes either route through the table. */
+static wf_status number_and_fill(const wfi_grouping *groups, const table *to, const wf_iter *codes,
+                                 int64_t most_ranged_slots) {
     wfi_composer *composer = groups->composer;
     wf_scope *scope = composer->scope;
     const size_t mark = wfi_mark_temporaries(composer);
@@ -191,7 +196,16 @@ static wf_status number_and_fill_by_buckets(const wfi_grouping *groups, const ta
     found.buckets = wfi_temporary(composer, WF_U32, composer->count.capacity);
     found.found_codes = wfi_temporary(composer, WF_U64, codes->count.capacity);
     found.found_buckets = wfi_temporary(composer, WF_U32, codes->count.capacity);
-    WFI_TRY(wfi_number_keys(composer, found));
+    WFI_TRY(wfi_begin_numbering(composer, &found));
+
+    const wfi_count items = wfi_count_at(&to->slots.numbering->ranged_items, composer->count.capacity),
+                    slots = wfi_count_at(&to->slots.numbering->ranged_slots, most_ranged_slots);
+    wfi_begin_route(composer, word_at(scope, items.address));
+    WFI_TRY(fill_table(groups, to, codes_of(groups, to, items), slots));
+    WFI_TRY(wfi_finish_numbering(composer, &found));
+    WFI_TRY(invert_codes(groups, to, items, slots));
+    wfi_end_route(composer);
+
     wfi_begin_route(composer, word_at(scope, &to->slots.numbering->hashed_items));
     WFI_TRY(fill_by_buckets(groups, to, &found, codes));
     wfi_end_route(composer);
@@ -214,12 +228,7 @@ wf_status wfi_group_by_numbering(const wfi_grouping *groups) {
     WFI_TRY(wf_check(codes));
     const wf_numbering *numbering = wf_iter_data(words);
     filled.slots = (wfi_slots){.numbering = numbering, .codes = wf_iter_data(codes)};
-    WFI_TRY(number_and_fill_by_buckets(groups, &filled, codes, most.ranged_slots));
-
-    wfi_begin_route(composer, word_at(scope, &numbering->ranged_items));
-    WFI_TRY(fill_by_codes(groups, &filled, wfi_count_at(&numbering->ranged_items, count),
-                          wfi_count_at(&numbering->ranged_slots, most.ranged_slots)));
-    wfi_end_route(composer);
+    WFI_TRY(number_and_fill(groups, &filled, codes, most.ranged_slots));
 
     const int64_t *sorted_groups = &numbering->groups;
     wfi_grouping sorting = *groups;

@@ -3,8 +3,8 @@
 #include "algorithms/group_numbering.h"
 #include "algorithms/outputs.h"
 
-/* A box that the host knows is taken whatever the count, so that of a mere type must be small. */
-enum { MOST_CODES_OF_RANGE = 1 << 16, MOST_CODES_OF_TYPE = 1 << 8 };
+/* Of a box that the host knows. A type with more than the second gets one only for a long input. */
+enum { MOST_KNOWN_CODES = 1 << 16, FEW_CODES = 1 << 8 };
 
 wf_status wfi_check_group_keys(const wf_scope *scope, const char *name, const wf_iter *keys, const char *out_name,
                                const wf_iter *out) {
@@ -25,21 +25,39 @@ static const wf_iter *passes_within_range(const wfi_grouping *groups) {
     return wf_map(scope, wf_zip2(scope, wfi_without_length(scope, groups->passes), inside), wf_builtin(WF_LOGICAL_AND));
 }
 
+/* The scratch must not shrink where the table takes over from the sort, so it keeps room for that sort. */
+static wf_status group_narrow_keys(const wfi_grouping *groups, const wf_key_box *box, int64_t codes) {
+    wfi_composer *composer = groups->composer;
+    if (codes <= FEW_CODES)
+        return wfi_group_in_box(groups, box, codes);
+    const int64_t least_long = wfi_least_numbered(composer->target, wfi_sorts_keys_alone(groups));
+    if (wfi_takes_route(composer, composer->count.capacity < least_long))
+        WFI_TRY(wfi_group_by_sorting(groups, composer->count));
+    if (!wfi_takes_route(composer, composer->count.capacity >= least_long))
+        return WF_OK;
+    const size_t position_bytes = groups->out_index || groups->out_inverse ? sizeof(uint32_t) : 0;
+    const size_t entry_bytes = groups->keys->type->size + (groups->in ? groups->in->type->size : position_bytes);
+    const size_t mark = wfi_mark_temporaries(composer);
+    WFI_TRY(wf_check(wfi_temporary(composer, WF_U8, (int64_t)entry_bytes * least_long * 5 / 2 + (1 << 20))));
+    wfi_drop_temporaries(composer, mark);
+    return wfi_group_in_box(groups, box, codes);
+}
+
 wf_status wfi_compose_groups(wfi_grouping groups) {
     wfi_composer *composer = groups.composer;
     const wf_type *key = groups.keys->type;
     wf_key_box box;
-    const int64_t codes = wfi_known_box(key, groups.least_key, groups.greatest_key,
-                                        groups.least_key ? MOST_CODES_OF_RANGE : MOST_CODES_OF_TYPE, &box);
+    const int64_t codes = wfi_known_box(key, groups.least_key, groups.greatest_key, MOST_KNOWN_CODES, &box);
     if (codes && !groups.least_key)
-        return wfi_group_in_box(&groups, &box, codes);
+        return group_narrow_keys(&groups, &box, codes);
     const bool can_number = wfi_can_number(key);
     if (groups.least_key) {
         groups.passes = passes_within_range(&groups);
         if (can_number && wfi_takes_route(composer, codes))
             WFI_TRY(wfi_group_in_box(&groups, &box, codes));
     }
-    const bool numbers = can_number && wfi_numbering_pays(composer, wfi_sorts_keys_alone(&groups));
+    const bool numbers =
+        can_number && composer->count.capacity >= wfi_least_numbered(composer->target, wfi_sorts_keys_alone(&groups));
     if (can_number && wfi_takes_route(composer, !codes && numbers))
         WFI_TRY(wfi_group_by_numbering(&groups));
     return wfi_takes_route(composer, !codes && !numbers) ? wfi_group_by_sorting(&groups, composer->count) : WF_OK;

@@ -46,6 +46,10 @@ static inline const wf_iter *wfi_converting(wf_scope *scope, const wf_iter *out,
     return wf_output_map(scope, out, wf_builtin_on(scope, WF_IDENTITY, type));
 }
 
+static inline const wf_iter *wfi_inverse_sink(const wfi_grouping *groups) {
+    return wfi_converting(groups->composer->scope, groups->out_inverse, WF_I64);
+}
+
 /* The length that a temporary i64 holds. */
 static inline wfi_count wfi_count_at(const void *address, int64_t capacity) {
     return (wfi_count){capacity, address, 0, WF_KIND_I64};

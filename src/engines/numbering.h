@@ -7,13 +7,16 @@
  *
  *   ranged   The box holds every key, and has at most wfi_most_ranged_slots codes.
  *   hashed   The box holds every key, and its codes fit 64 bits; that of a lone member may be all its values. Each
- *            code that occurs gets one bucket of the engine's choice, at most wfi_hash_buckets. Then store_bucket(i,
- * that of key i) for each i, and store_found_code(r, a code) and store_found_bucket(r, its bucket) for each of the
- *            codes, in any order. They are at most half of wfi_hash_buckets.
+ *            code that occurs gets one bucket of the engine's choice, at most wfi_hash_buckets, and each item
+ *            store_bucket(i, its code's). The codes, at most half of wfi_hash_buckets, go in any order to
+ *            store_found_code(r, a code) and store_found_bucket(r, its bucket).
  *   sorted   Neither pays.
  *
  * With no items, every count is 0. The extras are dense arrays, and may be left with anything on another route. */
-extern const wfi_engine wfi_numbering_cpu, wfi_numbering_cuda;
+extern const wfi_engine wfi_numbering_cpu;
+/* A GPU does that in two jobs, with the ranged route between them. The first may guess the box of a lone member, and
+ * the route then sets `has_strays` if it meets a key outside. The second hashes, for that reason too. */
+extern const wfi_engine wfi_key_survey_cuda, wfi_key_hashing_cuda;
 /* Their names are these in lower case. Buckets are u32, and codes u64. The kernel need not know the first. */
 enum { WFI_NUMBERING, WFI_BUCKET, WFI_FOUND_CODE, WFI_FOUND_BUCKET };
 

@@ -24,9 +24,19 @@ static void write_spread(void *key, int64_t rank, int64_t i) {
     *(int64_t *)key = rank == 0 ? INT64_MIN : rank == 1 << 20 ? INT64_MAX : (rank - 500) * 4398046511093;
 }
 
+/* Even a large sample is unlikely to meet the last rank, which `draw` gives to one item. */
+static void write_with_stray(void *key, int64_t rank, int64_t i) {
+    write_near(key, rank == 1 << 20 ? 50000 : rank, i);
+}
+
 static void write_byte(void *key, int64_t rank, int64_t i) {
     (void)i;
     *(int8_t *)key = (int8_t)(rank - 128);
+}
+
+static void write_short(void *key, int64_t rank, int64_t i) {
+    (void)i;
+    *(int16_t *)key = (int16_t)(rank - 32768);
 }
 
 static void write_real(void *key, int64_t rank, int64_t i) {
@@ -68,7 +78,8 @@ typedef struct drawing {
     const wf_type *type;
     key_writer *write;
     int64_t count, ranks;
-    bool has_last;    /* the greatest rank is written as 2^20 */
+    bool has_last; /* the greatest rank is written as 2^20 */
+    bool is_last_rare;
     int64_t capacity; /* if not 0, the count is in device memory */
 } drawing;
 
@@ -90,7 +101,9 @@ static drawn draw(drawing how) {
     char *bytes = test_alloc((size_t)how.count * key_bytes);
     int64_t *ranks = test_alloc((size_t)how.count * sizeof *ranks);
     for (int64_t i = 0; i < how.count; i++) {
-        ranks[i] = i && random_below(4) == 0 ? ranks[i - 1] : random_below(how.ranks);
+        ranks[i] = i && random_below(4) == 0 ? ranks[i - 1] : random_below(how.ranks - how.is_last_rare);
+        if (how.is_last_rare && i == how.count - 1)
+            ranks[i] = how.ranks - 1;
         how.write(bytes + i * key_bytes, how.has_last && ranks[i] == how.ranks - 1 ? 1 << 20 : ranks[i], i);
     }
     const int64_t capacity = how.capacity ? how.capacity : how.count;
@@ -225,6 +238,7 @@ CARD_CASE(near_keys, check_every_length((drawing){WF_I64, write_near, .ranks = 3
 CARD_CASE(spread_keys, check_every_length((drawing){WF_I64, write_spread, .ranks = 900, .has_last = true}))
 CARD_CASE(bytes, check_both((drawing){WF_I8, write_byte, 700, .ranks = 256}),
           check_both((drawing){WF_I8, write_byte, 0, .ranks = 1}))
+CARD_CASE(keys_of_two_bytes, check_every_length((drawing){WF_I16, write_short, .ranks = 65536}))
 CARD_CASE(reals, check_every_length((drawing){WF_F64, write_real, .ranks = 40, .has_last = true}))
 CARD_CASE(complex_keys, check_every_length((drawing){WF_C64, write_complex, .ranks = 40, .has_last = true}))
 
@@ -254,6 +268,12 @@ TEST(millions) {
         check_both((drawing){WF_I64, write_near, LONG_INPUT + 77, .ranks = ranks[r]});
         check_both((drawing){WF_I64, write_spread, LONG_INPUT + 77, ranks[r], .has_last = true});
     }
+}
+
+TEST(one_key_lies_outside_the_range_of_a_sample) {
+    skip_without_real_card();
+    check_both((drawing){WF_I64, write_with_stray, by_device(300007, LONG_INPUT, LONG_INPUT), 100, .has_last = true,
+                         .is_last_rare = true, .capacity = LONG_INPUT});
 }
 
 TEST(a_condition_on_the_values_and_a_range_for_each_member) {
@@ -286,6 +306,42 @@ TEST(an_output_that_is_too_short) {
         CHECK_HOLDS(count, &expected.count, 1);
         CHECK_HOLDS(keys, expected.keys, 5);
     }
+}
+
+/* `*keys` and `*values`, which may be NULL, are fields of `args`. */
+static void check_scratch(const void *args, const wf_iter **keys, const wf_iter **values, const wf_iter **inverse) {
+    const wf_plan *plan = plan_for(args);
+    const wf_type *key = wf_iter_type(*keys), *value = values ? wf_iter_type(*values) : NULL;
+    const size_t item_bytes = wf_type_size(key) + (value ? wf_type_size(value) : 0);
+    size_t before = 0;
+    for (int bits = 10; bits < 32; bits++) {
+        for (int64_t count = (1L << bits) - 1; count <= 1L << bits; count++) {
+            *keys = imaginary(1, key, count);
+            if (values)
+                *values = imaginary(2, value, count);
+            if (inverse)
+                *inverse = imaginary(3, WF_I64, count);
+            const size_t bytes = scratch_bytes(plan, args);
+            test_note("%ld items of %zu bytes take %zu, after %zu", count, item_bytes, bytes, before);
+            CHECK(bytes >= before);
+            CHECK(bytes <= 3 * item_bytes * (size_t)count + (128 << 20)); /* the table is half a copy */
+            before = bytes;
+        }
+    }
+}
+
+TEST(scratch) {
+    skip_without_real_card();
+    const wf_iter *nowhere = wf_discard(test_scope());
+    const wf_type *const keys[] = {WF_I64, WF_I16};
+    for (int k = 0; k < COUNT_OF(keys); k++) {
+        wf_group_reduce_args sums = {WF_GROUP_REDUCE, .keys = no_items(keys[k]), .in = no_items(WF_F32), .op = PLUS,
+                                     .out = nowhere,  .out_count = nowhere};
+        check_scratch(&sums, &sums.keys, &sums.in, NULL);
+    }
+    wf_distinct_args all = {WF_DISTINCT, .in = no_items(WF_I64), .out_inverse = no_items(WF_I64),
+                            .out_lengths = nowhere, .out_count = nowhere};
+    check_scratch(&all, &all.in, NULL, &all.out_inverse);
 }
 
 TEST(refusals) {
