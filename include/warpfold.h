@@ -61,6 +61,7 @@ WF_API const char *wf_version(void);
     ROW(WF_FAULT_NO_ROOM, 9)      /* there are `value` results, and an output is too short for them */            \
     ROW(WF_FAULT_BINS, 10)        /* edge `value` of a histogram is out of order, or its bounds give no bins */   \
     ROW(WF_FAULT_NO_ITEMS, 11)    /* a result has no item that passes, no `init` and no identity */               \
+    ROW(WF_FAULT_TIMES, 12)       /* time `value` of a rolling fold falls or is NaN, or `span` is not above 0 */  \
     /* With WF_ERROR_UNAVAILABLE: */                                                                              \
     ROW(WF_MISSING_DRIVER, 32)    /* the CUDA driver is absent, too old, or does not start */                     \
     ROW(WF_MISSING_GPU, 33)       /* the driver has no such GPU, or it is too old */                              \
@@ -514,7 +515,8 @@ typedef enum wf_algorithm {
     WF_ALGORITHM_SEGMENTED_UPPER_BOUND = 43,
     WF_ALGORITHM_GROUP_REDUCE = 44,
     WF_ALGORITHM_DISTINCT = 45,
-    WF_ALGORITHM_SEGMENTED_SELECT = 46
+    WF_ALGORITHM_SEGMENTED_SELECT = 46,
+    WF_ALGORITHM_ROLLING = 47
 } wf_algorithm;
 
 #define WF_ARGS_HEADER                                                                                  \
@@ -1129,6 +1131,27 @@ typedef struct wf_linear_recurrence_args {
 } wf_linear_recurrence_args;
 #define WF_LINEAR_RECURRENCE sizeof(wf_linear_recurrence_args), WF_ALGORITHM_LINEAR_RECURRENCE
 WF_API wf_status wf_linear_recurrence(wf_context *context, const wf_linear_recurrence_args *args);
+
+/* out[i] is the wf_reduce of a window: in[i] and the `window - 1` items before it, or as many as the input or its
+ * segment has. With `times`, `window` stays 0, and the window holds the items up to i that are less than span[0] older.
+ * Times are reals or integers of up to 64 bits. One that is NaN, or below the one before it in its segment, is a fault.
+ * Skipped items keep their place in a window, and `init` enters every window (docs/rolling.md). */
+typedef struct wf_rolling_args {
+    WF_ARGS_HEADER;
+    const wf_iter *in WF_ZEROED;
+    const wf_segments *segments WF_ZEROED; /* optional */
+    const wf_iter *out WF_ZEROED;
+    const wf_op *op WF_ZEROED;
+    int64_t window WF_ZEROED;       /* a launch argument */
+    const wf_iter *times WF_ZEROED; /* optional: one for each item */
+    const wf_iter *span WF_ZEROED;  /* with `times`; like the `init` of reduce */
+    const wf_iter *init WF_ZEROED;
+    const wf_type *accumulator WF_ZEROED;
+    const wf_op *cond WF_ZEROED;
+    const wf_iter *flags WF_ZEROED;
+} wf_rolling_args;
+#define WF_ROLLING sizeof(wf_rolling_args), WF_ALGORITHM_ROLLING
+WF_API wf_status wf_rolling(wf_context *context, const wf_rolling_args *args);
 
 /* As NumPy's. They differ only where a quantile falls between two items. */
 typedef enum wf_quantile_method {

@@ -7,6 +7,7 @@ enum { WF_WHEN_READ, WF_WHEN_WRITTEN };                                         
 enum { WF_IN_IS_UNSORTED, WF_OTHER_IS_UNSORTED };                                /* of a merge */
 enum { WF_OUT_IS_SHORT, WF_REST_IS_SHORT, WF_SECOND_IS_SHORT, WF_ANY_IS_SHORT }; /* without room */
 enum { WF_IN_EDGES, WF_IN_BOUNDS };                                              /* of bins */
+enum { WF_TIME_FALLS, WF_TIME_IS_NAN, WF_SPAN_IS_EMPTY };                        /* of times */
 
 /* A GPU writes it by one store. `what` is 0 until there is a fault, and then holds the site in its high half, and the
  * algorithm and the cause in 16 bits each below that. */

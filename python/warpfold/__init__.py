@@ -40,6 +40,7 @@ _LATE_MODULES = {
     "_algorithms.quantiles": ("median", "quantile"),
     "_algorithms.ranges": ("adjacent_difference", "copy_ranges", "repeat"),
     "_algorithms.recurrence": ("linear_recurrence",),
+    "_algorithms.rolling": ("rolling",),
     "_algorithms.searches": ("lower_bound", "upper_bound"),
     "_algorithms.selection": ("find", "partition", "run_length_encode", "select", "unique_consecutive"),
     "_algorithms.sorts": ("argsort", "sort"),
@@ -56,6 +57,7 @@ if _typing.TYPE_CHECKING:
     from warpfold._algorithms.quantiles import median, quantile
     from warpfold._algorithms.ranges import adjacent_difference, copy_ranges, repeat
     from warpfold._algorithms.recurrence import linear_recurrence
+    from warpfold._algorithms.rolling import rolling
     from warpfold._algorithms.searches import lower_bound, upper_bound
     from warpfold._algorithms.selection import find, partition, run_length_encode, select, unique_consecutive
     from warpfold._algorithms.sorts import argsort, sort
@@ -119,6 +121,7 @@ __all__ = [
     "reduce_by_index",
     "reduce_by_key",
     "repeat",
+    "rolling",
     "run_length_encode",
     "scan",
     "scan_by_key",

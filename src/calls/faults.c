@@ -93,6 +93,13 @@ static void word_cause(wf_failure fault) {
             wfi_reword_error("no item passes for some result, which then needs an initial value, {'init'}, since the "
                              "operator has no known identity");
         break;
+    case WF_FAULT_TIMES:
+        if (fault.site == WF_SPAN_IS_EMPTY)
+            wfi_reword_error("{'span'} must be above 0");
+        else
+            wfi_reword_error("item %ld of {'times'} is %s", value,
+                             fault.site == WF_TIME_IS_NAN ? "NaN" : "below the one before it, but times must not fall");
+        break;
     default:
         word_operators_fault(fault);
         break;

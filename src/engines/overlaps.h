@@ -14,7 +14,7 @@ static inline bool wfi_copies_ranges(const wfi_job *job) {
 /* NULL for a job that never needs one. */
 static inline const wfi_engine *wfi_overlap_search_for(const wfi_engine *engine, const wfi_job *job,
                                                        wfi_device_kind device) {
-    if (!engine->needs_disjoint || job->allows_overlaps)
+    if (!engine->needs_disjoint || job->allows_overlaps || (job->op && !job->segmenting.segments))
         return NULL;
     const bool has_offsets =
         wfi_copies_ranges(job) ? job->extras[WFI_RANGE_TO].name != NULL : job->segmenting.segments->kind == WFI_RAGGED;

@@ -118,6 +118,7 @@ typedef struct wfi_job {
     wfi_ordering order;
     wfi_segmenting segmenting;
     wfi_quantiles quantiles;
+    int64_t window; /* of a rolling fold; it selects no kernel */
 } wfi_job;
 
 enum {

@@ -105,6 +105,7 @@ CALLS = {
     "groups": lambda d: wf.group_reduce(d.keys, d.x, ("count", "mean", "max"), where=d.mask, key_range=(1, 3 * d.n)),
     "unique": lambda d: wf.unique(d.keys, return_inverse=True, return_counts=True),
     "histogram": lambda d: wf.histogram(d.x, 7, (0, 7)),
+    "rolling": lambda d: wf.rolling(d.x, len(d.x) - 2),
     "recurrence": lambda d: wf.linear_recurrence(d.x, d.y, d.k),
     "compute": lambda d: compute.inclusive_scan(d_in=d.x, d_out=d.out, op=compute.OpKind.PLUS, num_items=d.n),
 }

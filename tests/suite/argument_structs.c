@@ -39,6 +39,7 @@ TEST(no_struct_has_implicit_padding) {
     CHECK_INT(sizeof(wf_segmented_arg_sort_args), header + 6 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_top_k_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_linear_recurrence_args), header + 7 * sizeof(void *) + sizeof(int64_t));
+    CHECK_INT(sizeof(wf_rolling_args), header + 10 * sizeof(void *) + sizeof(int64_t));
     CHECK_INT(sizeof(wf_quantile_args), header + 6 * sizeof(void *) + 4 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_set_args), header + 9 * sizeof(void *) + 2 * sizeof(int64_t));
     CHECK_INT(sizeof(wf_segmented_bound_args), header + 5 * sizeof(void *) + 2 * sizeof(int64_t));
@@ -80,7 +81,7 @@ TEST(a_struct_needs_its_macro) {
                 "algorithm");
     CHECK_FAILS(wf_lower_bound(test_context(), UPPER_BOUND(.in = args.in, .sorted = args.in, .out_index = args.out)),
                 WF_ERROR_ARGUMENT, "algorithm");
-    const uint32_t unknown[] = {0, WF_ALGORITHM_SEGMENTED_UPPER_BOUND + 1, 1000, UINT32_MAX};
+    const uint32_t unknown[] = {0, 255, 1000, UINT32_MAX};
     for (int i = 0; i < COUNT_OF(unknown); i++) {
         args.algorithm = unknown[i];
         CHECK_REFUSED(&args, "algorithm");

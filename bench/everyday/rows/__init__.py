@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 from ..inputs import Inputs, Row
-from . import calls, groups, order, shapes, training
+from . import calls, groups, order, rolling, shapes, training
 
 
 def by_group(inputs: Inputs) -> dict[str, Iterator[Row]]:
@@ -13,6 +14,6 @@ def by_group(inputs: Inputs) -> dict[str, Iterator[Row]]:
         "calls": calls.rows(inputs),
         "shapes": shapes.rows(inputs),
         "order": order.rows(inputs),
-        "groups": groups.rows(inputs),
+        "groups": chain(groups.rows(inputs), rolling.rows(inputs)),
         "training": training.rows(inputs),
     }

@@ -80,6 +80,7 @@ _FIELDS = {
     "ends": ("offsets end_offsets_in", "the offsets"),
     "lower": ("lower_level h_lower_level", "the low end of 'range'"),
     "upper": ("upper_level h_upper_level", "the high end of 'range'"),
+    "span": ("window", "the window"),
     "edges": ("bins", "the edges"),
     "out": ("out d_out d_out_keys d_first_part_out d_histogram d_in_keys", "the result"),
     "out_index": ("out d_out", "the result"),

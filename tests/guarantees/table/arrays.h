@@ -6,6 +6,7 @@
 
 #define RARE 990 /* few items are greater */
 enum { GREATEST = 1000, LENGTHS = 3, TOP = 3, BINS = 8, BINNED = 1024, COLUMNS = 4 };
+enum { WINDOW = 4000 };        /* longer than a tile */
 enum { PAST_A_TABLE = 32769 }; /* results of a reduce by index */
 
 typedef struct arrays {

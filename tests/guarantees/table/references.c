@@ -54,6 +54,11 @@ void serial_linear_recurrence(arrays a) {
         a.out[i] = i ? a.items[i] - a.out[i - 1] : a.items[i];
 }
 
+void serial_rolling(arrays a) {
+    for (int64_t i = 0; i < a.count; i++) /* the sums are exact */
+        a.out[i] = (i ? a.out[i - 1] : 0) + a.items[i] - (i >= WINDOW ? a.items[i - WINDOW] : 0);
+}
+
 void serial_inclusive_scan_by_key(arrays a) {
     scan(a, INCLUSIVE | BY_KEY);
 }

@@ -17,5 +17,5 @@ reference serial_group_reduce, serial_distinct;
 reference serial_segmented_reduce, serial_segmented_arg_min, serial_segmented_arg_max;
 reference serial_segmented_inclusive_scan, serial_segmented_exclusive_scan;
 reference serial_segmented_sort, serial_segmented_arg_sort, serial_segmented_top_k, serial_segmented_select;
-reference serial_long_by_index, serial_linear_recurrence;
+reference serial_long_by_index, serial_linear_recurrence, serial_rolling;
 reference serial_column_reduce, serial_column_scan;

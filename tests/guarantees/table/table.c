@@ -77,6 +77,7 @@ DESCRIBE(exact_sum, wf_reduce_args, .in = ITEMS, .out = OUT(1), SUM, .reproducib
 DESCRIBE(arg_extreme, wf_arg_extreme_args, .in = ITEMS, .out_index = POSITIONS(1))
 DESCRIBE(scan, wf_scan_args, .in = ITEMS, .out = OUT(COUNT), SUM)
 DESCRIBE(recurrence, wf_linear_recurrence_args, .a = REAL(-1), .b = ITEMS, .out = OUT(COUNT))
+DESCRIBE(rolling, wf_rolling_args, .in = ITEMS, .out = OUT(COUNT), SUM, .window = WINDOW)
 DESCRIBE(transform, wf_transform_args, .in = ITEMS, .out = OUT(COUNT))
 DESCRIBE(fill, wf_fill_args, .out = OUT(COUNT), .value = reading(c, c->data.items, 1))
 DESCRIBE(for_each, wf_for_each_args, .in = ITEMS, .op = add_to_total(c))
@@ -135,6 +136,7 @@ const row table[] = {
     ROW(inclusive_scan, INCLUSIVE_SCAN, scan, ACCUMULATOR),
     ROW(exclusive_scan, EXCLUSIVE_SCAN, scan, ACCUMULATOR),
     ROW(linear_recurrence, LINEAR_RECURRENCE, recurrence, NUMBER),
+    ROW(rolling, ROLLING, rolling, ACCUMULATOR),
     ROW(transform, TRANSFORM, transform, ANY),
     ROW(fill, FILL, fill, ANY),
     ROW(for_each, FOR_EACH, for_each, NUMBER),

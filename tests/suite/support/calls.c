@@ -91,6 +91,8 @@ static wf_status call_by_name(const void *args) {
         return wf_segmented_select(context, args);
     case WF_ALGORITHM_QUANTILE:
         return wf_quantile(context, args);
+    case WF_ALGORITHM_ROLLING:
+        return wf_rolling(context, args);
     case WF_ALGORITHM_LINEAR_RECURRENCE:
         return wf_linear_recurrence(context, args);
     case WF_ALGORITHM_SET_UNION:
