@@ -88,8 +88,9 @@ void wfi_convert_from_aggregate(wfi_prelude *prelude, const wf_type *from, const
 }
 
 /* The side with fewer items takes the other's pivot, which needs no division. The pivot moves to the mean whenever the
- * count passes a power of two from 16 on, so it is the mean of half the items or more. The squares about it are then at
- * most twice those about the true mean, or 16 times at first, and little cancels whatever the offset or the outliers.
+ * count passes a power of two from 128 on, so it is the mean of half the items or more. The squares about it are then
+ * at most twice those about the true mean, or 128 times at first, and little cancels whatever the offset or the
+ * outliers.
  */
 static void write_spread(wfi_prelude *prelude, const wf_type *partial, wfi_text *body) {
     const char *const *parts = parts_of(partial->fields[0].type);
@@ -104,7 +105,7 @@ static void write_spread(wfi_prelude *prelude, const wf_type *partial, wfi_text 
         wfi_text_addf(body, "a.sum%s += b.sum%s;\n    a.squares%s += b.squares%s;\n    ", *part, *part, *part, *part);
     }
     wfi_text_add(body,
-                 "if (__builtin_expect((before ^ a.count) <= (before | 15), 1))\n        return a;\n    b = a;\n    ");
+                 "if (__builtin_expect((before ^ a.count) <= (before | 127), 1))\n        return a;\n    b = a;\n    ");
     for (const char *const *part = parts; *part; part++) {
         wfi_text_addf(body, "a.pivot%s += a.sum%s / (double)a.count;\n    ", *part, *part);
         write_shift("a", *part, wfi_format_name("b.pivot%s - a.pivot%s", *part, *part).text, body);
