@@ -146,6 +146,10 @@ WF_INLINE void wf_fold_windows(wf_staged_rows<wf_item_source> &items, const wf_r
                                int first_stored, wf_item folds[WF_RUN]) {
     const wf_state *s = items.s;
     const wf_place &place = items.place;
+#if defined(WF_STAGED_FROM) && !WF_IN_COLUMNS
+    if (wf_thread() == 0 && s->WF_STAGED_FROM.stride == WF_STAGED_BYTES)
+        wf_prefetch_bytes(s->WF_STAGED_FROM.data + place.first_row * WF_STAGED_BYTES, place.rows * WF_STAGED_BYTES);
+#endif
     int64_t held[WF_RUN];
     wf_find_starts(s, place, lines, tile_reach, held);
     items.fetch_all(lines, tile_reach);

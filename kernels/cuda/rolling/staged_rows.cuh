@@ -47,8 +47,8 @@ template <class SOURCE> struct wf_staged_rows {
     const wf_state *s;
     const wf_place &place;
     type *tile; /* at row 0 of this thread's column */
-    int64_t
-        earlier_end; /* the earlier rows that are here end with this, which is at most 0, and lie just before `tile` */
+    /* The staged earlier rows lie just before `tile`, and end at this row. Any from there up to 0 are hidden. */
+    int64_t earlier_end;
 
     type &at(int row) const {
         return tile[row * (1 << place.shift)];
@@ -103,11 +103,6 @@ template <class SOURCE> struct wf_staged_rows {
 
     /* The tile, and as many as fit of the `reach` rows before it. No iterator is read in a gap. */
     void fetch_all(const wf_run_lines &lines, int64_t reach) {
-        if (SOURCE::is_plain && !WF_IN_COLUMNS) /* for whole words */
-            reach = wf_earlier((reach + WF_WORD_ROWS - 1) & -WF_WORD_ROWS, place.first_row);
-        const int earlier_rows = wf_within(reach, place.launch.earlier_rows);
-        earlier_end = earlier_rows - reach;
-        fetch(-reach, earlier_rows, -earlier_rows);
         if (SOURCE::is_staged && !SOURCE::is_plain && lines.has_gaps) {
             WF_NO_UNROLL
             for (int j = 0; j < WF_RUN; j++) {
@@ -117,6 +112,11 @@ template <class SOURCE> struct wf_staged_rows {
         } else {
             fetch(0, place.rows, 0);
         }
+        if (SOURCE::is_plain && !WF_IN_COLUMNS) /* for whole words */
+            reach = wf_earlier((reach + WF_WORD_ROWS - 1) & -WF_WORD_ROWS, place.first_row);
+        const int earlier_rows = wf_within(reach, place.launch.earlier_rows);
+        earlier_end = earlier_rows - reach;
+        fetch(-reach, earlier_rows, -earlier_rows);
     }
 
     void await() const {

@@ -67,15 +67,16 @@ WF_INLINE int64_t wf_whole_runs(int64_t rows) {
 
 /* Of the `count` runs before this thread's, the fold of those in earlier tiles. */
 WF_INLINE wf_partial_fold wf_fold_earlier_tiles(const wf_state *s, const wf_place &place, int64_t count) {
+    enum { AT_ONCE = WF_ITEM_BYTES <= 8 && !WF_BY_TIME ? 4 : 1 }; /* where there are registers to spare */
     const wf_rolling_launch &launch = place.launch;
     wf_partial_fold fold = {};
     count -= place.run;
     if (count > 0) {
         const wf_item suffix = ((const wf_item *)launch.suffixes)[place.slot(place.tile * place.runs - count)];
         const int64_t width = WF_IN_COLUMNS ? launch.lines.width : 1;
-        wf_prepend_entries<WF_ITEM_BYTES <= 16 ? 4 : 1, int64_t>(
-            s, &fold, (const wf_item *)launch.spans + place.slot(place.tile - 1),
-            (count - 1) >> wf_trailing_zeros32(place.runs), width, launch.tiles * width);
+        wf_prepend_entries<AT_ONCE, int64_t>(s, &fold, (const wf_item *)launch.spans + place.slot(place.tile - 1),
+                                             (count - 1) >> wf_trailing_zeros32(place.runs), width,
+                                             launch.tiles * width);
         fold.prepend(s, suffix);
     }
     return fold;

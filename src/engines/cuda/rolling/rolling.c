@@ -60,7 +60,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     setup->staged_bytes = workload->staged_bytes <= MOST_STAGED_BYTES ? workload->staged_bytes : 0;
     setup->time_bytes = workload->extra_bytes[WFI_TIME];
     /* Long runs need more registers, but less scratch, which holds an accumulator for each. */
-    const bool is_light = workload->item_bytes <= 4 && !setup->time_bytes;
+    const bool is_light = workload->item_bytes <= 8 && !setup->time_bytes;
     const int read_bytes = workload->in_bytes + workload->nd.in_bytes + setup->time_bytes;
     const bool outweighs_input = read_bytes && workload->item_bytes > 2 * SHORT_RUN * read_bytes;
     setup->run_rows = is_light || outweighs_input ? LONG_RUN : SHORT_RUN;
@@ -93,13 +93,18 @@ static wf_status bind(wf_context *context, wfi_program *program) {
     return wfi_cuda_find_kernel(context, module, "wf_roll", threads, shared, &setup->roll);
 }
 
+static bool takes_halo(const rolling_setup *setup, const wf_lines *lines, int shift) {
+    return !setup->time_bytes && lines->reach <= tile_rows(setup, shift) * MOST_HALO_EIGHTHS / 8;
+}
+
 /* The widest strips that keep a halo small, or that hold all the rows in one tile. Columns that the strips have to
  * spare would idle. */
 static int choose_shift(const rolling_setup *setup, const wf_lines *lines, int64_t height) {
     const int most = (int)wfi_min(wfi_ceil_log2(lines->width), wfi_floor_log2(setup->runs));
+    const int least = setup->narrow_shift + !takes_halo(setup, lines, setup->narrow_shift);
     int shift = setup->wide_shift;
     while (
-        shift > setup->narrow_shift && tile_rows(setup, shift) < height &&
+        shift > least && tile_rows(setup, shift) < height &&
         (8 * lines->reach > tile_rows(setup, shift) || 4 * wfi_round_up(lines->width, 1 << shift) > 5 * lines->width))
         shift--;
     while (shift < most && tile_rows(setup, shift + 1) >= height)
@@ -117,7 +122,7 @@ static wf_rolling_launch cut_into_tiles(const wfi_run *run) {
     launch.shift = choose_shift(setup, &launch.lines, height);
     launch.strips = (int32_t)wfi_divide_up(launch.lines.width, 1 << launch.shift);
     const int rows = tile_rows(setup, launch.shift);
-    const bool has_halo = height > rows && !setup->time_bytes && reach <= rows * MOST_HALO_EIGHTHS / 8;
+    const bool has_halo = height > rows && takes_halo(setup, &launch.lines, launch.shift);
     /* Where it can, each tile begins at a whole word. */
     const bool takes_words = setup->staged_bytes && launch.lines.width == 1;
     const int halo_unit = setup->run_rows * (takes_words ? 16 / (int)wfi_gcd(16, setup->staged_bytes) : 1);
