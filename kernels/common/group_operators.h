@@ -12,11 +12,14 @@ WF_INLINE const wf_key_box *box_of(const wf_slots *slots) {
 static inline uint32_t slot_of(const wf_slots *slots, wf_images images) {
     const wf_key_box *box = box_of(slots);
     const uint64_t code = wf_code_of(box, images.of);
-    if (WF_MEMBERS > 1 || code <= box->last[0])
-        return (uint32_t)code;
-    if (slots->numbering)
-        ((wf_numbering *)slots->numbering)->has_strays = 1;
-    return ~0U;
+#ifdef __cplusplus /* a CPU never guesses the box, and this would keep its loop from vectors */
+    if (WF_MEMBERS == 1 && code > box->last[0]) {
+        if (slots->numbering)
+            ((wf_numbering *)slots->numbering)->has_strays = 1;
+        return ~0U;
+    }
+#endif
+    return (uint32_t)code;
 }
 #endif
 
