@@ -36,6 +36,13 @@ static inline uint32_t slot_if(uint32_t slot, bool passes) {
 }
 #endif
 
+#ifdef RANK_OF
+/* A permutation would check each bucket, which keeps a CPU's loop from vectors. */
+static inline uint32_t rank_of(uint32_t *const *ranks, uint32_t bucket) {
+    return (*ranks)[bucket];
+}
+#endif
+
 #ifdef FIRST_OR_ZERO
 /* An empty slot has the identity of a minimum, but its key may be read all the same. */
 static inline int64_t first_or_zero(int64_t first) {

@@ -181,6 +181,8 @@ static const wf_op *new_operator(wf_scope *scope, const wf_type *key, wfi_key_op
         return new_key_of(scope, key);
     case WFI_SLOT_IF:
         return new_plain(scope, "SLOT_IF", "slot_if", WF_U32, WF_BOOL);
+    case WFI_RANK_OF:
+        return new_plain(scope, "RANK_OF", "rank_of", WF_U32, NULL);
     case WFI_FIRST_OR_ZERO:
         return new_plain(scope, "FIRST_OR_ZERO", "first_or_zero", WF_I64, NULL);
     case WFI_POSITION_BEFORE:

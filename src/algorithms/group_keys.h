@@ -14,6 +14,7 @@ typedef enum wfi_key_operator {
     WFI_KEY_OF,  /* u32 -> key, if wfi_has_plain_integers */
     /* These are the same for any key. */
     WFI_SLOT_IF,         /* (u32, bool) -> the slot, or one past all */
+    WFI_RANK_OF,         /* u32 -> u32, with the address of the ranks as its state */
     WFI_FIRST_OR_ZERO,   /* i64 -> i64 */
     WFI_POSITION_BEFORE, /* i64 -> i64 */
     WFI_ADD_GROUPS,      /* i64 -> i64, with the address of an i64 as its state */

@@ -121,7 +121,11 @@ static wf_status fill_by_buckets(const wfi_grouping *groups, const table *to, co
                      &(wf_transform_args){WF_TRANSFORM, .in = rising, .out = wf_permutation(scope, ranks, in_order)}));
     wfi_drop_temporaries(composer, mark);
 
-    const wf_iter *indices = wf_permutation(scope, ranks, wfi_with_count(scope, found->buckets, items));
+    WFI_TRY(wf_check(ranks));
+    const void *first_rank = wfi_array_data(ranks);
+    const wf_op *rank_of =
+        wf_with_state(scope, wfi_group_operator(groups, WFI_RANK_OF), wf_pointer(scope, WF_U32), &first_rank);
+    const wf_iter *indices = wf_map(scope, wfi_with_count(scope, found->buckets, items), rank_of);
     WFI_TRY(fill_table(groups, to, indices, slots));
     if (!groups->out_inverse)
         return WF_OK;

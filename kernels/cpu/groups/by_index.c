@@ -72,7 +72,7 @@ static void wf_enter_items(const void *restrict state, char *memory, int64_t bin
         const int n = (int)wf_least(end - i, WF_BLOCK);
         int64_t places[WF_BLOCK];
         const bool is_plain = wf_place_block(s, i, n, bins, places);
-        const int64_t hot = n < WF_BLOCK ? WF_NO_BIN : wf_hot_bin(places[0], places[n / 2], places[n - 1]);
+        const int64_t hot = n < WF_BLOCK ? WF_NO_BIN : WF_HOT_AMONG(places, n);
         if (hot != WF_NO_BIN)
             for (int k = 0; k < WF_BLOCK; k++)
                 places[k] = wf_divert(places[k], hot, bins, k / WF_EIGHTH);

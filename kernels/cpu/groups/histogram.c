@@ -170,8 +170,7 @@ static void wf_enter_items(const void *state, char *table, int64_t bins, int64_t
         WF_EACH(c, WF_CHANNELS) {
             uint32_t places[WF_BLOCK];
             wf_place_block(state, &rulers[c % WF_RULERS], c, (uint32_t)bins, block.samples[c], places);
-            const int64_t hot =
-                wf_copies_of(bins) > 1 ? WF_NO_BIN : wf_hot_bin(places[0], places[n / 2], places[n - 1]);
+            const int64_t hot = wf_copies_of(bins) > 1 ? WF_NO_BIN : WF_HOT_AMONG(places, n);
             if (hot != WF_NO_BIN)
                 WF_EACH(k, WF_BLOCK) {
                     places[k] = places[k] == (uint32_t)hot ? (uint32_t)wf_stand_in(bins, k % WF_STAND_INS) : places[k];

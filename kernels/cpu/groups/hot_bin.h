@@ -5,10 +5,14 @@
 
 enum { WF_NO_BIN = -1, WF_STAND_INS = WF_SPARE_BINS - 1 };
 
-/* The one that two of three samples name, else WF_NO_BIN. */
-WF_INLINE int64_t wf_hot_bin(int64_t first, int64_t middle, int64_t last) {
-    return first == middle || first == last ? first : middle == last ? last : WF_NO_BIN;
+/* The one that four of five samples name, else WF_NO_BIN. */
+WF_INLINE int64_t wf_hot_bin(int64_t a, int64_t b, int64_t c, int64_t d, int64_t e) {
+    const int64_t likely = a == c ? a : e;
+    return (a == likely) + (b == likely) + (c == likely) + (d == likely) + (e == likely) >= 4 ? likely : WF_NO_BIN;
 }
+
+/* Of an array of `n` bins, at least one. */
+#define WF_HOT_AMONG(bins, n) wf_hot_bin((bins)[0], (bins)[(n) / 4], (bins)[(n) / 2], (bins)[(n)*3 / 4], (bins)[(n)-1])
 
 /* The first spare bin is left for a kernel's own use. */
 WF_INLINE int64_t wf_stand_in(int64_t bins, int eighth) {

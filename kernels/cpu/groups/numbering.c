@@ -2,7 +2,7 @@
 #include "kernels/cpu/block/arrays.h"
 #include "kernels/cpu/groups/numbering_calls.h"
 
-enum { WF_BLOCK = 64, WF_CACHED_BITS = 16 };
+enum { WF_BLOCK = 64, WF_CACHED_BITS = 16, WF_ITEMS_BETWEEN_TRIES = 16 * WF_BLOCK };
 
 WF_INLINE bool wf_is_dense_block(const wf_state *s, int64_t n) {
     return n == WF_BLOCK && wf_in_is_dense(s);
@@ -87,6 +87,15 @@ WF_INLINE int64_t wf_probe(wf_code_set set, uint64_t code, uint64_t home, int64_
     return WF_CROWDED;
 }
 
+/* Of a whole block. The loads are plain, so that they go in vectors: a bucket only ever changes from 0 to its code. */
+WF_INLINE bool wf_are_all_at_home(wf_code_set set, const uint64_t *codes, const uint32_t *homes) {
+    uint64_t differences = 0;
+    WF_VECTOR_LOOP
+    for (int k = 0; k < WF_BLOCK; k++)
+        differences |= (set.codes[(int32_t)homes[k]] ^ codes[k]) | !codes[k];
+    return !differences;
+}
+
 /* Nearly every code is at home or next door, and a branch between those would often be mispredicted. Lists the
  * others, and gives their number. */
 WF_OUTLINE int wf_look_near(wf_code_set set, const uint64_t *codes, const uint32_t *homes, int n, uint32_t *buckets,
@@ -106,7 +115,7 @@ WF_OUTLINE int wf_look_near(wf_code_set set, const uint64_t *codes, const uint32
 
 static int64_t wf_enter(const void *restrict state, const wf_key_box *restrict box, wf_code_set set,
                         uint32_t *restrict buckets, int64_t begin, int64_t end) {
-    int64_t added = 0;
+    int64_t added = 0, next_try = begin;
     for (int64_t i = begin; i < end; i += WF_BLOCK) {
         const int n = (int)wf_least(end - i, WF_BLOCK);
         uint64_t codes[WF_BLOCK];
@@ -118,6 +127,13 @@ static int64_t wf_enter(const void *restrict state, const wf_key_box *restrict b
             homes[k] = (uint32_t)wf_home_of(codes[k], set.bits);
         for (int k = 0; set.bits > WF_CACHED_BITS && k < n; k++)
             __builtin_prefetch(&set.codes[homes[k]]);
+        if (n == WF_BLOCK && i >= next_try) {
+            if (wf_are_all_at_home(set, codes, homes)) {
+                memcpy(buckets + i, homes, sizeof homes);
+                continue;
+            }
+            next_try = i + WF_ITEMS_BETWEEN_TRIES;
+        }
         const int misses = wf_look_near(set, codes, homes, n, buckets + i, missed);
         for (int m = 0; m < misses; m++) {
             const int64_t bucket = wf_probe(set, codes[missed[m]], homes[missed[m]], &added);

@@ -101,6 +101,7 @@ WF_INLINE wf_records wf_visit_tile(const wf_bucketed *partition, int64_t bucket,
 
 /* Of `n` records, at least one. */
 WF_INLINE int64_t wf_hot_place(const char *first, int64_t n, int64_t record_bytes) {
-    return wf_hot_bin(wf_place_in(first), wf_place_in(first + n / 2 * record_bytes),
-                      wf_place_in(first + (n - 1) * record_bytes));
+    const int64_t step = (n - 1) / 4 * record_bytes;
+    return wf_hot_bin(wf_place_in(first), wf_place_in(first + step), wf_place_in(first + 2 * step),
+                      wf_place_in(first + 3 * step), wf_place_in(first + 4 * step));
 }
