@@ -418,6 +418,10 @@ WF_API const wf_iter *wf_zip2(wf_scope *scope, const wf_iter *first, const wf_it
 /* values[indices[i]], to read or write. Where `values` has a length, an index outside it is a fault, a negative one
  * too. Empty `values` need `indices` that are empty or endless, and give an empty iterator. */
 WF_API const wf_iter *wf_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices);
+/* The same for whole rows: the items of row indices[r] of `values`, for each r in turn. `indices` needs a length known
+ * to the host. */
+WF_API const wf_iter *wf_row_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices,
+                                         int64_t row_length);
 
 /* An endless iterator of your own. Item i is found by advancing a copy of the state by i, then reading or writing:
  *     void advance(S *state, int64_t n);    T read(const S *state);    void write(const S *state, T value);
@@ -467,7 +471,10 @@ WF_API const wf_segments *wf_column_segments(wf_scope *scope, int64_t matrices, 
  * Each takes one struct, begun with its macro: `wf_reduce_args args = {WF_REDUCE, .in = ...};`. A zeroed field is the
  * default. The length of `in` is the count, and `out` needs room for the results. Transform, the scans, a recurrence,
  * the sorts, select and partition may write over their input, item for item; no other output may share bytes with
- * another argument. On a GPU the work is queued on `stream`, and may be captured in a CUDA graph. */
+ * another argument. On a GPU the work is queued on `stream`, and may be captured in a CUDA graph.
+ *
+ * With a `row_length`, each value and each result is a row of that many items, and rows follow each other. An operator
+ * applies to each column. Keys, indices, offsets and counts, those in device memory too, are of rows (docs/rows.md). */
 
 typedef enum wf_algorithm {
     WF_ALGORITHM_REDUCE = 1,
@@ -655,6 +662,7 @@ typedef struct wf_sort_args {
      * with any contents. They may be the inputs themselves, if no output is. */
     const wf_iter *spare WF_ZEROED;
     const wf_iter *spare_values WF_ZEROED;
+    int64_t row_length WF_ZEROED; /* of the values */
 } wf_sort_args;
 #define WF_SORT sizeof(wf_sort_args), WF_ALGORITHM_SORT
 WF_API wf_status wf_sort(wf_context *context, const wf_sort_args *args);
@@ -736,6 +744,7 @@ typedef struct wf_select_args {
     const wf_op *cond WF_ZEROED;
     const wf_iter *flags WF_ZEROED;
     int64_t truncate WF_ZEROED;
+    int64_t row_length WF_ZEROED; /* of `in` and `out`; needs `flags` */
 } wf_select_args;
 #define WF_SELECT sizeof(wf_select_args), WF_ALGORITHM_SELECT
 WF_API wf_status wf_select(wf_context *context, const wf_select_args *args);
@@ -843,6 +852,7 @@ typedef struct wf_reduce_by_key_args {
     const wf_iter *out_keys WF_ZEROED; /* optional */
     const wf_iter *out_count WF_ZEROED;
     int64_t truncate WF_ZEROED;
+    int64_t row_length WF_ZEROED;
 } wf_reduce_by_key_args;
 #define WF_REDUCE_BY_KEY sizeof(wf_reduce_by_key_args), WF_ALGORITHM_REDUCE_BY_KEY
 WF_API wf_status wf_reduce_by_key(wf_context *context, const wf_reduce_by_key_args *args);
@@ -857,6 +867,7 @@ typedef struct wf_scan_by_key_args {
     const wf_type *accumulator WF_ZEROED;
     const wf_iter *keys WF_ZEROED;
     const wf_op *equal WF_ZEROED;
+    int64_t row_length WF_ZEROED;
 } wf_scan_by_key_args;
 #define WF_INCLUSIVE_SCAN_BY_KEY sizeof(wf_scan_by_key_args), WF_ALGORITHM_INCLUSIVE_SCAN_BY_KEY
 #define WF_EXCLUSIVE_SCAN_BY_KEY sizeof(wf_scan_by_key_args), WF_ALGORITHM_EXCLUSIVE_SCAN_BY_KEY
@@ -914,6 +925,7 @@ typedef struct wf_reduce_by_index_args {
     const wf_iter *out_lengths WF_ZEROED; /* optional: how many items each had */
     int64_t drop WF_ZEROED;               /* not zero: items whose index is outside `out` are skipped instead */
     int64_t negative_from_end WF_ZEROED;  /* not zero: the index -1 means the last result, and so on */
+    int64_t row_length WF_ZEROED;
 } wf_reduce_by_index_args;
 #define WF_REDUCE_BY_INDEX sizeof(wf_reduce_by_index_args), WF_ALGORITHM_REDUCE_BY_INDEX
 WF_API wf_status wf_reduce_by_index(wf_context *context, const wf_reduce_by_index_args *args);
@@ -943,6 +955,7 @@ typedef struct wf_group_reduce_args {
     const wf_iter *least_key WF_ZEROED;
     const wf_iter *greatest_key WF_ZEROED;
     int64_t truncate WF_ZEROED;
+    int64_t row_length WF_ZEROED; /* a condition then needs `flags` */
 } wf_group_reduce_args;
 #define WF_GROUP_REDUCE sizeof(wf_group_reduce_args), WF_ALGORITHM_GROUP_REDUCE
 WF_API wf_status wf_group_reduce(wf_context *context, const wf_group_reduce_args *args);
@@ -1000,6 +1013,7 @@ typedef struct wf_segmented_reduce_args {
     const wf_iter *inits WF_ZEROED; /* or else: inits[s] enters segment s */
     const wf_op *cond WF_ZEROED;
     const wf_iter *flags WF_ZEROED;
+    int64_t row_length WF_ZEROED; /* `flags` and `inits` then have rows too */
 } wf_segmented_reduce_args;
 #define WF_SEGMENTED_REDUCE sizeof(wf_segmented_reduce_args), WF_ALGORITHM_SEGMENTED_REDUCE
 WF_API wf_status wf_segmented_reduce(wf_context *context, const wf_segmented_reduce_args *args);
@@ -1032,6 +1046,7 @@ typedef struct wf_segmented_scan_args {
     int64_t reverse WF_ZEROED; /* not zero: from each segment's last item to its first; no count in device memory */
     const wf_op *cond WF_ZEROED;
     const wf_iter *flags WF_ZEROED;
+    int64_t row_length WF_ZEROED; /* `flags` and `inits` then have rows too */
 } wf_segmented_scan_args;
 #define WF_SEGMENTED_INCLUSIVE_SCAN sizeof(wf_segmented_scan_args), WF_ALGORITHM_SEGMENTED_INCLUSIVE_SCAN
 #define WF_SEGMENTED_EXCLUSIVE_SCAN sizeof(wf_segmented_scan_args), WF_ALGORITHM_SEGMENTED_EXCLUSIVE_SCAN
@@ -1049,6 +1064,7 @@ typedef struct wf_segmented_sort_args {
     const wf_op *less WF_ZEROED;
     const wf_op *key WF_ZEROED;
     int64_t descending WF_ZEROED;
+    int64_t row_length WF_ZEROED; /* of the values */
 } wf_segmented_sort_args;
 #define WF_SEGMENTED_SORT sizeof(wf_segmented_sort_args), WF_ALGORITHM_SEGMENTED_SORT
 WF_API wf_status wf_segmented_sort(wf_context *context, const wf_segmented_sort_args *args);
@@ -1093,6 +1109,7 @@ typedef struct wf_segmented_select_args {
     const wf_op *cond WF_ZEROED;
     const wf_iter *flags WF_ZEROED;
     int64_t truncate WF_ZEROED;
+    int64_t row_length WF_ZEROED;
 } wf_segmented_select_args;
 #define WF_SEGMENTED_SELECT sizeof(wf_segmented_select_args), WF_ALGORITHM_SEGMENTED_SELECT
 WF_API wf_status wf_segmented_select(wf_context *context, const wf_segmented_select_args *args);

@@ -57,6 +57,7 @@ static bool take_field(call *self, wfi_role role, PyObject *value, field *to) {
     case WFI_FLAG:
         to->number = PyObject_IsTrue(value);
         return to->number >= 0;
+    case WFI_ROW_LENGTH:
     case WFI_LAUNCH_NUMBER:
         return to_int64(value, &to->number);
     case WFI_BIT_RANGE:

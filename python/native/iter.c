@@ -1,7 +1,7 @@
 /* The class Iter. */
 #include "native.h"
 
-#include <describe/iter.h>
+#include <describe/rows.h>
 
 /* Begins an iterator that writes wherever `self` does. */
 static node_object *derive(PyObject *self, PyObject *other_part) {
@@ -68,6 +68,18 @@ static PyObject *output_map(PyObject *self, PyObject *op) {
 static PyObject *permutation(PyObject *self, PyObject *indices) {
     node_object *made = is_a(indices, iter_class) ? derive(self, indices) : NULL;
     return made ? node_finish(made, wfi_permutation_from_end(&made->scope, described(self), described(indices))) : NULL;
+}
+
+static PyObject *row_permutation(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
+    int64_t row_length;
+    if (!takes("row_permutation", count, 3, 3) || !is_a(args[0], iter_class) || !is_a(args[1], iter_class) ||
+        !to_int64(args[2], &row_length))
+        return NULL;
+    node_object *made = derive(args[0], args[1]);
+    if (!made)
+        return NULL;
+    return node_finish(made,
+                       wfi_row_permutation(&made->scope, described(args[0]), described(args[1]), row_length, true));
 }
 
 static PyObject *counting(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
@@ -155,6 +167,7 @@ TRACEABLE(constant, "constant")
 TRACEABLE(shuffle, "shuffle")
 TRACEABLE(custom, "custom")
 TRACEABLE(zip, "zip")
+TRACEABLE(row_permutation, "row_permutation")
 TRACEABLE_ONE(take, "take")
 TRACEABLE_ONE(take_counted, "take_counted")
 TRACEABLE_ONE(offset, "offset")
@@ -168,6 +181,7 @@ PyMethodDef iter_functions[] = {
     {"discard", discard, METH_NOARGS, NULL},
     {"shuffle", METHOD(traceable_shuffle), METH_FASTCALL, NULL},
     {"zip", METHOD(traceable_zip), METH_FASTCALL, NULL},
+    {"row_permutation", METHOD(traceable_row_permutation), METH_FASTCALL, NULL},
     {"custom", METHOD(traceable_custom), METH_FASTCALL, NULL},
     {0},
 };

@@ -10,9 +10,10 @@ static PyObject *cut(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssiz
     if (!takes("cut", count, COUNT, COUNT) || !is_a(args[ARRAY], array_class) || !to_int64(args[LENGTH], &length))
         return NULL;
     const array_object *array = (array_object *)args[ARRAY];
-    if (length == array->size)
+    const int64_t rows = Py_SIZE(args[ARRAY]) ? array->axes[0].length : 1;
+    if (length == rows)
         return Py_NewRef(array->owner);
-    const bool is_wasteful = array->size / MOST_SLACK > length && array->size * array->type->size > FEW_BYTES;
+    const bool is_wasteful = rows / MOST_SLACK > length && array->size * array->type->size > FEW_BYTES;
     if (is_wasteful && args[COPY] != Py_None)
         return PyObject_CallFunctionObjArgs(args[COPY], array->owner, args[LENGTH], args[STREAM], NULL);
     PyObject *leading = PySlice_New(NULL, args[LENGTH], NULL);

@@ -1,5 +1,6 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
+#include "algorithms/rows.h"
 #include "engines/groups.h"
 
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
@@ -37,12 +38,14 @@ static const wfi_algorithm reduce_by_index_algorithm = {
                    WFI_OPTIONAL(wf_reduce_by_index_args, init, WFI_VALUE_IN),
                    WFI_OPTIONAL(wf_reduce_by_index_args, accumulator, WFI_TYPE_CHOICE),
                    WFI_OPTIONAL(wf_reduce_by_index_args, drop, WFI_FLAG),
-                   WFI_OPTIONAL(wf_reduce_by_index_args, negative_from_end, WFI_FLAG)},
+                   WFI_OPTIONAL(wf_reduce_by_index_args, negative_from_end, WFI_FLAG),
+                   WFI_OPTIONAL(wf_reduce_by_index_args, row_length, WFI_ROW_LENGTH)},
     .counts_results = true,
     .engines = WFI_ENGINES(by_index),
     .lower = lower,
     .out_length = out_length,
     .check_count = check_count,
+    .rows = &wfi_reduce_rows_by_index,
 };
 WFI_REGISTER(reduce_by_index_algorithm)
 

@@ -1,6 +1,7 @@
 /* Reduce and scan by key, and run-length encoding, which is a reduce of ones. */
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
+#include "algorithms/rows.h"
 #include "engines/groups.h"
 #include "support/numbers.h"
 
@@ -72,18 +73,21 @@ static const wfi_algorithm reduce_by_key_algorithm = {
     .parameters = {FOLDING(wf_reduce_by_key_args, WFI_ROOM_OUT),
                    WFI_OPTIONAL(wf_reduce_by_key_args, out_keys, WFI_ROOM_OUT),
                    WFI_REQUIRED(wf_reduce_by_key_args, out_count, WFI_VALUE_OUT),
-                   WFI_OPTIONAL(wf_reduce_by_key_args, truncate, WFI_LAUNCH_NUMBER)},
+                   WFI_OPTIONAL(wf_reduce_by_key_args, truncate, WFI_LAUNCH_NUMBER),
+                   WFI_OPTIONAL(wf_reduce_by_key_args, row_length, WFI_ROW_LENGTH)},
     .engines = WFI_ENGINES(by_key),
     .lower = lower_reduce,
     .check_count = check_reduce,
+    .rows = &wfi_reduce_rows_by_key,
 };
 WFI_REGISTER(reduce_by_key_algorithm)
 
-#define SCAN_BY_KEY(id_, name_)                                                           \
-    {                                                                                     \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_by_key_args),          \
-        .parameters = {FOLDING(wf_scan_by_key_args, WFI_SEQUENCE_OUT)}, .in_place = true, \
-        .engines = WFI_ENGINES(by_key), .lower = lower_scan                               \
+#define SCAN_BY_KEY(id_, name_)                                                                              \
+    {                                                                                                        \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_scan_by_key_args),                             \
+        .parameters = {FOLDING(wf_scan_by_key_args, WFI_SEQUENCE_OUT),                                       \
+                       WFI_OPTIONAL(wf_scan_by_key_args, row_length, WFI_ROW_LENGTH)},                       \
+        .in_place = true, .engines = WFI_ENGINES(by_key), .lower = lower_scan, .rows = &wfi_scan_rows_by_key \
     }
 
 static const wfi_algorithm inclusive_scan_by_key_algorithm =

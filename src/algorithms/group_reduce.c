@@ -1,6 +1,7 @@
 #include "algorithms/extras.h"
 #include "algorithms/fold.h"
 #include "algorithms/grouping.h"
+#include "algorithms/rows.h"
 #include "algorithms/skipping.h"
 #include "describe/aggregates.h"
 #include "describe/scaled.h"
@@ -99,10 +100,12 @@ static const wfi_algorithm group_reduce_algorithm = {
                    WFI_REQUIRED(wf_group_reduce_args, out_count, WFI_VALUE_OUT),
                    WFI_OPTIONAL(wf_group_reduce_args, least_key, WFI_VALUE_IN),
                    WFI_OPTIONAL(wf_group_reduce_args, greatest_key, WFI_VALUE_IN),
-                   WFI_OPTIONAL(wf_group_reduce_args, truncate, WFI_LAUNCH_NUMBER)},
+                   WFI_OPTIONAL(wf_group_reduce_args, truncate, WFI_LAUNCH_NUMBER),
+                   WFI_OPTIONAL(wf_group_reduce_args, row_length, WFI_ROW_LENGTH)},
     .choose_type = choose_type,
     .compose = compose,
     .check_count = check_count,
+    .rows = &wfi_reduce_rows_by_group,
 };
 WFI_REGISTER(group_reduce_algorithm)
 

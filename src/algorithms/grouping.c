@@ -14,7 +14,7 @@ wf_status wfi_check_group_keys(const wf_scope *scope, const char *name, const wf
     return wfi_check_keeps(scope, out_name, out, keys, WF_ENDLESS);
 }
 
-static const wf_iter *passes_within_range(const wfi_grouping *groups) {
+const wf_iter *wfi_passes_within_range(const wfi_grouping *groups) {
     wf_scope *scope = groups->composer->scope;
     const wf_iter *const operands[] = {wfi_without_length(scope, groups->keys),
                                        wfi_without_length(scope, groups->least_key),
@@ -52,7 +52,7 @@ wf_status wfi_compose_groups(wfi_grouping groups) {
         return group_narrow_keys(&groups, &box, codes);
     const bool can_number = wfi_can_number(key);
     if (groups.least_key) {
-        groups.passes = passes_within_range(&groups);
+        groups.passes = wfi_passes_within_range(&groups);
         if (can_number && wfi_takes_route(composer, codes))
             WFI_TRY(wfi_group_in_box(&groups, &box, codes));
     }

@@ -26,6 +26,8 @@ static inline bool wfi_sorts_keys_alone(const wfi_grouping *groups) {
 /* Refuses keys without an order, and outputs that do not suit them. The names are those of the two arguments. */
 wf_status wfi_check_group_keys(const wf_scope *scope, const char *name, const wf_iter *keys, const char *out_name,
                                const wf_iter *out);
+/* For groups with a range: bools, which are false where the key is outside it or `passes` is. */
+const wf_iter *wfi_passes_within_range(const wfi_grouping *groups);
 /* Lists the steps of the routes that may be needed. */
 wf_status wfi_compose_groups(wfi_grouping groups);
 

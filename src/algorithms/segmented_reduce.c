@@ -1,5 +1,6 @@
 /* Reduce, arg-min and arg-max of each segment. */
 #include "algorithms/aggregates.h"
+#include "algorithms/rows.h"
 #include "algorithms/segments.h"
 #include "algorithms/skipping.h"
 
@@ -33,12 +34,14 @@ static const wfi_algorithm segmented_reduce_algorithm = {
                    WFI_REQUIRED(wf_segmented_reduce_args, op, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_segmented_reduce_args, init, WFI_VALUE_IN),
                    WFI_OPTIONAL(wf_segmented_reduce_args, accumulator, WFI_TYPE_CHOICE),
-                   WFI_OPTIONAL(wf_segmented_reduce_args, inits, WFI_OTHER_IN)},
+                   WFI_OPTIONAL(wf_segmented_reduce_args, inits, WFI_OTHER_IN),
+                   WFI_OPTIONAL(wf_segmented_reduce_args, row_length, WFI_ROW_LENGTH)},
     .takes_endless = true,
     .engines = WFI_ENGINES(segmented_reduce),
     .lower = lower_reduce,
     .out_length = wfi_one_for_each_segment,
     .check_count = check_reduce,
+    .rows = &wfi_reduce_rows_in_segments,
 };
 WFI_REGISTER(segmented_reduce_algorithm)
 

@@ -1,4 +1,5 @@
 #include "algorithms/aggregates.h"
+#include "algorithms/rows.h"
 #include "algorithms/segments.h"
 #include "algorithms/skipping.h"
 
@@ -46,18 +47,20 @@ static wf_status check_count(const void *raw, const wfi_count *count) {
     return WF_OK;
 }
 
-#define SCAN(id_, name_)                                                                                     \
-    {                                                                                                        \
-        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_scan_args),                          \
-        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_scan_args),                                          \
-                       WFI_CONDITION(wf_segmented_scan_args),                                                \
-                       WFI_REQUIRED(wf_segmented_scan_args, out, WFI_SEQUENCE_OUT),                          \
-                       WFI_REQUIRED(wf_segmented_scan_args, op, WFI_OPERATOR),                               \
-                       WFI_OPTIONAL(wf_segmented_scan_args, init, WFI_VALUE_IN),                             \
-                       WFI_OPTIONAL(wf_segmented_scan_args, accumulator, WFI_TYPE_CHOICE),                   \
-                       WFI_OPTIONAL(wf_segmented_scan_args, inits, WFI_OTHER_IN),                            \
-                       WFI_OPTIONAL(wf_segmented_scan_args, reverse, WFI_FLAG)},                             \
-        .in_place = true, .engines = WFI_ENGINES(segmented_scan), .lower = lower, .check_count = check_count \
+#define SCAN(id_, name_)                                                                                      \
+    {                                                                                                         \
+        .id = (id_), .name = (name_), .args_bytes = sizeof(wf_segmented_scan_args),                           \
+        .parameters = {WFI_SEGMENTED_INPUT(wf_segmented_scan_args),                                           \
+                       WFI_CONDITION(wf_segmented_scan_args),                                                 \
+                       WFI_REQUIRED(wf_segmented_scan_args, out, WFI_SEQUENCE_OUT),                           \
+                       WFI_REQUIRED(wf_segmented_scan_args, op, WFI_OPERATOR),                                \
+                       WFI_OPTIONAL(wf_segmented_scan_args, init, WFI_VALUE_IN),                              \
+                       WFI_OPTIONAL(wf_segmented_scan_args, accumulator, WFI_TYPE_CHOICE),                    \
+                       WFI_OPTIONAL(wf_segmented_scan_args, inits, WFI_OTHER_IN),                             \
+                       WFI_OPTIONAL(wf_segmented_scan_args, reverse, WFI_FLAG),                               \
+                       WFI_OPTIONAL(wf_segmented_scan_args, row_length, WFI_ROW_LENGTH)},                     \
+        .in_place = true, .engines = WFI_ENGINES(segmented_scan), .lower = lower, .check_count = check_count, \
+        .rows = &wfi_scan_rows_in_segments                                                                    \
     }
 
 static const wfi_algorithm segmented_inclusive_scan_algorithm =

@@ -1,5 +1,6 @@
 /* Select within segments: one select of all that the segments span, which marks the items that pass. The new offsets
  * are the running sum of each segment's marks. */
+#include "algorithms/rows.h"
 #include "algorithms/segments.h"
 #include "algorithms/select.h"
 #include "calls/composer.h"
@@ -116,12 +117,14 @@ static const wfi_algorithm segmented_select_algorithm = {
     .args_bytes = sizeof(wf_segmented_select_args),
     .parameters = {WFI_SELECTING(wf_segmented_select_args),
                    WFI_REQUIRED(wf_segmented_select_args, segments, WFI_SEGMENTATION),
-                   WFI_REQUIRED(wf_segmented_select_args, out_offsets, WFI_ROOM_OUT)},
+                   WFI_REQUIRED(wf_segmented_select_args, out_offsets, WFI_ROOM_OUT),
+                   WFI_OPTIONAL(wf_segmented_select_args, row_length, WFI_ROW_LENGTH)},
     .in_place = true,
     .choose_type = choose_type,
     .compose = compose,
     .out_length = out_length,
     .check_count = check_count,
+    .rows = &wfi_select_rows_in_segments,
 };
 WFI_REGISTER(segmented_select_algorithm)
 

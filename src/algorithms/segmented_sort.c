@@ -1,5 +1,6 @@
 /* Sort, arg-sort and top-k of each segment. Columns become rows, through permutations. */
 #include "algorithms/column_sort.h"
+#include "algorithms/rows.h"
 #include "algorithms/segments.h"
 #include "algorithms/top_k_by_sort.h"
 
@@ -36,12 +37,14 @@ static const wfi_algorithm segmented_sort_algorithm = {
                    WFI_OPTIONAL(wf_segmented_sort_args, out_values, WFI_SEQUENCE_OUT),
                    WFI_OPTIONAL(wf_segmented_sort_args, less, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_segmented_sort_args, key, WFI_OPERATOR),
-                   WFI_OPTIONAL(wf_segmented_sort_args, descending, WFI_FLAG)},
+                   WFI_OPTIONAL(wf_segmented_sort_args, descending, WFI_FLAG),
+                   WFI_OPTIONAL(wf_segmented_sort_args, row_length, WFI_ROW_LENGTH)},
     .in_place = true,
     .engines = WFI_ENGINES(segmented_sort),
     .lower = lower_sort,
     .compose = wfi_sort_transposed,
     .prefers_steps = wfi_transposing_pays,
+    .rows = &wfi_sort_rows_in_segments,
 };
 WFI_REGISTER(segmented_sort_algorithm)
 

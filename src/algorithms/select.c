@@ -2,6 +2,7 @@
 #include "algorithms/select.h"
 
 #include "algorithms/extras.h"
+#include "algorithms/rows.h"
 #include "engines/select.h"
 
 static const wf_type *tested_type(const wf_iter *in, const wf_iter *flags) {
@@ -63,11 +64,12 @@ static const wfi_algorithm select_algorithm = {
     .id = WF_ALGORITHM_SELECT,
     .name = "select",
     .args_bytes = sizeof(wf_select_args),
-    .parameters = {WFI_SELECTING(wf_select_args)},
+    .parameters = {WFI_SELECTING(wf_select_args), WFI_OPTIONAL(wf_select_args, row_length, WFI_ROW_LENGTH)},
     .in_place = true,
     .engines = WFI_ENGINES(select),
     .lower = wfi_lower_select,
     .check_count = check_select,
+    .rows = &wfi_select_rows,
 };
 WFI_REGISTER(select_algorithm)
 

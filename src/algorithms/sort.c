@@ -1,6 +1,7 @@
 #include "engines/sort.h"
 #include "algorithms/order.h"
 #include "algorithms/packed_sort.h"
+#include "algorithms/rows.h"
 
 static wf_status check_spare_type(const char *argument, const wf_iter *spare, const wf_iter *in) {
     if (!spare)
@@ -48,13 +49,15 @@ static const wfi_algorithm sort_algorithm = {
                    WFI_OPTIONAL(wf_sort_args, out_values, WFI_SEQUENCE_OUT),
                    WFI_OPTIONAL(wf_sort_args, less, WFI_OPERATOR), WFI_OPTIONAL(wf_sort_args, key, WFI_OPERATOR),
                    WFI_OPTIONAL(wf_sort_args, descending, WFI_FLAG), WFI_OPTIONAL(wf_sort_args, bits, WFI_BIT_RANGE),
-                   WFI_OPTIONAL(wf_sort_args, spare_values, WFI_SPARE)},
+                   WFI_OPTIONAL(wf_sort_args, spare_values, WFI_SPARE),
+                   WFI_OPTIONAL(wf_sort_args, row_length, WFI_ROW_LENGTH)},
     .in_place = true,
     .engines = WFI_ENGINES(sort),
     .lower = lower,
     .compose = wfi_sort_packed,
     .prefers_steps = wfi_packing_pays,
     .check_count = check_count,
+    .rows = &wfi_sort_rows,
 };
 WFI_REGISTER(sort_algorithm)
 

@@ -1,3 +1,4 @@
+#include "algorithms/rows.h"
 #include "calls/algorithm.h"
 #include "engines/map.h"
 
@@ -20,6 +21,8 @@ static const wfi_algorithm transform_algorithm = {
     .in_place = true,
     .engines = WFI_ENGINES(map),
     .lower = lower,
+    .compose = wfi_transform_rows,
+    .prefers_steps = wfi_permutes_rows,
 };
 WFI_REGISTER(transform_algorithm)
 

@@ -16,6 +16,7 @@ typedef enum wfi_role {
     WFI_TYPE_CHOICE,
     WFI_SEGMENTATION, /* comes before any WFI_OTHER_IN, since the number of segments is the other count */
     WFI_FLAG,         /* a number; whether it is zero selects the kernel */
+    WFI_ROW_LENGTH,   /* likewise; unless it is zero, the algorithm's `rows` serve the call */
     WFI_BIT_RANGE,    /* a pointer to one; whether it is NULL selects the kernel */
     WFI_LAUNCH_NUMBER /* selects nothing, and is not saved */
 } wfi_role;
@@ -51,6 +52,13 @@ enum { WFI_MAX_PARAMETERS = 16, WFI_ALGORITHM_IDS = 256 };
 
 typedef struct wfi_composer wfi_composer;
 
+/* How an algorithm serves values that are rows: always by steps, once its usual rules of typing have passed. Every
+ * count and `out_length` is then of rows. */
+typedef struct wfi_rows_form {
+    wf_status (*compose)(wfi_composer *composer, const void *args);
+    size_t holders[4]; /* the offsets of the fields that have a row where they would have an item */
+} wfi_rows_form;
+
 /* A plain algorithm has `engines` and `lower`. A composite has `choose_type` and `compose` instead. One that has
  * `engines` and `compose` takes steps only for the jobs that outgrow its engines, or that prefer steps. */
 typedef struct wfi_algorithm {
@@ -82,6 +90,7 @@ typedef struct wfi_algorithm {
     int64_t (*out_length)(const void *args);
     /* Any further rule about launch arguments; may be NULL. Inputs' lengths have been checked. */
     wf_status (*check_count)(const void *args, const wfi_count *count);
+    const wfi_rows_form *rows; /* for one with a WFI_ROW_LENGTH */
 } wfi_algorithm;
 
 /* Lets an algorithm be found by its id. It runs ahead of the constructors of a program that links statically. */

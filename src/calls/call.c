@@ -12,7 +12,7 @@ static wf_status inspect(wf_context *context, const wfi_request *request) {
     for (int i = 0; i < request->parameter_count; i++)
         if (wfi_takes_description(parameters[i].role))
             WFI_TRY(wfi_inspect_addresses(context, parameters[i].name, request->arguments[i]));
-    return request->algorithm->lower ? wfi_inspect_job(context, header->stream, &request->job, &request->count) : WF_OK;
+    return wfi_has_engine(request) ? wfi_inspect_job(context, header->stream, &request->job, &request->count) : WF_OK;
 }
 
 static wf_status check_memory(wf_context *context, wfi_request *request) {

@@ -12,6 +12,7 @@ struct wfi_composer {
     /* Lengths that have been checked. They are 0 for a plan, whose arguments may have any. */
     wfi_count count, other_count;
     int64_t out_length;
+    bool rows_in_place; /* rows are written over those that are read */
 
     struct wfi_steps *steps;
     struct wfi_listed_step *before_route; /* while one is open, as is the next */
@@ -32,8 +33,13 @@ wf_status wfi_step(wfi_composer *composer, const void *args);
 /* The same for an algorithm that only serves as a step, and so is not registered. */
 wf_status wfi_inner_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args);
 
+/* Likewise, for an engine that reads and writes its iterators at any places: no length or overlap is checked. */
+wf_status wfi_unchecked_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args);
+
 /* For a choice of route by length: `is_chosen`, but true for a plan, which must hold the kernels of every route. */
 bool wfi_takes_route(const wfi_composer *composer, bool is_chosen);
+/* Whether the steps are only listed for their scratch, which may then cover the routes of fewer items too. */
+bool wfi_only_measures(const wfi_composer *composer);
 
 /* The steps between these two are a route that the data choose. It is taken unless `taken`, an array of one i64 that
  * an earlier step writes, is 0. A CPU skips the others, and compiles them only to measure a caller's scratch. A GPU

@@ -8,7 +8,7 @@ wf_status wfi_plan_steps(wf_context *context, wfi_request *request, wfi_offer of
     wfi_steps steps = {.purpose = WFI_FOR_PLAN, .target = &context->target};
     wf_status status = wfi_list_steps(&steps, request);
     for (wfi_listed_step *step = steps.first; step && status == WF_OK; step = step->next)
-        if (step->request.algorithm->lower)
+        if (wfi_has_engine(&step->request))
             status = wfi_add_every_width(programs, context, &step->request, offer);
     wfi_free_steps(&steps);
     return status;
@@ -101,7 +101,7 @@ wf_status wfi_steps_scratch_bytes(wf_context *context, wfi_request *request, con
 
 bool wfi_prefers_steps(const wfi_request *request, const wfi_target *target) {
     const wfi_algorithm *algorithm = request->algorithm;
-    return algorithm->prefers_steps &&
+    return algorithm->prefers_steps && !request->row_length &&
            algorithm->prefers_steps(&request->args, &request->job, target, request->count.capacity);
 }
 

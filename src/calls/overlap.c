@@ -14,7 +14,7 @@ typedef struct extent {
     const wf_iter *array;
     int64_t count;
     const char *argument;
-    bool written, spare;
+    bool written, spare, holds_rows;
     bool in_step; /* item i is touched for position i of a sequence */
 } extent;
 
@@ -24,7 +24,7 @@ typedef struct extents {
 } extents;
 
 /* How a call touches an iterator; bits. */
-enum { WRITTEN = 1, IN_STEP = 2, SPARE = 4 };
+enum { WRITTEN = 1, IN_STEP = 2, SPARE = 4, HOLDS_ROWS = 8 };
 
 static wfi_span span_of(const wf_iter *array, int64_t count) {
     if (array->traits.kind == WFI_ND_ARRAY) {
@@ -43,8 +43,8 @@ static void collect(extents *found, const wf_iter *iter, int64_t count, const ch
     if (count == 0 || count == WF_ENDLESS) /* an array is endless only where WARPFOLD_DEBUG=check reads samples */
         return;
     if (wfi_is_array(iter)) {
-        found->list[found->count++] =
-            (extent){span_of(iter, count), iter, count, argument, use & WRITTEN, use & SPARE, use & IN_STEP};
+        found->list[found->count++] = (extent){
+            span_of(iter, count), iter, count, argument, use & WRITTEN, use & SPARE, use & HOLDS_ROWS, use & IN_STEP};
     } else if (iter->traits.kind == WFI_PERMUTATION) {
         const wf_iter *values = wfi_child_iter(iter, WFI_VALUES);
         collect(found, values, values->count.capacity, argument, use & WRITTEN);
@@ -108,19 +108,21 @@ static wf_status check_items_apart(const extent *out) {
     return WF_OK;
 }
 
-static wf_status check_output(const extents *found, const extent *out, bool in_place, wfi_aliasing *aliasing) {
+static wf_status check_output(const extents *found, const extent *out, bool in_place, wfi_request *request) {
     if (out->array)
         WFI_TRY(check_items_apart(out));
     for (const extent *other = found->list; other < found->list + found->count; other++) {
         if (other == out || !wfi_spans_meet(out->span, other->span))
             continue;
         const bool may_be_in_place = in_place && other < out && !other->written && out->in_step && other->in_step;
-        if (may_be_in_place && have_same_items(out, other))
-            *(out->spare ? &aliasing->spare_is_in : &aliasing->out_is_in) = true;
-        else if (share_bytes(out, other))
+        if (may_be_in_place && out->holds_rows == other->holds_rows && have_same_items(out, other)) {
+            *(out->spare ? &request->aliasing.spare_is_in : &request->aliasing.out_is_in) = true;
+            request->rows_in_place |= out->holds_rows;
+        } else if (share_bytes(out, other)) {
             return wfi_refuse_argument(
                 WF_ARGUMENT_OVERLAPS, out->argument, 0, "{'%s'} overlaps %s{'%s'}", out->argument,
                 wfi_are_named_alike(out->argument, other->argument) ? "another array of " : "", other->argument);
+        }
     }
     return WF_OK;
 }
@@ -151,7 +153,7 @@ wf_status wfi_check_overlaps(wfi_request *request) {
             continue;
         if (wfi_takes_iterator(parameter->role))
             collect(&found, request->arguments[i], wfi_touched_length(request, i), parameter->name,
-                    uses[parameter->role]);
+                    uses[parameter->role] | (wfi_holds_rows(request, i) ? HOLDS_ROWS : 0));
         for (int side = WFI_BEGINS; parameter->role == WFI_SEGMENTATION && side <= WFI_ENDS; side++)
             collect(&found, wfi_segment_side(request->arguments[i], side), request->other_count.capacity,
                     parameter->name, 0);
@@ -162,10 +164,10 @@ wf_status wfi_check_overlaps(wfi_request *request) {
     add_bytes(&found, header->scratch,
               header->scratch_bytes < WF_MAX_COUNT ? (int64_t)header->scratch_bytes : WF_MAX_COUNT, "scratch", true);
     request->aliasing = (wfi_aliasing){0};
+    request->rows_in_place = false;
     for (int i = 0; i < found.count; i++)
         if (found.list[i].written)
-            WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place && !request->job.never_in_place,
-                                 &request->aliasing));
+            WFI_TRY(check_output(&found, &found.list[i], algorithm->in_place && !request->job.never_in_place, request));
     if (request->aliasing.out_is_in && request->aliasing.spare_is_in)
         return wfi_refuse_argument(
             WF_ARGUMENT_OVERLAPS, "spare", 0,

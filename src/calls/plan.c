@@ -28,7 +28,7 @@ static wf_status start_plan(const wfi_request *request, wf_context *context, wf_
 }
 
 static wf_status add_programs(wf_context *context, wfi_request *request, wfi_offer offer, wf_plan *plan) {
-    if (request->algorithm->lower)
+    if (wfi_has_engine(request))
         WFI_TRY(wfi_add_every_width(&plan->programs, context, request, offer));
     if (request->algorithm->prefers_steps) /* they take no job with wide positions */
         WFI_TRY(wfi_request_lower(request, false));

@@ -91,7 +91,7 @@ static void count_segments(wfi_request *request, const wf_segments *segments) {
     request->other_count = segments->count;
     if (segments->kind != WFI_RAGGED)
         request->count = (wfi_count){.capacity = segments->count.capacity * segments->length};
-    else if (request->algorithm->takes_endless && request->count.capacity == WF_ENDLESS)
+    else if (request->algorithm->takes_endless && !request->row_length && request->count.capacity == WF_ENDLESS)
         request->count.capacity = WF_MAX_COUNT;
 }
 
@@ -103,12 +103,39 @@ static wf_status apply_types(wfi_request *request) {
         return algorithm->choose_type(&request->scope, &request->args, &request->job.item);
     }
     WFI_TRY(wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity));
-    request->has_steps = algorithm->outgrows_engines && algorithm->outgrows_engines(&request->job);
+    request->has_steps =
+        request->row_length || (algorithm->outgrows_engines && algorithm->outgrows_engines(&request->job));
     return WF_OK;
 }
 
 static bool has_other_count(const wfi_algorithm *algorithm, wfi_role role) {
     return role == WFI_OTHER_IN || (role == WFI_SEQUENCE_OUT && algorithm->counts_results);
+}
+
+bool wfi_holds_rows(const wfi_request *request, int parameter) {
+    const wfi_algorithm *algorithm = request->algorithm;
+    for (int i = 0; request->row_length && i < WFI_COUNT(algorithm->rows->holders); i++)
+        if (algorithm->rows->holders[i] == algorithm->parameters[parameter].offset)
+            return true;
+    return false;
+}
+
+static wf_status read_row_length(wfi_request *request) {
+    const wfi_algorithm *algorithm = request->algorithm;
+    for (const wfi_parameter *parameter = algorithm->parameters; algorithm->rows && parameter->name; parameter++)
+        if (parameter->role == WFI_ROW_LENGTH)
+            memcpy(&request->row_length, request->args.bytes + parameter->offset, sizeof request->row_length);
+    if (request->row_length < 0 || request->row_length > WF_MAX_COUNT)
+        return wfi_refuse("a 'row_length' of %ld is outside the limits of 0 and 2^48", request->row_length);
+    return WF_OK;
+}
+
+/* The length of a parameter's iterator, in rows if it holds those. */
+static wfi_count count_of(const wfi_request *request, int parameter) {
+    wfi_count count = ((const wf_iter *)request->arguments[parameter])->count;
+    if (request->row_length && wfi_holds_rows(request, parameter) && count.capacity != WF_ENDLESS)
+        count.capacity /= request->row_length;
+    return count;
 }
 
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args) {
@@ -125,7 +152,10 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
     request->called = algorithm->id;
     request->fault_record = NULL;
     bool has_other = false;
+    request->row_length = 0;
+    request->aliasing = (wfi_aliasing){0};
     WFI_TRY(copy_args(request, args));
+    WFI_TRY(read_row_length(request));
     int count = 0;
     for (const wfi_parameter *parameter = algorithm->parameters; parameter->name; parameter++, count++) {
         const wfi_node *argument = NULL;
@@ -137,9 +167,9 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
                                       ? argument->digest
                                       : (wfi_digest){.low = argument != NULL};
         if (!count && argument)
-            request->count = ((const wf_iter *)argument)->count;
+            request->count = count_of(request, count);
         if (has_other_count(algorithm, parameter->role) && argument && !has_other) {
-            request->other_count = ((const wf_iter *)argument)->count;
+            request->other_count = count_of(request, count);
             has_other = true;
         }
         if (parameter->role == WFI_SEGMENTATION && argument) {
@@ -157,10 +187,11 @@ wf_status wfi_request_close(wfi_request *request, wf_status status) {
                            : wfi_pass_on(status, "{function|%s}: %s", request->algorithm->name, wf_last_error());
 }
 
-int64_t wfi_touched_length(const wfi_request *request, int parameter) {
+/* In the units of count_of. */
+static int64_t touched_count(const wfi_request *request, int parameter) {
     switch (request->algorithm->parameters[parameter].role) {
     case WFI_ROOM_OUT:
-        return wfi_min(request->out_length, ((const wf_iter *)request->arguments[parameter])->count.capacity);
+        return wfi_min(request->out_length, count_of(request, parameter).capacity);
     case WFI_SEQUENCE_OUT:
     case WFI_RESULTS_IN:
         return request->out_length;
@@ -174,6 +205,26 @@ int64_t wfi_touched_length(const wfi_request *request, int parameter) {
     }
 }
 
+int64_t wfi_touched_length(const wfi_request *request, int parameter) {
+    const int64_t count = touched_count(request, parameter);
+    if (!wfi_holds_rows(request, parameter) || count == WF_ENDLESS)
+        return count;
+    int64_t items;
+    return __builtin_mul_overflow(count, request->row_length, &items) ? WF_ENDLESS - 1 : items;
+}
+
+static wf_status check_whole_rows(const wfi_request *request, int index) {
+    const wfi_parameter *parameter = &request->algorithm->parameters[index];
+    const wfi_count *count = &((const wf_iter *)request->arguments[index])->count;
+    const bool gives_count = !index || (parameter->role == WFI_SEQUENCE_OUT && request->algorithm->counts_results);
+    if (gives_count && count->capacity % request->row_length)
+        return wfi_refuse("{'%s'} has length %ld, which is not whole rows of %ld", parameter->name, count->capacity,
+                          request->row_length);
+    if (count->skipped)
+        return wfi_refuse("the count of {'%s'} is of rows, so take it after the offset", parameter->name);
+    return WF_OK;
+}
+
 static wf_status check_length(const wfi_request *request, int index) {
     const wfi_parameter *parameter = &request->algorithm->parameters[index];
     const wf_iter *iter = request->arguments[index];
@@ -183,6 +234,8 @@ static wf_status check_length(const wfi_request *request, int index) {
         return wfi_refuse("{'%s'} is endless: give it a length with {wf_take}", parameter->name);
     if (needed > WF_MAX_COUNT)
         return wfi_refuse("{'%s'} has length %ld, past the limit of 2^48", parameter->name, needed);
+    if (request->row_length && wfi_holds_rows(request, index))
+        WFI_TRY(check_whole_rows(request, index));
     if (iter->count.capacity < needed)
         return wfi_refuse_argument(WF_ARGUMENT_TOO_SHORT, parameter->name, needed,
                                    "{'%s'} has length %ld, but needs %ld", parameter->name, iter->count.capacity,
@@ -212,5 +265,7 @@ wf_status wfi_check_lengths(wfi_request *request) {
     if (algorithm->check_count)
         WFI_TRY(algorithm->check_count(&request->args, &request->count));
     request->out_length = algorithm->out_length ? algorithm->out_length(&request->args) : request->count.capacity;
+    if (request->row_length && algorithm->counts_results)
+        request->out_length = request->other_count.capacity;
     return check_lengths_of(request, true);
 }

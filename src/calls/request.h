@@ -20,6 +20,8 @@ typedef struct wfi_request {
     wfi_count count, other_count;
     int64_t out_length;    /* set by wfi_check_lengths */
     wfi_aliasing aliasing; /* set by wfi_check_overlaps */
+    bool rows_in_place;    /* likewise */
+    int64_t row_length;    /* 0 unless the values are rows */
     wf_scope scope;
     wfi_job job;    /* of an algorithm without engines, only `item` is set: its accumulator */
     bool has_steps; /* they run in place of the job */
@@ -30,6 +32,11 @@ typedef struct wfi_request {
 
     wfi_scope_room room; /* of `scope` */
 } wfi_request;
+
+/* Whether one of the algorithm's own engines can serve the request. */
+static inline bool wfi_has_engine(const wfi_request *request) {
+    return request->algorithm->lower && !request->row_length;
+}
 
 /* Checks all but lengths and addresses. Close the request whatever this returns. */
 wf_status wfi_request_open(wfi_request *request, const wfi_algorithm *algorithm, const void *args);
@@ -43,6 +50,7 @@ bool wfi_has_wide_index(const wfi_request *request);
 wf_status wfi_request_close(wfi_request *request, wf_status status);
 
 wf_status wfi_check_lengths(wfi_request *request);
+bool wfi_holds_rows(const wfi_request *request, int parameter);
 /* How many items the call touches of the iterator of a parameter. After the lengths. */
 int64_t wfi_touched_length(const wfi_request *request, int parameter);
 /* After the lengths. */

@@ -27,7 +27,7 @@ wf_status wfi_write_description(const wfi_request *request, wfi_text *wire) {
     }
     wfi_text_free(&records.list);
     wfi_put_number(wire, WFI_RECORD_END);
-    const bool adds_steps = request->has_steps && request->algorithm->lower;
+    const bool adds_steps = request->has_steps && wfi_has_engine(request);
     wfi_put_number(wire, given + adds_steps);
     if (adds_steps) {
         wfi_put_number(wire, STEPS_OFFSET);
@@ -115,7 +115,10 @@ static wf_status read_argument(wfi_wire *wire, contents *found) {
     for (const wfi_parameter *parameter = found->algorithm->parameters; parameter->name; parameter++) {
         if (parameter->offset == offset && parameter->role != WFI_LAUNCH_NUMBER) {
             argument = wfi_takes_description(parameter->role) ? argument : &set;
-            memcpy(found->args.bytes + offset, &argument, sizeof argument);
+            const int64_t some_length = 1;
+            memcpy(found->args.bytes + offset,
+                   parameter->role == WFI_ROW_LENGTH ? (const void *)&some_length : (const void *)&argument,
+                   sizeof argument);
             return WF_OK;
         }
     }

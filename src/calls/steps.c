@@ -34,6 +34,10 @@ void wfi_drop_temporaries(wfi_composer *composer, size_t mark) {
     composer->steps->temporary_bytes = mark;
 }
 
+bool wfi_only_measures(const wfi_composer *composer) {
+    return composer->steps->purpose == WFI_FOR_QUERY;
+}
+
 bool wfi_takes_route(const wfi_composer *composer, bool is_chosen) {
     return is_chosen || composer->steps->purpose == WFI_FOR_PLAN;
 }
@@ -83,13 +87,7 @@ static wf_status check_step(wfi_request *request, wfi_purpose purpose) {
     return purpose == WFI_FOR_QUERY ? WF_OK : status;
 }
 
-wf_status wfi_step(wfi_composer *composer, const void *args) {
-    const wfi_algorithm *algorithm;
-    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
-    return wfi_inner_step(composer, algorithm, args);
-}
-
-wf_status wfi_inner_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args) {
+wf_status wfi_unchecked_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args) {
     wfi_steps *steps = composer->steps;
     WFI_TRY(check_descriptions(algorithm, args));
     wfi_listed_step *step = malloc(sizeof *step);
@@ -109,8 +107,21 @@ wf_status wfi_inner_step(wfi_composer *composer, const wfi_algorithm *algorithm,
     /* A job that compares has been checked for what its outputs keep, by lengths that its parts no longer have. */
     WFI_TRY(wfi_request_open_saved(&step->request, algorithm, args, composer->job->order.compares));
     keep_bits(step);
-    WFI_TRY(check_step(&step->request, steps->purpose));
-    return step->request.has_steps ? wfi_list_steps(steps, &step->request) : WF_OK;
+    return WF_OK;
+}
+
+wf_status wfi_step(wfi_composer *composer, const void *args) {
+    const wfi_algorithm *algorithm;
+    WFI_TRY(wfi_find_algorithm(__func__, args, &algorithm));
+    return wfi_inner_step(composer, algorithm, args);
+}
+
+wf_status wfi_inner_step(wfi_composer *composer, const wfi_algorithm *algorithm, const void *args) {
+    WFI_TRY(wfi_unchecked_step(composer, algorithm, args));
+    wfi_steps *steps = composer->steps;
+    wfi_request *request = &steps->last->request;
+    WFI_TRY(check_step(request, steps->purpose));
+    return request->has_steps ? wfi_list_steps(steps, request) : WF_OK;
 }
 
 wf_status wfi_list_steps(wfi_steps *steps, wfi_request *composite) {
@@ -122,9 +133,12 @@ wf_status wfi_list_steps(wfi_steps *steps, wfi_request *composite) {
         composer.count = composite->count;
         composer.other_count = composite->other_count;
         composer.out_length = composite->out_length;
+        composer.rows_in_place = composite->rows_in_place;
     }
     const size_t mark = wfi_mark_temporaries(&composer);
-    const wf_status status = composite->algorithm->compose(&composer, &composite->args);
+    const wfi_algorithm *algorithm = composite->algorithm;
+    const wf_status status =
+        (composite->row_length ? algorithm->rows->compose : algorithm->compose)(&composer, &composite->args);
     wfi_drop_temporaries(&composer, mark);
     return status;
 }

@@ -89,6 +89,9 @@ static wf_status open_call(wfi_collective *call, wf_algorithm algorithm, const v
         return wfi_refuse("{'scratch'} is not for a distributed algorithm, whose needs depend on the other ranks");
     if (wf_iter_is_counted(args->start.in))
         return wfi_refuse("the length of {'in'} is a count in device memory, but the ranks must know their lengths");
+    if ((algorithm == WF_ALGORITHM_SORT && args->sort.row_length) ||
+        (algorithm == WF_ALGORITHM_REDUCE_BY_KEY && args->reduce_by_key.row_length))
+        return wfi_refuse("{'row_length'} is not for a distributed algorithm");
     call->stream = args->start.stream;
     call->count = wf_iter_length(args->start.in);
     if (!(call->scope = wf_scope_new()))

@@ -92,6 +92,11 @@ typedef struct wfi_options {
         bool negative_from_end; /* as the argument */
     } by_index;
     struct {
+        bool scans;
+        bool gathers;   /* the rows come in no order */
+        bool is_narrow; /* a GPU's thread takes one column */
+    } rows;
+    struct {
         wf_kind item;
     } quantile;
     wfi_binning histogram;
@@ -113,6 +118,7 @@ typedef struct wfi_job {
     bool marks_absence; /* `item` is a struct of an accumulator, `value`, and the bool `is_present` */
     bool allows_overlaps, allows_unsorted, truncates; /* as the arguments; only the first selects a kernel */
     bool never_in_place;                              /* whatever the algorithm allows */
+    int64_t row_length;                               /* for the engines of rows; selects no kernel */
     wfi_options options;
     wfi_extra extras[WFI_MAX_EXTRAS];
     wfi_ordering order;

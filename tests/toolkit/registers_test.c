@@ -42,6 +42,14 @@ TEST(reductions_of_numbers) {
                    &(wf_arg_extreme_args){WF_ARG_MIN, .in = floats, .out_index = some_array(WF_I64), .out = floats});
 }
 
+TEST(rows_in_segments) {
+    wf_context *card = pretend_card(90);
+    const wf_iter *floats = some_array(WF_F32);
+    const wf_segments *segments = wf_offset_segments(test_scope(), some_array(WF_I64));
+    check_no_stack(card, &(wf_segmented_reduce_args){WF_SEGMENTED_REDUCE, .in = floats, .segments = segments,
+                                                     .out = floats, .op = wf_builtin(WF_PLUS), .row_length = 128});
+}
+
 TEST(scans_of_numbers) {
     static const struct {
         wf_kind kind;

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from ..inputs import Inputs, Row
-from . import calls, groups, order, rolling, shapes, training
+from . import calls, groups, order, rolling, row_values, shapes, training
 
 
 def by_group(inputs: Inputs) -> dict[str, Iterator[Row]]:
@@ -14,6 +14,6 @@ def by_group(inputs: Inputs) -> dict[str, Iterator[Row]]:
         "calls": calls.rows(inputs),
         "shapes": shapes.rows(inputs),
         "order": order.rows(inputs),
-        "groups": chain(groups.rows(inputs), rolling.rows(inputs)),
+        "groups": chain(groups.rows(inputs), row_values.rows(inputs), rolling.rows(inputs)),
         "training": training.rows(inputs),
     }

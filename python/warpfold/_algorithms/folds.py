@@ -60,7 +60,9 @@ def reduce(
     """
     reproducible = flag(reproducible, "reproducible")
     reducing = Reducing.asked(keepdims, commutes=aggregates.takes_any_order(op))
-    folded = Folded(call, x, where, (axis, offsets, num_segments), reducing, out, count, device, stream)
+    folded = Folded(
+        call, x, where, (axis, offsets, num_segments), reducing, out, count, device, stream, takes_rows=True
+    )
     cut, values, target = folded.cut, call.inputs[0], NEW if out is None else out
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
     passing = folded.where.for_trial()
@@ -116,7 +118,7 @@ def scan(
     Items that fail `where`, a mask or a condition on the item, are skipped, and get the running result so far.
     """
     exclusive, reverse = flag(exclusive, "exclusive"), flag(reverse, "reverse")
-    folded = Folded(call, x, where, (axis, offsets, num_segments), None, out, count, device, stream)
+    folded = Folded(call, x, where, (axis, offsets, num_segments), None, out, count, device, stream, takes_rows=True)
     cut, values, target = folded.cut, call.inputs[0], NEW if out is None else out
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
     fields, passing = {"op": bound, "accumulator": held, **folded.where.fields()}, folded.where.for_trial()

@@ -27,7 +27,8 @@ from warpfold._calls.annotations import (
 from warpfold._calls.arguments import flag
 from warpfold._calls.call import Call, outputs
 from warpfold._calls.counted import Counting
-from warpfold._calls.inputs import Input, follow_memory, take_together
+from warpfold._calls.inputs import Input, follow_memory
+from warpfold._calls.rows import take_rows_of_columns
 from warpfold._calls.where import Where
 from warpfold._iterators.operands import zip_shortest
 
@@ -61,7 +62,9 @@ def group_reduce(
     source = Input(keys)
     passing = Where(where, source, count is not None, "keys")
     columns = Columns(values, op, tests_values=passing.cond is not None)
-    take_together(count, keys=source, **columns.by_name())
+    rows = take_rows_of_columns(count, source, columns.by_name())
+    if rows.shape and passing.cond is not None:
+        raise ValueError(f"where must be a mask in the shape of the keys, since the values are rows of {rows.shape}")
     call.open([source, *columns.inputs, passing.mask], count, device, stream)
     if passing.cond is not None:
         passing.bind(call, columns.tested() or source)
@@ -82,13 +85,14 @@ def group_reduce(
         )
         kinds = zip(held.members, made.members, strict=True) if len(columns.folded) > 1 else [(held, made)]
         for place, (written, stored) in zip(columns.folded, kinds, strict=True):
-            rooms[place] = counting.room(outs[place], columns.input_of(place), written, stored, capacity)
+            rooms[place] = counting.room(outs[place], columns.input_of(place), written, stored, capacity, rows.shape)
         sinks = [rooms[place].sink for place in columns.folded]
         sink = zip_shortest(sinks) if len(sinks) > 1 else sinks[0]
-        groups, length = trial.Bins(source.source), given.items.length
+        groups, length = trial.Bins(source.source), source.items.length
         fold = trial.Fold(ops, bound, held, given.source, length, None, count, groups, passing=passing.for_trial())
-        call.try_operator(fold, given.items, sink)
-        fields |= {"in_": given.items, "op": bound, "accumulator": held, "out": sink}
+        call.try_operator(fold._replace(row_length=rows.length), given.items, sink)
+        fields |= {"in_": rows.read(given, length), "out": rows.written(sink, length), "row_length": rows.field()}
+        fields |= {"op": bound, "accumulator": held}
     call.run(_native.GROUP_REDUCE, keys=source.items, out_keys=names.sink, out_count=tally.sink, **fields)
     distinct, *totals = counting.results(tally, names, *(rooms[place] for place in sorted(rooms)))
     return distinct, tuple(totals) if columns.is_several else totals[0]

@@ -27,6 +27,7 @@ from warpfold._calls.arguments import pair
 from warpfold._calls.call import NEW, Call, Fields, outputs
 from warpfold._calls.counted import Counting
 from warpfold._calls.inputs import Input, take_together
+from warpfold._calls.rows import take_rows
 from warpfold._calls.segments import Cut, is_cut
 from warpfold._iterators import IteratorBase
 from warpfold._native import Array, Iter, Op
@@ -67,7 +68,8 @@ def _select_in_segments(call: Call, cut: Cut, out: Any, out_count: Any, **test: 
         raise TypeError("select needs one array of offsets, not (begins, ends): gather the ranges first")
     source, counting = call.inputs[0], Counting(call, out_count)
     out_items, out_offsets = outputs(out, "items", "offsets")
-    room, tally = counting.room(out_items, source, source.type), counting.tally(out_count)
+    room = counting.room(out_items, source, source.type, capacity=cut.shape[0], row_shape=cut.rows.shape)
+    tally = counting.tally(out_count)
     new_offsets, sink = call.output(out_offsets, (cut.number + 1,), I64, source)
     cut.run(_native.SEGMENTED_SELECT, out=room.sink, out_offsets=sink, out_count=tally.sink, **test)
     return counting.results(tally, room)[0], new_offsets
@@ -89,18 +91,23 @@ def select(
 ) -> Result:
     """The items of `x` that pass `cond`, in order: an operator, or flags in the shape of `x`. `out=x` works in place.
 
-    With `offsets`, `(items, new_offsets)` of the segments.
+    With `offsets`, `(items, new_offsets)` of the segments. Flags in the shape of the first axes of `x` pick rows.
     Waits for the length of the result, unless that is to go to `out_count`.
     """
     source, flags = Input(x), _flags(cond)
-    take_together(count, items=source, flags=flags)
+    rows = take_rows(count, flags, source, items=source, flags=flags)
     call.open([source, flags], count, device, stream)
     tested, (op,) = _tests(call, [cond], [flags])
     if is_cut(source.source, source.shape, cutting := (None, offsets, num_segments)):
-        return _select_in_segments(call, Cut(call, cutting, NEW), out, out_count, cond=op, flags=tested)
+        if flags is not None and rows.shape and len(flags.whole_shape()) > 1:
+            raise ValueError(f"offsets need 1-D flags, but they have the shape {flags.whole_shape()}")
+        return _select_in_segments(call, Cut(call, cutting, NEW, rows=rows), out, out_count, cond=op, flags=tested)
     counting = Counting(call, out_count)
-    room, tally = counting.room(NEW if out is None else out, source, source.type), counting.tally(out_count)
-    call.run(_native.SELECT, in_=source.items, cond=op, flags=tested, out=room.sink, out_count=tally.sink)
+    length = (flags if flags is not None and rows.shape else source).items.length
+    room = counting.room(NEW if out is None else out, source, source.type, capacity=length, row_shape=rows.shape)
+    tally = counting.tally(out_count)
+    moved = {"in_": rows.read(source, length), "out": rows.written(room.sink, length), "row_length": rows.field()}
+    call.run(_native.SELECT, cond=op, flags=tested, out_count=tally.sink, **moved)
     return counting.results(tally, room)[0]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from warpfold import _native
-from warpfold._algorithms.orders import order_of
+from warpfold._algorithms.orders import Order, order_of
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import I64
 from warpfold._calls import promotion
@@ -24,8 +24,9 @@ from warpfold._calls.annotations import (
     Stream,
 )
 from warpfold._calls.call import NEW, Call, outputs
-from warpfold._calls.inputs import Input, take_together
-from warpfold._calls.segments import Cut, Output, is_cut
+from warpfold._calls.inputs import Input
+from warpfold._calls.rows import Rows, take_rows
+from warpfold._calls.segments import Cut, Cutting, Output, is_cut
 from warpfold._iterators.operands import zip_shortest
 from warpfold._native import CPU, Iter
 
@@ -64,6 +65,40 @@ def as_values(items: Iter | None, values: Iter | None) -> Iter | None:
     return zip_shortest(members) if len(members) > 1 else next(iter(members), None)
 
 
+def _run_sort(call: Call, cut: Cut | None, order: Order, keys: Input, **fields: Any) -> None:
+    if cut is None:
+        call.run_on_all(_native.SORT, in_=keys.items, **order.fields(), **fields)
+    else:
+        cut.run(_native.SEGMENTED_SORT, **order.fields(), **fields)
+
+
+def _sort_rows(
+    call: Call, values: Input, rows: Rows, cutting: Cutting, out: Any, ordering: tuple[Any, Any, Descending]
+) -> tuple[Result, Result]:
+    """The call is open for the keys alone, which a cut may walk in another way than their rows."""
+    keys, length = call.inputs[0], call.inputs[0].items.length
+    rows.check_one_rank(call)
+    call.reach(values.items)
+    cut = Cut(call, cutting, None, in_c_order=True) if is_cut(keys.source, keys.shape, cutting) else None
+    call.inputs.append(values)
+    order, outs = order_of(call, *ordering, _compares(cut)), outputs(out, "keys", "values")
+    out_keys, key_sink = _moved(call, outs[0], length, keys, cut)
+    if cut is None:
+        out_rows, row_sink = rows.output(call, outs[1], length, values.type, values)
+    else:
+        out_rows, row_sink = cut.each_row(outs[1], values, rows)
+    moved = {"in_values": rows.read(values, length), "out_values": row_sink or _native.discard()}
+    if order.ascending is None:
+        _run_sort(call, cut, order, keys, out=key_sink, **moved, row_length=rows.field())
+        return out_keys, out_rows
+    items = keys.items  # they cannot travel with rows, and go last in case they are sorted in place
+    order.take_keys(keys)
+    _run_sort(call, cut, order, keys, **moved, row_length=rows.field())
+    if key_sink is not None:
+        _run_sort(call, cut, order, keys, in_values=items, out_values=key_sink)
+    return out_keys, out_rows
+
+
 @algorithm
 def sort(
     call: Call,
@@ -85,10 +120,13 @@ def sort(
 
     Items are ordered by `key(item)`, and keys by `less(a, b)`; by default NaNs come last, and tuples and structs go
     member by member, for each of which `descending` may have a direction. `out=x` sorts in place. Each row along
-    `axis`, or each segment, is sorted by itself.
+    `axis`, or each segment, is sorted by itself. `values` with further axes than `x` are rows, which move whole.
     """
     keys, carried = Input(x), None if values is None else Input(values)
-    take_together(count, keys=keys, values=carried)
+    rows = take_rows(count, keys, carried, keys=keys, values=carried)
+    if carried is not None and rows.shape:
+        call.open([keys], count, device, stream)
+        return _sort_rows(call, carried, rows, (axis, offsets, num_segments), out, (key, less, descending))
     call.open([keys, carried], count, device, stream)
     shape, cutting = carried.shape if carried and keys.shape is None else keys.shape, (axis, offsets, num_segments)
     source = keys.source if carried is None else (keys.source, carried.source)
@@ -100,11 +138,7 @@ def sort(
         moved = as_values(key_sink and keys.items, moved)
         key_sink, value_sink = None, as_values(key_sink, value_sink)
         order.take_keys(keys)
-    fields = order.fields() | {"in_values": moved, "out": key_sink, "out_values": value_sink}
-    if cut is None:
-        call.run_on_all(_native.SORT, in_=keys.items, **fields)
-    else:
-        cut.run(_native.SEGMENTED_SORT, **fields)
+    _run_sort(call, cut, order, keys, in_values=moved, out=key_sink, out_values=value_sink)
     return result
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from warpfold import _native
 from warpfold._arrays.item_types import I64, Type
+from warpfold._arrays.layout import Shape, size_of
 from warpfold._arrays.sketches import Sketch
 from warpfold._calls import casting, promotion
 from warpfold._calls.algorithm import algorithm
@@ -20,9 +21,10 @@ from warpfold._runtime.tuples import NamedTuple
 @algorithm
 def _copy_leading(call: Call, x: Any, count: int, stream: int | None) -> Any:
     source = Input(x)
-    source.take(count)
+    shape = (count, *source.whole_shape()[1:])
+    source.take(size_of(shape))
     call.open([source], count, None, stream)
-    out, sink = call.allocate((count,), source.type)
+    out, sink = call.allocate(shape, source.type)
     call.run(_native.TRANSFORM, in_=source.items, out=sink)
     return out
 
@@ -56,15 +58,23 @@ class Counting:
             raise ValueError(f"out_count must hold one number, not an array of shape {counter.shape}")
         return Tally(counter, counter.items())
 
-    def room(self, out: Any, like: Input, kind: Type, dtype: Any = None, capacity: int | None = None) -> Room:
+    def room(
+        self, out: Any, like: Input, kind: Type, dtype: Any = None, capacity: int | None = None, row_shape: Shape = ()
+    ) -> Room:
         """As `Call.output`. A new one is as long as the first input, by default."""
         if out is NEW:
             kind = kind if dtype is None else promotion.named_type(dtype)
-            made = self.call.empty((self.call.inputs[0].items.length if capacity is None else capacity,), kind, like)
+            capacity = self.call.inputs[0].items.length if capacity is None else capacity
+            made = self.call.empty((capacity, *row_shape), kind, like)
             return Room(made, operands.write(made, kind), True)
         sink = operands.as_output(out)
+        for array in operands.arrays(sink) if row_shape else ():
+            if array.shape[1:] != row_shape:
+                raise ValueError(f"out has the shape {array.shape}, but each result is a row of the shape {row_shape}")
         for leaf in operands.leaves(sink) if self.waits else ():
-            if not (len(leaf.shape) == 1 if isinstance(leaf, Array) else isinstance(leaf, DiscardIterator)):
+            if not (
+                len(leaf.shape) == 1 + len(row_shape) if isinstance(leaf, Array) else isinstance(leaf, DiscardIterator)
+            ):
                 raise ValueError("only 1-D arrays in out can be cut to the result's length: pass out_count= too")
         return Room(out, casting.write(sink, kind), False)
 
@@ -81,7 +91,7 @@ class Counting:
         if out is None or isinstance(out, DiscardIterator):
             return out
         array = out if is_new else Array(out)
-        stand_in = Sketch((None,), array.type, None, array.library, value_of(array.device))
+        stand_in = Sketch((None, *value_of(array.shape)[1:]), array.type, None, array.library, value_of(array.device))
         copy = _copy_leading if is_new else None
         return self.call.trace.effect(_native.cut, array, length, copy, self.call.stream, stand_in=stand_in)
 

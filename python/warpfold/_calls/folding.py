@@ -9,6 +9,7 @@ from warpfold._arrays.layout import Shape
 from warpfold._calls.annotations import Count, Device, Stream
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.inputs import Input, follow_memory
+from warpfold._calls.rows import SCALARS, rows_at_offsets
 from warpfold._calls.segments import Cut, Cutting, Output, Reducing, is_cut
 from warpfold._calls.where import Where
 
@@ -29,15 +30,19 @@ class Folded:
         count: Count | None,
         device: Device | None,
         stream: Stream | None,
+        takes_rows: bool = False,
     ) -> None:
         values = Input(x)
         self.call, self.reducing, self.where = call, reducing, Where(where, values, count is not None)
         has_segments = is_cut(values.source, values.shape, cutting, reducing is not None)
-        if reducing is None or count is not None or cutting[1] is None:  # otherwise offsets bound an endless input
+        rows = rows_at_offsets(values, cutting[0], count) if takes_rows and cutting[1] is not None else SCALARS
+        if rows.shape:
+            rows.take(values, count)
+        elif reducing is None or count is not None or cutting[1] is None:  # otherwise offsets bound an endless input
             values.take(count)
         call.open([values, self.where.mask], count, device, stream)
         self.where.bind(call)
-        self.cut = Cut(call, cutting, out, reducing) if has_segments else None
+        self.cut = Cut(call, cutting, out, reducing, rows) if has_segments else None
 
     def one_result(self, out: Any, written: Type, made: Type, leading: Shape = ()) -> Output:
         call, values = self.call, self.call.inputs[0]

@@ -15,6 +15,7 @@ from warpfold._calls import arguments, axes, casting, promotion, trial
 from warpfold._calls.annotations import Axis, Integer
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.inputs import Input, free_arrays, memory_order, row
+from warpfold._calls.rows import SCALARS, Rows
 from warpfold._iterators import operands
 from warpfold._iterators.operands import Operand
 from warpfold._native import CPU, ENDLESS, Array, Iter, Op, Segments
@@ -29,8 +30,10 @@ _INTEGERS = (int, np.integer)
 # What lies before the first offset and after the last. A double holds any offset closely enough to clamp it.
 _MARGIN = """
 static int64_t clamped(double offset, int64_t n) { return offset < 0 ? 0 : offset < n ? (int64_t)offset : n; }
-int64_t begin(int64_t side, double offset, int64_t n) { return side ? clamped(offset, n) : 0; }
-int64_t length(int64_t side, double offset, int64_t n) { return side ? n - clamped(offset, n) : clamped(offset, n); }
+int64_t begin(int64_t side, double offset, int64_t n, int64_t row) { return side ? clamped(offset * row, n) : 0; }
+int64_t length(int64_t side, double offset, int64_t n, int64_t row) {
+    return side ? n - clamped(offset * row, n) : clamped(offset * row, n);
+}
 """
 
 
@@ -75,11 +78,32 @@ class Cut:
     A segment runs `along` some axes, and the segments follow each other in the order of the `others`.
     """
 
-    __slots__ = ("along", "axes", "call", "keeps_dims", "number", "offsets", "others", "segments", "shape", "sides")
+    __slots__ = (
+        "along",
+        "axes",
+        "call",
+        "keeps_dims",
+        "number",
+        "offsets",
+        "others",
+        "rows",
+        "segments",
+        "shape",
+        "sides",
+    )
 
-    def __init__(self, call: Call, cutting: Cutting, out: Any, reducing: Reducing | None = None) -> None:
+    def __init__(
+        self,
+        call: Call,
+        cutting: Cutting,
+        out: Any,
+        reducing: Reducing | None = None,
+        rows: Rows = SCALARS,
+        in_c_order: bool = False,
+    ) -> None:
         axis, offsets, num_segments = cutting
         self.call, self.keeps_dims = call, reducing is not None and reducing.keeps_dims
+        self.rows = rows  # what each item of the first input is, where offsets cut it
         self.axes: Axes = None
         self.along: tuple[int, ...] = (0,)
         self.others: tuple[int, ...] = ()
@@ -88,11 +112,11 @@ class Cut:
         self.sides: list[Operand] = []  # the offsets, or the begins and the ends
         shape = next((each.shape for each in call.inputs if each.shape is not None), None)
         if offsets is not None:
-            if shape is not None and len(shape) != 1:
+            if shape is not None and len(shape) != 1 and not rows.shape:
                 raise ValueError(f"offsets need a 1-D input, but it has the shape {shape}: flatten it")
             if self.keeps_dims:
                 raise ValueError("keepdims is for an axis: offsets give one result for each segment")
-            self.shape: Shape = (call.inputs[0].items.length,)
+            self.shape: Shape = (rows.number(call.inputs[0]), *rows.shape)
             self.segments = self._at_offsets(offsets, num_segments)
         elif call.count is not None:
             raise ValueError("count needs a 1-D input, or axis=None")
@@ -100,7 +124,8 @@ class Cut:
             shape = shape or _shape_under_iterators(tuple(each.source for each in call.inputs))
             self.shape = shape or (call.inputs[0].items.length,)
             self.along = axes.named(axis, len(self.shape), reducing is not None)
-            self.segments = self._along_axes(self._best_order(out), reducing is not None and reducing.commutes)
+            order = tuple(range(len(self.shape))) if in_c_order else self._best_order(out)
+            self.segments = self._along_axes(order, reducing is not None and reducing.commutes)
 
     def _best_order(self, out: Any) -> tuple[int, ...]:
         """That of memory, unless an iterator or a library of results is tied to C order."""
@@ -170,7 +195,7 @@ class Cut:
     def _results(self, k: int | None) -> tuple[Shape, Axes]:
         """The layout of one result for each segment, or of `k`."""
         if self.number is not None:
-            return (self.number,) if k is None else (self.number, k), None
+            return (self.number, *self.rows.shape) if k is None else (self.number, k), None
         if k is None and not self.keeps_dims:
             kept = sorted(self.others)
             return tuple(self.shape[axis] for axis in kept), _unless_sorted(tuple(map(kept.index, self.others)))
@@ -210,20 +235,28 @@ class Cut:
         If it `narrows`, those are known to fit `dtype` though not all of their type would.
         """
         made, sink = self._output(out, self.shape, self.axes, kind, like, dtype, self.call.has_spare)
-        if out is NEW and self.number is not None:
+        if out is NEW and self.number is not None and self.rows.length:
             assert sink is not None
             gaps = arguments.converting(sink, kind) if narrows else sink
-            self._fill_gaps(gaps, outside.take(sink.length) if outside.length == ENDLESS else outside)
+            self._fill_gaps(gaps, outside.take(sink.length) if outside.length == ENDLESS else outside, self.rows.length)
         return made, sink
 
-    def _fill_gaps(self, sink: Iter, outside: Iter) -> None:
+    def each_row(self, out: Any, values: Input, rows: Rows) -> Output:
+        """`each_item` for values that have a row for each item of the first input. The cut is in C order."""
+        made, sink = self._output(out, self.shape + rows.shape, None, values.type, values, None)
+        if out is NEW and self.number is not None and rows.length:
+            assert sink is not None
+            self._fill_gaps(sink, values.items, rows.length)
+        return made, rows.written(sink, size_of(self.shape))
+
+    def _fill_gaps(self, sink: Iter, outside: Iter, row_length: int) -> None:
         """Whatever their order, successive offsets cover all from the first to the last. Begins and ends may not."""
         if self.offsets is None:
             self.call.run(_native.TRANSFORM, in_=outside, out=sink)
             return
         first_and_last = _native.counting(I64, bytes(I64.size), host_values.pack(I64, self.number)).take(2)
         outermost = self.offsets.permutation(first_and_last)
-        sides = _native.zip(layout.POSITIONS, outermost, layout.number(sink.length))
+        sides = _native.zip(layout.POSITIONS, outermost, layout.number(sink.length), layout.number(row_length))
         begins, lengths = map(sides.map, _margin_ops())
         # Margins overlap only where offsets fall, and the call reports that, so they need no search.
         ranges = {"lengths": lengths, "in_offsets": begins, "out_offsets": begins, "allow_overlaps": True}
@@ -234,7 +267,14 @@ class Cut:
         return self.each_item(out, kind, self.call.inputs[0], _native.constant(made, bytes(made.size)), made)
 
     def run(self, algorithm: int, **fields: Any) -> None:
-        self.call.run(algorithm, in_=self.call.inputs[0].items, segments=self.segments, **fields)
+        if self.rows.shape:
+            fields["row_length"] = self.rows.field()
+        if not self.rows.length:
+            fields["out"] = _native.discard()
+        if not self.rows.length and "op" in fields:  # a fold has these for each item, and there are none
+            fields |= {"flags": None, "inits": None}
+        items = self.rows.read(self.call.inputs[0], self.shape[0])
+        self.call.run(algorithm, in_=items, segments=self.segments, **fields)
 
     def try_operator(
         self,
@@ -248,10 +288,9 @@ class Cut:
     ) -> None:
         rows = trial.Rows(self.shape, self.along) if self.number is None else trial.Offsets(self.sides, self.number)
         values, shape = self.call.inputs[0], self._results(None)[0]
-        fold = trial.Fold(
-            op, bound, held, values.source, values.items.length, init, self.call.count, rows, reverse, shape, passing
-        )
-        self.call.try_operator(fold, values.items, sink)
+        length = self.rows.number(values)
+        fold = trial.Fold(op, bound, held, values.source, length, init, self.call.count, rows, reverse, shape, passing)
+        self.call.try_operator(fold._replace(row_length=self.rows.length), values.items, sink)
 
     def starts(self, init: Any, kind: Type) -> tuple[Iter | None, Iter | None]:
         """The fields `init` and `inits`."""
@@ -294,4 +333,4 @@ def _listed_offsets(given: Any) -> np.ndarray[Any, Any]:
 
 @cache
 def _margin_ops() -> tuple[Op, ...]:
-    return tuple(_native.function(I64, name, [I64, F64, I64], _MARGIN) for name in ("begin", "length"))
+    return tuple(_native.function(I64, name, [I64, F64, I64, I64], _MARGIN) for name in ("begin", "length"))

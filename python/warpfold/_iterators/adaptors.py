@@ -9,8 +9,8 @@ from typing import Self, SupportsIndex
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, DType, Type
-from warpfold._arrays.layout import Order, Shape
-from warpfold._iterators.base import Supplied
+from warpfold._arrays.layout import Order, Shape, size_of
+from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._iterators.operands import Underlying, as_iterator, free_arrays, member_types, zip_shortest, zip_type
 from warpfold._native import ENDLESS, Array, Iter
 from warpfold._operators import functions
@@ -120,12 +120,35 @@ class TransformOutputIterator(TransformIterator):
 
 
 class PermutationIterator(_InStep):
-    """`values[indices[i]]`. A negative index counts from the end, and one out of range raises IndexError."""
+    """`values[indices[i]]`. A negative index counts from the end, and one out of range raises IndexError.
+
+    The indices count the items of `values` in C order, or with `rows` its rows, as in NumPy's `values[indices]`.
+    """
 
     _first_in_step = 1
 
-    def __init__(self, values: Underlying, indices: Underlying) -> None:
+    def __init__(self, values: Underlying, indices: Underlying, *, rows: bool = False) -> None:
         self._children = (as_iterator(values), as_iterator(indices))
+        self._rows = bool(rows)
+
+    def _traits(self) -> object:
+        return self._rows or None
+
+    def _row_shape(self) -> Shape:
+        return _one_shape(self._children[0], "values")[1:] if self._rows else ()
+
+    def _shapes(self) -> list[tuple[int, ...]]:
+        if not (row_shape := self._row_shape()):
+            return super()._shapes()
+        indices = self._children[1]
+        shape, length = _one_shape(indices, "indices"), indices._read(False)[0].length
+        return [(shape if shape and size_of(shape) == length else (length,)) + row_shape]
+
+    def _permutes_rows(self) -> bool:
+        return bool(self._row_shape()) or super()._permutes_rows()
+
+    def _free_arrays(self, shape: Shape) -> list[Array] | None:
+        return None if self._row_shape() else super()._free_arrays(shape)
 
     def _source(self, order: Order) -> tuple[Iter, Type]:
         values, kind = self._children[0]._read(order is True)
@@ -136,9 +159,24 @@ class PermutationIterator(_InStep):
 
     def _permuted(self, values: Iter, order: Order) -> Iter:
         indices = self._children[1]._read(order)[0]
+        row_shape = self._row_shape()
+        if row_shape and indices.length == ENDLESS:
+            raise ValueError("with rows=True, the indices of a PermutationIterator need an end")
+        if not size_of(row_shape):
+            return values
         if values.length == 0 and indices.length not in (0, ENDLESS):
             raise IndexError("every index of a PermutationIterator is out of range, since its values are empty")
+        if size_of(row_shape) > 1:
+            return _native.row_permutation(values, indices, size_of(row_shape))
         return values.permutation(indices)
+
+
+def _one_shape(iterator: IteratorBase, name: str) -> Shape:
+    """Empty unless it has several axes."""
+    shapes = iterator._shapes()
+    if any(shape != shapes[0] for shape in shapes[1:]):
+        raise ValueError(f"with rows=True, the {name} of a PermutationIterator need one shape, but have {shapes}")
+    return shapes[0] if shapes else ()
 
 
 class ZipIterator(_InStep):

@@ -94,6 +94,9 @@ class IteratorBase(Transparent):
         """Those of the arrays with several axes that it walks in step."""
         return []
 
+    def _permutes_rows(self) -> bool:
+        return any(child._permutes_rows() for child in self._children)
+
     def _free_arrays(self, shape: Shape) -> list[Array] | None:
         """The arrays that it walks in step, if `_read` can take them in any order of the axes of `shape`."""
         return None

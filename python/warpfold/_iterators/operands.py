@@ -87,6 +87,10 @@ def shapes_under_iterators(operand: Operand) -> list[Shape]:
     return distinct
 
 
+def permutes_rows(operand: Operand) -> bool:
+    return any(isinstance(leaf, IteratorBase) and leaf._permutes_rows() for leaf in leaves(operand))
+
+
 def free_arrays(operand: Operand, shape: Shape) -> list[Array] | None:
     """All that it walks in step, if `read` can take them in any order of the axes of `shape`."""
     found = [[leaf] if isinstance(leaf, Array) else leaf._free_arrays(shape) for leaf in leaves(operand)]

@@ -111,6 +111,7 @@ DESCRIBE(distinct, wf_distinct_args, .in = ITEMS, .out = OUT(COUNT), .out_count 
 DESCRIBE(histogram, wf_histogram_args, .in = ITEMS, .out = POSITIONS(BINS), .lower = REAL(-BINNED),
          .upper = REAL(BINNED))
 DESCRIBE(ragged_reduce, wf_segmented_reduce_args, RAGGED, .out = OUT(SEGMENTS), SUM)
+DESCRIBE(row_reduce, wf_segmented_reduce_args, RAGGED, .out = OUT(SEGMENTS), SUM, .row_length = 1)
 DESCRIBE(ragged_extreme, wf_segmented_arg_extreme_args, RAGGED, .out_index = POSITIONS(SEGMENTS))
 DESCRIBE(ragged_scan, wf_segmented_scan_args, RAGGED, .out = OUT(COUNT), SUM)
 DESCRIBE(ragged_sort, wf_segmented_sort_args, RAGGED, .out = OUT(COUNT))
@@ -169,6 +170,7 @@ const row table[] = {
     {"distinct", distinct, serial_distinct, WF_ALGORITHM_DISTINCT, NUMBER, .is_slow = true},
     ROW(histogram, HISTOGRAM, histogram, NUMBER),
     ROW(segmented_reduce, SEGMENTED_REDUCE, ragged_reduce, ACCUMULATOR),
+    {"row_reduce", row_reduce, serial_segmented_reduce, WF_ALGORITHM_SEGMENTED_REDUCE, .widest_item = ACCUMULATOR},
     ROW(column_reduce, SEGMENTED_REDUCE, column_reduce, ACCUMULATOR),
     ROW(segmented_arg_min, SEGMENTED_ARG_MIN, ragged_extreme, NUMBER),
     ROW(segmented_arg_max, SEGMENTED_ARG_MAX, ragged_extreme, NUMBER),

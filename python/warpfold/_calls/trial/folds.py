@@ -61,6 +61,7 @@ class Fold(NamedTuple):
     passing: Passing | None = None
     any_order: bool = False
     member: int | None = None  # of the items, if the operator takes only that
+    row_length: int = 1  # `length` and the groups are then of rows
 
 
 # The operators that have passed, by either key of an Op, which are the same for a lambda that is made anew.

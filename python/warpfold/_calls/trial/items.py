@@ -11,7 +11,7 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BF16, F32, Type
-from warpfold._arrays.layout import Shape
+from warpfold._arrays.layout import Shape, size_of
 from warpfold._calls.trial.functions import OnHost, localised
 from warpfold._calls.trial.leaves import Columns, Value, decode, leaves_of, rows_of
 from warpfold._iterators import (
@@ -145,8 +145,9 @@ class Reader:
         if isinstance(iterator, TransformIterator):
             return self._mapped(iterator, positions)
         if isinstance(iterator, PermutationIterator):
-            values, indices = iterator.children
-            places, length = self.read(indices, None, positions)[0].astype(np.int64), self._length(values)
+            (values, indices), row_length = iterator.children, size_of(iterator._row_shape())
+            rows, length = self.read(indices, None, positions // row_length)[0].astype(np.int64), self._length(values)
+            places = rows * row_length + positions % row_length
             return self.read(values, None, places if length == ENDLESS else places + length * (places < 0))
         if isinstance(iterator, ReverseIterator):
             (under,) = iterator.children

@@ -125,13 +125,26 @@ def _whole_groups(fold: Fold, reader: Reader) -> list[Group]:
         groups = _FINDERS[type(fold.groups)](fold.groups, reader, length, window)
         if sum(max(len(group.positions) - 2, 0) for group in groups) >= _RUN_LENGTH or window >= length:
             break
-    return groups
+    return groups if fold.row_length == 1 else _in_columns(groups, fold.row_length)
+
+
+def _in_columns(groups: list[Group], row_length: int) -> list[Group]:
+    """The items of groups of rows, in a few of their columns."""
+
+    def column_of(rows: Sequence[int], column: int) -> Sequence[int]:
+        if isinstance(rows, range):
+            return range(rows.start * row_length + column, rows.stop * row_length, row_length)
+        return [row * row_length + column for row in rows]
+
+    columns = range(0, row_length, -(-row_length // _RUN_LENGTH)) if row_length else ()
+    return [Group(number * row_length + each, column_of(rows, each)) for number, rows in groups for each in columns]
 
 
 def _passes(fold: Fold, passing: Passing, reader: Reader, positions: Sequence[int]) -> list[bool]:
     if passing.flags is not None:
         if passing.cond is None:
-            return list(reader.read(passing.flags, passing.shape, np.asarray(positions, np.int64))[0] != 0)
+            step = fold.row_length if isinstance(fold.groups, Bins) else 1  # such a mask is of whole rows
+            return list(reader.read(passing.flags, passing.shape, np.asarray(positions, np.int64) // step)[0] != 0)
         fold = fold._replace(source=passing.flags)
     kind = operands.read(fold.source, operands.shape_of(fold.source))[1]
     if isinstance(passing.cond, (COperator, RawOp)):  # only a kernel could tell
