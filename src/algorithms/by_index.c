@@ -3,12 +3,22 @@
 #include "algorithms/rows.h"
 #include "engines/groups.h"
 
+static bool converts_to_bools(const wf_iter *out) {
+    if (out->traits.kind != WFI_OUTPUT_MAP)
+        return false;
+    const wfi_builtin *builtin = wfi_child_op(out, 1)->builtin;
+    const wf_iter *array = wfi_child_iter(out, 0);
+    return builtin && builtin->kind == WF_IDENTITY && wfi_is_array(array) && array->type->kind == WF_KIND_BOOL &&
+           wfi_same_type(wfi_op_result(wfi_child_op(out, 1), WF_I64), WF_I64);
+}
+
 static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     const wf_reduce_by_index_args *args = raw;
     *job = (wfi_job){.in = args->in, .out = args->out, .op = args->op, .init = args->init, .moves_given = true};
     WFI_TRY(wfi_choose_accumulator(scope, job, args->accumulator));
     job->options.by_index.drops = args->drop;
     job->options.by_index.negative_from_end = args->negative_from_end;
+    job->options.by_index.only_marks = args->out_lengths && converts_to_bools(args->out_lengths);
     WFI_TRY(wfi_add_integers(&job->extras[WFI_BIN], "bin", "indices", args->indices));
     return wfi_add_output(&job->extras[WFI_BIN_LENGTH], "length", "out_lengths", args->out_lengths, WF_I64);
 }

@@ -90,6 +90,7 @@ typedef struct wfi_options {
     struct {
         bool drops;             /* an index out of range is no fault */
         bool negative_from_end; /* as the argument */
+        bool only_marks;        /* the lengths become bools, so any that is not 0 will do */
     } by_index;
     struct {
         bool scans;

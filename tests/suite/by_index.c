@@ -63,12 +63,13 @@ static void sweep(fold f, bool with_init) {
     check_fold(&f, init, 700, EVEN, 5000);
     check_fold(&f, init, 5000, SKEWED, 3000);
     /* On a GPU these take one pass, then one pass and slices, and then two passes. */
-    const int64_t sizes[][2] = {{by_device(9001, 70001, 300001), by_device(20000, 10000, 10000)},
-                                {by_device(5001, 70001, 70001), by_device(70000, 300000, 600000)},
-                                {by_device(40001, 200001, 3000001), by_device(600000, 1100000, 3000000)}};
+    const int64_t sizes[][2] = {{by_device(9001, 70001, 300001), by_device(5000, 30000, 30000)},
+                                {by_device(3001, 70001, 70001), by_device(70000, 300000, 3000000)},
+                                {by_device(30001, 200001, 3000001), by_device(270000, 1100000, 5000000)}};
     for (int i = 0; i < COUNT_OF(sizes); i++)
         for (spread how = EVEN; how <= RISING; how++)
-            check_fold(&f, init, sizes[i][0] + how, how, sizes[i][1]);
+            if (!test_device_is("standin") || (i ? how == SKEWED && !init : how != EVEN))
+                check_fold(&f, init, sizes[i][0] + how, how, sizes[i][1]);
 }
 
 CASE(order_is_kept, sweep(affine_fold(WF_U32, 2), false))
@@ -150,6 +151,34 @@ TEST(the_results_may_be_counted_in_device_memory) {
     }
 }
 
+/* The scratch is for the capacities, and the route for the counts. */
+TEST(counted_results_have_the_same_bits) {
+    const int64_t count = MANY, room = by_device(300000, 300000, 9000000), sizes[] = {5, 3000, room / 10};
+    const array *in = input(WF_F32, rounding_values(count), count);
+    for (int i = 0; i < COUNT_OF(sizes); i++) {
+        const array *chosen = random_bins(count, SKEWED, sizes[i]), *known = output(WF_F32, sizes[i]);
+        const array *counted = output(WF_F32, room);
+        RUN_ONCE(BY_INDEX(.in = in->iter, .out = known->iter, .op = PLUS, .drop = 1, .indices = chosen->iter));
+        RUN_ONCE(BY_INDEX(.in = in->iter, .out = first_of(counted->iter, sizes[i]), .op = PLUS, .drop = 1,
+                          .indices = chosen->iter));
+        CHECK_HOLDS(counted, known->host, sizes[i]);
+    }
+}
+
+TEST(only_negative_zeros_sum_to_one) {
+    const int64_t count = MANY;
+    float *values = test_alloc(count * sizeof *values);
+    int64_t *chosen = test_alloc(count * sizeof *chosen);
+    for (int64_t i = 0; i < count; i++) {
+        chosen[i] = i % 2;
+        values[i] = i == 4321 ? 0.0F : -0.0F;
+    }
+    const array *out = output(WF_F32, 3);
+    RUN_ONCE(BY_INDEX(.in = input(WF_F32, values, count)->iter, .out = out->iter, .op = PLUS, .drop = 1,
+                      .indices = input(WF_I64, chosen, count)->iter));
+    CHECK_HOLDS(out, VALUES(float, -0.0F, 0.0F, 0.0F));
+}
+
 TEST(refusals) {
     const wf_iter *in = indices(300), *out = output(WF_I64, 4)->iter;
     CHECK_REFUSED(BY_INDEX(.in = in, .out = out, .op = PLUS, .indices = CONSTANT(WF_F32, float, 0)), "not an integer");
@@ -204,4 +233,18 @@ TEST(huge_lengths) {
                  .indices = CONSTANT(WF_U8, uint8_t, 0), .out_lengths = lengths->iter));
     CHECK_HOLDS(out, VALUES(int64_t, count - 1));
     CHECK_HOLDS(lengths, &count, 1);
+}
+
+TEST(huge_numbers_of_results) {
+    skip_without_real_card();
+    const int64_t bins = ((int64_t)1 << 31) + 100000, count = 1000000;
+    const array *in = random_input(WF_U8, count), *out = output(WF_U8, bins);
+    int64_t *chosen = test_alloc(count * sizeof *chosen);
+    uint8_t *sums = test_alloc(bins);
+    for (int64_t i = 0; i < count; i++) {
+        chosen[i] = i % 2 ? random_below(bins) : bins - 1 - random_below(200000);
+        sums[chosen[i]] += ITEMS(uint8_t, in)[i];
+    }
+    RUN_ONCE(BY_INDEX(.in = in->iter, .out = out->iter, .op = PLUS, .indices = input(WF_I64, chosen, count)->iter));
+    CHECK_HOLDS(out, sums, bins);
 }

@@ -13,6 +13,11 @@ WF_INLINE uint64_t wf_opaque(uint64_t x) {
     return x;
 }
 
+/* Likewise an address of global memory. */
+WF_INLINE const char *wf_opaque_global(const char *address) {
+    return (const char *)__cvta_global_to_generic(wf_opaque(__cvta_generic_to_global(address)));
+}
+
 WF_INLINE int wf_thread(void) {
     return (int)threadIdx.x;
 }
@@ -36,12 +41,29 @@ WF_INLINE char *wf_shared_memory(void) {
     return wf_shared_bytes;
 }
 
+/* The same, for a whole warp, in a register. Short of those, the compiler asks the hardware anew before each access. */
+WF_INLINE char *wf_held_shared_memory(void) {
+    return (char *)__cvta_shared_to_generic(
+        __shfl_sync(~0U, (uint32_t)__cvta_generic_to_shared(wf_shared_memory()), 0));
+}
+
 WF_INLINE void wf_sync_block(void) {
     __syncthreads();
 }
 
 WF_INLINE void wf_sync_warp(void) {
     __syncwarp();
+}
+
+/* One warp lets another go on, which then sees what the first has written. A gate is numbered from 1 to 15, and is
+ * opened again only once it has been passed. `gates` are 16 bytes of shared memory that start as zeros, for the tests'
+ * sake. */
+WF_INLINE void wf_open_gate(uint8_t *gates, int gate) {
+    asm volatile("bar.arrive %0, 64;" ::"r"(gate) : "memory");
+}
+
+WF_INLINE void wf_pass_gate(uint8_t *gates, int gate) {
+    asm volatile("bar.sync %0, 64;" ::"r"(gate) : "memory");
 }
 
 /* `lane` is taken modulo 32. Neither this nor the ballot orders memory. */

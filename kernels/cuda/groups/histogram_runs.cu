@@ -136,8 +136,7 @@ WF_KERNEL(wf_partition_samples, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_histogram_
 WF_INLINE void wf_count_stretch(const wf_histogram_launch &launch, wf_run_reader reader, int64_t first, int left,
                                 wf_counter *counters) {
     enum { ROWS = 8 };
-    wf_bookmark start = {0, 0};
-    reader.seek(&start, first);
+    reader.seek(0, first);
     uint32_t latest = 0;
     wf_counter held = 0;
     WF_NO_UNROLL

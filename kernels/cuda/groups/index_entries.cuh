@@ -34,11 +34,11 @@ template <int ROWS> struct wf_entries {
     wf_payload payloads[ROWS];
 };
 
-WF_INLINE wf_index_route wf_resolve_route(const wf_by_index_launch &launch) {
-    if (!WF_RARELY(launch.count.address || launch.results.address))
-        return launch.route;
-    const int64_t results = wf_greatest(wf_resolve_count(launch.results) - launch.first_result, 0);
-    return wf_index_route_of(&launch.limits, wf_resolve_count(launch.count), wf_least(results, WF_ROUND_RESULTS));
+/* Every kernel of a round begins so. */
+WF_INLINE wf_index_route wf_await_route(const wf_by_index_launch &launch) {
+    wf_await_earlier_launch();
+    wf_admit_next_launch();
+    return launch.found_route ? *launch.found_route : launch.route;
 }
 
 /* ---- From the input ---- */
@@ -49,7 +49,7 @@ template <int ROWS> WF_INLINE void wf_fetch_input(const wf_state *s, int64_t fir
     const auto fetch = [&](bool is_whole) {
         WF_UNROLL
         for (int g = 0; g < ROWS; g++) {
-            if (WF_USES_PACKS && (is_whole || g * 32 + wf_lane() < length))
+            if (WF_USES_PACKS && (is_whole || g * 32 < length - wf_lane()))
                 wf_fetch_strided(s, first + wf_lane() + g * 32, &fetched[g]);
         }
     };
@@ -78,7 +78,7 @@ WF_INLINE wf_entries<ROWS> wf_read_input(const wf_state *s, const wf_by_index_la
     for (int g = 0; g < ROWS; g++) {
         const int64_t i = first + wf_lane() + g * 32;
         entries.keys[g] = wf_no_key;
-        if (g * 32 + wf_lane() < length) {
+        if (g * 32 < length - wf_lane()) {
             entries.payloads[g] = wf_payload_at(s, i, &fetched[g]);
             given[g] = WF_USES_PACKS ? wf_load_bin_packed(s, i, &fetched[g], 0) : wf_load_bin(s, i);
             entries.keys[g] = (uint32_t)given[g];
@@ -88,7 +88,7 @@ WF_INLINE wf_entries<ROWS> wf_read_input(const wf_state *s, const wf_by_index_la
     if (WF_RARELY(has_stray)) {
         WF_UNROLL
         for (int g = 0; g < ROWS; g++) {
-            if (g * 32 + wf_lane() < length)
+            if (g * 32 < length - wf_lane())
                 entries.keys[g] = wf_key_of_stray(s, launch, given[g], results);
         }
     }

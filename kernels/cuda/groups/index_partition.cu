@@ -52,9 +52,8 @@ WF_INLINE void wf_stage_input(const wf_state *s, const wf_by_index_launch &launc
     }
 }
 
-WF_INLINE void wf_stage_runs(const wf_runs &from, wf_run_reader reader, wf_bookmark *mark, int64_t first, int length,
-                             uint32_t *keys, wf_payload *payloads) {
-    reader.seek(mark, first);
+WF_INLINE void wf_stage_runs(const wf_runs &from, wf_run_reader reader, int length, uint32_t *keys,
+                             wf_payload *payloads) {
     WF_NO_UNROLL
     for (int at = 0; at < length;) {
         const int end = at + wf_within(reader.available(), length - at);
@@ -87,7 +86,7 @@ WF_INLINE int wf_place_runs(wf_pass_tile *tile, const wf_destination &to) {
         WF_UNROLL
         for (int warp = 0; warp < WF_PASS_WARPS; warp++)
             length += tile->counters[warp][digit];
-        length = digit < to.digits ? length : 0;
+        length = digit < WF_DIGITS - 1 ? length : 0;
         through = wf_warp_sum_through(length);
         if (wf_lane() == 31)
             tile->warp_totals[digit / 32] = through;
@@ -181,19 +180,19 @@ WF_INLINE void wf_partition_tile(wf_pass_tile *tile, int warp, int length, wf_di
 #if WF_IN_PART(1)
 WF_KERNEL(wf_partition_input, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_by_index_launch) {
     const wf_state *s = &state;
-    wf_admit_next_launch();
+    const wf_index_route route = wf_await_route(launch);
     wf_zero_stale<WF_PASS_THREADS>(launch.scratch);
-    const wf_index_route route = wf_resolve_route(launch);
     if (!route.passes)
         return;
     if (route.passes == 2)
         wf_zero_in_grid<WF_PASS_THREADS>((char *)launch.runs[1].totals, (route.parents << route.second_bits) * 8 + 8);
     wf_pass_tile *tile = (wf_pass_tile *)wf_shared_memory();
     const wf_runs &runs = launch.runs[0];
-    const int warp = wf_warp(), stretch = route.tile_items / WF_PASS_WARPS;
+    const int warp = wf_warp(), stretch = (uint32_t)route.tile_items / WF_PASS_WARPS;
     WF_NO_UNROLL
     for (int number = (int)wf_block(); number < route.tiles; number += (int)wf_blocks()) {
-        const int64_t position = (int64_t)number * route.tile_items, first = position + warp * stretch;
+        const int64_t position = (uint64_t)(uint32_t)number * (uint32_t)route.tile_items,
+                      first = position + warp * stretch;
         const int length = wf_within(route.count - first, stretch);
         wf_stage_input(s, launch, route.results, first, length, tile->keys + warp * WF_STRETCH,
                        tile->payloads + warp * WF_STRETCH);
@@ -207,9 +206,7 @@ WF_KERNEL(wf_partition_input, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_by_index_lau
 #if WF_IN_PART(2)
 /* A block's tiles are adjacent, so that it seeks far only once in a bucket. */
 WF_KERNEL(wf_partition_buckets, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_by_index_launch) {
-    wf_await_earlier_launch();
-    wf_admit_next_launch();
-    const wf_index_route route = wf_resolve_route(launch);
+    const wf_index_route route = wf_await_route(launch);
     if (route.passes < 2)
         return;
     wf_pass_tile *tile = (wf_pass_tile *)wf_shared_memory();
@@ -226,26 +223,33 @@ WF_KERNEL(wf_partition_buckets, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_by_index_l
             return;
         const wf_tile_range range(route, parent);
         const wf_digit digit = {(uint32_t)parent.number << route.second_bits << route.bucket_bits, route.bucket_bits};
-        wf_bookmark mark = {0, 0};
+        const int after = (int)((parent.before + parent.items) / route.tile_items) + parent.number + 1;
+        const int last = range.first + range.count - 1;
+        const int last_items = (int)(parent.items - (int64_t)(range.count - 1) * route.tile_items);
+        number = number > range.first ? number : range.first;
+        int64_t skipped = (int64_t)(number - range.first) * route.tile_items; /* of the items from this window on */
+        int64_t position = range.origin + skipped;
+        int window = 0;
         WF_NO_UNROLL
-        for (number = number > range.first ? number : range.first; number < end && number < range.first + range.count;
-             number++) {
-            const int64_t skipped = (int64_t)(number - range.first) * route.tile_items;
+        for (; number <= last && number < end; number++, position += route.tile_items) {
             /* The few items of a cold bucket lie in as many runs, so all warps help to gather them. */
-            const int stretch =
-                (wf_within(parent.items - skipped, route.tile_items) + WF_PASS_WARPS - 1) / WF_PASS_WARPS;
-            const int64_t first = skipped + warp * stretch;
-            const int length = wf_within(parent.items - first, stretch);
-            if (length)
-                wf_stage_runs(launch.runs[0], wf_reader_of_parent(launch, route, parent.number), &mark, first, length,
-                              tile->keys + warp * WF_STRETCH, tile->payloads + warp * WF_STRETCH);
+            const int items = number < last ? route.tile_items : last_items;
+            const int stretch = (items + WF_PASS_WARPS - 1) / WF_PASS_WARPS,
+                      length = wf_within(items - warp * stretch, stretch);
+            if (length) {
+                wf_run_reader reader = wf_reader_of_parent(launch, route, parent.number);
+                reader.seek(window, skipped + warp * stretch);
+                window = reader.tile;
+                skipped = reader.at - warp * stretch + items;
+                wf_stage_runs(launch.runs[0], reader, length, tile->keys + warp * WF_STRETCH,
+                              tile->payloads + warp * WF_STRETCH);
+            }
             wf_partition_tile(tile, warp, length, digit, launch.ones, runs,
-                              {range.origin + skipped, runs.directory + number, tiles,
+                              {position, runs.directory + number, tiles,
                                runs.totals + (parent.number << route.second_bits), 1 << route.second_bits,
                                wf_key_bytes(route, 1)});
         }
-        if (number < end)
-            number = (int)((parent.before + parent.items) / route.tile_items) + parent.number + 1;
+        number = after;
     }
 }
 #endif

@@ -36,12 +36,6 @@ template <int EACH, class SUITS> WF_INLINE wf_bucket wf_find_bucket(const uint64
             wf_shuffle_length(found.items, lane)};
 }
 
-/* Where a reader stood: at a tile, and after so many of the bucket's items. */
-struct wf_bookmark {
-    int tile;
-    int64_t before;
-};
-
 /* Goes through a bucket in rows of 32 items, whatever the lengths of its runs. It holds a *window* of 32 runs. */
 struct wf_run_reader {
     const uint32_t *directory; /* of the bucket */
@@ -73,17 +67,18 @@ struct wf_run_reader {
             begin = INT32_MAX;
     }
 
-    /* To an item that the bucket has, and that is not before the bookmark, which follows. */
-    void seek(wf_bookmark *mark, int64_t item) {
+    /* To an item that the bucket has, which counts from its run in tile `first`. */
+    void seek(int first, int64_t item) {
         enum { WINDOWS = 8 };
         uint32_t entry = 0;
+        tile = first;
         WF_NO_UNROLL
         for (bool is_found = false; !is_found;) {
             uint32_t entries[WINDOWS];
             WF_UNROLL
             for (int w = 0; w < WINDOWS; w++)
-                entries[w] = entry_of(mark->tile + 32 * w);
-            const uint32_t wanted = (uint32_t)wf_least(item - mark->before, INT32_MAX);
+                entries[w] = entry_of(tile + 32 * w);
+            const uint32_t wanted = (uint32_t)wf_least(item, INT32_MAX);
             uint32_t through = 0, passed = 0;
             int windows = 0;
             WF_UNROLL
@@ -94,28 +89,35 @@ struct wf_run_reader {
                 passed = is_found ? passed : through;
                 windows += !is_found;
             }
-            *mark = {mark->tile + 32 * windows, mark->before + passed};
+            tile += 32 * windows;
+            item -= passed;
         }
-        tile = mark->tile;
         open_window(entry);
-        at = (int)(item - mark->before);
+        move_to((int)item);
+    }
+
+    void next_window() {
+        tile += 32;
+        open_window(ahead);
+        at = begun = 0;
+    }
+
+    void move_to(int item) {
+        at = item;
         begun = wf_popcount(wf_ballot(begin < at));
     }
 
     /* The items that the window has left, after moving on if it had none. The bucket must have more. */
     int available() {
         WF_NO_UNROLL
-        while (at >= items) {
-            tile += 32;
-            open_window(ahead);
-            at = begun = 0;
-        }
+        while (at >= items)
+            next_window();
         return items - at;
     }
 
     /* What positions count from, in an array of items of that size. */
     const char *origin(const char *array, int item_bytes) const {
-        return (const char *)wf_opaque((uint64_t)(array + (int64_t)tile * (tile_items * item_bytes)));
+        return wf_opaque_global(array + (int64_t)tile * (tile_items * item_bytes));
     }
 
     /* This lane's positions in the window's next rows. Past its end they are that of its last item. */

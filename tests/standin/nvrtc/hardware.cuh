@@ -28,6 +28,10 @@ WF_INLINE uint64_t wf_opaque(uint64_t x) {
     return x;
 }
 
+WF_INLINE const char *wf_opaque_global(const char *address) {
+    return address;
+}
+
 WF_INLINE int wf_thread(void) {
     return (int)wf_machine->thread;
 }
@@ -49,11 +53,34 @@ WF_INLINE char *wf_shared_memory(void) {
     return wf_machine->shared;
 }
 
+WF_INLINE char *wf_held_shared_memory(WF_CALL_SITE) {
+    wf_machine->exchange({file, line}, 0);
+    return wf_machine->shared;
+}
+
 WF_INLINE void wf_sync_block(WF_CALL_SITE) {
     wf_machine->sync_block({file, line});
 }
 
 WF_INLINE void wf_sync_warp(WF_CALL_SITE) {
+    wf_machine->exchange({file, line}, 0);
+}
+
+WF_INLINE void wf_open_gate(uint8_t *gates, int gate, WF_CALL_SITE) {
+    wf_machine->exchange({file, line}, 0);
+    if (wf_thread() % 32)
+        return;
+    wf_machine->publish();
+    if (gates[gate]++)
+        wf_machine->fault("gate %d is opened twice at %s:%d", gate, file, line);
+}
+
+WF_INLINE void wf_pass_gate(uint8_t *gates, int gate, WF_CALL_SITE) {
+    if (wf_thread() % 32 == 0) {
+        while (!__atomic_load_n(&gates[gate], __ATOMIC_RELAXED))
+            wf_machine->pause();
+        gates[gate] = 0;
+    }
     wf_machine->exchange({file, line}, 0);
 }
 

@@ -4,30 +4,23 @@
 #include "kernels/cuda/groups/by_index_launch.h"
 #include "support/numbers.h"
 
-enum { WARPS = 4, THREADS = 32 * WARPS, MOST_TABLE_BITS = 10, LEAST_WANTED_TABLE_BITS = 8 };
+/* Two blocks share a multiprocessor, so that one works while the other waits, unless items need its registers. */
+enum { THREADS = 256, MOST_PAIRED_BYTES = 64 };
 /* A thread's registers hold the items of its rows, and the arrays' bytes for the next. */
-enum { THREAD_BYTES = 64, FETCHED_BYTES = 96, MOST_GRAIN = 4, MOST_PASS_BATCH = 8 };
+enum { THREAD_BYTES = 64, FETCHED_BYTES = 96, MOST_GRAIN = 8, MOST_PASS_BATCH = 8 };
 /* Parts come in whole waves of an H100 or H200, whatever the card, since they decide the grouping. */
-enum { MULTIPROCESSORS = 132, MOST_RESIDENT = 6, RESERVED_SHARED_BYTES = 1024 };
+enum { MULTIPROCESSORS = 132, RESERVED_SHARED_BYTES = 1024 };
 enum { PASS_THREADS = 512, PASS_RESIDENT = 2, PASS_THREAD_BYTES = 144, MOST_PASS_ROWS = 16, MOST_PAYLOAD_BYTES = 32 };
-enum { MOST_PASS_WAVES = 8 };
+enum { MOST_PASS_WAVES = 8 }; /* a block of the second pass seeks through the directory for its first tile */
 
 typedef struct by_index_setup {
     wf_index_limits limits;
     int payload_bytes;
     int pass_shared_bytes, table_bytes;
-    wfi_kernel *partitions[2], *fill_tables, *fold_tables;
+    wfi_kernel *find_route, *partitions[2], *fill_tables, *fold_tables;
 } by_index_setup;
 
 /* ---- Tuning ---- */
-
-static int resident_blocks_for(int item_bytes) {
-    if (item_bytes <= 8)
-        return MOST_RESIDENT;
-    if (item_bytes <= 16)
-        return 5;
-    return item_bytes <= 32 ? 4 : 2;
-}
 
 static int blocks_that_fit(const wfi_target *target, int shared_bytes) {
     return (target->shared_bytes + RESERVED_SHARED_BYTES) / (shared_bytes + RESERVED_SHARED_BYTES);
@@ -41,20 +34,20 @@ static int rows_at_once(const wfi_workload *workload, int row_bytes, int most) {
 static void tune_tables(const wfi_target *target, const wfi_workload *workload, by_index_setup *setup,
                         wfi_text *defines) {
     wf_index_limits *limits = &setup->limits;
-    const int slot_bytes = wf_slot_bytes_of(workload->item_bytes, workload->subtotal_bytes,
-                                            workload->subtotal_levels > 1, workload->extra_bytes[WFI_BIN_LENGTH]);
-    int resident = resident_blocks_for(workload->item_bytes), bits = MOST_TABLE_BITS;
-    /* A large table is worth a third of the warps, and one of middling size all but one block. */
-    while (bits && blocks_that_fit(target, WARPS * wf_warp_table_bytes(bits, slot_bytes)) <
-                       (bits > LEAST_WANTED_TABLE_BITS ? resident * 2 / 3 : 1))
-        bits--;
-    setup->table_bytes = wf_warp_table_bytes(bits, slot_bytes);
-    resident = (int)wfi_min(resident, blocks_that_fit(target, WARPS * setup->table_bytes));
-    limits->table_bits = bits;
-    limits->quick_slot_bits = workload->commutative ? (int)wfi_max(bits - 3, 0) : 8;
-    limits->wave = MULTIPROCESSORS * WARPS * resident;
+    const bool counts = workload->extra_bytes[WFI_BIN_LENGTH] && !workload->options.by_index.only_marks;
+    const int slot_bytes =
+        wf_table_slot_bytes(workload->item_bytes, workload->subtotal_bytes, workload->subtotal_levels > 1, counts);
+    const int resident = workload->item_bytes <= MOST_PAIRED_BYTES ? 2 : 1;
+    const int room = (target->shared_bytes + RESERVED_SHARED_BYTES) / resident / 128 * 128 - RESERVED_SHARED_BYTES;
+    const int padding = WF_GATES_BYTES + 2 * workload->item_alignment;
+    const int slots = (room - padding) / slot_bytes / 16 * 16;
+    limits->slots = slots * WF_SPREAD_UNIT / (WF_SPREAD_UNIT + WF_SPREAD);
+    limits->slot_bits = wfi_floor_log2(limits->slots);
+    limits->wave = MULTIPROCESSORS * resident;
     limits->item_bytes = workload->item_bytes;
-    limits->partial_bytes = (int)wfi_round_up(wfi_round_up(workload->item_bytes, 4) + 4, workload->item_alignment);
+    limits->partial_bytes =
+        (int)wfi_round_up(wfi_round_up(workload->item_bytes, 4) + 4, wfi_max(workload->item_alignment, 8));
+    setup->table_bytes = slots * slot_bytes + padding;
 
     const wfi_block block = {.threads = THREADS,
                              .pack_items = 1,
@@ -62,8 +55,9 @@ static void tune_tables(const wfi_target *target, const wfi_workload *workload, 
                              .packed_bytes = workload->in_bytes};
     wfi_cuda_define_block(workload, block, defines);
     wfi_define_int(defines, "WF_RESIDENT", resident);
-    wfi_define_int(defines, "WF_TABLE_BITS", bits);
-    wfi_define_int(defines, "WF_WARP_TABLE_BYTES", setup->table_bytes);
+    wfi_define_int(defines, "WF_COUNTS", counts);
+    wfi_define_int(defines, "WF_SLOTS", slots);
+    wfi_define_int(defines, "WF_TABLE_BYTES", setup->table_bytes);
     wfi_define_int(defines, "WF_PARTIAL_BYTES", limits->partial_bytes);
 }
 
@@ -83,7 +77,6 @@ static void tune_passes(const wfi_target *target, const wfi_workload *workload, 
     while (rows % batch)
         batch--;
     limits->rows = rows;
-    limits->wanted_digit_bits = limits->digit_bits - 1;
     setup->pass_shared_bytes = fixed_bytes + rows * row_bytes;
     wfi_define_int(defines, "WF_MOVES_POSITIONS", moves_positions);
     wfi_define_int(defines, "WF_DIGIT_BITS", limits->digit_bits);
@@ -102,15 +95,21 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *s
 
 static wf_status bind(wf_context *context, wfi_program *program) {
     by_index_setup *setup = program->setup;
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_find_route", 1 << setup->limits.digit_bits, 0,
+                                 &setup->find_route));
     for (int pass = 0; pass < 2; pass++)
         WFI_TRY(wfi_cuda_find_kernel(context, program->module, pass ? "wf_partition_buckets" : "wf_partition_input",
                                      setup->limits.threads, setup->pass_shared_bytes, &setup->partitions[pass]));
-    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_fill_tables", THREADS, WARPS * setup->table_bytes,
+    WFI_TRY(wfi_cuda_find_kernel(context, program->module, "wf_fill_tables", THREADS, setup->table_bytes,
                                  &setup->fill_tables));
     return wfi_cuda_find_kernel(context, program->module, "wf_fold_tables", THREADS, 0, &setup->fold_tables);
 }
 
 /* ---- Running ---- */
+
+static bool is_counted(const wfi_run *run) {
+    return run->count.address || run->other_count.address;
+}
 
 /* Has room for any counts up to the capacities. */
 static wf_by_index_launch lay_out(const wfi_run *run, wfi_arena *arena) {
@@ -125,6 +124,7 @@ static wf_by_index_launch lay_out(const wfi_run *run, wfi_arena *arena) {
     const int64_t digits = 1 << limits->digit_bits, full_tile = (int64_t)limits->threads * limits->rows;
     /* Tiles grow in steps, so fewer items can make more of them. */
     const int64_t tiles = wfi_max(count / full_tile, wfi_min(count / wf_index_tile_items(limits, 0), 512)) + 1;
+    launch.found_route = wfi_arena_take(arena, is_counted(run) ? (int64_t)sizeof(wf_index_route) : 0);
     for (int pass = 0; pass < passes; pass++) {
         wf_runs *runs = &launch.runs[pass];
         const int64_t entries = count + WF_ALIGNED_ITEMS * (pass * digits + 1);
@@ -132,61 +132,77 @@ static wf_by_index_launch lay_out(const wfi_run *run, wfi_arena *arena) {
         runs->keys = wfi_arena_take(arena, entries * (has_short_keys ? 2 : 4));
         runs->payloads = wfi_arena_take(arena, entries * setup->payload_bytes);
         runs->directory = wfi_arena_take(arena, (tiles + pass * digits) * digits * (int64_t)sizeof(uint32_t));
-        runs->totals = wfi_arena_take(arena, pass * digits * digits * (int64_t)sizeof(uint64_t));
+        runs->totals = wfi_arena_take(arena, (pass ? digits : is_counted(run)) * digits * (int64_t)sizeof(uint64_t));
     }
-    const int64_t table_bytes = wfi_min(results, 1 << limits->table_bits) * limits->partial_bytes;
-    const int64_t parts =
-        wfi_min(wf_most_parts(limits, count), count / WF_LEAST_PART * (((results - 1) >> limits->table_bits) + 1));
-    launch.partials = wfi_arena_take(arena, wfi_min(parts * table_bytes, wf_affordable_bytes(limits, count, results)));
+    /* Slices round the results up, to less than twice as many. */
+    const int64_t cuts = wf_most_cuts(limits, count);
+    const int64_t slots = wfi_min(2 * cuts * results, wfi_max(limits->wave, cuts) * limits->slots);
+    const int64_t bytes = wf_parts_of_cut(passes) * slots * limits->partial_bytes;
+    launch.partials = wfi_arena_take(arena, wfi_min(bytes, wf_affordable_bytes(limits, count, results)));
     return launch;
 }
 
+/* The totals of the first pass must be zeros, which wf_find_route sees to if it runs. */
 static wfi_scratch_need need_of(const wfi_run *run) {
     wfi_arena arena = {0};
     const wf_by_index_launch launch = lay_out(run, &arena);
     const bool partitions = wf_index_passes(&launch.limits, run->count.capacity, run->other_count.capacity);
-    return (wfi_scratch_need){partitions ? sizeof(uint64_t) << launch.limits.digit_bits : 0, arena.used};
+    return (wfi_scratch_need){partitions && !is_counted(run) ? sizeof(uint64_t) << launch.limits.digit_bits : 0,
+                              arena.used};
 }
 
 static size_t scratch_bytes(const wfi_run *run) {
     return run->other_count.capacity ? wfi_scratch_total(need_of(run)) : 0;
 }
 
-static wf_status queue_round(wfi_cuda_call *call, const wfi_run *run, wf_by_index_launch *launch) {
+static wf_status queue_passes(wfi_cuda_call *call, const wfi_run *run, const wf_by_index_launch *launch) {
     const by_index_setup *setup = run->program->setup;
     const wf_index_route *route = &launch->route;
-    /* Counts in device memory may take another route, whose tiles and tasks the blocks then take in turn. */
-    const bool is_known = !run->count.address && !run->other_count.address;
     for (int pass = 0; pass < route->passes; pass++) {
-        const wfi_grid grid = {
-            .blocks = wfi_min((int64_t)route->tiles + (pass ? route->parents : 0),
-                              (int64_t)setup->partitions[pass]->resident_blocks * (is_known ? MOST_PASS_WAVES : 1)),
-            .shared_bytes = setup->pass_shared_bytes,
-            .tile = route->tile_items,
-            .overlaps = pass};
+        const int64_t tiles = (int64_t)route->tiles + (pass ? route->parents : 0);
+        const int64_t waves = is_counted(run) ? 1 : MOST_PASS_WAVES;
+        const wfi_grid grid = {.blocks = wfi_min(tiles, waves * setup->partitions[pass]->resident_blocks),
+                               .shared_bytes = setup->pass_shared_bytes,
+                               .tile = route->tile_items,
+                               .overlaps = pass || is_counted(run)};
         WFI_TRY(wfi_cuda_launch(call, setup->partitions[pass], grid, launch, run->state));
     }
-    const int64_t parts = is_known || !launch->partials ? (int64_t)route->cuts * route->slices
-                                                        : wf_most_parts(&launch->limits, route->count);
-    const int64_t cells = is_known ? route->cells : wfi_min(route->cells, launch->limits.wave);
-    const wfi_grid filling = {.blocks = wfi_divide_up(parts + cells, WARPS),
-                              .shared_bytes = WARPS * setup->table_bytes,
-                              .overlaps = route->passes};
+    return WF_OK;
+}
+
+/* Counts in device memory may take any route up to that of the capacities, and the blocks then take its tasks in turn.
+ */
+static wf_status queue_tables(wfi_cuda_call *call, const wfi_run *run, const wf_by_index_launch *launch) {
+    const by_index_setup *setup = run->program->setup;
+    const wf_index_route *route = &launch->route;
+    const int64_t most_cuts = wf_most_cuts(&launch->limits, route->count);
+    const int64_t most_cut_tasks = most_cuts ? wfi_max(launch->limits.wave, most_cuts) : 0;
+    const int64_t cut_tasks = is_counted(run) ? most_cut_tasks : wf_cut_tasks(route);
+    const wfi_grid filling = {.blocks = is_counted(run)
+                                            ? wfi_min(cut_tasks + route->cells, setup->fill_tables->resident_blocks)
+                                            : wf_tasks(route),
+                              .shared_bytes = setup->table_bytes,
+                              .overlaps = route->passes || is_counted(run)};
+    const wfi_grid folding = {.blocks = cut_tasks * wf_parts_of_cut(route->passes), .overlaps = true};
     WFI_TRY(wfi_cuda_launch(call, setup->fill_tables, filling, launch, run->state));
-    const wfi_grid folding = {.blocks = wfi_divide_up(parts, WARPS)};
-    return parts ? wfi_cuda_launch(call, setup->fold_tables, folding, launch, run->state) : WF_OK;
+    return cut_tasks ? wfi_cuda_launch(call, setup->fold_tables, folding, launch, run->state) : WF_OK;
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
+    const by_index_setup *setup = run->program->setup;
     wf_by_index_launch launch = lay_out(run, &(wfi_arena){.base = call->room});
     launch.scratch = call->scratch;
-    launch.runs[0].totals = (uint64_t *)call->scratch.zeroed;
+    if (!is_counted(run))
+        launch.runs[0].totals = (uint64_t *)call->scratch.zeroed;
     for (; launch.first_result < run->other_count.capacity; launch.first_result += WF_ROUND_RESULTS) {
         const int64_t results = wfi_min(run->other_count.capacity - launch.first_result, WF_ROUND_RESULTS);
         launch.route = wf_index_route_of(&launch.limits, run->count.capacity, results);
-        if (launch.first_result && launch.route.passes)
+        if (is_counted(run))
+            WFI_TRY(wfi_cuda_launch(call, setup->find_route, (wfi_grid){.blocks = 1}, &launch, run->state));
+        else if (launch.first_result && launch.route.passes)
             WFI_TRY(wfi_cuda_zero(call, call->scratch.zeroed, call->need.zeroed_bytes));
-        WFI_TRY(queue_round(call, run, &launch));
+        WFI_TRY(queue_passes(call, run, &launch));
+        WFI_TRY(queue_tables(call, run, &launch));
     }
     return WF_OK;
 }

@@ -12,7 +12,7 @@ enum { MAX_SLICES = 8 };
 enum { MAX_BINS_OF_LAST_BLOCK = 1024, MAX_BINS_OF_LONE_BLOCK = 8192 };
 /* Larger totals are kept in the output if they can be. */
 enum { MAX_SMALL_TOTALS_BYTES = 256 << 10 };
-/* A partition is quicker than more slices than these, once its tiles fill the card. */
+/* A partition is quicker than more slices than these, once its tiles fill half the card. */
 enum { MAX_SLICES_WITHOUT_PARTITION = 2 };
 enum {
     PASS_THREADS = 512,
@@ -20,7 +20,7 @@ enum {
     MAX_PASS_ROWS = 32,
     PASS_BATCH = 8,
     BUCKETS_EACH = 4,
-    WANTED_BUCKET_BITS = 8
+    WANTED_BUCKET_BITS = 6
 };
 
 typedef struct histogram_setup {
@@ -127,8 +127,8 @@ static void lay_out_runs(const wfi_run *run, wfi_arena *arena, wf_histogram_laun
         return;
     const int bits = (int)wfi_clamp(wfi_ceil_log2(bins) - WANTED_BUCKET_BITS, 2, setup->pass.most_bucket_bits);
     const int64_t buckets = wfi_divide_up(bins, 1 << bits), tiles = wfi_divide_up(count, setup->pass.tile_items);
-    if (buckets > (int64_t)BUCKETS_EACH * setup->pass.threads || tiles < setup->partition_samples->resident_blocks ||
-        count < bins / 4)
+    if (buckets > (int64_t)BUCKETS_EACH * setup->pass.threads ||
+        tiles < setup->partition_samples->resident_blocks / 2 || count < bins / 4)
         return;
     launch->bucket_bits = bits;
     launch->buckets = (int32_t)buckets;

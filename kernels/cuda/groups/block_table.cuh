@@ -1,17 +1,16 @@
-/* A warp's subtotal for each slot, in shared memory. The bytes of a slot decide how many warps fit a multiprocessor,
- * and so the speed of a reduce by index.
+/* A block's subtotal for each slot, in shared memory.
  *
  * An item is first `note`d, which any lanes may do at once, and then `enter`ed, by one lane at a time for a slot. */
 #pragma once
 #include "kernels/common/subtotals.h"
+#include "kernels/cuda/block/grid.cuh"
 #include "kernels/cuda/groups/by_index_launch.h"
 
-#ifdef WF_HAS_LENGTH
-enum { WF_COUNTS = 1 };
-#else
-enum { WF_COUNTS = 0 }; /* a length only tells whether it is 0 */
-#endif
-enum { WF_SLOTS = 1 << WF_TABLE_BITS };
+static_assert(WF_SLOTS % 16 == 0, "each array is whole words of 16 bytes");
+
+template <class T> WF_INLINE void wf_clear_slots(T *array, int slots) {
+    wf_zero_in_block<WF_THREADS>(array, slots * (int)sizeof(T) + 15);
+}
 
 #if WF_SUBTOTAL_LEVELS > 1
 /* An array for each level, and then the numbers of entries. */
@@ -19,8 +18,8 @@ struct wf_subtotals {
     wf_item levels[WF_TABLE_LEVELS * WF_SLOTS];
     uint16_t entries[WF_SLOTS];
 
-    void clear(int slot) {
-        entries[slot] = 0;
+    void clear(int slots) {
+        wf_clear_slots(entries, slots);
     }
 
     bool has(int slot) const {
@@ -49,9 +48,11 @@ struct wf_subtotals {
         return sizeof x == 4 ? wf_f32_bits((float)x) == 1U << 31 : wf_f64_bits(x) == 1ULL << 63;
     }
 
-    void clear(int slot) {
-        sums[slot] = -0.0;
-        had_zero[slot] = false;
+    void clear(int slots) {
+        WF_UNROLL_BY(4)
+        for (int slot = wf_thread(); slot < slots; slot += WF_THREADS)
+            sums[slot] = -0.0;
+        wf_clear_slots(had_zero, slots);
     }
 
     bool has(int slot) const {
@@ -63,7 +64,7 @@ struct wf_subtotals {
             had_zero[slot] = true;
     }
 
-    void enter(const wf_state *, int slot, wf_item x) {
+    void enter(const wf_state *, int slot, double x) {
         sums[slot] += x;
     }
 
@@ -76,8 +77,8 @@ struct wf_subtotals {
     wf_item items[WF_SLOTS];
     bool has_begun[WF_SLOTS];
 
-    void clear(int slot) {
-        has_begun[slot] = false;
+    void clear(int slots) {
+        wf_clear_slots(has_begun, slots);
     }
 
     bool has(int slot) const {
@@ -98,38 +99,42 @@ struct wf_subtotals {
 #endif
 
 /* A result so far. */
-struct wf_partial {
+struct WF_ALIGNED(WF_ITEM_ALIGNMENT > 8 ? WF_ITEM_ALIGNMENT : 8) wf_partial {
     wf_item item; /* nothing while the length is 0 */
     uint32_t length;
 };
 
-struct wf_warp_table {
-    wf_subtotals *subtotals;
-    uint32_t *lengths;
+struct wf_table {
+    wf_subtotals subtotals;
+#if WF_COUNTS /* otherwise a length only tells whether it is 0 */
+    uint32_t lengths[WF_SLOTS];
+#endif
 
-    wf_warp_table(int warp) {
-        char *memory = wf_shared_memory() + warp * WF_WARP_TABLE_BYTES;
-        subtotals = (wf_subtotals *)memory;
-        lengths = (uint32_t *)(memory + WF_WARP_TABLE_BYTES) - WF_SLOTS;
+    uint32_t *length_of(int slot) {
+        return (uint32_t *)(&subtotals + 1) + slot;
     }
 
-    void clear(int slot) const {
-        subtotals->clear(slot);
+    uint8_t *gates() {
+        return (uint8_t *)(this + 1);
+    }
+
+    /* For the block. */
+    void clear(int slots) {
+        subtotals.clear(slots);
         if (WF_COUNTS)
-            lengths[slot] = 0;
+            wf_clear_slots(length_of(0), slots);
     }
 
     /* `x` is the fold of `length` items. */
-    void note(int slot, const wf_item &x, uint32_t length) const {
-        subtotals->note(slot, x);
+    void note(int slot, const wf_item &x, uint32_t length) {
+        subtotals.note(slot, x);
         if (WF_COUNTS)
-            wf_atomic_add_u32(lengths + slot, length);
+            wf_atomic_add_u32(length_of(slot), length);
     }
 
-    wf_partial partial(const wf_state *s, int slot) const {
-        const uint32_t length = WF_COUNTS ? lengths[slot] : subtotals->has(slot);
-        return {length ? subtotals->value(s, slot) : wf_item(), length};
+    wf_partial partial(const wf_state *s, int slot) {
+        const uint32_t length = WF_COUNTS ? *length_of(slot) : subtotals.has(slot);
+        return {length ? subtotals.value(s, slot) : wf_item(), length};
     }
 };
-static_assert(sizeof(wf_subtotals) + WF_COUNTS * sizeof(uint32_t) * WF_SLOTS <= WF_WARP_TABLE_BYTES, "layout");
-static_assert(sizeof(wf_partial) == WF_PARTIAL_BYTES, "layout");
+static_assert(sizeof(wf_table) + WF_GATES_BYTES <= WF_TABLE_BYTES && sizeof(wf_partial) == WF_PARTIAL_BYTES, "layout");
