@@ -60,7 +60,7 @@ typedef struct wfi_rows_form {
 } wfi_rows_form;
 
 /* A plain algorithm has `engines` and `lower`. A composite has `choose_type` and `compose` instead. One that has
- * `engines` and `compose` takes steps only for the jobs that outgrow its engines, or that prefer steps. */
+ * `engines` and `compose` takes steps only for the jobs that prefer them. */
 typedef struct wfi_algorithm {
     wf_algorithm id;
     const char *name;
@@ -80,10 +80,6 @@ typedef struct wfi_algorithm {
     wf_status (*choose_type)(wf_scope *scope, const void *args, const wf_type **accumulator);
     /* Lists the steps, by calls/composer.h. */
     wf_status (*compose)(wfi_composer *composer, const void *args);
-    /* It may go by lengths. A plan has the steps' kernels only if this holds for the arguments that it was made from.
-     */
-    bool (*outgrows_engines)(const wfi_job *job);
-    const char *outgrown_by; /* such arguments, in words */
     /* Whether steps are faster. The engines still serve where a plan has no steps, or the scratch is too small. */
     bool (*prefers_steps)(const void *args, const wfi_job *job, const wfi_target *target, int64_t count);
     /* The length of the output sequences, or the most results; NULL if it is the count. */

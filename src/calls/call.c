@@ -65,14 +65,10 @@ static const char *first_difference(const wf_plan *plan, const wfi_request *requ
     return NULL;
 }
 
-static bool lacks_steps(const wf_plan *plan, const wfi_request *request) {
-    return request->has_steps && !plan->has_steps;
-}
-
 bool wfi_needs_another_plan(const wf_plan *plan, const void *args) {
     wfi_request request;
     const bool differs = wfi_request_open_saved(&request, plan->algorithm, args, plan->converts) == WF_OK &&
-                         (first_difference(plan, &request) || lacks_steps(plan, &request));
+                         first_difference(plan, &request);
     (void)wfi_request_close(&request, WF_OK);
     return differs;
 }
@@ -84,8 +80,6 @@ static wf_status open_planned(const wf_plan *plan, const void *args, wfi_request
     const char *different = first_difference(plan, request);
     if (different)
         return wfi_refuse("{'%s'} differs from {the plan's} in type, operator or structure", different);
-    if (lacks_steps(plan, request))
-        return wfi_refuse("the plan has no kernels for %s: make one from such arguments", plan->algorithm->outgrown_by);
     return wfi_check_lengths(request);
 }
 

@@ -103,8 +103,7 @@ static wf_status apply_types(wfi_request *request) {
         return algorithm->choose_type(&request->scope, &request->args, &request->job.item);
     }
     WFI_TRY(wfi_request_lower(request, request->count.capacity > UINT32_MAX - request->other_count.capacity));
-    request->has_steps =
-        request->row_length || (algorithm->outgrows_engines && algorithm->outgrows_engines(&request->job));
+    request->has_steps = request->row_length != 0;
     return WF_OK;
 }
 

@@ -113,14 +113,15 @@ TEST(sync_makes_the_call_itself_fail) {
 }
 
 TEST(a_composite_reports_an_earlier_fault_and_its_steps_do_not_report_its_own) {
-    enum { RESULTS = WF_MAX_TABLE_BYTES / 8 + 1 };
+    enum { RESULTS = 6 };
     enter_device(0);
     wf_scope *s = test_scope();
     void *stream = test_stream();
     const wf_reduce_by_index_args stray = {
         WF_REDUCE_BY_INDEX,
         stream,
-        .in = wf_array(s, device_buffer(sizeof(int32_t)), WF_I32, 1),
+        .in = wf_array(s, device_buffer(2 * sizeof(int32_t)), WF_I32, 2),
+        .row_length = 2,
         .out = wf_array(s, device_buffer(RESULTS * sizeof(int32_t)), WF_I32, RESULTS),
         .op = wf_builtin(WF_MINIMUM),
         .indices = wf_array(s, device_copy(&(int64_t){-7}, sizeof(int64_t)), WF_I64, 1)};
