@@ -54,8 +54,9 @@ def shape(request):
 
 
 @pytest.mark.parametrize("shape", ROW_SHAPES, ids=str)
-@pytest.mark.parametrize(("count", "size"), [(0, 3), (5, 9), (2500, 40)])
+@pytest.mark.parametrize(("count", "size"), [(0, 3), (5, 9), (2500, 40), (50000, 9)])
 def test_by_index(device, count, size, shape):
+    count = min(count, 10**7 // max(1, *shape))
     indices, values = skewed(count, size) - 2, rows_of(count, shape)
     lengths = device.array(np.zeros(size, np.int64))
     found = wf.reduce_by_index(device.array(indices), device.array(values), size=size, out_lengths=lengths)

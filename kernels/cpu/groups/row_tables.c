@@ -59,22 +59,32 @@ static void wf_fill(const wf_row_tables *tables, int64_t part, int64_t begin, in
     }
 }
 
+WF_INLINE wf_item wf_result_of(const wf_state *s, wf_item init, const wf_subtotal *total) {
+    return WF_HAS_INIT ? wf_combine(s, init, wf_subtotal_value(s, total)) : wf_subtotal_value(s, total);
+}
+
 static void wf_finish(const void *given, int64_t begin, int64_t end, int64_t column, int64_t n) {
-    const wf_row_tables *tables = given;
-    const wf_state *s = tables->state;
-    const wf_subtotal *subtotals = tables->subtotals;
+    const wf_row_tables tables = *(const wf_row_tables *)given;
+    const wf_state state = *(const wf_state *)tables.state, *s = &state;
+    const wf_item init = wf_init(s);
     for (int64_t bin = begin; bin < end; bin++) {
-        int64_t length = 0;
-        for (int j = 0; j < n; j++) {
-            wf_subtotal total;
-            wf_begin_subtotal(&total, wf_init(s));
-            length = 0;
-            for (int64_t at = bin; at < tables->parts * tables->bins; at += tables->bins) {
-                if (tables->lengths[at])
-                    wf_enter_subtotal(s, &total, length || WF_HAS_INIT, wf_subtotal_value(s, &subtotals[at * n + j]));
-                length += tables->lengths[at];
-            }
-            wf_store(s, bin * n + j, wf_subtotal_value(s, &total));
+        wf_subtotal *totals = (wf_subtotal *)tables.subtotals + bin * n; /* those of the first part */
+        int64_t length = tables.lengths[bin];
+        for (int64_t at = bin + tables.bins; at < tables.parts * tables.bins; at += tables.bins) {
+            const wf_subtotal *more = (const wf_subtotal *)tables.subtotals + at * n;
+            for (int j = 0; tables.lengths[at] && j < n; j++)
+                wf_enter_subtotal(s, &totals[j], length, wf_subtotal_value(s, &more[j]));
+            length += tables.lengths[at];
+        }
+        if (wf_out_is_dense(s)) {
+            wf_out_pack out = wf_out_at(s, bin * n);
+            for (int j = 0; !length && j < n; j++)
+                wf_store_packed(s, bin * n + j, &out, j, init);
+            for (int j = 0; length && j < n; j++)
+                wf_store_packed(s, bin * n + j, &out, j, wf_result_of(s, init, &totals[j]));
+        } else {
+            for (int j = 0; j < n; j++)
+                wf_store(s, bin * n + j, length ? wf_result_of(s, init, &totals[j]) : init);
         }
 #ifdef WF_HAS_LENGTH
         wf_store_length(s, bin, length);
