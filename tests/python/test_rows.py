@@ -189,8 +189,8 @@ def test_the_trial_of_an_operator_follows_columns():
 
 @pytest.mark.parametrize("width", [3, 40])
 def test_views(card, width):
-    indices, whole = skewed(700, 20), rows_of(700, (2 * width,))
-    given, places, offsets = card.array(whole), card.array(indices), np.array([0, 9, 700])
+    indices, whole = skewed(20000, 20), rows_of(20000, (2 * width,))
+    given, places, offsets = card.array(whole), card.array(indices), np.array([0, 9, 20000])
     views = [(given[:, 1 : width + 1], whole[:, 1 : width + 1]), (given[::-1, ::2], whole[::-1, ::2])]
     for view, values in (*views, (card.array(whole.T.copy()).T, whole)):
         out = card.array(np.zeros((values.shape[1], 20), np.float32)).T
@@ -203,21 +203,28 @@ def test_views(card, width):
 @pytest.mark.parametrize("width", [3, 48])
 @pytest.mark.parametrize("dtype", [np.bool_, np.int8, np.float16, np.float64, np.complex64])
 def test_dtypes(card, dtype, width):
-    indices, values = skewed(500, 20), rows_of(500, (width,), dtype)
-    wanted = by_index(indices, values.astype(values.sum().dtype), 20)
+    indices, values = skewed(20000, 20), rows_of(20000, (width,), dtype)
+    wanted = by_index(indices, values.astype(np.result_type(values.sum(), np.int64)), 20).astype(values[:0].sum().dtype)
     same(card, wf.reduce_by_index(card.array(indices), card.array(values), size=20), wanted)
+
+
+def test_bfloat16_is_summed_in_float32():
+    torch = pytest.importorskip("torch")
+    for where in ("cpu", "cuda")[: 1 + torch.cuda.is_available()]:
+        indices, ones = torch.arange(9000, device=where) % 2, torch.ones(9000, 72, dtype=torch.bfloat16, device=where)
+        assert torch.equal(wf.reduce_by_index(indices, ones, size=2), 4500 * ones[:2])
 
 
 @pytest.mark.parametrize("width", [3, 48])
 def test_other_operators(card, width):
-    indices, values = skewed(900, 6), rows_of(900, (width,))
+    indices, values = skewed(20000, 6), rows_of(20000, (width,))
     given, places = card.array(values), card.array(indices)
     groups = [np.flatnonzero(indices == each) for each in range(5)]
     for op, wanted in (
         (lambda a, b: b, [values[each[-1]] for each in groups]),
         ("max", [values[each].max(0) for each in groups]),
         ("argmax", [each[values[each].argmax(0)] for each in groups]),
-        ("var", [values[each].var(0) for each in groups]),
+        ("var", [values[each].var(0, float) for each in groups]),
     ):
         np.testing.assert_allclose(card.host(wf.reduce_by_index(places, given, op, size=5)), wanted, 1e-5)
     offsets = np.array([4, 9, 900])
@@ -253,8 +260,8 @@ def test_keywords_of_segments(card):
 
 @pytest.mark.parametrize("width", [3, 40])
 def test_folds_through_a_permutation(card, width):
-    table, sources, targets = rows_of(50, (width,)), skewed(800, 50), skewed(800, 9)
-    rows, offsets = wf.PermutationIterator(card.array(table), card.array(sources), rows=True), np.array([0, 7, 800])
+    table, sources, targets = rows_of(50, (width,)), skewed(20000, 50), skewed(20000, 9)
+    rows, offsets = wf.PermutationIterator(card.array(table), card.array(sources), rows=True), np.array([0, 7, 20000])
     same(card, wf.reduce_by_index(card.array(targets), rows, size=9), by_index(targets, table[sources], 9))
     bags = np.stack([each.sum(0) for each in pieces(-table[sources], offsets)])
     same(card, wf.reduce(wf.TransformIterator(rows, "neg"), offsets=card.array(offsets)), bags)
