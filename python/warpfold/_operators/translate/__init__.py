@@ -25,6 +25,7 @@ __all__ = [
     "TranslationError",
     "Untranslatable",
     "clear_caches",
+    "jacobian_pattern",
     "specialise",
     "specialise_as_key",
     "specialise_iterator",
@@ -106,6 +107,16 @@ def specialise_iterator(
     given = value_of((advance, dereference, state))
     key = "iterator", _hint(given[0]), _hint(given[1]), written, dialect
     return _read(key, (advance, dereference, state), lambda program: program.iterator(*given, written, dialect))
+
+
+def jacobian_pattern(function: Any, parameters: tuple[Type, ...]) -> tuple[tuple[int, ...], ...]:
+    """See derivatives.py."""
+    given = value_of(function)
+    key = "pattern", _hint(given), parameters
+    pattern: tuple[tuple[int, ...], ...] = _read(
+        key, (function,), lambda program: program.jacobian_pattern(given, parameters)
+    )[0]
+    return pattern
 
 
 @caches.register

@@ -10,7 +10,7 @@ import numpy as np
 
 from warpfold._arrays.item_types import Type
 from warpfold._operators.translate.captures import Captures
-from warpfold._operators.translate.convert import constant, convert
+from warpfold._operators.translate.convert import as_tuple, constant, convert
 from warpfold._operators.translate.errors import TranslationError, beyond
 from warpfold._operators.translate.values import Group, Known, Origin, Reached, Scalar, Static, Value, describe
 from warpfold._operators.translate.writer import Writer
@@ -93,6 +93,16 @@ def unwrap(captures: Captures, callee: Value, arguments: list[Value], keywords: 
     return callee
 
 
+def spread(captures: Captures, function: Function, arguments: list[Value]) -> list[Value]:
+    """An operator of several arguments takes the members of one tuple."""
+    if len(arguments) != 1 or not (fields := as_tuple(arguments[0])):
+        return arguments
+    defaults = function.parts.get("defaults", ()) if function.nested else function.home.value.__defaults__ or ()
+    if not function.nested:
+        captures.require(f"len({function.home.path}.__defaults__ or ()) == {len(defaults)}")
+    return list(fields.parts) if function.code.co_argcount - len(defaults) > 1 else arguments
+
+
 def _is_numbas(value: object) -> bool:
     return type(value).__module__.startswith("numba")
 
@@ -113,7 +123,7 @@ def _construct(w: Writer, type: Type, arguments: list[Value], keywords: dict[str
     return convert(w, arguments[0], type).of(Origin.NUMPY)
 
 
-def _refuse_recursion(function: Function, arguments: dict[str, Value], caller: Frame | None) -> None:
+def refuse_recursion(function: Function, arguments: dict[str, Value], caller: Frame | None) -> None:
     """A function that is given functions may be entered again through them."""
     takes_functions = any(callable(getattr(each, "value", None)) or _is_nested(each) for each in arguments.values())
     depth = 0
@@ -141,9 +151,18 @@ def call(
     value = getattr(callee, "value", None)
     if caller and isinstance(value, Function):
         bound = value.bind(captures, arguments, keywords)
-        _refuse_recursion(value, bound, caller)
+        refuse_recursion(value, bound, caller)
         return caller.inline(value, bound)
+    if isinstance(callee, Known) and value == "derivatives.pullback":
+        keywords = keywords if len(arguments) > 1 else {"captured": Group("tuple", ()), **keywords}
+        return Group("pullback", _ordered("pullback", ("f", "captured"), arguments, keywords))
+    if isinstance(callee, Group) and callee.kind == "pullback":
+        arguments, callee = [*callee.parts, *arguments], Known("derivatives.pull_back")
     if isinstance(callee, Known):
+        if callee.value == "derivatives.pull_back" and not keywords:
+            from warpfold._operators.translate.pullback import pull_back  # only a backward pass needs it
+
+            return pull_back(w, caller, *arguments)
         if value in ("numpy.iinfo", "numpy.finfo") and len(arguments) == 1:
             return _limits(callee, arguments[0])
         return _call_library(w, callee.value, arguments, keywords)

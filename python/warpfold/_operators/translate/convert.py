@@ -71,7 +71,17 @@ def _layout(type: Type) -> list[tuple[str, int | None, Type, int]]:
     ]
 
 
-def _members(whole: Node) -> tuple[Node, ...]:
+def is_compound(type: Type) -> bool:
+    return type in PART or bool(type.fields)
+
+
+def member_names(type: Type) -> list[tuple[str, int | None]]:
+    """As a `field` has them."""
+    return [(name, index) for name, index, _, _ in _layout(type)]
+
+
+def inside(whole: Node) -> tuple[Node, ...]:
+    """The members of a struct or complex number."""
     if whole.op == "pack":
         return whole.args
     return tuple(Node("field", type, (whole,), (name, index)) for name, index, type, _ in _layout(whole.type))
@@ -79,7 +89,7 @@ def _members(whole: Node) -> tuple[Node, ...]:
 
 def parts(x: Scalar) -> tuple[Scalar, Scalar]:
     """Of a complex number."""
-    re, im = _members(x.node)
+    re, im = inside(x.node)
     return Scalar(re, origin=x.origin), Scalar(im, origin=x.origin)
 
 
@@ -92,7 +102,7 @@ def _field(whole: Node, field: Field, nodes: list[Node]) -> Value:
 def as_tuple(value: Value) -> Group | None:
     """A tuple or list as it is, and a struct taken apart."""
     if isinstance(value, Scalar) and (fields := value.type.fields):
-        nodes = iter(_members(value.node))
+        nodes = iter(inside(value.node))
         made = [_field(value.node, each, [next(nodes) for _ in range(each.length or 1)]) for each in fields]
         return Group("tuple", made, tuple(each.name for each in fields))
     return value if isinstance(value, Group) and value.kind in ("tuple", "list") else None
@@ -135,7 +145,7 @@ def _load(w: Writer, type: Type, address: Node, access: Access) -> Node:
 
 def store_at(w: Writer, value: Node, address: Node, access: Access) -> None:
     if layout := _layout(value.type):
-        for member, (*_, offset) in zip(_members(value), layout, strict=True):
+        for member, (*_, offset) in zip(inside(value), layout, strict=True):
             store_at(w, member, moved(w, address, offset), access)
     else:
         w.emit("store", BOOL, address, w.cast(value, U8) if value.type is BOOL else value, detail=access)

@@ -33,3 +33,10 @@ def locate(error: TranslationError, where: str) -> None:
     else:
         error.args = (f"{where}: {error}",)
     error._places += (where,)
+
+
+def without_numba(error: Untranslatable, reason: str) -> TranslationError:
+    """The same refusal, in a form that does not send the caller to Numba."""
+    made = TranslationError(f"{error}\n  {reason}")
+    made._places = error._places
+    return made

@@ -1,7 +1,8 @@
 """One call of a Python function: its steps are run on what is known of the values, and add to the graph as they go.
 
 Blocks are visited in order, so all forward paths into one are known by then. A jump back that brings new types starts
-the function again, allowing for them. Calls are inlined.
+the function again, allowing for them. Calls are inlined. While the writer is recording, a jump back starts a new copy
+of the loop's blocks instead.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from typing import Any
 
 from warpfold._operators.translate import access, arithmetic, bytecode, calls, eager, loops, merge
 from warpfold._operators.translate.captures import Captures
-from warpfold._operators.translate.convert import constant, members, referent, truth
+from warpfold._operators.translate.convert import constant, members, number, referent, truth
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import TranslationError, Untranslatable, beyond, locate, place
 from warpfold._operators.translate.ir import Block
@@ -20,6 +21,8 @@ from warpfold._operators.translate.values import NULL, UNSET, Group, Reached, Sc
 from warpfold._operators.translate.writer import Writer
 
 Exit = tuple[Block, Value, str]  # the block that a `return` leaves open, its value, and its place in the Python
+
+_MOST_UNROLLED = 256  # steps of all the loops of one call
 
 
 class _Widened(Exception):
@@ -33,6 +36,7 @@ class _Target:
         self.block = Block()
         self.arrivals: list[tuple[Block, list[Value]]] = []  # each is left open, for the assignments
         self.join: merge.Join | None = None  # once it is written
+        self.is_repeat = False  # of the start of a loop that is being unrolled
 
 
 class Frame:
@@ -47,6 +51,7 @@ class Frame:
         self.outlines: dict[int, list[list[Value]]] = {}
         self.exits: list[Exit] = []
         self.reachable, self.position = True, 0  # of the next step
+        self.repeats = 0
 
     # ---- The walk ----
 
@@ -61,7 +66,7 @@ class Frame:
             try:
                 self._go(0)
                 while waiting := [start for start, target in self.blocks.items() if target.join is None]:
-                    self._write_block(min(waiting))
+                    self._write_block(min(waiting, key=self._turn))
             except _Widened:
                 del w.graph[count:], first.nodes[:]
             else:
@@ -69,8 +74,15 @@ class Frame:
                     self.stack = [_ESCAPED] * len(self.slots)
                 return self.exits
 
+    def _turn(self, start: int) -> tuple[int, int]:
+        """The next copy of a loop waits for all the paths through this one."""
+        if not self.blocks[start].is_repeat:
+            return start, 0
+        return max(k for k, step in enumerate(self.steps) if step[0] in bytecode.JUMPS and step[1] == start), 1
+
     def _write_block(self, start: int) -> None:
-        w, target = self.w, self.blocks[start]
+        w = self.w
+        target = self.blocks.pop(start) if w.is_recording else self.blocks[start]
         target.join = merge.Join(w.dialect, [state for _, state in target.arrivals] + self.outlines.get(start, []))
         self.stack = _meet(w, target.join, target.arrivals, target.block)
         self.reachable, self.position = True, start
@@ -93,6 +105,12 @@ class Frame:
 
     def _go(self, position: int) -> None:
         target = self.blocks.setdefault(position, _Target())
+        if self.w.is_recording and position < self.position and not target.is_repeat:
+            target.is_repeat, self.repeats = True, self.repeats + 1
+            if self.repeats > _MOST_UNROLLED:
+                raise TranslationError(
+                    f"a loop of unknown length, or of over {_MOST_UNROLLED} steps, has no derivative"
+                )
         if target.join is None:
             target.arrivals.append((self.w.block, list(self.stack)))
         elif position in self.outlines and target.join.covers(self.stack):
@@ -165,7 +183,10 @@ class Frame:
     def next(self, target: int) -> None:
         iterator = self.stack.pop()
         assert isinstance(iterator, Group)
-        self._go_if(loops.has_next(self.w, iterator), False, target)
+        has_next = loops.has_next(self.w, iterator)
+        if self.w.is_recording and has_next.literal is None:
+            raise TranslationError("a loop of unknown length has no derivative")
+        self._go_if(has_next, False, target)
         if self.reachable:
             self.stack += loops.take_next(self.w, iterator)
 
@@ -336,13 +357,22 @@ def merged_result(w: Writer, exits: list[Exit]) -> Value:
     return _meet(w, merge.Join(w.dialect, [values for _, values in arrivals]), arrivals, Block())[0]
 
 
-def inline_formula(w: Writer, name: str, arguments: Sequence[Value]) -> Value:
-    """What a formula looks up never changes, so no reader needs to hear of it."""
-    from warpfold._operators.translate import formulas  # most operators need none
-
-    captures, function = Captures(""), getattr(formulas, name)
-    callee = calls.Function(function.__code__, Reached(function, name))
+def inline_own(w: Writer, function: Any, arguments: Sequence[Value]) -> Value:
+    """What one of the translator's own functions looks up never changes, so no reader needs to hear of it."""
+    captures, callee = Captures(""), calls.Function(function.__code__, Reached(function, "own"))
     dialect, w.dialect = w.dialect, Dialect.PYTHON
     result = merged_result(w, Frame(w, captures, callee, None).run(callee.bind(captures, list(arguments), {})))
     w.dialect = dialect
     return result
+
+
+def inline_formula(w: Writer, name: str, arguments: Sequence[Value]) -> Value:
+    from warpfold._operators.translate import formulas  # most operators need none
+
+    if w.is_recording:
+        from warpfold._operators.translate import slopes
+
+        if slopes.rule_name(name) in slopes.RULES or name in slopes.WITHOUT_RULE:
+            given = [number(w, each) for each in arguments]
+            return Scalar(w.emit("formula", given[0].type, *(x.node for x in given), detail=(name, given)))
+    return inline_own(w, getattr(formulas, name), arguments)

@@ -312,11 +312,16 @@ def _torch_angle(w: Writer, value: Value) -> Value:
     return _numpy(w, "angle", x if x.type in PART or x.type in LIMITS else numeric(w, "+", x, integer(0)))
 
 
+def _relu(w: Writer, x: Value) -> Value:
+    """At a tie the first operand gets the cotangent, and both libraries give `x` none."""
+    return _numpy(w, "maximum", *((integer(0), x) if w.is_recording else (x, integer(0))))
+
+
 _define("torch.reciprocal jax.numpy.reciprocal", 1, 1, lambda w, x: _numpy(w, "divide", integer(1), x))
 _define("torch.sign", 1, 1, partial(_zero_for_nan, "sign"))
 _define("torch.heaviside", 2, 2, partial(_zero_for_nan, "heaviside"))
 _define("torch.angle", 1, 1, _torch_angle)
-_define("numpy.relu", 1, 1, lambda w, x: _numpy(w, "maximum", x, integer(0)))
+_define("numpy.relu", 1, 1, _relu)
 
 
 # ---- Atomics ----

@@ -6,6 +6,7 @@ import sys
 
 _ATOMIC_MODULE = "warpfold._operators.translate.atomic"
 _FORMULAS = "warpfold._operators.translate.formulas"
+_DERIVATIVES = "warpfold._operators.derivatives"
 _OWN_NAMES = ("builtins", "math", "cmath", "numpy", "operator")
 # Their functions mean what NumPy's of the same name do, or else scipy.special's.
 _LIKE_NUMPY = (
@@ -47,6 +48,8 @@ def library_name(value: object) -> str | None:
         return None
     if module == _FORMULAS and name == "fma":
         return "math.fma"
+    if module == _DERIVATIVES and name in ("pullback", "pull_back"):
+        return f"derivatives.{name}"
     is_numbas = isinstance(module, str) and module.startswith("numba")
     if module == _ATOMIC_MODULE or (is_numbas and getattr(value, "__qualname__", "") == f"atomic.{name}"):
         return f"atomic.{name}"

@@ -14,7 +14,7 @@ from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BOOL, C64, C128, F32, F64, I64, U32, Type
 from warpfold._operators.translate import access, calls
 from warpfold._operators.translate.captures import Captures, Reader
-from warpfold._operators.translate.convert import as_tuple, convert
+from warpfold._operators.translate.convert import convert
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import TranslationError, Untranslatable, locate, place
 from warpfold._operators.translate.frame import Exit, Frame, merged_result
@@ -50,6 +50,10 @@ def _lowered(graph: Graph) -> Graph:
     return lower(graph)
 
 
+def _arguments(parameters: Sequence[Type]) -> list[Value]:
+    return [Scalar(Node("parameter", type, (), position)) for position, type in enumerate(parameters)]
+
+
 class Routine:
     """One C function. Its text waits for the state's type, which is known once all that share it are translated."""
 
@@ -73,12 +77,7 @@ class Routine:
         code = target.code
         self.called, self.where = code.co_name, place(code, code.co_firstlineno)
         try:
-            if len(arguments) == 1 and (fields := as_tuple(arguments[0])):
-                defaults = target.home.value.__defaults__ or ()
-                self.captures.require(f"len({target.home.path}.__defaults__ or ()) == {len(defaults)}")
-                if code.co_argcount - len(defaults) > 1:
-                    arguments = list(fields.parts)
-            bound = target.bind(self.captures, arguments, keywords)
+            bound = target.bind(self.captures, calls.spread(self.captures, target, arguments), keywords)
         except TranslationError as error:
             locate(error, self.where)
             raise
@@ -87,8 +86,8 @@ class Routine:
     def translate(self, function: object, result: Type | None, state: Value | None = None, void: bool = False) -> None:
         """Without `result` it is inferred, unless the function is `void`."""
         w = self.w
-        arguments = [Scalar(Node("parameter", type, (), position)) for position, type in enumerate(self.parameters)]
-        exits = self._run(function, [state, *arguments] if state else [*arguments])
+        arguments = _arguments(self.parameters)
+        exits = self._run(function, [state, *arguments] if state else arguments)
         where = self.where
         try:
             if not exits:
@@ -209,6 +208,15 @@ def comparator_key(function: object, item: Type, result: Type | None, dialect: D
     else:
         routine.parameters, routine.result, routine.graph = (item,), key.type, _lowered(key.graph)
     return program.reader(routine, key.descending)
+
+
+def jacobian_pattern(function: object, parameters: tuple[Type, ...]) -> Reader:
+    from warpfold._operators.translate import pullback  # only a backward pass needs it
+
+    captures = Captures("function")
+    callee = captures.reach("function", function, "function")
+    pattern = pullback.jacobian_pattern(Writer(captures, [], Dialect.PYTHON), callee, _arguments(parameters))
+    return captures.reader(captures.name((pattern, None)))
 
 
 def iterator(
