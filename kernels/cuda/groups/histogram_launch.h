@@ -17,10 +17,14 @@ typedef struct wf_histogram_launch {
     /* Where there would be many slices, the bins of the samples are first partitioned into buckets of 2^bucket_bits. */
     wf_runs runs;
     int32_t bucket_bits, buckets;
+    int64_t first_item; /* of this round */
 } wf_histogram_launch;
 
 /* Shared memory is a ruler for each channel, then the counters. */
 enum { WF_RULER_BYTES = 80 };
+
+/* A round partitions and counts so many items, which bounds the scratch. */
+enum { WF_ROUND_ITEMS = 1 << 28 };
 
 /* A partition's shared memory is a header, a counter for each bucket, and for each item of the tile its bin, and in
  * their new order the low bits of that and the weight. */

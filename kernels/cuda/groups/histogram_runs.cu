@@ -23,6 +23,10 @@ struct wf_sample_tile {
 #endif
 };
 
+WF_INLINE int wf_round_count(const wf_histogram_launch &launch) {
+    return wf_within(wf_resolve_count(launch.count) - launch.first_item, WF_ROUND_ITEMS);
+}
+
 WF_INLINE int wf_tiles_of(int64_t count) {
     return (int)wf_divide_up(count, WF_TILE);
 }
@@ -97,7 +101,7 @@ WF_KERNEL(wf_partition_samples, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_histogram_
         tile->header.ruler = wf_make_ruler(s, 0, launch.bins);
     wf_zero_stale<WF_PASS_THREADS>(launch.scratch);
     wf_check_edges(s, launch.bins, wf_block() * WF_PASS_THREADS + wf_thread(), wf_blocks() * WF_PASS_THREADS);
-    const int64_t count = wf_resolve_count(launch.count);
+    const int count = wf_round_count(launch);
     const int tiles = wf_tiles_of(count);
     WF_NO_UNROLL
     for (int number = (int)wf_block(); number < tiles; number += (int)wf_blocks()) {
@@ -106,9 +110,9 @@ WF_KERNEL(wf_partition_samples, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_histogram_
         wf_zero_in_block<WF_PASS_THREADS>(tile->counters, sizeof tile->counters);
         wf_sync_block();
         if (WF_RARELY(tile->header.ruler.is_odd))
-            wf_take_singly(s, launch, tile, first, length);
+            wf_take_singly(s, launch, tile, launch.first_item + first, length);
         else
-            wf_take_samples(s, launch, tile, first, length);
+            wf_take_samples(s, launch, tile, launch.first_item + first, length);
         const int entries = wf_place_runs(launch, tile, number, tiles);
         WF_UNROLL_BY(4)
         for (int at = wf_thread(); at < length; at += WF_PASS_THREADS) {
@@ -118,7 +122,7 @@ WF_KERNEL(wf_partition_samples, WF_PASS_THREADS, WF_PASS_RESIDENT, wf_histogram_
             const uint32_t place = wf_atomic_add_u32(tile->counters + (bin >> launch.bucket_bits), 1);
             tile->keys[place] = (uint16_t)bin;
 #if WF_HAS_WEIGHT
-            tile->weights[place] = wf_load_weight(s, first + at);
+            tile->weights[place] = wf_load_weight(s, launch.first_item + first + at);
 #endif
         }
         wf_sync_block();
@@ -198,7 +202,7 @@ WF_KERNEL(wf_count_runs, WF_THREADS, 1, wf_histogram_launch) {
     wf_await_earlier_launch();
     wf_admit_next_launch();
     wf_counter *counters = (wf_counter *)wf_shared_memory();
-    const int64_t count = wf_resolve_count(launch.count);
+    const int count = wf_round_count(launch);
     const int bins = 1 << launch.bucket_bits, tiles = wf_tiles_of(count), warp = wf_warp();
     const int64_t share = wf_divide_up(count + (int64_t)launch.buckets * bins, wf_blocks()), point = share * wf_block();
     const wf_bucket bucket = wf_bucket_at(launch, point);

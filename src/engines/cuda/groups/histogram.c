@@ -122,7 +122,7 @@ static size_t totals_bytes(const wfi_run *run) {
 static void lay_out_runs(const wfi_run *run, wfi_arena *arena, wf_histogram_launch *launch) {
     const histogram_setup *setup = run->program->setup;
     const wfi_workload *workload = &run->program->workload;
-    const int64_t bins = wfi_bins(run), count = run->count.capacity;
+    const int64_t bins = wfi_bins(run), count = wfi_min(run->count.capacity, WF_ROUND_ITEMS);
     if (!setup->pass.threads || bins <= MAX_SLICES_WITHOUT_PARTITION * most_rows(&run->context->target, workload))
         return;
     const int bits = (int)wfi_clamp(wfi_ceil_log2(bins) - WANTED_BUCKET_BITS, 2, setup->pass.most_bucket_bits);
@@ -192,8 +192,13 @@ static wf_status queue_partition(wfi_cuda_call *call, const wfi_run *run, wf_his
         .blocks = wfi_counting_blocks(setup->count_runs, run->count.capacity + launch->bins, setup->threads, 1),
         .shared_bytes = counter_bytes(&run->program->workload) << launch->bucket_bits,
         .overlaps = true};
-    WFI_TRY(wfi_cuda_launch(call, setup->partition_samples, partitioning, launch, run->state));
-    return wfi_cuda_launch(call, setup->count_runs, counting, launch, run->state);
+    for (; launch->first_item < run->count.capacity; launch->first_item += WF_ROUND_ITEMS) {
+        if (launch->first_item)
+            WFI_TRY(wfi_cuda_zero(call, launch->runs.totals, (size_t)launch->buckets * sizeof(uint64_t)));
+        WFI_TRY(wfi_cuda_launch(call, setup->partition_samples, partitioning, launch, run->state));
+        WFI_TRY(wfi_cuda_launch(call, setup->count_runs, counting, launch, run->state));
+    }
+    return WF_OK;
 }
 
 static wf_status queue(wfi_cuda_call *call, const wfi_run *run) {
