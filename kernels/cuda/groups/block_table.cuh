@@ -106,35 +106,26 @@ struct WF_ALIGNED(WF_ITEM_ALIGNMENT > 8 ? WF_ITEM_ALIGNMENT : 8) wf_partial {
 
 struct wf_table {
     wf_subtotals subtotals;
-#if WF_COUNTS /* otherwise a length only tells whether it is 0 */
-    uint32_t lengths[WF_SLOTS];
-#endif
-
-    uint32_t *length_of(int slot) {
-        return (uint32_t *)(&subtotals + 1) + slot;
-    }
-
-    uint8_t *gates() {
-        return (uint8_t *)(this + 1);
-    }
+    uint32_t lengths[WF_COUNTS ? WF_SLOTS : 1]; /* without WF_COUNTS, a length only tells whether it is 0 */
+    uint8_t gates[WF_GATES_BYTES];
 
     /* For the block. */
     void clear(int slots) {
         subtotals.clear(slots);
         if (WF_COUNTS)
-            wf_clear_slots(length_of(0), slots);
+            wf_clear_slots(lengths, slots);
     }
 
     /* `x` is the fold of `length` items. */
     void note(int slot, const wf_item &x, uint32_t length) {
         subtotals.note(slot, x);
         if (WF_COUNTS)
-            wf_atomic_add_u32(length_of(slot), length);
+            wf_atomic_add_u32(lengths + slot, length);
     }
 
     wf_partial partial(const wf_state *s, int slot) {
-        const uint32_t length = WF_COUNTS ? *length_of(slot) : subtotals.has(slot);
+        const uint32_t length = WF_COUNTS ? lengths[slot] : subtotals.has(slot);
         return {length ? subtotals.value(s, slot) : wf_item(), length};
     }
 };
-static_assert(sizeof(wf_table) + WF_GATES_BYTES <= WF_TABLE_BYTES && sizeof(wf_partial) == WF_PARTIAL_BYTES, "layout");
+static_assert(sizeof(wf_table) <= WF_TABLE_BYTES && sizeof(wf_partial) == WF_PARTIAL_BYTES, "layout");

@@ -7,8 +7,7 @@
  * skewed sum of 2 * 10^7 f32 would be off by 2e-6. */
 enum { WF_TABLE_LEVELS = 4 };
 enum { WF_GATES_BYTES = 16 };
-/* A table skips WF_SPREAD slots for every WF_SPREAD_UNIT, so that results a power of two apart lie in different banks.
- */
+/* A table skips 17 slots for every 512, so that results a power of two apart lie in different banks. */
 enum { WF_SPREAD = 17, WF_SPREAD_UNIT = 512 };
 /* Less is not worth a block: the items of a tile and of a part, and the results of a slice. */
 enum { WF_LEAST_TILE = 2048, WF_LEAST_PART = 2048, WF_LEAST_SLICE = 1024 };

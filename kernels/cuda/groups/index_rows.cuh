@@ -141,7 +141,7 @@ WF_INLINE void wf_enter_in_order(const wf_state *s, wf_table *table, wf_rows row
         }
     }
     if (copies.count == 1)
-        wf_pass_gate(table->gates(), warp + 1);
+        wf_pass_gate(table->gates, warp + 1);
     WF_UNROLL
     for (int g = 0; g < WF_GRAIN; g++) {
         if (rows.holds(g))
@@ -149,7 +149,7 @@ WF_INLINE void wf_enter_in_order(const wf_state *s, wf_table *table, wf_rows row
         wf_sync_warp();
     }
     if (copies.count == 1)
-        wf_open_gate(table->gates(), warp == WF_WARPS - 1 ? 1 : warp + 2);
+        wf_open_gate(table->gates, warp == WF_WARPS - 1 ? 1 : warp + 2);
 }
 
 /* For the block: folds the copies and columns of each result, and calls take(result, total, length). */

@@ -103,11 +103,11 @@ WF_INLINE void wf_fill_table(const wf_state *s, const wf_by_index_launch &launch
             wf_enter_in_order(s, table, rows, copies, warp, launch.ones);
     };
     if (copies.count == 1 && warp == WF_WARPS - 1)
-        wf_open_gate(table->gates(), 1);
+        wf_open_gate(table->gates, 1);
     const bool is_next = route.passes ? wf_visit_runs(launch, route, share, warp, enter)
                                       : wf_visit_input(s, launch, route, share, warp, enter);
     if (copies.count == 1 && is_next)
-        wf_pass_gate(table->gates(), warp + 1);
+        wf_pass_gate(table->gates, warp + 1);
 }
 
 WF_INLINE wf_partial *wf_partials_of(const wf_by_index_launch &launch, const wf_index_route &route, int64_t task,
@@ -122,7 +122,7 @@ WF_KERNEL(wf_fill_tables, WF_THREADS, WF_RESIDENT, wf_by_index_launch) {
     const int warp = wf_warp();
     wf_table *table = (wf_table *)wf_held_shared_memory();
     if (wf_thread() < WF_GATES_BYTES)
-        table->gates()[wf_thread()] = 0;
+        table->gates[wf_thread()] = 0;
     const uint32_t tasks = wf_tasks(&route);
     int side = 0;
     WF_NO_UNROLL

@@ -39,7 +39,7 @@ static void tune_tables(const wfi_target *target, const wfi_workload *workload, 
         wf_table_slot_bytes(workload->item_bytes, workload->subtotal_bytes, workload->subtotal_levels > 1, counts);
     const int resident = workload->item_bytes <= MOST_PAIRED_BYTES ? 2 : 1;
     const int room = (target->shared_bytes + RESERVED_SHARED_BYTES) / resident / 128 * 128 - RESERVED_SHARED_BYTES;
-    const int padding = WF_GATES_BYTES + 2 * workload->item_alignment;
+    const int padding = (int)sizeof(uint32_t) + WF_GATES_BYTES + 2 * workload->item_alignment;
     const int slots = (room - padding) / slot_bytes / 16 * 16;
     limits->slots = slots * WF_SPREAD_UNIT / (WF_SPREAD_UNIT + WF_SPREAD);
     limits->slot_bits = wfi_floor_log2(limits->slots);
