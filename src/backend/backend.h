@@ -62,6 +62,8 @@ typedef struct wfi_queue {
     void *stream;
     void *scratch;     /* NULL, or aligned to WFI_SCRATCH_ALIGNMENT and as large as the engine asked */
     wf_faults *faults; /* in the launch state; a back end that queues work gives it a record that lasts */
+    /* `scratch` is a block of the library's, so a GPU may take the part that starts as zeros from what it keeps. */
+    bool may_take_kept_zeros;
 } wfi_queue;
 
 enum { WFI_SCRATCH_ALIGNMENT = 256 };

@@ -126,6 +126,7 @@ static wf_status run_step(const composite_call *call, wfi_listed_step *step, cha
     }
     request->called = call->request->called;
     request->fault_record = call->queue.faults->record;
+    request->may_take_kept_zeros = call->queue.may_take_kept_zeros;
     wfi_range_push(request->algorithm->name);
     const wf_status status = wfi_program_run(call->context, step->program, request);
     wfi_range_pop();

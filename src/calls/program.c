@@ -190,6 +190,7 @@ wf_status wfi_program_run(wf_context *context, wfi_cached *program, const wfi_re
         if (parts[i])
             end = wfi_pack_state(parts[i], end);
     run.state = state;
+    run.queue.may_take_kept_zeros = request->may_take_kept_zeros;
     const bool is_cpu = context->target.kind == WFI_CPU;
     wf_fault_record record = {0};
     run.queue.faults = (wf_faults *)end;

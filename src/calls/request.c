@@ -150,6 +150,7 @@ wf_status wfi_request_open_saved(wfi_request *request, const wfi_algorithm *algo
     request->count = request->other_count = (wfi_count){0};
     request->called = algorithm->id;
     request->fault_record = NULL;
+    request->may_take_kept_zeros = false;
     bool has_other = false;
     request->row_length = 0;
     request->aliasing = (wfi_aliasing){0};

@@ -29,6 +29,7 @@ typedef struct wfi_request {
     /* A step notes faults under the name of its composite, and on a GPU in the record that the composite was given. */
     wf_algorithm called;
     wf_fault_record *fault_record;
+    bool may_take_kept_zeros; /* as in the composite's wfi_queue */
 
     wfi_scope_room room; /* of `scope` */
 } wfi_request;

@@ -67,7 +67,7 @@ wf_status wfi_faults_take_any(wfi_cuda_context *context);
 
 wf_status wfi_cuda_with_scratch(wf_context *context, wfi_queue *queue, size_t bytes, wf_status (*work)(void *argument),
                                 void *argument);
-wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers);
+wf_status wfi_scratch_take(wfi_cuda_call *call, const wfi_queue *queue);
 void wfi_scratch_give_back(wfi_cuda_call *call);
 wf_status wfi_scratch_free_all(wfi_cuda_context *context);
 

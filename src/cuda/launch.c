@@ -14,7 +14,7 @@ wf_status wfi_cuda_begin(wfi_cuda_call *call, wf_context *context, const char *a
     WFI_TRY(wfi_faults_begin(call, queue->faults));
     if (call->capturing && program)
         wfi_cache_pin(program);
-    return wfi_scratch_total(need) ? wfi_scratch_take(call, queue->scratch) : WF_OK;
+    return wfi_scratch_total(need) ? wfi_scratch_take(call, queue) : WF_OK;
 }
 
 wf_status wfi_cuda_end(wfi_cuda_call *call, wf_status status) {
@@ -30,6 +30,7 @@ wf_status wfi_cuda_with_scratch(wf_context *context, wfi_queue *queue, size_t by
     if (status != WF_OK)
         return wfi_cuda_end(&call, status);
     queue->scratch = call.room;
+    queue->may_take_kept_zeros = !call.kept;  /* which this call would otherwise have locked */
     const wf_status outcome = work(argument); /* whose launches explain their own failures */
     (void)wfi_cuda_end(&call, WF_OK);
     return outcome;

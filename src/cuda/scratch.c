@@ -126,9 +126,11 @@ static wf_status take_block(wfi_cuda_call *call) {
     return call->context->has_pools ? take_pooled(call) : take_plain(call);
 }
 
-static wf_status take_kept(wfi_cuda_call *call) {
+static wf_status take_kept(wfi_cuda_call *call, void *given_room) {
     const size_t room_bytes = call->need.room_bytes;
-    if (room_bytes > KEPT_ROOM_BYTES) {
+    if (given_room) {
+        call->room = room_bytes ? given_room : NULL;
+    } else if (room_bytes > KEPT_ROOM_BYTES) {
         call->block_bytes = room_bytes;
         WFI_TRY(take_block(call)); /* before the lock, since the caller's allocator may make calls of its own */
         call->room = call->block;
@@ -143,12 +145,13 @@ static bool suits_kept(wfi_scratch_need need) {
     return need.zeroed_bytes ? need.zeroed_bytes <= HALF_BYTES : need.room_bytes <= KEPT_ROOM_BYTES;
 }
 
-wf_status wfi_scratch_take(wfi_cuda_call *call, void *callers) {
+wf_status wfi_scratch_take(wfi_cuda_call *call, const wfi_queue *queue) {
     const wfi_scratch_need need = call->need;
-    if (!callers && !call->capturing && suits_kept(need))
+    void *callers = queue->scratch;
+    if ((!callers || (queue->may_take_kept_zeros && need.zeroed_bytes)) && !call->capturing && suits_kept(need))
         WFI_TRY(find_kept(call));
     if (call->kept)
-        return take_kept(call);
+        return take_kept(call, callers);
     call->block = callers;
     call->block_bytes = wfi_scratch_total(need);
     if (!callers)
