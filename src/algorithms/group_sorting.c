@@ -36,7 +36,7 @@ static entries spare_in_inverse(const wfi_grouping *groups, entries given) {
     char *at = wf_iter_data(groups->out_inverse);
     int64_t lent = at ? composer->count.capacity * (int64_t)groups->out_inverse->type->size : 0;
     const wf_iter *keys = borrowed(composer, given.keys->type, &at, &lent);
-    return (entries){keys, borrowed(composer, given.carried->type, &at, &lent)};
+    return (entries){keys, borrowed(composer, wf_iter_type(given.carried), &at, &lent)};
 }
 
 /* What passes is copied, and the copy is then the sort's spare. `count` becomes the number of those items. */
@@ -74,9 +74,9 @@ static wf_status scatter_ranks(const wfi_grouping *groups, entries sorted) {
     const wf_iter *heads =
         wf_map(scope, wf_zip2(scope, earlier, sorted.keys), wfi_group_operator(groups, WFI_KEY_DIFFERS));
     const wf_iter *out = wf_permutation(scope, wfi_without_length(scope, wfi_inverse_sink(groups)), sorted.carried);
-    WFI_TRY(wf_check(out));
-    return wfi_step(groups->composer, &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = heads, .out = out,
-                                                      .op = wf_builtin(WF_PLUS), .accumulator = sorted.carried->type});
+    return wfi_step(groups->composer,
+                    &(wf_scan_args){WF_INCLUSIVE_SCAN, .in = heads, .out = out, .op = wf_builtin(WF_PLUS),
+                                    .accumulator = wf_iter_type(sorted.carried)});
 }
 
 /* Each kind of result takes a pass, and the first pass also gives the keys and their number. */

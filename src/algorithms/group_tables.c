@@ -6,6 +6,8 @@
 
 enum { NUMBERING_WORDS = sizeof(wf_numbering) / sizeof(int64_t) };
 
+enum { SLOTS_OF_ONE_PASS = 255 << 8 };
+
 typedef struct table {
     wfi_slots slots;
     const wf_iter *lengths;         /* only bools, unless they are asked for */
@@ -29,6 +31,16 @@ static size_t slot_bytes(const wfi_grouping *groups) {
     return length_type(groups)->size + (groups->in ? groups->result->size : 0) + needs_firsts(groups) * sizeof(int64_t);
 }
 
+/* The scratch may be 2.5 times what the sorting route moves. Hashing stores a bucket for each item, and a reduce by
+ * index moves its value with 2 bytes of index in the last pass, and with 4 in one before. */
+int wfi_affordable_passes(const wfi_grouping *groups) {
+    const size_t value_bytes = groups->in ? groups->in->type->size : 1;
+    const size_t moved = needs_firsts(groups) && value_bytes < sizeof(uint32_t) ? sizeof(uint32_t) : value_bytes;
+    const size_t for_one = sizeof(uint32_t) + moved + 2, for_two = for_one + moved + 4;
+    const size_t room = wfi_entry_bytes(groups) * 5 / 2;
+    return (for_one < room) + (for_two < room);
+}
+
 static table new_table(const wfi_grouping *groups, int64_t slots) {
     table made = {.lengths = wfi_temporary(groups->composer, length_type(groups), slots)};
     made.totals = groups->in ? wfi_temporary(groups->composer, groups->result, slots) : NULL;
@@ -44,6 +56,21 @@ static const wf_iter *images_of(const wfi_grouping *groups) {
     return wf_map(scope, keys, wfi_group_operator(groups, WFI_KEY_IMAGES));
 }
 
+/* `fold` has its indices. */
+static wf_status find_firsts(const wfi_grouping *groups, wf_reduce_by_index_args fold, const wf_iter *firsts,
+                             wfi_count items) {
+    wf_scope *scope = groups->composer->scope;
+    fold.op = wf_builtin(WF_MINIMUM);
+    fold.accumulator = WF_I64;
+    fold.out = wf_output_map(scope, firsts, wfi_group_operator(groups, WFI_FIRST_OR_ZERO));
+    for (int wide = 0; wide <= 1; wide++) {
+        fold.in = wfi_with_count(scope, wf_counting(scope, wide ? WF_I64 : WF_U32, NULL, NULL), items);
+        if (wfi_takes_route(groups->composer, wide == (items.capacity > UINT32_MAX)))
+            WFI_TRY(wfi_step(groups->composer, &fold));
+    }
+    return WF_OK;
+}
+
 /* `indices` gives the slot of each item of this route. */
 static wf_status fill_table(const wfi_grouping *groups, const table *to, const wf_iter *indices, wfi_count slots) {
     wfi_composer *composer = groups->composer;
@@ -56,11 +83,7 @@ static wf_status fill_table(const wfi_grouping *groups, const table *to, const w
     const wf_iter *lengths = wfi_converting(scope, wfi_with_count(scope, to->lengths, slots), WF_I64);
     wf_reduce_by_index_args fold = {WF_REDUCE_BY_INDEX, .indices = indices, .out_lengths = lengths, .drop = true};
     if (to->firsts) {
-        fold.in = wfi_with_count(scope, wf_counting(scope, WF_I64, NULL, NULL), items);
-        fold.op = wf_builtin(WF_MINIMUM);
-        fold.out = wf_output_map(scope, wfi_with_count(scope, to->firsts, slots),
-                                 wfi_group_operator(groups, WFI_FIRST_OR_ZERO));
-        WFI_TRY(wfi_step(composer, &fold));
+        WFI_TRY(find_firsts(groups, fold, wfi_with_count(scope, to->firsts, slots), items));
         fold.out_lengths = NULL;
     }
     if (to->totals) {
@@ -222,8 +245,11 @@ wf_status wfi_group_by_numbering(const wfi_grouping *groups) {
     wf_scope *scope = composer->scope;
     const int64_t count = composer->count.capacity;
     const size_t item_bytes = groups->keys->type->size + (groups->in ? groups->in->type->size : 0);
-    const wfi_numbering_limits most =
+    wfi_numbering_limits most =
         wfi_limits_of_numbering(composer, wfi_sorts_keys_alone(groups), item_bytes, slot_bytes(groups));
+    if (wfi_affordable_passes(groups) < 2)
+        most = (wfi_numbering_limits){wfi_min(most.ranged_slots, SLOTS_OF_ONE_PASS),
+                                      wfi_min(most.hashed_slots, wfi_floor_power_of_two(SLOTS_OF_ONE_PASS))};
     const int64_t most_slots = wfi_max(most.ranged_slots, most.hashed_slots);
     table filled = new_table(groups, most_slots);
     const wf_iter *words = wfi_temporary(composer, WF_I64, NUMBERING_WORDS);

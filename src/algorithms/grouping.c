@@ -35,10 +35,9 @@ static wf_status group_narrow_keys(const wfi_grouping *groups, const wf_key_box 
         WFI_TRY(wfi_group_by_sorting(groups, composer->count));
     if (!wfi_takes_route(composer, composer->count.capacity >= least_long))
         return WF_OK;
-    const size_t position_bytes = groups->out_index || groups->out_inverse ? sizeof(uint32_t) : 0;
-    const size_t entry_bytes = groups->keys->type->size + (groups->in ? groups->in->type->size : position_bytes);
     const size_t mark = wfi_mark_temporaries(composer);
-    WFI_TRY(wf_check(wfi_temporary(composer, WF_U8, (int64_t)entry_bytes * least_long * 5 / 2 + (1 << 20))));
+    WFI_TRY(
+        wf_check(wfi_temporary(composer, WF_U8, (int64_t)wfi_entry_bytes(groups) * least_long * 5 / 2 + (1 << 20))));
     wfi_drop_temporaries(composer, mark);
     return wfi_group_in_box(groups, box, codes);
 }
@@ -50,10 +49,10 @@ wf_status wfi_compose_groups(wfi_grouping groups) {
     const int64_t codes = wfi_known_box(key, groups.least_key, groups.greatest_key, MOST_KNOWN_CODES, &box);
     if (codes && !groups.least_key)
         return group_narrow_keys(&groups, &box, codes);
-    const bool can_number = wfi_can_number(key);
+    const bool has_codes = wfi_can_number(key), can_number = has_codes && wfi_affordable_passes(&groups);
     if (groups.least_key) {
         groups.passes = wfi_passes_within_range(&groups);
-        if (can_number && wfi_takes_route(composer, codes))
+        if (has_codes && wfi_takes_route(composer, codes))
             WFI_TRY(wfi_group_in_box(&groups, &box, codes));
     }
     const bool numbers =

@@ -23,6 +23,12 @@ static inline bool wfi_sorts_keys_alone(const wfi_grouping *groups) {
     return !groups->in && !groups->out_index && !groups->out_inverse;
 }
 
+/* What it moves for each item. */
+static inline size_t wfi_entry_bytes(const wfi_grouping *groups) {
+    const size_t position_bytes = wfi_sorts_keys_alone(groups) ? 0 : sizeof(uint32_t);
+    return groups->keys->type->size + (groups->in ? groups->in->type->size : position_bytes);
+}
+
 /* Refuses keys without an order, and outputs that do not suit them. The names are those of the two arguments. */
 wf_status wfi_check_group_keys(const wf_scope *scope, const char *name, const wf_iter *keys, const char *out_name,
                                const wf_iter *out);
@@ -38,6 +44,8 @@ wf_status wfi_group_by_sorting(const wfi_grouping *groups, wfi_count count);
 wf_status wfi_group_in_box(const wfi_grouping *groups, const wf_key_box *box, int64_t codes);
 /* All items, by the route that numbering chooses on the device. */
 wf_status wfi_group_by_numbering(const wfi_grouping *groups);
+/* How many partitions of a reduce by index that has the scratch for, from 0 to 2. It needs one. */
+int wfi_affordable_passes(const wfi_grouping *groups);
 
 static inline const wf_op *wfi_group_operator(const wfi_grouping *groups, wfi_key_operator which) {
     return wfi_operator_for_keys(groups->composer->scope, groups->keys->type, which);

@@ -236,6 +236,7 @@ TEST(a_long_input_of_near_keys_or_spread_ones) {
 
 CARD_CASE(near_keys, check_every_length((drawing){WF_I64, write_near, .ranks = 3000}))
 CARD_CASE(spread_keys, check_every_length((drawing){WF_I64, write_spread, .ranks = 900, .has_last = true}))
+CARD_CASE(few_spread_keys, check_every_length((drawing){WF_I64, write_spread, .ranks = 64, .has_last = true}))
 CARD_CASE(bytes, check_both((drawing){WF_I8, write_byte, 700, .ranks = 256}),
           check_both((drawing){WF_I8, write_byte, 0, .ranks = 1}))
 CARD_CASE(keys_of_two_bytes, check_every_length((drawing){WF_I16, write_short, .ranks = 65536}))
@@ -270,10 +271,19 @@ TEST(millions) {
     }
 }
 
-TEST(one_key_lies_outside_the_range_of_a_sample) {
+TEST(one_key_is_missing_from_a_sample) {
     skip_without_real_card();
-    check_both((drawing){WF_I64, write_with_stray, by_device(300007, LONG_INPUT, LONG_INPUT), 100, .has_last = true,
-                         .is_last_rare = true, .capacity = LONG_INPUT});
+    drawing how = {WF_I64,
+                   write_with_stray,
+                   by_device(300007, LONG_INPUT, LONG_INPUT),
+                   100,
+                   .has_last = true,
+                   .is_last_rare = true,
+                   .capacity = LONG_INPUT};
+    check_both(how);
+    how.write = write_spread;
+    how.ranks = 10;
+    check_both(how);
 }
 
 TEST(a_condition_on_the_values_and_a_range_for_each_member) {
@@ -324,7 +334,8 @@ static void check_scratch(const void *args, const wf_iter **keys, const wf_iter 
             const size_t bytes = scratch_bytes(plan, args);
             test_note("%ld items of %zu bytes take %zu, after %zu", count, item_bytes, bytes, before);
             CHECK(bytes >= before);
-            CHECK(bytes <= 3 * item_bytes * (size_t)count + (128 << 20)); /* the table is half a copy */
+            /* The table is half a copy. The stand-in has too little shared memory for such a bound. */
+            CHECK(test_device_is("standin") || bytes <= 3 * item_bytes * (size_t)count + (128 << 20));
             before = bytes;
         }
     }
@@ -333,11 +344,13 @@ static void check_scratch(const void *args, const wf_iter **keys, const wf_iter 
 TEST(scratch) {
     skip_without_real_card();
     const wf_iter *nowhere = wf_discard(test_scope());
-    const wf_type *const keys[] = {WF_I64, WF_I16};
+    const wf_type *const keys[] = {WF_I64, WF_I32, WF_I16};
     for (int k = 0; k < COUNT_OF(keys); k++) {
         wf_group_reduce_args sums = {WF_GROUP_REDUCE, .keys = no_items(keys[k]), .in = no_items(WF_F32), .op = PLUS,
                                      .out = nowhere,  .out_count = nowhere};
         check_scratch(&sums, &sums.keys, &sums.in, NULL);
+        wf_distinct_args counts = {WF_DISTINCT, .in = no_items(keys[k]), .out_lengths = nowhere, .out_count = nowhere};
+        check_scratch(&counts, &counts.in, NULL, NULL);
     }
     wf_distinct_args all = {WF_DISTINCT, .in = no_items(WF_I64), .out_inverse = no_items(WF_I64),
                             .out_lengths = nowhere, .out_count = nowhere};
