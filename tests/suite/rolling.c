@@ -136,6 +136,15 @@ CARD_CASE(by_time_in_rows, try_rows(ROLLS(.how = WORDS, .by_time = true), ENOUGH
 CARD_CASE(by_time_in_columns, try_columns(ROLLS(.how = MAPS, .by_time = true), ENOUGH))
 CARD_CASE(overlapping_ranges_stay_in_bounds, try_overlapping_ranges(ROLLS(.how = WORDS)))
 
+/* Their table of tiles takes three launches. */
+TEST(windows_of_millions) {
+    skip_without_real_card();
+    const int64_t count = 2300007;
+    const cut whole = {BY_OFFSETS, count, 1, .begins = &(int64_t){0}, .ends = &count};
+    try_cut(ROLLS(.how = WORDS, .is_flat = true, .window = 2100000), whole);
+    try_cut(ROLLS(.how = MAPS, .is_flat = true, .by_time = true, .window = 50000000), whole);
+}
+
 static void check_type(fold f, int64_t items) {
     try_mixed_lengths(ROLLS(.how.f = f), items);
     try_columns(ROLLS(.how.f = f), items);
