@@ -1,5 +1,6 @@
 /* The class Array. */
 #include "layout.h"
+#include "libraries.h"
 
 #include <describe/iter.h>
 #include <structmember.h>
@@ -163,11 +164,60 @@ static void dealloc(array_object *self) {
     give_spare(&spare_arrays, (PyObject *)self);
 }
 
+/* Whether the axes from `rank` on are dense in C order, and have `bytes` in all. */
+static bool fills_item(const array_object *array, Py_ssize_t rank, Py_ssize_t bytes) {
+    Py_ssize_t filled = array->type->size;
+    for (Py_ssize_t i = array->ob_base.ob_size - 1; i >= rank; i--)
+        if ((array->axes[i].length != 1 && array->axes[i].stride != filled) ||
+            __builtin_mul_overflow(filled, array->axes[i].length, &filled))
+            return false;
+    return filled == bytes;
+}
+
+static PyObject *leading(array_object *self, PyObject *const *args, Py_ssize_t count) {
+    int64_t rank;
+    if (!takes("leading", count, 2, 2 + Py_SIZE((PyObject *)self)) || !to_int64(args[0], &rank) ||
+        !is_a(args[1], type_class))
+        return NULL;
+    const type_object *type = (type_object *)args[1];
+    const Py_ssize_t others = Py_SIZE((PyObject *)self) - rank;
+    bool fits = rank >= 0 && others >= 0 &&
+                (count == 2 ? fills_item(self, rank, type->size) : count - 2 == others && type == self->type);
+    uintptr_t address = (uintptr_t)self->address;
+    for (Py_ssize_t i = 0; fits && i < count - 2; i++) {
+        int64_t index;
+        if (!to_int64(args[2 + i], &index))
+            return NULL;
+        fits = index >= 0 && index < self->axes[rank + i].length;
+        address += (uintptr_t)index * (uintptr_t)self->axes[rank + i].stride;
+    }
+    if (!fits)
+        return PyErr_Format(PyExc_ValueError, "the array's last axes do not hold such an item");
+    array_object *view = blank_array(self->library, self->device, args[1], rank);
+    if (!view)
+        return NULL;
+    view->owner = Py_NewRef(self->owner);
+    view->lease = Py_XNewRef(self->lease);
+    view->address = (char *)address;
+    view->stream = self->stream;
+    view->has_stream = self->has_stream;
+    view->readonly = self->readonly;
+    view->is_new = self->is_new;
+    view->size = 1;
+    for (Py_ssize_t i = 0; i < rank; i++) {
+        view->axes[i] = self->axes[i];
+        view->size *= self->axes[i].length;
+    }
+    return (PyObject *)view;
+}
+
 TRACEABLE(array_items, "items")
+TRACEABLE(leading, "leading")
 
 static PyMethodDef methods[] = {
     {"flat", METHOD(flat), METH_FASTCALL, NULL},
     {"items", METHOD(traceable_array_items), METH_FASTCALL, NULL},
+    {"leading", METHOD(traceable_leading), METH_FASTCALL, NULL},
     {"read", METHOD(read_bytes), METH_NOARGS, NULL},
     {"write", METHOD(write_bytes), METH_O, NULL},
     {0},

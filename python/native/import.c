@@ -158,6 +158,8 @@ static PyObject *read_whole(PyObject *reader, PyObject *owner, known_stream *kno
 }
 
 array_object *array_of(PyObject *owner) {
+    if (Py_TYPE(owner) == array_class)
+        return (array_object *)Py_NewRef(owner);
     PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(owner));
     PyObject *array = reader ? read_whole(reader, owner, &(known_stream){0}) : NULL;
     Py_XDECREF(reader);
@@ -174,6 +176,8 @@ PyObject *array_or_none(PyObject *value, known_stream *known) {
 }
 
 static PyObject *is_array(PyObject *Py_UNUSED(module), PyObject *value) {
+    if (Py_TYPE(value) == array_class)
+        return Py_NewRef(Py_True);
     PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(value));
     if (!reader)
         return NULL;

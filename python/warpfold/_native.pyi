@@ -63,6 +63,8 @@ class Array:
         """Its items in C order, or with `any_order` in F order if it is contiguous so; None if no one stride does."""
     def items(self, shape: tuple[int, ...] | None = None, axes: tuple[int, ...] | None = None, /) -> Iter:
         """Its items, broadcast to `shape`. `axes` go from the outermost loop inwards; None is C order."""
+    def leading(self, rank: int, type: item_types.Type, /, *place: int) -> Array:
+        """A view of its first `rank` axes. An item is the entry at `place` of the others, or else all of those."""
     def read(self) -> bytes:
         """The bytes of a contiguous array. Like `write`, it copies on the array's stream and waits for that."""
     def write(self, data: bytes, /) -> None: ...

@@ -7,12 +7,13 @@ from typing import Any
 from warpfold import _native
 from warpfold._arrays.item_types import U64, Type
 from warpfold._arrays.layout import Axes, Shape, broadcasts_to, size_of
-from warpfold._calls import arguments, casting, promotion
+from warpfold._calls import arguments, casting, matrices, promotion
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     Count,
     Device,
     DType,
+    ItemAxes,
     Operator,
     Result,
     Sink,
@@ -120,25 +121,42 @@ class _Arguments:
         self.sources = tuple(map(detached, self.sources))
 
 
+def _own_result(f: Any, xs: tuple[Any, ...], count: Count | None) -> Type | None:
+    """The type that `f` gives if none is asked for."""
+    return bind(f, _Arguments(f, xs, (), count).read()[1], None, None)[1]
+
+
 @algorithm
 def transform(
     call: Call,
     f: Operator,
     *xs: Source,
+    item_ndim: ItemAxes = 0,
     out: Sink | None = None,
     dtype: DType | None = None,
     count: Count | None = None,
     device: Device | None = None,
     stream: Stream | None = None,
 ) -> Result:
-    """`f(x[i], y[i], ...)` for inputs broadcast as in NumPy. An `f` that returns a tuple gives a tuple of arrays."""
-    sink = () if out is None else operands.as_output(out)
+    """`f(x[i], y[i], ...)` for inputs broadcast as in NumPy. An `f` that returns a tuple gives a tuple of arrays.
+
+    The last `item_ndim` axes of an input make one item, a small vector or matrix. A tuple has a number for each input.
+    """
+    made, target = None if dtype is None else promotion.named_type(dtype), out
+    if matrices.is_asked(item_ndim):
+        is_for_members = isinstance(item_ndim, tuple) and len(xs) == 1 < len(item_ndim)
+        xs = matrices.items_of(xs, (item_ndim,) if is_for_members else item_ndim, "the input")
+        if (made is not None or out is not None) and (own := _own_result(f, xs, count)) is not None:
+            made, target = (
+                made and promotion.for_each_number(made, own),
+                matrices.items_of(out, matrices.axes_of(own), "out"),
+            )
+    sink = () if out is None else operands.as_output(target)
     given = _Arguments(f, xs, sink, count)
     if given.axes and out is None:
         model = operands.first_array(given.sources)
         if model is None or model.library not in arguments.TRANSPOSABLE:
             given.axes = None
-    made = None if dtype is None else promotion.named_type(dtype)
     items, parameters = given.read(made)
     call.open([Input(each) for each in given.sources], count, device, stream)
     stored = None if out is None else operands.stored_type(sink)

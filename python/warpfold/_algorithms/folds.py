@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from warpfold import _native
 from warpfold._arrays.layout import size_of
-from warpfold._calls import aggregates, arguments, trial
+from warpfold._calls import aggregates, arguments, matrices, trial
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     Axis,
@@ -15,6 +15,7 @@ from warpfold._calls.annotations import (
     Device,
     DType,
     Integer,
+    ItemAxes,
     Offsets,
     Operator,
     Result,
@@ -44,6 +45,7 @@ def reduce(
     where: Condition | None = None,
     offsets: Offsets | None = None,
     num_segments: Integer | None = None,
+    item_ndim: ItemAxes = 0,
     out: Sink | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
@@ -56,14 +58,17 @@ def reduce(
 
     With `axis`, which may be several, or `offsets`, one result for each row or segment, and `init` may have a value for
     each. Items that fail `where`, a mask or a condition on the item, are skipped. A `reproducible` sum is exact and
-    rounded once, so it has the same bits in any order and on any device.
+    rounded once, so it has the same bits in any order and on any device. The last `item_ndim` axes of an array make one
+    item, a small vector or matrix, and `axis` counts among the others.
     """
     reproducible = flag(reproducible, "reproducible")
     reducing = Reducing.asked(keepdims, commutes=aggregates.takes_any_order(op))
+    given, x, out = out, matrices.items_of(x, item_ndim, "x"), matrices.items_of(out, item_ndim, "out")
     folded = Folded(
         call, x, where, (axis, offsets, num_segments), reducing, out, count, device, stream, takes_rows=True
     )
     cut, values, target = folded.cut, call.inputs[0], NEW if out is None else out
+    init = matrices.start(init, values.type)
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
     passing = folded.where.for_trial()
     knows_counts = passing is None and offsets is None and not arguments.is_counter(count) and call.ranks is None
@@ -78,7 +83,7 @@ def reduce(
             bound, sink = aggregates.mean_by_sum(held, sink, size_of([cut.shape[each] for each in cut.along]))
         fields = {"op": bound, "init": start, "inits": starts, "accumulator": held}
         cut.run(_native.SEGMENTED_REDUCE, out=sink, **fields, **folded.where.fields())
-        return result
+        return result if given is None else given
     start = call.start(init, held)
     if reducing.commutes or reproducible:
         folded.follow_memory()
@@ -89,7 +94,7 @@ def reduce(
         bound, sink = aggregates.mean_by_sum(held, sink, values.items.length)
     fields = {"op": bound, "init": start, "accumulator": held, **folded.where.fields()}
     call.run_on_all(_native.REDUCE, in_=values.items, out=sink, reproducible=reproducible, **fields)
-    return result
+    return result if given is None else given
 
 
 @algorithm
@@ -105,6 +110,7 @@ def scan(
     where: Condition | None = None,
     offsets: Offsets | None = None,
     num_segments: Integer | None = None,
+    item_ndim: ItemAxes = 0,
     out: Sink | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
@@ -116,10 +122,13 @@ def scan(
 
     With `axis` or `offsets`, each row or segment is scanned by itself, and `init` may have a value for each.
     Items that fail `where`, a mask or a condition on the item, are skipped, and get the running result so far.
+    The last `item_ndim` axes of an array make one item, a small vector or matrix, and `axis` counts among the others.
     """
     exclusive, reverse = flag(exclusive, "exclusive"), flag(reverse, "reverse")
+    given, x, out = out, matrices.items_of(x, item_ndim, "x"), matrices.items_of(out, item_ndim, "out")
     folded = Folded(call, x, where, (axis, offsets, num_segments), None, out, count, device, stream, takes_rows=True)
     cut, values, target = folded.cut, call.inputs[0], NEW if out is None else out
+    init = matrices.start(init, values.type)
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
     fields, passing = {"op": bound, "accumulator": held, **folded.where.fields()}, folded.where.for_trial()
     if cut is not None:
@@ -127,7 +136,7 @@ def scan(
         result, sink = cut.scanned(target, held, made)
         cut.try_operator(sink, op, bound, held, init, passing, reverse)
         cut.run(_SEGMENTED_SCANS[exclusive], out=sink, init=start, inits=starts, reverse=reverse, **fields)
-        return result
+        return result if given is None else given
     start, items = call.start(init, held), values.items
     result, sink = call.output(target, (items.length,), held, values, made)
     assert sink is not None
@@ -138,4 +147,4 @@ def scan(
         if (mask := folded.where.mask) is not None:
             fields["flags"] = arguments.leading(mask.items, items.length, "count").reverse()
     call.run_on_all(_SCANS[exclusive], in_=items, out=sink, init=start, **fields)
-    return result
+    return result if given is None else given

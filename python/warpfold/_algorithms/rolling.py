@@ -11,7 +11,7 @@ from warpfold import _native
 from warpfold._arrays import host_values
 from warpfold._arrays.item_types import F64, U64
 from warpfold._arrays.layout import broadcasts_to
-from warpfold._calls import axes, trial
+from warpfold._calls import axes, matrices, trial
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.annotations import (
     Condition,
@@ -19,6 +19,7 @@ from warpfold._calls.annotations import (
     Device,
     DType,
     Integer,
+    ItemAxes,
     Offsets,
     Operator,
     Result,
@@ -94,6 +95,7 @@ def rolling(
     where: Condition | None = None,
     offsets: Offsets | None = None,
     num_segments: Integer | None = None,
+    item_ndim: ItemAxes = 0,
     out: Sink | None = None,
     dtype: DType | None = None,
     accumulator: DType | None = None,
@@ -106,8 +108,10 @@ def rolling(
     With `times`, which must not fall, a window holds the items up to its own that are less than `window` older. Windows
     run along `axis`, or within each segment. `op` is an associative operator or an aggregate, and `init` enters every
     window. Items that fail `where`, a mask or a condition on the item, are skipped, but keep their place in a window.
+    The last `item_ndim` axes of an array make one item, a small vector or matrix, and `axis` counts among the others.
     """
     fields = _window_fields(window, times is not None)
+    given, x, out = out, matrices.items_of(x, item_ndim, "x"), matrices.items_of(out, item_ndim, "out")
     values, cutting, target = Input(x), (axis, offsets, num_segments), NEW if out is None else out
     passing = Where(where, values, count is not None)
     has_segments = is_cut(values.source, values.shape, cutting)
@@ -119,6 +123,7 @@ def rolling(
     cut = Cut(call, cutting, out) if has_segments else None
     if when is not None:
         fields["times"] = _in_every_line(when, cut) if is_shared and cut is not None else when.items
+    init = matrices.start(init, values.type)
     bound, held, made = call.fold(values, target, op, init, dtype, accumulator)
     start, length = call.start(init, held), values.items.length
     if cut is None:
@@ -139,4 +144,4 @@ def rolling(
         **fields,
         **passing.fields(),
     )
-    return result
+    return result if given is None else given

@@ -36,6 +36,7 @@ class Type(_native.Type):
     dtype: np.dtype[Any] | None = None  # where NumPy has one
     fields: tuple[Field, ...] = ()
     members: tuple[Type, ...] = ()  # only a tuple has them
+    shape: tuple[int, ...] = ()  # only a matrix has one
     target: Type | None = None
 
     def __repr__(self) -> str:
@@ -52,6 +53,7 @@ class TorchDType(Protocol):
 # A list is NumPy's form of a structured dtype. `|` cannot join a string at run time.
 DType: TypeAlias = Union[type, str, np.dtype[Any], TorchDType, Type, list[Any], tuple["DType", ...]]  # noqa: UP007
 
+MOST_ENTRIES = 64  # of a matrix: an operator has each in a register
 _NAMES_BEYOND_NUMPY = ("bfloat16", "int128", "uint128")
 
 
@@ -159,6 +161,19 @@ def _tuple(members: tuple[Type, ...]) -> Type:
 def tuple_of(members: Iterable[Type]) -> Type:
     """The type of a zip, and of a tuple that an operator returns."""
     return _tuple(tuple(members))
+
+
+@lru_cache(maxsize=1024)
+def matrix(entry: Type, shape: tuple[int, ...]) -> Type:
+    """Or a vector. It has a field for each entry, in C order, so that the library converts it from and to a zip."""
+    fields = ((f"at_{'_'.join(map(str, place))}", entry, 0) for place in np.ndindex(shape))
+    made = struct(fields, f"{entry}{list(shape)}")
+    made.shape = shape
+    return made
+
+
+def has_matrix(kind: Type) -> bool:
+    return bool(kind.shape) or any(map(has_matrix, kind.members))
 
 
 @_interned

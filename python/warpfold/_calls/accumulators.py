@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, reduce
 from types import FunctionType
 from typing import Any
 
@@ -61,11 +61,15 @@ def _with_fields(like: Type, kinds: list[Type]) -> Type:
         return like
     if like.members:
         return item_types.tuple_of(kinds)
+    if like.shape:
+        return item_types.matrix(reduce(_joined, kinds), like.shape)
     fields = zip(like.fields, kinds, strict=True)
     return item_types.struct(((field.name, kind, field.length) for field, kind in fields), like.name)
 
 
 def _field_pairs(kind: Type, other: Type) -> list[tuple[Type, Type]]:
+    if kind.shape and other.fields:  # which may be nested tuples
+        return [(kind.fields[0].type, each) for each in casting.numbers_of(other)]
     if len(kind.fields) != len(other.fields):
         return []
     return [(own.type, theirs.type) for own, theirs in zip(kind.fields, other.fields, strict=True)]
@@ -218,30 +222,26 @@ def _for_parity(op: Any, builtin: OpKind, kind: Type, device: int | None) -> _Ch
 def _for_members(
     op: Any, builtin: OpKind, item: Type, init: Any, asked: Type | None, stored: Type | None, device: int | None
 ) -> _Choice:
-    """Each member of a tuple gets the accumulator that it would get alone."""
+    """Each member of a tuple, or entry of a matrix, gets the accumulator that it would get alone."""
     if op is min or op is max:
         name = "min" if op is min else "max"
         raise TypeError(
             f'{name} is ambiguous for tuples: pass "{name}" for that of each member, or lambda a, b: {name}(a, b) to '
             "compare whole tuples"
         )
-    count = len(item.members)
-    if asked is not None and len(asked.members) != count:
+    count = len(item.fields)
+    if asked is not None and (len(asked.members), asked.shape) != (len(item.members), item.shape):
         raise TypeError(f"the accumulator, {describe(asked)}, does not suit the items, {describe(item)}")
     if init is not None and not (len(init) == count if isinstance(init, tuple) else promotion.type_of(init).fields):
         raise TypeError(f"init must be a tuple with a value for each of the {count} members of the items")
     nothing = (None,) * count
     inits = init if isinstance(init, tuple) else nothing
     outs = [field.type for field in stored.fields] if stored is not None and len(stored.fields) == count else nothing
-    members = zip(item.members, inits, asked.members if asked else nothing, outs, strict=True)
+    wishes = [field.type for field in asked.fields] if asked else nothing
+    members = zip([field.type for field in item.fields], inits, wishes, outs, strict=True)
     _, helds, kinds = zip(*(fold(op, *member, device) for member in members), strict=True)
-    held = item_types.tuple_of(_SUMMED_AS_MEMBER.get(each, each) if builtin is OpKind.PLUS else each for each in helds)
-    return bind_to_members(builtin, held), held, item_types.tuple_of(kinds)
-
-
-def _like_members(kind: Type, item: Type) -> Type:
-    """One number's type stands for that of each member."""
-    return item_types.tuple_of(_like_members(kind, each) for each in item.members) if item.members else kind
+    held = _with_fields(item, [_SUMMED_AS_MEMBER.get(each, each) if builtin is OpKind.PLUS else each for each in helds])
+    return bind_to_members(builtin, held), held, _with_fields(item, list(kinds))
 
 
 def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None, device: int | None) -> _Choice:
@@ -257,7 +257,7 @@ def fold(op: Any, item: Type, init: Any, asked: Type | None, stored: Type | None
                 raise TypeError(f'{name}() takes a whole array, but an operator takes two items: pass "{name}"')
         is_logical = op is np.logical_xor or namesake(op) == "logical_xor"
         return _for_python(op, item, init, BOOL if is_logical else asked, device)
-    if item.members and builtin not in _NOT_ASSOCIATIVE:
+    if (item.members or item.shape) and builtin not in _NOT_ASSOCIATIVE:
         return _for_members(op, builtin, item, init, asked, stored, device)
     if builtin in _LOGICAL and item in FAMILY:
         return bind(op, (BOOL, BOOL), BOOL, device)[0], BOOL, BOOL
@@ -278,13 +278,13 @@ def folding(op: Any, given: Asked) -> Folding:
     """Lowers the arguments that every reduce and scan has."""
     item, source, sink, init, dtype, accumulator, device = given
     made, asked = (None if each is None else promotion.named_type(each) for each in (dtype, accumulator))
-    if item.members and builtin_kind(op) is not None:
-        made, asked = (each if each is None or each.fields else _like_members(each, item) for each in (made, asked))
+    if (item.members and builtin_kind(op) is not None) or item_types.has_matrix(item):
+        made, asked = (each and promotion.for_each_number(each, item) for each in (made, asked))
     asked = asked or made
     stored = made if sink is None else operands.stored_type(sink)
     bound, held, natural = fold(op, item, init, asked, stored, device)
     if sink is not None and stored is not (made or natural):
         casting.check_out(sink, made or natural, (asked or item,), bound)
-    elif asked is None and natural is not item and (natural is U64 or natural.members):
+    elif asked is None and natural is not item and (natural is U64 or natural.members or natural.shape):
         natural = casting.for_library(natural, item, source)
     return Folding(bound, held, made or natural)

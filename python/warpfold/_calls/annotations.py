@@ -18,6 +18,7 @@ __all__ = ["AnyArray", "DType", "Device", "Integer", "Operator", "Source", "Stre
 # `|` cannot join a string at run time.
 Sink: TypeAlias = Union[AnyArray, IteratorBase, tuple[Union["Sink", None], ...]]  # noqa: UP007
 Descending: TypeAlias = Union[bool, Sequence["Descending"]]  # noqa: UP007
+ItemAxes: TypeAlias = Union[Integer, tuple["ItemAxes", ...]]  # noqa: UP007
 
 _Listed: TypeAlias = AnyArray | IteratorBase | Sequence[Integer]
 Offsets: TypeAlias = _Listed | tuple[_Listed, _Listed]

@@ -123,6 +123,9 @@ class Call:
         """A new Array that lies in the order of `axes`, or a tuple of them."""
         if kind.members:
             return tuple(self.empty(shape, member, like, axes) for member in kind.members)
+        if kind.shape:
+            order = None if axes is None else (*axes, *range(len(shape), len(shape) + len(kind.shape)))
+            return self.empty((*shape, *kind.shape), kind.fields[0].type, like, order).leading(len(shape), kind)
         model = self.model(like)
         library, device = libraries.result_library(model, kind, self._is_imported)
         stand_in = _sketch(library, device, kind, shape, axes)

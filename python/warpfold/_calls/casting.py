@@ -56,6 +56,12 @@ def _is_signed(inputs: Sequence[Type]) -> bool:
 
 def _ends(sink: Operand, kind: Type) -> Iterator[tuple[Array | IteratorBase, Type]]:
     """What converts the parts of a `kind` that is written to `sink`: arrays, output maps and others' iterators."""
+    if (
+        isinstance(sink, Array | operands.Entries)
+        and (stored := operands.stored_type(sink))
+        and stored.shape != kind.shape
+    ):
+        raise ValueError(f"the items of out have the shape {stored.shape}, but those of the result have {kind.shape}")
     members = sink if isinstance(sink, tuple) else sink.children if isinstance(sink, _ZIPS) else None
     if members is not None:
         for member, field in zip(members, kind.fields, strict=False):
@@ -113,6 +119,8 @@ def write(sink: Operand, written: Type, axes: Axes = None) -> Iter:
 
 
 def _signed(kind: Type) -> Type:
+    if kind.shape:
+        return item_types.matrix(_signed(kind.fields[0].type), kind.shape)
     return item_types.tuple_of(map(_signed, kind.members)) if kind.members else I64 if kind is U64 else kind
 
 

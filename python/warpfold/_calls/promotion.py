@@ -84,11 +84,24 @@ def type_of(value: Any) -> Type:
 def computing(kind: Type) -> Type:
     if kind.members:
         return item_types.tuple_of(map(computing, kind.members))
+    if kind.shape:
+        return item_types.matrix(computing(kind.fields[0].type), kind.shape)
     return F32 if kind is F16 or kind is BF16 else kind
 
 
+def for_each_number(kind: Type, item: Type) -> Type:
+    """One number's type stands for that of each member of a tuple, and of each entry of a matrix."""
+    if item.shape and not kind.fields:
+        return item_types.matrix(kind, item.shape)
+    if not item.members or (kind.fields and len(kind.members) != len(item.members)):
+        return kind
+    return item_types.tuple_of(map(for_each_number, kind.members or (kind,) * len(item.members), item.members))
+
+
 def describe(kind: Type) -> str:
-    return f"({', '.join(describe(field.type) for field in kind.fields)})" if kind.fields else kind.name
+    if kind.shape or not kind.fields:
+        return kind.name
+    return f"({', '.join(describe(field.type) for field in kind.fields)})"
 
 
 def _on_host(value: object) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, TypeAlias, Union
 
 import numpy as np
@@ -28,7 +29,22 @@ SCALARS = (int, float, complex, np.generic, Struct)
 ZEROS = _native.constant(I32, bytes(I32.size))
 
 
+class Entries(tuple[Array, ...]):
+    """The matrices of an array whose items are not dense: an array for each entry. They are zipped, as any tuple is."""
+
+    __slots__ = ()
+    kind: Type
+
+
+@lru_cache(maxsize=256)
+def entries_class(kind: Type) -> type[Entries]:
+    """The type is in the class, since tracing rebuilds a tuple from its class and members alone."""
+    return type("Entries", (Entries,), {"__slots__": (), "kind": kind})
+
+
 def as_input(given: Any) -> Operand:
+    if isinstance(given, Entries):
+        return given
     if isinstance(given, tuple):
         return tuple(map(as_input, given))
     if isinstance(given, (Array, IteratorBase)):
@@ -39,7 +55,7 @@ def as_input(given: Any) -> Operand:
 def as_output(given: Any) -> Operand:
     if given is None:
         return DiscardIterator()
-    if isinstance(given, tuple):
+    if isinstance(given, tuple) and not isinstance(given, Entries):
         return tuple(map(as_output, given))
     if isinstance(given, SCALARS):
         raise TypeError(f"an output must be an array, an iterator or a tuple of them, not {class_of(given).__name__}")
@@ -135,12 +151,15 @@ def read(operand: Operand, shape: Shape | None, axes: Axes = None) -> tuple[Iter
         items, kind = operand._read(False)
         return items.permutation(positions(shape, axes)), kind
     members = [read(member, shape, axes) for member in operand]
-    return _zip_alike([items for items, _ in members]), item_types.tuple_of(kind for _, kind in members)
+    kind = operand.kind if isinstance(operand, Entries) else item_types.tuple_of(kind for _, kind in members)
+    return _zip_alike([items for items, _ in members]), kind
 
 
 def stored_type(operand: Operand) -> Type | None:
     if isinstance(operand, Array):
         return operand.type
+    if isinstance(operand, Entries):
+        return operand.kind
     return operand._stored() if isinstance(operand, IteratorBase) else zip_type(list(map(stored_type, operand)))
 
 

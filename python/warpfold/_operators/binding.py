@@ -256,6 +256,8 @@ def _bind_by_numba(
     function: object, parameters: tuple[Type, ...], result: Type | None, device: int | None, cause: str | None
 ) -> Bound:
     """`cause` is why the translator could not do it."""
+    if any(map(item_types.has_matrix, parameters)):
+        raise Untranslatable(cause or "Numba cannot take matrices as items: pass the plain Python function")
     with forks.lock:
         from warpfold._operators import numba
 

@@ -45,6 +45,8 @@ def operand(kind: Type, numbers: Iterator[Any]) -> Any:
     """Takes the leaves of one item, and gives what a function would be passed."""
     if not kind.fields:
         return _scalar_class(kind)(next(numbers))
+    if kind.shape:
+        return np.array([operand(field.type, numbers) for field in kind.fields]).reshape(kind.shape)
     return _record_class(kind)(
         [_elements(field, numbers) if field.length else operand(field.type, numbers) for field in kind.fields]
     )
@@ -59,7 +61,7 @@ def _add_numbers(kind: Type, value: Any, numbers: list[Any]) -> None:
     if not kind.fields:
         numbers.append(value if isinstance(value, _NUMBERS) else np.asarray(value)[()])
         return
-    for field, member in zip(kind.fields, value, strict=True):
+    for field, member in zip(kind.fields, np.ravel(value) if kind.shape else value, strict=True):
         for element in member if field.length else (member,):
             _add_numbers(field.type, element, numbers)
 

@@ -82,5 +82,11 @@ def nested(kind: Type, numbers: Iterator[Any]) -> Any:
     )
 
 
+def _with_rows(kind: Type, item: Any) -> Any:
+    if kind.shape:
+        return np.array(item, object).reshape(kind.shape).tolist()
+    return tuple(map(_with_rows, kind.members, item)) if kind.members else item
+
+
 def spelled(kind: Type, value: Value) -> str:
-    return repr(nested(kind, iter(value)))
+    return repr(_with_rows(kind, nested(kind, iter(value))))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from warpfold._arrays.item_types import BOOL, F32, F64
 from warpfold._operators.translate import arithmetic, ir, merge
 from warpfold._operators.translate.convert import (
+    as_matrix,
     as_tuple,
     convert,
     known,
@@ -140,6 +141,10 @@ def _slice(w: Writer, group: Group, key: Group) -> Group:
 def item(w: Writer, owner: Value, key: Value) -> Value:
     if view := as_array(owner):
         return _read(w, subview(w, view, key))
+    if matrix := as_matrix(owner):
+        from warpfold._operators.translate import matrices  # which needs this module
+
+        return matrices.item(w, matrix, key)
     group = as_tuple(owner)
     if group is None:
         raise beyond(f"indexing {describe(owner)}")
@@ -199,6 +204,10 @@ def attribute(w: Writer, owner: Value, name: str) -> Value:
     view = as_array(owner)
     if view and (found := _array_attribute(w, view, name)):
         return found
+    if matrix := as_matrix(owner):
+        from warpfold._operators.translate import matrices  # which needs this module
+
+        return matrices.attribute(w, matrix, name)
     owner = loaded(w, owner)
     group = as_tuple(owner)
     if group and (isinstance(owner, Scalar) or name in (group.detail or ())):

@@ -10,6 +10,7 @@ from typing import Any
 from warpfold._arrays.item_types import BOOL, F32, F64, I8, I64, U64, Type
 from warpfold._operators.translate import ir
 from warpfold._operators.translate.convert import (
+    as_matrix,
     as_tuple,
     constant,
     convert,
@@ -226,7 +227,20 @@ def numeric(w: Writer, symbol: str, left: Value, right: Value, is_ufunc: bool = 
     return rounded(w, _inexact(w, symbol, operand(w, a, type), operand(w, b, type)), type, origin)
 
 
+def entry_by_entry(w: Writer, function: Callable[..., Value], *operands: Value) -> Value:
+    """`function` of the operands, or of their entries if one is a matrix."""
+    if not any(map(as_matrix, operands)):
+        return function(*operands)
+    from warpfold._operators.translate import matrices  # which needs this module
+
+    return matrices.entry_by_entry(w, function, operands)
+
+
 def binary(w: Writer, symbol: str, left: Value, right: Value) -> Value:
+    if symbol == "@" or as_matrix(left) or as_matrix(right):
+        from warpfold._operators.translate import matrices  # which needs this module
+
+        return matrices.binary(w, symbol, left, right)
     if isinstance(left, Group) and left.kind == "tuple" and not left.table:  # with one, it may be an array field
         if symbol == "+" and isinstance(right, Group) and right.kind == "tuple" and not right.table:
             return Group("tuple", left.parts + right.parts)
@@ -310,6 +324,8 @@ def compare(w: Writer, symbol: str, left: Value, right: Value) -> Scalar:
             return boolean((left is right) == (symbol == "=="))
         if isinstance(left, Static) and isinstance(right, Static):
             return boolean((left.value == right.value) == (symbol == "=="))
+    if as_matrix(left) or as_matrix(right):
+        raise TranslationError("matrices have no order: compare their entries, or use `np.minimum` or `np.maximum`")
     if (first := as_tuple(left)) and (second := as_tuple(right)):
         return compare_tuples(w, symbol, first.parts, second.parts)
     a, b = number(w, left), number(w, right)

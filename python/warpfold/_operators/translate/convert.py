@@ -99,8 +99,23 @@ def _field(whole: Node, field: Field, nodes: list[Node]) -> Value:
     return Group("tuple", map(Scalar, nodes), table=Node("field", field.type, (whole,), (field.c_name, None)))
 
 
+def as_matrix(value: Value) -> Group | None:
+    if isinstance(value, Scalar) and value.type.shape:
+        return Group("matrix", map(Scalar, inside(value.node)), value.type.shape)
+    return value if isinstance(value, Group) and value.kind == "matrix" else None
+
+
+def _rows(matrix: Group) -> Group:
+    entries, shape = matrix.parts, matrix.detail[1:]
+    size = len(entries) // matrix.detail[0]
+    starts = range(0, len(entries), size)
+    return Group("tuple", (Group("matrix", entries[k : k + size], shape) for k in starts) if shape else entries)
+
+
 def as_tuple(value: Value) -> Group | None:
-    """A tuple or list as it is, and a struct taken apart."""
+    """A tuple or list as it is, a struct taken apart, and a matrix as its rows."""
+    if matrix := as_matrix(value):
+        return _rows(matrix)
     if isinstance(value, Scalar) and (fields := value.type.fields):
         nodes = iter(inside(value.node))
         made = [_field(value.node, each, [next(nodes) for _ in range(each.length or 1)]) for each in fields]
@@ -178,7 +193,7 @@ def whole(w: Writer, value: Value, role: str) -> Scalar:
 def truth(w: Writer, value: Value) -> Scalar:
     if isinstance(value, Static):
         return boolean(isinstance(value, Known) or value.value)
-    if isinstance(value, Group) and as_tuple(value):
+    if isinstance(value, Group) and value.kind in ("tuple", "list"):
         return boolean(value.parts)
     x = number(w, value)
     if x.literal is not None:
@@ -206,10 +221,24 @@ def _to_number(w: Writer, x: Scalar, to: Type) -> Node:
     return w.cast(x.node, to)
 
 
+def _entries(w: Writer, value: Value, shape: tuple[int, ...]) -> list[Value]:
+    """Of a matrix, or of nested tuples."""
+    if (matrix := as_matrix(value)) and matrix.detail != shape:
+        raise TranslationError(f"{describe(matrix)} does not convert to the shape {shape}")
+    if not shape:
+        return [value]
+    rows = members(w, value, shape[0], f"a matrix of the shape {shape}")
+    return [entry for row in rows for entry in _entries(w, row, shape[1:])]
+
+
 def convert(w: Writer, value: Value, to: Type) -> Scalar:
     value = loaded(w, value)
     if isinstance(value, Scalar) and value.node.type is to:
         return Scalar(value.node)
+    if to.shape:
+        return Scalar(
+            w.emit("pack", to, *(convert(w, x, to.fields[0].type).node for x in _entries(w, value, to.shape)))
+        )
     if to.fields:
         nodes: list[Node] = []
         for field, member in zip(to.fields, members(w, value, len(to.fields), f"the struct {to}"), strict=True):

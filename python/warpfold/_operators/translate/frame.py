@@ -8,12 +8,14 @@ of the loop's blocks instead.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from types import CodeType
 from typing import Any
 
 from warpfold._operators.translate import access, arithmetic, bytecode, calls, eager, loops, merge
+from warpfold._operators.translate.arithmetic import entry_by_entry
 from warpfold._operators.translate.captures import Captures
-from warpfold._operators.translate.convert import constant, members, number, referent, truth
+from warpfold._operators.translate.convert import as_matrix, constant, members, number, referent, truth
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import TranslationError, Untranslatable, beyond, locate, place
 from warpfold._operators.translate.ir import Block
@@ -234,7 +236,8 @@ class Frame:
     # ---- Steps: operators ----
 
     def unary(self, symbol: str) -> None:
-        self.stack.append(arithmetic.unary(self.w, symbol, self.stack.pop()))
+        apply, value = partial(arithmetic.unary, self.w, symbol), self.stack.pop()
+        self.stack.append(apply(value) if symbol in ("bool", "not") else entry_by_entry(self.w, apply, value))
 
     def binary(self, symbol: str) -> None:
         self.stack.append(arithmetic.binary(self.w, symbol, *self._take(2)))
@@ -242,13 +245,15 @@ class Frame:
     def augment(self, symbol: str) -> None:
         """An array without dimensions changes in place, as in NumPy."""
         target = self.stack[-2]
+        if as_matrix(target):  # NumPy would change it under its other names too
+            raise TranslationError(f"a matrix cannot be changed in place: write `m = m {symbol} x`")
         self.binary(symbol)
         if referent(target):
             access.store(self.w, target, Group("tuple", ()), self.stack.pop())
             self.stack.append(target)
 
     def compare(self, symbol: str) -> None:
-        self.stack.append(arithmetic.compare(self.w, symbol, *self._take(2)))
+        self.stack.append(entry_by_entry(self.w, partial(arithmetic.compare, self.w, symbol), *self._take(2)))
 
     def identical(self, _: None) -> None:
         self.stack.append(arithmetic.identical(self.w, *self._take(2)))

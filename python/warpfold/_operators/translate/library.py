@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial, reduce
 
 from warpfold._arrays.item_types import BOOL, C128, F32, F64, I64, U64, Type
-from warpfold._operators.translate import access, arithmetic, loops, merge, ufuncs
+from warpfold._operators.translate import access, arithmetic, loops, matrices, merge, ufuncs
 from warpfold._operators.translate.arithmetic import compare, extreme, formula, numeric, rounded, unary
 from warpfold._operators.translate.convert import (
     convert,
@@ -37,6 +37,7 @@ from warpfold._operators.translate.values import (
 from warpfold._operators.translate.writer import Writer
 
 _MANY = 256
+_OF_ARRAYS = ("numpy", "namesake", "number", "torch", "jax")  # their functions apply to each entry of a matrix
 _FUNCTIONS = {f"numpy.{name}": entry for name, entry in ufuncs.FUNCTIONS.items()}
 # The names of the parameters after the first, where they may be passed as keywords.
 _KEYWORDS = {
@@ -62,6 +63,8 @@ def call(w: Writer, name: str, arguments: list[Value], keywords: dict[str, Value
     module, _, own_name = name.partition(".")
     shown = describe(Known(own_name if module == "namesake" else name))
     name = f"numpy.{own_name}" if module == "namesake" else name
+    if name not in _FUNCTIONS and module in ("numpy", "namesake", "number") and own_name in matrices.FUNCTIONS:
+        return matrices.call(w, own_name, arguments, keywords)
     if name not in _FUNCTIONS:
         raise beyond(f"a call of {shown}")
     if keywords:
@@ -72,9 +75,13 @@ def call(w: Writer, name: str, arguments: list[Value], keywords: dict[str, Value
     least, most, handler = _FUNCTIONS[name]
     if not least <= len(arguments) <= most:
         raise beyond(f"a call of {shown} with {len(arguments)} arguments")
-    if module == "namesake" and own_name in ufuncs.INEXACT:
-        arguments[0] = _single_at_least(w, arguments[0])
-    return handler(w, *arguments)
+
+    def apply(first: Value, *rest: Value) -> Value:
+        is_inexact = module == "namesake" and own_name in ufuncs.INEXACT
+        return handler(w, _single_at_least(w, first) if is_inexact else first, *rest)
+
+    takes_arrays = module in _OF_ARRAYS or (module == "operator" and own_name not in _BINARY) or name == "builtins.abs"
+    return arithmetic.entry_by_entry(w, apply, *arguments) if takes_arrays else apply(*arguments)
 
 
 # ---- Reals ----
@@ -233,7 +240,7 @@ def _lcm(w: Writer, *values: Value) -> Value:
 
 _BINARY = {
     "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "pow": "**",
-    "and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
+    "and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>", "matmul": "@",
 }  # fmt: skip
 for _name, _symbol in _BINARY.items():
     _define(f"operator.{_name}", 2, 2, lambda w, a, b, symbol=_symbol: arithmetic.binary(w, symbol, a, b))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from warpfold._arrays.item_types import BOOL, Type
-from warpfold._operators.translate.convert import as_tuple, convert, loaded, referent
+from warpfold._operators.translate.convert import as_matrix, as_tuple, convert, loaded, referent
 from warpfold._operators.translate.dialect import Dialect
 from warpfold._operators.translate.errors import Untranslatable
 from warpfold._operators.translate.ir import INT, LIMITS, Node, Variable
@@ -35,17 +35,17 @@ def _unknown(type: Type, origin: Origin = Origin.ITEM, wide: Type | None = None)
 
 
 def _plain(value: Value) -> Value:
-    """An item of an array, as it will be once read."""
+    """An item of an array, as it will be once read. Each entry of a matrix may get a type of its own."""
     type = referent(value)
-    return Scalar(Node("get", type)) if type else value
+    return Scalar(Node("get", type)) if type else as_matrix(value) or value
 
 
 def _group(value: Value) -> Group | None:
-    return as_tuple(value) or (value if isinstance(value, Group) else None)
+    return as_matrix(value) or as_tuple(value) or (value if isinstance(value, Group) else None)
 
 
 def _shape(group: Group) -> object:
-    if as_tuple(group):
+    if group.kind in ("tuple", "list"):
         return len(group.parts)
     return group.kind, len(group.parts), group.detail.type if group.kind == "array" else group.detail
 

@@ -15,7 +15,7 @@ from operator import is_
 from warpfold._arrays.item_types import BOOL, F32, Type
 from warpfold._operators.translate import access, calls, frame, slopes
 from warpfold._operators.translate.captures import CapturedArray
-from warpfold._operators.translate.convert import as_tuple, convert, inside, loaded, members, number
+from warpfold._operators.translate.convert import as_matrix, as_tuple, convert, inside, loaded, members, number
 from warpfold._operators.translate.errors import TranslationError, Untranslatable, without_numba
 from warpfold._operators.translate.ir import TRUE, Node, constant
 from warpfold._operators.translate.promotion import HALVES, PART
@@ -146,7 +146,7 @@ def _result(w: Writer, caller: frame.Frame | None, function: Value, operands: li
         bound = target.bind(w.captures, calls.spread(w.captures, target, operands), keywords)
         calls.refuse_recursion(target, bound, caller)
         return frame.merged_result(w, frame.Frame(w, w.captures, target, caller).run(bound))
-    groups = [group.parts for each in operands if (group := as_tuple(each))]
+    groups = [group.parts for each in operands if not as_matrix(each) and (group := as_tuple(each))]
     if isinstance(callee, Known) and callee.value.startswith("numpy.") and groups and len(groups) == len(operands):
         if len(groups) == 1:
             return _result(w, caller, callee, list(groups[0]))

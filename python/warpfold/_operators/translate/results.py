@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from warpfold._arrays import item_types
-from warpfold._arrays.item_types import BOOL, I64, I128, U64, Type
+from warpfold._arrays.item_types import BOOL, I64, I128, MOST_ENTRIES, U64, Type
 from warpfold._operators.translate.convert import as_tuple, loaded
 from warpfold._operators.translate.errors import TranslationError
 from warpfold._operators.translate.ir import (
@@ -21,13 +21,17 @@ from warpfold._operators.translate.ir import (
     is_integer,
     nodes_of,
 )
-from warpfold._operators.translate.promotion import is_unsigned, is_widened_half, wide_type
+from warpfold._operators.translate.promotion import is_unsigned, is_widened_half, promoted, wide_type
 from warpfold._operators.translate.ranges import Range, Ranges
 from warpfold._operators.translate.values import Group, Origin, Scalar, Unusable, Value, describe
 from warpfold._operators.translate.writer import Writer
 from warpfold._runtime.tracing import recorded
 
 Shape = Scalar | tuple["Shape", ...]
+
+
+class _Entries(tuple[Shape, ...]):
+    extents: tuple[int, ...]
 
 
 def _integer_type(x: Scalar, range: Range) -> Type:
@@ -51,6 +55,12 @@ def _integer_type(x: Scalar, range: Range) -> Type:
 def _shape(w: Writer, value: Value) -> Shape:
     if isinstance(value, Unusable):
         raise value.kind(f"the result {value.reason}")
+    if isinstance(value, Group) and value.kind == "matrix":
+        if len(value.parts) > MOST_ENTRIES:
+            raise TranslationError(f"an operator cannot return {describe(value)}: the limit is {MOST_ENTRIES} numbers")
+        entries = _Entries(_shape(w, each) for each in value.parts)
+        entries.extents = value.detail
+        return entries
     if isinstance(value, Group) and as_tuple(value) and value.parts:
         return tuple(_shape(w, each) for each in value.parts)
     value = loaded(w, value)
@@ -60,6 +70,8 @@ def _shape(w: Writer, value: Value) -> Shape:
 
 
 def _type(shape: Shape, ranges: Ranges) -> Type:
+    if isinstance(shape, _Entries):
+        return item_types.matrix(promoted([_type(each, ranges) for each in shape]), shape.extents)
     if isinstance(shape, tuple):
         return item_types.tuple_of([_type(each, ranges) for each in shape])
     return _integer_type(shape, ranges[shape.node]) if shape.type in LIMITS else shape.type
@@ -118,8 +130,8 @@ def _takes_signed_item(graph: Graph, result: Node) -> bool:
 def _refuse_negatives(w: Writer, shape: Shape, type: Type, ranges: Ranges) -> None:
     """A uint64 plus a signed item may be negative in NumPy as in Python, so it must not wrap as two uint64s would."""
     if isinstance(shape, tuple):
-        for each, member in zip(shape, type.members, strict=True):
-            _refuse_negatives(w, each, member, ranges)
+        for each, field in zip(shape, type.fields, strict=True):
+            _refuse_negatives(w, each, field.type, ranges)
     elif type is U64 and ranges[shape.node].low < 0 and _takes_signed_item(w.graph, shape.node):
         advice = "the result is negative, but its type is uint64: ask for dtype=numpy.int64, or cast it"
         w.require(w.emit("ge", BOOL, shape.node, constant(0)), shape.node, advice)

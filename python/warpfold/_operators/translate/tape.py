@@ -23,7 +23,7 @@ from warpfold._operators.translate.values import Group, Scalar, Value
 from warpfold._operators.translate.writer import Writer
 
 REALS = (*HALVES, F32, F64)
-_SEQUENCES = ("tuple", "list")
+_SEQUENCES = ("tuple", "list", "matrix")
 
 
 def refusal(what: str, place: str, advice: str = "") -> TranslationError:

@@ -65,6 +65,8 @@ class Group(Value):
     | kind           | parts                         | detail              |
     | tuple, list    | the items                     | their names or None |
     | array          | address, lengths, strides     | an Items            |
+    | matrix         | the entries, in C order       | the shape           |
+    | pullback       | the function, `captured`      |                     |
     | range          | start, stop, step             |                     |
     | method         | the receiver                  | the function's name |
     | an iterator    | see loops.py                  |                     |
@@ -145,6 +147,8 @@ def describe(value: Value) -> str:
     if isinstance(value, Group):
         if value.kind in ("tuple", "list"):
             return f"a {value.kind} of {len(value.parts)}"
+        if value.kind == "matrix":
+            return f"a matrix of the shape {value.detail}"
         return "an array" if value.kind == "array" else f"a {value.kind}"
     if isinstance(value, Known):
         return f"`{value.value.removeprefix('builtins.')}`"
