@@ -5,9 +5,6 @@
 #include "engines/numbering.h"
 #include "support/numbers.h"
 
-/* Not public, but a kernel's key needs one that no other algorithm has. */
-enum { NUMBERING_ID = WFI_ALGORITHM_IDS - 1, HASHING_ID = WFI_ALGORITHM_IDS - 2 };
-
 typedef struct device_limits {
     int64_t least_items;
     int64_t ranged_slots, hashed_slots;
@@ -45,8 +42,9 @@ static wf_status lower(wf_scope *scope, const void *raw, wfi_job *job) {
     }
 
 static const wfi_algorithm numbering_algorithm =
-    NUMBERING(NUMBERING_ID, "number_keys", [WFI_CPU] = &wfi_numbering_cpu, [WFI_CUDA] = &wfi_key_survey_cuda);
-static const wfi_algorithm hashing_algorithm = NUMBERING(HASHING_ID, "hash_keys", [WFI_CUDA] = &wfi_key_hashing_cuda);
+    NUMBERING(WFI_NUMBER_KEYS, "number_keys", [WFI_CPU] = &wfi_numbering_cpu, [WFI_CUDA] = &wfi_key_survey_cuda);
+static const wfi_algorithm hashing_algorithm =
+    NUMBERING(WFI_HASH_KEYS, "hash_keys", [WFI_CUDA] = &wfi_key_hashing_cuda);
 
 bool wfi_can_number(const wf_type *key) {
     return wfi_member_count(key) <= WF_MOST_KEY_MEMBERS;

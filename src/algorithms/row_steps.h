@@ -14,10 +14,8 @@ wfi_placed_rows wfi_rows_at(wf_scope *scope, wfi_placed_rows rows, const wf_iter
 wf_status wfi_move_rows(wfi_composer *composer, wfi_placed_rows from, wfi_placed_rows to, wfi_count count,
                         int64_t row_length);
 
-enum { WFI_MOVE_ROWS = WFI_ALGORITHM_IDS + 64, WFI_TABULATE_ROWS, WFI_REDUCE_ROWS, WFI_SCAN_ROWS };
-
-/* `algorithm` is one of the last two. The fields are as for the segmented reduce and scans, but `flags` and `inits` are
- * of single items. */
+/* `algorithm` is WFI_REDUCE_ROWS or WFI_SCAN_ROWS. The fields are as for the segmented reduce and scans, but `flags`
+ * and `inits` are of single items. */
 typedef struct wfi_row_fold {
     WF_ARGS_HEADER;
     const wf_iter *positions; /* of the rows that the segments cut, in `in` and `flags`; its length is the count */

@@ -22,7 +22,7 @@ static wf_status lower_marking(wf_scope *scope, const void *raw, wfi_job *job) {
 }
 
 static const wfi_algorithm marking_algorithm = {
-    .id = (wf_algorithm)(WFI_ALGORITHM_IDS - 2),
+    .id = (wf_algorithm)WFI_SELECT_AND_MARK,
     .name = "select_and_mark",
     .args_bytes = sizeof(marking_args),
     .parameters = {WFI_SELECTING(wf_select_args), WFI_REQUIRED(marking_args, marking, WFI_VALUE_IN)},

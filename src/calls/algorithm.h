@@ -50,6 +50,17 @@ typedef struct wfi_parameter {
 
 enum { WFI_MAX_PARAMETERS = 16, WFI_ALGORITHM_IDS = 256 };
 
+/* The algorithms that only serve as steps. They are not registered, but a kernel's key needs an id of their own. */
+enum {
+    WFI_NUMBER_KEYS = WFI_ALGORITHM_IDS,
+    WFI_HASH_KEYS,
+    WFI_SELECT_AND_MARK,
+    WFI_MOVE_ROWS,
+    WFI_TABULATE_ROWS,
+    WFI_REDUCE_ROWS,
+    WFI_SCAN_ROWS
+};
+
 typedef struct wfi_composer wfi_composer;
 
 /* How an algorithm serves values that are rows: always by steps, once its usual rules of typing have passed. Every
