@@ -123,6 +123,10 @@ WF_INLINE void wf_enter_columns(const wf_state *s, wf_table *table, wf_rows rows
     }
 }
 
+WF_INLINE int wf_gate_after(int warp) {
+    return warp == WF_WARPS - 1 ? 1 : warp + 2;
+}
+
 /* Warp w waits at gate w + 1 for the batch before its own. All that it can do without the table, it does before. */
 WF_INLINE void wf_enter_in_order(const wf_state *s, wf_table *table, wf_rows rows, wf_copies copies, int warp,
                                  int ones) {
@@ -149,7 +153,7 @@ WF_INLINE void wf_enter_in_order(const wf_state *s, wf_table *table, wf_rows row
         wf_sync_warp();
     }
     if (copies.count == 1)
-        wf_open_gate(table->gates, warp == WF_WARPS - 1 ? 1 : warp + 2);
+        wf_open_gate(table->gates, wf_gate_after(warp));
 }
 
 /* For the block: folds the copies and columns of each result, and calls take(result, total, length). */

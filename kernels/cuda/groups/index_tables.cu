@@ -12,11 +12,11 @@ WF_INLINE void wf_store_result(const wf_state *s, int64_t result, const wf_item 
 #endif
 }
 
-/* These two call enter() for each of a warp's batches, while the loads of its next are in flight. They give whether the
- * batch after the share's last would be this warp's. */
+/* These two call enter() for each of a warp's batches, while the loads of its next are in flight. They give how many
+ * other warps' turns come between the share's last batch and this warp's next turn. */
 template <class ENTER>
-WF_INLINE bool wf_visit_input(const wf_state *s, const wf_by_index_launch &launch, const wf_index_route &route,
-                              const wf_share &share, int warp, ENTER enter) {
+WF_INLINE int wf_visit_input(const wf_state *s, const wf_by_index_launch &launch, const wf_index_route &route,
+                             const wf_share &share, int warp, ENTER enter) {
     wf_in_pack fetched[WF_GRAIN] = {};
     int64_t first = share.first + warp * WF_BATCH;
     int left = share.items - warp * WF_BATCH;
@@ -29,12 +29,12 @@ WF_INLINE bool wf_visit_input(const wf_state *s, const wf_by_index_launch &launc
         wf_fetch_input<WF_GRAIN>(s, first, left, fetched);
         enter(entries, INT32_MAX, ~0U); /* a lane without an entry has no key */
     }
-    return left > -WF_BATCH;
+    return -left / WF_BATCH;
 }
 
 template <class ENTER>
-WF_INLINE bool wf_visit_runs(const wf_by_index_launch &launch, const wf_index_route &route, const wf_share &share,
-                             int warp, ENTER enter) {
+WF_INLINE int wf_visit_runs(const wf_by_index_launch &launch, const wf_index_route &route, const wf_share &share,
+                            int warp, ENTER enter) {
     const int key_bytes = wf_key_bytes(route, route.passes - 1);
     wf_run_reader reader = wf_reader_of_parent(launch, route, share.parent.number);
     const char *all_keys = launch.runs[0].keys, *all_payloads = launch.runs[0].payloads;
@@ -82,7 +82,7 @@ WF_INLINE bool wf_visit_runs(const wf_by_index_launch &launch, const wf_index_ro
         if (taken)
             enter(entries, taken, (1U << route.bucket_bits) - 1);
     } while (length > 0);
-    return length > -WF_BATCH;
+    return -length / WF_BATCH;
 }
 
 /* Folds a share that has items. Of a key, only `kept_bits` may have come through the passes. */
@@ -104,10 +104,14 @@ WF_INLINE void wf_fill_table(const wf_state *s, const wf_by_index_launch &launch
     };
     if (copies.count == 1 && warp == WF_WARPS - 1)
         wf_open_gate(table->gates, 1);
-    const bool is_next = route.passes ? wf_visit_runs(launch, route, share, warp, enter)
-                                      : wf_visit_input(s, launch, route, share, warp, enter);
-    if (copies.count == 1 && is_next)
-        wf_pass_gate(table->gates, warp + 1);
+    const int turn = route.passes ? wf_visit_runs(launch, route, share, warp, enter)
+                                  : wf_visit_input(s, launch, route, share, warp, enter);
+    if (copies.count > 1)
+        return;
+    /* A last round shuts every gate, and lets no warp go on while another still enters items. */
+    wf_pass_gate(table->gates, warp + 1);
+    if (turn < WF_WARPS - 1)
+        wf_open_gate(table->gates, wf_gate_after(warp));
 }
 
 WF_INLINE wf_partial *wf_partials_of(const wf_by_index_launch &launch, const wf_index_route &route, int64_t task,
