@@ -37,7 +37,19 @@ FOUNDATIONS = ["shared", "block", "device"]
 BUILDS_ON = {"ranks": {"sort"}, "segments": {"fold", "sort"}}
 
 # The package's public modules stand above all of these.
-PYTHON_LAYERS = ["_algorithms", "_calls", "_iterators", "_operators", "_arrays", "_runtime", "_native"]
+PYTHON_LAYERS = [
+    "_torch",
+    "_jax",
+    "_gradients",
+    "_staging",
+    "_algorithms",
+    "_calls",
+    "_iterators",
+    "_operators",
+    "_arrays",
+    "_runtime",
+    "_native",
+]
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 Parts = tuple[str, ...]  # of a path below the root

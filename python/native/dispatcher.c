@@ -17,7 +17,7 @@ typedef struct dispatcher_object {
     PyObject *recipes; /* for each signature a list, with the most used first; several may share it */
 } dispatcher_object;
 
-static PyObject *function_class, *code_getter, *infer_name;
+static PyObject *function_class, *code_getter, *infer_name, *hand_over_name;
 static descrgetfunc get_code;
 
 bool dispatchers_start(void) {
@@ -26,7 +26,8 @@ bool dispatchers_start(void) {
     if (!code_getter)
         return false;
     get_code = (descrgetfunc)PyType_GetSlot(Py_TYPE(code_getter), Py_tp_descr_get);
-    return (infer_name = PyUnicode_InternFromString("_infer"));
+    return (infer_name = PyUnicode_InternFromString("_infer")) &&
+           (hand_over_name = PyUnicode_InternFromString("_hand_over"));
 }
 
 static uint64_t mixed(uint64_t hash, uint64_t word) {
@@ -115,6 +116,18 @@ static PyObject *infer_and_replay(dispatcher_object *self, PyObject *signature, 
     return NULL;
 }
 
+/* No recipe suits an array that belongs to a framework's machinery, so only the calls that have none ask about that. */
+static PyObject *hand_over_or_infer(dispatcher_object *self, PyObject *signature, const arguments *given) {
+    PyObject *values = tuple_of(given->values, given->count), *keywords = given->keywords ? given->keywords : Py_None;
+    PyObject *result =
+        values ? PyObject_CallMethodObjArgs((PyObject *)self, hand_over_name, values, keywords, NULL) : NULL;
+    Py_XDECREF(values);
+    if (result != Py_NotImplemented)
+        return result;
+    Py_DECREF(result);
+    return infer_and_replay(self, signature, given);
+}
+
 static PyObject *dispatch(dispatcher_object *self, const arguments *given) {
     uint64_t hash = given->keywords ? (uint64_t)PyObject_Hash(given->keywords) : 0;
     for (Py_ssize_t i = 0; i < given->count; i++)
@@ -124,7 +137,7 @@ static PyObject *dispatch(dispatcher_object *self, const arguments *given) {
         return NULL;
     PyObject *result = replay_known(self, signature, given);
     if (!result && !PyErr_Occurred())
-        result = infer_and_replay(self, signature, given);
+        result = hand_over_or_infer(self, signature, given);
     Py_DECREF(signature);
     return result;
 }

@@ -231,7 +231,8 @@ class Recipe:
     ) -> Self: ...
 
 class Dispatcher:
-    """A call replays one of `recipes`. If none suits, `_infer(arguments, their Arrays, keywords)` gives another."""
+    """A call replays one of `recipes`. If none suits, `_infer(arguments, their Arrays, keywords)` gives another,
+    unless `_hand_over(arguments, keywords)` gives the result in place of NotImplemented."""
 
     _recipes: dict[int, list[Recipe]]
     def __new__(cls, recipes: dict[int, list[Recipe]], /) -> Self: ...

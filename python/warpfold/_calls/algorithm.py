@@ -6,15 +6,17 @@ A function is written as a *rule*, which takes a `Call` and then the user's argu
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
-from functools import update_wrapper
+from functools import cache, update_wrapper
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
 from warpfold import _native
 from warpfold._calls import vocabulary
 from warpfold._calls.call import Call
 from warpfold._native import Array
-from warpfold._runtime import caches
+from warpfold._runtime import caches, forks
 from warpfold._runtime.recipes import Trace
 from warpfold._runtime.tracing import value_of
 
@@ -39,6 +41,13 @@ def new_recipes() -> Recipes:
 def clear_caches() -> None:
     for recipes in _all_recipes:
         recipes.clear()
+
+
+@cache
+def _staging() -> Any:
+    """It stands above this layer, and only programs that use a framework need it."""
+    with forks.lock:
+        return import_module("warpfold._staging.hand_over")
 
 
 class Inferred(_native.Dispatcher):
@@ -89,6 +98,10 @@ class Inferred(_native.Dispatcher):
         except TypeError as error:
             raise TypeError(f"{self._called()}() {error}") from None
 
+    def _hand_over(self, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
+        """For the extension, before `_infer`: the result from a framework's binding, or NotImplemented."""
+        return NotImplemented
+
     def _infer(
         self, values: tuple[Any, ...], arrays: tuple[Array | None, ...], keywords: tuple[str, ...] | None
     ) -> _native.Recipe:
@@ -128,6 +141,11 @@ class algorithm(Inferred, Generic[_Arguments, _Result]):
     if TYPE_CHECKING:
 
         def __call__(self, *positional: _Arguments.args, **named: _Arguments.kwargs) -> _Result: ...
+
+    def _hand_over(self, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
+        if ("torch" in sys.modules or "jax" in sys.modules) and self.rule.__module__ != "warpfold.mpi":
+            return _staging().hand_over(self, values, keywords or ())
+        return NotImplemented
 
     def __get__(self, instance: object, owner: type | None = None) -> algorithm[_Arguments, _Result]:
         """By which `help` and `inspect` know it for a function."""
