@@ -122,12 +122,23 @@ def test_operators_are_numpys(device):
         close(device.host(got), expected, expected.dtype)
 
 
+def test_semirings(device):
+    def in_logarithms(a, b):
+        terms = a[:, :, None] + b[None]
+        most = terms.max(axis=1)
+        return most + np.log(np.exp(terms - most[:, None]).sum(axis=1))
+
+    x = np.random.default_rng(3).normal(size=(60, 3, 3))
+    close(device.host(wf.scan(device.array(x), in_logarithms, item_ndim=2)), np.log(running(product, np.exp(x))))
+
+
 def test_transform_broadcasts_and_converts(device):
     m, v = rotations(4, 1, 2, 2), np.arange(6.0).reshape(3, 2)
     expected, out = (m @ v[..., None])[..., 0], device.array(np.zeros((4, 3, 2), np.float32))
     given = device.array(m), device.array(v)
     assert wf.transform(product, *given, item_ndim=(2, 1), out=out) is out
     close(device.host(out), expected, np.float32, 1e-6)
+    close(device.host(wf.transform("sub", *given, item_ndim=(2, 1))), m - v[:, None])
     close(device.host(wf.transform(product, given, item_ndim=(2, 1), dtype="float32")), expected, np.float32, 1e-6)
 
 

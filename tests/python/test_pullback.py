@@ -108,7 +108,7 @@ def test_generated_programs(device, seed):
 
 
 def test_loops_of_fixed_length(device):
-    steps = 3
+    steps, terms = 3, device.array(np.array([0.5, -1.0, 2.0]))
 
     def counted(a, b):
         k = 0
@@ -117,6 +117,8 @@ def test_loops_of_fixed_length(device):
         for j in range(steps, 0, -1):
             for i, (x, y) in enumerate(zip((a, b), (b, 2.0))):  # noqa: B905
                 a += x * y / (i + j + 3)
+        for c in terms:
+            a = a * b + float(c)
         return a
 
     for steps in (3, 1):
@@ -174,11 +176,11 @@ def test_halves_round_once(device):
 
 
 def test_second_derivatives(device):
-    first = pullback(lambda v: np.logaddexp(v**3, 0) if v > 0 else v * v)
-    x = np.array([-2.0, 0.5])
-    share = 1 / (1 + math.exp(-(0.5**3)))
-    found = transform(device, pullback(lambda v: first(v, 1)[0]), x, np.ones(2))["field_0"]
-    np.testing.assert_allclose(found, [2, 3 * share + 0.75**2 * share * (1 - share)])
+    first = pullback(lambda v: np.logaddexp(v**3, 1) if v > 0 else v * v)
+    x = np.array([-2.0, 0.5, 1.0])
+    share = 1 / (1 + math.exp(1 - 0.5**3))
+    found = transform(device, pullback(lambda v: first(v, 1)[0]), x, np.ones(3))["field_0"]
+    np.testing.assert_allclose(found, [2, 3 * share + 0.75**2 * share * (1 - share), 3 + 9 / 4])
 
 
 def test_captured_arrays(device):

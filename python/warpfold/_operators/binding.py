@@ -295,6 +295,8 @@ def bind(
             cause = str(error)
         return _bind_by_numba(op, parameters, result, device, cause)
     kind = builtin_kind(op)
+    if kind in _SPELLINGS and any(each.shape for each in parameters):  # the translator applies it to each entry
+        return specialise(as_function(op), parameters, result, dialect)
     if kind is not None:
         return _bind_builtin(kind, parameters)
     if isinstance(op, (COperator, RawOp)):

@@ -57,6 +57,16 @@ def known(w: Writer, x: Scalar) -> int | None:
     return x.source.value
 
 
+def pinned(w: Writer, x: Scalar) -> int | None:
+    """As `known`, and also for the length of an axis of a captured array."""
+    for each in w.captures.arrays if x.node.op == "length" else ():
+        if x.node in each.nodes:
+            axis = each.nodes.index(x.node) - 1
+            w.captures.require(f"{each.path}.shape[{axis}] == {each.array.shape[axis]}")
+            return each.array.shape[axis]
+    return known(w, x)
+
+
 # ---- Structs and complex numbers ----
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from warpfold._arrays.item_types import I64
 from warpfold._operators.translate import access, arithmetic
 from warpfold._operators.translate.arithmetic import compare, exact
-from warpfold._operators.translate.convert import as_tuple, known, loaded, number, whole
+from warpfold._operators.translate.convert import as_tuple, loaded, number, pinned, whole
 from warpfold._operators.translate.errors import TranslationError, beyond
 from warpfold._operators.translate.ir import INT
 from warpfold._operators.translate.values import Group, Origin, Scalar, Value, describe, integer
@@ -14,8 +14,8 @@ from warpfold._operators.translate.writer import Writer
 
 def _plain(w: Writer, value: Value, role: str) -> Scalar:
     x = whole(w, value, role)
-    if w.is_recording and (pinned := known(w, x)) is not None:  # so that the loop can be unrolled
-        return integer(pinned)
+    if w.is_recording and (bound := pinned(w, x)) is not None:  # so that the loop can be unrolled
+        return integer(bound)
     return Scalar(x.node, x.type if x.type.size > 8 else I64, Origin.PYTHON)
 
 
@@ -39,7 +39,8 @@ def iterate(w: Writer, value: Value) -> Group:
     value = loaded(w, value)
     if not (as_tuple(value) or access.as_array(value)):
         raise beyond(f"a loop over {describe(value)}")
-    return Group("sequence iterator", [integer(0), access.length(value), value])
+    length = access.length(value)
+    return Group("sequence iterator", [integer(0), _plain(w, length, "a length") if w.is_recording else length, value])
 
 
 def make_zip(w: Writer, *sources: Value) -> Group:

@@ -12,7 +12,7 @@ import numpy as np
 from warpfold._arrays.item_types import BOOL, F32, MOST_ENTRIES
 from warpfold._operators.translate import access, arithmetic
 from warpfold._operators.translate.arithmetic import extreme, numeric, rounded
-from warpfold._operators.translate.convert import as_matrix, as_tuple, known, loaded, number, referent, whole
+from warpfold._operators.translate.convert import as_matrix, as_tuple, known, loaded, number, pinned, referent, whole
 from warpfold._operators.translate.errors import TranslationError, beyond
 from warpfold._operators.translate.ir import LIMITS
 from warpfold._operators.translate.promotion import HALVES, choice, common
@@ -33,19 +33,8 @@ def _as_numpy_would() -> Iterator[None]:
         raise TranslationError(str(error).strip()) from None
 
 
-def _length(w: Writer, length: Value) -> int:
-    """Of an axis of a captured array. The translation then depends on it."""
-    x = number(w, length)
-    for each in w.captures.arrays:
-        if x.node in each.nodes:
-            axis = each.nodes.index(x.node) - 1
-            w.captures.require(f"{each.path}.shape[{axis}] == {each.array.shape[axis]}")
-            return each.array.shape[axis]
-    return _constant(w, x)
-
-
 def _constant(w: Writer, value: Value) -> int:
-    if (found := known(w, whole(w, value, "an axis or a length"))) is None:
+    if (found := pinned(w, whole(w, value, "an axis or a length"))) is None:
         raise beyond("a computed axis or length of a matrix")
     return found
 
@@ -62,7 +51,7 @@ def _grid(w: Writer, value: Value) -> Grid:
     if matrix := as_matrix(value):
         return np.array(matrix.parts, object).reshape(matrix.detail)
     if (view := access.as_array(value)) and not referent(view):
-        shape = tuple(_length(w, each) for each in access.axes(view)[0])
+        shape = tuple(_constant(w, each) for each in access.axes(view)[0])
         if not 0 < np.prod(shape) <= MOST_ENTRIES:
             raise TranslationError(f"an array of the shape {shape} is no small matrix, of 1 to {MOST_ENTRIES} numbers")
         entries = [access.item(w, view, Group("tuple", map(integer, place))) for place in np.ndindex(shape)]

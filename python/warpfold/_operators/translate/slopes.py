@@ -26,10 +26,12 @@ def _digamma(x: Any) -> Any:
     return made - math.pi / math.tan(math.pi * (x - np.rint(x))) if x < 0 else made
 
 
-def _share(a: float, b: float, unit: float) -> Any:
-    """Of `a` in `exp(a * unit) + exp(b * unit)`. Equal infinities have half each."""
-    ratio = np.where(a == b, 1, np.exp(-abs(a - b) * unit))
-    return np.where(a > b, 1, ratio) * (1 / (1 + ratio))
+def _shares(a: float, b: float, unit: float) -> tuple[Any, Any]:
+    """Of the terms in `exp(a * unit) + exp(b * unit)`. Equal infinities have half each."""
+    lead = np.where((a == b) & np.isinf(a), 0, (a - b) * unit)
+    ratio = np.exp(np.where(lead > 0, -lead, lead))  # `abs` would lose the second derivative at a tie
+    larger = 1 / (1 + ratio)
+    return np.where(lead > 0, larger, ratio * larger), np.where(lead > 0, ratio * larger, larger)
 
 
 def _over_square(x: float, other: float) -> Any:
@@ -53,10 +55,10 @@ RULES: dict[str, tuple[Rule | None, ...]] = {
     "cos": (lambda x, y, g: -g * np.sin(x),),
     "cosh": (lambda x, y, g: g * np.sinh(x),),
     "divide": (lambda a, b, y, g: g / b, lambda a, b, y, g: -(g / b) * y),
-    "erf": (lambda x, y, g: g * 1.1283791670955126 * np.exp(-x * x),),
-    "erfc": (lambda x, y, g: g * -1.1283791670955126 * np.exp(-x * x),),
+    "erf": (lambda x, y, g: g * (2 / math.pi**0.5) * np.exp(-x * x),),
+    "erfc": (lambda x, y, g: g * (-2 / math.pi**0.5) * np.exp(-x * x),),
     "exp": (lambda x, y, g: g * y,),
-    "exp2": (lambda x, y, g: g * y * 0.6931471805599453,),
+    "exp2": (lambda x, y, g: g * y * math.log(2),),
     "expit": (lambda x, y, g: g * y * (1 - y),),
     "expm1": (lambda x, y, g: g * np.exp(x),),
     "fabs": (lambda x, y, g: np.where(x == 0, 0, g * np.where(x > 0, 1, np.where(x < 0, -1, x))),),
@@ -67,17 +69,17 @@ RULES: dict[str, tuple[Rule | None, ...]] = {
     "ldexp": (lambda x, n, y, g: math.ldexp(g, n), None),
     "lgamma": (lambda x, y, g: g * _digamma(x),),
     "log": (lambda x, y, g: g / x,),
-    "log10": (lambda x, y, g: g / x * 0.4342944819032518,),
+    "log10": (lambda x, y, g: g / x * (1 / math.log(10)),),
     "log1p": (lambda x, y, g: g / (1 + x),),
-    "log2": (lambda x, y, g: g / x * 1.4426950408889634,),
-    "logaddexp": (lambda a, b, y, g: g * _share(a, b, 1), lambda a, b, y, g: g * _share(b, a, 1)),
+    "log2": (lambda x, y, g: g / x * (1 / math.log(2)),),
+    "logaddexp": (lambda a, b, y, g: g * _shares(a, b, 1)[0], lambda a, b, y, g: g * _shares(a, b, 1)[1]),
     "logaddexp2": (
-        lambda a, b, y, g: g * _share(a, b, 0.6931471805599453),
-        lambda a, b, y, g: g * _share(b, a, 0.6931471805599453),
+        lambda a, b, y, g: g * _shares(a, b, math.log(2))[0],
+        lambda a, b, y, g: g * _shares(a, b, math.log(2))[1],
     ),
     "logit": (lambda x, y, g: g / (x * (1 - x)),),
     "pow": (
-        lambda a, b, y, g: np.where(b == 0, 0, g * b * a ** (b - 1)),
+        lambda a, b, y, g: np.where((b == 0) & ~np.isfinite(1 / a), 0, g * b * a ** (b - 1)),
         lambda a, b, y, g: np.where((a == 0) & (b.real >= 0), 0, g * y * np.log(a)),
     ),
     "remainder": _REMAINDER,
