@@ -21,11 +21,14 @@ typedef struct across_ranks {
     bool failed_together; /* set by the call, if it failed on every rank */
 } across_ranks;
 
+/* Laid out as every algorithm's struct is. */
+typedef struct any_args {
+    WF_ARGS_HEADER;
+    field fields[MOST_FIELDS];
+} any_args;
+
 typedef struct call {
-    struct {
-        WF_ARGS_HEADER;
-        field fields[MOST_FIELDS];
-    } args; /* laid out as every algorithm's struct is */
+    any_args args;
     wf_bit_range bits;
     node_object *nodes[MOST_FIELDS];
     int node_count;

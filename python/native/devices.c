@@ -126,6 +126,10 @@ wf_context *context_of(int device, bool borrowing) {
     return *kept;
 }
 
+wf_context *opened_context(int device) {
+    return device >= CPU && device < MOST_GPUS ? contexts[1 + device][false] : NULL;
+}
+
 wf_context *context_named(PyObject *number) {
     int device;
     return to_device(number, &device) && settle_device(&device) ? context_of(device, false) : NULL;

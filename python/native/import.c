@@ -167,10 +167,15 @@ array_object *array_of(PyObject *owner) {
 }
 
 PyObject *array_or_none(PyObject *value, known_stream *known) {
+    static PyObject *jax_reader;
+    if (!jax_reader && !(jax_reader = package_attribute(readers.module, "_read_jax")))
+        return NULL;
     PyObject *reader = recall(&readers, (PyObject *)Py_TYPE(value));
     if (!reader)
         return NULL;
-    PyObject *array = reader == Py_None || reader == Py_False ? Py_NewRef(Py_None) : read_whole(reader, value, known);
+    /* Reading an array of JAX's may wait for it, and most calls go to its binding, which needs no address. */
+    const bool skips = reader == Py_None || reader == Py_False || reader == jax_reader;
+    PyObject *array = skips ? Py_NewRef(Py_None) : read_whole(reader, value, known);
     Py_DECREF(reader);
     return array;
 }

@@ -29,11 +29,12 @@ static bool add_classes(PyObject *module) {
 }
 
 static bool add_functions(PyObject *module) {
-    PyMethodDef *const tables[] = {array_functions,      dlpack_functions,  op_functions,        iter_functions,
-                                   segments_functions,   call_functions,    plan_functions,      recipe_functions,
-                                   dispatcher_functions, tracing_functions, result_functions,    device_functions,
-                                   setting_functions,    fault_functions,   hold_functions,      layout_functions,
-                                   empty_functions,      tally_functions,   vocabulary_functions};
+    PyMethodDef *const tables[] = {array_functions,      dlpack_functions,  op_functions,         iter_functions,
+                                   segments_functions,   call_functions,    plan_functions,       recipe_functions,
+                                   dispatcher_functions, tracing_functions, result_functions,     device_functions,
+                                   setting_functions,    fault_functions,   hold_functions,       layout_functions,
+                                   empty_functions,      tally_functions,   vocabulary_functions, recording_functions,
+                                   xla_functions};
     for (size_t i = 0; i < sizeof tables / sizeof(PyMethodDef *); i++)
         if (PyModule_AddFunctions(module, tables[i]) < 0)
             return false;

@@ -96,7 +96,8 @@ extern PyType_Spec type_spec, array_spec, op_spec, iter_spec, segments_spec, pla
 extern PyMethodDef array_functions[], dlpack_functions[], op_functions[], iter_functions[], segments_functions[],
     call_functions[], plan_functions[], recipe_functions[], dispatcher_functions[], tracing_functions[],
     result_functions[], device_functions[], setting_functions[], fault_functions[], hold_functions[],
-    layout_functions[], empty_functions[], tally_functions[], vocabulary_functions[];
+    layout_functions[], empty_functions[], tally_functions[], vocabulary_functions[], recording_functions[],
+    xla_functions[];
 
 /* support.c */
 PyObject *package_attribute(const char *module, const char *name);
@@ -210,7 +211,7 @@ typedef struct known_stream {
     void *stream;
 } known_stream;
 /* As `array_of`, for the arguments of one call, which ask for that stream only once. It gives None unless the value's
- * class says that it is an array. */
+ * class says that it is an array, and not JAX's. */
 PyObject *array_or_none(PyObject *value, known_stream *known);
 
 /* empty.c. As the module's `empty`; `which` is NUMPY, CUPY or TORCH, and `axes` may be None. */
@@ -257,6 +258,8 @@ bool settle_device(int *device);
 void forget_default_device(void);
 /* A `borrowing` context takes large scratch from `borrow_scratch`. */
 wf_context *context_of(int device, bool borrowing);
+/* One that does not borrow, or NULL if there is none yet. It sets no error, and needs no GIL. */
+wf_context *opened_context(int device);
 wf_context *context_named(PyObject *number);
 
 /* sharing.c */

@@ -330,6 +330,26 @@ class Group:
 def is_captured(device: int, stream: int | None, /, *parts: Iter | Op) -> bool:
     """Whether `stream`, or that of an array in one of up to three `parts`, is being captured in a graph."""
 
+def made_up_address(slot: int, /) -> int: ...
+def record_calls(
+    device: int,
+    vocabulary: int,
+    operand_count: int,
+    buffer_count: int,
+    places: tuple[tuple[int, int, int], ...],
+    calls: tuple[tuple[Any, ...], ...],
+    /,
+) -> tuple[str, int]:
+    """Plans calls on arrays at made-up addresses, and gives the key by which XLA runs them and their bytes of scratch.
+
+    A call is an algorithm and its fields. Each slot has a place, which is a buffer, an offset in it and a number of
+    bytes; the last is that of the scratch. The buffers are the operands, which are only read, and then the results.
+    """
+
+def xla_handlers() -> tuple[object, object, object]:
+    """Capsules: for the CPU, for a GPU, and for a GPU's command buffers too."""
+
+def name_site(site: int, place: bytes, /) -> None: ...
 def default_device() -> int: ...
 def current_gpu() -> int:
     """That of this thread's CUDA context; without one, the default GPU or else 0."""

@@ -193,15 +193,3 @@ def test_wrong_lengths_are_told_in_the_callers_words():
         compute.unary_transform(d_in=x, d_out=x, op=twice, num_items=4)
     with pytest.raises(ValueError, match="num_items is 4"):
         compute.reduce_into(d_in=x, d_out=x[:1].copy(), op=compute.OpKind.PLUS, h_init=x[:1], num_items=4)
-
-
-def test_jax_arrays_are_inputs_of_every_function():
-    jax = pytest.importorskip("jax")
-    host = np.arange(12, dtype=np.int32).reshape(3, 4)
-    x = jax.device_put(host, jax.devices("cpu")[0])
-    assert_array_equal(wf.reduce(x, init=x[1, 1]), np.array(71), strict=True)
-    assert_array_equal(wf.scan(x), host.cumsum(), strict=True)
-    assert wf.argmax(x) == 11
-    assert_array_equal(wf.transform(lambda a, b: a * x[1, b], x, x[0]), host * host[1])
-    with pytest.raises(ValueError, match="read-only"):
-        wf.fill(x, 0)

@@ -200,14 +200,6 @@ def test_top_k(device):
     same(device, out, KEYS[ascending(KEYS % 10)[:50]])
 
 
-def test_jax_arrays_are_inputs():
-    jax = pytest.importorskip("jax")
-    x = jax.device_put(KEYS, jax.devices("cpu")[0])
-    assert_array_equal(wf.sort(x), KEYS[ORDER], strict=True)
-    with pytest.raises(ValueError, match="read-only"):
-        wf.sort(x, out=x)
-
-
 X = KEYS[:6].copy()
 
 

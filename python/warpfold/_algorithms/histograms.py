@@ -66,16 +66,6 @@ def _found_range(found: tuple[Array, ...], item: Type) -> Any:
     return _joined(item, ranges, tuple)
 
 
-def _write(array: Array, host: np.ndarray[Any, Any]) -> None:
-    array.write(host.tobytes())
-
-
-def _copied(call: Call, host: np.ndarray[Any, Any]) -> Array:
-    made: Array = call.empty((host.size,), item_types.from_dtype(host.dtype))
-    call.trace.effect(_write, made, host)
-    return made
-
-
 class _Rule(NamedTuple):
     """The arguments of the C function that say which bin: bounds, or edges."""
 
@@ -95,7 +85,7 @@ def _joined(
 def _exact_rule(call: Call, sample: Type, edges: Sequence[Any]) -> _Rule:
     """For edges that no dtype holds."""
     hosts, join, is_open = recorded(comparable_edges)(sample, edges)
-    columns = [_copied(call, host).items() for host in hosts]
+    columns = [call.copied(host).items() for host in hosts]
     return _Rule(edges=columns[0] if join is None else _native.zip(*columns).map(join), is_open=is_open)
 
 
@@ -122,7 +112,7 @@ def _given_edges(call: Call, sample: Type, edges: Any) -> tuple[Any, _Rule | Non
     if not isinstance(edges, (tuple, list, range, np.ndarray)):
         return edges, None
     host, exact = _checked_edges(edges)
-    return _copied(call, host), None if exact is None else _exact_rule(call, sample, exact)
+    return call.copied(host), None if exact is None else _exact_rule(call, sample, exact)
 
 
 def _even_rule(call: Call, sample: Type, even: EvenBins) -> _Rule:

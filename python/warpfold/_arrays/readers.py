@@ -40,7 +40,7 @@ def reader_for(cls: type) -> Reader | int | None:
         return None
     if issubclass(cls, ProxyArray):
         return _read_proxy
-    if cls is Sketch:
+    if issubclass(cls, Sketch):
         return _read_sketch
     ancestors = {(each.__module__.partition(".")[0], each.__name__) for each in cls.__mro__}
     if ("numpy", "MaskedArray") in ancestors:

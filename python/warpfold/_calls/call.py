@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from warpfold import _native
-from warpfold._arrays import libraries
+from warpfold._arrays import item_types, libraries
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.layout import Axes, Shape
 from warpfold._arrays.sketches import Sketch
@@ -57,6 +59,10 @@ def _sketch(library: str, device: int, kind: Type, shape: Shape, axes: Axes) -> 
     strides = None if axes is None else libraries.dense_strides(value_of(shape), axes, kind.size)
     extents = tuple(None if is_pending(extent) else value_of(extent) for extent in shape)
     return Array(Sketch(extents, kind, strides, library, device))
+
+
+def _write(array: Array, host: np.ndarray[Any, Any]) -> None:
+    array.write(host.tobytes())
 
 
 class Call:
@@ -137,6 +143,12 @@ class Call:
         """The same as the caller gets it, and its items in that order."""
         made = self.empty(shape, kind, like, axes)
         return map_arrays(lambda array: array.owner, made), operands.write(made, kind, axes)
+
+    def copied(self, host: np.ndarray[Any, Any]) -> Array:
+        """A new 1-D array with the items of `host`."""
+        made: Array = self.empty((host.size,), item_types.from_dtype(host.dtype))
+        self.trace.effect(_write, made, host)
+        return made
 
     def output(self, out: Any, shape: Shape, kind: Type, like: Input, dtype: Any = None) -> tuple[Any, Iter | None]:
         """Items of `kind` are written to it, and `dtype` is that of a new one."""

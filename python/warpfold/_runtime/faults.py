@@ -29,6 +29,8 @@ def register_sites(places: tuple[str, ...]) -> int:
         while any(_places.get(site, place) != place for site, place in enumerate(places, first)):
             first += 1
         _places.update(enumerate(places, first))
+        for site, place in enumerate(places, first):  # for the messages that XLA's threads word without Python
+            _native.name_site(site, place.encode(errors="replace"))
         return _first_sites.setdefault(places, first)
 
 

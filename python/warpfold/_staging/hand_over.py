@@ -14,7 +14,9 @@ from warpfold._staging.walk import Walk
 
 # For each framework, whether it must see a call on some arrays. Its binding is the package of its name after an
 # underscore, whose `call(staged, arrays)` gives the result, or NotImplemented to leave the call as it is.
-_CLAIMS: dict[str, Callable[[Sequence[Any]], bool]] = {}
+_CLAIMS: dict[str, Callable[[Sequence[Any]], bool]] = {
+    "jax": lambda arrays: any(isinstance(each, sys.modules["jax"].Array) for each in arrays),
+}
 
 
 @cache

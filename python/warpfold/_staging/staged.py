@@ -60,7 +60,7 @@ caches.register(_form.cache_clear)
 class Staged:
     """A form and its numbers. It holds no array, and is equal to that of a call that differs only in those."""
 
-    __slots__ = ("form", "function", "numbers", "sources")
+    __slots__ = ("__weakref__", "form", "function", "numbers", "sources")
 
     def __init__(self, form: Form, numbers: Sequence[Any]) -> None:
         self.form, self.numbers, self.function, self.sources = form, numbers, form.function, form.sources

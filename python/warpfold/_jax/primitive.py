@@ -1,0 +1,100 @@
+"""A staged call as a primitive of JAX, which is lowered to one call through XLA's foreign function interface."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend.core import Primitive
+from jax.interpreters import mlir, xla
+
+from warpfold import _native
+from warpfold._arrays import item_types, libraries
+from warpfold._arrays.layout import Shape
+from warpfold._jax.recording import Recording, Setting, Slot
+from warpfold._native import CPU
+from warpfold._runtime import caches
+from warpfold._staging import Staged
+
+_TARGET = "warpfold"
+
+_on_cpu, _on_gpu, _on_gpu_or_captured = _native.xla_handlers()
+jax.ffi.register_ffi_target(_TARGET, _on_cpu, platform="cpu")
+jax.ffi.register_ffi_target(_TARGET, _on_gpu, platform="CUDA")
+
+primitive = Primitive("warpfold")
+primitive.multiple_results = True
+
+
+@lru_cache(maxsize=1024)
+def _recording(staged: Staged, operands: tuple[tuple[Shape, Any], ...], setting: Setting) -> Recording:
+    try:
+        kinds = [(tuple(map(operator.index, shape)), item_types.of(dtype)) for shape, dtype in operands]
+    except jax.extend.core.InconclusiveDimensionOperation:
+        raise TypeError(f"{staged.function.__name__} does not take arrays of a symbolic shape") from None
+    return Recording(staged.function, staged.bind, kinds, setting)
+
+
+caches.register(_recording.cache_clear)
+
+
+def recording_for(arrays: Sequence[Any], staged: Staged, setting: Setting) -> Recording:
+    return _recording(staged, tuple((each.shape, each.dtype) for each in arrays), setting)
+
+
+def _dtype(result: Slot) -> np.dtype[Any]:
+    kind = result.type
+    if kind.fields or (kind.dtype is None and kind is not item_types.BF16):
+        raise TypeError(f"a JAX array cannot hold items of type {kind}: give numbers, or a tuple of them")
+    return libraries.numpy_dtype(kind)
+
+
+def _result_types(*operands: Any, **call: Any) -> list[Any]:
+    """XLA gathers an operand that is spread over devices, so each of them has the whole result."""
+    model = operands[0]
+    whole = model.sharding.update(spec=jax.sharding.PartitionSpec())
+    return [
+        jax.core.ShapedArray(each.extents, _dtype(each), sharding=whole, manual_axis_type=model.manual_axis_type)
+        for each in recording_for(operands, **call).results
+    ]
+
+
+def _run_now(*operands: Any, **call: Any) -> Any:
+    recording, staged = recording_for(operands, **call), call["staged"]
+    if recording.has_trials and all(len(each.devices()) == 1 for each in operands if isinstance(each, jax.Array)):
+        recording.try_operators(staged.function, staged.bind(jax.device_put(operands)))
+    return xla.apply_primitive(primitive, *operands, **call)
+
+
+def gpus() -> list[int]:
+    return [each.local_hardware_id for each in jax.local_devices(backend="cuda")]
+
+
+def _call_handler(recording: Recording, *operands: Any) -> Any:
+    linked = recording.link()
+    shapes = [jax.ShapeDtypeStruct(each.extents, _dtype(each)) for each in recording.results]
+    workspace = jax.ShapeDtypeStruct((linked.workspace_bytes,), np.uint8)
+    layouts = [*(each.axes for each in recording.results), None]
+    handler = jax.ffi.ffi_call(_TARGET, [*shapes, workspace], output_layouts=layouts)
+    return handler(*operands, *linked.constants, key=linked.key)[:-1]
+
+
+def _lower(on_gpu: bool, context: Any, *operands: Any, staged: Staged, setting: Setting) -> Any:
+    """The setting's device was only a guess, on which the results' shapes and types do not depend."""
+    if on_gpu:
+        for gpu in gpus():  # the handler cannot open them
+            _native.architecture(gpu)
+    if on_gpu == (setting.device == CPU):
+        setting = setting._replace(device=gpus()[0] if on_gpu else CPU)
+    recording = recording_for(context.avals_in, staged, setting)
+    return mlir.lower_fun(partial(_call_handler, recording))(context, *operands)
+
+
+primitive.def_abstract_eval(_result_types)
+primitive.def_impl(_run_now)
+mlir.register_lowering(primitive, partial(_lower, False), platform="cpu")
+mlir.register_lowering(primitive, partial(_lower, True), platform="cuda")
