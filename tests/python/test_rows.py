@@ -165,7 +165,7 @@ def test_a_short_result_of_many_rows_is_copied(device):
         (lambda x, i: wf.reduce_by_index(i, x, size=2, count=5), "count is 5"),
         (lambda x, i: wf.select(x, i, out=x.ravel()), r"each result is a row of the shape \(3,\)"),
         (lambda x, i: wf.reduce(x, axis=1, offsets=i), "offsets cut the first axis"),
-        (lambda x, i: wf.reduce(wf.TransformIterator(x, "neg"), offsets=i), "could count its rows or its items"),
+        (lambda x, i: wf.reduce_by_index(0, wf.PermutationIterator(x, i, rows=True), size=1), "need a shape"),
         (lambda x, i: wf.group_reduce(i, x, where=lambda v: v > 0), "where must be a mask"),
         (lambda x, i: wf.group_reduce(i, (x, i)), r"rows of the shape \(3,\), but the values of column 1 have \(\)"),
         (lambda x, i: wf.argmin(x, offsets=i), "offsets need a 1-D input"),
@@ -175,6 +175,39 @@ def test_a_short_result_of_many_rows_is_copied(device):
 def test_mistakes(call, message):
     with pytest.raises(ValueError, match=message):
         call(rows_of(4, (3,)), np.arange(4))
+
+
+def test_offsets_count_the_items_of_an_iterator_unless_an_axis_is_named():
+    values, offsets = rows_of(6, (3,)), [0, 2, 6]
+    negated = wf.TransformIterator(values, "neg")
+    items, rows = pieces(-values.ravel(), offsets), pieces(-values, offsets)
+    np.testing.assert_array_equal(wf.reduce(negated, offsets=offsets), [each.sum() for each in items])
+    np.testing.assert_array_equal(wf.scan(negated, offsets=offsets)[2:6], items[1].cumsum())
+    np.testing.assert_array_equal(wf.reduce(negated, axis=0, offsets=offsets), [each.sum(0) for each in rows])
+
+
+def test_rows_of_one_item_keep_their_axis_beside_iterators(device):
+    keys, values = skewed(30, 5), rows_of(30, (1,))
+    places, given = device.array(keys), device.array(values)
+    looked_up = wf.PermutationIterator(given, device.array(np.arange(30)), rows=True)
+    for labels, rows in ((places, looked_up), (wf.TransformIterator(places, "identity"), given)):
+        same(device, wf.reduce_by_index(labels, rows, size=5), by_index(keys, values, 5))
+        same(device, wf.sort(labels, values=rows)[1], values[np.argsort(keys, kind="stable")])
+
+
+def test_keys_of_one_axis_are_sorted_whatever_the_shape_under_their_values(device):
+    keys, values = skewed(30, 5), rows_of(10, (3,))
+    labels, carried = (wf.TransformIterator(device.array(each), "identity") for each in (keys, values))
+    same(device, wf.sort(labels, values=carried)[1], values.ravel()[np.argsort(keys, kind="stable")])
+
+
+@pytest.mark.parametrize("count", [0, 40])
+def test_weights_are_broadcast_to_the_rows_of_an_iterator(device, count):
+    table, sources, targets, weights = rows_of(9, (3,)), skewed(count, 9), skewed(count, 5), rows_of(count, (1,))
+    rows = wf.PermutationIterator(device.array(table), device.array(sources), rows=True)
+    messages = wf.TransformIterator((rows, device.array(weights)), "mul")
+    wanted = by_index(targets, table[sources] * weights, 5)
+    same(device, wf.reduce_by_index(device.array(targets), messages, size=5), wanted)
 
 
 def test_the_trial_of_an_operator_follows_columns():

@@ -27,7 +27,7 @@ from warpfold._calls.call import NEW, Call, outputs
 from warpfold._calls.inputs import Input
 from warpfold._calls.rows import Rows, take_rows
 from warpfold._calls.segments import Cut, Cutting, Output, is_cut
-from warpfold._iterators.operands import zip_shortest
+from warpfold._iterators.operands import shapes_under_iterators, zip_shortest
 from warpfold._native import CPU, Iter
 
 _LEAST_RADIX_ROW = 256
@@ -123,13 +123,14 @@ def sort(
     `axis`, or each segment, is sorted by itself. `values` with further axes than `x` are rows, which move whole.
     """
     keys, carried = Input(x), None if values is None else Input(values)
+    has_one_axis = not keys.is_endless() and not shapes_under_iterators(keys.source)
     rows = take_rows(count, keys, carried, keys=keys, values=carried)
     if carried is not None and rows.shape:
         call.open([keys], count, device, stream)
         return _sort_rows(call, carried, rows, (axis, offsets, num_segments), out, (key, less, descending))
     call.open([keys, carried], count, device, stream)
     shape, cutting = carried.shape if carried and keys.shape is None else keys.shape, (axis, offsets, num_segments)
-    source = keys.source if carried is None else (keys.source, carried.source)
+    source = keys.source if carried is None or has_one_axis else (keys.source, carried.source)
     cut = Cut(call, cutting, out) if is_cut(source, shape, cutting) else None
     order = order_of(call, key, less, descending, _compares(cut))
     result, key_sink, value_sink = _reordered(call, out, keys.items.length, keys, carried, cut)

@@ -80,18 +80,21 @@ def _rows_of(shape: Shape, count: Count | None) -> Rows:
     return Rows(shape, size_of(shape), count if arguments.is_counter(count) else None)
 
 
-def _shape_with_rows(values: Input, count: Count | None) -> Shape | None:
-    """With a count an iterator is 1-D, unless it was made to give rows."""
-    is_flat = values.shape is None and count is not None and not operands.permutes_rows(values.source)
-    return None if is_flat else values.known_shape()
+def _may_be_flat(values: Input) -> bool:
+    """An iterator may stand for its items, whatever its shape, unless it was made to give rows."""
+    return values.shape is None and not operands.permutes_rows(values.source)
 
 
 def _row_shape(labels: Input, values: Input, count: Count | None) -> Shape:
-    shape = _shape_with_rows(values, count)
-    if shape is None or len(shape) < 2 or labels.is_endless():
+    shape = values.known_shape()
+    if shape is None or len(shape) < 2:
         return ()
-    if (labels.shape is None or values.shape is None) and labels.items.length == values.items.length > 0:
-        return ()  # an iterator is 1-D beside as many items
+    if labels.is_endless():
+        if operands.permutes_rows(values.source):
+            raise ValueError("the values are rows, so their keys, indices or flags need a shape, but they are endless")
+        return ()
+    if _may_be_flat(values) and (count is not None or labels.items.length == values.items.length > 0):
+        return ()
     own = labels.whole_shape()
     return shape[len(own) :] if own and shape[: len(own)] == own else ()
 
@@ -128,14 +131,12 @@ def take_rows_of_columns(count: Count | None, keys: Input, columns: dict[str, In
 
 def rows_at_offsets(values: Input, axis: Any, count: Count | None) -> Rows:
     """For offsets, which cut the first axis."""
-    shape = _shape_with_rows(values, count)
+    shape = values.known_shape()
     if shape is None or len(shape) < 2:
         return SCALARS
-    if axis is None and values.shape is None and not operands.permutes_rows(values.source):
-        raise ValueError(
-            f"x is an iterator of the shape {shape}, so offsets could count its rows or its items: pass axis=0 for "
-            "the rows, or count= for the items"
-        )
-    if axis is not None and axes.named(axis, len(shape), True) != (0,):
+    names_first_axis = axis is not None and axes.named(axis, len(shape), True) == (0,)
+    if _may_be_flat(values) and (count is not None or not names_first_axis):
+        return SCALARS
+    if axis is not None and not names_first_axis:
         raise ValueError(f"offsets cut the first axis of x, which has the shape {shape}, but axis is {axis}")
     return _rows_of(shape[1:], count)

@@ -12,7 +12,7 @@ from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.annotations import AnyArray, Scalar
 from warpfold._arrays.item_types import I32, Type
-from warpfold._arrays.layout import Axes, Order, Shape, positions, size_of
+from warpfold._arrays.layout import Axes, Order, Shape, broadcasts_to, positions, size_of
 from warpfold._arrays.proxies import ProxyArray
 from warpfold._arrays.structs import Struct
 from warpfold._iterators.base import IteratorBase, Supplied
@@ -101,6 +101,15 @@ def shapes_under_iterators(operand: Operand) -> list[Shape]:
             if size_of(shape) == length and shape not in distinct:
                 distinct.append(shape)
     return distinct
+
+
+def _common_shape(source: Operand) -> Shape | None:
+    """That of its arrays, or that of its iterators if they broadcast to it and are not 1-D with as many items."""
+    shape = shape_of(source)
+    wider = [] if shape is None else shapes_under_iterators(source)
+    if shape and len(wider) == 1 and shape != (size_of(wider[0]),) and broadcasts_to(shape, wider[0]):
+        return wider[0]
+    return shape
 
 
 def permutes_rows(operand: Operand) -> bool:
@@ -212,18 +221,18 @@ class TupleIterator(Supplied):
 
     def _shapes(self) -> list[Shape]:
         source = as_input(self._members)
-        shape = shape_of(source)
+        shape = _common_shape(source)
         if shape is None:
             return shapes_under_iterators(source)
         return [shape] if len(shape) > 1 else []
 
     def _free_arrays(self, shape: Shape) -> list[Array] | None:
         source = as_input(self._members)
-        return None if self._offset or shape_of(source) not in (None, shape) else free_arrays(source, shape)
+        return None if self._offset or _common_shape(source) not in (None, shape) else free_arrays(source, shape)
 
     def _source(self, order: Order) -> tuple[Iter, Type]:
         source = as_input(self._members)
-        shape = shape_of(source)
+        shape = _common_shape(source)
         if shape is None and isinstance(order, tuple):
             shape = next(iter(shapes_under_iterators(source)), None)
         return read(source, shape, order if isinstance(order, tuple) else None)
