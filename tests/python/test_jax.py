@@ -69,6 +69,7 @@ KNOWN_SHAPES = {
     "text": lambda x, y, keys, offsets: wf.transform(
         wf.COperator("float at(const State *s, int32_t k) { return s->y[k]; }", "at", state={"y": y}), keys, dtype="f4"
     ),
+    "matrices": lambda x, y, keys, offsets: wf.scan(x.reshape(15, 2, 2), lambda a, b: b @ a, axis=0, item_ndim=2),
     "recurrence": lambda x, y, keys, offsets: wf.linear_recurrence(cube(x), cube(y)),
     "sort": lambda x, y, keys, offsets: wf.sort(keys, values=x),
     "argsort": lambda x, y, keys, offsets: wf.argsort(x),
@@ -86,6 +87,7 @@ UNKNOWN_SHAPES = {
     "partition": lambda x, y, keys, offsets: wf.partition(x, y > 0, count=offsets[3:4]),
     "runs": lambda x, y, keys, offsets: wf.run_length_encode(keys),
     "repeat": lambda x, y, keys, offsets: wf.repeat(x, keys),
+    "init": lambda x, y, keys, offsets: wf.reduce(keys, init=offsets[1], dtype="i2"),
     "range": lambda x, y, keys, offsets: wf.histogram(x, 4),
 }
 
@@ -103,7 +105,7 @@ def test_results_are_those_for_numpy(name):
 def test_a_shape_that_depends_on_the_data_is_for_eager_calls(name):
     call = UNKNOWN_SHAPES[name]
     same(call(*on_device(*DATA)), call(*DATA))
-    with pytest.raises(TypeError, match="the data, so JAX cannot trace it"):
+    with pytest.raises(TypeError, match="so JAX cannot trace it"):
         jax.jit(call)(*DATA)
 
 
@@ -133,7 +135,7 @@ def test_a_sum_that_needs_64_bits_is_never_wrapped():
 def test_bfloat16_stays_so_beside_a_weak_scalar():
     halves = jnp.asarray(KEYS, jnp.bfloat16)
     same(wf.scan(halves), np.cumsum(KEYS).astype(jnp.bfloat16))
-    same(jax.jit(lambda x, scale: wf.transform(lambda v: v * scale[()], x))(halves, 0.5), halves * 0.5)
+    same(jax.jit(lambda x, scale: wf.transform(lambda v: v * scale, x))(halves, 0.5), halves * 0.5)
 
 
 def test_subnormal_numbers_are_not_flushed():
@@ -174,6 +176,8 @@ def test_an_eager_call_may_write_to_another_librarys_array():
     assert wf.scan(x, out=out) is out
     assert_allclose(out, X.cumsum(), atol=1e-5)
     assert type(wf.transform("add", X, x)) is np.ndarray
+    record = wf.gpu_struct({"twice": np.float32})
+    assert_array_equal(wf.transform(lambda v: record(2 * v), x)["twice"], 2 * X)
     with pytest.raises(ValueError, match="read-only"):
         wf.scan(x, out=x)
 
@@ -205,6 +209,70 @@ def test_vmap_of_a_scan_is_no_loop():
     assert "while" not in jax.jit(jax.vmap(jax.vmap(wf.scan))).lower(cube(X)).as_text()
 
 
+def jaxs_recurrence(a, b):
+    return jax.lax.associative_scan(affine, (a, b))[1]
+
+
+# Each beside the same in JAX's own operations.
+DIFFERENTIABLE = {
+    "lambda": (lambda a, b: wf.scan((a, b), affine)[1], jaxs_recurrence),
+    "recurrence": (wf.linear_recurrence, jaxs_recurrence),
+    "reduce": (lambda a, b: wf.reduce(cube(a * b), "max", axis=1), lambda a, b: cube(a * b).max(1)),
+    "transform": (lambda a, b: wf.transform(lambda u, v: jnp.tanh(u) * v, a, b[:1]), lambda a, b: jnp.tanh(a) * b[0]),
+    "product": (lambda a, b: wf.transform("mul", a, b), jnp.multiply),
+    "top_k": (lambda a, b: wf.top_k(a + b, 5)[0], lambda a, b: jax.lax.top_k(a + b, 5)[0]),
+}
+
+
+def gradient_of(function):
+    return jax.grad(lambda a, b: jnp.sin(function(a, b)).sum(), (0, 1))
+
+
+@pytest.mark.parametrize("name", DIFFERENTIABLE)
+def test_gradients_are_jaxs(name):
+    ours, theirs = map(gradient_of, DIFFERENTIABLE[name])
+    theirs = jax.jit(theirs)
+    same(ours(*on_device(X, Y)), theirs(X, Y), 1e-4)
+    same(jax.jit(ours)(X, Y), theirs(X, Y), 1e-4)
+
+
+def test_one_array_as_two_arguments_has_two_gradients():
+    def twice(x):
+        return gradient_of(wf.linear_recurrence)(x, x)
+
+    for ours in twice, jax.jit(twice):
+        same(ours(jnp.asarray(X)), jax.jit(gradient_of(jaxs_recurrence))(X, X), 1e-4)
+
+
+def test_complex_gradients_follow_jaxs_convention():
+    z = jnp.asarray(X + 1j * Y)
+    ours, theirs = (jax.grad(lambda v, f=f: abs(f(v, v[::-1])).sum())(z) for f in DIFFERENTIABLE["product"])
+    assert_allclose(ours, theirs, 1e-4)
+
+
+def test_gradients_under_vmap_and_of_a_captured_tracer():
+    def loss(scale, x):
+        return wf.scan(wf.transform(lambda v: v * scale, x)).sum()
+
+    rows = X.reshape(3, 20)
+    same(jax.vmap(jax.grad(loss), (None, 0))(jnp.float32(2), rows), rows.cumsum(1).sum(1), 1e-4)
+    same(jax.grad(lambda s: jax.vmap(loss, (None, 0))(s, rows).sum())(jnp.float32(2)), rows.cumsum(1).sum(), 1e-4)
+
+
+def test_an_eager_gradient_passes_through_a_select():
+    same(jax.grad(lambda x: wf.select(x, lambda v: v > 0).sum())(jnp.asarray(X)), (X > 0).astype("f4"))
+
+
+def test_a_derivative_is_right_or_refused():
+    x = jnp.asarray(X)
+    with pytest.raises(TypeError, match="forward-mode"):
+        jax.jvp(wf.scan, (x,), (x,))
+    same(jax.jvp(lambda v: v[wf.argsort(v)], (x,), (x,))[1], np.sort(X))
+    text = wf.COperator("float twice(float v) { return 2 * v; }", "twice")
+    with pytest.raises((TypeError, NotImplementedError), match=r"twice|C text|COperator"):
+        jax.grad(lambda v: wf.transform(text, v, dtype="f4").sum())(x)
+
+
 def run_in_new_process(script, **environment):
     source = "import jax, numpy as np, warpfold as wf\nx = np.arange(64, dtype='f4')\n" + textwrap.dedent(script)
     done = subprocess.run([sys.executable, "-c", source], env=os.environ | environment, capture_output=True, text=True)
@@ -228,6 +296,30 @@ def test_a_key_that_this_process_has_not_lowered_is_an_error():
     wf.scan(jnp.asarray(X))
     with pytest.raises(RuntimeError, match="not lowered in this process"):
         jax.block_until_ready(jax.ffi.ffi_call("warpfold", X)(X, key="0" * 32))
+
+
+def test_arrays_that_are_spread_over_devices():
+    script = """
+        from jax.sharding import AxisType, NamedSharding, PartitionSpec as P
+
+        def loss(v):
+            return wf.scan(v).sum()
+
+        def in_parts(v, scale):
+            return jax.shard_map(wf.linear_recurrence, in_specs=(P(), P("i")), out_specs=P("i"))(scale, v)
+
+        for kind in AxisType.Auto, AxisType.Explicit:
+            with jax.set_mesh(jax.make_mesh((4,), ("i",), (kind,))):
+                spread = jax.device_put(x, P("i"))
+                for scan in wf.scan, jax.jit(wf.scan):
+                    assert (np.asarray(scan(spread)) == x.cumsum()).all()
+                assert (np.asarray(jax.jit(jax.grad(loss))(spread)) == 64 - x).all()
+                parts = in_parts(spread, np.float32(1))
+                assert (np.asarray(parts) == x.reshape(4, 16).cumsum(1).ravel()).all()
+                slope = jax.jit(jax.grad(lambda scale: in_parts(spread, scale).sum()))(np.float32(1))
+                assert slope == x.reshape(4, 16).cumsum(1).cumsum(1)[:, :-1].sum()
+    """
+    run_in_new_process(script, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="4")
 
 
 def test_xlas_structs_are_laid_out_as_declared():

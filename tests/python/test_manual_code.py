@@ -34,6 +34,8 @@ def test_no_code_escapes_by_its_label(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks_of(page, "python")], ids=name_of)
 def test_python(page, device, capsys):
+    for framework in re.findall(r"^import (jax|torch)$", page.read_text("utf-8"), re.MULTILINE):
+        pytest.importorskip(framework)
     names = {"__name__": "manual"}
     try:
         for block in blocks_of(page, "python"):

@@ -93,7 +93,8 @@ def _read_numba(array: Any) -> Facts:
 
 def _read_jax(array: Any) -> Facts:
     if isinstance(array, sys.modules["jax"].core.Tracer):
-        raise TypeError("a JAX array that is being traced has no memory: call this outside `jit`, `vmap` and `grad`")
+        advice = "only the functions of `warpfold` itself work under `jit`, `vmap` and `grad`, from JAX 0.10 on"
+        raise TypeError(f"a JAX array that is being traced has no memory: {advice}")
     return _read_dlpack(array, JAX)
 
 

@@ -132,6 +132,9 @@ class Call:
         if kind.shape:
             order = None if axes is None else (*axes, *range(len(shape), len(shape) + len(kind.shape)))
             return self.empty((*shape, *kind.shape), kind.fields[0].type, like, order).leading(len(shape), kind)
+        return self._new_array(shape, kind, like, axes)
+
+    def _new_array(self, shape: Shape, kind: Type, like: Input | None, axes: Axes) -> Array:
         model = self.model(like)
         library, device = libraries.result_library(model, kind, self._is_imported)
         stand_in = _sketch(library, device, kind, shape, axes)

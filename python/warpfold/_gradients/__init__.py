@@ -6,6 +6,7 @@ Complex cotangents follow PyTorch's convention.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -13,13 +14,13 @@ from warpfold._gradients import trees
 from warpfold._gradients.backward import Backward, Ops, Unsupported, arguments, shape_of
 from warpfold._gradients.rules import CONSTANT_IN, INTEGER_RESULTS, RULES
 from warpfold._iterators import IteratorBase
-from warpfold._runtime.tuples import NamedTuple
 from warpfold._staging import Form, Staged
 
 __all__ = ["Ops", "backward", "check", "forward", "keep"]
 
 
-class _Unread(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Unread:
     """An argument whose values the backward pass does not need."""
 
     shape: tuple[int, ...]

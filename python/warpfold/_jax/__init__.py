@@ -1,15 +1,17 @@
-"""The binding to JAX, which `_staging` hands a call to if it has one of JAX's arrays."""
+"""The binding to JAX, which `_staging` hands a call to if it has one of JAX's arrays. See docs/jax.md."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import jax
 import numpy as np
 
+from warpfold._jax.derivatives import run_differentiably
 from warpfold._jax.operands import is_traced, prepared
-from warpfold._jax.running import run
+from warpfold._jax.recording import Unsuited
 from warpfold._staging import Staged, split
 
 _WRITTEN = ("out", "out_count", "out_lengths")
@@ -23,16 +25,12 @@ def _given(staged: Staged, arrays: Sequence[Any], parameters: Sequence[str]) -> 
     return [name for name, value in staged.named(arrays).items() if name in parameters and value is not None]
 
 
-def _gives_jax_arrays(staged: Staged, arrays: Sequence[Any]) -> bool:
-    """For a call without tracers. Results are of the first input's library, and `for_each` has none."""
-    name, inputs = staged.function.__name__, []
+def _first_input(staged: Staged, arrays: Sequence[Any]) -> Any:
+    """Whose library the results are of."""
     for parameter in staged.function.rule.__code__.co_varnames:
-        if inputs := [
-            each for each, source in zip(arrays, staged.sources, strict=True) if source == (parameter, False)
-        ]:
-            break
-    is_jaxs = isinstance((inputs or arrays)[0], jax.Array)
-    return is_jaxs and name != "for_each" and not _given(staged, arrays, _WRITTEN + _PLACING)
+        if (parameter, False) in staged.sources:
+            return arrays[staged.sources.index((parameter, False))]
+    return arrays[0]
 
 
 def _is_for_host(array: Any, parameter: str) -> bool:
@@ -47,17 +45,24 @@ def _on_host(array: Any, parameter: str) -> Any:
     return list(host) if host.ndim else host[()]
 
 
-def call(staged: Staged, arrays: Sequence[Any]) -> Any:
-    """NotImplemented leaves an eager call to read JAX's arrays where they lie."""
+def _run(staged: Staged, arrays: Sequence[Any]) -> Any:
     name = staged.function.__name__
-    if not is_traced(arrays) and not _gives_jax_arrays(staged, arrays):
-        return NotImplemented
     if name == "for_each" or _given(staged, arrays, _WRITTEN):
-        raise TypeError(f"{name} cannot write to an array while JAX traces it: use a call that returns its results")
+        raise Unsuited(f"{name} cannot write to an array while JAX traces it: use a call that returns its results")
     if placing := _given(staged, arrays, _PLACING):
-        raise TypeError(f"{placing[0]}= is for JAX to choose while it traces a call")
+        raise Unsuited(f"{placing[0]}= is for JAX to choose while it traces a call")
     pairs = [(each, parameter) for each, (parameter, _) in zip(arrays, staged.sources, strict=True)]
     if any(_is_for_host(*pair) for pair in pairs):
         settled = [_on_host(*pair) if _is_for_host(*pair) else pair[0] for pair in pairs]
         staged, arrays = split(staged.function, *staged.bind(settled))
-    return run(staged, prepared(arrays))
+    return run_differentiably(staged, prepared(arrays))
+
+
+def call(staged: Staged, arrays: Sequence[Any]) -> Any:
+    """NotImplemented leaves an eager call to read JAX's arrays where they lie."""
+    if is_traced(arrays):
+        return _run(staged, arrays)
+    if isinstance(_first_input(staged, arrays), jax.Array):
+        with suppress(Unsuited):
+            return _run(staged, arrays)
+    return NotImplemented

@@ -9,6 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from warpfold._jax.recording import Unsuited
+
 
 def is_traced(arrays: Sequence[Any]) -> bool:
     return any(isinstance(each, jax.core.Tracer) for each in arrays)
@@ -18,12 +20,22 @@ def is_inexact(array: Any) -> bool:
     return bool(jnp.issubdtype(array.dtype, jnp.inexact))
 
 
+def as_arrays(values: Sequence[Any]) -> list[Any]:
+    """JAX gives a rule the constants of a traced function as they were written."""
+    return [each if isinstance(each, jax.Array) else jnp.asarray(each) for each in values]
+
+
+def leading(arrays: Sequence[Any]) -> Any:
+    """The one whose device an eager call runs on."""
+    return next((each for each in arrays if each.committed), arrays[0])
+
+
 def _own(array: Any) -> Any:
     """JAX would wrap integers that it has no type for."""
     if isinstance(array, jax.Array):
         return array
-    if not isinstance(array, np.ndarray):
-        raise TypeError(f"a call on JAX's arrays takes NumPy's too, but not {type(array)}: convert it")
+    if not isinstance(array, np.ndarray) or array.dtype.names or np.ma.isMaskedArray(array):
+        raise Unsuited(f"a call that JAX traces takes its own arrays and NumPy's of numbers, not this {type(array)}")
     narrow = array.astype(jax.dtypes.canonicalize_dtype(array.dtype))
     if array.dtype.kind in "iu" and narrow.dtype != array.dtype and (narrow != array).any():
         raise OverflowError(f"an array of {array.dtype} has values that do not fit {narrow.dtype}: set jax_enable_x64")

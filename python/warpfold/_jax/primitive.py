@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -13,9 +12,11 @@ from jax.extend.core import Primitive
 from jax.interpreters import mlir, xla
 
 from warpfold import _native
-from warpfold._arrays import item_types, libraries
+from warpfold._arrays import item_types
 from warpfold._arrays.layout import Shape
-from warpfold._jax.recording import Recording, Setting, Slot
+from warpfold._arrays.libraries import numpy_dtype
+from warpfold._jax.operands import as_arrays, leading
+from warpfold._jax.recording import Recording, Setting
 from warpfold._native import CPU
 from warpfold._runtime import caches
 from warpfold._staging import Staged
@@ -32,10 +33,9 @@ primitive.multiple_results = True
 
 @lru_cache(maxsize=1024)
 def _recording(staged: Staged, operands: tuple[tuple[Shape, Any], ...], setting: Setting) -> Recording:
-    try:
-        kinds = [(tuple(map(operator.index, shape)), item_types.of(dtype)) for shape, dtype in operands]
-    except jax.extend.core.InconclusiveDimensionOperation:
-        raise TypeError(f"{staged.function.__name__} does not take arrays of a symbolic shape") from None
+    if not all(isinstance(extent, int) for shape, _ in operands for extent in shape):
+        raise TypeError(f"{staged.function.__name__} does not take arrays of a symbolic shape")
+    kinds = [(shape, item_types.of(dtype)) for shape, dtype in operands]
     return Recording(staged.function, staged.bind, kinds, setting)
 
 
@@ -46,28 +46,29 @@ def recording_for(arrays: Sequence[Any], staged: Staged, setting: Setting) -> Re
     return _recording(staged, tuple((each.shape, each.dtype) for each in arrays), setting)
 
 
-def _dtype(result: Slot) -> np.dtype[Any]:
-    kind = result.type
-    if kind.fields or (kind.dtype is None and kind is not item_types.BF16):
-        raise TypeError(f"a JAX array cannot hold items of type {kind}: give numbers, or a tuple of them")
-    return libraries.numpy_dtype(kind)
-
-
 def _result_types(*operands: Any, **call: Any) -> list[Any]:
     """XLA gathers an operand that is spread over devices, so each of them has the whole result."""
     model = operands[0]
     whole = model.sharding.update(spec=jax.sharding.PartitionSpec())
     return [
-        jax.core.ShapedArray(each.extents, _dtype(each), sharding=whole, manual_axis_type=model.manual_axis_type)
+        jax.core.ShapedArray(
+            each.extents, numpy_dtype(each.type), sharding=whole, manual_axis_type=model.manual_axis_type
+        )
         for each in recording_for(operands, **call).results
     ]
 
 
-def _run_now(*operands: Any, **call: Any) -> Any:
-    recording, staged = recording_for(operands, **call), call["staged"]
-    if recording.has_trials and all(len(each.devices()) == 1 for each in operands if isinstance(each, jax.Array)):
-        recording.try_operators(staged.function, staged.bind(jax.device_put(operands)))
-    return xla.apply_primitive(primitive, *operands, **call)
+def _run_now(*operands: Any, staged: Staged, setting: Setting) -> Any:
+    arrays = as_arrays(operands)
+    recording = recording_for(arrays, staged, setting)
+    if recording.has_trials and all(len(each.devices()) == 1 for each in arrays):
+        recording.try_operators(staged.function, staged.bind(_together(arrays)))
+    return xla.apply_primitive(primitive, *arrays, staged=staged, setting=setting)
+
+
+def _together(arrays: Sequence[Any]) -> Any:
+    """As JAX moves those that are not committed to a device."""
+    return jax.device_put(arrays, leading(arrays).device)
 
 
 def gpus() -> list[int]:
@@ -76,7 +77,7 @@ def gpus() -> list[int]:
 
 def _call_handler(recording: Recording, *operands: Any) -> Any:
     linked = recording.link()
-    shapes = [jax.ShapeDtypeStruct(each.extents, _dtype(each)) for each in recording.results]
+    shapes = [jax.ShapeDtypeStruct(each.extents, numpy_dtype(each.type)) for each in recording.results]
     workspace = jax.ShapeDtypeStruct((linked.workspace_bytes,), np.uint8)
     layouts = [*(each.axes for each in recording.results), None]
     handler = jax.ffi.ffi_call(_TARGET, [*shapes, workspace], output_layouts=layouts)

@@ -19,13 +19,17 @@ from warpfold._calls import arguments, trial
 from warpfold._calls.call import Call, in_order, map_arrays
 from warpfold._calls.inputs import Input
 from warpfold._jax.narrowing import NARROWER, narrowing
-from warpfold._native import Array, Iter
+from warpfold._native import Array, Iter, Op
 from warpfold._runtime.recipes import Trace
 from warpfold._runtime.tracing import Register, Step, step_of, value_of
 
 _ALIGNMENT = 256  # of temporaries
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+class Unsuited(TypeError):
+    """JAX has no way to express the call. An eager one then reads JAX's arrays where they lie."""
 
 
 class Setting(NamedTuple):
@@ -48,6 +52,10 @@ class Slot(Sketch):
     @property
     def bytes(self) -> int:
         return size_of(self.extents) * self.type.size
+
+
+def reads_length(step: Step) -> bool:
+    return step.function is _native.read_tally
 
 
 def _leaves(result: Any) -> list[Any]:
@@ -89,10 +97,12 @@ class _Recorder(Trace):
             self.trials.append(value_of(operands))
         elif function is _native.read_tally and self.lengths:
             return self.lengths.pop(0)
-        elif function is _native.run and self.reads:
+        elif function is _native.run and any(map(reads_length, self.reads)):
             self.is_cut_short = True
         elif function is _native.run:
             algorithm, _device, _stream, _scratch, *fields = value_of(operands)
+            if any(isinstance(each, (Op, Iter)) and each.writes for each in fields):
+                raise Unsuited("an operator cannot write to a captured array while JAX traces it: return the values")
             self.calls.append((algorithm, *fields))
         else:
             made = super().effect(function, *operands, stand_in=stand_in)
@@ -120,16 +130,14 @@ class _RecordedCall(Call):
         super().__init__(recorder, has_data=False)
         self.recorder, self.narrowed = recorder, narrowed
 
-    def empty(self, shape: Shape, kind: Type, like: Input | None = None, axes: Axes = None) -> Any:
-        if kind.members:
-            return tuple(self.empty(shape, member, like, axes) for member in kind.members)
+    def _new_array(self, shape: Shape, kind: Type, like: Input | None, axes: Axes) -> Array:
         return self.recorder.new_array(shape, kind, axes)
 
     def allocate(self, shape: Shape, kind: Type, like: Input | None = None, axes: Axes = None) -> tuple[Any, Iter]:
         if kind.members:
             made, sinks = zip(*(self.allocate(shape, member, like, axes) for member in kind.members), strict=True)
             return made, _native.zip(*sinks)
-        if len(self.recorder.slots) not in self.narrowed:
+        if kind not in NARROWER or len(self.recorder.slots) not in self.narrowed:
             return super().allocate(shape, kind, like, axes)
         made, sink = super().allocate(shape, NARROWER[kind], like, axes)
         return made, narrowing(sink, kind)
@@ -170,6 +178,9 @@ class Recording:
         if not setting.wide and (narrowed := frozenset(each.number for each in self.results if each.type in NARROWER)):
             self._follow(function, arguments(given), given, narrowed)  # only now is it known which are results
             self._narrow_afterwards()
+        for kind in (each.type for each in self.results):
+            if kind.fields or (kind.dtype is None and kind is not item_types.BF16):
+                raise Unsuited(f"a JAX array cannot hold items of type {kind}: give numbers, or a tuple of them")
 
     def _follow(self, function: Any, given: Arguments, operands: list[Slot], narrowed: frozenset[int]) -> None:
         positional, named = given
@@ -180,9 +191,9 @@ class Recording:
         self.arguments, self.is_cut_short = recorder.given, recorder.is_cut_short
         self.last, self.allocations = recorder.needed_by(result)
         self.results = [recorder.allocations[each] for each in self.allocations]
-        if arguments.is_counter(value_of(call.count)) and not self.reads:  # which leaves the items past it unwritten
+        if arguments.is_counter(value_of(call.count)) and not any(map(reads_length, self.reads)):
             for slot in self.results:
-                self._zero_first(slot)
+                self._zero_first(slot)  # the call leaves the items past its count unwritten
 
     def _zero_first(self, slot: Slot) -> None:
         zeros = _native.constant(slot.type, bytes(slot.type.size)).take(size_of(slot.extents))

@@ -10,7 +10,7 @@ from jax.interpreters import batching
 
 from warpfold._calls.promotion import FAMILY, REAL
 from warpfold._jax import waiting
-from warpfold._jax.operands import is_traced
+from warpfold._jax.operands import as_arrays, is_traced, leading
 from warpfold._jax.primitive import gpus, primitive, recording_for
 from warpfold._jax.recording import Setting
 from warpfold._native import CPU
@@ -21,8 +21,7 @@ def _likely_device(arrays: Sequence[Any]) -> int:
     """Only lowering tells where a traced call will run."""
     if is_traced(arrays):
         return gpus()[0] if jax.default_backend() == "gpu" else CPU
-    model = next((each for each in arrays if each.committed), arrays[0])
-    device = next(iter(model.sharding.addressable_devices))
+    device = next(iter(leading(arrays).sharding.addressable_devices))
     return int(device.local_hardware_id) if device.platform == "gpu" else CPU
 
 
@@ -42,6 +41,8 @@ def run(staged: Staged, arrays: Sequence[Any], lengths: tuple[int, ...] = ()) ->
         return recording.assemble(primitive.bind(*arrays, staged=staged, setting=setting), arrays)
     if is_traced(arrays):
         raise waiting.refusal(recording)
+    if any(len(each.devices()) > 1 for each in arrays):
+        raise ValueError(f"{recording.name} waits for its results, which needs its arrays on one device")
     with jax.ensure_compile_time_eval():
         results = primitive.bind(*arrays, staged=staged, setting=setting)
         found, result = waiting.finish(recording, staged.bind(arrays), results)
@@ -49,6 +50,7 @@ def run(staged: Staged, arrays: Sequence[Any], lengths: tuple[int, ...] = ()) ->
 
 
 def _run_batched(operands: Sequence[Any], axes: Sequence[int | None], **call: Any) -> tuple[list[Any], list[int]]:
+    operands = as_arrays(operands)
     is_batched = [axis is not None for axis in axes]
     arrays = [x if axis is None else jax.numpy.moveaxis(x, axis, 0) for x, axis in zip(operands, axes, strict=True)]
     mapped = [each for each, has_axis in zip(arrays, is_batched, strict=True) if has_axis]

@@ -8,14 +8,14 @@ from typing import Any
 import jax
 
 from warpfold import _native
-from warpfold._jax.recording import Arguments, Recording
+from warpfold._jax.recording import Arguments, Recording, reads_length
 from warpfold._native import CPU, Array
 from warpfold._runtime.tracing import Register, Stage, Step, value_of
 
 
 def refusal(recording: Recording) -> TypeError:
     """For a call that is being traced."""
-    if any(step.function is _native.read_tally for step in recording.reads):
+    if any(map(reads_length, recording.reads)):
         need, cure = "gives a result whose length depends on the data", "keep the shape, as `where=` does"
     elif recording.name == "histogram":
         need, cure = "finds a missing `range` in the data", "pass `range=`"
@@ -28,7 +28,7 @@ def _take(step: Step, values: dict[Register, Any]) -> Any:
     operands = [_value(each, values) for each in step.operands]
     if step.function is None:
         return operands[0]
-    if step.function is _native.read_tally:
+    if reads_length(step):
         return int(operands[0].owner)
     if step.function is _native.cut:
         return jax.lax.slice_in_dim(operands[0].owner, 0, operands[1])
@@ -44,10 +44,12 @@ def _value(register: Register, values: dict[Register, Any]) -> Any:
 
 
 def finish(recording: Recording, given: Arguments, results: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:
-    """Takes the rule's remaining steps, with real arrays for the made-up ones. Gives what it read, and its result."""
+    """Takes the rule's remaining steps, with real arrays for the made-up ones. Gives its lengths and its result."""
     jax.block_until_ready(results)
     if recording.setting.device != CPU:
         _native.poll_faults(recording.setting.device)
     values: dict[Register, Any] = dict(zip(recording.allocations, map(Array, results), strict=True))
     values.update(zip(recording.arguments, (*given[0], *given[1].values()), strict=True))
-    return tuple(_value(step, values) for step in recording.reads), _value(recording.last, values)
+    for step in recording.reads:
+        _value(step, values)
+    return tuple(values[step] for step in recording.reads if reads_length(step)), _value(recording.last, values)

@@ -15,8 +15,13 @@ from warpfold._staging.walk import Walk
 # For each framework, whether it must see a call on some arrays. Its binding is the package of its name after an
 # underscore, whose `call(staged, arrays)` gives the result, or NotImplemented to leave the call as it is.
 _CLAIMS: dict[str, Callable[[Sequence[Any]], bool]] = {
-    "jax": lambda arrays: any(isinstance(each, sys.modules["jax"].Array) for each in arrays),
+    "jax": lambda arrays: _is_jaxs(sys.modules["jax"], arrays),
 }
+
+
+def _is_jaxs(jax: Any, arrays: Sequence[Any]) -> bool:
+    """The arrays of an older JAX are only read where they lie."""
+    return any(isinstance(each, jax.Array) for each in arrays) and jax.version.__version_info__ >= (0, 10)
 
 
 @cache
