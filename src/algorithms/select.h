@@ -2,8 +2,8 @@
 #pragma once
 #include "calls/algorithm.h"
 
-/* Takes a wf_select_args. */
-wf_status wfi_lower_select(wf_scope *scope, const void *args, wfi_job *job);
+/* `raw` is a wf_select_args. */
+wf_status wfi_lower_select(wf_scope *scope, const void *raw, wfi_job *job);
 
 #define WFI_SELECTING(args)                                                                  \
     WFI_REQUIRED(args, in, WFI_SEQUENCE_IN), WFI_OPTIONAL(args, flags, WFI_SEQUENCE_IN),     \

@@ -11,7 +11,8 @@ typedef struct turn_args {
     int64_t is_nested;
 } turn_args;
 
-static wf_status choose_type(const void *args, const wf_type **accumulator) {
+static wf_status choose_type(wf_scope *scope, const void *args, const wf_type **accumulator) {
+    (void)scope;
     *accumulator = ((const turn_args *)args)->in->type;
     return WF_OK;
 }
