@@ -70,6 +70,11 @@ static PyObject *permutation(PyObject *self, PyObject *indices) {
     return made ? node_finish(made, wfi_permutation_from_end(&made->scope, described(self), described(indices))) : NULL;
 }
 
+static PyObject *trusted_permutation(PyObject *self, PyObject *indices) {
+    node_object *made = is_a(indices, iter_class) ? derive(self, indices) : NULL;
+    return made ? node_finish(made, wfi_trusted_permutation(&made->scope, described(self), described(indices))) : NULL;
+}
+
 static PyObject *row_permutation(PyObject *Py_UNUSED(module), PyObject *const *args, Py_ssize_t count) {
     int64_t row_length;
     if (!takes("row_permutation", count, 3, 3) || !is_a(args[0], iter_class) || !is_a(args[1], iter_class) ||
@@ -174,6 +179,7 @@ TRACEABLE_ONE(offset, "offset")
 TRACEABLE_ONE(map, "map")
 TRACEABLE_ONE(output_map, "output_map")
 TRACEABLE_ONE(permutation, "permutation")
+TRACEABLE_ONE(trusted_permutation, "trusted_permutation")
 
 PyMethodDef iter_functions[] = {
     {"counting", METHOD(traceable_counting), METH_FASTCALL, NULL},
@@ -196,6 +202,7 @@ static PyMethodDef methods[] = {
     {"map", traceable_map, METH_O, NULL},
     {"output_map", traceable_output_map, METH_O, NULL},
     {"permutation", traceable_permutation, METH_O, NULL},
+    {"trusted_permutation", traceable_trusted_permutation, METH_O, NULL},
     {0},
 };
 

@@ -120,6 +120,15 @@ const wf_iter *wfi_permutation_from_end(wf_scope *scope, const wf_iter *values, 
     return wfi_iter_new(scope, __func__, &model);
 }
 
+const wf_iter *wfi_trusted_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices) {
+    const wf_iter *plain = wf_permutation(scope, values, indices);
+    if (plain->node.class != WFI_ITER)
+        return plain;
+    wfi_iter_model model = wfi_iter_model_of(plain);
+    model.traits.hint = WFI_IN_RANGE;
+    return wfi_iter_new(scope, __func__, &model);
+}
+
 const wf_iter *wfi_adjacent(wf_scope *scope, const wf_iter *in, const wf_op *op, const wf_type *type) {
     const wfi_iter_model model = {.traits.kind = WFI_ADJACENT,
                                   .type = type,

@@ -28,6 +28,8 @@ enum { WFI_SKIPPING_IN, WFI_SKIPPING_FLAGS, WFI_SKIPPING_COND, WFI_SKIPPING_FOLD
 
 /* In place of a cache hint: the array's padding may be someone else's data, so only its fields are written. */
 #define WFI_FIELDS_ONLY ((wf_cache_hint)64)
+/* As that of a permutation: the library made its indices, so reads do not check them. */
+#define WFI_IN_RANGE ((wf_cache_hint)65)
 
 /* What selects a kernel, besides the children. */
 typedef struct wfi_iter_traits {
@@ -92,6 +94,9 @@ const wf_iter *wfi_fields_only(wf_scope *scope, const wf_iter *array);
 
 /* The length of a zip: `joined` starts endless, and takes in each member. */
 wf_status wfi_join_counts(wfi_count *joined, const wfi_count *member);
+
+/* As wf_permutation, for indices that are known to be in range. */
+const wf_iter *wfi_trusted_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices);
 
 /* As wf_permutation, but a negative index counts from the end of values that have one. */
 const wf_iter *wfi_permutation_from_end(wf_scope *scope, const wf_iter *values, const wf_iter *indices);

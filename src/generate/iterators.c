@@ -109,6 +109,10 @@ static void write_index(wfi_prelude *prelude, wfi_placed placed, bool in_pack, c
     const wfi_placed indices = wfi_placed_child(placed, WFI_INDICES);
     wfi_text_addf(body, "const int64_t given = (int64_t)%s%s);\n    const int64_t at = given",
                   wfi_reader(prelude, indices, in_pack).text, in_pack ? ONWARD : AT("i"));
+    if (((const wf_iter *)placed.description)->traits.hint == WFI_IN_RANGE) {
+        wfi_text_add(body, ";\n    const bool is_within = true;\n    ");
+        return;
+    }
     if (((const wf_iter *)indices.description)->type->family == WFI_SIGNED)
         wfi_text_addf(body, " + (given < 0 ? s->w%zu.added_to_negative : 0)", placed.offset);
     wfi_text_addf(body,

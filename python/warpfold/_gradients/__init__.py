@@ -6,7 +6,6 @@ Complex cotangents follow PyTorch's convention.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,12 +18,11 @@ from warpfold._staging import Form, Staged
 __all__ = ["Ops", "backward", "check", "forward", "keep"]
 
 
-@dataclass(frozen=True, eq=False)
 class _Unread:
     """An argument whose values the backward pass does not need."""
 
-    shape: tuple[int, ...]
-    dtype: Any
+    def __init__(self, trace: Any) -> None:
+        self.shape, self.dtype = shape_of(trace)[1:], trace.dtype
 
 
 # The structure of each form's results, which flat cotangents do not show.
@@ -60,7 +58,7 @@ def check(staged: Staged, arrays: Sequence[Any], needs: Sequence[bool]) -> None:
     if name not in RULES:
         is_second = name == "_scan_of_steps"
         raise NotImplementedError(
-            "a scan by an operator, or a linear recurrence, has no second derivative"
+            "a scan by an operator has no second derivative, and a linear recurrence has one only in PyTorch"
             if is_second
             else f"{name} has no gradient"
         )
@@ -107,7 +105,7 @@ def backward(
     if not kept:
         return [None] * count
     arrays = [
-        _Unread(shape_of(trace)[1:], trace.dtype) if array is None else array
+        _Unread(trace) if array is None else array
         for array, trace in zip(kept[:count], kept[count : 2 * count], strict=True)
     ]
     call = Backward(staged, arrays, needs, _structures[staged.form], kept[2 * count :], cotangents, ops)

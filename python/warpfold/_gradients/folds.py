@@ -14,7 +14,7 @@ from warpfold._calls import axes
 from warpfold._calls.aggregates import is_several, name_of
 from warpfold._calls.promotion import computing
 from warpfold._calls.trial import associative
-from warpfold._gradients import aggregates, scans, trees, windows
+from warpfold._gradients import aggregates, recurrences, scans, trees, windows
 from warpfold._gradients.backward import (
     Backward,
     Unsupported,
@@ -345,10 +345,13 @@ def recurrence_backward(call: Backward) -> None:
     order = _Arrangement(call, shape, _along(call, shape))
     lines = Lines(call.ops, order.shape, cotangent, order.axis, _segments(call, shape), given.reverse, exclusive=False)
     a, init = order.arranged(given.a, 0), None if given.init is None else _start(call, given.init, (), lines)
-    b_type = type_of(given.b if call.wants(given.b) else cotangent)
-    of_b, *of_a = scans.recurrence_gradients(a, init, call.results[0], cotangent, lines, b_type)
+    if call.ops.is_differentiated():
+        of_b, *of_a = recurrences.differentiable_gradients(a, init, call.results[0], cotangent, lines)
+    else:
+        b_type = type_of(given.b if call.wants(given.b) else cotangent)
+        of_b, *of_a = recurrences.gradients(a, init, call.results[0], cotangent, lines, b_type)
     call.give(given.b, order.restored(of_b))
     for gradient in of_a:
         call.give(given.a, order.restored(gradient))
     if call.wants(given.init):
-        call.give(given.init, scans.recurrence_start_gradient(a, of_b, lines))
+        call.give(given.init, recurrences.start_gradient(a, of_b, lines))

@@ -101,7 +101,7 @@ def _scan_of_steps(
     distance = layout.number(width if fixed(looks_ahead) != fixed(reverse) else -width)
     beside = _native.zip(layout.POSITIONS.take(count), last if looks_ahead else first, distance).map(_edge_ops()[1])
     if count:
-        members[len(current) :] = [each.permutation(beside) for each in members[len(current) :]]
+        members[len(current) :] = [each.trusted_permutation(beside) for each in members[len(current) :]]
     stepping, given = bind(step, (fixed(operands),), None, call.device)
     assert given is not None
     lifted = bind(monoid[0], (promotion.computing(given),), None, call.device)[1]

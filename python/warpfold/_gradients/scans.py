@@ -1,4 +1,4 @@
-"""The backward pass of a scan by any operator, and that of a linear recurrence."""
+"""The backward pass of a scan by any operator."""
 
 from __future__ import annotations
 
@@ -7,9 +7,6 @@ from functools import lru_cache
 from math import prod
 from typing import Any
 
-import numpy as np
-
-from warpfold._algorithms.elementwise import transform
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import BOOL, U8, Type
 from warpfold._calls.promotion import computing
@@ -180,48 +177,3 @@ def scan_gradients(
         for k, whole in zip(wanted.init, rest, strict=False)
     ]
     return of_x, of_init, rest[len(wanted.init) :]
-
-
-@lru_cache(maxsize=64)
-def _recurrence_step(template: Any) -> Function:
-    arrange = trees.arranger(template)
-
-    def step(values: Any) -> Any:
-        cotangent, a, init, mark, before = arrange(values)
-        is_first = values[-2]
-        if mark is not None:
-            is_first = mark & FIRST != 0
-            cotangent, a = cotangent if mark & INSIDE else 0, 0 if is_first else a
-        if before is None:
-            return cotangent, np.conj(a)
-        return cotangent, np.conj(a), np.conj((0 if init is None else init) if is_first else before)
-
-    return step
-
-
-def _of_b(stretch: Any) -> Any:
-    return (stretch[1],)
-
-
-def _of_b_and_a(stretch: Any) -> Any:
-    return stretch[1], scaled(stretch[2][1], stretch[1])
-
-
-def recurrence_gradients(a: Any, init: Any, h: Any, cotangent: Any, lines: Lines, b_type: Type) -> tuple[Any, ...]:
-    """That of `b`, and with `h` that of `a`, in the whole shape. 16-bit steps stay narrow until they are used."""
-    work, packing = computing(type_of(cotangent)), trees.Packing()
-    members = (cotangent, a, None if h is None else init, lines.marks, h)
-    template = packing.add(members, members, (type_of(each) if is_array(each) else work for each in members))
-    values, current = tuple(packing.values), len(packing.values) - (h is not None)
-    made = [b_type] if h is None else [b_type, type_of(a)]
-    types = item_types.tuple_of(work if work in COMPLEX or kind not in REALS else kind for kind in made)
-    return fused._scan_of_steps(
-        *(values[:current], values[current:], (0,) * len(values), item_types.tuple_of([*packing.tags, BOOL, BOOL])),
-        *(_recurrence_step(template), fused.affine_monoid(work), _of_b if h is None else _of_b_and_a, types),
-        *(lines.axis, lines.reverse, False),
-    )
-
-
-def recurrence_start_gradient(a: Any, of_b: Any, lines: Lines) -> Any:
-    factors = lines.ops.broadcast_to(a, lines.shape) if is_array(a) else transform(lambda _: a, of_b)
-    return lines.of_firsts(lambda g, factor: g * np.conj(factor), of_b, factors)

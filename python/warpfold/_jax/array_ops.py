@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import jax.numpy as jnp
-from jax.numpy import broadcast_to, flip, moveaxis
+from jax.numpy import broadcast_to, flip, moveaxis, roll
 
 from warpfold._arrays.layout import Shape
 
-__all__ = ["arange", "broadcast_to", "flip", "moveaxis", "zeros"]
+__all__ = ["arange", "broadcast_to", "flip", "is_differentiated", "moveaxis", "roll", "zeros"]
 
 
 def zeros(shape: Shape, like: Any) -> Any:
@@ -18,3 +18,8 @@ def zeros(shape: Shape, like: Any) -> Any:
 
 def arange(length: int, like: Any) -> Any:
     return jnp.arange(length)
+
+
+def is_differentiated() -> bool:
+    """JAX may differentiate a backward pass after it is traced, so that is never known."""
+    return False

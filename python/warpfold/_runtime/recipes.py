@@ -49,6 +49,7 @@ _KNOWN_BY_EQUALITY = (str, np.dtype)
 # These only describe, so they are skipped unless something uses their results.
 _DESCRIBERS = {
     *("items", "take", "take_counted", "offset", "reverse", "member", "map", "output_map", "permutation", "zip"),
+    "trusted_permutation",
     *("constant", "counting", "with_state", "row_segments", "column_segments", "broadcast_shape", "leading"),
 }
 # So are these, whose operands decide the class of the result.
