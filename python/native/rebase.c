@@ -100,7 +100,9 @@ static wfi_digest digest_with_segments(wfi_digest before, const wf_segments *seg
 
 wfi_digest digest_with_state(wfi_digest before, const void *description) {
     const wfi_node *node = description;
-    wfi_digest digest = wfi_mix(before, node ? node->digest : (wfi_digest){0});
+    if (!node)
+        return wfi_mix(before, (wfi_digest){0});
+    wfi_digest digest = wfi_mix(before, node->digest);
     if (!may_have_addresses(node))
         return digest;
     if (node->state.has_words)

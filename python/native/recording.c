@@ -29,19 +29,11 @@ static field *field_of(const any_args *args, const wfi_parameter *parameter) {
 
 /* ---- Running ---- */
 
-/* The little that the library keeps for a stream is already zeroed, which spares a launch. A graph cannot use that. */
-static bool takes_given_scratch(const recorded_call *each, wf_context *context, void *stream) {
-    bool captured = false;
-    if (each->scratch_bytes && each->scratch_bytes <= SMALL_SCRATCH_BYTES)
-        return context->backend->is_captured(context, stream, &captured) != WF_OK || captured;
-    return each->scratch_bytes;
-}
-
 static wf_status run_call(const recording *self, const recorded_call *each, wf_context *context, void *stream,
                           const real_addresses *addresses) {
     any_args args = each->opened.args;
     args.stream = stream;
-    if (takes_given_scratch(each, context, stream)) {
+    if (each->takes_scratch) {
         args.scratch = addresses->of_slot[self->slot_count - 1];
         args.scratch_bytes = self->scratch_bytes;
     }
@@ -103,13 +95,17 @@ static bool take_places(recording *self, PyObject *places) {
     return true;
 }
 
-static bool leaves_operands_alone(const recording *self, const call *opened) {
+static bool has_room_for(const recording *self, const array_object *written) {
+    const uint64_t slot = slot_of((uintptr_t)written->address);
+    return slot < (uint64_t)self->slot_count && self->places[slot].buffer >= self->operand_count &&
+           self->places[slot].bytes >= written->size * written->type->size;
+}
+
+static bool writes_only_results(const recording *self, const call *opened) {
     touch each;
     for (cursor at = {0}; next_touch(opened, &at, &each);) {
-        const uint64_t slot = slot_of((uintptr_t)each.array->address);
-        if (each.written && (slot >= (uint64_t)self->slot_count || self->places[slot].buffer < self->operand_count)) {
-            PyErr_SetString(PyExc_TypeError, "a call on JAX's arrays cannot write to an array that it is given or that "
-                                             "its operator captures: return the values instead");
+        if (each.written && !has_room_for(self, each.array)) {
+            PyErr_SetString(PyExc_ValueError, "a recorded call cannot write to any but its own arrays");
             return false;
         }
     }
@@ -126,7 +122,7 @@ static bool take_call(const recording *self, PyObject *given, call *opened) {
         args[i] = PyTuple_GetItem(given, i);
     return to_int(args[0], &algorithm) &&
            call_open(opened, algorithm, self->device, Py_None, args + 1, Py_SIZE(given) - 1) &&
-           holds_no_proxy(opened->marks) && leaves_operands_alone(self, opened);
+           holds_no_proxy(opened->marks) && writes_only_results(self, opened);
 }
 
 static bool take_calls(recording *self, PyObject *calls) {
@@ -143,16 +139,15 @@ static bool plan_calls(recording *self) {
     wf_context *context = context_of(self->device, false);
     for (Py_ssize_t i = 0; context && i < self->call_count; i++) {
         recorded_call *each = &self->calls[i];
+        size_t bytes = 0;
         wf_status status;
         WITHOUT_GIL(status, wf_plan_create(context, &each->opened.args, &each->plan));
-        if (status == WF_OK)
-            status = wf_plan_scratch_bytes(each->plan, &each->opened.args, &each->scratch_bytes);
-        if (!succeeded(status))
+        if (!succeeded(status) || !succeeded(wf_plan_scratch_bytes(each->plan, &each->opened.args, &bytes)))
             return false;
-        if (self->device == CPU) /* which takes only what its route needs, and in huge pages */
-            each->scratch_bytes = 0;
-        if (each->scratch_bytes > self->scratch_bytes)
-            self->scratch_bytes = each->scratch_bytes;
+        /* The CPU takes only what its route needs. What a GPU keeps for a stream is zeroed, which spares a launch. */
+        each->takes_scratch = self->device != CPU && bytes > SMALL_SCRATCH_BYTES;
+        if (each->takes_scratch && bytes > self->scratch_bytes)
+            self->scratch_bytes = bytes;
     }
     return context;
 }

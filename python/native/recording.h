@@ -13,7 +13,7 @@ typedef struct place {
 typedef struct recorded_call {
     call opened;
     wf_plan *plan;
-    size_t scratch_bytes;
+    bool takes_scratch; /* that of the recording, in place of the library's own */
 } recorded_call;
 
 /* Nothing tells when the last executable that names one has finished, so a recording lasts as long as the process. */

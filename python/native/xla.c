@@ -33,14 +33,15 @@ static xla_error *report(const xla_call_frame *frame, wf_status status) {
     return fail(frame, code_of(status), wf_last_error());
 }
 
-/* XLA's first call of a handler only asks what it is. */
-static bool introduces_itself(const xla_call_frame *frame, uint32_t traits) {
+/* XLA's first call of a handler only asks what it is. Ours stay out of command buffers: replaying one runs no code on
+ * the host, so nothing would report the faults of earlier calls. */
+static bool introduces_itself(const xla_call_frame *frame) {
     if (!frame->extension || frame->extension->type != XLA_METADATA_EXTENSION)
         return false;
     xla_metadata *metadata = ((xla_metadata_extension *)frame->extension)->metadata;
     metadata->version =
         (xla_version){.size = XLA_SIZE(xla_version, minor), .major = XLA_MAJOR_VERSION, .minor = XLA_MINOR_VERSION};
-    metadata->traits = traits;
+    metadata->traits = 0;
     return true;
 }
 
@@ -73,7 +74,7 @@ static xla_error *run(const xla_call_frame *frame, int device, void *stream) {
 
 /* XLA's threads flush subnormal numbers to zero, and ours would follow them. */
 static xla_error *run_on_cpu(xla_call_frame *frame) {
-    if (introduces_itself(frame, 0))
+    if (introduces_itself(frame))
         return NULL;
     fenv_t theirs;
     fegetenv(&theirs);
@@ -84,7 +85,7 @@ static xla_error *run_on_cpu(xla_call_frame *frame) {
 }
 
 static xla_error *run_on_gpu(xla_call_frame *frame) {
-    if (introduces_itself(frame, 0))
+    if (introduces_itself(frame))
         return NULL;
     xla_stream_request stream = {.size = XLA_SIZE(xla_stream_request, stream), .context = frame->context};
     xla_ordinal_request ordinal = {.size = XLA_SIZE(xla_ordinal_request, ordinal), .context = frame->context};
@@ -94,10 +95,6 @@ static xla_error *run_on_gpu(xla_call_frame *frame) {
     return error ? error : run(frame, ordinal.ordinal, stream.stream);
 }
 
-static xla_error *run_on_gpu_or_capture(xla_call_frame *frame) {
-    return introduces_itself(frame, XLA_FITS_COMMAND_BUFFERS) ? NULL : run_on_gpu(frame);
-}
-
 static PyObject *capsule_of(xla_error *(*handler)(xla_call_frame *)) {
     void *address;
     memcpy(&address, &handler, sizeof address);
@@ -105,7 +102,7 @@ static PyObject *capsule_of(xla_error *(*handler)(xla_call_frame *)) {
 }
 
 static PyObject *xla_handlers(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
-    return Py_BuildValue("NNN", capsule_of(run_on_cpu), capsule_of(run_on_gpu), capsule_of(run_on_gpu_or_capture));
+    return Py_BuildValue("NN", capsule_of(run_on_cpu), capsule_of(run_on_gpu));
 }
 
 static PyObject *name_site(PyObject *Py_UNUSED(module), PyObject *args) {

@@ -6,7 +6,6 @@
 /* XLA takes a handler of any version from 0.1 up to its own. */
 enum { XLA_MAJOR_VERSION = 0, XLA_MINOR_VERSION = 3 };
 enum { XLA_METADATA_EXTENSION = 1 };
-enum { XLA_FITS_COMMAND_BUFFERS = 1 };
 enum { XLA_STRING_ATTRIBUTE = 4 };
 enum {
     XLA_INVALID_ARGUMENT = 3,

@@ -347,8 +347,8 @@ def record_calls(
     bytes; the last is that of the scratch. The buffers are the operands, which are only read, and then the results.
     """
 
-def xla_handlers() -> tuple[object, object, object]:
-    """Capsules: for the CPU, for a GPU, and for a GPU's command buffers too."""
+def xla_handlers() -> tuple[object, object]:
+    """Capsules, for the CPU and for a GPU."""
 
 def name_site(site: int, place: bytes, /) -> None: ...
 def default_device() -> int: ...

@@ -95,9 +95,9 @@ UNKNOWN_SHAPES = {
 @pytest.mark.parametrize("name", KNOWN_SHAPES)
 def test_results_are_those_for_numpy(name):
     call = KNOWN_SHAPES[name]
-    same(call(*on_device(*DATA)), call(*DATA))
     compiled = jax.jit(call)
     for data in DATA, (Y, X, KEYS[::-1], OFFSETS):  # the second lies in other buffers
+        same(call(*on_device(*data)), call(*data))
         same(compiled(*on_device(*data)), call(*data))
 
 
@@ -115,6 +115,14 @@ def test_a_call_is_one_custom_call_without_a_copy_or_callback():
     assert 'custom_call_target="warpfold"' in text
     assert " copy(" not in text
     assert " convert(" not in text
+
+
+def test_a_member_that_nothing_reads_is_not_written():
+    compiled = jax.jit(lambda x, y: wf.scan((x, y), affine)[1]).lower(X, Y).compile()
+    assert "(f32[0]{0}, f32[60]{0}, u8[" in compiled.as_text()
+    same(compiled(X, Y), wf.scan((X, Y), affine)[1])
+    first = jax.jit(lambda x, keys: wf.scan((x, keys), offsets=OFFSETS)[0])
+    same(first(X, KEYS + (1 << 30)), wf.scan(X, offsets=OFFSETS))
 
 
 def test_items_past_a_count_are_zeros():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,11 +12,18 @@ import numpy as np
 from warpfold._jax.derivatives import run_differentiably
 from warpfold._jax.operands import is_traced, prepared
 from warpfold._jax.recording import Unsuited
+from warpfold._jax.running import needs_no_data
+from warpfold._runtime import caches
 from warpfold._staging import Staged, split
 
 _WRITTEN = ("out", "out_count", "out_lengths")
 _PLACING = ("stream", "device")
 _READ_ON_HOST = ("axis", "bins", "k", "key_range", "num_segments", "q", "range", "size", "window")
+_MOST_SHORTCUTS = 1024
+
+# For the eager calls that have been made before, by their staged call and their arrays' types.
+_shortcuts: dict[tuple[Any, ...], Callable[..., Any]] = {}
+caches.register(_shortcuts.clear)
 
 
 def _given(staged: Staged, arrays: Sequence[Any], parameters: Sequence[str]) -> list[str]:
@@ -58,11 +65,34 @@ def _run(staged: Staged, arrays: Sequence[Any]) -> Any:
     return run_differentiably(staged, prepared(arrays))
 
 
+def _compiled(staged: Staged) -> Callable[..., Any]:
+    def warpfold(*arrays: Any) -> Any:
+        return _run(staged, arrays)
+
+    compiled: Callable[..., Any] = jax.jit(warpfold)
+    return compiled
+
+
+def _run_eagerly(staged: Staged, arrays: Sequence[Any]) -> Any:
+    pairs = zip(arrays, staged.sources, strict=True)
+    if any(parameter in _READ_ON_HOST or not isinstance(each, jax.Array) for each, (parameter, _) in pairs):
+        return _run(staged, arrays)
+    kind = staged, *map(jax.typeof, arrays)
+    if shortcut := _shortcuts.get(kind):
+        return shortcut(*arrays)
+    result = _run(staged, arrays)
+    if needs_no_data(staged, prepared(arrays)):
+        if len(_shortcuts) >= _MOST_SHORTCUTS:
+            _shortcuts.clear()
+        _shortcuts[kind] = _compiled(staged)
+    return result
+
+
 def call(staged: Staged, arrays: Sequence[Any]) -> Any:
     """NotImplemented leaves an eager call to read JAX's arrays where they lie."""
     if is_traced(arrays):
         return _run(staged, arrays)
     if isinstance(_first_input(staged, arrays), jax.Array):
         with suppress(Unsuited):
-            return _run(staged, arrays)
+            return _run_eagerly(staged, arrays)
     return NotImplemented

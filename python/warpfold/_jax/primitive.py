@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax.extend.core import Primitive
-from jax.interpreters import mlir, xla
+from jax.interpreters import mlir, partial_eval, xla
 
 from warpfold import _native
 from warpfold._arrays import item_types
@@ -23,7 +23,7 @@ from warpfold._staging import Staged
 
 _TARGET = "warpfold"
 
-_on_cpu, _on_gpu, _on_gpu_or_captured = _native.xla_handlers()
+_on_cpu, _on_gpu = _native.xla_handlers()
 jax.ffi.register_ffi_target(_TARGET, _on_cpu, platform="cpu")
 jax.ffi.register_ffi_target(_TARGET, _on_gpu, platform="CUDA")
 
@@ -75,13 +75,27 @@ def gpus() -> list[int]:
     return [each.local_hardware_id for each in jax.local_devices(backend="cuda")]
 
 
-def _call_handler(recording: Recording, *operands: Any) -> Any:
-    linked = recording.link()
-    shapes = [jax.ShapeDtypeStruct(each.extents, numpy_dtype(each.type)) for each in recording.results]
+def _note_unused(is_used: list[bool], equation: Any) -> tuple[list[bool], Any]:
+    """XLA cannot see into the call, and so could not spare the writing of those."""
+    unused = tuple(position for position, each in enumerate(is_used) if not each)
+    parameters = equation.params | {"setting": equation.params["setting"]._replace(unused=unused)}
+    return [any(is_used)] * len(equation.invars), equation.replace(params=parameters) if any(is_used) else None
+
+
+def _call_handler(recording: Recording, types: Sequence[Any], *operands: Any) -> Any:
+    linked, slots = recording.link(), recording.results
+    shapes = [
+        jax.ShapeDtypeStruct((0,) if slot.is_dropped else own.shape, own.dtype)
+        for slot, own in zip(slots, types, strict=True)
+    ]
     workspace = jax.ShapeDtypeStruct((linked.workspace_bytes,), np.uint8)
-    layouts = [*(each.axes for each in recording.results), None]
+    layouts = [*(None if slot.is_dropped else slot.axes for slot in slots), None]
     handler = jax.ffi.ffi_call(_TARGET, [*shapes, workspace], output_layouts=layouts)
-    return handler(*operands, *linked.constants, key=linked.key)[:-1]
+    *results, _ = handler(*operands, *linked.constants, key=linked.key)
+    return [
+        jax.numpy.zeros(own.shape, own.dtype) if slot.is_dropped else result
+        for slot, own, result in zip(slots, types, results, strict=True)
+    ]
 
 
 def _lower(on_gpu: bool, context: Any, *operands: Any, staged: Staged, setting: Setting) -> Any:
@@ -92,10 +106,11 @@ def _lower(on_gpu: bool, context: Any, *operands: Any, staged: Staged, setting: 
     if on_gpu == (setting.device == CPU):
         setting = setting._replace(device=gpus()[0] if on_gpu else CPU)
     recording = recording_for(context.avals_in, staged, setting)
-    return mlir.lower_fun(partial(_call_handler, recording))(context, *operands)
+    return mlir.lower_fun(partial(_call_handler, recording, context.avals_out))(context, *operands)
 
 
 primitive.def_abstract_eval(_result_types)
 primitive.def_impl(_run_now)
+partial_eval.dce_rules[primitive] = _note_unused
 mlir.register_lowering(primitive, partial(_lower, False), platform="cpu")
 mlir.register_lowering(primitive, partial(_lower, True), platform="cuda")

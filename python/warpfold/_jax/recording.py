@@ -36,22 +36,25 @@ class Setting(NamedTuple):
     device: int
     wide: bool  # whether results may have 64 bits
     lengths: tuple[int, ...] = ()  # that the rule will wait for, as an earlier run has found them
+    unused: tuple[int, ...] = ()  # the positions of the results that nothing reads
 
 
 class Slot(Sketch):
-    """`axes` is the order that it lies in, and `host` has its items if it is a constant."""
+    """`axes` is the order that it lies in, and `host` has its items if it is a constant. One that `is_dropped` has no
+    memory."""
 
-    __slots__ = ("axes", "host", "number")
+    __slots__ = ("axes", "host", "is_dropped", "number")
 
     def __init__(self, number: int, shape: Shape, kind: Type, device: int, axes: Axes = None) -> None:
         strides = None if axes is None else libraries.dense_strides(shape, axes, kind.size)
         super().__init__(shape, kind, strides, "jax", device)
         self.number, self.address, self.axes = number, _native.made_up_address(number), axes
         self.host: np.ndarray[Any, Any] | None = None
+        self.is_dropped = False
 
     @property
     def bytes(self) -> int:
-        return size_of(self.extents) * self.type.size
+        return 0 if self.is_dropped else size_of(self.extents) * self.type.size
 
 
 def reads_length(step: Step) -> bool:
@@ -123,24 +126,40 @@ class _Recorder(Trace):
         return last, [each for each in self.allocations if each in needed]
 
 
-class _RecordedCall(Call):
-    __slots__ = ("narrowed", "recorder")
+class _Fates(NamedTuple):
+    """Of results, by their slots. Only a first recording can tell which arrays are results."""
 
-    def __init__(self, recorder: _Recorder, narrowed: frozenset[int]) -> None:
+    narrowed: frozenset[int] = frozenset()
+    unused: frozenset[int] = frozenset()
+
+
+class _RecordedCall(Call):
+    __slots__ = ("fates", "recorder")
+
+    def __init__(self, recorder: _Recorder, fates: _Fates) -> None:
         super().__init__(recorder, has_data=False)
-        self.recorder, self.narrowed = recorder, narrowed
+        self.recorder, self.fates = recorder, fates
 
     def _new_array(self, shape: Shape, kind: Type, like: Input | None, axes: Axes) -> Array:
         return self.recorder.new_array(shape, kind, axes)
 
     def allocate(self, shape: Shape, kind: Type, like: Input | None = None, axes: Axes = None) -> tuple[Any, Iter]:
         if kind.members:
-            made, sinks = zip(*(self.allocate(shape, member, like, axes) for member in kind.members), strict=True)
+            made, sinks = zip(*(self._member(shape, member, like, axes) for member in kind.members), strict=True)
             return made, _native.zip(*sinks)
-        if kind not in NARROWER or len(self.recorder.slots) not in self.narrowed:
+        if kind not in NARROWER or len(self.recorder.slots) not in self.fates.narrowed:
             return super().allocate(shape, kind, like, axes)
         made, sink = super().allocate(shape, NARROWER[kind], like, axes)
         return made, narrowing(sink, kind)
+
+    def _member(self, shape: Shape, kind: Type, like: Input | None, axes: Axes) -> tuple[Any, Iter]:
+        """Every rule lets a member of a tuple be dropped, as by `out=(None, y)`."""
+        number = len(self.recorder.slots)
+        made, sink = self.allocate(shape, kind, like, axes)
+        if kind.members or number not in self.fates.unused:
+            return made, sink
+        self.recorder.slots[number].is_dropped = True
+        return made, _native.discard().take(sink.length)
 
     def copied(self, host: np.ndarray[Any, Any]) -> Array:
         host = value_of(host)
@@ -174,18 +193,21 @@ class Recording:
     ) -> None:
         self.name, self.setting, self.operand_count = function.__name__, setting, len(operands)
         given = [Slot(number, shape, kind, setting.device) for number, (shape, kind) in enumerate(operands)]
-        self._follow(function, arguments(given), given, frozenset())
-        if not setting.wide and (narrowed := frozenset(each.number for each in self.results if each.type in NARROWER)):
-            self._follow(function, arguments(given), given, narrowed)  # only now is it known which are results
+        self._follow(function, arguments(given), given, _Fates())
+        narrowed = frozenset(each.number for each in self.results if each.type in NARROWER and not setting.wide)
+        if narrowed or setting.unused:
+            unused = frozenset(self.results[position].number for position in setting.unused)
+            self._follow(function, arguments(given), given, _Fates(narrowed, unused))
+        if narrowed:
             self._narrow_afterwards()
         for kind in (each.type for each in self.results):
             if kind.fields or (kind.dtype is None and kind is not item_types.BF16):
                 raise Unsuited(f"a JAX array cannot hold items of type {kind}: give numbers, or a tuple of them")
 
-    def _follow(self, function: Any, given: Arguments, operands: list[Slot], narrowed: frozenset[int]) -> None:
+    def _follow(self, function: Any, given: Arguments, operands: list[Slot], fates: _Fates) -> None:
         positional, named = given
         recorder = self._recorder = _Recorder((*positional, *named.values()), list(operands), self.setting)
-        call = _RecordedCall(recorder, narrowed)
+        call = _RecordedCall(recorder, fates)
         result = function._follow_rule(call, tuple(named))
         self.vocabulary, self.has_trials, self.reads = call.vocabulary or 0, bool(recorder.trials), recorder.reads
         self.arguments, self.is_cut_short = recorder.given, recorder.is_cut_short
@@ -196,13 +218,15 @@ class Recording:
                 self._zero_first(slot)  # the call leaves the items past its count unwritten
 
     def _zero_first(self, slot: Slot) -> None:
+        if slot.is_dropped:
+            return
         zeros = _native.constant(slot.type, bytes(slot.type.size)).take(size_of(slot.extents))
         self._recorder.calls.insert(0, _copy(zeros, Array(slot).items(None, slot.axes)))
 
     def _narrow_afterwards(self) -> None:
         """Those that the rule may read back, or write only in part, become temporaries."""
         for position, wide in enumerate(self.results):
-            if wide.type in NARROWER:
+            if wide.type in NARROWER and not wide.is_dropped:
                 self._zero_first(wide)
                 narrow = self.results[position] = self._recorder.new_slot(wide.extents, NARROWER[wide.type])
                 self._recorder.calls.append(_copy(Array(wide).items(), narrowing(Array(narrow).items(), wide.type)))
@@ -218,7 +242,7 @@ class Recording:
         """The trial of associativity, on arguments that have data."""
         positional, named = given
         recorder = _Recorder((*positional, *named.values()), [], self.setting)
-        function._follow_rule(_RecordedCall(recorder, frozenset()), tuple(named))
+        function._follow_rule(_RecordedCall(recorder, _Fates()), tuple(named))
         for each in recorder.trials:
             trial.check(*each)
         self.has_trials = not all(fold.bound.is_in(trial.settled) for fold, *_ in recorder.trials)

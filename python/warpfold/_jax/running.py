@@ -34,6 +34,12 @@ def gives_inexact(staged: Staged, arrays: Sequence[Any]) -> bool:
     return recording.is_cut_short or any(FAMILY.get(each.type, REAL) >= REAL for each in recording.results)
 
 
+def needs_no_data(staged: Staged, arrays: Sequence[Any]) -> bool:
+    """Whether it would do the same under `jit`."""
+    recording = recording_for(arrays, staged, _setting(arrays))
+    return not recording.reads and not recording.has_trials
+
+
 def run(staged: Staged, arrays: Sequence[Any], lengths: tuple[int, ...] = ()) -> Any:
     setting = _setting(arrays, lengths)
     recording = recording_for(arrays, staged, setting)
