@@ -75,8 +75,9 @@ def gpus() -> list[int]:
     return [each.local_hardware_id for each in jax.local_devices(backend="cuda")]
 
 
-def _note_unused(is_used: list[bool], equation: Any) -> tuple[list[bool], Any]:
+def _note_unused(is_used: list[bool], *rest: Any) -> tuple[list[bool], Any]:
     """XLA cannot see into the call, and so could not spare the writing of those."""
+    equation = rest[-1]  # JAX 0.12 gives one more argument before it
     unused = tuple(position for position, each in enumerate(is_used) if not each)
     parameters = equation.params | {"setting": equation.params["setting"]._replace(unused=unused)}
     return [any(is_used)] * len(equation.invars), equation.replace(params=parameters) if any(is_used) else None
