@@ -215,7 +215,7 @@ static PyMemberDef members[] = {
 static PyObject *with_vectorcall(PyObject *Py_UNUSED(module), PyObject *base) {
     static PyMemberDef offset[] = {
         {"__vectorcalloffset__", T_PYSSIZET, offsetof(dispatcher_object, vectorcall), READONLY, NULL}, {0}};
-    static PyType_Slot slots[] = {{Py_tp_call, call}, {Py_tp_members, offset}, {0}};
+    static PyType_Slot slots[] = {{Py_tp_members, offset}, {0}};
     static PyType_Spec spec = {"warpfold.algorithm", 0, 0, Py_TPFLAGS_DEFAULT | HAS_VECTORCALL, slots};
     if (!PyType_Check(base) || !PyType_IsSubtype((PyTypeObject *)base, dispatcher_class))
         return PyErr_Format(PyExc_TypeError, "%R is no subclass of Dispatcher", base);

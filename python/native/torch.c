@@ -9,7 +9,7 @@ static const char MODULE[] = "warpfold._arrays.tensors";
 static struct {
     bool is_loaded;
     const dl_exchange *exchange; /* or NULL */
-    PyObject *is_neg, *is_conj, *storage_offset;
+    PyObject *is_neg, *is_conj, *storage_offset, *is_grad_enabled;
     PyObject *forward_state, *dual_level, *dispatch_state, *in_dispatch_mode;
     PyObject *is_jit_tracing, *check_not_traced, *increment_versions, *empty_on_cpu;
     property requires_grad, dtype;
@@ -30,7 +30,8 @@ static bool load(void) {
                                   {"is_neg", &torch.is_neg},
                                   {"is_conj", &torch.is_conj},
                                   {"storage_offset", &torch.storage_offset},
-                                  {"forward_state", &torch.forward_state},
+                                  {"is_grad_enabled", &torch.is_grad_enabled},
+{"forward_state", &torch.forward_state},
                                   {"DUAL_LEVEL", &torch.dual_level},
                                   {"dispatch_state", &torch.dispatch_state},
                                   {"IN_DISPATCH_MODE", &torch.in_dispatch_mode},
@@ -59,9 +60,18 @@ static bool may_be_dual(void) {
     return !level || PyLong_AsLong(level) >= 0;
 }
 
-/* Whether its memory holds its values, and autograd does not follow it. */
+static bool may_be_in_dispatch_mode(void) {
+    return PyDict_GetItem(torch.dispatch_state, torch.in_dispatch_mode) != Py_False;
+}
+
+static bool needs_gradient(PyObject *tensor) {
+    const int requires_grad = take_truth(get_property(&torch.requires_grad, tensor));
+    return requires_grad < 0 || (requires_grad && take_truth(PyObject_CallNoArgs(torch.is_grad_enabled)) != 0);
+}
+
+/* Whether its memory holds its values, and neither autograd nor a tracer follows it. */
 static bool is_plain(PyObject *tensor, const type_object *type) {
-    if (take_truth(get_property(&torch.requires_grad, tensor)) != 0 || may_be_dual())
+    if (needs_gradient(tensor) || may_be_dual() || may_be_in_dispatch_mode())
         return false;
     if ((type->type == WF_C64 || type->type == WF_C128) && take_truth(call_on(torch.is_conj, tensor)) != 0)
         return false;
@@ -161,7 +171,7 @@ PyObject *make_tensor(array_object *array, PyObject *shape) {
 
 static bool check_not_traced(void) {
     const int is_tracing = take_truth(PyObject_CallNoArgs(torch.is_jit_tracing));
-    if (is_tracing == 0 && PyDict_GetItem(torch.dispatch_state, torch.in_dispatch_mode) == Py_False)
+    if (is_tracing == 0 && !may_be_in_dispatch_mode())
         return true;
     return is_tracing >= 0 && take_truth(PyObject_CallNoArgs(torch.check_not_traced)) >= 0;
 }

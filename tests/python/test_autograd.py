@@ -1,4 +1,4 @@
-"""The plain functions under PyTorch's autograd and tracers, which cannot see what a call does."""
+"""Calls that PyTorch cannot see into: writes to tensors, `torch.jit.trace`, and `warpfold.compute`."""
 
 import importlib
 
@@ -82,41 +82,45 @@ def test_inference_tensors_can_be_written(x):
         assert wf.scan(y, out=y).tolist() == [1, 3, 6]
 
 
+def reduce(x):
+    out = torch.empty(1, device=x.device)
+    compute.reduce_into(d_in=x, d_out=out, op=compute.OpKind.PLUS, num_items=2, h_init=np.zeros(1, "f4"))
+    return out[0]
+
+
 def test_a_dual_tensor_is_refused(x):
     with forward_ad.dual_level():
         dual = forward_ad.make_dual(x.clone(), x + 1)
-        for call in (lambda: wf.scan(dual), lambda: wf.scan(x, out=dual), lambda: wf.transform(lambda v: dual[0], x)):
-            with pytest.raises((ValueError, TypeError), match="forward-mode tangent"):
-                call()
+        with pytest.raises(ValueError, match="forward-mode tangent"):
+            reduce(dual)
         assert wf.scan(dual.detach()).tolist() == [1, 3, 6]
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning", "ignore::torch.jit.TracerWarning")
-@pytest.mark.parametrize("call", [wf.scan, wf.reduce, lambda x: wf.fill(x, 1)], ids=["scan", "reduce", "fill"])
-def test_tracers_are_refused(x, call):
+def test_tracers_are_refused(x):
     class Model(torch.nn.Module):
         def forward(self, x):
-            return call(x)
+            return reduce(x)
 
     with pytest.raises(RuntimeError, match=r"torch\.jit\.trace"):
-        torch.jit.trace(Model(), x)
+        torch.jit.trace(lambda v: wf.fill(v, 1), x)
     for options in ({}, {"tracing_mode": "symbolic"}, {"pre_dispatch": True}):
         with pytest.raises(RuntimeError, match="make_fx"):
             make_fx(Model(), **options)(x)
     with pytest.raises(RuntimeError, match=r"torch\.export"):
         torch.export.export(Model(), (x,), strict=False)
     with FakeTensorMode(allow_non_fake_inputs=True), pytest.raises(RuntimeError, match="FakeTensorMode"):
-        call(x)
+        reduce(x)
     assert x.tolist() == [1, 2, 3]
 
 
 def test_the_transforms_of_torch_func_are_refused(x):
     for transformed in (
-        torch.vmap(wf.reduce),
-        torch.func.grad(wf.reduce),
-        torch.func.functionalize(wf.reduce),
-        torch.func.functionalize(lambda v: wf.reduce(v[1:])),
-        lambda v: torch.func.jvp(wf.reduce, (v,), (v,)),
+        torch.vmap(reduce),
+        torch.func.grad(reduce),
+        torch.func.functionalize(reduce),
+        torch.func.functionalize(lambda v: reduce(v[1:])),
+        lambda v: torch.func.jvp(reduce, (v,), (v,)),
     ):
         with pytest.raises(TypeError, match=r"torch\.func"):
             transformed(x)
@@ -129,15 +133,9 @@ def test_tensors_whose_memory_is_not_their_values(x):
 
     assert wf.reduce(x.as_subclass(Tagged)).item() == 6
     with pytest.raises(TypeError, match="FakeTensor defines its own operations"):
-        wf.reduce(FakeTensorMode().from_tensor(x))
+        reduce(FakeTensorMode().from_tensor(x))
     table = x.reshape(1, 3)
     nested = [torch.nested.nested_tensor([x, x], layout=layout) for layout in (torch.strided, torch.jagged)]
     for tensor in (*nested, x.to_sparse(), table.to_sparse_csr()):
         with pytest.raises(TypeError, match="sparse and nested"):
             wf.reduce(tensor)
-
-
-@pytest.mark.filterwarnings("ignore::UserWarning")
-def test_torch_compile_runs_the_call_between_graphs(x):
-    compiled = torch.compile(lambda v: wf.scan(v + 1) * 2, backend="aot_eager")
-    assert [compiled(v).tolist() for v in (x, x * 2)] == [[4, 10, 18], [6, 16, 30]]

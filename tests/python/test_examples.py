@@ -22,7 +22,7 @@ TRANSCRIPTS = {
     for command, output in re.findall(r"^\$ (.*)\n((?:.+\n)*)", TRANSCRIPT.code, re.MULTILINE)
     for words in [shlex.split(command)]
 }
-NEEDS = {"coo_to_csr.py": "scipy", "linear_rnn.py": "torch"}
+NEEDS = {"coo_to_csr.py": "scipy", "gated_rnn.py": "torch"}
 BOM = "\ufeff"
 
 
@@ -78,6 +78,11 @@ def as_csv(rows: list[list[object]], **dialect: str) -> bytes:
     return (BOM + text.getvalue()).encode()
 
 
+def assert_printed(found: str, shown: str) -> None:
+    """A loss depends on the rounding of all the steps before it."""
+    assert re.sub(r"\S+ bits", "", found) == re.sub(r"\S+ bits", "", shown)
+
+
 def test_the_readme_shows_each():
     assert set(TRANSCRIPTS) == {file.name for file in EXAMPLES.glob("*.py")} - {"common.py"}
 
@@ -85,7 +90,7 @@ def test_the_readme_shows_each():
 @pytest.mark.parametrize("name", TRANSCRIPTS)
 def test_the_readmes_command(name, example):
     arguments, output = TRANSCRIPTS[name]
-    assert example.text(name, *arguments) == output
+    assert_printed(example.text(name, *arguments), output)
 
 
 @pytest.mark.parametrize("name", sorted(TRANSCRIPTS.keys() - {"suffix_array.py"}))
@@ -93,7 +98,7 @@ def test_a_file_saved_on_windows(name, example):
     (file, *options), output = TRANSCRIPTS[name]
     mark = "" if name == "coo_to_csr.py" else BOM  # Matrix Market is ASCII
     saved = mark + Path(file).read_text("utf-8").rstrip("\n").replace("\n", "\r\n")
-    assert example.text(name, saved.encode(), *options) == output
+    assert_printed(example.text(name, saved.encode(), *options), output)
 
 
 @pytest.mark.parametrize("name", TRANSCRIPTS)
@@ -134,7 +139,7 @@ def test_as_a_command_from_elsewhere(tmp_path):
         ("sampling.py", [b""], "expected rows"),
         ("sampling.py", [b"1 2\n3\n"], "number of columns"),
         ("sampling.py", [b"1 2\n", "--lengths", b"3\n"], "1 lengths from 0 to 2"),
-        ("linear_rnn.py", [b"1\n2\n", b"1\n2\n3\n"], "broadcast|size"),
+        ("gated_rnn.py", [b"a"], "at least two"),
     ],
 )
 def test_a_bad_file_gets_a_message(name, arguments, message, example):
@@ -248,18 +253,9 @@ def test_sampling(rows, vocabulary, k, p, example, random):
         assert token in possible_tokens(logits[row, : lengths[row]], uniforms[draw, row], k, p)
 
 
-def test_linear_rnn(example, random):
-    gates, inputs = random.integers(240, 256, (4, 300, 64)) / 256, random.integers(-128, 128, (4, 300, 64)) / 64
-    first = random.standard_normal((4, 64))
-    found = example.arrays("linear_rnn.py", gates, inputs, "--state", first)
-
-    states, gradients = [first], [np.ones_like(first)]
-    for t in range(300):
-        states.append(gates[:, t] * states[-1] + inputs[:, t])
-    for t in range(299, 0, -1):
-        gradients.insert(0, gates[:, t] * gradients[0] + 1)
-    states, gradients = np.stack(states, 1), np.stack(gradients, 1)
-    expected = {"states": states[:, 1:], "input_gradients": gradients, "gate_gradients": gradients * states[:, :-1]}
-    for name, exact in expected.items():
-        assert np.abs(found[name] - exact).max() < 3 * 2**-8 * np.abs(exact).max(), "three roundings to bfloat16"
-    assert example.text("linear_rnn.py", b"", b"").startswith("states []")
+def test_gated_rnn(example):
+    """Only a state that lasts can tell what follows the dashes."""
+    lines = example.text("gated_rnn.py", b"a---A b---B " * 40, "--steps", "100", "--width", "32", "--sample", "36")
+    losses = [float(each) for each in re.findall(r"(\S+) bits", lines)]
+    assert len(losses) == 10 and losses[-1] < 0.15 < losses[0]
+    assert "a---A b---B a---A" in lines

@@ -53,6 +53,8 @@ def test_captured_arrays_are_operands(number):
     assert staged == other and hash(staged) == hash(other)
     np.testing.assert_array_equal(staged([np.array([5.0]), -X]), (X if number == 0 else -X) * 5 + 2)
     assert weight[0] == 3
+    rebuilt = split(wf.transform, *staged.bind(arrays))
+    assert [id(each) for each in rebuilt[1]] == [id(weight), id(X)]
 
 
 def test_numbers_are_those_of_the_moment():

@@ -7,7 +7,7 @@ here for the others and for the reason to refuse one.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 torch = sys.modules["torch"]
 _forward_ad = torch.autograd.forward_ad
 _ELSEWHERE = "call Warpfold outside it, or inside an operator made with `torch.library.custom_op`"
+_SYMBOLIC = ("FakeTensor", "FunctionalTensor")
 
 # For the extension, which also takes the public functions below by name.
 Tensor = torch.Tensor
 exchange_api = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 is_neg, is_conj, storage_offset = Tensor.is_neg, Tensor.is_conj, Tensor.storage_offset
-is_jit_tracing = torch._C._is_tracing
+is_jit_tracing, is_grad_enabled = torch._C._is_tracing, torch.is_grad_enabled
 forward_state, DUAL_LEVEL = vars(_forward_ad), "_current_level"
 dispatch_state, IN_DISPATCH_MODE = vars(sys.modules["torch.utils._python_dispatch"]), "_is_in_torch_dispatch_mode"
 
@@ -53,15 +54,15 @@ def dtype_for(type: Type) -> Any:
 
 
 @cache
-def _place(device: int) -> Any:
+def place(device: int) -> Any:
     return torch.device("cpu") if device == CPU else torch.device("cuda", device)
 
 
 def empty(device: int, type: Type, shape: Shape, axes: Axes) -> Any:
     if axes is None:
-        return torch.empty(size=shape, dtype=dtype_for(type), device=_place(device))
+        return torch.empty(size=shape, dtype=dtype_for(type), device=place(device))
     strides = libraries.dense_strides(shape, axes, 1)
-    return torch.empty_strided(shape, strides, dtype=dtype_for(type), device=_place(device))
+    return torch.empty_strided(shape, strides, dtype=dtype_for(type), device=place(device))
 
 
 def reader_for(cls: Any) -> Reader | int:
@@ -84,16 +85,36 @@ def _check_layout(tensor: Any) -> None:
         raise TypeError("sparse and nested tensors are not supported: pass a dense one") from None
 
 
+def _is_wrapped(tensor: Any) -> bool:
+    return bool(torch._C._functorch.is_functorch_wrapped_tensor(tensor) or torch._is_functional_tensor(tensor))
+
+
 def _check_not_wrapped(tensor: Any) -> None:
-    if torch._C._functorch.is_functorch_wrapped_tensor(tensor) or torch._is_functional_tensor(tensor):
+    if _is_wrapped(tensor):
         raise TypeError(
             f"a tensor under `vmap`, `grad`, `jvp` or `functionalize` of `torch.func` has no memory: {_ELSEWHERE}"
         ) from None
 
 
-def _check_not_dual(tensor: Any) -> None:
-    if _forward_ad.unpack_dual(tensor).tangent is not None:
-        raise ValueError("the tensor is dual, and its forward-mode tangent would be lost: pass `tensor.detach()`")
+def is_dual(tensor: Any) -> bool:
+    return _forward_ad._current_level >= 0 and _forward_ad.unpack_dual(tensor).tangent is not None
+
+
+def needs_derivative(tensors: Sequence[Any]) -> bool:
+    if is_grad_enabled():
+        for each in tensors:
+            if each.requires_grad:
+                return True
+    return any(map(is_dual, tensors))
+
+
+def is_followed(arrays: Sequence[Any]) -> bool:
+    """Whether autograd, a transform or a tracer must see a call on these arrays, which may be of any library."""
+    tensors = [each for each in arrays if isinstance(each, Tensor)]
+    if is_grad_enabled() and any(each.requires_grad for each in tensors):
+        return True
+    has_no_memory = any(_is_wrapped(each) or type(each).__name__ in _SYMBOLIC for each in tensors)
+    return has_no_memory or any(map(is_dual, tensors)) or (bool(tensors) and _is_recorded())
 
 
 @cache
@@ -105,7 +126,7 @@ def type_of(dtype: object) -> Type:
 
 
 def read(tensor: Any) -> Facts:
-    if tensor.requires_grad:
+    if tensor.requires_grad and is_grad_enabled():
         _check_not_wrapped(tensor)
         raise ValueError("the tensor requires gradients, which would not be computed: pass `tensor.detach()`")
     try:
@@ -116,8 +137,9 @@ def read(tensor: Any) -> Facts:
         raise
     if address < 1 << 40 and address == tensor.storage_offset() * tensor.element_size():  # an offset from null
         _check_not_wrapped(tensor)
-    if _forward_ad._current_level >= 0:
-        _check_not_dual(tensor)
+    if is_dual(tensor):
+        raise ValueError("the tensor is dual, and its forward-mode tangent would be lost: pass `tensor.detach()`")
+    _check_not_recorded()
     item = type_of(tensor.dtype)
     if tensor.is_neg() or (item.kind[0] == "c" and tensor.is_conj()):
         raise ValueError("the tensor is lazily conjugated or negated: pass `tensor.resolve_conj().resolve_neg()`")
@@ -134,9 +156,19 @@ def check_not_traced() -> None:
     """The graph would hold the allocation of a result, but not the call that fills it."""
     if is_jit_tracing():
         raise RuntimeError(f"`torch.jit.trace` cannot record this call: {_ELSEWHERE}")
+    _check_not_recorded()
+
+
+def _is_recorded() -> bool:
+    if not dispatch_state.get(IN_DISPATCH_MODE, True):
+        return False
     keys = torch._C._TorchDispatchModeKey
-    is_recorded = torch._C._get_dispatch_mode(keys.PROXY) or torch._ops._get_dispatch_mode_pre_dispatch(keys.PROXY)
-    if is_recorded or torch._C._get_dispatch_mode(keys.FAKE) or torch._C._get_dispatch_mode(keys.FUNCTIONAL):
+    modes = map(torch._C._get_dispatch_mode, (keys.PROXY, keys.FAKE, keys.FUNCTIONAL))
+    return any(modes) or bool(torch._ops._get_dispatch_mode_pre_dispatch(keys.PROXY))
+
+
+def _check_not_recorded() -> None:
+    if _is_recorded():
         raise RuntimeError(f"`make_fx`, `torch.export` or a FakeTensorMode cannot record this call: {_ELSEWHERE}")
 
 

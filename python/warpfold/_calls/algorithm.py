@@ -50,6 +50,19 @@ def _staging() -> Any:
         return import_module("warpfold._staging.hand_over")
 
 
+def _is_compiling() -> bool:
+    return False
+
+
+def _compiled() -> Callable[..., Any]:
+    from warpfold._torch import dynamo
+
+    return dynamo.call
+
+
+_is_compiling._torchdynamo_inline = lambda: True  # type: ignore[attr-defined]  # which Dynamo traces in its place
+
+
 class Inferred(_native.Dispatcher):
     """Calling it follows its `rule`."""
 
@@ -136,14 +149,17 @@ class algorithm(Inferred, Generic[_Arguments, _Result]):
     def __init__(self, rule: Callable[Concatenate[Call, _Arguments], _Result]) -> None:
         update_wrapper(self, rule, ("__module__", "__name__", "__qualname__", "__doc__"))
         self.rule = rule
+        self._has_bindings = rule.__module__.startswith("warpfold._")  # unlike those of `compute` and `mpi`
         self._annotate()
 
-    if TYPE_CHECKING:
-
-        def __call__(self, *positional: _Arguments.args, **named: _Arguments.kwargs) -> _Result: ...
+    def __call__(self, *positional: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+        """What `torch.compile` takes a call to run. Python itself goes straight to the extension, by vectorcall."""
+        if _is_compiling():
+            return _compiled()(self, positional, named)  # type: ignore[no-any-return]
+        return _native.Dispatcher.__call__(self, *positional, **named)  # type: ignore[no-any-return]
 
     def _hand_over(self, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:
-        if ("torch" in sys.modules or "jax" in sys.modules) and self.rule.__module__ != "warpfold.mpi":
+        if ("torch" in sys.modules or "jax" in sys.modules) and self._has_bindings:
             return _staging().hand_over(self, values, keywords or ())
         return NotImplemented
 

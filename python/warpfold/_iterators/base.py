@@ -11,6 +11,7 @@ import numpy as np
 
 from warpfold._arrays.item_types import Type
 from warpfold._arrays.layout import Order, Shape
+from warpfold._iterators import postponed
 from warpfold._native import Array, Iter
 from warpfold._operators import functions
 from warpfold._operators.translate import specialise_iterator
@@ -141,6 +142,9 @@ class Supplied(IteratorBase):
     """The base of the library's own, which need no translation."""
 
     _bytes = b""
+
+    def __init_subclass__(cls) -> None:
+        postponed.postpone(cls)
 
     @property
     def state(self) -> bytes:

@@ -62,7 +62,7 @@ def batch(staged: Staged, arrays: Sequence[Any], is_batched: Sequence[bool], siz
     `library` has `broadcast_to`, as `torch` and `jax.numpy` do.
     """
     name, form = staged.function.__name__, staged.form
-    if name not in _ALONG_AN_AXIS or not staged.function.__module__.startswith("warpfold"):
+    if name not in _ALONG_AN_AXIS or not staged.function._has_bindings:
         return None
     walked, axis = _ALONG_AN_AXIS[name]
     places = staged.named([_Place() for _ in arrays])

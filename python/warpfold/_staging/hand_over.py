@@ -16,12 +16,19 @@ from warpfold._staging.walk import Walk
 # underscore, whose `call(staged, arrays)` gives the result, or NotImplemented to leave the call as it is.
 _CLAIMS: dict[str, Callable[[Sequence[Any]], bool]] = {
     "jax": lambda arrays: _is_jaxs(sys.modules["jax"], arrays),
+    "torch": lambda arrays: _tensors().is_followed(arrays),
 }
 
 
 def _is_jaxs(jax: Any, arrays: Sequence[Any]) -> bool:
     """The arrays of an older JAX are only read where they lie."""
     return any(isinstance(each, jax.Array) for each in arrays) and jax.version.__version_info__ >= (0, 10)
+
+
+@cache
+def _tensors() -> Any:
+    with forks.lock:
+        return import_module("warpfold._arrays.tensors")
 
 
 @cache

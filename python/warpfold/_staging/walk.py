@@ -19,6 +19,7 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import readers
 from warpfold._arrays.structs import Struct
+from warpfold._iterators import postponed
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._iterators.leaves import _Computed
 from warpfold._iterators.operands import TupleIterator
@@ -43,6 +44,7 @@ _LIBRARIES = frozenset(
     ("builtins", "cmath", "cupy", "cupyx", "jax", "jaxlib", "math", "numba", "numpy", "operator", "scipy", "torch")
 )
 _FUNCTION_ATTRIBUTES = ("__defaults__", "__kwdefaults__", "__annotations__")
+_OF_AN_ITERATOR = ("state", "advance", "dereference")
 _NO_ENTRIES = (DICT, ())
 
 
@@ -114,6 +116,9 @@ class Walk:
 
     def known(self, value: Any) -> Any:
         """A value that is part of the tree itself."""
+        return value
+
+    def identity(self, value: Any) -> Any:
         return value
 
     def members(self, sequence: Any) -> Iterable[Any]:
@@ -189,7 +194,7 @@ class Walk:
         from copy import deepcopy
 
         value = self.known(value)
-        content = value._warpfold_bytes if isinstance(value, Struct) else (value.dtype, value.shape, value.tobytes())
+        content = value._warpfold_bytes if isinstance(value, Struct) else (value.dtype, value.tobytes())
         return CONSTANT, type(value), Frozen(deepcopy(value), content)
 
     def _container(self, value: Any) -> Node:
@@ -208,10 +213,11 @@ class Walk:
         return node
 
     def _again(self, value: Any) -> Node | None:
+        own = self.identity(value)
         for place, each in enumerate(self._reached):
-            if each is value:
+            if each is own:
                 return AGAIN, place
-        self._reached.append(value)
+        self._reached.append(own)
         return None
 
     def _function(self, value: Any) -> Node:
@@ -222,12 +228,10 @@ class Walk:
         if again := self._again(value):
             return again
         (names, attributes), own = names_in(code), self.function_attributes(value)
-        if "__annotations__" in own:
-            texts = [
-                each for each in map(self.known, self.entries(own["__annotations__"]).values()) if type(each) is str
-            ]
-            words = re.findall(r"[^\W\d]\w*", " ".join(texts))
+        if annotations := own.get("__annotations__"):  # one that is text is looked up as a global is
+            words = re.findall(r"[^\W\d]\w*", " ".join(each for each in annotations.values() if type(each) is str))
             names, attributes = (*names, *words), attributes.union(words)
+            own["__annotations__"] = Frozen(dict(annotations), repr(annotations))
         self._attributes |= attributes
         cells, found = self.captures(value, names)
         return FUNCTION, code, self._captured(cells), self._captured(found), self._captured(own)
@@ -249,8 +253,13 @@ class Walk:
         parts = {name: self.attribute(value, name) for name in COperator.__slots__}
         return self._again(value) or (INSTANCE, COperator, self._captured(parts))
 
+    def _any_iterator(self, value: Any) -> Node:
+        return self._iterator(value)
+
     def _iterator(self, value: Any) -> Node:
         kind = self.class_of(value)
+        if isinstance(value, IteratorBase):
+            postponed.finish(value)
         if issubclass(kind, _Computed):
             made = self.known(value)
             return CONSTANT, kind, Frozen(made, (made._type, made._bytes, made._offset, made._items.length))
@@ -260,10 +269,13 @@ class Walk:
             return MADE, _tuple_iterator, (CONTAINER, tuple, *given), _NO_ENTRIES
         if again := self._again(value):
             return again
-        if issubclass(kind, Supplied) or "state" not in parts:
+        if issubclass(kind, Supplied):
             return INSTANCE, kind, self._named(parts)
-        state, rest = self._bytes(parts.pop("state")), self._named(parts)  # a user's, which is read on the host
-        return INSTANCE, kind, (DICT, ("state", *rest[1]), state, *rest[2:])
+        own = {name: each for name in _OF_AN_ITERATOR if (each := self.attribute(value, name)) is not MISSING}
+        if "state" in own:  # which is read on the host
+            state = np.array(self.known(own["state"]))
+            own["state"] = Frozen(state, (state.dtype, state.tobytes()))
+        return INSTANCE, kind, self._captured(parts | own)
 
     def _module(self, value: Any) -> Node:
         name = self.known(value).__name__
@@ -279,7 +291,7 @@ class Walk:
             return self._array(value)
         kind = self.class_of(value)
         holds_parameters = hasattr(kind, "named_parameters")  # a module of PyTorch
-        if (_is_library(kind.__module__) and not holds_parameters) or _is_ours(kind.__module__):
+        if (_is_library(kind.__module__) and not holds_parameters) or (_is_ours(kind.__module__) and not issubclass(kind, Captured)):
             return self._constant(value)
         if not holds_parameters and any(isinstance(vars(each).get("__call__"), FunctionType) for each in kind.__mro__):
             self._attributes |= {"__call__", *names_in(kind.__call__.__code__)[1]}
@@ -304,7 +316,7 @@ Visitor = Callable[[Walk, Any], Node]
 
 _LEAVES = (Walk._array, Walk._number, Walk._constant)
 _VISITORS: tuple[tuple[type | tuple[type, ...], Visitor], ...] = (
-    ((type(None), bool, np.bool_, str, bytes, Enum, range, frozenset, np.dtype, np.ufunc), Walk._constant),
+    ((type(None), Frozen, bool, np.bool_, str, bytes, Enum, range, frozenset, np.dtype, np.ufunc), Walk._constant),
     ((Struct, np.void), Walk._bytes),
     ((int, float, complex, np.number), Walk._number),
     ((tuple, list, set), Walk._container),
@@ -313,7 +325,7 @@ _VISITORS: tuple[tuple[type | tuple[type, ...], Visitor], ...] = (
     (MethodType, Walk._method),
     (partial, Walk._partial),
     (COperator, Walk._c_operator),
-    (IteratorBase, Walk._iterator),
+    (IteratorBase, Walk._any_iterator),
     (ModuleType, Walk._module),
     (type, Walk._class),
 )

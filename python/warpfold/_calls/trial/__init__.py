@@ -52,6 +52,18 @@ def associative(f: _Operator) -> _Operator:
     return cast(_Operator, copy)
 
 
+def _associative_when_compiling(f: Any) -> Any:
+    def trusted(a: Any, b: Any) -> Any:
+        """warpfold.associative"""
+        return f(a, b)
+
+    return trusted if isinstance(f, FunctionType) else f
+
+
+# `torch.compile` traces this in its place, since it cannot make code. The docstring is the only constant, so the mark.
+associative._torchdynamo_inline = _associative_when_compiling  # type: ignore[attr-defined]
+
+
 @cache
 def _attempts() -> ModuleType:
     """Most of the trial waits for its first use, as the translator does."""

@@ -1,0 +1,92 @@
+"""`torch.ops.warpfold.call`, which stands for any call in a graph.
+
+It changes no operand: it writes to copies, which it returns after the new results. A number that is a symbol is an
+operand too, so that a new value needs no new graph. A real one comes as a tensor on the CPU, since PyTorch fixes others.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import SymFloat, SymInt, Tensor
+
+from warpfold._arrays import tensors
+from warpfold._staging import Staged
+from warpfold._torch import autograd, keys, outlines
+from warpfold._torch.results import as_tensor, leaves, nested
+
+_SCHEMA = "(str key, Tensor[] arrays, SymInt[] integers, Tensor[] reals, int[] written) -> Tensor[]"
+_FIXED = ("axis", "item_ndim", "device", "stream")  # whose numbers decide the ranks or the place of the results
+
+
+def _staged(key: str, integers: Sequence[Any], reals: Sequence[Any]) -> Staged:
+    """The key's call has the class `int` or `float` in the place of each of those."""
+    staged = keys.call_of(key)
+    if not integers and not reals:
+        return staged
+    given = {int: iter(integers), float: iter(reals)}
+    return Staged(staged.form, [next(given[each]) if isinstance(each, type) else each for each in staged.numbers])
+
+
+def _new(results: Any, arrays: Sequence[Tensor]) -> list[Tensor]:
+    """Each once, as in an outline."""
+    found = {id(each): tensor for each in leaves(results) if isinstance(tensor := as_tensor(each), Tensor)}
+    for each in arrays:
+        found.pop(id(each), None)
+    return list(found.values())
+
+
+def _run(key: str, arrays: list[Tensor], integers: list[int], reals: list[Tensor], written: list[int]) -> list[Tensor]:
+    for place in written:
+        arrays[place] = arrays[place].clone()
+    results = _staged(key, integers, [each.item() for each in reals])(arrays)
+    return _new(results, arrays) + [arrays[place] for place in written]
+
+
+def _fake(key: str, arrays: list[Tensor], integers: list[Any], reals: list[Tensor], written: list[int]) -> list[Tensor]:
+    return outlines.empty_results(_staged(key, integers, [1.0] * len(reals)), arrays)
+
+
+def _define(name: str, *tags: torch.Tag) -> Any:
+    def with_autograd(key: str, arrays: list[Tensor], integers: list[Any], reals: list[Tensor], written: list[int]) -> Any:
+        """For a graph that is run or traced again. PyTorch's own wrapper would drop tangents without a word."""
+        if not tensors.needs_derivative(arrays):
+            with torch._C._AutoDispatchBelowAutograd():
+                return operator(key, arrays, integers, reals, written)
+        staged = _staged(key, integers, [each.item() for each in reals])
+        if any(map(tensors.is_dual, arrays)):
+            raise autograd.no_forward_mode(staged)
+        for place in written:
+            arrays[place] = arrays[place].clone()
+        return _new(autograd.differentiated(staged, arrays), arrays) + [arrays[place] for place in written]
+
+    _library.define(name + _SCHEMA, tags=(torch.Tag.pt2_compliant_tag, torch.Tag.needs_exact_strides, *tags))
+    _library.impl(name, _run, "CompositeExplicitAutograd")
+    _library.impl(name, with_autograd, "Autograd")
+    torch.library.register_fake(f"warpfold::{name}", _fake, lib=_library)
+    operator = getattr(torch.ops.warpfold, name).default
+    return operator
+
+
+_library = torch.library.Library("warpfold", "FRAGMENT")
+_call = _define("call")
+_call_with_host = _define("call_with_host", torch.Tag.cudagraph_unsafe)  # a replay would miss what the host reads
+
+
+def recorded(staged: Staged, arrays: Sequence[Tensor]) -> Any:
+    """The call's results, by way of the operator."""
+    numbers = [
+        int(each) if isinstance(each, SymInt) and parameter in _FIXED else each
+        for each, (parameter, _) in zip(staged.numbers, staged.form.number_sources, strict=True)
+    ]
+    found = outlines.outline(Staged(staged.form, numbers), arrays)
+    integers = [each for each in numbers if isinstance(each, SymInt)]
+    reals = [torch.ones((), dtype=torch.float64, device="cpu") * each for each in numbers if isinstance(each, SymFloat)]
+    key = keys.key_of(Staged(staged.form, [{SymInt: int, SymFloat: float}.get(type(each), each) for each in numbers]))
+    made = (_call_with_host if reals or found.waits else _call)(key, arrays, integers, reals, found.written)
+    for place, changed in zip(found.written, made[len(found.new) :], strict=True):
+        arrays[place].copy_(changed)
+    known = [*arrays, *made]
+    return nested(found.results, (None if place is None else known[place] for place in leaves(found.results)))
