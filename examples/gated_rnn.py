@@ -32,7 +32,9 @@ class GatedLayer(nn.Module):
         return x + self.output(nn.functional.gelu(states))
 
 
-def train(predict: Callable[[Tensor], Tensor], optimizer: torch.optim.Optimizer, windows: Tensor, batch: int, steps: int) -> None:
+def train(
+    predict: Callable[[Tensor], Tensor], optimizer: torch.optim.Optimizer, windows: Tensor, batch: int, steps: int
+) -> None:
     losses = []
     for step in range(1, steps + 1):
         chosen = windows[torch.randint(len(windows), (batch,))]

@@ -36,7 +36,9 @@ def _operator(a: torch.Tensor, b: torch.Tensor, init: torch.Tensor | None, *opti
 
 # A saved program holds this operator, which another process knows by its name alone.
 _library = torch.library.Library("warpfold", "FRAGMENT")
-_library.define("linear_recurrence(Tensor a, Tensor b, Tensor? init, int dim, bool reverse, ScalarType? dtype) -> Tensor")
+_library.define(
+    "linear_recurrence(Tensor a, Tensor b, Tensor? init, int dim, bool reverse, ScalarType? dtype) -> Tensor"
+)
 _library.impl("linear_recurrence", _operator, "CompositeImplicitAutograd")
 
 

@@ -185,7 +185,9 @@ def test_a_traced_graph_holds_the_call(random, tracer):
     elif tracer == "functionalize":
         graph = make_fx(torch.func.functionalize(Model()))(*example)
     else:
-        graph = make_fx(Model(), **({"pre_dispatch": True} if tracer == "pre_dispatch" else {"tracing_mode": tracer}))(*example)
+        graph = make_fx(Model(), **({"pre_dispatch": True} if tracer == "pre_dispatch" else {"tracing_mode": tracer}))(
+            *example
+        )
     assert_same_gradients([graph(a, b)], [recur_serially(a, b)], (a, b))
     with pytest.raises(NotImplementedError, match="forward-mode"):
         torch.func.jvp(graph, example, example)

@@ -291,7 +291,9 @@ class Walk:
             return self._array(value)
         kind = self.class_of(value)
         holds_parameters = hasattr(kind, "named_parameters")  # a module of PyTorch
-        if (_is_library(kind.__module__) and not holds_parameters) or (_is_ours(kind.__module__) and not issubclass(kind, Captured)):
+        if (_is_library(kind.__module__) and not holds_parameters) or (
+            _is_ours(kind.__module__) and not issubclass(kind, Captured)
+        ):
             return self._constant(value)
         if not holds_parameters and any(isinstance(vars(each).get("__call__"), FunctionType) for each in kind.__mro__):
             self._attributes |= {"__call__", *names_in(kind.__call__.__code__)[1]}

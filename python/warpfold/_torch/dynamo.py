@@ -121,7 +121,9 @@ class _Variables(Walk):
             return super().captures(function, names)
         (code, space), nothing = self.code_and_globals(function), variables.ConstantVariable.create(None)
         keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
-        frame = function.realize().bind_args(self.translator, [nothing] * code.co_argcount, dict.fromkeys(keywords, nothing))
+        frame = function.realize().bind_args(
+            self.translator, [nothing] * code.co_argcount, dict.fromkeys(keywords, nothing)
+        )
         cells = {name: self.translator.output.side_effects.load_cell(frame[name]) for name in code.co_freevars}
         return cells, {name: self._traced(FunctionType(_reading(name), space)) for name in names if name in space}
 
@@ -184,7 +186,9 @@ def _stage(context: Any) -> None:
         frame["refusal"] = constant(f"warpfold.{function.__name__}: {error}")
         return
     frame["key"] = constant(keys.key_of(Staged(form, ())))
-    frame["operands"] = variables.TupleVariable([each if _is_variable(each) else constant(each) for each in (*walk.arrays, *walk.numbers)])
+    frame["operands"] = variables.TupleVariable(
+        [each if _is_variable(each) else constant(each) for each in (*walk.arrays, *walk.numbers)]
+    )
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]

@@ -50,7 +50,9 @@ def _fake(key: str, arrays: list[Tensor], integers: list[Any], reals: list[Tenso
 
 
 def _define(name: str, *tags: torch.Tag) -> Any:
-    def with_autograd(key: str, arrays: list[Tensor], integers: list[Any], reals: list[Tensor], written: list[int]) -> Any:
+    def with_autograd(
+        key: str, arrays: list[Tensor], integers: list[Any], reals: list[Tensor], written: list[int]
+    ) -> Any:
         """For a graph that is run or traced again. PyTorch's own wrapper would drop tangents without a word."""
         if not tensors.needs_derivative(arrays):
             with torch._C._AutoDispatchBelowAutograd():

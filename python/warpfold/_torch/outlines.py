@@ -49,7 +49,9 @@ def _present(number: Any) -> Any:
     return number.node.hint
 
 
-def _sketch(shape: tuple[int, ...], strides: tuple[int, ...] | None, dtype: torch.dtype, device: torch.device) -> Sketch:
+def _sketch(
+    shape: tuple[int, ...], strides: tuple[int, ...] | None, dtype: torch.dtype, device: torch.device
+) -> Sketch:
     if device.type not in ("cpu", "cuda"):
         raise TypeError(f"tensors on the device '{device}' are not supported")
     kind = tensors.type_of(dtype)
@@ -96,7 +98,10 @@ def _written_by(function: str, operands: Sequence[Any]) -> Sequence[Any]:
 
 def outline(staged: Staged, arrays: Sequence[Tensor]) -> Outline:
     """For the present values of the symbols."""
-    operands = ((tuple(map(_present, each.shape)), tuple(map(_present, each.stride())), each.dtype, each.device) for each in arrays)
+    operands = (
+        (tuple(map(_present, each.shape)), tuple(map(_present, each.stride())), each.dtype, each.device)
+        for each in arrays
+    )
     return _inferred(Staged(staged.form, [*map(_present, staged.numbers)]), tuple(operands))
 
 

@@ -29,4 +29,6 @@ def nesting_of(results: Any) -> Any:
 
 def as_tensor(value: Any) -> Any:
     """Another library's array is not copied, and what is no array stays as it is."""
-    return value if value is None or isinstance(value, Tensor) or not _native.is_array(value) else torch.as_tensor(value)
+    return (
+        value if value is None or isinstance(value, Tensor) or not _native.is_array(value) else torch.as_tensor(value)
+    )
