@@ -18,7 +18,7 @@ from common import argument_parser, blaming, positive
 REPORTS = 10
 
 
-class GatedLayer(nn.Module):
+class GatedLayer(nn.Module):  # type: ignore[misc]
     def __init__(self, width: int) -> None:
         super().__init__()
         self.norm, self.inputs, self.output = nn.LayerNorm(width), nn.Linear(width, 2 * width), nn.Linear(width, width)
@@ -49,10 +49,9 @@ def train(
             losses.clear()
 
 
-@torch.no_grad()
 def continued(model: nn.Module, codes: Tensor, length: int, context: int) -> Tensor:
     while len(codes) < length:
-        scores = model(codes[None, -context:])[0, -1]
+        scores = model(codes[None, -context:])[0, -1].detach()
         codes = torch.cat([codes, torch.multinomial((2 * scores).softmax(0), 1)])
     return codes
 

@@ -76,14 +76,19 @@ def differentiable_in_pytorch(a, b, decay):
 
 
 def test_tensors_that_require_gradients(random):
-    a, b, decay = random(3, 5), random(3, 5), Decay(random(1).detach())
-    assert_same_gradients(differentiable(a, b, decay), differentiable_in_pytorch(a, b, decay), (a, b, decay.rate))
+    """A backward pass that comes a second time is recorded, and then replayed, for those shapes and numbers alone."""
+    for length, floor in [(5, 0.25)] * 4 + [(6, 0.25), (5, 2.0)]:
+        a, b, decay = random(3, length), random(3, length), Decay(random(1).detach())
+        decay.floor = floor
+        assert_same_gradients(differentiable(a, b, decay), differentiable_in_pytorch(a, b, decay), (a, b, decay.rate))
+    a = random(3, 5)
+    assert_same_gradients([recur(a, a)], [recur_serially(a, a)], a)
 
 
 def test_backward_has_the_captured_numbers_of_its_own_call(random):
     x = y = random(4)
-    for power in (2.0, 3.0):
-        y = wf.transform(lambda v: v**power, y)  # noqa: B023
+    for power in (1.0, 1.0, 1.0, 2.0, 3.0, 1.0, 1.0):
+        y = wf.transform(lambda v: v**power, y)
     assert_same_gradients([y], [x**6], x)
 
 
@@ -102,7 +107,7 @@ def test_a_saved_tensor_that_changes_is_caught(random):
     for changed in range(3):
         a, b, scale = random(5) * 1, random(5), random(1) * 1
         h = wf.linear_recurrence(a, b)
-        loss = wf.transform(lambda v: v * scale[0], h + 0).sum()  # noqa: B023
+        loss = wf.transform(lambda v: v * scale[0], h + 0).sum()
         (a, h, scale)[changed].mul_(2)
         with pytest.raises(RuntimeError, match="modified by an inplace operation"):
             loss.backward()

@@ -10,7 +10,7 @@ from warpfold._staging import walk
 from warpfold._staging.staged import Staged
 
 # The parameters whose arrays are walked along `axis`, and its default. `transform` has no axis.
-_ALONG_AN_AXIS = {
+_ALONG_AN_AXIS: dict[str, tuple[tuple[str, ...], Any]] = {
     **dict.fromkeys(("reduce", "scan", "argmin", "argmax", "median"), (("x", "where"), None)),
     **dict.fromkeys(("sort", "argsort", "top_k"), (("x", "values"), -1)),
     "rolling": (("x", "where"), -1),

@@ -9,14 +9,14 @@ from importlib import import_module
 from typing import Any
 
 from warpfold._runtime import forks
-from warpfold._staging.staged import Staged, form_of, walked
+from warpfold._staging.staged import Staged, StandIn, form_of, walked
 from warpfold._staging.walk import Walk
 
 # For each framework, whether it must see a call on some arrays. Its binding is the package of its name after an
 # underscore, whose `call(staged, arrays)` gives the result, or NotImplemented to leave the call as it is.
 _CLAIMS: dict[str, Callable[[Sequence[Any]], bool]] = {
     "jax": lambda arrays: _is_jaxs(sys.modules["jax"], arrays),
-    "torch": lambda arrays: _tensors().is_followed(arrays),
+    "torch": lambda arrays: _is_pytorchs(arrays),
 }
 
 
@@ -29,6 +29,10 @@ def _is_jaxs(jax: Any, arrays: Sequence[Any]) -> bool:
 def _tensors() -> Any:
     with forks.lock:
         return import_module("warpfold._arrays.tensors")
+
+
+def _is_pytorchs(arrays: Sequence[Any]) -> bool:
+    return bool(_tensors().is_followed(arrays))
 
 
 @cache
@@ -48,4 +52,7 @@ def hand_over(function: Any, values: tuple[Any, ...], keywords: tuple[str, ...])
         if framework in sys.modules and claims(walk.arrays):
             staged = Staged(form_of(walk, function, keywords, nodes), walk.numbers)
             return _binding(framework).call(staged, walk.arrays)
+    for each in walk.arrays:
+        if isinstance(each, StandIn):
+            return each.take_over(Staged(form_of(walk, function, keywords, nodes), walk.numbers), walk.arrays)
     return NotImplemented

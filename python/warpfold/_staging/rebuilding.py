@@ -74,19 +74,20 @@ _BUILDERS: dict[str, Callable[[Rebuilding, Node], Any]] = {
 }
 
 
-def _has_operands(node: Node) -> bool:
-    if node[0] in (walk.ARRAY, walk.NUMBER):
-        return True
-    return node[0] != walk.CONSTANT and any(map(_has_operands, node[2:]))
+def _has(node: Node, kinds: tuple[str, ...]) -> bool:
+    return node[0] in kinds or (node[0] != walk.CONSTANT and any(_has(each, kinds) for each in node[2:]))
 
 
-def builder(node: Node) -> Callable[[Sequence[Any], Sequence[Any]], Any]:
-    """A function of the arrays and the numbers."""
+def builder(node: Node, fixed: Sequence[Any] | None = None) -> Callable[[Sequence[Any], Sequence[Any]], Any]:
+    """A function of the arrays and the numbers. Those may be `fixed` already."""
+    if not _has(node, (walk.ARRAY, walk.NUMBER) if fixed is None else (walk.ARRAY,)):
+        made = Rebuilding((), fixed or ()).value(node)
+        return lambda arrays, numbers: made
     if node[0] == walk.ARRAY:
         return lambda arrays, numbers: arrays[node[1]]
     if node[0] == walk.NUMBER:
         return lambda arrays, numbers: numbers[node[1]]
-    if _has_operands(node):
-        return lambda arrays, numbers: Rebuilding(arrays, numbers).value(node)
-    made = Rebuilding((), ()).value(node)
-    return lambda arrays, numbers: made
+    if node[:2] == (walk.CONTAINER, tuple) and not _has(node, (walk.AGAIN,)):
+        members = [builder(each, fixed) for each in node[2:]]
+        return lambda arrays, numbers: tuple([build(arrays, numbers) for build in members])
+    return lambda arrays, numbers: Rebuilding(arrays, numbers).value(node)

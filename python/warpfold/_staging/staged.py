@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from inspect import CO_VARARGS
-from typing import Any
+from typing import Any, NoReturn
 
 from warpfold._runtime import caches
 from warpfold._staging import rebuilding
@@ -49,6 +49,8 @@ class Form:
         return [build(arrays, numbers) for build in self._builders]
 
     def spelled(self, values: Sequence[Any]) -> Arguments:
+        if not self.keywords:
+            return tuple(values), {}
         positional = len(values) - len(self.keywords)
         return tuple(values[:positional]), dict(zip(self.keywords, values[positional:], strict=True))
 
@@ -95,6 +97,30 @@ class Staged:
     def __call__(self, arrays: Sequence[Any]) -> Any:
         positional, named = self.bind(arrays)
         return self.function(*positional, **named)
+
+    def prepared(self) -> Callable[[Sequence[Any]], Any]:
+        """Quicker to call many times than this is, since the arguments without arrays are made only once."""
+        form = self.form
+        builders = [rebuilding.builder(each, self.numbers) for each in form.nodes]
+
+        def call(arrays: Sequence[Any]) -> Any:
+            positional, named = form.spelled([build(arrays, self.numbers) for build in builders])
+            return form.function(*positional, **named)
+
+        return call
+
+
+class StandIn:
+    """An array that a binding makes up, in order to be handed each call that is given it."""
+
+    def __dlpack__(self, **options: Any) -> NoReturn:
+        """By which it counts as an array."""
+        raise TypeError("a stand-in has no memory")
+
+    __dlpack_device__ = __dlpack__
+
+    def take_over(self, staged: Staged, arrays: Sequence[Any]) -> Any:
+        raise NotImplementedError
 
 
 def walked(walk: Walk, function: Any, values: Sequence[Any], keywords: tuple[str, ...]) -> tuple[Node, ...]:

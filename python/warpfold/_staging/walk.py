@@ -187,7 +187,7 @@ class Walk:
 
     def _constant(self, value: Any) -> Node:
         value = self.known(value)
-        return CONSTANT, type(value), value if type(value).__hash__ else Frozen(value, id(value))
+        return CONSTANT, type(value), value if isinstance(value, Hashable) else Frozen(value, id(value))
 
     def _bytes(self, value: Any) -> Node:
         """A struct's fields can be assigned, so it is copied."""

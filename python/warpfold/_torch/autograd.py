@@ -1,4 +1,4 @@
-"""A staged call as a node of autograd's graph, by the rules of `_gradients`, and under the transforms of `torch.func`."""
+"""A staged call as a node of autograd's graph, by the rules of `_gradients`, and under `torch.func`."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from warpfold import _gradients
 from warpfold._staging import Staged, batch
-from warpfold._torch import operations
+from warpfold._torch import operations, replays
 from warpfold._torch.results import as_tensor, leaves, nested, nesting_of
 
 
@@ -69,9 +69,7 @@ def _backward(context: Any, *cotangents: Tensor | None) -> tuple[Tensor | None, 
     if context.refusal is not None:
         raise NotImplementedError(context.refusal)
     resolved = [each if each is None else each.resolve_conj().resolve_neg() for each in cotangents]
-    needs = context.needs_input_grad[1:]
-    gradients = _gradients.backward(context.call.staged, context.saved_tensors, resolved, needs, operations)
-    return None, *map(as_tensor, gradients)
+    return None, *replays.backward(context.call.staged, context.saved_tensors, resolved, context.needs_input_grad[1:])
 
 
 def _jvp(context: Any, *tangents: Tensor | None) -> tuple[None, ...]:
@@ -83,7 +81,7 @@ def _jvp(context: Any, *tangents: Tensor | None) -> tuple[None, ...]:
     return (None,) * len(dtypes)
 
 
-class Warpfold(torch.autograd.Function):
+class Warpfold(torch.autograd.Function):  # type: ignore[misc]
     """Gradients are off in `forward`, so its calls are ordinary ones."""
 
     @staticmethod
@@ -96,7 +94,7 @@ class Warpfold(torch.autograd.Function):
     backward, jvp = staticmethod(_backward), staticmethod(_jvp)
 
 
-class WarpfoldTransformed(torch.autograd.Function):
+class WarpfoldTransformed(torch.autograd.Function):  # type: ignore[misc]
     """The same in the form that `torch.func` needs, which takes longer to call."""
 
     @staticmethod

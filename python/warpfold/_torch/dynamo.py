@@ -1,8 +1,8 @@
 """A call as `torch.compile` meets it. Imported while Dynamo traces, by `algorithm.__call__`.
 
-Dynamo has only descriptions of the arguments, its *variables*. The staging walks those, through Dynamo's own reading of
-cells, globals and attributes, so that it guards all that an operator captures. The graph gets `_call_again`, which makes
-the same call on the tensors that the later stages trace with.
+Dynamo has only descriptions of the arguments, its *variables*. The staging walks those through Dynamo's own reading of
+cells, globals and attributes, so that all that an operator captures is guarded. The graph gets `_call_again`, which
+makes the same call on the tensors that the later stages trace with.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ from warpfold._iterators.leaves import _Computed
 from warpfold._staging import Staged
 from warpfold._staging.staged import form_of, walked
 from warpfold._staging.walk import MADE, MISSING, Node, Walk
-from warpfold._torch import keys, outlines
+from warpfold._torch import autograd, keys, outlines
 
 
 @lru_cache(maxsize=1024)
@@ -64,7 +64,7 @@ class _Variables(Walk):
         given = [each if _is_variable(each) else variables.ConstantVariable.create(each) for each in arguments]
         return variables.UserFunctionVariable(function).call_function(self.translator, given, {}).realize()
 
-    def class_of(self, value: Any) -> type:  # type: ignore[override]
+    def class_of(self, value: Any) -> type:
         kind: type = value.realize().python_type() if _is_variable(value) else type(value)
         if kind is np.ndarray:
             raise NotImplementedError("NumPy's arrays and scalars are not traced: pass a tensor or a Python number")
@@ -106,9 +106,8 @@ class _Variables(Walk):
         return self._traced(_get, owner, name) if self.known(self._traced(_has, owner, name)) else MISSING
 
     def is_array(self, value: Any) -> bool:
-        if not _is_variable(value) or isinstance(value.realize(), variables.UserDefinedObjectVariable):
-            if _native.is_array(value.realize().value if _is_variable(value) else value):
-                raise NotImplementedError("only PyTorch's own arrays are traced")
+        if _native.is_array(getattr(value.realize(), "value", None) if _is_variable(value) else value):
+            raise NotImplementedError("only PyTorch's own arrays are traced")
         return False
 
     def code_and_globals(self, function: Any) -> tuple[CodeType, dict[str, Any]]:
@@ -213,6 +212,6 @@ def call(function: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> A
     return named.get("out") if results is None else results  # an iterator cannot come out of a graph
 
 
-# Between two graphs, Dynamo would otherwise try to compile the inference.
-for _entry in (algorithm._hand_over, Inferred._infer):
+# Between two graphs, Dynamo would otherwise try to compile the inference and the backward passes.
+for _entry in (algorithm._hand_over, Inferred._infer, autograd.Warpfold.backward):
     set_code_exec_strategy(_entry.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP))

@@ -29,7 +29,8 @@ def key_of(staged: Staged) -> str:
     with forks.lock:
         if staged not in _keys:
             text = _text((staged.form.keywords, staged.form.nodes, tuple(staged.numbers)))
-            key = f"{staged.function.__name__}_{hashlib.blake2b(text.encode(errors='replace'), digest_size=12).hexdigest()}"
+            digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
+            key = f"{staged.function.__name__}_{digest}"
             while key in _calls:  # objects that look alike
                 key += "+"
             _keys[staged], _calls[key] = key, staged

@@ -20,7 +20,7 @@ def arange(length: int, like: Tensor) -> Tensor:
 
 def is_differentiated() -> bool:
     """Whether the backward pass that is running may get one of its own."""
-    return torch.is_grad_enabled()
+    return bool(torch.is_grad_enabled())
 
 
 def flip(x: Tensor, axis: int) -> Tensor:

@@ -1,7 +1,7 @@
 """`torch.ops.warpfold.call`, which stands for any call in a graph.
 
 It changes no operand: it writes to copies, which it returns after the new results. A number that is a symbol is an
-operand too, so that a new value needs no new graph. A real one comes as a tensor on the CPU, since PyTorch fixes others.
+operand too, so that a new value needs no new graph. A real one comes as a tensor on the CPU, or PyTorch would fix it.
 """
 
 from __future__ import annotations

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import torch
@@ -109,12 +110,12 @@ def _expressions(shapes: Sequence[Sequence[Any]], numbers: Sequence[Any]) -> Ite
     """Those that the extents of results are known to take, the simplest first."""
     extents = [*itertools.chain(*shapes), *numbers]
     for step, extent in itertools.product((0, 1, -1), extents):
-        yield lambda extent=extent, step=step: extent + step
+        yield partial(operator.add, extent, step)
     for shape in shapes:
         for start, end in itertools.combinations(range(len(shape) + 1), 2):
-            yield lambda part=shape[start:end]: math.prod(part)
+            yield partial(math.prod, shape[start:end])
     for first, second in itertools.combinations(shapes, 2):
-        yield lambda first=first, second=second: math.prod(first) + math.prod(second)
+        yield partial(lambda *both: sum(map(math.prod, both)), first, second)
 
 
 def _fitted(staged: Staged, arrays: Sequence[Tensor], new: Sequence[Sketch], free: set[int]) -> list[list[Any]] | None:
