@@ -31,7 +31,7 @@ static bool load(void) {
                                   {"is_conj", &torch.is_conj},
                                   {"storage_offset", &torch.storage_offset},
                                   {"is_grad_enabled", &torch.is_grad_enabled},
-{"forward_state", &torch.forward_state},
+                                  {"forward_state", &torch.forward_state},
                                   {"DUAL_LEVEL", &torch.dual_level},
                                   {"dispatch_state", &torch.dispatch_state},
                                   {"IN_DISPATCH_MODE", &torch.in_dispatch_mode},

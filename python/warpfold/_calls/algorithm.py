@@ -54,13 +54,15 @@ def _is_compiling() -> bool:
     return False
 
 
-def _compiled() -> Callable[..., Any]:
-    from warpfold._torch import dynamo
+def _import_dynamo() -> None:
+    global _dynamo
+    _dynamo = import_module("warpfold._torch.dynamo")
 
-    return dynamo.call
 
-
-_is_compiling._torchdynamo_inline = lambda: True  # type: ignore[attr-defined]  # which Dynamo traces in its place
+# The tracer of `torch.compile` takes the lambda for the first function, and runs the second without tracing it.
+_is_compiling._torchdynamo_inline = lambda: True  # type: ignore[attr-defined]
+_import_dynamo._dynamo_marked_constant = True  # type: ignore[attr-defined]
+_dynamo: Any = None
 
 
 class Inferred(_native.Dispatcher):
@@ -155,7 +157,8 @@ class algorithm(Inferred, Generic[_Arguments, _Result]):
     def __call__(self, *positional: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         """What `torch.compile` takes a call to run. Python itself goes straight to the extension, by vectorcall."""
         if _is_compiling():
-            return _compiled()(self, positional, named)  # type: ignore[no-any-return]
+            _import_dynamo()
+            return _dynamo.call(self, positional, named)  # type: ignore[no-any-return]
         return _native.Dispatcher.__call__(self, *positional, **named)  # type: ignore[no-any-return]
 
     def _hand_over(self, values: tuple[Any, ...], keywords: tuple[str, ...] | None) -> Any:

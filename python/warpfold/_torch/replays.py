@@ -21,7 +21,7 @@ from warpfold._torch import operations
 from warpfold._torch.results import as_tensor, leaves, nested
 
 _MOST_SIGNATURES = 1024
-_PLAIN = (Tensor, torch.nn.Parameter, type(None))
+_PLAIN = frozenset((Tensor, torch.nn.Parameter, type(None)))
 
 Step = tuple[Callable[[list[Tensor]], Any], list[int]]  # and the places of its operands
 
@@ -98,7 +98,7 @@ def backward(staged: Staged, kept: Sequence[Any], cotangents: Sequence[Any], nee
     """As `_gradients.backward`."""
     tensors = [*kept, *cotangents]
     signature: tuple[Any, ...] | None = None
-    if not torch.is_grad_enabled() and all([type(each) in _PLAIN for each in tensors]):
+    if not torch.is_grad_enabled() and _PLAIN.issuperset(map(type, tensors)):
         forms = [None if each is None else (each.shape, each.dtype) for each in tensors]
         signature = staged.form, repr(staged.numbers), needs, *forms
     if signature is not None and (replay := _replays.get(signature)) is not None:
