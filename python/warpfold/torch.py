@@ -3,9 +3,9 @@
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 import warpfold
-from warpfold._arrays.tensors import is_dual
 
 __all__ = ["linear_recurrence"]
 
@@ -29,7 +29,7 @@ def _promoted(first: torch.Tensor, second: torch.Tensor) -> torch.dtype:
 
 
 def _operator(a: torch.Tensor, b: torch.Tensor, init: torch.Tensor | None, *options: Any) -> torch.Tensor:
-    if any(each is not None and is_dual(each) for each in (a, b, init)):
+    if any(each is not None and forward_ad.unpack_dual(each).tangent is not None for each in (a, b, init)):
         raise NotImplementedError("linear_recurrence has no forward-mode derivative")
     return _recurrence(a, b, init, *options)
 
