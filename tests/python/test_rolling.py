@@ -124,6 +124,7 @@ def test_init_enters_a_window_whose_items_are_all_skipped(device):
     [
         (0, {}, ValueError, "window is 0, but must be at least 1"),
         (2.0, {}, TypeError, "window must be an integer, not 2.0"),
+        (np.array([2, 2]), {}, TypeError, "window must be an integer, not array"),
         (float("nan"), {"times": np.arange(3)}, ValueError, "window is nan, but must be above 0"),
         (2, {"times": np.arange(4)}, ValueError, r"times has the shape \(4,\), but x has \(3,\)"),
         (2, {"times": np.array([1, 3, 2])}, ValueError, "item 2 of 'times' is below the one before it"),

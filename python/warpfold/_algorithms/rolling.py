@@ -71,7 +71,8 @@ def _in_every_line(times: Input, cut: Cut) -> Iter:
 def _window_fields(window: Any, by_time: bool) -> Fields:
     is_real = by_time and isinstance(window, (float, np.floating))
     if not is_real:
-        if isinstance(window, bool) or not hasattr(class_of(window), "__index__"):
+        has_axes = hasattr(class_of(window), "ndim") and window.ndim
+        if has_axes or isinstance(window, bool) or not hasattr(class_of(window), "__index__"):
             raise TypeError(f"window must be {'a number' if by_time else 'an integer'}, not {value_of(window)!r}")
         window = index(window)
     if not window > 0:
