@@ -52,13 +52,13 @@ WF_INLINE bool wf_take_part(const wf_state *s, const wf_scan_launch &launch, wf_
     if (WF_RARELY(launch.count.address)) {
         count = wf_resolve_count(launch.count);
         grain = wf_scan_grain(count, WF_WARPS * WF_ITEMS_PER_GRAIN, WF_SPREAD_TILES, WF_LEAST_GRAIN, WF_GRAIN);
+        /* A grid is made for the capacity. The blocks that this count leaves over draw no tickets. */
+        if (wf_block() && (int64_t)wf_block() * (WF_WARPS * WF_ITEMS_PER_GRAIN * grain) >= count) {
+            wf_zero_stale(launch.scratch);
+            return false;
+        }
     }
     const int warp = wf_warp(), capacity = grain * WF_ITEMS_PER_GRAIN, tile_items = WF_WARPS * capacity;
-    /* A grid is made for the capacity. The blocks that a count in device memory leaves over draw no tickets. */
-    if (WF_RARELY(launch.count.address) && wf_block() && (int64_t)wf_block() * tile_items >= count) {
-        wf_zero_stale(launch.scratch);
-        return false;
-    }
     char *shared = wf_shared_memory();
     const uint32_t tile =
         launch.takes_tickets ? wf_draw_tile(s, launch, (uint32_t *)shared, count, warp, tile_items) : wf_block();
