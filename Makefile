@@ -8,7 +8,7 @@ export EXAMPLE_FILE := $(value FILE)
 unexport FILE MAKEFLAGS MFLAGS MAKELEVEL
 
 .PHONY: build run test test-full test-nvrtc test-large test-card test-install test-aarch64 sanitize fuzz lint bench clean
-.PHONY: renew-abi renew-signatures renew-skips
+.PHONY: sanitize-quick renew-abi renew-signatures renew-skips
 
 build:
 	@cmake -S . -B build $(QUIET)
@@ -42,6 +42,9 @@ test-aarch64:
 
 sanitize:
 	@scripts/sanitize $(JOBS)
+
+sanitize-quick:
+	@scripts/sanitize $(JOBS) quick
 
 fuzz:
 	@scripts/fuzz $(JOBS) $(SECONDS_EACH)
