@@ -85,6 +85,23 @@ def test_tensors_that_require_gradients(random):
     assert_same_gradients([recur(a, a)], [recur_serially(a, a)], a)
 
 
+def test_gradcheck(random):
+    x, start, scale = random(3, 4), random(3), random(1)
+    offsets, indices = (torch.tensor(each, device=x.device) for each in ([0, 5, 5, 12], [1, 0, 1]))
+
+    def calls(x, start, scale):
+        return (
+            wf.scan(x, lambda u, v: u + v + scale[0] * u * v, start, axis=1, exclusive=True, reverse=True),
+            wf.scan(x.reshape(3, 2, 2), lambda u, v: u @ v, item_ndim=2),
+            wf.reduce(x.flatten(), offsets=offsets),
+            wf.rolling(x, 2, "mean"),
+            wf.reduce_by_index(indices, x, size=2),
+            wf.select(x, lambda v: v > 0.5),
+        )
+
+    assert torch.autograd.gradcheck(calls, (x, start, scale))
+
+
 def test_backward_has_the_captured_numbers_of_its_own_call(random):
     x = y = random(4)
     for power in (1.0, 1.0, 1.0, 2.0, 3.0, 1.0, 1.0):
@@ -238,7 +255,7 @@ def every_known_shape(x, keys, offsets):
         (wf.scan_by_key(keys, flat), wf.reduce_by_index(keys, flat, size=x.shape[0]), wf.adjacent_difference(flat)),
         (wf.quantile(x, (0.25, 0.5), axis=1), wf.median(x), wf.rolling(x, 3), wf.find(flat, lambda v: v > 0.5)),
         (wf.select(flat, lambda v: v > 0.5, out=torch.zeros_like(flat), out_count=count), count),
-        wf.reduce(wf.TransformIterator((flat, wf.CountingIterator(1)), lambda v, i: v * i)),
+        wf.reduce(wf.TransformIterator((flat, wf.CountingIterator(1) + 5), lambda v, i: v * i) + 2),
         wf.reduce(flat, wf.associative(lambda u, v: u + v + u * v / 9)),
         torch.vmap(wf.sort)(x),
     )
@@ -271,14 +288,25 @@ def test_captured_values_are_never_stale(random, monkeypatch):
     assert counter.frame_count == 2
 
 
+@pytest.mark.parametrize("random", ["cuda"], indirect=True)
+def test_cuda_graphs_replay_with_new_values(random):
+    def ours(a, b, scale, rate):
+        return wf.transform(lambda v: v * scale[0], recur(a, b)), wf.transform(lambda v: v * rate, b)
+
+    function = torch.compile(ours, fullgraph=True, mode="reduce-overhead")
+    for rate in (2.0, 2.0, 2.0, 2.0, 3.0, 4.0, 5.0, 6.0):
+        a, b, scale = random(3, 5), random(3, 5), random(1)
+        assert_same_gradients(function(a, b, scale, rate), (recur_serially(a, b) * scale, b * rate), (a, b, scale))
+
+
 def test_a_length_that_depends_on_the_data_ends_the_graph(random):
     def function(x):
-        return wf.select(wf.TransformIterator(x + 1, lambda v: 2 * v), lambda v: v > 3) - 2
+        return wf.select(wf.TransformIterator(x + 1, lambda v: 2 * v) + 1, lambda v: v > 3) - 2
 
     x = random(9).detach()
     with pytest.raises(RuntimeError, match="depends on the data"):
         torch.compile(function, fullgraph=True, backend="aot_eager")(x)
-    assert_close(torch.compile(function, backend="aot_eager")(x), 2 * x[x > 0.5])
+    assert_close(torch.compile(function, backend="aot_eager")(x), 2 * x[1:][x[1:] > 0.5])
 
 
 PROGRAM = """

@@ -134,6 +134,8 @@ def read(tensor: Any) -> Facts:
     except RuntimeError:
         _check_layout(tensor)
         _check_not_wrapped(tensor)
+        if torch._C._functorch.is_legacy_batchedtensor(tensor):
+            raise TypeError("`is_grads_batched` and `vectorize` are not supported: use `torch.func.jacrev`") from None
         raise
     if address < 1 << 40 and address == tensor.storage_offset() * tensor.element_size():  # an offset from null
         _check_not_wrapped(tensor)

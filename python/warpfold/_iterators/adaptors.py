@@ -10,6 +10,7 @@ from warpfold import _native
 from warpfold._arrays import item_types
 from warpfold._arrays.item_types import I64, DType, Type
 from warpfold._arrays.layout import Order, Shape, size_of
+from warpfold._iterators import postponed
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._iterators.operands import Underlying, as_iterator, free_arrays, member_types, zip_shortest, zip_type
 from warpfold._native import ENDLESS, Array, Iter
@@ -44,6 +45,7 @@ class _Adaptor(Supplied):
 class _InStep(_Adaptor):
     """Item i needs item i of each child from `_first_in_step` on, so `+` moves those."""
 
+    @postponed.when_compiling
     def __add__(self, n: SupportsIndex) -> Self:
         moved, first = self._copy(), self._first_in_step
         moved._children = (*self._children[:first], *(child + n for child in self._children[first:]))
@@ -62,6 +64,7 @@ class TransformIterator(_InStep):
 
     _dialect = PYTHON
 
+    @postponed.when_compiling
     def __init__(
         self, underlying: Underlying, transform_op: Operator, value_type: DType | None = None, is_input: bool = True
     ) -> None:
@@ -127,6 +130,7 @@ class PermutationIterator(_InStep):
 
     _first_in_step = 1
 
+    @postponed.when_compiling
     def __init__(self, values: Underlying, indices: Underlying, *, rows: bool = False) -> None:
         self._children = (as_iterator(values), as_iterator(indices))
         self._rows = bool(rows)
@@ -182,6 +186,7 @@ def _one_shape(iterator: IteratorBase, name: str) -> Shape:
 class ZipIterator(_InStep):
     """Tuples of the members' items, as long as the shortest member."""
 
+    @postponed.when_compiling
     def __init__(self, *args: Underlying | list[Underlying]) -> None:
         members: Sequence[object] = args[0] if len(args) == 1 and isinstance(args[0], (list, tuple)) else args
         if not members:
@@ -217,6 +222,7 @@ def _backwards(items: Iter, position: int | None) -> Iter:
 class ReverseIterator(_Adaptor):
     """From the last item backwards; for an iterator that is endless or was moved by `+`, from where it stands."""
 
+    @postponed.when_compiling
     def __init__(self, underlying: Underlying) -> None:
         under = as_iterator(underlying)
         self._start = under._position()

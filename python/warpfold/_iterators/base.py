@@ -143,8 +143,9 @@ class Supplied(IteratorBase):
 
     _bytes = b""
 
-    def __init_subclass__(cls) -> None:
-        postponed.postpone(cls)
+    @postponed.when_compiling
+    def __add__(self, n: SupportsIndex) -> Self:
+        return super().__add__(n)
 
     @property
     def state(self) -> bytes:
@@ -166,6 +167,7 @@ class Supplied(IteratorBase):
 
     def _copy(self) -> Self:
         """Quicker than `copy`."""
+        postponed.finish(self)
         made = object.__new__(type(self))
         vars(made).update(vars(self))
         return made

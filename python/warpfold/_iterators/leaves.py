@@ -11,6 +11,7 @@ from warpfold._arrays.annotations import AnyArray, HostScalar, Integer
 from warpfold._arrays.item_types import I64, U8, Type
 from warpfold._arrays.layout import Order, Shape
 from warpfold._arrays.proxies import ProxyArray
+from warpfold._iterators import postponed
 from warpfold._iterators.base import IteratorBase, Supplied
 from warpfold._native import Array, Iter
 
@@ -102,6 +103,7 @@ class _Computed(Supplied):
 class CountingIterator(_Computed):
     """`start`, `start + 1` and so on, in the type of `start`: int64 or float64 for a Python number."""
 
+    @postponed.when_compiling
     def __init__(self, start: HostScalar) -> None:
         self._type, self._bytes = host_values.typed(start)
         self._items = _native.counting(self._type, self._bytes)
@@ -110,6 +112,7 @@ class CountingIterator(_Computed):
 class ConstantIterator(_Computed):
     """`value`, endlessly."""
 
+    @postponed.when_compiling
     def __init__(self, value: HostScalar) -> None:
         self._type, self._bytes = host_values.typed(value)
         self._items = _native.constant(self._type, self._bytes)
@@ -121,6 +124,7 @@ class ConstantIterator(_Computed):
 class ShuffleIterator(_Computed):
     """The int64 numbers below `num_items` in a pseudo-random order, the same on every device."""
 
+    @postponed.when_compiling
     def __init__(self, num_items: Integer, seed: Integer = 0) -> None:
         if num_items <= 0:
             raise ValueError(f"num_items must be > 0, not {num_items}")

@@ -1,31 +1,54 @@
-"""Iterators that are made while `torch.compile` traces, which cannot follow their constructors.
+"""Iterators that are made while `torch.compile` traces, which cannot follow their constructors or their `+`.
 
-Dynamo runs a function's `_torchdynamo_inline` in its place. Here that only notes the arguments, for the staging.
+Its tracer takes a function's `_torchdynamo_inline` for the function. Here that only notes how to make the iterator.
+The staging reads the note, and an iterator that leaves its graph is finished when it is first used.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
-ARGUMENTS = "_postponed"
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+NOTE = "_postponed"  # the attribute: whether it is a sum, and the positional and the named arguments
 
 
-def _note(self: Any, *positional: Any, **named: Any) -> None:
+def _note_arguments(self: Any, *positional: Any, **named: Any) -> None:
     _prepare()
-    self._postponed = positional, named
+    self._postponed = False, positional, named
 
 
-def postpone(kind: Any) -> None:
-    if "__init__" in vars(kind):
-        kind.__init__._torchdynamo_inline = _note
+def _note_sum(self: Any, n: Any) -> Any:
+    _prepare()
+    moved = object.__new__(type(self))
+    moved._postponed = True, (self, n), {}
+    return moved
+
+
+def when_compiling(method: _Method) -> _Method:
+    """For `__add__`, and for an `__init__` that calls no other."""
+    method._torchdynamo_inline = _note_sum if method.__name__ == "__add__" else _note_arguments  # type: ignore[attr-defined]
+    return method
+
+
+def made(kind: type[Any], is_sum: bool, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
+    """From a note."""
+    if is_sum:
+        return positional[0] + positional[1]
+    noted = next(each for each in kind.__mro__ if hasattr(vars(each).get("__init__"), "_torchdynamo_inline"))
+    iterator = object.__new__(kind)
+    vars(noted)["__init__"](iterator, *positional, **named)
+    return iterator
 
 
 def finish(iterator: Any) -> bool:
-    """Makes one that has left its graph, and says whether this was one."""
-    if arguments := vars(iterator).pop(ARGUMENTS, None):
-        iterator.__init__(*arguments[0], **arguments[1])
-    return bool(arguments)
+    """Says whether it had a note. The attributes that it was given afterwards stay."""
+    own = vars(iterator)
+    if note := own.pop(NOTE, None):
+        own.update(vars(made(type(iterator), *note)) | own)
+    return bool(note)
 
 
 def _missing(self: Any, name: str) -> Any:
@@ -34,18 +57,25 @@ def _missing(self: Any, name: str) -> Any:
     raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
 
-class _Children:
-    """In place of the class's default, which would hide that they are missing."""
+class _Default:
+    """In place of a class's attribute, which would hide that the iterator's own is missing."""
+
+    def __init__(self, name: str, value: Any) -> None:
+        self.name, self.value = name, value
 
     def __get__(self, iterator: Any, owner: type | None = None) -> Any:
-        return iterator._children if iterator is not None and finish(iterator) else ()
+        return getattr(iterator, self.name) if iterator is not None and finish(iterator) else self.value
 
 
 def _prepare() -> None:
-    """`__getattr__` slows every attribute, so only a program that needs it has it."""
+    """These slow every attribute, so only a program that needs them has them."""
+    import_module("warpfold._torch.dynamo")  # which keeps the tracer out of `finish`
     supplied = import_module("warpfold._iterators.base").Supplied
     if "__getattr__" not in vars(supplied):
-        supplied.__getattr__, supplied._children = _missing, _Children()
+        supplied.__getattr__ = _missing
+        for name in ("_bytes", "_children", "_offset"):
+            setattr(supplied, name, _Default(name, getattr(supplied, name)))
 
 
 _prepare._dynamo_marked_constant = True  # type: ignore[attr-defined]  # so that it is run, and not traced
+finish._torchdynamo_disable = True  # type: ignore[attr-defined]  # so that the graph ends there

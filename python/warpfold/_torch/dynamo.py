@@ -22,12 +22,14 @@ from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch._dynamo.variables.functions import BaseUserFunctionVariable
 
 from warpfold import _native
+from warpfold._arrays import readers
+from warpfold._calls import trial
 from warpfold._calls.algorithm import Inferred, algorithm
-from warpfold._iterators import CacheModifiedInputIterator, DiscardIterator, postponed
+from warpfold._iterators import postponed
 from warpfold._iterators.leaves import _Computed
 from warpfold._staging import Staged
 from warpfold._staging.staged import form_of, walked
-from warpfold._staging.walk import MADE, MISSING, Node, Walk
+from warpfold._staging.walk import CONSTANT, CONTAINER, MADE, MISSING, Node, Walk
 from warpfold._torch import autograd, keys, outlines
 
 
@@ -100,6 +102,8 @@ class _Variables(Walk):
     def attribute(self, owner: Any, name: str) -> Any:
         if not _is_variable(owner):
             return super().attribute(owner, name)
+        if name == "__dict__" and owner.realize().source is None:
+            return self._assigned(owner)
         if isinstance(method := owner.realize(), variables.UserMethodVariable):
             function = variables.UserFunctionVariable(method.fn, source=getattr(method, "source_fn", None))
             return {"__func__": function, "__self__": method.obj}[name]
@@ -143,18 +147,23 @@ class _Variables(Walk):
             found = dict(zip(found[::2], found[1::2], strict=True))
         return {"__annotations__": found} if found else {}
 
+    def _assigned(self, owner: Any) -> dict[str, Any]:
+        """The attributes that the traced code has set."""
+        assigned = self.translator.output.side_effects.store_attr_mutations
+        return dict(assigned.get(owner.realize(), {})) if _is_variable(owner) else {}
+
     def _iterator(self, value: Any) -> Node:
-        effects = self.translator.output.side_effects
-        if not (_is_variable(value) and effects.has_pending_mutation_of_attr(value.realize(), postponed.ARGUMENTS)):
+        given = self._assigned(value)
+        if postponed.NOTE not in given:
             return super()._iterator(value)
-        positional, named = effects.load_attr(value.realize(), postponed.ARGUMENTS).items
-        kind = self.class_of(value)
-        if kind in (CacheModifiedInputIterator, DiscardIterator) and (positional.items or self.entries(named)):
+        kind, (is_sum, positional, named) = self.class_of(value), given[postponed.NOTE].items
+        if len(given) > 1:
             raise NotImplementedError(f"a {kind.__name__} must be made outside the compiled function")
-        if issubclass(kind, _Computed):  # which packs its numbers
+        if issubclass(kind, _Computed) and not self.known(is_sum):  # which packs its numbers
             keywords = {name: self.known(each) for name, each in self.entries(named).items()}
-            return super()._iterator(kind(*map(self.known, positional.items), **keywords))
-        return MADE, kind, self.node(positional), self.node(named)
+            return super()._iterator(postponed.made(kind, False, tuple(map(self.known, positional.items)), keywords))
+        note = (CONSTANT, type, kind), *map(self.node, (is_sum, positional, named))
+        return MADE, postponed.made, (CONTAINER, tuple, *note), self.node({})
 
 
 def _is_variable(value: Any) -> bool:
@@ -212,6 +221,13 @@ def call(function: Any, positional: tuple[Any, ...], named: dict[str, Any]) -> A
     return named.get("out") if results is None else results  # an iterator cannot come out of a graph
 
 
-# Between two graphs, Dynamo would otherwise try to compile the inference and the backward passes.
-for _entry in (algorithm._hand_over, Inferred._infer, autograd.Warpfold.backward):
+# Between two graphs, Dynamo would otherwise try to compile the package's own Python.
+for _entry in (
+    algorithm._hand_over,
+    Inferred._infer,
+    readers.read_declined,
+    trial.check,
+    postponed.finish,
+    autograd.Warpfold.backward,
+):
     set_code_exec_strategy(_entry.__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP))

@@ -153,11 +153,19 @@ def _fitted(staged: Staged, arrays: Sequence[Tensor], new: Sequence[Sketch], fre
     return [[pair[0] if pair[0] == pair[1] else fitting[pair]() for pair in each] for each in pairs]
 
 
+def _item_extents(staged: Staged, arrays: Sequence[Tensor]) -> list[Any]:
+    """Those that may belong to matrices, whose shape is part of their type."""
+    given = zip(staged.numbers, staged.form.number_sources, strict=True)
+    rank = max((number for number, (parameter, _) in given if parameter == "item_ndim"), default=0)
+    return [extent for each in arrays for extent in each.shape[-rank:]] if rank else []
+
+
 def empty_results(staged: Staged, arrays: Sequence[Tensor]) -> list[Tensor]:
     """Tensors like the new results, and then like the operands that are written."""
     found = outline(staged, arrays)
     numbers = [*itertools.chain(*(each.shape for each in arrays)), *staged.numbers]
     symbols = {_present(each) for each in numbers if isinstance(each, SymInt)}
+    symbols -= {_present(each) for each in _item_extents(staged, arrays)}
     constants = {each for each in numbers if type(each) is int}
     choices = (_fitted(staged, arrays, found.new, free) for free in (symbols, symbols - constants, set()))
     shapes = next(each for each in choices if each is not None)
