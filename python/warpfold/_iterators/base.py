@@ -150,6 +150,7 @@ class Supplied(IteratorBase):
     @property
     def state(self) -> bytes:
         """The values and addresses in it, for inspection."""
+        postponed.finish(self)
         own = self._bytes + self._offset.to_bytes(8, "little", signed=True)
         return own + b"".join(np.asarray(child.state).tobytes() for child in self._children)
 

@@ -41,6 +41,7 @@ class ArrayIterator(Supplied):
         return True
 
     def _position(self) -> int:
+        postponed.finish(self)
         return self._offset
 
     def _array(self) -> Array:
@@ -133,6 +134,7 @@ class ShuffleIterator(_Computed):
         self._items = _native.shuffle(operator.index(num_items), seed)
 
     def _position(self) -> int:
+        postponed.finish(self)
         return self._offset
 
 

@@ -57,24 +57,20 @@ def _missing(self: Any, name: str) -> Any:
     raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
 
-class _Default:
-    """In place of a class's attribute, which would hide that the iterator's own is missing."""
-
-    def __init__(self, name: str, value: Any) -> None:
-        self.name, self.value = name, value
+class _Children:
+    """In place of the default of all iterators, which would hide that an adaptor's own are missing."""
 
     def __get__(self, iterator: Any, owner: type | None = None) -> Any:
-        return getattr(iterator, self.name) if iterator is not None and finish(iterator) else self.value
+        return iterator._children if iterator is not None and finish(iterator) else ()
 
 
 def _prepare() -> None:
-    """These slow every attribute, so only a program that needs them has them."""
+    """`__getattr__` slows every attribute a little, so only a program that needs it has it."""
     import_module("warpfold._torch.dynamo")  # which keeps the tracer out of `finish`
     supplied = import_module("warpfold._iterators.base").Supplied
     if "__getattr__" not in vars(supplied):
         supplied.__getattr__ = _missing
-        for name in ("_bytes", "_children", "_offset"):
-            setattr(supplied, name, _Default(name, getattr(supplied, name)))
+        import_module("warpfold._iterators.adaptors")._Adaptor._children = _Children()
 
 
 _prepare._dynamo_marked_constant = True  # type: ignore[attr-defined]  # so that it is run, and not traced
