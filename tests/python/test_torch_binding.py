@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import warpfold as wf
@@ -284,7 +285,7 @@ def test_captured_values_are_never_stale(random, monkeypatch):
         monkeypatch.setitem(globals(), "BIAS", k / 3)
         decay.floor, decay.rate = k / 7, torch.nn.Parameter(random(1).detach())
         expected = x * (k / 9) + k, x * (k / 5) + k / 5 + 1, x * decay.rate + k / 7 + k / 3
-        assert_same_gradients(function(x, k / 9, k, scaling(k / 5), decay), expected, (x, decay.rate))
+        assert_same_gradients(function(x, k / 9, k, scaling(np.float64(k / 5)), decay), expected, (x, decay.rate))
     assert counter.frame_count == 2
 
 

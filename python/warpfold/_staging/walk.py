@@ -66,6 +66,10 @@ class Frozen:
         return repr(self.key)
 
 
+class Symbol:
+    """A number whose value a binding has only when the call runs."""
+
+
 class Captured:
     """Stands for a user's object, class or module, with the attributes that an operator may read."""
 
@@ -320,7 +324,7 @@ _LEAVES = (Walk._array, Walk._number, Walk._constant)
 _VISITORS: tuple[tuple[type | tuple[type, ...], Visitor], ...] = (
     ((type(None), Frozen, bool, np.bool_, str, bytes, Enum, range, frozenset, np.dtype, np.ufunc), Walk._constant),
     ((Struct, np.void), Walk._bytes),
-    ((int, float, complex, np.number), Walk._number),
+    ((int, float, complex, np.number, Symbol), Walk._number),
     ((tuple, list, set), Walk._container),
     (dict, Walk._dict),
     (FunctionType, Walk._function),

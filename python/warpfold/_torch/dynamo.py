@@ -22,7 +22,7 @@ from torch._dynamo.types import FrameAction, FrameExecStrategy
 from torch._dynamo.variables.functions import BaseUserFunctionVariable
 
 from warpfold import _native
-from warpfold._arrays import readers
+from warpfold._arrays import readers, tensors
 from warpfold._calls import trial
 from warpfold._calls.algorithm import Inferred, algorithm
 from warpfold._iterators import postponed
@@ -31,6 +31,7 @@ from warpfold._staging import Staged
 from warpfold._staging.staged import form_of, walked
 from warpfold._staging.walk import CONSTANT, CONTAINER, MADE, MISSING, Node, Walk
 from warpfold._torch import autograd, keys, outlines
+from warpfold._torch.outlines import ONLY_VALUES, NumPyScalar
 
 
 @lru_cache(maxsize=1024)
@@ -68,8 +69,10 @@ class _Variables(Walk):
 
     def class_of(self, value: Any) -> type:
         kind: type = value.realize().python_type() if _is_variable(value) else type(value)
-        if kind is np.ndarray:
-            raise NotImplementedError("NumPy's arrays and scalars are not traced: pass a tensor or a Python number")
+        if kind is np.ndarray:  # which is also what Dynamo takes a scalar for
+            if _example(value).ndim or not (self._source[1] or self._source[0] in ONLY_VALUES):
+                raise NotImplementedError("this NumPy array or scalar is not traced: pass a tensor or a Python number")
+            return NumPyScalar
         return kind
 
     def identity(self, value: Any) -> Any:
@@ -177,6 +180,13 @@ def _example(variable: Any) -> Any:
     return proxy.node.meta["example_value"] if isinstance(proxy, torch.fx.Proxy) else proxy
 
 
+def _number(operand: Any) -> Any:
+    if not isinstance(operand, torch.Tensor):
+        return operand
+    scalar = NumPyScalar(operand)
+    return scalar if tensors.is_followed([operand]) else scalar.kind(operand.item())
+
+
 def _stage(context: Any) -> None:
     """Sets the locals of `call`."""
     translator = context._i_will_not_complain_if_bc_breaks_InstructionTranslator()
@@ -189,7 +199,9 @@ def _stage(context: Any) -> None:
         form = form_of(walk, function, tuple(named), nodes)
         if not walk.arrays:
             raise NotImplementedError("a call without a tensor is not traced")
-        outlines.outline(Staged(form, [*map(_example, walk.numbers)]), [*map(_example, walk.arrays)])
+        outlines.outline(
+            Staged(form, [_number(_example(each)) for each in walk.numbers]), [*map(_example, walk.arrays)]
+        )
     except (NotImplementedError, TypeError, ValueError, IndexError) as error:  # a mistake is raised by the call itself
         frame["refusal"] = constant(f"warpfold.{function.__name__}: {error}")
         return
@@ -202,7 +214,7 @@ def _stage(context: Any) -> None:
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
 def _call_again(key: str, *operands: Any) -> Any:
     form = keys.call_of(key).form
-    return Staged(form, operands[len(form.sources) :])(operands[: len(form.sources)])
+    return Staged(form, [*map(_number, operands[len(form.sources) :])])(operands[: len(form.sources)])
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import SymFloat, SymInt, Tensor
 
@@ -24,13 +25,21 @@ from warpfold._runtime import caches
 from warpfold._runtime.recipes import Trace
 from warpfold._runtime.tracing import Stage, value_of
 from warpfold._staging import Staged
+from warpfold._staging.walk import Symbol
 from warpfold._torch.results import leaves, nested
 
 _OUTPUTS = ("out", "out_count", "out_lengths")
-_ONLY_VALUES = ("a", "b", "init", "value", "window", "x", "xs")  # whose numbers decide no shape
+ONLY_VALUES = ("a", "b", "init", "value", "window", "x", "xs")  # whose numbers decide no shape
 _SHIFT = 7  # of every symbol alike, which keeps their order and their differences
 
 Operand = tuple[tuple[int, ...], tuple[int, ...] | None, torch.dtype, torch.device]
+
+
+class NumPyScalar(Symbol):
+    """`torch.compile` has one as a tensor on the CPU."""
+
+    def __init__(self, tensor: Tensor) -> None:
+        self.tensor, self.kind = tensor, np.dtype(str(tensor.dtype).removeprefix("torch.")).type
 
 
 class Outline(NamedTuple):
@@ -43,6 +52,8 @@ class Outline(NamedTuple):
 
 
 def _present(number: Any) -> Any:
+    if isinstance(number, NumPyScalar):
+        return number.kind(1)
     if not isinstance(number, (SymInt, SymFloat)):
         return number
     if number.node.hint is None:
@@ -121,7 +132,7 @@ def _expressions(shapes: Sequence[Sequence[Any]], numbers: Sequence[Any]) -> Ite
 def _fitted(staged: Staged, arrays: Sequence[Tensor], new: Sequence[Sketch], free: set[int]) -> list[list[Any]] | None:
     """The shapes, if they can be told while the symbols with the values `free` stay open."""
     sizing = [
-        isinstance(number, SymInt) and not is_captured and parameter not in _ONLY_VALUES
+        isinstance(number, SymInt) and not is_captured and parameter not in ONLY_VALUES
         for number, (parameter, is_captured) in zip(staged.numbers, staged.form.number_sources, strict=True)
     ]
 
