@@ -87,7 +87,6 @@ UNKNOWN_SHAPES = {
     "partition": lambda x, y, keys, offsets: wf.partition(x, y > 0, count=offsets[3:4]),
     "runs": lambda x, y, keys, offsets: wf.run_length_encode(keys),
     "repeat": lambda x, y, keys, offsets: wf.repeat(x, keys),
-    "init": lambda x, y, keys, offsets: wf.reduce(keys, init=offsets[1], dtype="i2"),
     "range": lambda x, y, keys, offsets: wf.histogram(x, 4),
 }
 
@@ -105,8 +104,15 @@ def test_results_are_those_for_numpy(name):
 def test_a_shape_that_depends_on_the_data_is_for_eager_calls(name):
     call = UNKNOWN_SHAPES[name]
     same(call(*on_device(*DATA)), call(*DATA))
-    with pytest.raises(TypeError, match="so JAX cannot trace it"):
+    with pytest.raises(TypeError, match="the data, so JAX cannot trace it"):
         jax.jit(call)(*DATA)
+
+
+def test_an_eager_call_on_the_cpu_checks_that_its_init_fits():
+    keys, init = jax.device_put((KEYS, np.int32(9)), jax.devices("cpu")[0])
+    same(wf.reduce(keys, init=init, dtype="i2"), np.int16(KEYS.sum() + 9))
+    with pytest.raises(OverflowError):
+        wf.reduce(keys, init=init << 20, dtype="i2")
 
 
 def test_a_call_is_one_custom_call_without_a_copy_or_callback():

@@ -169,6 +169,10 @@ class _RecordedCall(Call):
         self.run(_native.TRANSFORM, in_=Array(constant).items(), out=made.items())
         return made
 
+    def continue_with(self, rest: Any, *given: Any) -> Any:
+        """Without inferring its result, for which a GPU would need a library that allocates."""
+        return self.trace.effect(rest, *given)
+
 
 class Linked(NamedTuple):
     """A recording whose kernels are loaded. Its buffers are the operands, `constants`, the results and a workspace."""
