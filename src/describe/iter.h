@@ -95,7 +95,9 @@ const wf_iter *wfi_fields_only(wf_scope *scope, const wf_iter *array);
 /* The length of a zip: `joined` starts endless, and takes in each member. */
 wf_status wfi_join_counts(wfi_count *joined, const wfi_count *member);
 
-/* As wf_permutation, for indices that are known to be in range. */
+/* As wf_permutation, for indices that are known to be in range. A zip of just an array and such a permutation of it
+ * promises more: the second member is the item that a scan takes next in the same line, and is ignored at the line's
+ * end. A GPU engine may then supply it, as the next wf_in_pack after one that `has_successors`. */
 const wf_iter *wfi_trusted_permutation(wf_scope *scope, const wf_iter *values, const wf_iter *indices);
 
 /* As wf_permutation, but a negative index counts from the end of values that have one. */

@@ -80,12 +80,25 @@ static wfi_name seek_custom(wfi_prelude *prelude, wfi_placed placed, int method,
     return wfi_caller(prelude, wfi_placed_child(placed, method), state, &value, value != NULL);
 }
 
+static bool pairs_with_successors(const wf_iter *zip) {
+    const wf_iter *second = zip->followers == 2 ? wfi_child_iter(zip, 1) : NULL;
+    return second && second->traits.kind == WFI_PERMUTATION && second->traits.hint == WFI_IN_RANGE;
+}
+
 static void read_zip(wfi_prelude *prelude, wfi_placed placed, bool in_pack, wfi_text *body) {
     const wf_iter *zip = placed.description;
     wfi_text_addf(body, "%s y;\n", wfi_type_name(prelude, zip->type).text);
-    for (int m = 0; m < zip->followers; m++)
-        wfi_text_addf(body, "    y.field_%d = %s" ONWARD ");\n", m,
-                      wfi_reader(prelude, wfi_placed_child(placed, m), in_pack).text);
+    for (int m = 0; m < zip->followers; m++) {
+        const wfi_name read = wfi_reader(prelude, wfi_placed_child(placed, m), in_pack);
+        wfi_text_addf(body, "    y.field_%d = %s" ONWARD ");\n", m, read.text);
+        if (m == 0 && in_pack && prelude->device != WFI_CPU && pairs_with_successors(zip)) {
+            prelude->uses_successors = true;
+            wfi_text_addf(body,
+                          "    if (packed && pack->has_successors)\n"
+                          "        return {y.field_0, %s(s, i, true, pack + 1, j)};\n",
+                          read.text);
+        }
+    }
     wfi_text_add(body, "    return y;");
 }
 

@@ -122,15 +122,15 @@ static void emit_segmenting(wfi_prelude *prelude, const wfi_job *job) {
     }
 }
 
-static void add_pack(wfi_text *text, const char *side, const wfi_pack_rows *rows, const char *type) {
+static void add_pack(wfi_text *text, const char *side, const wfi_pack_rows *rows, const char *type, const char *more) {
     wfi_text_addf(text, "#define WF_%s_ARRAYS(ROW)", side);
     wfi_text_add_text(text, &rows->arrays);
     wfi_text_addf(text, "\n#define WF_%s_ND_ARRAYS(ROW)", side);
     wfi_text_add_text(text, &rows->nd_arrays);
     wfi_text_addf(text,
                   "\ntypedef struct %s {\n    WF_%s_ARRAYS(WF_PACK_MEMBER)\n    WF_%s_ND_ARRAYS(WF_PACK_MEMBER)\n"
-                  "    char never_empty;\n} %s;\n",
-                  type, side, side, type);
+                  "    char never_empty;\n%s} %s;\n",
+                  type, side, side, more, type);
 }
 
 /* Adds the prelude and the embedded files that it stands on. */
@@ -171,8 +171,9 @@ static void add_prelude(wfi_prelude *prelude, const wfi_job *job, wfi_text *text
         "    wf_faults faults WF_ALIGNED(16);\n} wf_state;\nstatic_assert(sizeof(wf_state) == %zu, \"layout\");\n",
         offset + sizeof(wf_faults));
     wfi_text_add(text, "#ifndef WF_PACKS_ND_ARRAYS\n#define WF_PACKS_ND_ARRAYS 0\n#endif\n");
-    add_pack(text, "IN", &prelude->in_pack, "wf_in_pack");
-    add_pack(text, "OUT", &prelude->out_pack, "wf_out_pack");
+    add_pack(text, "IN", &prelude->in_pack, "wf_in_pack",
+             prelude->uses_successors ? "#define WF_READS_SUCCESSORS\n    bool has_successors = false;\n" : "");
+    add_pack(text, "OUT", &prelude->out_pack, "wf_out_pack", "");
     if (wfi_is_affine_map(job->item))
         wfi_supply_affine_maps(prelude, job->item, text);
     wfi_text_add_text(text, &prelude->functions);

@@ -27,7 +27,7 @@ typedef struct wfi_prelude {
     wfi_pack_rows in_pack, out_pack;
     wfi_text emitted; /* an array of wfi_emitted */
     int last_id;
-    bool uses_atomics, uses_nd_arrays, uses_shuffle, uses_images, uses_scaled;
+    bool uses_atomics, uses_nd_arrays, uses_shuffle, uses_images, uses_scaled, uses_successors;
     bool has_initialisers; /* in braces, in some operator's text */
     wf_status status;
 } wfi_prelude;

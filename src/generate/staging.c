@@ -4,19 +4,32 @@
 #include "generate/prelude.h"
 #include "support/numbers.h"
 
+#include <string.h>
+
 /* A wider accumulator would not stay in the registers of the many threads that narrow values get. */
 enum { MOST_WIDENED_BYTES = 64 };
 
-/* An operator may be costly or may write, so only these maps, which are the library's own, count as conversions. */
+/* The accumulator of a scan's backward pass, which python/warpfold/_gradients/fused.py names. */
+static bool is_backward_stretch(const wf_type *type) {
+    static const char stem[] = "backward_stretch_";
+    return type->field_count && strncmp(type->name, stem, sizeof stem - 1) == 0;
+}
+
+/* An operator may be costly or may write, so only the maps to and from these types, which are the library's own, count
+ * as conversions. */
+static bool is_made_of_steps(const wf_type *type) {
+    return wfi_is_affine_map(type) || is_backward_stretch(type);
+}
+
 static bool widens(const wf_iter *in) {
-    return in->traits.kind == WFI_MAP && wfi_is_affine_map(in->type);
+    return in->traits.kind == WFI_MAP && is_made_of_steps(in->type);
 }
 
 static bool narrows(const wf_iter *out, const wf_type *item) {
     if (out->traits.kind != WFI_OUTPUT_MAP)
         return false;
     const wfi_builtin *builtin = wfi_child_op(out, 1)->builtin;
-    return wfi_is_affine_map(item) || (builtin && builtin->kind == WF_IDENTITY);
+    return is_made_of_steps(item) || (builtin && builtin->kind == WF_IDENTITY);
 }
 
 static const wf_type *taken_by(const wf_iter *out, const wf_type *value) {
@@ -27,16 +40,17 @@ wfi_staging wfi_staging_of(const wfi_job *job) {
     const wf_iter *in = job->in, *out = job->out;
     const wf_type *item = job->item;
     const wfi_staging wide = {item, item, (int)item->size, false};
-    if (!job->moves_given && (!job->scans || item->size > MOST_WIDENED_BYTES))
+    if (!job->moves_given && (!job->scans || (item->size > MOST_WIDENED_BYTES && !is_backward_stretch(item))))
         return wide;
     const wf_type *given = widens(in) ? wfi_child_iter(in, 0)->type : in->type;
     const wf_type *taken = narrows(out, item)
                                ? taken_by(wfi_child_iter(out, 0), wfi_op_result(wfi_child_op(out, 1), item))
                                : taken_by(out, item);
-    const size_t alignment = given->alignment > taken->alignment ? given->alignment : taken->alignment;
+    const int64_t alignment =
+        wfi_max(wfi_max((int64_t)given->alignment, (int64_t)taken->alignment), is_backward_stretch(item) ? 4 : 1);
     const int64_t bytes = job->moves_given
                               ? (int64_t)given->size
-                              : wfi_round_up(wfi_max((int64_t)given->size, (int64_t)taken->size), (int64_t)alignment);
+                              : wfi_round_up(wfi_max((int64_t)given->size, (int64_t)taken->size), alignment);
     return bytes < wide.bytes ? (wfi_staging){given, taken, (int)bytes, true} : wide;
 }
 

@@ -1,7 +1,7 @@
-/* Scans many rows or columns of a recurrence, each by the serial loop, which needs no products of factors. A block
- * takes 32 lines from end to end, a tile at a time. One warp steps through a tile in shared memory. Meanwhile the
- * others store the tile before it, stage the next in its place, and start to load one more. Fewer lines go to
- * column_scan.cu. */
+/* Scans many rows or columns of a recurrence or a backward pass, each by the serial loop, which needs no products of
+ * factors or other totals. A block takes 32 lines from end to end, a tile at a time. One warp steps through a tile in
+ * shared memory. Meanwhile the others store the tile before it, stage the next in its place, and start to load one
+ * more. Fewer lines go to column_scan.cu. */
 #include "kernels/cuda/block/tile.cuh"
 #include "kernels/cuda/segments/serial_scan_launch.h"
 
@@ -74,17 +74,55 @@ WF_INLINE bool wf_fetches_lines(const wf_state *s) {
     return WF_MOVES_PACKS && !WF_PACKS_ND_ARRAYS && (wf_in_is_wide(s) || wf_in_is_backward(s));
 }
 
-WF_INLINE void wf_fetch_lines(const wf_state *s, const wf_line_tile &tile, wf_in_pack *fetched) {
+/* A pack, and for a backward pass a second with the item that follows each of those in its line. Of a row, only the
+ * last of these needs a load. The compiler drops the loads of arrays that are not read from it. */
+#ifdef WF_READS_SUCCESSORS
+enum { WF_FETCHED_PACKS = 2 };
+#else
+enum { WF_FETCHED_PACKS = 1 };
+#endif
+typedef wf_in_pack wf_fetched[WF_FETCHED_PACKS];
+
+/* The arrays have at least `items`. */
+WF_INLINE void wf_fetch_lines(const wf_state *s, const wf_line_tile &tile, int64_t items, wf_fetched *fetched) {
     const bool is_backward = wf_in_is_backward(s);
-    wf_own_packs(tile).visit(
-        [&](int k, int64_t i, wf_staged *) { wf_fetch(s, wf_pack_index(i, is_backward), &fetched[k]); });
+    wf_own_packs(tile).visit([&](int k, int64_t i, wf_staged *) {
+        wf_fetch(s, wf_pack_index(i, is_backward), fetched[k]);
+#ifdef WF_READS_SUCCESSORS
+        const int64_t ahead = i + (WF_LINES_ARE_ROWS ? WF_PACK : tile.pitch), next = ahead < items ? ahead : i;
+        if (WF_LINES_ARE_ROWS)
+            wf_fetch_strided(s, next, &fetched[k][1]);
+        else
+            wf_fetch(s, wf_pack_index(next, is_backward), &fetched[k][1]);
+#endif
+    });
 }
 
-WF_INLINE void wf_stage_fetched(const wf_state *s, const wf_line_tile &tile, wf_in_pack *fetched) {
+/* `next` has only the item that follows the run, at first. */
+template <class T> WF_INLINE void wf_shift_run(const wf_run<T, WF_PACK> &own, wf_run<T, WF_PACK> *next) {
+    (*next)[WF_PACK - 1] = (*next)[0];
+    WF_UNROLL
+    for (int j = 0; j + 1 < WF_PACK; j++)
+        (*next)[j] = own[j + 1];
+}
+
+WF_INLINE void wf_stage_fetched(const wf_state *s, const wf_line_tile &tile, const wf_fetched *fetched) {
     wf_own_packs(tile).visit([&](int k, int64_t i, wf_staged *staged) {
-        if (WF_RARELY(wf_in_is_backward(s)))
-            wf_turn_in_pack(&fetched[k]);
-        wf_stage_pack(s, i, &fetched[k], staged);
+        wf_fetched packs;
+        WF_UNROLL
+        for (int p = 0; p < WF_FETCHED_PACKS; p++) {
+            packs[p] = fetched[k][p];
+            if ((p == 0 || !WF_LINES_ARE_ROWS) && WF_RARELY(wf_in_is_backward(s)))
+                wf_turn_in_pack(&packs[p]);
+        }
+#ifdef WF_READS_SUCCESSORS
+#define WF_SHIFT(name, type, hint) wf_shift_run(packs[0].name, &packs[1].name);
+        if (WF_LINES_ARE_ROWS) {
+            WF_IN_ARRAYS(WF_SHIFT)
+        }
+        packs[0].has_successors = true;
+#endif
+        wf_stage_pack(s, i, packs, staged);
     });
 }
 
@@ -104,6 +142,7 @@ WF_INLINE void wf_load_lines(const wf_state *s, const wf_line_tile &tile, int64_
     }
 }
 
+#ifdef WF_COMPOSES_MAPS
 /* The warp that steps has no time to spare, so where a state fits the tile it leaves the conversion to the movers. */
 constexpr bool wf_stages_states = sizeof(wf_number) <= sizeof(wf_staged);
 
@@ -118,6 +157,10 @@ WF_INLINE wf_staged wf_result_of(const wf_state *s, wf_staged staged) {
         return wf_staged_result(s, wf_prefix_with(wf_from_staged<wf_number>(staged)));
     return staged;
 }
+#else
+#define wf_staged_state wf_staged_result
+#define wf_result_of(s, staged) (staged)
+#endif
 
 WF_INLINE void wf_store_lines(const wf_state *s, const wf_line_tile &tile) {
     const bool is_backward = wf_out_is_backward(s);
@@ -171,14 +214,14 @@ WF_KERNEL(wf_scan_serially, WF_SERIAL_THREADS, 2, wf_serial_scan_launch) {
     };
     const bool moves = wf_warp() < WF_MOVERS / 32, has_line = !moves && wf_lane() < lines;
     wf_item prefix = WF_HAS_INIT && has_line ? wf_init(s, line + wf_lane()) : wf_item();
-    wf_in_pack fetched[WF_THREAD_PACKS] = {};
+    wf_fetched fetched[WF_THREAD_PACKS] = {};
     WF_NO_UNROLL
     for (int64_t step = -2 * WF_TILE_STEPS; step < launch.steps + WF_TILE_STEPS; step += WF_TILE_STEPS) {
         if (moves) {
             wf_store_lines(s, tile_at(step - WF_TILE_STEPS));
             if (wf_fetches_lines(s)) {
                 wf_stage_fetched(s, tile_at(step + WF_TILE_STEPS), fetched);
-                wf_fetch_lines(s, tile_at(step + 2 * WF_TILE_STEPS), fetched);
+                wf_fetch_lines(s, tile_at(step + 2 * WF_TILE_STEPS), launch.lines * launch.steps, fetched);
             } else {
                 wf_load_lines(s, tile_at(step + WF_TILE_STEPS), launch.lines * launch.steps);
             }

@@ -11,13 +11,14 @@ import numpy as np
 from warpfold import _native
 from warpfold._arrays import host_values, item_types, layout
 from warpfold._arrays.item_types import BOOL, I64, U64, Type
-from warpfold._arrays.layout import size_of
+from warpfold._arrays.layout import Shape, size_of
 from warpfold._calls import matrices, promotion
 from warpfold._calls.algorithm import algorithm
 from warpfold._calls.call import NEW, Call
 from warpfold._calls.inputs import Input
 from warpfold._calls.segments import Cut
-from warpfold._native import Iter, Op
+from warpfold._iterators.operands import Operand
+from warpfold._native import CPU, Array, Iter, Op
 from warpfold._operators.binding import bind
 from warpfold._operators.derivatives import pullback
 from warpfold._runtime.tracing import fixed, recorded
@@ -63,6 +64,23 @@ def _edges(count: int, steps: int, width: int) -> tuple[Iter, Iter]:
     return lowest, highest
 
 
+def _second(_: Any, other: Any) -> Any:
+    return other
+
+
+def _beside(items: Iter, places: Iter, kind: Type, comes_next: bool, device: int | None) -> Iter:
+    """A GPU has wide loads for neighbours that the scan takes next: see `wfi_trusted_permutation`."""
+    neighbours = items.trusted_permutation(places)
+    if not comes_next:
+        return neighbours
+    return _native.zip(items, neighbours).map(bind(_second, (kind, kind), kind, device)[0])
+
+
+def _is_broadcast(source: Operand, shape: Shape) -> bool:
+    """A GPU reads such an array item by item, or else none beside it would get wide loads."""
+    return isinstance(source, Array) and (source.shape != shape or any(stride == 0 for stride in source.strides))
+
+
 def _stretch_type(lifted: Type) -> Type:
     """By this name the engines know to keep steps and gradients in their tiles, and stretches only in registers."""
     return item_types.struct(((field.name, field.type, 0) for field in lifted.fields), "backward_stretch")
@@ -99,9 +117,16 @@ def _scan_of_steps(
 
     members = [values.items.member(place) for place in range(len(current) + len(neighbours))]
     distance = layout.number(width if fixed(looks_ahead) != fixed(reverse) else -width)
-    beside = _native.zip(layout.POSITIONS.take(count), last if looks_ahead else first, distance).map(_edge_ops()[1])
+    edge = last if looks_ahead else first
+    beside = _native.zip(layout.POSITIONS.take(count), edge, distance).map(_edge_ops()[1])
     if count:
-        members[len(current) :] = [each.trusted_permutation(beside) for each in members[len(current) :]]
+        for place, source in enumerate(values.source[: len(current)]):  # type: ignore[index]
+            if call.device != CPU and _is_broadcast(source, shape):
+                members[place] = members[place].trusted_permutation(layout.POSITIONS.take(count))
+        members[len(current) :] = [
+            _beside(each, beside, kind, not looks_ahead, call.device)
+            for each, kind in zip(members[len(current) :], values.type.members[len(current) :], strict=True)
+        ]
     stepping, given = bind(step, (fixed(operands),), None, call.device)
     assert given is not None
     lifted = bind(monoid[0], (promotion.computing(given),), None, call.device)[1]

@@ -43,10 +43,17 @@ static int most_shared_bytes(const wfi_column_setup *setup) {
     return tile_end(setup, totals_end + (int)wfi_max(prefixes_bytes, padding_bytes), most_tile_items(setup));
 }
 
+/* Also one whose steps are a user's tuples, in arrays of their own. */
+static bool is_recurrence(const wfi_workload *workload) {
+    return wfi_scans_steps(workload) || (workload->rounds && !workload->commutative && workload->item_bytes <= 16 &&
+                                         workload->widest_in && workload->in_bytes >= 2 * workload->widest_in);
+}
+
 static int prefetch_bytes_of(const wfi_target *target, const wfi_workload *workload) {
-    if (target->arch < 90)
+    /* A backward pass whose steps are narrower than their arrays may never read some of those. */
+    if (target->arch < 90 || (wfi_scans_steps(workload) && workload->in_bytes > workload->staged_bytes))
         return 0;
-    if (wfi_scans_steps(workload))
+    if (is_recurrence(workload))
         return STEPS_PREFETCH_BYTES;
     return workload->segment_kind == WFI_ROWS ? ROWS_PREFETCH_BYTES : 0;
 }
@@ -70,7 +77,7 @@ static void tune(const wfi_target *target, const wfi_workload *given, void *raw,
     wfi_column_setup *setup = raw;
     const wfi_workload packing = wfi_packing_nd_arrays(given, defines), *workload = &packing;
     const int staged_bytes = workload->staged_bytes;
-    const bool has_steps = wfi_scans_steps(workload), is_roomy = has_steps && target->arch >= 90;
+    const bool has_steps = is_recurrence(workload), is_roomy = has_steps && target->arch >= 90;
     const int array_bytes = has_steps ? (staged_bytes + 1) / 2 : staged_bytes; /* steps lie in two arrays */
     const int thread_bytes = is_roomy ? STEPS_THREAD_BYTES : THREAD_BYTES;
     *setup = (wfi_column_setup){.pack_items = wfi_staged_pack_items(workload),
@@ -262,7 +269,7 @@ static wf_status run_scan(const wfi_run *run) {
         .shared_bytes = tile_end(setup, launch.staged_offset, tile_items + launch.tile_matrices * launch.padding),
         .tile = tile_items};
     launch.takes_tickets = posting_bands && grid.blocks > setup->kernel->resident_blocks;
-    const bool tiles_wait = posting_bands || wfi_scans_steps(&run->program->workload);
+    const bool tiles_wait = posting_bands || is_recurrence(&run->program->workload);
     if (tiles_wait && grid.blocks > setup->kernel->resident_blocks)
         launch.prefetched_ahead =
             (uint32_t)wfi_divide_up(setup->prefetch_bytes, (int64_t)tile_items * setup->staged_bytes);

@@ -13,10 +13,12 @@ typedef struct wfi_column_setup {
     wfi_kernel *kernel;
 } wfi_column_setup;
 
-/* The steps of a recurrence of reals alone are staged narrower than both the accumulator and what is given. */
+/* Only the steps of a recurrence of reals, and those of a backward pass, are staged narrower than both the accumulator
+ * and what is given. */
 static inline bool wfi_scans_steps(const wfi_workload *workload) {
     return workload->staged_bytes < workload->given_bytes && workload->staged_bytes < workload->item_bytes;
 }
 
-/* The second is for such steps, and builds on the first. */
+/* The second is for such steps up to this size, and builds on the first. */
+enum { WFI_MOST_SERIAL_STEP_BYTES = 64 };
 extern const wfi_engine wfi_column_scan_cuda, wfi_serial_scan_cuda;

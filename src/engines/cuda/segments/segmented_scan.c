@@ -97,7 +97,8 @@ static const wfi_engine *choose(const wfi_workload *workload) {
     };
     if (workload->segment_kind == WFI_RAGGED)
         return &ragged;
-    return wfi_scans_steps(workload) ? &wfi_serial_scan_cuda : &wfi_column_scan_cuda;
+    return wfi_scans_steps(workload) && workload->staged_bytes <= WFI_MOST_SERIAL_STEP_BYTES ? &wfi_serial_scan_cuda
+                                                                                             : &wfi_column_scan_cuda;
 }
 
 const wfi_engine wfi_segmented_scan_cuda = {.choose = choose};

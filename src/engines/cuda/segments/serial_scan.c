@@ -28,7 +28,7 @@ static void tune(const wfi_target *target, const wfi_workload *workload, void *r
     setup->tile_steps = wfi_floor_power_of_two(line_bytes / bytes);
     setup->shared_bytes = 2 * WF_SERIAL_LINES * (setup->tile_steps + padding) * bytes;
     wfi_define_int(defines, "WF_STEPS_AT_ONCE",
-                   wfi_clamp(wfi_floor_power_of_two(BATCH_BYTES / bytes), 8, setup->tile_steps));
+                   wfi_min(wfi_floor_power_of_two(BATCH_BYTES / bytes), setup->tile_steps));
     wfi_define_int(defines, "WF_TILE_STEPS", setup->tile_steps);
     wfi_define_int(defines, "WF_RUN_PADDING", padding);
 }
