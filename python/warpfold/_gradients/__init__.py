@@ -34,12 +34,10 @@ def _check(staged: Staged, arrays: Sequence[Any], needs: Sequence[bool]) -> None
     for name in ("out", "out_count", "out_lengths", "count"):
         if getattr(given, name, None) is not None:
             raise Unsupported(f"with {name}=")
-    direct = []
-    for name in rule.differentiates:
-        for value in trees.leaves(getattr(given, name)):
-            if isinstance(value, IteratorBase) and name != "xs":
-                raise Unsupported(f"where {name} is an iterator: make it an array, as transform does")
-            direct.append(id(value))
+    for name, argument in vars(given).items():
+        if name not in ("xs", "offsets") and any(isinstance(each, IteratorBase) for each in trees.leaves(argument)):
+            raise Unsupported(f"where {name} is an iterator: make it an array, as transform does")
+    direct = [id(each) for name in rule.differentiates for each in trees.leaves(getattr(given, name))]
     for array, is_needed, (name, is_captured) in zip(arrays, needs, staged.sources, strict=True):
         if not is_needed or name in CONSTANT_IN or (is_captured and name in ("op", "f")):
             continue

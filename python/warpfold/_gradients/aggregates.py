@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ def _spread(column: Column, is_root: bool) -> tuple[Any, Any]:
 
 
 # Whether a later item takes the place of an earlier one. The first NaN is the least, and the greatest.
-_REPLACES = {
+_REPLACES: dict[str, Callable[[Any, Any], bool]] = {
     "min": lambda later, earlier: not (later >= earlier or np.isnan(earlier)),
     "max": lambda later, earlier: not (later <= earlier or np.isnan(earlier)),
     "first": lambda later, earlier: False,

@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from warpfold._algorithms.elementwise import transform
+from warpfold._algorithms.groups import unique
+from warpfold._algorithms.ranges import repeat
+from warpfold._algorithms.selection import run_length_encode
 from warpfold._calls import axes
 from warpfold._calls.aggregates import is_several, name_of
 from warpfold._calls.promotion import computing
@@ -19,6 +22,7 @@ from warpfold._gradients.backward import (
     Backward,
     Unsupported,
     arguments,
+    broadcast,
     is_array,
     leading_shape,
     positions,
@@ -51,15 +55,19 @@ def check_fold(given: SimpleNamespace) -> None:
             pullback(op)
 
 
-def check_by_index(given: SimpleNamespace) -> None:
+def check_groups(given: SimpleNamespace) -> None:
+    for name in ("where", "key_range"):
+        if getattr(given, name, None) is not None:
+            raise Unsupported(f"with {name}=")
     if any(_name(op) in (None, "mul") for op in _operators(given.op)):
-        raise Unsupported("by a product or a function: sort by the indices, and reduce with offsets")
+        raise Unsupported("by a product or a function: sort the values, and reduce with offsets")
 
 
 def _names(staged: Staged, arrays: Sequence[Any]) -> tuple[set[str | None], bool]:
     """Those of the operators, and whether a condition reads the items."""
     given = arguments(staged, arrays)
-    return set(map(_name, _operators(given.op))), callable(getattr(given, "where", None))
+    where = getattr(given, "where", None)
+    return set(map(_name, _operators(given.op))), not (where is None or isinstance(where, bool) or is_array(where))
 
 
 def unread_by_reduce(staged: Staged, arrays: Sequence[Any], _: set[str]) -> tuple[str, ...]:
@@ -86,7 +94,7 @@ class _Part(NamedTuple):
     sketched: Any
 
 
-def _parts(call: Backward, x: Any) -> Iterator[_Part]:
+def _parts(call: Backward, x: Any, places: Any) -> Iterator[_Part]:
     """A tuple of operators has one for each, and a built-in one for each member of a tuple."""
     given = call.given
 
@@ -99,7 +107,7 @@ def _parts(call: Backward, x: Any) -> Iterator[_Part]:
             yield from split(op[k] if is_several(op) else op, *pick, own, sketched[k] if is_several(op) else op)  # type: ignore[call-arg]
 
     sketched = call.sketched().op if any(is_captured for _, is_captured in call.staged.sources) else given.op
-    parts = split(given.op, x, getattr(given, "item_ndim", 0), given.init, call.structure, sketched)
+    parts = split(given.op, x, getattr(given, "item_ndim", 0), getattr(given, "init", None), places, sketched)
     return (each for each in parts if any(call.cotangents[k] is not None for k in trees.leaves(each.places)))
 
 
@@ -178,6 +186,11 @@ def _by_aggregate(call: Backward, part: _Part, spans: Spans, x: Any, passes: Any
     if call.wants(part.init):
         call.give(part.init, spans.sum_for_start(of_init))
     return of_x
+
+
+def _by_aggregate_in_order(call: Backward, part: _Part, order: _Arrangement, spans: Spans, passes: Any) -> None:
+    x = None if _name(part.op) in ("add", "mean") else order.arranged(part.x, part.item_ndim)
+    call.give(part.x, order.restored(_by_aggregate(call, part, spans, x, passes, _item_shape(part.x, part.item_ndim))))
 
 
 def _listed(call: Backward, entries: Any) -> Any:
@@ -278,20 +291,18 @@ def scan_backward(call: Backward) -> None:
     lines = Lines(
         call.ops, order.shape, _like(call), order.axis, _segments(call, shape), given.reverse, given.exclusive
     )
-    for part in _parts(call, given.x):
+    for part in _parts(call, given.x, call.structure):
         if (name := _name(part.op)) in (None, "mul"):
             _through_scan(call, part, order, lines, passes)
         elif name in aggregates.NAMES:
-            x = None if name in ("add", "mean") else order.arranged(part.x, part.item_ndim)
-            of_x = _by_aggregate(call, part, lines, x, order.arranged(passes, 0), _item_shape(part.x, part.item_ndim))
-            call.give(part.x, order.restored(of_x))
+            _by_aggregate_in_order(call, part, order, lines, order.arranged(passes, 0))
 
 
 def reduce_backward(call: Backward) -> None:
     given, shape, passes = call.given, _items_shape(call), _passes(call)
     along, segments = _along(call, shape), _segments(call, shape)
     groups = segments or Axes(call.ops, shape, _like(call), along, given.keepdims)
-    for part in _parts(call, given.x):
+    for part in _parts(call, given.x, call.structure):
         if (name := _name(part.op)) in (None, "mul"):
             order = _Arrangement(call, shape, along)
             lines = Lines(call.ops, order.shape, _like(call), order.axis, segments, reverse=False, exclusive=False)
@@ -301,13 +312,30 @@ def reduce_backward(call: Backward) -> None:
             call.give(part.x, _by_aggregate(call, part, groups, part.x, passes, _item_shape(part.x, part.item_ndim)))
 
 
-def by_index_backward(call: Backward) -> None:
-    given, like = call.given, _like(call)
-    groups = Numbered(call.ops, like, given.indices, like.shape[0], given.drop)
-    for part in _parts(call, given.values):
+def _by_numbers(call: Backward, numbers: Any, places: Any, drops: bool = False) -> None:
+    """`numbers` has the group of each value, and `places` those of the totals among the results."""
+    groups = Numbered(call.ops, _like(call), numbers, _like(call).shape[0], drops)
+    for part in _parts(call, call.given.values, places):
         if _name(part.op) in aggregates.NAMES:
             row = shape_of(call.cotangents[part.places])[1:]
             call.give(part.x, _by_aggregate(call, part, groups, part.x, None, row))
+
+
+def by_index_backward(call: Backward) -> None:
+    _by_numbers(call, call.given.indices, call.structure, call.given.drop)
+
+
+def by_key_backward(call: Backward) -> None:
+    keys = call.given.keys
+    lengths = run_length_encode(keys, equal=call.given.equal)[1]
+    numbers = repeat(positions(call.ops, shape_of(lengths), lengths), lengths)
+    _by_numbers(call, numbers.reshape(broadcast(map(shape_of, trees.leaves(keys)))), call.structure[1])
+
+
+def group_backward(call: Backward) -> None:
+    keys = call.given.keys
+    numbers = unique(keys, return_inverse=True)[1]
+    _by_numbers(call, numbers.reshape(broadcast(map(shape_of, trees.leaves(keys)))), call.structure[1])
 
 
 def rolling_backward(call: Backward) -> None:
@@ -319,7 +347,7 @@ def rolling_backward(call: Backward) -> None:
     times = None if times is None else call.ops.broadcast_to(order.arranged(times, 0), order.shape)
     spans = windows.Windows(call.ops, order.shape, _like(call), order.axis, _segments(call, shape), given.window, times)
     passes = order.arranged(passes, 0)
-    for part in _parts(call, given.x):
+    for part in _parts(call, given.x, call.structure):
         if (name := _name(part.op)) in (None, "mul"):
             own = _leaves(call, part)
             x = [order.arranged(each, ndim) for each, ndim in zip(own.x, own.ndims, strict=True)]
@@ -333,10 +361,7 @@ def rolling_backward(call: Backward) -> None:
             for each, gradient in (*zip(starts, of_init, strict=True), *of_captured):
                 call.give(each, gradient)
         elif name in aggregates.NAMES:
-            x = None if name in ("add", "mean") else order.arranged(part.x, part.item_ndim)
-            call.give(
-                part.x, order.restored(_by_aggregate(call, part, spans, x, passes, _item_shape(part.x, part.item_ndim)))
-            )
+            _by_aggregate_in_order(call, part, order, spans, passes)
 
 
 def recurrence_backward(call: Backward) -> None:

@@ -110,7 +110,7 @@ def _scaler(count: int) -> Function:
 
 def scan_gradients(
     scan: Scan, cotangents: list[Any], wanted: Wanted, sketched: Function | None = None, is_total: bool = False
-) -> tuple[Sequence[Any], Sequence[Any], Sequence[Any]]:
+) -> tuple[Sequence[Any], ...]:
     """The gradients that are `wanted`: of `x` and the captured arrays at each item, and of `init` for each line.
 
     `sketched` is the operator as `Backward.sketched` has it. If the call `is_total`, only the last result of each line
@@ -156,7 +156,7 @@ def scan_gradients(
 
         monoid, finish = fused.affine_monoid(live_kinds[0]), _scaler(len(made))
     else:
-        step, monoid = read, fused.general_monoid(scan.f, advance, place, pick)  # type: ignore[assignment]
+        step, monoid = read, fused.general_monoid(scan.f, advance, place, pick)
 
         def finish(stretch: Any) -> Any:
             return gather(back(*stretch[0], place(stretch[2])))

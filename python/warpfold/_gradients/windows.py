@@ -152,9 +152,9 @@ class Windows(Spans):
         for (lines, op), y, own in zip(operators, (prefixes, suffixes), (of_right, of_left), strict=True):
             if not any(rest):
                 return [], of_init, parts
-            of_x, _, of_captured = scans.scan_gradients(scans.Scan(op, like, x, y, None, None, lines), own, rest)
+            of_x, _, own_captured = scans.scan_gradients(scans.Scan(op, like, x, y, None, None, lines), own, rest)
             halves.append(of_x)
-            parts += zip(wanted.captured, of_captured, strict=True)
+            parts += zip(wanted.captured, own_captured, strict=True)
         return [self._restored(transform("add", *pair)) for pair in zip(*halves, strict=True)], of_init, parts
 
 
@@ -191,7 +191,7 @@ def _join_gradients(
 
     where = trees.paths(call.like)
     inexact = [k for k in range(len(where)) if type_of(rights[k]) in INEXACT]
-    groups = [
+    groups: list[list[trees.Path]] = [
         [(0, *where[k]) for k in wanted.init],
         [(1, 0, *where[k]) for k in inexact],
         [(2, 0, *where[k]) for k in inexact],
