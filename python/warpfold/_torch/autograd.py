@@ -52,11 +52,13 @@ def _refusal(staged: Staged, arrays: Sequence[Tensor], needs: Sequence[bool]) ->
     return None
 
 
-def _keep(context: Any, call: _Call, arrays: Sequence[Tensor], flat: tuple[Any, ...]) -> None:
+def _keep(context: Any, call: _Call, arrays: Sequence[Tensor], flat: tuple[Any, ...]) -> Sequence[Any] | None:
     needs = context.needs_input_grad[1:]
-    if any(needs) and context.refusal is None:
-        results = nested(call.nesting, iter(flat))
-        context.save_for_backward(*_gradients.keep(call.staged, arrays, results, needs, operations))
+    if not any(needs) or context.refusal is not None:
+        return None
+    kept = _gradients.keep(call.staged, arrays, nested(call.nesting, iter(flat)), needs, operations)
+    context.save_for_backward(*kept)
+    return kept
 
 
 def _begin(context: Any, call: _Call, arrays: Sequence[Tensor]) -> None:
@@ -86,9 +88,16 @@ class Warpfold(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(context: Any, call: _Call, *arrays: Tensor) -> tuple[Any, ...]:
-        _begin(context, call, arrays)
+        signature = replays.signature_of(call.staged, arrays, context.needs_input_grad)
+        if (pick := replays.keeping(signature)) is None:
+            _begin(context, call, arrays)
+            flat = call.flattened(call.staged(arrays))
+            replays.note_kept(signature, (*arrays, *flat), _keep(context, call, arrays, flat))
+            return flat
+        context.call, context.refusal = call, None
+        context.set_materialize_grads(False)
         flat = call.flattened(call.staged(arrays))
-        _keep(context, call, arrays, flat)
+        context.save_for_backward(*pick((*arrays, *flat)))
         return flat
 
     backward, jvp = staticmethod(_backward), staticmethod(_jvp)

@@ -1,7 +1,7 @@
 """Backward passes without their rules' Python, which takes longer than a small call's kernels.
 
 A rule sees only the shapes and types of arrays. So a pass that comes again with the same ones is run on stand-ins that
-note each call and each view, and later passes repeat just those.
+note each call and each view, and later passes repeat just those. What a call keeps is remembered likewise.
 """
 
 from __future__ import annotations
@@ -90,17 +90,44 @@ class _Replay:
         return [None if place is None else tensors[place] for place in self.gradients]
 
 
-_replays: dict[tuple[Any, ...], _Replay | None] = {}  # None for a signature that has come once
+Signature = tuple[Any, ...]
+Picker = Callable[[Sequence[Any]], list[Any]]
+
+_replays: dict[Signature, _Replay | None] = {}  # None for a signature that has come once
+_pickers: dict[Signature, Picker] = {}
 caches.register(_replays.clear)
+caches.register(_pickers.clear)
+
+
+def signature_of(staged: Staged, tensors: Sequence[Any], needs: tuple[bool, ...]) -> Signature | None:
+    """All that a rule can see. None where extents may be symbols, or the pass is to be differentiated."""
+    if torch.is_grad_enabled() or not _PLAIN.issuperset(map(type, tensors)):
+        return None
+    forms = [None if each is None else (each.shape, each.dtype, each.get_device()) for each in tensors]
+    return staged.form, repr(staged.numbers), needs, *forms
+
+
+def keeping(signature: Signature | None) -> Picker | None:
+    """What gives the kept tensors from the operands and then the results, if such a call has had a gradient before."""
+    return None if signature is None else _pickers.get(signature)
+
+
+def note_kept(signature: Signature | None, tensors: Sequence[Any], kept: Sequence[Any] | None) -> None:
+    """Beside `tensors`, a rule may keep one without items for its shape and type, which then serves again."""
+    places = {id(each): place for place, each in enumerate(tensors)}
+    if signature is None or kept is None or len(places) < len(tensors):
+        return
+    picks: list[Any] = [places.get(id(each), each) for each in kept]
+    if all(each is None or type(each) is int or (type(each) is Tensor and not each.numel()) for each in picks):
+        if len(_pickers) >= _MOST_SIGNATURES:
+            _pickers.clear()
+        _pickers[signature] = lambda given: [given[each] if type(each) is int else each for each in picks]
 
 
 def backward(staged: Staged, kept: Sequence[Any], cotangents: Sequence[Any], needs: tuple[bool, ...]) -> list[Any]:
     """As `_gradients.backward`."""
     tensors = [*kept, *cotangents]
-    signature: tuple[Any, ...] | None = None
-    if not torch.is_grad_enabled() and _PLAIN.issuperset(map(type, tensors)):
-        forms = [None if each is None else (each.shape, each.dtype) for each in tensors]
-        signature = staged.form, repr(staged.numbers), needs, *forms
+    signature = signature_of(staged, tensors, needs)
     if signature is not None and (replay := _replays.get(signature)) is not None:
         return replay(tensors)
     if signature is None or signature not in _replays:
