@@ -39,7 +39,7 @@ class Wanted(NamedTuple):
 
 
 def _item_type(array: Any, rank: int) -> Type:
-    shape = shape_of(array)[rank:]
+    shape = tuple(map(int, shape_of(array)[rank:]))  # compiled in, so not symbols
     return item_types.matrix(type_of(array), shape) if shape else type_of(array)
 
 
