@@ -64,13 +64,13 @@ class Decay(torch.nn.Module):
 
 
 def differentiable(a, b, decay):
-    h = recur(a, b)
-    return h, wf.linear_recurrence(a, h), wf.reduce(b, "max", axis=0), wf.sort(b), wf.top_k(a, 2)[0], decay(b)
+    h, product = recur(a, b), wf.reduce(a[:, :4].reshape(-1, 2, 2), lambda u, v: u @ v, item_ndim=2)
+    return h, wf.linear_recurrence(a, h), wf.reduce(b, "max", axis=0), wf.sort(b), wf.top_k(a, 2)[0], decay(b), product
 
 
 def differentiable_in_pytorch(a, b, decay):
-    h = recur_serially(a, b)
-    return h, recur_serially(a, h), b.amax(0), b.sort()[0], a.topk(2)[0], b * decay.rate + decay.floor + BIAS
+    h, product = recur_serially(a, b), functools.reduce(torch.matmul, a[:, :4].reshape(-1, 2, 2))
+    return h, recur_serially(a, h), b.amax(0), b.sort()[0], a.topk(2)[0], b * decay.rate + decay.floor + BIAS, product
 
 
 # Autograd
