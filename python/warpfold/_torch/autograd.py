@@ -17,10 +17,16 @@ from warpfold._torch.results import as_tensor, leaves, nested, nesting_of
 class _Call:
     """The first argument of a node. Only running it tells how its results are nested."""
 
-    __slots__ = ("dtypes", "nesting", "staged")
+    __slots__ = ("borrowed", "dtypes", "nesting", "staged")
 
-    def __init__(self, staged: Staged) -> None:
-        self.staged = staged
+    def __init__(self, staged: Staged, borrowed: Sequence[int]) -> None:
+        self.staged, self.borrowed = staged, borrowed
+
+    def owned(self, arrays: Sequence[Tensor]) -> Sequence[Tensor]:
+        """With copies at the places of another library's arrays, since autograd would not see a write to those."""
+        if not self.borrowed:
+            return arrays
+        return [each.clone() if place in self.borrowed else each for place, each in enumerate(arrays)]
 
     def flattened(self, results: Any) -> tuple[Any, ...]:
         self.nesting = nesting_of(results)
@@ -56,7 +62,7 @@ def _keep(context: Any, call: _Call, arrays: Sequence[Tensor], flat: tuple[Any, 
     needs = context.needs_input_grad[1:]
     if not any(needs) or context.refusal is not None:
         return None
-    kept = _gradients.keep(call.staged, arrays, nested(call.nesting, iter(flat)), needs, operations)
+    kept = _gradients.keep(call.staged, call.owned(arrays), nested(call.nesting, iter(flat)), needs, operations)
     context.save_for_backward(*kept)
     return kept
 
@@ -88,7 +94,7 @@ class Warpfold(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(context: Any, call: _Call, *arrays: Tensor) -> tuple[Any, ...]:
-        signature = replays.signature_of(call.staged, arrays, context.needs_input_grad)
+        signature = None if call.borrowed else replays.signature_of(call.staged, arrays, context.needs_input_grad)
         if (pick := replays.keeping(signature)) is None:
             _begin(context, call, arrays)
             flat = call.flattened(call.staged(arrays))
@@ -121,6 +127,8 @@ class WarpfoldTransformed(torch.autograd.Function):  # type: ignore[misc]
     def vmap(info: Any, axes: tuple[int | None, ...], call: _Call, *given: Tensor) -> tuple[Any, Any]:
         staged, is_batched = call.staged, [axis is not None for axis in axes[1:]]
         arrays = [each if axis is None else each.movedim(axis, 0) for each, axis in zip(given, axes[1:], strict=True)]
+        if torch.is_grad_enabled() and any(each.requires_grad for each in arrays):  # the calls below see only tensors
+            arrays = [*call.owned(arrays)]
         results = batch(staged, arrays, is_batched, info.batch_size, torch)
         flat = call.flattened(_loop(staged, arrays, is_batched, info.batch_size) if results is None else results)
         return flat, tuple(None if each is None else 0 for each in flat)
@@ -146,11 +154,11 @@ def _loop(staged: Staged, arrays: Sequence[Tensor], is_batched: Sequence[bool], 
 _apply = super(torch.autograd.Function, Warpfold).apply  # past the checks for `torch.func`, which the caller has made
 
 
-def differentiated(staged: Staged, arrays: Sequence[Tensor]) -> Any:
-    flat = _apply(call := _Call(staged), *arrays)
+def differentiated(staged: Staged, arrays: Sequence[Tensor], borrowed: Sequence[int] = ()) -> Any:
+    flat = _apply(call := _Call(staged, borrowed), *arrays)
     return nested(call.nesting, iter(flat))
 
 
-def transformed(staged: Staged, arrays: Sequence[Tensor]) -> Any:
-    flat = WarpfoldTransformed.apply(call := _Call(staged), *arrays)
+def transformed(staged: Staged, arrays: Sequence[Tensor], borrowed: Sequence[int]) -> Any:
+    flat = WarpfoldTransformed.apply(call := _Call(staged, borrowed), *arrays)
     return nested(call.nesting, iter(flat))
