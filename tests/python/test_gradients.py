@@ -112,6 +112,13 @@ def test_a_nan_stays_in_its_segment():
     ]
 
 
+def test_a_number_in_the_operators_place_is_not_blamed_on_the_gradient():
+    x = reals(4)
+    for function, args in (wf.scan, (x, 0)), (wf.reduce_by_index, (np.arange(4), x, 4)):
+        with pytest.raises(TypeError, match="an operator must be a function"):
+            gradient_of_ones(function, *args)
+
+
 def test_what_has_no_gradient_is_named():
     x, table = reals(4), reals(4)
     refused = [

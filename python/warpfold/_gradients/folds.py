@@ -59,6 +59,7 @@ def check_groups(given: SimpleNamespace) -> None:
     for name in ("where", "key_range"):
         if getattr(given, name, None) is not None:
             raise Unsupported(f"with {name}=")
+    check_fold(given)  # first, since what is no operator at all has its own error
     if any(_name(op) in (None, "mul") for op in _operators(given.op)):
         raise Unsupported("by a product or a function: sort the values, and reduce with offsets")
 

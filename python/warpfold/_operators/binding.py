@@ -313,9 +313,13 @@ def bind(
         return _bind_by_numba(op, parameters, result, device, None)
     if is_translated(op):
         return specialise(op, parameters, result, dialect)
+    raise not_an_operator(op)
+
+
+def not_an_operator(op: object) -> TypeError:
     kind_given = class_of(op)
     hint = "; an axis is given as axis=" if kind_given in (int, tuple) else ""
-    raise TypeError(
+    return TypeError(
         f"an operator must be a function, a name, an OpKind, a COperator or a RawOp, not {kind_given.__name__}{hint}"
     )
 

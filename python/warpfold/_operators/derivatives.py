@@ -25,7 +25,7 @@ def _as_function(op: Any) -> Any:
     elif callable(op):
         what = f"a function that Numba compiles, such as '{getattr(op, '__name__', op)}',"
     else:
-        what = f"the operator {op!r}"
+        raise binding.not_an_operator(op)
     raise TranslationError(f"{what} has no derivative: write it as a plain Python function")
 
 
