@@ -131,20 +131,22 @@ def test_a_saved_tensor_that_changes_is_caught(random):
             loss.backward()
 
 
-@pytest.mark.parametrize("wrap", [lambda f: f, torch.vmap], ids=["plain", "vmap"])
-def test_backward_has_the_numpy_arrays_of_its_own_call(wrap):
-    x = torch.ones(2, 3, dtype=torch.float64, requires_grad=True)
+@pytest.mark.parametrize("vmaps", range(3))
+def test_backward_has_the_numpy_arrays_of_its_own_call(vmaps):
+    x = torch.ones(1, 2, 3, dtype=torch.float64, requires_grad=True)
     mask, scale = np.zeros(3, bool), np.zeros(1)
 
     def call(rows):
         return wf.reduce(wf.transform(lambda v: v * scale[0], rows), axis=-1, where=mask)
 
+    for _ in range(vmaps):
+        call = torch.vmap(call)
     loss = 0
     for step in range(3):  # which refills the same buffers, as a loader of data may
         mask[:], scale[0] = np.arange(3) == step, step + 1
-        loss = loss + wrap(call)(x).sum()
+        loss = loss + call(x).sum()
     loss.backward()
-    assert x.grad.tolist() == [[1, 2, 3]] * 2
+    assert x.grad[0].tolist() == [[1, 2, 3]] * 2
 
 
 def test_what_has_no_gradient_says_so(random):

@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import _functorch
 
 from warpfold import _gradients
 from warpfold._staging import Staged, batch
@@ -127,11 +128,18 @@ class WarpfoldTransformed(torch.autograd.Function):  # type: ignore[misc]
     def vmap(info: Any, axes: tuple[int | None, ...], call: _Call, *given: Tensor) -> tuple[Any, Any]:
         staged, is_batched = call.staged, [axis is not None for axis in axes[1:]]
         arrays = [each if axis is None else each.movedim(axis, 0) for each, axis in zip(given, axes[1:], strict=True)]
-        if torch.is_grad_enabled() and any(each.requires_grad for each in arrays):  # the calls below see only tensors
+        if torch.is_grad_enabled() and any(map(_requires_grad, arrays)):  # the calls below see only tensors
             arrays = [*call.owned(arrays)]
         results = batch(staged, arrays, is_batched, info.batch_size, torch)
         flat = call.flattened(_loop(staged, arrays, is_batched, info.batch_size) if results is None else results)
         return flat, tuple(None if each is None else 0 for each in flat)
+
+
+def _requires_grad(tensor: Tensor) -> bool:
+    """At any level of `torch.func`: a batched tensor says no whatever it wraps."""
+    return bool(tensor.requires_grad) or (
+        _functorch.is_functorch_wrapped_tensor(tensor) and _requires_grad(_functorch.get_unwrapped(tensor))
+    )
 
 
 def _loop(staged: Staged, arrays: Sequence[Tensor], is_batched: Sequence[bool], size: int) -> Any:
