@@ -55,7 +55,7 @@ class Form:
         return tuple(values[:positional]), dict(zip(self.keywords, values[positional:], strict=True))
 
 
-_form = lru_cache(maxsize=4096)(Form)
+_form = lru_cache(maxsize=1024)(Form)
 caches.register(_form.cache_clear)
 
 

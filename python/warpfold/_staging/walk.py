@@ -79,7 +79,7 @@ class CapturedCallable(Captured):
         return vars(self)["__call__"](*arguments)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> tuple[tuple[str, ...], frozenset[str]]:
     """The globals and the attributes that it reads, or that a function in it does."""
     found: dict[str, set[str]] = {"LOAD_GLOBAL": set(), "LOAD_ATTR": set(), "LOAD_METHOD": set()}
