@@ -143,6 +143,18 @@ def test_ties_and_limits(device):
     assert [each.item() for each in found] == [(1, 0)] * 5 + [(0, 0)] * 3 + [(0.5, 0.5), (0, 0)]
 
 
+def test_kinks_that_cancel_give_the_true_derivative(device):
+    text = (
+        "np.maximum(a, b) + np.log1p(np.exp(-abs(a - b))); np.maximum(a, b) + np.log1p(np.exp(-abs(b - a)));"
+        " np.maximum(b, a) + np.log1p(np.exp(np.minimum(a, b) - np.maximum(a, b)));"
+        " np.minimum(a, b) + abs(a - b) / 2; (np.minimum(a, b) + np.maximum(a, b)) / 2;"
+        " max(a, b) + math.log1p(math.exp(-abs(a - b))); (min(a, b) + max(a, b)) / 2"
+    )
+    functions = expressions("a, b", text, **NAMES)
+    found = columns(device, [pullback(f) for f in functions], np.full(1, 3.0), np.full(1, 3.0), np.ones(1))
+    assert [each.item() for each in found] == [(0.5, 0.5)] * 7
+
+
 def test_structs_tuples_and_built_ins(device):
     Point = wf.gpu_struct(np.dtype([("at", "f8", 2), ("weight", "f8"), ("tag", "i4")], align=True))
 

@@ -24,6 +24,8 @@ def _as_function(op: Any) -> Any:
         what = f"{'C text' if isinstance(op, COperator) else 'LTO-IR'}, such as '{op.name}',"
     elif callable(op):
         what = f"a function that Numba compiles, such as '{getattr(op, '__name__', op)}',"
+    elif isinstance(op, str):
+        what = f"'{op}'"
     else:
         raise binding.not_an_operator(op)
     raise TranslationError(f"{what} has no derivative: write it as a plain Python function")

@@ -20,13 +20,11 @@ from warpfold._operators.translate.errors import TranslationError, Untranslatabl
 from warpfold._operators.translate.ir import TRUE, Node, constant
 from warpfold._operators.translate.promotion import HALVES, PART
 from warpfold._operators.translate.tape import REALS, Tape, numbers_in, numbers_of, refusal, with_numbers, zero
+from warpfold._operators.translate.ties import Ties, extreme_of, uncast
 from warpfold._operators.translate.values import NONE, Group, Known, Scalar, Value, describe
 from warpfold._operators.translate.writer import Writer
 from warpfold._runtime.tracing import recorded
 from warpfold._runtime.tuples import NamedTuple
-
-# The comparison by which the first operand wins, and the position of the operand whose NaN also makes it win.
-_EXTREMES = {"minimum": ("le", 0), "maximum": ("ge", 0), "fmin": ("le", 1), "fmax": ("ge", 1)}
 
 
 class _Cotangent(NamedTuple):
@@ -43,6 +41,7 @@ class _Sweep:
 
     def __init__(self, w: Writer, tape: Tape, wanted: Sequence[Node], seeds: Sequence[Node | None]) -> None:
         self.w, self.tape, self.active = w, tape, set(wanted)
+        self.ties = Ties(tape.steps)
         self.shares: dict[Node, list[_Cotangent]] = defaultdict(list)
         for step in tape.steps:
             if (step.type in REALS or step.type in PART) and not self.active.isdisjoint(step.args):
@@ -97,12 +96,14 @@ class _Sweep:
     def _through(self, step: Node, g: Node, guard: Node) -> None:
         w, op, args = self.w, step.op, step.args
         values = [self.tape.value(each) for each in args]
-        if op == "select":
+        if extreme := extreme_of(step):
+            first, second = map(self.tape.value, extreme.operands)
+            wins = w.emit(self.ties.comparison(extreme), BOOL, first, second)
+            for k in extreme.nans_for_first:
+                wins = w.either(wins, w.emit("ne", BOOL, (first, second)[k], (first, second)[k]))
+            self._choose(wins, extreme.operands, g, guard)
+        elif op == "select":
             self._choose(values[0], args[1:], g, guard)
-        elif op == "call" and step.detail in _EXTREMES:
-            comparison, k = _EXTREMES[step.detail]
-            wins = w.either(w.emit(comparison, BOOL, *values), w.emit("ne", BOOL, values[k], values[k]))
-            self._choose(wins, args, g, guard)
         elif op == "cast":
             self._give(args[0], w.cast(g, _work_type(args[0].type)), guard)
         elif op == "neg":
@@ -116,6 +117,9 @@ class _Sweep:
         else:
             for operand, share in self._by_rules(step, g):
                 self._give(operand, share, guard)
+            if op == "call" and step.detail == "fabs" and (sign := self.ties.sign_of(uncast(args[0]))):
+                is_tie = w.emit("eq", BOOL, values[0], zero(args[0].type))  # where the rule gave nothing
+                self._give(args[0], g if sign > 0 else self._negative(g), w.both(guard, is_tie))
 
     def _through_complex(self, step: Node) -> None:
         """The cotangent of a holomorphic function's operand is the result's, times the derivative's conjugate."""
