@@ -94,7 +94,7 @@ static wfi_digest digest_with_count(wfi_digest before, const wfi_count *count) {
 }
 
 static wfi_digest digest_with_segments(wfi_digest before, const wf_segments *segments) {
-    const int64_t numbers[] = {segments->must_rise, segments->needs_no_init, segments->length, segments->step};
+    const int64_t numbers[] = {segments->must_rise, segments->length, segments->step};
     return digest_with_count(wfi_hash(before, numbers, sizeof numbers), &segments->count);
 }
 

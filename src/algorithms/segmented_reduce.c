@@ -20,7 +20,7 @@ static wf_status check_reduce(const void *raw, const wfi_count *count) {
     const wf_segmented_reduce_args *args = raw;
     const wf_segments *segments = args->segments;
     const bool may_be_empty = segments->kind == WFI_RAGGED || (!segments->length && segments->count.capacity);
-    if (args->inits || !may_be_empty || segments->needs_no_init)
+    if (args->inits || !may_be_empty)
         return WF_OK;
     return wfi_check_has_start(args->op, args->init, "a segment that may be empty");
 }

@@ -8,7 +8,6 @@ static const wf_segments *new_segments(wf_scope *scope, const char *constructor,
     if (made) {
         made->kind = model->kind;
         made->must_rise = model->must_rise;
-        made->needs_no_init = model->needs_no_init;
         made->count = model->count;
         made->length = model->length;
         made->step = model->step;
@@ -51,18 +50,6 @@ const wf_segments *wf_range_segments(wf_scope *scope, const wf_iter *begins, con
     WFI_ENSURE(wfi_join_counts(&model.count, &ends->count));
     WFI_ENSURE(check_number("begins", &model.count));
     return new_segments(scope, __func__, &model, begins, ends);
-}
-
-const wf_segments *wfi_needing_no_init(wf_scope *scope, const wf_segments *segments) {
-    WFI_VET(segments, WFI_SEGMENTS);
-    const wf_segments model = {.kind = segments->kind,
-                               .must_rise = segments->must_rise,
-                               .needs_no_init = true,
-                               .count = segments->count,
-                               .length = segments->length,
-                               .step = segments->step};
-    return new_segments(scope, __func__, &model, wfi_segment_side(segments, WFI_BEGINS),
-                        wfi_segment_side(segments, WFI_ENDS));
 }
 
 static wf_status check_extents(int64_t matrices, int64_t rows, int64_t columns) {

@@ -10,15 +10,11 @@ enum { WFI_BEGINS, WFI_ENDS };
 struct wf_segments {
     wfi_node node;
     wfi_segment_kind kind;
-    bool must_rise;     /* they come from one list of offsets; this selects no kernel */
-    bool needs_no_init; /* as by wfi_needing_no_init; nor does this */
-    wfi_count count;    /* of segments */
-    int64_t length;     /* of each; WF_MAX_COUNT if they are ragged */
-    int64_t step;       /* from one item of a segment to the next */
+    bool must_rise;  /* they come from one list of offsets; this selects no kernel */
+    wfi_count count; /* of segments */
+    int64_t length;  /* of each; WF_MAX_COUNT if they are ragged */
+    int64_t step;    /* from one item of a segment to the next */
 };
-
-/* The same segments. A reduce gives zeros for an empty one if it has no initial value and its operator no identity. */
-const wf_segments *wfi_needing_no_init(wf_scope *scope, const wf_segments *segments);
 
 static inline const wf_iter *wfi_segment_side(const wf_segments *segments, int side) {
     return (const wf_iter *)segments->node.children[side];
